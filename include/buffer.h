@@ -1,0 +1,18 @@
+/* A growable byte array. Zeroed, it is empty. It is reused from batch to batch, so nothing is allocated per read. */
+#pragma once
+#include <stddef.h>
+
+#include "error.h"
+
+typedef struct {
+    char *data;
+    size_t size, capacity;
+} Buffer;
+
+/* Makes room for `extra` bytes after `size`. May move `data`. */
+MUST_CHECK bool buffer_reserve(Buffer *buffer, size_t extra, Error *error);
+MUST_CHECK bool buffer_append(Buffer *buffer, const void *bytes, size_t count, Error *error);
+void buffer_free(Buffer *buffer);
+
+/* calloc with the project's message. The caller frees the result. */
+MUST_CHECK void *allocate_zeroed(size_t count, size_t size, Error *error);

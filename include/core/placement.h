@@ -1,0 +1,40 @@
+/* What alignment hands to output: for each read, a list of places. */
+#pragma once
+#include "core/portable.h"
+
+/* BAM's encoding: length << 4 | operation. */
+enum { CIGAR_MATCH = 0, CIGAR_INSERTION = 1, CIGAR_DELETION = 2, CIGAR_SOFT_CLIP = 4, CIGAR_SHIFT = 4 };
+
+typedef enum {
+    PLACEMENT_PRIMARY,
+    PLACEMENT_SUPPLEMENTARY, /* another part of a split read */
+    PLACEMENT_SECONDARY,     /* a further hit that a report mode asked for: a record of its own */
+    PLACEMENT_ALTERNATIVE,   /* a near-equal hit, for the primary record's XA tag */
+} PlacementKind;
+
+typedef struct {
+    uint32_t contig;
+    int32_t position; /* of the first aligned base in the contig, from 0 */
+    uint32_t cigar;   /* index of the first operation; in the reference's direction, with soft clips */
+    uint16_t cigar_length;
+    uint16_t edits;      /* gap bases, and aligned bases that differ or are ambiguous on either side */
+    int16_t score;       /* AS */
+    int16_t rival_score; /* XS; 0 with no rival */
+    uint8_t mapq;
+    uint8_t kind; /* a PlacementKind */
+    bool reverse;
+} Placement;
+
+/* A read's placements are in the order of their kinds. An unmapped read has none. */
+typedef struct {
+    uint32_t first;
+    uint16_t count;
+    bool proper; /* both mates' primary placements fit the insert model */
+} ReadResult;
+
+/* Borrows its arrays. `reads` is parallel to the batch's. */
+typedef struct {
+    const ReadResult *reads;
+    const Placement *placements;
+    const uint32_t *cigars;
+} BatchResults;

@@ -1,0 +1,68 @@
+/* What lets the headers in this folder compile both as C11 and as CUDA. */
+#pragma once
+#include <stdalign.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define HOST_DEVICE static inline __host__ __device__
+#else
+#define HOST_DEVICE static inline
+#endif
+
+HOST_DEVICE int popcount64(uint64_t word) {
+#ifdef __CUDA_ARCH__
+    return __popcll(word);
+#else
+    return __builtin_popcountll(word);
+#endif
+}
+
+/* The word must not be zero. */
+HOST_DEVICE int lowest_bit(uint64_t word) {
+#ifdef __CUDA_ARCH__
+    return __ffsll((long long)word) - 1;
+#else
+    return __builtin_ctzll(word);
+#endif
+}
+
+HOST_DEVICE uint64_t reverse_bits(uint64_t word) {
+#ifdef __CUDA_ARCH__
+    return __brevll(word);
+#else
+    word = (word >> 1 & 0x5555555555555555) | (word & 0x5555555555555555) << 1;
+    word = (word >> 2 & 0x3333333333333333) | (word & 0x3333333333333333) << 2;
+    word = (word >> 4 & 0x0f0f0f0f0f0f0f0f) | (word & 0x0f0f0f0f0f0f0f0f) << 4;
+    return __builtin_bswap64(word);
+#endif
+}
+
+/* The lowest `count` bits: none when it is 0 or less, all from 64 on. */
+HOST_DEVICE uint64_t low_bits(int count) {
+    return count <= 0 ? 0 : count >= 64 ? UINT64_MAX : ((uint64_t)1 << count) - 1;
+}
+
+/* SplitMix64's finaliser. */
+HOST_DEVICE uint64_t mix64(uint64_t value) {
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
+HOST_DEVICE int min_int(int a, int b) {
+    return a < b ? a : b;
+}
+
+HOST_DEVICE int max_int(int a, int b) {
+    return a > b ? a : b;
+}
+
+HOST_DEVICE int64_t min_int64(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+HOST_DEVICE int64_t max_int64(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}

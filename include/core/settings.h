@@ -1,0 +1,39 @@
+/* Everything besides the read and the index that a record depends on. */
+#pragma once
+#include "core/limits.h"
+#include "core/portable.h"
+
+typedef enum {
+    REPORT_BEST,      /* the best hit, with split parts and XA */
+    REPORT_ALL_VALID, /* every hit that reaches the threshold */
+    REPORT_ALL_BEST,  /* every hit that ties with the best */
+    REPORT_UNIQUE,    /* the best hit, unless another ties with it */
+    REPORT_RANDOM,    /* one of the best hits, and nothing else */
+} ReportMode;
+
+typedef struct {
+    int match, mismatch, gap_open, gap_extend; /* -A -B -O -E; a gap of k bases costs open + k * extend */
+    int clip_penalty[2];                       /* -L, at the read's 5' and 3' end */
+    int max_clip[2];                           /* in bases, at the read's 5' and 3' end */
+    int min_score;                             /* -T */
+    int min_score_percent;                     /* of the read's length; the higher threshold applies */
+    int seed_length;                           /* -k */
+    int unpaired_penalty;                      /* in score units: what two mates lose by not being a proper pair */
+    int max_mismatches;                        /* 0 to 4: every ungapped hit, and no DP; else -1 */
+    ReportMode report;
+    int max_hits;           /* records a read, in the report modes that list hits */
+    int max_alternatives;   /* XA is left out when there are more near-equal hits than this */
+    bool reseed;            /* the sensitive second seeding stage */
+    bool rescue;            /* look for a mate beside its partner */
+    bool pair_mates;        /* let a mate's place weigh on its partner's; joins candidates for deep DP */
+    bool primary_is_5prime; /* of a split read's parts, the one nearest its 5' end is primary */
+} Settings;
+
+typedef enum { ORIENTATION_FR, ORIENTATION_RF, ORIENTATION_FF } Orientation;
+
+/* An insert runs from one mate's aligned 5' end to the other's, as TLEN does. */
+typedef struct {
+    Orientation orientation;
+    int min, max;     /* of a proper pair, inclusive */
+    int mean, spread; /* a spread of 0 makes all inserts within the bounds equally likely */
+} InsertModel;

@@ -1,0 +1,19 @@
+/* A parallel loop for one-off work, such as building and loading the index. */
+#pragma once
+#include <stddef.h>
+
+#include "error.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* `thread` is below the loop's thread count, and no two calls run with the same one at once. */
+typedef bool ParallelBody(void *context, size_t item, int thread, Error *error);
+
+/* Calls `body` for each item below `count`, handed out in order. The first failure stops the rest. */
+MUST_CHECK bool parallel_for(int threads, size_t count, ParallelBody *body, void *context, Error *error);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,20 @@
+/* The bytes of an input file or pipe, inflated when they are gzip or BGZF, whatever the file's name. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#include "error.h"
+
+typedef struct Stream Stream;
+
+/* "-" is stdin. Inflating may use up to `threads`. The caller owns the result. On failure, returns NULL. */
+MUST_CHECK Stream *stream_open(const char *path, int threads, Error *error);
+
+/* Reads at most `capacity` bytes. `*count` is 0 only at the end, which is reported only when the file was whole. */
+MUST_CHECK bool stream_read(Stream *stream, char *bytes, size_t capacity, size_t *count, Error *error);
+
+/* The share of the file that has been read, from 0 to 1, or a negative number when its size is unknown. */
+double stream_progress(const Stream *stream);
+
+/* Accepts NULL. */
+void stream_close(Stream *stream);

@@ -1,0 +1,12 @@
+/* Stands in for kernels/card.cu in a build without CUDA. No card opens, so no other GPU entry point is reached. */
+#include "card.h"
+
+bool card_count(int *count, Error *error) {
+    *count = 0;
+    return FAIL(error, "this build has no GPU code: install the CUDA Toolkit and run make again");
+}
+
+bool card_open(int card, CardInfo *info, Error *error) {
+    (void)info;
+    return card_count(&card, error);
+}

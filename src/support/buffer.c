@@ -1,0 +1,45 @@
+#include "buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void report_no_memory(size_t bytes, Error *error) {
+    error_set(error, "out of host memory: %zu more bytes were needed; free some, or use fewer threads (-t)", bytes);
+}
+
+bool buffer_reserve(Buffer *buffer, size_t extra, Error *error) {
+    size_t needed = buffer->size + extra;
+    if (buffer->data && needed <= buffer->capacity)
+        return true;
+    size_t capacity = needed + needed / 4 + 64;
+    char *data = realloc(buffer->data, capacity);
+    if (!data) {
+        report_no_memory(capacity, error);
+        return false;
+    }
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return true;
+}
+
+bool buffer_append(Buffer *buffer, const void *bytes, size_t count, Error *error) {
+    if (count == 0)
+        return true;
+    if (!buffer_reserve(buffer, count, error))
+        return false;
+    memcpy(buffer->data + buffer->size, bytes, count);
+    buffer->size += count;
+    return true;
+}
+
+void buffer_free(Buffer *buffer) {
+    free(buffer->data);
+    *buffer = (Buffer){0};
+}
+
+void *allocate_zeroed(size_t count, size_t size, Error *error) {
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        report_no_memory(count * size, error);
+    return memory;
+}
