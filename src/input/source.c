@@ -1,0 +1,96 @@
+#include "source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "buffer.h"
+
+enum { PIPE_BYTES = 1 << 20 }; /* the most that Linux grants by default; 16 times fewer wake-ups */
+
+static bool open_descriptors(Source *source, const char *path, Error *error) {
+    bool is_stdin = strcmp(path, "-") == 0;
+    /* Opening a FIFO would otherwise wait for its writer, which may be waiting for us to open the other one. */
+    source->descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    source->cancel_event = eventfd(0, EFD_CLOEXEC);
+    source->name = strdup(is_stdin ? "standard input" : path);
+    struct stat status;
+    if (source->descriptor < 0 || source->cancel_event < 0 || !source->name || fstat(source->descriptor, &status) != 0)
+        return FAIL(error, "cannot open %s: %s", path, strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        return FAIL(error, "cannot read %s: it is a folder; name a file in it", path);
+    source->size = S_ISREG(status.st_mode) ? status.st_size : -1;
+    if (S_ISFIFO(status.st_mode))
+        (void)fcntl(source->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+    return true;
+}
+
+Source *source_open(const char *path, Error *error) {
+    Source *source = allocate_zeroed(1, sizeof *source, error);
+    if (!source)
+        return NULL;
+    source->next = source->buffer;
+    if (!open_descriptors(source, path, error)) {
+        source_close(source);
+        return NULL;
+    }
+    return source;
+}
+
+static bool read_descriptor(Source *source, void *bytes, size_t capacity, size_t *count, Error *error) {
+    *count = 0;
+    while (!source->ended && *count == 0) {
+        struct pollfd waits[] = {{source->descriptor, POLLIN, 0}, {source->cancel_event, POLLIN, 0}};
+        ssize_t result = poll(waits, 2, -1);
+        if (waits[1].revents)
+            return FAIL(error, "reading %s was cancelled", source->name);
+        if (result >= 0)
+            result = read(source->descriptor, bytes, capacity);
+        if (result < 0 && errno != EINTR && errno != EAGAIN)
+            return FAIL(error, "cannot read %s: %s", source->name, strerror(errno));
+        source->ended = result == 0;
+        *count = result > 0 ? (size_t)result : 0;
+    }
+    source->bytes_read += (int64_t)*count;
+    return true;
+}
+
+bool source_peek(Source *source, size_t wanted, Error *error) {
+    if (source->available >= wanted)
+        return true;
+    source->next = memmove(source->buffer, source->next, source->available);
+    for (size_t count = 1; count > 0 && source->available < wanted; source->available += count)
+        if (!read_descriptor(source, source->buffer + source->available, sizeof source->buffer - source->available,
+                             &count, error))
+            return false;
+    return true;
+}
+
+bool source_read(Source *source, void *bytes, size_t capacity, size_t *count, Error *error) {
+    if (source->available == 0)
+        return read_descriptor(source, bytes, capacity, count, error);
+    *count = source->available < capacity ? source->available : capacity;
+    memcpy(bytes, source->next, *count);
+    source_skip(source, *count);
+    return true;
+}
+
+void source_cancel(Source *source) {
+    (void)eventfd_write(source->cancel_event, 1);
+}
+
+void source_close(Source *source) {
+    if (!source)
+        return;
+    if (source->descriptor >= 0)
+        close(source->descriptor);
+    if (source->cancel_event >= 0)
+        close(source->cancel_event);
+    free(source->name);
+    free(source);
+}

@@ -1,0 +1,40 @@
+/* The raw bytes of a file or pipe, with a small look-ahead. One thread reads; any may cancel. */
+#pragma once
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "error.h"
+
+enum { SOURCE_BUFFER_BYTES = 1 << 18 }; /* holds the longest gzip header in practice, and fits the L2 cache */
+
+typedef struct {
+    char *name; /* for messages */
+    int descriptor, cancel_event;
+    int64_t size; /* negative unless this is a regular file */
+    atomic_int_fast64_t bytes_read;
+    bool ended;
+    uint8_t *next; /* the look-ahead, inside `buffer`; a consumer moves it with source_skip */
+    size_t available;
+    uint8_t buffer[SOURCE_BUFFER_BYTES];
+} Source;
+
+/* "-" is stdin. Never waits for a FIFO's writer. The caller owns the result. On failure, returns NULL. */
+MUST_CHECK Source *source_open(const char *path, Error *error);
+
+/* Makes at least `wanted` bytes available, unless the file ends first. */
+MUST_CHECK bool source_peek(Source *source, size_t wanted, Error *error);
+
+static inline void source_skip(Source *source, size_t count) {
+    source->next += count;
+    source->available -= count;
+}
+
+/* Reads at most `capacity` bytes. `*count` is 0 only at the end. */
+MUST_CHECK bool source_read(Source *source, void *bytes, size_t capacity, size_t *count, Error *error);
+
+/* Makes reads from a pipe fail, now and from now on. */
+void source_cancel(Source *source);
+
+/* Accepts NULL. */
+void source_close(Source *source);
