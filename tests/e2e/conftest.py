@@ -1,0 +1,23 @@
+"""Fixtures for every end-to-end test. The helpers are in the package `harness`."""
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Reference, has_card, random_dna  # noqa: E402
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not has_card():
+        pytest.skip("no GPU")
+
+
+@pytest.fixture(scope="session")
+def make_reference(tmp_path_factory):
+    """Makes an indexed Reference of {name: bases}, in a folder of its own."""
+    return lambda contigs, *options: Reference.build(tmp_path_factory.mktemp("reference"), contigs, *options)
+
+
+@pytest.fixture(scope="session")
+def reference(make_reference):
+    """Two contigs with no repeats. Shared by all tests, so don't change its files."""
+    return make_reference({"chr1": random_dna(60_000, 1), "chr2": random_dna(40_000, 2)})
