@@ -1,5 +1,6 @@
 /* The log: whole lines on stderr, safe from any thread. */
 #pragma once
+#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -8,8 +9,20 @@ extern "C" {
 void log_info(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void log_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* For main alone: everything else hands its error up. */
+void log_error(const char *message);
+
+/* On a terminal, the next line of any kind replaces this one. Elsewhere it is an ordinary line. */
+void log_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
+bool log_is_terminal(void);
+
 /* Seconds on a monotonic clock, for the log's timings. */
 double clock_seconds(void);
+
+/* The ending of a counted noun. */
+static inline const char *plural(long long count) {
+    return count == 1 ? "" : "s";
+}
 
 #ifdef __cplusplus
 }

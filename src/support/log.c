@@ -3,24 +3,53 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
-static void write_line(const char *label, const char *format, va_list arguments) {
+static bool progress_is_shown; /* guarded by stderr's lock */
+
+bool log_is_terminal(void) {
+    return isatty(STDERR_FILENO);
+}
+
+/* File names and arguments are quoted in messages, and must neither break the line nor drive the terminal. */
+static void hide_control_characters(char *text) {
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' || *text == '\x7f')
+            *text = '?';
+}
+
+static void write_line(const char *label, bool temporary, const char *format, va_list arguments) {
     char line[2048];
     (void)vsnprintf(line, sizeof line, format, arguments);
-    (void)fprintf(stderr, "aligner: %s%s\n", label, line);
+    hide_control_characters(line);
+    flockfile(stderr);
+    (void)fprintf(stderr, "%saligner: %s%s%s", progress_is_shown ? "\r\x1b[K" : "", label, line, temporary ? "" : "\n");
+    progress_is_shown = temporary;
+    funlockfile(stderr);
 }
 
 void log_info(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_line("", format, arguments);
+    write_line("", false, format, arguments);
     va_end(arguments);
 }
 
 void log_warning(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_line("warning: ", format, arguments);
+    write_line("warning: ", false, format, arguments);
+    va_end(arguments);
+}
+
+void log_error(const char *message) {
+    log_info("error: %s", message);
+}
+
+void log_progress(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_line("", log_is_terminal(), format, arguments);
     va_end(arguments);
 }
 

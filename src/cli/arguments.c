@@ -1,0 +1,145 @@
+#include "arguments.h"
+
+#include <getopt.h>
+#include <string.h>
+
+#include "core/portable.h"
+
+enum {
+    FIRST_LONG_CODE = 256, /* getopt_long returns this plus the OptionId, past every letter */
+    LONGEST_NAME = 32,     /* of a command or an option */
+};
+
+/* The edits, swaps of neighbours included, that turn the first `length` characters of `word` into `name`. */
+static int typing_distance(const char *word, int length, const char *name) {
+    int name_length = (int)strlen(name), table[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
+    if (length > LONGEST_NAME)
+        return length;
+    for (int i = 0; i <= length; i++)
+        for (int j = 0; j <= name_length; j++) {
+            int best = i + j;
+            if (i > 0 && j > 0)
+                best = min_int(table[i - 1][j - 1] + (word[i - 1] != name[j - 1]),
+                               min_int(table[i - 1][j], table[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && word[i - 1] == name[j - 2] && word[i - 2] == name[j - 1])
+                best = min_int(best, table[i - 2][j - 2] + 1);
+            table[i][j] = best;
+        }
+    return table[length][name_length];
+}
+
+typedef struct {
+    const char *name; /* NULL while nothing is near enough */
+    int distance;
+} Suggestion;
+
+static void consider(Suggestion *best, const char *word, int length, const char *name) {
+    int distance = typing_distance(word, length, name);
+    bool abbreviates = length >= 3 && strncmp(word, name, (size_t)length) == 0;
+    if ((abbreviates || distance <= (length + 2) / 4 + (length > 2)) && (!best->name || distance < best->distance))
+        *best = (Suggestion){name, distance};
+}
+
+static bool find_command(const char *word, CommandId *command, Error *error) {
+    Suggestion best = {0};
+    for (*command = 0; *command < COMMAND_COUNT; ++*command) {
+        if (strcmp(word, COMMANDS[*command].name) == 0)
+            return true;
+        consider(&best, word, (int)strlen(word), COMMANDS[*command].name);
+    }
+    if (best.name)
+        return FAIL(error, "unknown command '%s'; did you mean '%s'?", word, best.name);
+    return FAIL(error, "unknown command '%s'; 'aligner --help' lists the commands", word);
+}
+
+static bool refuse_option(CommandId command, const char *word, Error *error) {
+    const char *name = word + strspn(word, "-"), *command_name = COMMANDS[command].name;
+    int length = (int)strcspn(name, "="), shown = (int)(name - word) + length;
+    Suggestion own = {0}, other = {0};
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
+        consider(command_takes(command, option) ? &own : &other, name, length, option->name);
+    bool is_own = own.name && own.distance == 0;
+    if (is_own && name == word + 2)
+        return FAIL(error, "--%s takes no value", own.name);
+    if (!is_own && other.name && other.distance == 0)
+        return FAIL(error, "--%s is not an option of '%s'; see 'aligner %s --help'", other.name, command_name,
+                    command_name);
+    if (own.name)
+        return FAIL(error, "unknown option '%.*s'; did you mean '--%s'?", shown, word, own.name);
+    return FAIL(error, "unknown option '%.*s'; see 'aligner %s --help'", shown, word, command_name);
+}
+
+/* The table as getopt_long wants it. */
+typedef struct {
+    char letters[2 * OPTION_COUNT + 3];
+    struct option names[OPTION_COUNT + 1];
+    OptionId by_letter[FIRST_LONG_CODE];
+} Grammar;
+
+static void build_grammar(CommandId command, Grammar *grammar) {
+    /* '-' returns operands in place, whatever POSIXLY_CORRECT says; ':' tells a missing value from a wrong option. */
+    *grammar = (Grammar){.letters = "-:"};
+    char *letter = grammar->letters + strlen(grammar->letters);
+    struct option *name = grammar->names;
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        const Option *option = &OPTIONS[id];
+        if (!command_takes(command, option))
+            continue;
+        *name++ = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
+                                  FIRST_LONG_CODE + (int)id};
+        if (!option->letter)
+            continue;
+        grammar->by_letter[(unsigned char)option->letter] = id;
+        *letter++ = option->letter;
+        if (option->value)
+            *letter++ = ':';
+    }
+}
+
+/* getopt_long also takes abbreviations, which would break whenever an option is added. */
+static bool is_spelled_out(const char *word, const Option *option) {
+    return strcspn(word + 2, "=") == strlen(option->name);
+}
+
+static bool parse_options(int count, char **words, Arguments *arguments, Error *error) {
+    Grammar grammar;
+    build_grammar(arguments->command, &grammar);
+    optind = 0;
+    for (;;) {
+        const char *word = words[max_int(optind, 1)];
+        int code = getopt_long(count, words, grammar.letters, grammar.names, NULL);
+        if (code == -1)
+            break;
+        if (code == 1) {
+            arguments->operands[arguments->operand_count++] = optarg;
+            continue;
+        }
+        if (code == ':')
+            return FAIL(error, "%s needs a value; see 'aligner %s --help'", word, words[0]);
+        bool is_long = code >= FIRST_LONG_CODE;
+        OptionId id = is_long ? (OptionId)(code - FIRST_LONG_CODE) : grammar.by_letter[code];
+        if (code == '?' || (is_long && !is_spelled_out(word, &OPTIONS[id])))
+            return refuse_option(arguments->command, word, error);
+        if (optarg && !*optarg)
+            return FAIL(error, "--%s was given an empty value", OPTIONS[id].name);
+        arguments->values[id] = optarg ? optarg : "";
+    }
+    while (optind < count)
+        arguments->operands[arguments->operand_count++] = words[optind++];
+    return true;
+}
+
+bool arguments_parse(int count, char **words, Arguments *arguments, Error *error) {
+    /* Operands are gathered over the words that have already been read. */
+    *arguments = (Arguments){.operands = words + 1};
+    if (!find_command(words[0], &arguments->command, error) || !parse_options(count, words, arguments, error))
+        return false;
+    const Command *command = &COMMANDS[arguments->command];
+    int files = arguments->operand_count;
+    if (given(arguments, OPTION_HELP) || (files >= command->min_operands && files <= command->max_operands))
+        return true;
+    return FAIL(error, "%d file name%s given; usage: aligner %s [options] %s%s", files, files == 1 ? " was" : "s were",
+                command->name, command->operands,
+                files > 0 && command_takes(arguments->command, &OPTIONS[OPTION_INDEX]) ? " (-x names the reference)"
+                                                                                       : "");
+}

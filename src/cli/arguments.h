@@ -1,0 +1,33 @@
+/* A command line, split into its options and operands, and readers for the options' values. */
+#pragma once
+#include <stddef.h>
+
+#include "devices.h"
+#include "table.h"
+
+/* Borrows the command line's text. */
+typedef struct {
+    CommandId command;
+    const char *values[OPTION_COUNT]; /* NULL when not given, and "" for a switch; the last one given counts */
+    char **operands;
+    int operand_count;
+} Arguments;
+
+/* `words[0]` is the command's name. May reorder `words`. With --help, operands aren't checked. */
+MUST_CHECK bool arguments_parse(int count, char **words, Arguments *arguments, Error *error);
+
+static inline bool given(const Arguments *arguments, OptionId option) {
+    return arguments->values[option] != NULL;
+}
+
+/* Each of these leaves its result alone when the option wasn't given. Bounds are inclusive. */
+MUST_CHECK bool read_number(const Arguments *arguments, OptionId option, int min, int max, int *number, Error *error);
+MUST_CHECK bool read_choice(const Arguments *arguments, OptionId option, int *choice, Error *error);
+MUST_CHECK bool read_size(const Arguments *arguments, OptionId option, size_t *bytes, Error *error);
+
+/* Two numbers from 0 to `max`. With `one_serves`, a single number stands for both. */
+MUST_CHECK bool read_two_numbers(const Arguments *arguments, OptionId option, int max, bool one_serves, int numbers[2],
+                                 Error *error);
+
+MUST_CHECK bool read_threads(const Arguments *arguments, int *threads, Error *error);
+MUST_CHECK bool read_devices(const Arguments *arguments, DeviceOptions *devices, Error *error);

@@ -1,0 +1,64 @@
+#include "help.h"
+
+#include <string.h>
+
+enum { HELP_COLUMN = 32, LINE_WIDTH = 100 };
+
+void print_overview(FILE *file) {
+    (void)fputs("aligner aligns short DNA reads to a reference, on a GPU or on the CPU, with the same results.\n\n"
+                "Usage: aligner COMMAND [options] FILES\n\n"
+                "Example:\n"
+                "  aligner index ref.fa\n"
+                "  aligner pair r1.fq.gz r2.fq.gz -o out.bam\n\n"
+                "Commands:\n",
+                file);
+    for (const Command *command = COMMANDS; command < COMMANDS + COMMAND_COUNT; command++)
+        (void)fprintf(file, "  %-8s%-14s%s\n", command->name, command->operands, command->summary);
+    (void)fputs("\n'aligner COMMAND --help' lists a command's options, and 'aligner --version' prints the version.\n\n"
+                "Exit status:\n"
+                "  0  success: the output is whole\n"
+                "  1  the run failed: an input, the index, the output, the GPU or memory\n"
+                "  2  the command line is wrong\n",
+                file);
+}
+
+static void print_wrapped(FILE *file, const char *text, int column) {
+    while (*text) {
+        int length = (int)strlen(text);
+        if (length > LINE_WIDTH - HELP_COLUMN)
+            for (length = LINE_WIDTH - HELP_COLUMN; text[length] != ' ';)
+                length--;
+        (void)fprintf(file, "%*s%.*s\n", HELP_COLUMN - column, "", length, text);
+        text += length + (text[length] == ' ');
+        column = 0;
+    }
+}
+
+static void print_option(FILE *file, const Option *option) {
+    int column = option->letter ? fprintf(file, "  -%c, --%s", option->letter, option->name)
+                                : fprintf(file, "      --%s", option->name);
+    if (option->value)
+        column += fprintf(file, " %s", option->value);
+    if (column + 2 > HELP_COLUMN) {
+        (void)fputc('\n', file);
+        column = 0;
+    }
+    print_wrapped(file, option->help, column);
+}
+
+void print_command_help(FILE *file, CommandId id) {
+    const Command *command = &COMMANDS[id];
+    (void)fprintf(file, "Usage: aligner %s [options] %s\n\n%s. Defaults are in brackets.\n%s\n\nExample:\n  %s\n",
+                  command->name, command->operands, command->summary, command->details, command->example);
+    const char *heading = NULL;
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if (option->section)
+            heading = option->section;
+        if (!command_takes(id, option))
+            continue;
+        if (heading)
+            (void)fprintf(file, "\n%s:\n", heading);
+        heading = NULL;
+        print_option(file, option);
+    }
+}

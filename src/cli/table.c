@@ -1,0 +1,125 @@
+#include "table.h"
+
+#include <stddef.h>
+
+const Command COMMANDS[COMMAND_COUNT] = {
+    [COMMAND_INDEX] = {"index", "ref.fa", "Index a reference genome",
+                       "The FASTA file may be gzipped. The index is one file, and is all that alignment needs.",
+                       "aligner index ref.fa", 1, 1},
+    [COMMAND_SINGLE] = {"single", "reads.fq", "Align single reads",
+                        "Reads are FASTQ or FASTA, plain or gzipped, and - is standard input.",
+                        "aligner single -x ref.fa reads.fq.gz -o out.bam", 1, 1},
+    [COMMAND_PAIR] = {"pair", "r1.fq r2.fq", "Align paired reads",
+                      "Reads are FASTQ or FASTA, plain or gzipped, and - is standard input.",
+                      "aligner pair -x ref.fa r1.fq.gz r2.fq.gz -R '@RG\\tID:lane1\\tSM:sample' -o out.bam", 1, 2},
+};
+
+enum {
+    INDEX = 1 << COMMAND_INDEX,
+    PAIR = 1 << COMMAND_PAIR,
+    ALIGN = 1 << COMMAND_SINGLE | PAIR,
+    ALL = INDEX | ALIGN,
+};
+
+/* Choices are in the order of the enum that they set. */
+// clang-format off
+const Option OPTIONS[OPTION_COUNT] = {
+    [OPTION_INDEX] = {"index", 'x', ALIGN, "FILE",
+        "The reference or its index file [ALIGNER_INDEX, else the only index in this folder]", "Common options"},
+    [OPTION_OUTPUT] = {"output", 'o', ALIGN, "FILE",
+        "Where to write; .bam and .cram choose the format [SAM on standard output]", NULL},
+    [OPTION_INDEX_OUTPUT] = {"output", 'o', INDEX, "FILE",
+        "Where to write the index [the FASTA's name with .alx added]", NULL},
+    [OPTION_THREADS] = {"threads", 't', ALL, "N",
+        "CPU threads [the cores that this process may use]", NULL},
+    [OPTION_READ_GROUP] = {"read-group", 'R', ALIGN, "LINE",
+        "Read group for the header and every record, such as '@RG\\tID:lane1\\tSM:sample'", NULL},
+    [OPTION_ALLOW_ANY_NAMES] = {"allow-any-names", 0, INDEX, NULL,
+        "Go on when a contig has a name that SAM forbids", NULL},
+    [OPTION_HELP] = {"help", 'h', ALL, NULL,
+        "Show this help", NULL},
+
+    [OPTION_DEVICE] = {"device", 0, ALL, "auto|gpu|cpu",
+        "auto takes a GPU when there is one; the results are the same on each [auto]", "Devices"},
+    [OPTION_GPUS] = {"gpus", 0, ALL, "LIST",
+        "Card numbers, such as 0,1, or all; indexing uses the first [0]", NULL},
+    [OPTION_GPU_MEMORY] = {"gpu-memory", 0, ALL, "SIZE",
+        "A cap on each card, such as 14G [its free memory]", NULL},
+    [OPTION_SEEDING] = {"seeding", 0, ALIGN, "auto|gpu|cpu",
+        "Where seeding runs; auto takes the card when the index fits on it [auto]", NULL},
+
+    [OPTION_INTERLEAVED] = {"interleaved", 0, PAIR, NULL,
+        "One file holds both mates, in turn", "Input"},
+    [OPTION_PHRED64] = {"phred64", 0, ALIGN, NULL,
+        "Qualities are Phred+64; convert them", NULL},
+    [OPTION_COPY_COMMENTS] = {"copy-comments", 'C', ALIGN, NULL,
+        "Copy SAM tags from the reads' comments; a Casava comment becomes BC", NULL},
+
+    [OPTION_FORMAT] = {"format", 0, ALIGN, "sam|bam|cram",
+        "The output's format [from the name given to -o, else sam]", "Output"},
+    [OPTION_COMPRESSION_LEVEL] = {"compression-level", 0, ALIGN, "N",
+        "For BAM and CRAM, from 0 (none) to 9 (smallest) [1 for BAM, 5 for CRAM]", NULL},
+    [OPTION_UNALIGNED] = {"unaligned", 0, ALIGN, "FILE",
+        "Also write unaligned reads, or pairs with an unaligned mate, as FASTQ; in a pair's FILE, % stands for the "
+        "mate's number, and without it mates are interleaved", NULL},
+    [OPTION_SOFT_CLIP] = {"soft-clip-supplementary", 'Y', ALIGN, NULL,
+        "Keep the whole read in supplementary records", NULL},
+    [OPTION_SPLIT_AS_SECONDARY] = {"split-as-secondary", 'M', ALIGN, NULL,
+        "Flag a split read's further parts as secondary, not supplementary", NULL},
+
+    [OPTION_INSERT] = {"insert", 0, PAIR, "MIN,MAX",
+        "A proper pair's insert size, bounds included [inferred from the first pairs]", "Pairs"},
+    [OPTION_ORIENTATION] = {"orientation", 0, PAIR, "fr|rf|ff",
+        "Mates face each other, away, or the same way [inferred; fr with --insert]", NULL},
+    [OPTION_UNPAIRED_PENALTY] = {"unpaired-penalty", 'U', PAIR, "N",
+        "What two mates lose by not being a proper pair [17]", NULL},
+    [OPTION_NO_RESCUE] = {"no-rescue", 0, PAIR, NULL,
+        "Don't look for a mate beside its partner", NULL},
+    [OPTION_NO_DEEP_DP] = {"no-deep-dp", 0, PAIR, NULL,
+        "Don't join the mates' candidates: a mate's place doesn't weigh on its partner's", NULL},
+
+    [OPTION_MATCH] = {"match", 'A', ALIGN, "N",
+        "Score of a match; scales those of -B, -O, -E, -L, -T and -U that aren't given [1]", "Scoring"},
+    [OPTION_MISMATCH] = {"mismatch", 'B', ALIGN, "N",
+        "Penalty for a mismatch [4]", NULL},
+    [OPTION_GAP_OPEN] = {"gap-open", 'O', ALIGN, "N",
+        "Penalty for opening a gap; a gap of k bases costs O + kE [6]", NULL},
+    [OPTION_GAP_EXTEND] = {"gap-extend", 'E', ALIGN, "N",
+        "Penalty for each base of a gap [1]", NULL},
+    [OPTION_CLIP_PENALTY] = {"clip-penalty", 'L', ALIGN, "N[,N]",
+        "Penalty for clipping the read's 5' and 3' end [5,5]", NULL},
+    [OPTION_MIN_SCORE] = {"min-score", 'T', ALIGN, "N",
+        "Lowest score to report; a mate in a proper pair may score less [30]", NULL},
+    [OPTION_SEED_LENGTH] = {"seed-length", 'k', ALIGN, "N",
+        "Shortest seed [19]", NULL},
+    [OPTION_NO_RESEED] = {"no-reseed", 0, ALIGN, NULL,
+        "Skip the second, sensitive seeding stage", NULL},
+
+    [OPTION_PRESET] = {"preset", 0, ALIGN, "soap3",
+        "SOAP3-dp's scores, clips and threshold; other options override it", "Modes"},
+    [OPTION_REPORT] = {"report", 0, ALIGN, "best|all-valid|all-best|unique|random",
+        "The best hit with its split parts and XA; every hit; every tied best hit; the best hit unless it is tied; "
+        "one best hit alone [best]", NULL},
+    [OPTION_MAX_HITS] = {"max-hits", 0, ALIGN, "N",
+        "Most records a read under all-valid and all-best", NULL},
+    [OPTION_MAX_CLIP] = {"max-clip", 0, ALIGN, "LEFT,RIGHT",
+        "Most bases clipped from the read's 5' and 3' end [no limit]", NULL},
+    [OPTION_END_TO_END] = {"end-to-end", 0, ALIGN, NULL,
+        "Never clip; the same as --max-clip 0,0", NULL},
+    [OPTION_MAX_MISMATCHES] = {"max-mismatches", 0, ALIGN, "N",
+        "Align without gaps or clips, finding every hit with up to N mismatches (0 to 4)", NULL},
+
+    [OPTION_BATCH_SIZE] = {"batch-size", 0, ALIGN, "N",
+        "Reads or pairs in a batch [suited to the device]", "For tests and measurements (none changes a record)"},
+    [OPTION_TRACEBACK] = {"traceback", 0, ALIGN, "auto|all|winners",
+        "Keep traceback for every candidate, or redo only the winners [auto]", NULL},
+    [OPTION_VECTORS] = {"vectors", 0, ALIGN, "auto|portable|avx2|avx512",
+        "The CPU's instruction set [auto]", NULL},
+    [OPTION_NO_QGROUPS] = {"no-qgroups", 0, ALIGN, NULL,
+        "Search without the q-group index", NULL},
+    [OPTION_WORK_MEMORY] = {"work-memory", 0, ALIGN, "SIZE",
+        "Memory for one batch in flight; a batch that needs more is split", NULL},
+    [OPTION_PROFILE] = {"profile", 0, ALIGN, NULL,
+        "Time each kernel, with one batch in flight", NULL},
+};
+// clang-format on

@@ -1,0 +1,86 @@
+/* The commands and their options. Parsing, --help and suggestions all read these tables. */
+#pragma once
+#include <stdbool.h>
+
+typedef enum { COMMAND_INDEX, COMMAND_SINGLE, COMMAND_PAIR, COMMAND_COUNT } CommandId;
+
+typedef struct {
+    const char *name;
+    const char *operands;
+    const char *summary;
+    const char *details;
+    const char *example;
+    int min_operands, max_operands;
+} Command;
+
+/* In the order of --help. */
+typedef enum {
+    OPTION_INDEX,
+    OPTION_OUTPUT,
+    OPTION_INDEX_OUTPUT,
+    OPTION_THREADS,
+    OPTION_READ_GROUP,
+    OPTION_ALLOW_ANY_NAMES,
+    OPTION_HELP,
+
+    OPTION_DEVICE,
+    OPTION_GPUS,
+    OPTION_GPU_MEMORY,
+    OPTION_SEEDING,
+
+    OPTION_INTERLEAVED,
+    OPTION_PHRED64,
+    OPTION_COPY_COMMENTS,
+
+    OPTION_FORMAT,
+    OPTION_COMPRESSION_LEVEL,
+    OPTION_UNALIGNED,
+    OPTION_SOFT_CLIP,
+    OPTION_SPLIT_AS_SECONDARY,
+
+    OPTION_INSERT,
+    OPTION_ORIENTATION,
+    OPTION_UNPAIRED_PENALTY,
+    OPTION_NO_RESCUE,
+    OPTION_NO_DEEP_DP,
+
+    OPTION_MATCH,
+    OPTION_MISMATCH,
+    OPTION_GAP_OPEN,
+    OPTION_GAP_EXTEND,
+    OPTION_CLIP_PENALTY,
+    OPTION_MIN_SCORE,
+    OPTION_SEED_LENGTH,
+    OPTION_NO_RESEED,
+
+    OPTION_PRESET,
+    OPTION_REPORT,
+    OPTION_MAX_HITS,
+    OPTION_MAX_CLIP,
+    OPTION_END_TO_END,
+    OPTION_MAX_MISMATCHES,
+
+    OPTION_BATCH_SIZE,
+    OPTION_TRACEBACK,
+    OPTION_VECTORS,
+    OPTION_NO_QGROUPS,
+    OPTION_WORK_MEMORY,
+    OPTION_PROFILE,
+    OPTION_COUNT
+} OptionId;
+
+typedef struct {
+    const char *name;  /* without the dashes */
+    char letter;       /* or 0 */
+    unsigned commands; /* bit `CommandId` is set for each command that takes it */
+    const char *value; /* what --help calls it, or its choices between bars; NULL for a switch */
+    const char *help;
+    const char *section; /* the heading that opens at this option, or NULL */
+} Option;
+
+extern const Command COMMANDS[COMMAND_COUNT];
+extern const Option OPTIONS[OPTION_COUNT];
+
+static inline bool command_takes(CommandId command, const Option *option) {
+    return option->commands >> command & 1;
+}
