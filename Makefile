@@ -1,18 +1,28 @@
 # make                  build/aligner, with code for Turing and later cards when nvcc is found
 # make CUDA_ARCHS=90    a quick build for one architecture
 # make NVCC=            the CPU back end alone
+# make install          copy the program to $(DESTDIR)$(PREFIX)/bin
+# make simulators       mkgenome, mkreads and score, in build/scripts
+# make lint             formatting and static checks
+#
+# These three first install the Debian or Ubuntu packages that they lack. No other target installs any.
+# make demo             build, then index, align and grade simulated reads
+# make test             unit and end-to-end tests, plain and under the sanitizers
+# make test-gpu         the GPU against the CPU, and compute-sanitizer; needs a card
 BUILD ?= build
-NVCC ?= $(shell PATH="$$PATH:/usr/local/cuda/bin" command -v nvcc)
-CUDA_ARCHS ?= 75 80 86 89 90 100 120
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 NVCCFLAGS ?= -O3 -lineinfo
+ifeq ($(origin NVCC),undefined)
+NVCC := $(shell PATH="$$PATH:/usr/local/cuda/bin"; command -v nvcc)
+endif
 
 PROJECT_CPPFLAGS = -Iinclude -D_GNU_SOURCE
 PROJECT_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR) $(SANITIZE)
 LIBRARIES = -lhts -ldeflate -lisal -lz -lm
 
 # The CPU's inner loops are compiled once for each instruction set, and chosen at run time.
-VECTOR_SETS = portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
+VECTOR_SETS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 VECTOR_FLAGS_avx2 = -march=x86-64-v3
 VECTOR_FLAGS_avx512 = -march=x86-64-v4
 VECTOR_SOURCES = $(wildcard src/cpu/vector/*.c)
@@ -22,49 +32,84 @@ ifeq ($(NVCC),)
 SOURCES += $(wildcard src/no_cuda/*.c)
 else
 KERNELS = $(wildcard kernels/*.cu kernels/*/*.cu)
-LIBRARIES += -L$(dir $(realpath $(NVCC)))../lib64 -lcudart_static -lstdc++ -ldl -lrt
+# The toolkit itself says which of these it knows (100 and 120 need CUDA 12.8), and where its libraries are.
+KNOWN_ARCHS := $(patsubst compute_%,%,$(shell $(NVCC) --list-gpu-arch))
+CUDA_ARCHS ?= $(filter $(KNOWN_ARCHS),75 80 86 89 90 100 120)
+CUDA_PATHS := $(subst ",,$(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^.. LIBRARIES=//p'))
+LIBRARIES += $(CUDA_PATHS) -lcudart_static -lstdc++ -ldl -lrt
 GENCODE = $(foreach arch,$(CUDA_ARCHS),-gencode=arch=compute_$(arch),code=sm_$(arch)) \
           -gencode=arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
 endif
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(KERNELS:%.cu=$(BUILD)/%.o) \
           $(foreach set,$(VECTOR_SETS),$(VECTOR_SOURCES:%.c=$(BUILD)/%.$(set).o))
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+SIMULATORS = $(patsubst scripts/simulate/%.c,$(BUILD)/scripts/%,$(wildcard scripts/simulate/*.c))
+
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP
+COMPILE_CUDA = $(NVCC) -std=c++17 -Iinclude $(NVCCFLAGS) $(GENCODE) -Xcompiler -Wall,-Wextra \
+               $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) -MMD -MP
 LINK = $(CC) -pthread $(SANITIZE) $(LDFLAGS)
 
-.PHONY: all clean
-.SECONDARY:
+.PHONY: all simulators install uninstall clean FORCE
+.DELETE_ON_ERROR:
 all: $(BUILD)/aligner
+simulators: $(SIMULATORS)
+
+# Each of these files holds the command that its dependants were last built with, and changes only when that does.
+COMMAND_c := $(strip $(COMPILE) $(foreach set,$(VECTOR_SETS),$(VECTOR_FLAGS_$(set))))
+COMMAND_cuda := $(strip $(COMPILE_CUDA))
+COMMAND_link := $(strip $(LINK) $(OBJECTS) $(LIBRARIES))
+define COMMAND_RULE
+ifneq ($$(shell cat $$(BUILD)/$(1).command 2>/dev/null),$$(COMMAND_$(1)))
+$$(BUILD)/$(1).command: FORCE
+endif
+$$(BUILD)/$(1).command:
+	@mkdir -p $$(@D)
+	@printf '%s\n' '$$(subst ','\'',$$(COMMAND_$(1)))' >$$@
+endef
+$(foreach step,c cuda link,$(eval $(call COMMAND_RULE,$(step))))
 
 $(BUILD)/aligner: $(BUILD)/src/cli/main.o $(BUILD)/libaligner.a
 	$(LINK) $^ $(LIBRARIES) -o $@
-	$(if $(NVCC),,@echo "nvcc was not found: built the CPU back end alone")
+	$(if $(NVCC),,@echo "No nvcc: built the CPU back end alone. The GPU one needs the CUDA Toolkit, 12 or later.")
 
-$(BUILD)/libaligner.a: $(OBJECTS)
+$(BUILD)/libaligner.a: $(OBJECTS) $(BUILD)/link.command
 	$(RM) $@
-	$(AR) qcs $@ $^
+	$(AR) qcs $@ $(OBJECTS)
 
 $(BUILD)/tests/unit/%.o: PROJECT_CPPFLAGS += -Isrc
-$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/libaligner.a
+$(UNIT_TESTS): %: %.o $(BUILD)/libaligner.a
 	$(LINK) $^ $(LIBRARIES) -lcmocka -ldivsufsort -o $@
 
-$(BUILD)/%.o: %.c
+# Fused multiply-adds would round differently, and change the simulated bytes from one machine to the next.
+$(BUILD)/scripts/%.o: PROJECT_CFLAGS += -ffp-contract=off
+$(SIMULATORS): $(BUILD)/scripts/%: $(BUILD)/scripts/simulate/%.o \
+               $(addprefix $(BUILD)/src/support/,buffer.o error.o parallel.o) $(BUILD)/link.command
+	$(LINK) $(filter %.o,$^) -lm -o $@
+
+$(BUILD)/%.o: %.c $(BUILD)/c.command
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
 define VECTOR_RULE
-$$(BUILD)/%.$(1).o: %.c
+$$(BUILD)/%.$(1).o: %.c $$(BUILD)/c.command
 	@mkdir -p $$(@D)
 	$$(COMPILE) $$(VECTOR_FLAGS_$(1)) -DVECTOR_SET=$(1) -c $$< -o $$@
 endef
 $(foreach set,$(VECTOR_SETS),$(eval $(call VECTOR_RULE,$(set))))
 
-$(BUILD)/%.o: %.cu
+$(BUILD)/%.o: %.cu $(BUILD)/cuda.command
 	@mkdir -p $(@D)
-	$(NVCC) -std=c++17 -Iinclude $(NVCCFLAGS) $(GENCODE) -Xcompiler -Wall,-Wextra $(if $(WERROR),-Werror all-warnings) \
-	    -MMD -MP -c $< -o $@
+	$(COMPILE_CUDA) -c $< -o $@
+
+install: $(BUILD)/aligner
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/aligner"
+
+uninstall:
+	$(RM) "$(DESTDIR)$(PREFIX)/bin/aligner"
 
 clean:
 	$(RM) -r $(BUILD)
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(BUILD)/src/cli/main.d
+include tests/checks.mk
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(BUILD)/src/cli/main.d $(wildcard $(BUILD)/scripts/simulate/*.d)

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages that are missing for building, testing or linting.
+set -euo pipefail
+
+build=(build-essential libhts-dev libdeflate-dev libisal-dev zlib1g-dev)
+test=(libcmocka-dev libdivsufsort-dev python3-pytest python3-pytest-xdist samtools bcftools bwa)
+lint=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy git)
+case "${1:-}" in
+    build) wanted=("${build[@]}") ;;
+    test) wanted=("${build[@]}" "${test[@]}") ;;
+    lint) wanted=("${build[@]}" "${test[@]}" "${lint[@]}") ;;
+    *) echo "usage: $0 build|test|lint" >&2 && exit 2 ;;
+esac
+
+if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt-get, so nothing is installed. It needs its equivalents of: ${wanted[*]}" >&2
+    exit 0
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=()
+if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+        echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+        exit 1
+    fi
+    as_root=(sudo)
+fi
+echo "Installing ${missing[*]}"
+"${as_root[@]}" apt-get -qq update
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install "${missing[@]}"

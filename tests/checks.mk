@@ -1,0 +1,55 @@
+# The demo, the tests and the lint. test-plain, test-address and test-thread are the parts of `make test`.
+# PYTEST_FLAGS goes to pytest: make test-plain PYTEST_FLAGS='-k rescue'
+.PHONY: demo test test-plain test-address test-thread test-gpu test-programs lint
+
+# Builds use every core, unless the caller chose a number of jobs.
+SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# Debian's pytest belongs to /usr/bin/python3, which need not be the first on PATH.
+PYTHON ?= $(shell python3 -c 'import xdist' 2>/dev/null && echo python3 || echo /usr/bin/python3)
+
+# $(call run_pytest,NAME,FOLDER OF THE BUILD,PREFIX OF THE COMMAND)
+run_pytest = ALIGNER=$(abspath $(2)/aligner) UNIT_TESTS=$(abspath $(2)/tests/unit) \
+             SIMULATORS=$(abspath $(BUILD)/scripts) $(3) $(PYTHON) -m pytest -q --junitxml=$(BUILD)/reports/$(1).xml
+IN_PARALLEL = --numprocesses auto --maxprocesses 8 --dist loadgroup
+
+# GCC's sanitizers can't map their shadow memory under the wide address randomisation of newer kernels.
+FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+ADDRESS_FLAGS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+test-programs: $(BUILD)/aligner $(UNIT_TESTS)
+
+demo:
+	@bash scripts/setup.sh build
+	@$(MAKE) $(SUBMAKE_FLAGS) all simulators
+	@bash scripts/demo.sh $(BUILD)
+
+test:
+	@bash scripts/setup.sh test
+	@status=0; for part in plain address thread; do $(MAKE) --no-print-directory test-$$part || status=1; done; \
+	    exit $$status
+
+test-plain:
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs simulators
+	$(call run_pytest,plain,$(BUILD)) $(IN_PARALLEL) $(PYTEST_FLAGS)
+
+test-address:
+	@$(MAKE) $(SUBMAKE_FLAGS) simulators
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs BUILD=$(BUILD)/address NVCC= CFLAGS='-O1 -g' SANITIZE='$(ADDRESS_FLAGS)'
+	$(call run_pytest,address,$(BUILD)/address,$(FIXED_ADDRESSES)) $(IN_PARALLEL) -m 'not slow and not gpu' \
+	    $(PYTEST_FLAGS)
+
+test-thread:
+	@$(MAKE) $(SUBMAKE_FLAGS) simulators
+	@$(MAKE) $(SUBMAKE_FLAGS) all BUILD=$(BUILD)/thread NVCC= CFLAGS='-O1 -g' SANITIZE=-fsanitize=thread
+	$(call run_pytest,thread,$(BUILD)/thread,$(FIXED_ADDRESSES)) $(IN_PARALLEL) -m 'threads and not gpu' $(PYTEST_FLAGS)
+
+# One test at a time: each run of the program takes the card's free memory.
+test-gpu:
+	@nvidia-smi -L || { echo "make test-gpu needs an NVIDIA card and its driver" >&2; exit 1; }
+	@bash scripts/setup.sh test
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs simulators
+	$(call run_pytest,gpu,$(BUILD),PATH="$$PATH:/usr/local/cuda/bin") -k gpu $(PYTEST_FLAGS)
+
+lint:
+	@NVCC='$(NVCC)' bash scripts/lint.sh
