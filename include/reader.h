@@ -9,7 +9,7 @@ typedef struct {
     bool interleaved;
     bool phred64;
     bool copy_comments;
-    int threads; /* for inflating */
+    int threads; /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
 } ReaderOptions;
 
 /* A batch, and what the reader keeps with it between cutting and parsing. */
@@ -31,6 +31,7 @@ double reader_progress(const Reader *reader);
 /* From any thread: makes a reader_cut that waits on a pipe fail promptly. */
 void reader_cancel(Reader *reader);
 
-/* Both accept NULL. */
+/* Both accept NULL, and may come in either order. A chunk that was cut and not parsed is of no use without its reader.
+ */
 void reader_close(Reader *reader);
 void read_chunk_free(ReadChunk *chunk);

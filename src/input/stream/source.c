@@ -24,7 +24,11 @@ static bool open_descriptors(Source *source, const char *path, Error *error) {
         return FAIL(error, "cannot open %s: %s", path, strerror(errno));
     if (S_ISDIR(status.st_mode))
         return FAIL(error, "cannot read %s: it is a folder; name a file in it", path);
+    source->device = status.st_dev;
+    source->inode = status.st_ino;
     source->size = S_ISREG(status.st_mode) ? status.st_size : -1;
+    if (S_ISREG(status.st_mode))
+        source->offset = lseek(source->descriptor, 0, SEEK_CUR);
     if (S_ISFIFO(status.st_mode))
         (void)fcntl(source->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
     return true;
@@ -56,7 +60,7 @@ static bool read_descriptor(Source *source, void *bytes, size_t capacity, size_t
         source->ended = result == 0;
         *count = result > 0 ? (size_t)result : 0;
     }
-    source->bytes_read += (int64_t)*count;
+    source->offset += (int64_t)*count;
     return true;
 }
 
@@ -72,11 +76,24 @@ bool source_peek(Source *source, size_t wanted, Error *error) {
 }
 
 bool source_read(Source *source, void *bytes, size_t capacity, size_t *count, Error *error) {
-    if (source->available == 0)
-        return read_descriptor(source, bytes, capacity, count, error);
     *count = source->available < capacity ? source->available : capacity;
     memcpy(bytes, source->next, *count);
     source_skip(source, *count);
+    for (size_t more = 1; more > 0 && *count < capacity; *count += more)
+        if (!read_descriptor(source, (char *)bytes + *count, capacity - *count, &more, error))
+            return false;
+    return true;
+}
+
+bool source_read_at(const Source *source, void *bytes, size_t count, int64_t offset, Error *error) {
+    for (size_t done = 0; done < count;) {
+        ssize_t result = pread(source->descriptor, (char *)bytes + done, count - done, offset + (int64_t)done);
+        if (result == 0)
+            return FAIL(error, "%s shrank while it was being read; run again when nothing writes to it", source->name);
+        if (result < 0 && errno != EINTR)
+            return FAIL(error, "cannot read %s: %s", source->name, strerror(errno));
+        done += result > 0 ? (size_t)result : 0;
+    }
     return true;
 }
 

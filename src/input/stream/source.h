@@ -6,13 +6,14 @@
 
 #include "error.h"
 
-enum { SOURCE_BUFFER_BYTES = 1 << 18 }; /* holds the longest gzip header in practice, and fits the L2 cache */
+enum { SOURCE_BUFFER_BYTES = 1 << 18 }; /* several BGZF blocks, and within the L2 cache */
 
 typedef struct {
     char *name; /* for messages */
     int descriptor, cancel_event;
-    int64_t size; /* negative unless this is a regular file */
-    atomic_int_fast64_t bytes_read;
+    uint64_t device, inode;
+    int64_t size;               /* negative unless this is a regular file */
+    atomic_int_fast64_t offset; /* of the next byte that the descriptor gives */
     bool ended;
     uint8_t *next; /* the look-ahead, inside `buffer`; a consumer moves it with source_skip */
     size_t available;
@@ -30,8 +31,16 @@ static inline void source_skip(Source *source, size_t count) {
     source->available -= count;
 }
 
-/* Reads at most `capacity` bytes. `*count` is 0 only at the end. */
+/* The offset of the next byte that a consumer gets. */
+static inline int64_t source_position(const Source *source) {
+    return source->offset - (int64_t)source->available;
+}
+
+/* Reads `capacity` bytes, or all that are left. */
 MUST_CHECK bool source_read(Source *source, void *bytes, size_t capacity, size_t *count, Error *error);
+
+/* Reads exactly `count` bytes of a regular file, and moves nothing. Threads may do so at once. */
+MUST_CHECK bool source_read_at(const Source *source, void *bytes, size_t count, int64_t offset, Error *error);
 
 /* Makes reads from a pipe fail, now and from now on. */
 void source_cancel(Source *source);

@@ -1,0 +1,149 @@
+#include "parse.h"
+
+#include <inttypes.h>
+
+#include "comment_tags.h"
+#include "fields.h"
+
+_Static_assert((int)FIELD_SLACK <= (int)BLOCK_SLACK && (int)FIELD_SLACK <= (int)READ_TEXT_SLACK, "vectors overhang");
+
+/* Walks the runs of one file. */
+typedef struct {
+    const RecordFile *file;
+    const RecordRun *run;
+    uint32_t taken; /* from this run */
+} Cursor;
+
+/* A record, and where it came from. */
+typedef struct {
+    const RecordFile *file;
+    const RecordRun *run;
+    const Record *record;
+} Place;
+
+static inline Place next_place(Cursor *cursor) {
+    if (cursor->taken == cursor->run->count) {
+        cursor->run++;
+        cursor->taken = 0;
+    }
+    return (Place){cursor->file, cursor->run, &cursor->run->records[cursor->taken++]};
+}
+
+static uint64_t record_number(const Place *place) {
+    return place->run->first_number + (uint64_t)(place->record - place->run->records);
+}
+
+static bool fail_at(const Place *place, Error *error) {
+    return fail_at_record(place->file->name, record_number(place), place->run->line_base + place->record->line, error);
+}
+
+/* A field's letters side by side: where they lie or, if wrapped, in `joined`. */
+static inline const char *field_letters(const Place *place, uint16_t offset, char *joined) {
+    const Block *block = place->run->block;
+    const char *field = block->memory + place->record->start + offset;
+    if (!place->record->wrapped)
+        return field;
+    unwrap_field(field, block->text + block->size, place->record->length, joined);
+    return joined;
+}
+
+static inline uint32_t extend(Buffer *text, size_t length) {
+    text->size += length;
+    return (uint32_t)(text->size - length);
+}
+
+/* The name keeps its mate suffix for now. */
+static bool parse_read(const ReaderOptions *options, const Place *place, Buffer *text, Read *read, Error *error) {
+    const Record *record = place->record;
+    const char *header = place->run->block->memory + record->start + 1;
+    size_t length = record->length, room = record->header_length + 2 * length + READ_TEXT_SLACK, name_length;
+    char joined[MAX_READ_LENGTH + FIELD_SLACK];
+    if (text->size + room >= UINT32_MAX)
+        return FAIL(error, "the comments of one batch of reads take over 4 GiB; leave out -C");
+    if (text->size + room > text->capacity && !buffer_reserve(text, room, error))
+        return false;
+    if ((record->qualities == 0) != place->file->fasta)
+        return FAIL(error, "FASTA and FASTQ records are mixed; keep to one format in a file");
+
+    if (!copy_name(header, record->header_length, text->data + text->size, &name_length, error))
+        return false;
+    *read = (Read){.name = extend(text, name_length),
+                   .name_length = (uint16_t)name_length,
+                   .length = (uint16_t)length,
+                   .qualities = NO_QUALITIES};
+    read->bases = extend(text, length);
+    if (!copy_bases(field_letters(place, record->bases, joined), length, text->data + read->bases, error))
+        return false;
+    if (record->qualities) {
+        read->qualities = extend(text, length);
+        if (!copy_qualities(field_letters(place, record->qualities, joined), length, options->phred64,
+                            text->data + read->qualities, error))
+            return false;
+    }
+    if (options->copy_comments)
+        read->tags_length = (uint16_t)comment_to_tags(header + name_length, record->header_length - name_length,
+                                                      text->data + text->size);
+    read->tags = extend(text, read->tags_length);
+    return true;
+}
+
+static bool set_name_length(Read *read, size_t length, Error *error) {
+    read->name_length = (uint16_t)length;
+    return length <= MAX_NAME_LENGTH ||
+           FAIL(error, "the name has %zu characters, and SAM allows %d; shorten it", length, MAX_NAME_LENGTH);
+}
+
+static bool parse_single(const ReaderOptions *options, Cursor *cursor, Buffer *text, Read *read, Error *error) {
+    Place place = next_place(cursor);
+    return (parse_read(options, &place, text, read, error) &&
+            set_name_length(read, length_without_mate_suffix(text->data + read->name, read->name_length), error)) ||
+           fail_at(&place, error);
+}
+
+static int shown_length(const Read *read) {
+    return read->name_length < MAX_NAME_LENGTH ? read->name_length : MAX_NAME_LENGTH;
+}
+
+static bool fail_as_strangers(const Place places[2], const char *text, const Read mates[2], Error *error) {
+    error_set(error, "'%.*s' is not the mate of '%.*s', record %" PRIu64 " of %s; %s", shown_length(&mates[1]),
+              text + mates[1].name, shown_length(&mates[0]), text + mates[0].name, record_number(&places[0]),
+              places[0].file->name,
+              places[0].file == places[1].file
+                  ? "in an interleaved file, each read 1 must be followed by its read 2"
+                  : "the files must hold read 1 and read 2 of the same pairs, in the same order");
+    return fail_at(&places[1], error);
+}
+
+static bool parse_pair(const ReaderOptions *options, Cursor *cursors[2], Buffer *text, Read mates[2], Error *error) {
+    Place places[2];
+    for (int mate = 0; mate < 2; mate++) {
+        places[mate] = next_place(cursors[mate]);
+        if (!parse_read(options, &places[mate], text, &mates[mate], error))
+            return fail_at(&places[mate], error);
+    }
+    size_t length = shared_name_length(text->data + mates[0].name, mates[0].name_length, text->data + mates[1].name,
+                                       mates[1].name_length);
+    if (length == 0)
+        return fail_as_strangers(places, text->data, mates, error);
+    mates[1].name_length = (uint16_t)length;
+    return set_name_length(&mates[0], length, error) || fail_at(&places[0], error);
+}
+
+bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32_t fragments, ReadBatch *batch,
+                   Error *error) {
+    batch->paired = options->paths[1] || options->interleaved;
+    batch->count = batch->paired ? 2 * fragments : fragments;
+    batch->text.size = batch->reads.size = 0;
+    if (!buffer_reserve(&batch->reads, batch->count * sizeof(Read), error))
+        return false;
+    batch->reads.size = batch->count * sizeof(Read);
+    Read *reads = (Read *)(void *)batch->reads.data;
+    Cursor first = {cut[0].file, (const RecordRun *)(void *)cut[0].runs.data, 0};
+    Cursor second = {cut[1].file, (const RecordRun *)(void *)cut[1].runs.data, 0};
+    Cursor *cursors[] = {&first, options->paths[1] ? &second : &first};
+    for (size_t i = 0; i < fragments; i++)
+        if (batch->paired ? !parse_pair(options, cursors, &batch->text, &reads[2 * i], error)
+                          : !parse_single(options, &first, &batch->text, &reads[i], error))
+            return false;
+    return true;
+}

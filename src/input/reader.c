@@ -1,0 +1,176 @@
+#include "reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "parse.h"
+#include "survey.h"
+
+struct Reader {
+    ReaderOptions options;
+    RecordFile files[2];
+    int file_count;
+    Survey survey;
+};
+
+struct ReadChunk {
+    CutRecords cut[2];
+    uint32_t fragments;
+    bool parsed;
+    ReadBatch batch;
+};
+
+static bool open_files(Reader *reader, Error *error) {
+    int threads = reader->options.threads / reader->file_count;
+    for (int i = 0; i < reader->file_count; i++)
+        if (!record_file_open(&reader->files[i], reader->options.paths[i], threads > 1 ? threads : 1, error))
+            return false;
+    if (reader->file_count == 1)
+        return true;
+    reader->files[0].partner = &reader->files[1];
+    reader->files[1].partner = &reader->files[0];
+    const Source *first = stream_source(reader->files[0].stream), *second = stream_source(reader->files[1].stream);
+    if (first->device == second->device && first->inode == second->inode)
+        return FAIL(error, "%s and %s are the same file; give the file of read 1 and the file of read 2", first->name,
+                    second->name);
+    return true;
+}
+
+Reader *reader_open(const ReaderOptions *options, Error *error) {
+    Reader *reader = allocate_zeroed(1, sizeof *reader, error);
+    if (!reader)
+        return NULL;
+    reader->options = *options;
+    reader->file_count = options->paths[1] ? 2 : 1;
+    if (!open_files(reader, error)) {
+        reader_close(reader);
+        return NULL;
+    }
+    return reader;
+}
+
+ReadChunk *read_chunk_new(Error *error) {
+    return allocate_zeroed(1, sizeof(ReadChunk), error);
+}
+
+static void release_records(ReadChunk *chunk) {
+    for (CutRecords *cut = chunk->cut; cut < chunk->cut + 2; cut++) {
+        const RecordRun *runs = (const RecordRun *)(void *)cut->runs.data;
+        for (size_t i = 0; i < cut->runs.size / sizeof *runs; i++)
+            block_release(runs[i].block);
+        cut->runs.size = 0;
+        cut->count = 0;
+    }
+}
+
+/* Adds a run, unless the file has ended. */
+static bool cut_run(RecordFile *file, CutRecords *cut, uint32_t wanted, bool *ended, Error *error) {
+    RecordRun run;
+    if (!record_file_take(file, wanted - cut->count, &run, error))
+        return false;
+    *ended = run.count == 0;
+    if (!*ended && !buffer_append(&cut->runs, &run, sizeof run, error))
+        return false;
+    cut->file = file;
+    cut->count += run.count;
+    return true;
+}
+
+static bool cut_one_file(Reader *reader, ReadChunk *chunk, uint32_t fragments, Error *error) {
+    RecordFile *file = &reader->files[0];
+    CutRecords *cut = &chunk->cut[0];
+    uint32_t mates = reader->options.interleaved ? 2 : 1;
+    for (bool ended = false; !ended && chunk->fragments < fragments; chunk->fragments = cut->count / mates)
+        if (!cut_run(file, cut, fragments * mates, &ended, error))
+            return false;
+    return cut->count % mates == 0 ||
+           FAIL(error, "%s: record %" PRIu64 " is the last, and has no mate; an interleaved file must hold whole pairs",
+                file->name, file->records_taken);
+}
+
+/* The files advance together, as one process may be writing both. */
+static bool cut_two_files(Reader *reader, ReadChunk *chunk, uint32_t fragments, Error *error) {
+    CutRecords *cut = chunk->cut;
+    bool ended = false;
+    int behind = 0;
+    while (!ended && chunk->fragments < fragments) {
+        behind = cut[1].count < cut[0].count;
+        if (!cut_run(&reader->files[behind], &cut[behind], fragments, &ended, error))
+            return false;
+        chunk->fragments = cut[0].count < cut[1].count ? cut[0].count : cut[1].count;
+    }
+    if (ended && cut[0].count == cut[1].count && !cut_run(&reader->files[1], &cut[1], fragments, &ended, error))
+        return false;
+    return cut[0].count == cut[1].count ||
+           FAIL(error,
+                "%s ends after record %" PRIu64 ", but %s has more; the files must hold the same pairs, so check "
+                "that the shorter is whole",
+                reader->files[behind].name, reader->files[behind].records_taken, reader->files[!behind].name);
+}
+
+static bool survey_chunk(Reader *reader, ReadChunk *chunk, bool is_last, Error *error) {
+    const ReadBatch *batch = reader_parse(reader, chunk, error);
+    if (!batch)
+        return false;
+    const char *const names[] = {reader->files[0].name, reader->files[1].name};
+    bool enough = survey_add(&reader->survey, batch) || is_last;
+    return !enough || survey_finish(&reader->survey, names, reader->options.phred64, error);
+}
+
+/* A fault in an earlier record is often why cutting failed, unless the bytes themselves are damaged. */
+static void find_first_fault(Reader *reader, ReadChunk *chunk, Error *error) {
+    Error earlier;
+    if (!reader_parse(reader, chunk, &earlier))
+        *error = earlier;
+    for (int i = 0; i < reader->file_count; i++)
+        if (!block_queue_check(stream_queue(reader->files[i].stream), error))
+            return;
+}
+
+bool reader_cut(Reader *reader, ReadChunk *chunk, uint32_t fragments, uint32_t *count, Error *error) {
+    release_records(chunk);
+    chunk->fragments = *count = 0;
+    chunk->parsed = false;
+    if (!(reader->file_count == 2 ? cut_two_files : cut_one_file)(reader, chunk, fragments, error)) {
+        find_first_fault(reader, chunk, error);
+        return false;
+    }
+    *count = chunk->fragments;
+    return reader->survey.finished || survey_chunk(reader, chunk, *count < fragments, error);
+}
+
+const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error) {
+    if (!chunk->parsed && !parse_records(&reader->options, chunk->cut, chunk->fragments, &chunk->batch, error))
+        return NULL;
+    chunk->parsed = true;
+    release_records(chunk);
+    return &chunk->batch;
+}
+
+double reader_progress(const Reader *reader) {
+    double first = stream_progress(reader->files[0].stream);
+    return first < 0 && reader->file_count == 2 ? stream_progress(reader->files[1].stream) : first;
+}
+
+void reader_cancel(Reader *reader) {
+    for (int i = 0; i < reader->file_count; i++)
+        stream_cancel(reader->files[i].stream);
+}
+
+void reader_close(Reader *reader) {
+    if (!reader)
+        return;
+    record_file_close(&reader->files[0]);
+    record_file_close(&reader->files[1]);
+    free(reader);
+}
+
+void read_chunk_free(ReadChunk *chunk) {
+    if (!chunk)
+        return;
+    buffer_free(&chunk->cut[0].runs);
+    buffer_free(&chunk->cut[1].runs);
+    buffer_free(&chunk->batch.text);
+    buffer_free(&chunk->batch.reads);
+    free(chunk);
+}

@@ -1,0 +1,46 @@
+/* The grammar of FASTQ and FASTA: finds where a record's fields lie, without looking at their letters. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MAX_RECORD_BYTES = UINT16_MAX };
+
+typedef struct {
+    uint32_t start;            /* of the '@' or '>', in the scanner's text */
+    uint32_t line;             /* how many lines the scanner had passed before it */
+    uint16_t header_length;    /* after the '@' or '>' */
+    uint16_t bases, qualities; /* offsets from `start`; `qualities` is 0 in FASTA */
+    uint16_t length : 15;
+    uint16_t wrapped : 1; /* the bases or the qualities take several lines */
+} Record;
+
+typedef enum {
+    SCAN_RECORD,
+    SCAN_NEEDS_MORE, /* the text holds no further whole record; if it is final, it holds nothing further */
+    SCAN_NO_HEADER,
+    SCAN_NO_PLUS_LINE,
+    SCAN_OTHER_NAME,
+    SCAN_UNEQUAL_LENGTHS,
+    SCAN_TRUNCATED,
+    SCAN_LONG_READ,
+    SCAN_LONG_RECORD,
+    SCAN_MIXED_FORMATS,
+} ScanResult;
+
+typedef struct {
+    const char *text;
+    uint32_t at, end;
+    uint32_t line;
+    bool final;                /* the file ends at `end` */
+    uint32_t bases, qualities; /* how many of each, after SCAN_UNEQUAL_LENGTHS */
+} Scanner;
+
+/* Moves past any blank lines, and then, only with SCAN_RECORD, past a record. */
+ScanResult scan_record(Scanner *scanner, Record *record);
+
+/* Joins the lines of a scanned record's bases or qualities. `end` is where the scanner's text ended. */
+void unwrap_field(const char *field, const char *end, size_t length, char *letters);
+
+/* Such a file is one line, which the scanner or the check of names stops at. */
+#define BARE_CARRIAGE_RETURNS "lines end in a carriage return alone; convert the file with `tr '\\r' '\\n'`"

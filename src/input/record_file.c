@@ -1,0 +1,218 @@
+#include "record_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/limits.h"
+#include "log.h"
+
+_Static_assert((int)MAX_RECORD_BYTES <= (int)BLOCK_HEADROOM, "an unfinished record must fit before the next block");
+
+enum {
+    GUESSES = 16,             /* lines tried as a block's first header; few qualities start like one */
+    STALL_MILLISECONDS = 100, /* a pipe that is silent for this long may be waiting for us to read its partner */
+};
+
+/* A block's notes. */
+enum { GUESSED, BRIDGING };
+
+/* What the block's own thread found. */
+typedef struct {
+    Scanner scanner; /* where it stopped */
+    ScanResult stop;
+    uint32_t count;
+    Record records[];
+} Guess;
+
+bool fail_at_record(const char *name, uint64_t record, uint64_t line, Error *error) {
+    Error problem = *error;
+    return FAIL(error, "%s: record %" PRIu64 " (line %" PRIu64 "): %s", name, record, line, problem.message);
+}
+
+static uint32_t guess_first_record(Scanner scanner) {
+    for (int guesses = 0; guesses < GUESSES;) {
+        const char *newline = memchr(scanner.text + scanner.at, '\n', scanner.end - scanner.at);
+        if (!newline)
+            break;
+        scanner.at = (uint32_t)(newline + 1 - scanner.text);
+        if (newline[1] != '@' && newline[1] != '>')
+            continue;
+        Scanner trial = scanner;
+        Record record;
+        if (scan_record(&trial, &record) == SCAN_RECORD)
+            return scanner.at;
+        guesses++;
+    }
+    return scanner.end;
+}
+
+/* Appends records until the scanner stops, or meets one that starts at `goal`; `*stop` is then SCAN_RECORD. */
+static bool scan_records(Scanner *scanner, uint32_t goal, Buffer *records, ScanResult *stop, Error *error) {
+    for (;; records->size += sizeof(Record)) {
+        if (records->size + sizeof(Record) > records->capacity && !buffer_reserve(records, sizeof(Record), error))
+            return false;
+        Record *record = (Record *)(void *)(records->data + records->size);
+        *stop = scan_record(scanner, record);
+        if (*stop != SCAN_RECORD || record->start == goal)
+            return true;
+    }
+}
+
+static bool inspect_block(Block *block, Error *error) {
+    Buffer *notes = &block->notes[GUESSED];
+    Guess guess = {
+        .scanner = {.text = block->memory, .at = BLOCK_HEADROOM, .end = BLOCK_HEADROOM + (uint32_t)block->size}};
+    guess.scanner.at = guess_first_record(guess.scanner);
+    notes->size = offsetof(Guess, records);
+    if (!scan_records(&guess.scanner, UINT32_MAX, notes, &guess.stop, error))
+        return false;
+    guess.count = (uint32_t)((notes->size - offsetof(Guess, records)) / sizeof(Record));
+    memcpy(notes->data, &guess, offsetof(Guess, records));
+    return true;
+}
+
+bool record_file_open(RecordFile *file, const char *path, int threads, Error *error) {
+    file->stream = stream_open_inspected(path, threads, inspect_block, error);
+    if (!file->stream)
+        return false;
+    file->name = stream_source(file->stream)->name;
+    file->line_base = 1;
+    file->stop = SCAN_NEEDS_MORE;
+    return true;
+}
+
+/* One process may write both pipes, and be stuck on the partner's. Reading further ahead there frees it. */
+static bool wait_beside_partner(RecordFile *file, Error *error) {
+    const Source *source = stream_source(file->stream);
+    if (!file->partner || source->size >= 0 || stream_source(file->partner->stream)->size >= 0)
+        return true;
+    BlockQueue *other = stream_queue(file->partner->stream);
+    for (int64_t seen = source->offset; !block_queue_wait(stream_queue(file->stream), STALL_MILLISECONDS);
+         seen = source->offset) {
+        if (!block_queue_check(other, error))
+            return false;
+        if (source->offset == seen && !block_queue_widen(other) && !file->warned_of_stall) {
+            file->warned_of_stall = true;
+            log_warning("waiting for %s, with %d MiB of %s read ahead and no room for more; a program that writes both "
+                        "must alternate between them",
+                        file->name, MAX_READ_AHEAD_BYTES >> 20, file->partner->name);
+        }
+    }
+    return true;
+}
+
+static bool enter_block(RecordFile *file, Block *block, Error *error) {
+    Scanner *scanner = &file->scanner;
+    uint32_t unfinished = scanner->end - scanner->at;
+    if (unfinished > 0)
+        memcpy(block->text - unfinished, scanner->text + scanner->at, unfinished);
+    block_release(file->block);
+    file->block = block;
+    file->line_base += scanner->line;
+    *scanner = (Scanner){
+        .text = block->memory, .at = BLOCK_HEADROOM - unfinished, .end = BLOCK_HEADROOM + (uint32_t)block->size};
+
+    const Guess *guess = (const Guess *)(void *)block->notes[GUESSED].data;
+    Buffer *notes = &block->notes[BRIDGING];
+    notes->size = 0;
+    if (!scan_records(scanner, guess->count > 0 ? guess->records[0].start : UINT32_MAX, notes, &file->stop, error))
+        return false;
+    const Record *records = (const Record *)(void *)notes->data;
+    uint32_t count = (uint32_t)(notes->size / sizeof(Record));
+    file->runs[0] = (RecordRun){.records = records, .count = count, .line_base = file->line_base};
+    if (file->stop == SCAN_RECORD) {
+        file->line_base += records[count].line;
+        file->runs[1] = (RecordRun){.records = guess->records, .count = guess->count, .line_base = file->line_base};
+        *scanner = guess->scanner;
+        file->stop = guess->stop;
+    }
+    return true;
+}
+
+/* What is left of the last block is at most one record. */
+static void enter_end(RecordFile *file) {
+    file->scanner.final = true;
+    file->stop = scan_record(&file->scanner, &file->last_record);
+    if (file->stop == SCAN_RECORD) {
+        file->runs[0] = (RecordRun){.records = &file->last_record, .count = 1, .line_base = file->line_base};
+        file->stop = SCAN_NEEDS_MORE;
+    }
+}
+
+static bool has_bare_carriage_return(const Scanner *scanner) {
+    for (uint32_t i = scanner->at; i + 1 < scanner->end && scanner->text[i] != '\n'; i++)
+        if (scanner->text[i] == '\r' && scanner->text[i + 1] > ' ')
+            return true;
+    return false;
+}
+
+static void describe_stop(const RecordFile *file, Error *error) {
+    static const char *const problems[] = {
+        [SCAN_NO_HEADER] = "the line should start a record, with '@' or '>'; mend it or the record before it",
+        [SCAN_NO_PLUS_LINE] = "no '+' line follows the bases; mend or remove the record",
+        [SCAN_OTHER_NAME] = "the '+' line names another read; mend or remove the record",
+        [SCAN_TRUNCATED] = "the file ends inside the record, so it is truncated; copy it again",
+        [SCAN_MIXED_FORMATS] = "a FASTQ header follows this FASTA record; keep to one format in a file",
+    };
+    const Scanner *scanner = &file->scanner;
+    if (file->stop == SCAN_NO_HEADER && file->records_taken == 0)
+        error_set(error, "this is not FASTQ or FASTA, which start with '@' or '>'; check that it is the file of reads");
+    else if (has_bare_carriage_return(scanner))
+        error_set(error, "%s", BARE_CARRIAGE_RETURNS);
+    else if (file->stop == SCAN_UNEQUAL_LENGTHS)
+        error_set(error, "there are %u bases but %u qualities; mend or remove the record", scanner->bases,
+                  scanner->qualities);
+    else if (file->stop == SCAN_LONG_READ)
+        error_set(error, "the read is longer than the limit of %d bases; trim it, or use a long-read aligner",
+                  MAX_READ_LENGTH);
+    else if (file->stop == SCAN_LONG_RECORD)
+        error_set(error, "the record is longer than the limit of %d bytes; shorten its name or comment",
+                  MAX_RECORD_BYTES);
+    else
+        error_set(error, "%s", problems[file->stop]);
+}
+
+/* Scans on until there is a run, or the file ends. */
+static bool find_run(RecordFile *file, Error *error) {
+    while (file->runs[0].count == 0) {
+        Block *block;
+        if (file->runs[1].count > 0) {
+            file->runs[0] = file->runs[1];
+            file->runs[1].count = 0;
+        } else if (file->stop != SCAN_NEEDS_MORE) {
+            describe_stop(file, error);
+            return fail_at_record(file->name, file->records_taken + 1, file->line_base + file->scanner.line, error);
+        } else if (file->scanner.final) {
+            break;
+        } else if (!wait_beside_partner(file, error) || !stream_take(file->stream, &block, error)) {
+            return false;
+        } else if (!block) {
+            enter_end(file);
+        } else if (!enter_block(file, block, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool record_file_take(RecordFile *file, uint32_t most, RecordRun *run, Error *error) {
+    if (!find_run(file, error))
+        return false;
+    *run = file->runs[0];
+    if (run->count == 0)
+        return true;
+    if (file->records_taken == 0)
+        file->fasta = run->records[0].qualities == 0;
+    run->count = run->count < most ? run->count : most;
+    run->block = file->block;
+    run->first_number = file->records_taken + 1;
+    block_retain(run->block);
+    file->runs[0].records += run->count;
+    file->runs[0].count -= run->count;
+    file->records_taken += run->count;
+    return true;
+}
+
+void record_file_close(RecordFile *file) {
+    stream_close(file->stream);
+}

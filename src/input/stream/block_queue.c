@@ -1,0 +1,168 @@
+#include "block_queue.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { READ_AHEAD_BYTES = 24 << 20 }; /* two large batches, so that cutting one seldom waits */
+
+struct BlockQueue {
+    BlockInspector *inspect;
+    pthread_mutex_t lock;
+    pthread_cond_t has_room, has_block;
+    Block *first, *last; /* reserved and not yet taken */
+    size_t length, limit;
+    Block *spare, *allocated;
+    bool finished, failed;
+    Error error;
+};
+
+BlockQueue *block_queue_new(BlockInspector *inspect, Error *error) {
+    BlockQueue *queue = allocate_zeroed(1, sizeof *queue, error);
+    if (queue)
+        *queue = (BlockQueue){.inspect = inspect,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .has_room = PTHREAD_COND_INITIALIZER,
+                              .has_block = PTHREAD_COND_INITIALIZER,
+                              .limit = READ_AHEAD_BYTES / BLOCK_BYTES};
+    return queue;
+}
+
+void block_queue_free(BlockQueue *queue) {
+    while (queue && queue->allocated) {
+        Block *block = queue->allocated;
+        queue->allocated = block->next_allocated;
+        buffer_free(&block->notes[0]);
+        buffer_free(&block->notes[1]);
+        free(block);
+    }
+    free(queue);
+}
+
+static bool unlock_and_check(BlockQueue *queue, Error *error) {
+    bool failed = queue->failed;
+    if (failed)
+        *error = queue->error;
+    pthread_mutex_unlock(&queue->lock);
+    return !failed;
+}
+
+static Block *append_block(BlockQueue *queue, Error *error) {
+    Block *block = queue->spare;
+    if (block) {
+        queue->spare = block->next;
+    } else {
+        block = allocate_zeroed(1, sizeof *block, error);
+        if (!block)
+            return NULL;
+        block->queue = queue;
+        block->text = block->memory + BLOCK_HEADROOM;
+        block->next_allocated = queue->allocated;
+        queue->allocated = block;
+    }
+    block->size = 0;
+    block->next = NULL;
+    block->references = 1;
+    block->published = false;
+    *(queue->first ? &queue->last->next : &queue->first) = block;
+    queue->last = block;
+    queue->length++;
+    return block;
+}
+
+bool block_queue_reserve(BlockQueue *queue, Block **blocks, size_t count, Error *error) {
+    pthread_mutex_lock(&queue->lock);
+    while (queue->length >= queue->limit && !queue->failed)
+        pthread_cond_wait(&queue->has_room, &queue->lock);
+    bool ok = true;
+    for (size_t i = 0; i < count && ok; i++) {
+        blocks[i] = append_block(queue, error);
+        ok = blocks[i] != NULL;
+    }
+    return unlock_and_check(queue, error) && ok;
+}
+
+bool block_publish(Block *block, Error *error) {
+    BlockQueue *queue = block->queue;
+    if (queue->inspect && !queue->inspect(block, error))
+        return false;
+    pthread_mutex_lock(&queue->lock);
+    block->published = true;
+    if (block == queue->first)
+        pthread_cond_signal(&queue->has_block);
+    return unlock_and_check(queue, error);
+}
+
+void block_queue_finish(BlockQueue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    queue->finished = true;
+    pthread_cond_signal(&queue->has_block);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+void block_queue_fail(BlockQueue *queue, const Error *error) {
+    pthread_mutex_lock(&queue->lock);
+    if (!queue->failed)
+        queue->error = *error;
+    queue->failed = true;
+    pthread_cond_signal(&queue->has_block);
+    pthread_cond_broadcast(&queue->has_room);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+bool block_queue_check(BlockQueue *queue, Error *error) {
+    pthread_mutex_lock(&queue->lock);
+    return unlock_and_check(queue, error);
+}
+
+static bool can_take(const BlockQueue *queue) {
+    return queue->failed || (queue->first ? queue->first->published : queue->finished);
+}
+
+bool block_queue_take(BlockQueue *queue, Block **block, Error *error) {
+    pthread_mutex_lock(&queue->lock);
+    while (!can_take(queue))
+        pthread_cond_wait(&queue->has_block, &queue->lock);
+    *block = queue->failed ? NULL : queue->first;
+    if (*block) {
+        queue->first = (*block)->next;
+        queue->length--;
+        pthread_cond_signal(&queue->has_room);
+    }
+    return unlock_and_check(queue, error);
+}
+
+bool block_queue_wait(BlockQueue *queue, int milliseconds) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    int64_t nanoseconds = deadline.tv_nsec + milliseconds * INT64_C(1000000);
+    deadline.tv_sec += nanoseconds / 1000000000;
+    deadline.tv_nsec = nanoseconds % 1000000000;
+    pthread_mutex_lock(&queue->lock);
+    for (int status = 0; status == 0 && !can_take(queue);)
+        status = pthread_cond_clockwait(&queue->has_block, &queue->lock, CLOCK_MONOTONIC, &deadline);
+    bool ready = can_take(queue);
+    pthread_mutex_unlock(&queue->lock);
+    return ready;
+}
+
+bool block_queue_widen(BlockQueue *queue) {
+    const size_t most = MAX_READ_AHEAD_BYTES / BLOCK_BYTES;
+    pthread_mutex_lock(&queue->lock);
+    bool at_most = queue->length >= most;
+    if (queue->length >= queue->limit)
+        queue->limit = 2 * queue->limit < most ? 2 * queue->limit : most;
+    pthread_cond_signal(&queue->has_room);
+    pthread_mutex_unlock(&queue->lock);
+    return !at_most;
+}
+
+void block_release(Block *block) {
+    if (!block || --block->references > 0)
+        return;
+    BlockQueue *queue = block->queue;
+    pthread_mutex_lock(&queue->lock);
+    block->next = queue->spare;
+    queue->spare = block;
+    pthread_mutex_unlock(&queue->lock);
+}

@@ -1,0 +1,30 @@
+/*
+ * A way to turn a file into blocks of text. Each of a stream's threads repeats two steps: it claims the next part of
+ * the file, while no other thread does, and then decodes that part, while others do the same.
+ */
+#pragma once
+#include "block_queue.h"
+#include "source.h"
+
+/* What a stream's threads share. */
+typedef struct {
+    Source *source;
+    BlockQueue *queue;
+    void *state; /* the decoder's, zeroed at first */
+    bool ended;  /* a claim sets it: the decoder has nothing more to claim */
+} Decoding;
+
+typedef struct {
+    int max_threads; /* more would only wait */
+    size_t state_size, job_size;
+
+    /* `job` is the thread's own, zeroed at first. Every claim that succeeds is followed by a decode. */
+    bool (*claim)(Decoding *decoding, void *job, Error *error);
+    bool (*decode)(const Decoding *decoding, void *job, Error *error);
+    void (*free_job)(void *job); /* what a job points to; may be NULL */
+} Decoder;
+
+extern const Decoder PLAIN_FILE_DECODER, PLAIN_PIPE_DECODER, SERIAL_GZIP_DECODER, PARALLEL_GZIP_DECODER;
+
+/* Ends before the end of the file if an ordinary gzip member follows. */
+extern const Decoder BGZF_DECODER;

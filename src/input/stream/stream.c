@@ -1,0 +1,197 @@
+/* Chooses a file's decoder, and runs it on threads that read ahead of the consumer. */
+#include "stream_blocks.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "decoder.h"
+#include "file_format.h"
+#include "gzip_member.h"
+
+enum {
+    MAX_THREADS = 8,
+    MIN_PARALLEL_GZIP_THREADS = 3, /* two would spend much of their gain on the extra work */
+};
+
+struct Stream {
+    Source *source;
+    BlockQueue *queue;
+    int threads;
+    bool started;
+    pthread_t first_thread;
+
+    bool format_checked;
+    atomic_int_fast64_t file_position;
+    Block *block; /* the one that stream_read is in */
+    size_t block_offset;
+};
+
+typedef struct {
+    const Decoder *decoder;
+    Decoding decoding;
+    pthread_mutex_t claim_lock;
+} Team;
+
+static bool decode_parts(Team *team, void *job, Error *error) {
+    for (;;) {
+        pthread_mutex_lock(&team->claim_lock);
+        bool ended = team->decoding.ended;
+        bool claimed = !ended && team->decoder->claim(&team->decoding, job, error);
+        team->decoding.ended |= !claimed;
+        pthread_mutex_unlock(&team->claim_lock);
+        if (!claimed)
+            return ended;
+        if (!team->decoder->decode(&team->decoding, job, error))
+            return false;
+    }
+}
+
+static void *run_team_member(void *argument) {
+    Team *team = argument;
+    Error error;
+    void *job = allocate_zeroed(1, team->decoder->job_size, &error);
+    if (!job || !decode_parts(team, job, &error))
+        block_queue_fail(team->decoding.queue, &error);
+    if (job && team->decoder->free_job)
+        team->decoder->free_job(job);
+    free(job);
+    return NULL;
+}
+
+static bool run_decoder(Stream *stream, const Decoder *decoder, Error *error) {
+    Team team = {.decoder = decoder,
+                 .decoding = {stream->source, stream->queue, allocate_zeroed(1, decoder->state_size, error), false},
+                 .claim_lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!team.decoding.state)
+        return false;
+    pthread_t others[MAX_THREADS];
+    int count = 0;
+    /* This thread works too, so a thread that can't be started only costs time. */
+    while (count + 1 < stream->threads && count + 1 < decoder->max_threads &&
+           pthread_create(&others[count], NULL, run_team_member, &team) == 0)
+        count++;
+    run_team_member(&team);
+    while (count > 0)
+        pthread_join(others[--count], NULL);
+    free(team.decoding.state);
+    return block_queue_check(stream->queue, error);
+}
+
+static bool decode_file(Stream *stream, Error *error) {
+    Source *source = stream->source;
+    if (!source_peek(source, BGZF_HEADER_BYTES, error))
+        return false;
+    if (source->available < 2 || memcmp(source->next, "\x1f\x8b", 2) != 0)
+        return run_decoder(stream, source->size > 0 ? &PLAIN_FILE_DECODER : &PLAIN_PIPE_DECODER, error);
+    if (source->available >= BGZF_HEADER_BYTES && bgzf_block_size(source->next) > 0 &&
+        !run_decoder(stream, &BGZF_DECODER, error))
+        return false;
+    return source->available == 0 || run_decoder(stream, &SERIAL_GZIP_DECODER, error);
+}
+
+static void *run_stream(void *argument) {
+    Stream *stream = argument;
+    Error error;
+    if (decode_file(stream, &error))
+        block_queue_finish(stream->queue);
+    else
+        block_queue_fail(stream->queue, &error);
+    return NULL;
+}
+
+/* The stream's threads take no signals, however the program deals with them later. */
+static bool start_reading(Stream *stream, Error *error) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    int status = pthread_create(&stream->first_thread, NULL, run_stream, stream);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    stream->started = status == 0;
+    return stream->started ||
+           FAIL(error, "cannot start a thread to read %s: %s", stream->source->name, strerror(status));
+}
+
+Stream *stream_open_inspected(const char *path, int threads, BlockInspector *inspect, Error *error) {
+    Stream *stream = allocate_zeroed(1, sizeof *stream, error);
+    if (!stream)
+        return NULL;
+    stream->threads = threads < MAX_THREADS ? threads : MAX_THREADS;
+    stream->source = source_open(path, error);
+    stream->queue = stream->source ? block_queue_new(inspect, error) : NULL;
+    if (!stream->queue || !start_reading(stream, error)) {
+        stream_close(stream);
+        return NULL;
+    }
+    return stream;
+}
+
+Stream *stream_open(const char *path, int threads, Error *error) {
+    return stream_open_inspected(path, threads, NULL, error);
+}
+
+bool stream_take(Stream *stream, Block **block, Error *error) {
+    *block = NULL;
+    do {
+        block_release(*block);
+        if (!block_queue_take(stream->queue, block, error))
+            return false;
+        stream->file_position = *block ? (*block)->file_position : stream->source->size;
+    } while (*block && (*block)->size == 0);
+    if (!*block || stream->format_checked)
+        return true;
+    stream->format_checked = true;
+    return refuse_known_format(stream->source->name, (*block)->text, (*block)->size, error);
+}
+
+bool stream_read(Stream *stream, char *bytes, size_t capacity, size_t *count, Error *error) {
+    *count = 0;
+    if (!stream->block || stream->block_offset == stream->block->size) {
+        block_release(stream->block);
+        stream->block_offset = 0;
+        if (!stream_take(stream, &stream->block, error))
+            return false;
+    }
+    if (stream->block) {
+        size_t left = stream->block->size - stream->block_offset;
+        *count = left < capacity ? left : capacity;
+        memcpy(bytes, stream->block->text + stream->block_offset, *count);
+        stream->block_offset += *count;
+    }
+    return true;
+}
+
+double stream_progress(const Stream *stream) {
+    int64_t size = stream->source->size, position = stream->file_position;
+    if (size < 0)
+        return -1;
+    return position < size ? (double)position / (double)size : 1;
+}
+
+const Source *stream_source(const Stream *stream) {
+    return stream->source;
+}
+
+BlockQueue *stream_queue(Stream *stream) {
+    return stream->queue;
+}
+
+void stream_cancel(Stream *stream) {
+    Error error;
+    error_set(&error, "reading %s was cancelled", stream->source->name);
+    block_queue_fail(stream->queue, &error);
+    source_cancel(stream->source);
+}
+
+void stream_close(Stream *stream) {
+    if (!stream)
+        return;
+    if (stream->started) {
+        stream_cancel(stream);
+        pthread_join(stream->first_thread, NULL);
+    }
+    block_queue_free(stream->queue);
+    source_close(stream->source);
+    free(stream);
+}

@@ -1,0 +1,17 @@
+/* A stream taken a block at a time, with no copy. */
+#pragma once
+#include "block_queue.h"
+#include "source.h"
+#include "stream.h"
+
+/* As stream_open. `inspect` may be NULL. */
+MUST_CHECK Stream *stream_open_inspected(const char *path, int threads, BlockInspector *inspect, Error *error);
+
+/* `*block` is NULL at the end, and never empty. The caller releases it; it is freed when the stream is closed. */
+MUST_CHECK bool stream_take(Stream *stream, Block **block, Error *error);
+
+const Source *stream_source(const Stream *stream);
+BlockQueue *stream_queue(Stream *stream);
+
+/* From any thread: makes the stream fail promptly. */
+void stream_cancel(Stream *stream);

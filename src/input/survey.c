@@ -1,0 +1,71 @@
+#include "survey.h"
+
+#include <string.h>
+
+#include "fields.h"
+#include "log.h"
+
+enum {
+    SURVEYED_READS = 2000,
+    MIN_TWIN_PAIRS = 8,        /* fewer may be a test that was typed by hand */
+    LOWEST_PHRED64 = ';',      /* Solexa's -5 */
+    IMPLAUSIBLE_PHRED33 = 'Z', /* Q57: past any short-read instrument, and only Q26 in Phred+64 */
+};
+
+static void add_qualities(Survey *survey, const char *qualities, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        if (!survey->lowest_quality || qualities[i] < survey->lowest_quality)
+            survey->lowest_quality = qualities[i];
+        if (qualities[i] > survey->highest_quality)
+            survey->highest_quality = qualities[i];
+    }
+}
+
+static void add_single_name(Survey *survey, const char *name, size_t length) {
+    if (survey->reads > 0 && shared_name_length(survey->last_name, survey->last_name_length, name, length) > 0)
+        survey->mate_neighbours++;
+    memcpy(survey->last_name, name, length);
+    survey->last_name_length = length;
+}
+
+/* True mates can be alike when they are poly-G, all N or a short repeat, so all four bases must occur. */
+static bool are_twins(const char *text, const Read *first, const Read *second) {
+    size_t length = first->length;
+    if (length != second->length || memcmp(text + first->bases, text + second->bases, length) != 0)
+        return false;
+    for (const char *base = "ACGT"; *base; base++)
+        if (!memchr(text + first->bases, *base, length))
+            return false;
+    return first->qualities == NO_QUALITIES || second->qualities == NO_QUALITIES ||
+           memcmp(text + first->qualities, text + second->qualities, length) == 0;
+}
+
+bool survey_add(Survey *survey, const ReadBatch *batch) {
+    const char *text = batch->text.data;
+    for (uint32_t i = 0; i < batch->count && survey->reads < SURVEYED_READS; i++, survey->reads++) {
+        const Read *read = &batch_reads(batch)[i];
+        if (read->qualities != NO_QUALITIES)
+            add_qualities(survey, text + read->qualities, read->length);
+        if (!batch->paired)
+            add_single_name(survey, text + read->name, read->name_length);
+        else if (i % 2 == 1)
+            survey->twin_pairs += are_twins(text, read - 1, read);
+    }
+    return survey->reads == SURVEYED_READS;
+}
+
+bool survey_finish(Survey *survey, const char *const names[2], bool phred64, Error *error) {
+    survey->finished = true;
+    if (names[1] && survey->twin_pairs >= MIN_TWIN_PAIRS && survey->twin_pairs > survey->reads / 4)
+        return FAIL(error, "%s and %s hold the same reads; give the file of read 1 and the file of read 2", names[0],
+                    names[1]);
+    if (!phred64 && survey->lowest_quality >= LOWEST_PHRED64 && survey->highest_quality >= IMPLAUSIBLE_PHRED33)
+        log_warning("the qualities in %s run from '%c' to '%c', which looks like Phred+64; they are taken as Phred+33 "
+                    "unless you add --phred64",
+                    names[0], survey->lowest_quality, survey->highest_quality);
+    if (survey->mate_neighbours > survey->reads / 3)
+        log_warning("%s looks interleaved, as neighbouring reads have the names of mates; they are aligned as single "
+                    "reads unless you use `aligner pair --interleaved`",
+                    names[0]);
+    return true;
+}
