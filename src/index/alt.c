@@ -1,0 +1,61 @@
+#include "alt.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fasta.h"
+#include "log.h"
+#include "paths.h"
+
+/* Appends each listed name, with a NUL. */
+static bool read_list(FILE *file, const char *path, Buffer *list, size_t *count, Error *error) {
+    char *line = NULL;
+    size_t capacity = 0;
+    bool ok = true;
+    while (ok && getline(&line, &capacity, file) > 0) {
+        char *name = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+        name[strcspn(name, " \t\r\n")] = '\0';
+        if (name[0] != '\0' && name[0] != '@') {
+            ok = buffer_append(list, name, strlen(name) + 1, error);
+            ++*count;
+        }
+    }
+    free(line);
+    return ok && (feof(file) || FAIL(error, "can't read %s: %s", path, strerror(errno)));
+}
+
+static bool mark_listed(FILE *file, const char *path, Contig *contigs, const char *const *names, uint32_t count,
+                        Error *error) {
+    Buffer list = {0};
+    size_t listed = 0;
+    const char **sorted = read_list(file, path, &list, &listed, error) ? sort_names(list.data, listed, error) : NULL;
+    bool ok = sorted != NULL;
+    uint32_t marked = 0;
+    for (uint32_t i = 0; ok && i < count; i++) {
+        contigs[i].is_alt =
+            bsearch((const void *)&names[i], (const void *)sorted, listed, sizeof *sorted, compare_names) != NULL;
+        marked += contigs[i].is_alt;
+    }
+    if (ok && marked == 0)
+        log_warning("%s names none of the reference's contigs", path);
+    else if (ok)
+        log_info("ALT contigs: %u, from %s", marked, path);
+    free((void *)sorted);
+    buffer_free(&list);
+    return ok;
+}
+
+bool mark_alt_contigs(const char *index_path, Contig *contigs, const char *const *names, uint32_t count, Error *error) {
+    char *path = path_with_suffix(index_path, stem_length(index_path), ".alt", error);
+    if (!path)
+        return false;
+    FILE *file = fopen(path, "r");
+    bool ok = file ? mark_listed(file, path, contigs, names, count, error)
+                   : errno == ENOENT || FAIL(error, "can't open %s: %s", path, strerror(errno));
+    if (file)
+        (void)fclose(file);
+    free(path);
+    return ok;
+}

@@ -1,0 +1,125 @@
+#include "bucket_sort.h"
+
+#include <string.h>
+
+enum {
+    INSERTION_LIMIT = 48, /* up to here, a radix pass spends more on its counters than on the items */
+    LARGE_DIGIT_BITS = 9, /* three passes sort a key, and the counters stay in the first cache */
+    SMALL_DIGIT_BITS = 7,
+    SMALL_SORT_LIMIT = 512,
+    COMPARISON_LIMIT = 4, /* so few suffixes are compared outright, without new keys */
+    /* Ties that outlast this many bases are in long repeats, where another key splits off very few. */
+    MAX_KEY_DEPTH = 80,
+    PREFETCH_DISTANCE = 32,
+};
+
+static void insertion_sort(uint64_t *items, size_t count, int low_bit) {
+    for (size_t i = 1; i < count; i++) {
+        uint64_t item = items[i];
+        size_t j = i;
+        for (; j > 0 && items[j - 1] >> low_bit > item >> low_bit; j--)
+            items[j] = items[j - 1];
+        items[j] = item;
+    }
+}
+
+static void radix_pass(const uint64_t *from, uint64_t *to, size_t count, int shift, int bits) {
+    size_t starts[1 << LARGE_DIGIT_BITS], mask = low_bits(bits);
+    memset(starts, 0, (mask + 1) * sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[from[i] >> shift & mask]++;
+    for (size_t digit = 0, total = 0; digit <= mask; digit++) {
+        size_t size = starts[digit];
+        starts[digit] = total;
+        total += size;
+    }
+    for (size_t i = 0; i < count; i++)
+        to[starts[from[i] >> shift & mask]++] = from[i];
+}
+
+void sort_by_high_bits(uint64_t *items, uint64_t *scratch, size_t count, int low_bit) {
+    if (count <= INSERTION_LIMIT) {
+        insertion_sort(items, count, low_bit);
+        return;
+    }
+    uint64_t differing = 0, *from = items, *to = scratch;
+    for (size_t i = 1; i < count; i++)
+        differing |= items[i] ^ items[0];
+    int bits = count <= SMALL_SORT_LIMIT ? SMALL_DIGIT_BITS : LARGE_DIGIT_BITS;
+    for (int shift = low_bit; shift < 64 && differing >> shift; shift += bits) {
+        radix_pass(from, to, count, shift, bits);
+        uint64_t *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    if (from != items)
+        memcpy(items, from, count * sizeof *items);
+}
+
+static int compare_items(const Text *text, uint64_t a, uint64_t b, uint64_t depth) {
+    return compare_suffixes(text, suffix_position(a), suffix_position(b), depth);
+}
+
+/* Items come in text order, in which a tandem repeat's suffixes only rise or only fall. Testing for those two cases
+ * sorts them in linear time. */
+// NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the count
+static void merge_sort(const Text *text, uint64_t *items, uint64_t *scratch, size_t count, uint64_t depth) {
+    if (count < 2)
+        return;
+    size_t half = count / 2;
+    merge_sort(text, items, scratch, half, depth);
+    merge_sort(text, items + half, scratch, count - half, depth);
+    if (compare_items(text, items[half - 1], items[half], depth) <= 0)
+        return;
+    bool falling = count == 2 || compare_items(text, items[count - 1], items[0], depth) < 0;
+    memcpy(scratch, items, half * sizeof *items);
+    size_t left = 0, right = half, out = 0;
+    while (left < half && right < count)
+        items[out++] =
+            falling || compare_items(text, items[right], scratch[left], depth) < 0 ? items[right++] : scratch[left++];
+    memcpy(items + out, scratch + left, (half - left) * sizeof *items);
+}
+
+static void sort_by_comparing(const Text *text, uint64_t *items, uint64_t *scratch, size_t count, uint64_t depth) {
+    merge_sort(text, items, scratch, count, depth);
+    for (size_t i = 1; !text->ranks && i < count; i++)
+        if (compare_items(text, items[i - 1], items[i], depth) == 0)
+            items[i] |= ITEM_TIED;
+}
+
+static bool same_key(uint64_t a, uint64_t b) {
+    return (a ^ b) >> SUFFIX_BITS == 0;
+}
+
+static void prefetch_bases(const Text *text, uint64_t item, uint64_t depth) {
+    __builtin_prefetch(&text->words[(suffix_position(item) + depth) / WORD_BASES]);
+}
+
+/* The items share `depth` bases, and are keyed by those that follow. */
+// NOLINTNEXTLINE(misc-no-recursion): MAX_KEY_DEPTH bounds it
+static void refine(const Text *text, uint64_t *items, uint64_t *scratch, size_t count, uint64_t depth) {
+    sort_by_high_bits(items, scratch, count, SUFFIX_BITS);
+    depth += ITEM_KEY_BASES;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        do {
+            size_t ahead = ++end + PREFETCH_DISTANCE;
+            if (ahead < count && same_key(items[ahead - 1], items[ahead])) {
+                prefetch_bases(text, items[ahead - 1], depth);
+                prefetch_bases(text, items[ahead], depth);
+            }
+        } while (end < count && same_key(items[first], items[end]));
+        if (end - first == 1)
+            continue;
+        if (end - first <= COMPARISON_LIMIT || depth >= MAX_KEY_DEPTH) {
+            sort_by_comparing(text, items + first, scratch, end - first, depth);
+            continue;
+        }
+        for (size_t i = first; i < end; i++)
+            items[i] = keyed_item(text, items[i], depth);
+        refine(text, items + first, scratch, end - first, depth);
+    }
+}
+
+void sort_bucket(const Text *text, uint64_t *items, uint64_t *scratch, size_t count) {
+    refine(text, items, scratch, count, BUCKET_BASES);
+}

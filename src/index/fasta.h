@@ -1,0 +1,26 @@
+/* A FASTA file, read whole and checked. */
+#pragma once
+#include "buffer.h"
+#include "index.h"
+#include "pages.h"
+
+enum { MAX_CONTIG_NAME = 1000 }; /* far past any real name, and stops a file that is not FASTA early */
+
+/* Zeroed, it is empty. */
+typedef struct {
+    const char *path;
+    Pages letters;  /* in upper case, at the Reference's positions; the margins hold nothing */
+    int64_t end;    /* of the last contig */
+    Buffer contigs; /* of Contig */
+    Buffer names;   /* each ends with a NUL */
+} Fasta;
+
+/* Call fasta_free even after a failure. */
+MUST_CHECK bool fasta_read(Fasta *fasta, const IndexBuildOptions *options, Error *error);
+void fasta_free(Fasta *fasta);
+
+/* The names, each ending with a NUL, in strcmp's order. The caller frees the array, which points into `names`. */
+MUST_CHECK const char **sort_names(const char *names, size_t count, Error *error);
+
+/* For qsort and bsearch on such an array. */
+int compare_names(const void *a, const void *b);

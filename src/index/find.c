@@ -1,0 +1,90 @@
+/* Which index a command means. */
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "index/file.h"
+#include "paths.h"
+
+enum { MAX_LISTED = 8 };
+
+static bool starts_like_index(const char *path) {
+    struct stat status;
+    char magic[sizeof INDEX_MAGIC] = {0};
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
+    if (!file)
+        return false;
+    bool matches = fread(magic, strlen(INDEX_MAGIC), 1, file) == 1 && strcmp(magic, INDEX_MAGIC) == 0;
+    (void)fclose(file);
+    return matches;
+}
+
+/* The path with the suffix, when that exists. */
+static char *existing_path(const char *path, const char *suffix, Error *error) {
+    char *joined = path_with_suffix(path, strlen(path), suffix, error);
+    if (joined && access(joined, F_OK) == 0)
+        return joined;
+    free(joined);
+    return NULL;
+}
+
+static void report_missing(const char *name, Error *error) {
+    struct stat status;
+    size_t stem = stem_length(name);
+    char *bwa_index = existing_path(name, ".bwt", error);
+    ShellWord fasta = shell_word(name, stem);
+    if (stat(name, &status) == 0 && S_ISDIR(status.st_mode))
+        error_set(error, "%s is a folder; name the FASTA file or its index with -x", name);
+    else
+        error_set(error, "there is no index %.*s" INDEX_SUFFIX "%s; build it with: aligner index %s", (int)stem, name,
+                  bwa_index ? " (bwa's index can't be used)" : "", fasta.text);
+    free(bwa_index);
+}
+
+static char *find_named(const char *name, Error *error) {
+    bool is_index = name[stem_length(name)] != '\0' || starts_like_index(name);
+    char *path = existing_path(name, is_index ? "" : INDEX_SUFFIX, error);
+    if (!path) {
+        /* A link to a FASTA leads to the index beside its target. */
+        char *target = realpath(name, NULL);
+        path = target ? existing_path(target, INDEX_SUFFIX, error) : NULL;
+        free(target);
+    }
+    if (!path)
+        report_missing(name, error);
+    return path;
+}
+
+static void report_several(const glob_t *found, Error *error) {
+    char list[640] = "";
+    for (size_t i = 0; i < found->gl_pathc && i <= MAX_LISTED; i++) {
+        size_t used = strlen(list);
+        (void)snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "",
+                       i < MAX_LISTED ? found->gl_pathv[i] : "...");
+    }
+    error_set(error, "this folder has %zu indexes (%s); choose one with -x", found->gl_pathc, list);
+}
+
+char *index_find(const char *name, Error *error) {
+    const char *named = name ? name : getenv("ALIGNER_INDEX");
+    if (named && named[0])
+        return find_named(named, error);
+    if (name) {
+        error_set(error, "-x was given an empty name; name the FASTA file or its index");
+        return NULL;
+    }
+    glob_t found = {0};
+    char *path = NULL;
+    if (glob("*" INDEX_SUFFIX, 0, NULL, &found) != 0)
+        error_set(error, "this folder has no index (*" INDEX_SUFFIX "); name one with -x or ALIGNER_INDEX, or build "
+                         "one with: aligner index REFERENCE.fa");
+    else if (found.gl_pathc > 1)
+        report_several(&found, error);
+    else
+        path = path_with_suffix(found.gl_pathv[0], strlen(found.gl_pathv[0]), "", error);
+    globfree(&found);
+    return path;
+}

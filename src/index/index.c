@@ -1,0 +1,178 @@
+/* An index in host memory. */
+#include "index.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "alt.h"
+#include "genome.h"
+#include "source.h"
+
+struct Index {
+    IndexFile file; /* stays open, so that a later load reads the same index even when it has been replaced */
+    Pages sections[SECTION_COUNT];
+    const char **names;
+    Reference reference;
+    FmIndex fm;
+};
+
+static bool load_sections(Index *index, Section first, Section last, int threads, Error *error) {
+    for (Section section = first; section <= last; section++)
+        if (!pages_reserve(&index->sections[section], index->file.sections[section].bytes, error) ||
+            !index_file_read(&index->file, section, index->sections[section].data, threads, error))
+            return false;
+    return true;
+}
+
+static bool contigs_fill_reference(const Reference *reference) {
+    int64_t end = REFERENCE_MARGIN;
+    for (uint32_t i = 0; i < reference->contig_count; i++) {
+        const Contig *contig = &reference->contigs[i];
+        if (contig->start != end || contig->length <= 0 || contig->is_alt)
+            return false;
+        end += contig->length;
+    }
+    return length_with_margin(end) == reference->length;
+}
+
+static bool runs_are_in_order(const Index *index) {
+    const LetterRun *runs = index->sections[SECTION_LETTER_RUNS].data;
+    int64_t end = 0;
+    for (uint64_t i = 0; i < index->file.header.run_count; i++) {
+        if (runs[i].start < end || runs[i].length <= 0 || runs[i].start > index->reference.length - runs[i].length)
+            return false;
+        end = runs[i].start + runs[i].length;
+    }
+    return true;
+}
+
+static bool split_names(Index *index) {
+    const char *name = index->sections[SECTION_NAMES].data, *end = name + index->file.header.name_bytes;
+    for (uint32_t i = 0; i < index->reference.contig_count; i++) {
+        index->names[i] = name;
+        name = memchr(name, '\0', (size_t)(end - name));
+        if (!name)
+            return false;
+        name++;
+    }
+    return name == end;
+}
+
+static bool load_reference(Index *index, int threads, Error *error) {
+    const IndexHeader *header = &index->file.header;
+    index->names = (const char **)allocate_zeroed(header->contig_count, sizeof *index->names, error);
+    if (!index->names || !load_sections(index, SECTION_CONTIGS, SECTION_WORDS, threads, error))
+        return false;
+    Contig *contigs = index->sections[SECTION_CONTIGS].data;
+    index->reference = (Reference){.words = index->sections[SECTION_WORDS].data,
+                                   .contigs = contigs,
+                                   .length = (int64_t)header->reference_length,
+                                   .contig_count = (uint32_t)header->contig_count};
+    index->fm = (FmIndex){.rows = header_rows(header), .start_row = header->start_row};
+    if (!contigs_fill_reference(&index->reference) || !runs_are_in_order(index) || !split_names(index))
+        return index_file_refuse(index->file.path, "is corrupt", error);
+    return mark_alt_contigs(index->file.path, contigs, index->names, index->reference.contig_count, error);
+}
+
+Index *index_open(const char *path, int threads, Error *error) {
+    Index *index = allocate_zeroed(1, sizeof *index, error);
+    if (!index || !index_file_open(&index->file, path, error) || !source_check(&index->file, threads, error) ||
+        !load_reference(index, threads, error)) {
+        index_free(index);
+        return NULL;
+    }
+    return index;
+}
+
+bool index_load_fm(Index *index, int threads, Error *error) {
+    if (index->fm.blocks)
+        return true;
+    if (!load_sections(index, SECTION_BLOCKS, SECTION_SAMPLES, threads, error))
+        return false;
+    index->fm.blocks = index->sections[SECTION_BLOCKS].data;
+    index->fm.superblocks = index->sections[SECTION_SUPERBLOCKS].data;
+    index->fm.sample_ranks = index->sections[SECTION_SAMPLE_RANKS].data;
+    index->fm.samples = index->sections[SECTION_SAMPLES].data;
+    return true;
+}
+
+void index_free(Index *index) {
+    if (!index)
+        return;
+    for (int section = 0; section < SECTION_COUNT; section++)
+        pages_free(&index->sections[section]);
+    free((void *)index->names);
+    index_file_close(&index->file);
+    free(index);
+}
+
+const IndexFile *file_of_index(const Index *index) {
+    return &index->file;
+}
+
+const Reference *index_reference(const Index *index) {
+    return &index->reference;
+}
+
+const FmIndex *index_fm(const Index *index) {
+    return &index->fm;
+}
+
+const char *index_contig_name(const Index *index, uint32_t contig) {
+    return index->names[contig];
+}
+
+const uint8_t *index_contig_md5(const Index *index, uint32_t contig) {
+    return (const uint8_t *)index->sections[SECTION_DIGESTS].data + (size_t)contig * MD5_BYTES;
+}
+
+size_t gpu_index_bytes(const Index *index, bool with_fm) {
+    size_t bytes = 0;
+    for (Section section = SECTION_CONTIGS; section < SECTION_COUNT; section++)
+        bytes += bytes_on_card(&index->file, section, with_fm);
+    return bytes;
+}
+
+/* Moves bit i of the low byte to the lowest bit of byte i. */
+static uint64_t spread_byte(uint64_t bits) {
+    const uint64_t ones = 0x0101010101010101;
+    return ((((bits & 0xff) * ones & 0x8040201008040201) + 0x7f * ones) >> 7) & ones;
+}
+
+static void restore_rare_letters(const Index *index, int64_t position, int64_t end, char *letters) {
+    const LetterRun *runs = index->sections[SECTION_LETTER_RUNS].data;
+    size_t count = index->file.header.run_count, first = 0;
+    for (size_t past = count; first < past;) {
+        size_t middle = (first + past) / 2;
+        if (runs[middle].start + runs[middle].length <= position)
+            first = middle + 1;
+        else
+            past = middle;
+    }
+    for (size_t i = first; i < count && runs[i].start < end; i++) {
+        int64_t from = max_int64(runs[i].start, position), to = min_int64(runs[i].start + runs[i].length, end);
+        memset(letters + (from - position), runs[i].letter, (size_t)(to - from));
+    }
+}
+
+void index_letters(const Index *index, int64_t position, size_t count, char *letters) {
+    bool any_ambiguous = false;
+    for (size_t done = 0; done < count; done += 64) {
+        BaseWord bases = bases_from(index->reference.words, position + (int64_t)done);
+        int size = count - done < 64 ? (int)(count - done) : 64;
+        for (int i = 0; i < size; i += 8) {
+            uint64_t eight = spell_bases(spread_byte(bases.low >> i), spread_byte(bases.high >> i));
+            if (size - i >= 8)
+                memcpy(letters + done + i, &eight, 8);
+            else
+                for (int j = i; j < size; j++, eight >>= 8)
+                    letters[done + (size_t)j] = (char)eight;
+        }
+        for (uint64_t ambiguous = bases.ambiguous & low_bits(size); ambiguous; ambiguous &= ambiguous - 1) {
+            letters[done + (size_t)lowest_bit(ambiguous)] = 'N';
+            any_ambiguous = true;
+        }
+    }
+    if (any_ambiguous)
+        restore_rare_letters(index, position, position + (int64_t)count, letters);
+}

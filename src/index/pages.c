@@ -1,0 +1,25 @@
+#include "pages.h"
+
+#include <sys/mman.h>
+
+enum { HUGE_PAGE_BYTES = 1 << 21 };
+
+bool pages_reserve(Pages *pages, size_t bytes, Error *error) {
+    if (pages->data && bytes <= pages->bytes)
+        return true;
+    size_t unit = bytes < HUGE_PAGE_BYTES ? 4096 : HUGE_PAGE_BYTES, size = (bytes / unit + 1) * unit;
+    void *data = pages->data ? mremap(pages->data, pages->bytes, size, MREMAP_MAYMOVE)
+                             : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED)
+        return FAIL(error, "out of host memory: the index needs %zu MB more; free some, or use a larger machine",
+                    (size - pages->bytes) / 1000000 + 1);
+    (void)madvise(data, size, MADV_HUGEPAGE);
+    *pages = (Pages){data, size};
+    return true;
+}
+
+void pages_free(Pages *pages) {
+    if (pages->data)
+        (void)munmap(pages->data, pages->bytes);
+    *pages = (Pages){0};
+}

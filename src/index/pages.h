@@ -1,0 +1,15 @@
+/* Large zeroed arrays in huge pages, which spare random reads their TLB misses. */
+#pragma once
+#include <stddef.h>
+
+#include "error.h"
+
+/* Zeroed, it is empty. */
+typedef struct {
+    void *data;
+    size_t bytes;
+} Pages;
+
+/* Grows to at least `bytes`, keeping the contents. May move `data`. Pages cost nothing until they are touched. */
+MUST_CHECK bool pages_reserve(Pages *pages, size_t bytes, Error *error);
+void pages_free(Pages *pages);

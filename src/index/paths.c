@@ -1,0 +1,34 @@
+#include "paths.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "buffer.h"
+#include "index.h"
+
+size_t stem_length(const char *index_path) {
+    size_t length = strlen(index_path), suffix = strlen(INDEX_SUFFIX);
+    return length > suffix && strcmp(index_path + length - suffix, INDEX_SUFFIX) == 0 ? length - suffix : length;
+}
+
+char *path_with_suffix(const char *path, size_t length, const char *suffix, Error *error) {
+    char *joined = allocate_zeroed(length + strlen(suffix) + 1, 1, error);
+    if (joined)
+        memcpy(mempcpy(joined, path, length), suffix, strlen(suffix) + 1);
+    return joined;
+}
+
+ShellWord shell_word(const char *path, size_t length) {
+    bool plain = true;
+    for (size_t i = 0; i < length; i++)
+        plain = plain && (isalnum((unsigned char)path[i]) || strchr("/._-+,:@", path[i]));
+    ShellWord word = {{0}};
+    char *end = stpcpy(word.text, plain ? "" : "'");
+    for (size_t i = 0; i < length && end + 6 < word.text + sizeof word.text; i++) {
+        if (path[i] == '\'')
+            end = stpcpy(end, "'\\'");
+        *end++ = path[i];
+    }
+    *end = plain ? '\0' : '\'';
+    return word;
+}

@@ -1,0 +1,101 @@
+#include "source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "buffer.h"
+#include "parallel.h"
+#include "paths.h"
+
+enum { ALWAYS_READ_BYTES = 1 << 27 }; /* a smaller FASTA takes too little time for its date to be worth trusting */
+
+ssize_t read_at(int descriptor, void *bytes, size_t count, uint64_t offset) {
+    size_t done = 0;
+    while (done < count) {
+        ssize_t got = pread(descriptor, (char *)bytes + done, count - done, (off_t)(offset + done));
+        if (got < 0 && errno != EINTR)
+            return -1;
+        if (got == 0)
+            break;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return (ssize_t)done;
+}
+
+typedef struct {
+    const char *path;
+    int descriptor;
+    char *buffers; /* a chunk for each thread */
+    uint32_t *checksums;
+} Source;
+
+static bool sum_chunk(void *context, size_t chunk, int thread, Error *error) {
+    const Source *source = context;
+    char *bytes = source->buffers + (size_t)thread * CHUNK_BYTES;
+    ssize_t count = read_at(source->descriptor, bytes, CHUNK_BYTES, (uint64_t)chunk * CHUNK_BYTES);
+    if (count < 0)
+        return FAIL(error, "can't read %s: %s", source->path, strerror(errno));
+    source->checksums[chunk] = libdeflate_crc32(0, bytes, (size_t)count);
+    return true;
+}
+
+static bool sum_file(const char *path, uint64_t size, int threads, uint32_t *checksum, Error *error) {
+    Source source = {.path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
+    if (source.descriptor < 0)
+        return FAIL(error, "can't open %s: %s", path, strerror(errno));
+    size_t chunks = (size + CHUNK_BYTES - 1) / CHUNK_BYTES;
+    source.buffers = allocate_zeroed((size_t)threads, CHUNK_BYTES, error);
+    source.checksums = allocate_zeroed(chunks, sizeof *source.checksums, error);
+    bool ok = source.buffers && source.checksums && parallel_for(threads, chunks, sum_chunk, &source, error);
+    if (ok)
+        *checksum = libdeflate_crc32(0, source.checksums, chunks * sizeof *source.checksums);
+    free(source.buffers);
+    free(source.checksums);
+    (void)close(source.descriptor);
+    return ok;
+}
+
+static bool is_readable_file(const char *path, struct stat *status) {
+    return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, R_OK) == 0;
+}
+
+bool source_record(IndexHeader *header, const char *fasta_path, int threads, Error *error) {
+    struct stat status;
+    if (strcmp(fasta_path, "-") == 0 || !is_readable_file(fasta_path, &status))
+        return true;
+    header->fasta_bytes = (uint64_t)status.st_size;
+    return sum_file(fasta_path, header->fasta_bytes, threads, &header->fasta_checksum, error);
+}
+
+static bool check_fasta(const IndexFile *file, const char *fasta_path, int threads, Error *error) {
+    struct stat fasta, index;
+    if (!is_readable_file(fasta_path, &fasta))
+        return true;
+    if ((uint64_t)fasta.st_size == file->header.fasta_bytes) {
+        /* The change time, unlike the modification time, also moves when an older file is put in its place. */
+        if (fasta.st_size > ALWAYS_READ_BYTES && fstat(file->descriptor, &index) == 0 &&
+            fasta.st_ctime < index.st_mtime)
+            return true;
+        uint32_t checksum = 0;
+        if (!sum_file(fasta_path, file->header.fasta_bytes, threads, &checksum, error))
+            return false;
+        if (checksum == file->header.fasta_checksum)
+            return true;
+    }
+    return index_file_refuse(file->path, "is out of date: its FASTA file has changed since it was indexed", error);
+}
+
+bool source_check(const IndexFile *file, int threads, Error *error) {
+    size_t stem = stem_length(file->path);
+    if (file->header.fasta_bytes == 0 || file->path[stem] == '\0')
+        return true;
+    char *fasta_path = path_with_suffix(file->path, stem, "", error);
+    bool ok = fasta_path && check_fasta(file, fasta_path, threads, error);
+    free(fasta_path);
+    return ok;
+}

@@ -1,0 +1,126 @@
+#include "text.h"
+
+#include <stdlib.h>
+
+#include "parallel.h"
+
+enum {
+    PIECE_WORDS = 1 << 16,     /* a thread's share at a time */
+    MIN_SLICE_WORDS = 1 << 11, /* a smaller slice would have more counters than suffixes */
+};
+
+/* The members are the marks of a Wichmann ruler, which measures every distance up to its length of 546: that is over
+ * half the period, so every difference occurs (Colbourn and Ling's construction, with r = 6). */
+void cover_fill(Cover *cover) {
+    static const struct {
+        int gap, times;
+    } ruler[] = {{1, 6}, {7, 1}, {13, 6}, {27, 13}, {14, 7}, {1, 6}};
+    int marks[COVER_SIZE] = {0}, count = 1;
+    for (size_t i = 0; i < sizeof ruler / sizeof *ruler; i++)
+        for (int j = 0; j < ruler[i].times; j++, count++)
+            marks[count] = marks[count - 1] + ruler[i].gap;
+    *cover = (Cover){0};
+    for (int i = 0; i < COVER_SIZE; i++) {
+        cover->members[marks[i] / WORD_BASES] |= 1U << marks[i] % WORD_BASES;
+        cover->slot[marks[i]] = (uint8_t)i;
+        for (int j = 0; j < COVER_SIZE; j++)
+            cover->meeting[(marks[j] - marks[i] + COVER_PERIOD) % COVER_PERIOD] = (uint16_t)marks[i];
+    }
+}
+
+/* Moves bit i to bit 2i. */
+static uint64_t spread_bits(uint32_t half) {
+    uint64_t bits = half;
+    bits = (bits | bits << 16) & 0x0000ffff0000ffff;
+    bits = (bits | bits << 8) & 0x00ff00ff00ff00ff;
+    bits = (bits | bits << 4) & 0x0f0f0f0f0f0f0f0f;
+    bits = (bits | bits << 2) & 0x3333333333333333;
+    return (bits | bits << 1) & 0x5555555555555555;
+}
+
+typedef struct {
+    const BaseWord *planes;
+    uint64_t *words;
+    size_t strand_words;
+} Packer;
+
+static bool pack_piece(void *context, size_t item, int thread, Error *error) {
+    (void)thread, (void)error;
+    const Packer *packer = context;
+    for (size_t i = item * PIECE_WORDS; i < (item + 1) * PIECE_WORDS && i < packer->strand_words; i++) {
+        const BaseWord *planes = &packer->planes[i / 2];
+        uint64_t low = spread_bits((uint32_t)(planes->low >> i % 2 * WORD_BASES));
+        uint64_t high = spread_bits((uint32_t)(planes->high >> i % 2 * WORD_BASES));
+        packer->words[i] = reverse_bits(low << 1 | high);
+        packer->words[2 * packer->strand_words - 1 - i] = ~(high << 1 | low);
+    }
+    return true;
+}
+
+bool text_pack(Pages *words, const Genome *genome, int threads, Error *error) {
+    Text text = {.length = 2 * (uint64_t)genome->length};
+    if (!pages_reserve(words, text_bytes(&text), error))
+        return false;
+    Packer packer = {genome->words.data, words->data, (size_t)genome->length / WORD_BASES};
+    return parallel_for(threads, packer.strand_words / PIECE_WORDS + 1, pack_piece, &packer, error);
+}
+
+typedef struct {
+    const Text *text;
+    const Buckets *buckets;
+} Counter;
+
+static bool count_slice(void *context, size_t slice, int thread, Error *error) {
+    (void)thread, (void)error;
+    const Counter *counter = context;
+    const Text text = *counter->text;
+    uint64_t *counts = counter->buckets->slice_rows + slice * BUCKET_COUNT;
+    uint64_t end = slice_end(counter->buckets, &text, slice);
+    for (uint64_t word = slice * counter->buckets->slice_words; word < end; word++) {
+        uint64_t left = text.words[word], right = text.words[word + 1];
+        uint32_t wanted = suffixes_in_word(&text, word);
+        if (wanted == UINT32_MAX) {
+#pragma GCC unroll 32
+            for (int offset = 0; offset < WORD_BASES; offset++)
+                counts[key_bucket(join_bases(left, right, offset))]++;
+            continue;
+        }
+        for (; wanted; wanted &= wanted - 1)
+            counts[key_bucket(join_bases(left, right, lowest_bit(wanted)))]++;
+    }
+    return true;
+}
+
+bool buckets_count(Buckets *buckets, const Text *text, int threads, Error *error) {
+    size_t slices = (size_t)min_int64(threads, (int64_t)(suffix_words(text) / MIN_SLICE_WORDS) + 1);
+    *buckets = (Buckets){.slice_rows = allocate_zeroed(slices * BUCKET_COUNT, sizeof(uint64_t), error),
+                         .slices = slices,
+                         .slice_words = suffix_words(text) / slices};
+    Counter counter = {text, buckets};
+    if (!buckets->slice_rows || !parallel_for(threads, slices, count_slice, &counter, error))
+        return false;
+    for (uint32_t bucket = 0; bucket < BUCKET_COUNT; bucket++) {
+        uint64_t first = buckets->rows;
+        for (size_t slice = 0; slice < slices; slice++) {
+            uint64_t *entry = &buckets->slice_rows[slice * BUCKET_COUNT + bucket], count = *entry;
+            *entry = buckets->rows;
+            buckets->rows += count;
+        }
+        if (buckets->rows - first > buckets->largest)
+            buckets->largest = buckets->rows - first;
+    }
+    return true;
+}
+
+void buckets_free(Buckets *buckets) {
+    free(buckets->slice_rows);
+    *buckets = (Buckets){0};
+}
+
+BucketRange next_range(const Buckets *buckets, BucketRange previous, uint64_t capacity) {
+    BucketRange range = {previous.end_bucket, previous.end_bucket, previous.first_row + previous.rows, 0};
+    while (range.end_bucket < BUCKET_COUNT && bucket_row(buckets, range.end_bucket + 1) - range.first_row <= capacity)
+        range.end_bucket++;
+    range.rows = bucket_row(buckets, range.end_bucket) - range.first_row;
+    return range;
+}
