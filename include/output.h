@@ -1,0 +1,72 @@
+/* Results become files in two steps: any thread encodes a batch into bytes, and one thread writes those in order. */
+#pragma once
+#include "core/placement.h"
+#include "index.h"
+#include "reads.h"
+
+typedef enum { FORMAT_SAM, FORMAT_BAM, FORMAT_CRAM } OutputFormat;
+
+enum { DEFAULT_COMPRESSION = -1, MAX_COMPRESSION = 9 };
+
+/* Zeroed, there is none. */
+typedef struct {
+    char *line; /* for the header, with real tabs and no newline */
+    char *id;
+} ReadGroup;
+
+/* `text` is an @RG line whose tabs are real or written as \t. Call read_group_free even after a failure. */
+MUST_CHECK bool read_group_parse(const char *text, ReadGroup *group, Error *error);
+void read_group_free(ReadGroup *group);
+
+typedef struct {
+    const char *path; /* NULL or "-": standard output */
+    OutputFormat format;
+    int compression_level;
+    const char *unaligned_path; /* or NULL; for pairs, a % in it stands for the mate's number */
+    bool paired;
+    ReadGroup read_group;
+    const char *command_line;
+    bool soft_clip_supplementary, split_as_secondary;
+    int threads; /* for CRAM, which htslib compresses */
+} OutputOptions;
+
+/* The format that a file's name asks for. `path` may be NULL. */
+OutputFormat output_format_of(const char *path);
+
+typedef struct {
+    uint64_t reads, mapped, proper, split; /* all count reads */
+} OutputCounts;
+
+/* The files of a run. */
+enum { FILE_ALIGNMENTS, FILE_UNALIGNED, FILE_UNALIGNED_MATES, OUTPUT_FILES };
+
+/* One batch, ready to write. Zeroed, it is empty; it is reused from batch to batch. */
+typedef struct {
+    Buffer bytes[OUTPUT_FILES];
+    OutputCounts counts;
+} EncodedBatch;
+
+void encoded_batch_free(EncodedBatch *encoded);
+
+typedef struct Output Output;
+
+/* Creates the files under temporary names, refusing to replace any of `inputs`, a list that ends with NULL. Borrows
+ * `options`. The caller owns the result. */
+MUST_CHECK Output *output_open(const OutputOptions *options, const char *const *inputs, Error *error);
+
+/* Writes the header. Borrows the index. */
+MUST_CHECK bool output_start(Output *output, const Index *index, Error *error);
+MUST_CHECK bool output_write(Output *output, const EncodedBatch *encoded, Error *error);
+
+/* Ends the files, and gives them their names. */
+MUST_CHECK bool output_finish(Output *output, Error *error);
+
+/* Without output_finish, files are removed, and streams get no end marker. Accepts NULL. */
+void output_close(Output *output);
+
+/* One thread's working memory. Borrows `options` and the index. */
+typedef struct Encoder Encoder;
+MUST_CHECK Encoder *encoder_new(const OutputOptions *options, const Index *index, Error *error);
+MUST_CHECK bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *results,
+                            EncodedBatch *encoded, Error *error);
+void encoder_free(Encoder *encoder);

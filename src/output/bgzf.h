@@ -1,0 +1,19 @@
+/* BGZF blocks made in memory, so that every worker can deflate its own batch. */
+#pragma once
+#include "buffer.h"
+
+enum {
+    BGZF_INPUT_SIZE = 0xff00, /* what a block takes: even when stored, it then fits the format's 64 KiB */
+    BGZF_END_SIZE = 28,
+};
+
+/* The empty block that marks a whole file. */
+extern const unsigned char BGZF_END[BGZF_END_SIZE];
+
+/* One thread's. `level` is 0 to MAX_COMPRESSION, or DEFAULT_COMPRESSION. The caller owns the result. */
+typedef struct Deflater Deflater;
+MUST_CHECK Deflater *deflater_new(int level, Error *error);
+void deflater_free(Deflater *deflater);
+
+/* Appends as many blocks as `bytes` need. */
+MUST_CHECK bool append_bgzf(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error);

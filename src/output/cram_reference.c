@@ -1,0 +1,67 @@
+#include "cram_reference.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cleanup.h"
+
+enum { LETTERS_AT_ONCE = 1 << 16 };
+
+/* Each contig takes one line, which htslib loads with a single read. */
+static bool write_contig(const Index *index, uint32_t number, FILE *fasta, FILE *fasta_index) {
+    const Contig *contig = &index_reference(index)->contigs[number];
+    const char *name = index_contig_name(index, number);
+    if (fprintf(fasta, ">%s\n", name) < 0 ||
+        fprintf(fasta_index, "%s\t%d\t%lld\t%d\t%lld\n", name, contig->length, (long long)ftello(fasta), contig->length,
+                contig->length + 1LL) < 0)
+        return false;
+    char letters[LETTERS_AT_ONCE];
+    for (int64_t done = 0; done < contig->length; done += LETTERS_AT_ONCE) {
+        size_t count = (size_t)min_int64(LETTERS_AT_ONCE, contig->length - done);
+        index_letters(index, contig->start + done, count, letters);
+        if (fwrite(letters, 1, count, fasta) != count)
+            return false;
+    }
+    return fputc('\n', fasta) != EOF;
+}
+
+static bool write_files(const CramReference *copy, const Index *index) {
+    FILE *fasta = fopen(copy->fasta, "we"), *fasta_index = fopen(copy->fasta_index, "we");
+    bool done = fasta && fasta_index;
+    for (uint32_t contig = 0; done && contig < index_reference(index)->contig_count; contig++)
+        done = write_contig(index, contig, fasta, fasta_index);
+    done &= fasta && fclose(fasta) == 0;
+    done &= fasta_index && fclose(fasta_index) == 0;
+    return done;
+}
+
+bool cram_reference_write(CramReference *copy, const Index *index, Error *error) {
+    const char *parent = getenv("TMPDIR");
+    parent = parent && *parent ? parent : P_tmpdir;
+    /* With "./" in front, htslib can't take a relative path for a URL. */
+    (void)snprintf(copy->folder, sizeof copy->folder, "%s%s/aligner-XXXXXX", *parent == '/' ? "" : "./", parent);
+    if (mkdtemp(copy->folder)) {
+        (void)snprintf(copy->fasta, sizeof copy->fasta, "%s/ref.fa", copy->folder);
+        (void)snprintf(copy->fasta_index, sizeof copy->fasta_index, "%s/ref.fa.fai", copy->folder);
+        cleanup_track(copy->folder);
+        cleanup_track(copy->fasta);
+        cleanup_track(copy->fasta_index);
+        if (write_files(copy, index))
+            return true;
+    }
+    return FAIL(error, "cannot copy the reference for CRAM into %s: %s; set TMPDIR to a folder with %lld MB free",
+                parent, strerror(errno), (long long)(index_reference(index)->length / 1000000 + 1));
+}
+
+void cram_reference_remove(CramReference *copy) {
+    if (!*copy->fasta)
+        return;
+    const char *paths[] = {copy->fasta_index, copy->fasta, copy->folder};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        (void)remove(paths[i]);
+        cleanup_forget(paths[i]);
+    }
+    *copy->fasta = '\0';
+}

@@ -1,0 +1,157 @@
+#include "destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "cleanup.h"
+
+enum {
+    MAX_LINKS = 40,       /* Linux's own limit on a chain */
+    KEPT_NAME = 200,      /* of the file's name in the temporary one, which must stay within NAME_MAX */
+    PIPE_BYTES = 1 << 20, /* the most that Linux gives a user's pipe; the usual 64 KiB cost many more wake-ups */
+};
+
+static const char STANDARD_OUTPUT[] = "standard output";
+
+bool destination_failed(const Destination *destination, Error *error) {
+    const char *remedy = errno == EPIPE                       ? "; the program that reads it has stopped"
+                         : errno == ENOSPC || errno == EDQUOT ? "; free some space, or write elsewhere"
+                         : errno == ENOENT                    ? "; create its folder first"
+                                                              : "";
+    return FAIL(error, "cannot write %.700s: %s%s", destination->name, strerror(errno), remedy);
+}
+
+static bool fits_path(int length) {
+    if (length < 0 || length >= PATH_MAX)
+        errno = ENAMETOOLONG;
+    return length >= 0 && length < PATH_MAX;
+}
+
+static int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* Unlike realpath, works for a file that doesn't exist yet, and follows a link to one. Sets errno on failure. */
+static bool resolve(const char *name, char target[PATH_MAX]) {
+    char path[PATH_MAX], text[PATH_MAX];
+    if (!fits_path(snprintf(path, sizeof path, "%s", name)))
+        return false;
+    ssize_t size = 0;
+    for (int links = 0; links < MAX_LINKS && (size = readlink(path, text, sizeof text)) > 0; links++) {
+        int kept = text[0] == '/' ? 0 : folder_length(path);
+        if (!fits_path(kept + snprintf(path + kept, sizeof path - (size_t)kept, "%.*s", (int)size, text)))
+            return false;
+    }
+    char folder[PATH_MAX];
+    return fits_path(snprintf(text, sizeof text, "%.*s.", folder_length(path), path)) && realpath(text, folder) &&
+           fits_path(snprintf(target, PATH_MAX, "%s/%s", folder, path + folder_length(path)));
+}
+
+/* Such a path stands for a file that the shell has opened, perhaps to append to it. */
+static bool names_a_descriptor(const char *path) {
+    return strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 || strncmp(path, "/proc/", strlen("/proc/")) == 0 ||
+           strncmp(path, "/dev/std", strlen("/dev/std")) == 0;
+}
+
+bool destination_find(Destination *destination, const char *path, Error *error) {
+    bool is_standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    *destination = (Destination){.descriptor = is_standard ? STDOUT_FILENO : -1};
+    if (!fits_path(snprintf(destination->name, PATH_MAX, "%s", is_standard ? STANDARD_OUTPUT : path)))
+        return destination_failed(destination, error);
+    destination->exists =
+        (is_standard ? fstat(STDOUT_FILENO, &destination->status) : stat(path, &destination->status)) == 0;
+    if (!destination->exists && errno != ENOENT)
+        return destination_failed(destination, error);
+    if (is_standard || names_a_descriptor(path) || (destination->exists && !S_ISREG(destination->status.st_mode)))
+        return true;
+    /* A rename would go through a file's write protection. */
+    if ((destination->exists && access(path, W_OK) != 0) || !resolve(path, destination->target))
+        return destination_failed(destination, error);
+    return true;
+}
+
+/* Devices, such as /dev/null and a terminal, may serve twice. */
+static bool is_same_file(const Destination *destination, const struct stat *other) {
+    return destination->exists && (S_ISREG(other->st_mode) || S_ISFIFO(other->st_mode)) &&
+           destination->status.st_dev == other->st_dev && destination->status.st_ino == other->st_ino;
+}
+
+bool destination_replaces(const Destination *destination, const char *path) {
+    struct stat status;
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
+           is_same_file(destination, &status);
+}
+
+bool destinations_collide(const Destination *first, const Destination *second) {
+    return (*first->target && strcmp(first->target, second->target) == 0) ||
+           (second->exists && is_same_file(first, &second->status));
+}
+
+static int create_temporary(Destination *destination) {
+    const char *target = destination->target;
+    unsigned tag = 0;
+    int descriptor = -1;
+    cleanup_track(destination->temporary);
+    if (getrandom(&tag, sizeof tag, 0) == sizeof tag &&
+        fits_path(snprintf(destination->temporary, PATH_MAX, "%.*s.%08x.partial", folder_length(target) + KEPT_NAME,
+                           target, tag)))
+        descriptor = open(destination->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        *destination->temporary = '\0';
+    else if (destination->exists)
+        (void)fchmod(descriptor, destination->status.st_mode & ACCESSPERMS);
+    return descriptor;
+}
+
+bool destination_open(Destination *destination, Error *error) {
+    if (*destination->target)
+        destination->descriptor = create_temporary(destination);
+    else if (destination->descriptor < 0)
+        destination->descriptor = open(destination->name, O_WRONLY | O_APPEND | O_CLOEXEC);
+    destination->is_open = destination->descriptor >= 0;
+    if (!destination->is_open)
+        return destination_failed(destination, error);
+    if (destination->exists && S_ISFIFO(destination->status.st_mode))
+        (void)fcntl(destination->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+    return true;
+}
+
+bool destination_write(Destination *destination, const void *bytes, size_t size, Error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(destination->descriptor, (const char *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return destination_failed(destination, error);
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+bool destination_close(Destination *destination, Error *error) {
+    bool was_open = destination->is_open;
+    destination->is_open = false;
+    return !was_open || close(destination->descriptor) == 0 || destination_failed(destination, error);
+}
+
+bool destination_publish(Destination *destination, Error *error) {
+    if (*destination->temporary && rename(destination->temporary, destination->target) != 0)
+        return destination_failed(destination, error);
+    cleanup_forget(destination->temporary);
+    *destination->temporary = '\0';
+    return true;
+}
+
+void destination_discard(Destination *destination) {
+    if (destination->is_open)
+        close(destination->descriptor);
+    if (*destination->temporary)
+        unlink(destination->temporary);
+    cleanup_forget(destination->temporary);
+    destination->is_open = false;
+    *destination->temporary = '\0';
+}

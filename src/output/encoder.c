@@ -1,0 +1,112 @@
+/* Turns a batch into the bytes of each file: its records and its unaligned reads, deflated where the file is BGZF. */
+#include <stdlib.h>
+
+#include "bgzf.h"
+#include "layout.h"
+#include "put.h"
+#include "records.h"
+
+struct Encoder {
+    const OutputOptions *options;
+    RecordBuilder records;
+    Deflater *deflater;
+    Buffer plain; /* about a block of bytes on their way to the deflater, so they never leave the cache */
+};
+
+Encoder *encoder_new(const OutputOptions *options, const Index *index, Error *error) {
+    Encoder *encoder = allocate_zeroed(1, sizeof *encoder, error);
+    if (!encoder)
+        return NULL;
+    encoder->options = options;
+    record_builder_init(&encoder->records, options, index);
+    encoder->deflater = deflater_new(options->compression_level, error);
+    if (!encoder->deflater) {
+        encoder_free(encoder);
+        return NULL;
+    }
+    return encoder;
+}
+
+void encoder_free(Encoder *encoder) {
+    if (!encoder)
+        return;
+    record_builder_free(&encoder->records);
+    deflater_free(encoder->deflater);
+    buffer_free(&encoder->plain);
+    free(encoder);
+}
+
+void encoded_batch_free(EncodedBatch *encoded) {
+    for (int file = 0; file < OUTPUT_FILES; file++)
+        buffer_free(&encoded->bytes[file]);
+}
+
+/* As FASTQ, or as FASTA when the read has no qualities. */
+static bool append_read(const char *text, const Read *read, Buffer *out, Error *error) {
+    if (!buffer_reserve(out, sizeof "@\n\n+\n\n" + read->name_length + read->tags_length + 2 * (size_t)read->length,
+                        error))
+        return false;
+    bool has_qualities = read->qualities != NO_QUALITIES;
+    char *end = put_char(out->data + out->size, has_qualities ? '@' : '>');
+    end = put_bytes(put_bytes(end, text + read->name, read->name_length), text + read->tags, read->tags_length);
+    end = put_bytes(put_char(end, '\n'), text + read->bases, read->length);
+    if (has_qualities)
+        end = put_bytes(PUT_LITERAL(end, "\n+\n"), text + read->qualities, read->length);
+    out->size = (size_t)(put_char(end, '\n') - out->data);
+    return true;
+}
+
+/* Mates stay together, so that the unaligned reads can be aligned again as pairs. */
+static bool is_unaligned(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
+    return results->reads[number].count == 0 || (batch->paired && results->reads[number ^ 1].count == 0);
+}
+
+/* Deflates the first `size` plain bytes, and keeps the rest. */
+static bool deflate_plain(Encoder *encoder, size_t size, Buffer *out, Error *error) {
+    Buffer *plain = &encoder->plain;
+    if (size == 0)
+        return true;
+    if (!append_bgzf(encoder->deflater, plain->data, size, out, error))
+        return false;
+    plain->size -= size;
+    memmove(plain->data, plain->data + size, plain->size);
+    return true;
+}
+
+static bool encode_file(Encoder *encoder, int file, const ReadBatch *batch, const BatchResults *results, Buffer *out,
+                        Error *error) {
+    Buffer *plain = file_is_bgzf(encoder->options, file) ? &encoder->plain : out;
+    uint32_t step = file != FILE_ALIGNMENTS && file_is_wanted(encoder->options, FILE_UNALIGNED_MATES) ? 2 : 1;
+    out->size = plain->size = 0;
+    for (uint32_t number = file == FILE_UNALIGNED_MATES; number < batch->count; number += step) {
+        size_t before = plain->size;
+        bool appended = file == FILE_ALIGNMENTS
+                            ? append_records(&encoder->records, batch, results, number, plain, error)
+                            : !is_unaligned(batch, results, number) ||
+                                  append_read(batch->text.data, &batch_reads(batch)[number], plain, error);
+        /* Blocks end between reads, as htslib's do. */
+        if (!appended || (plain != out && plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error)))
+            return false;
+    }
+    return plain == out || deflate_plain(encoder, plain->size, out, error);
+}
+
+static OutputCounts count_reads(const ReadBatch *batch, const BatchResults *results) {
+    OutputCounts counts = {.reads = batch->count};
+    for (const ReadResult *read = results->reads; read < results->reads + batch->count; read++) {
+        counts.mapped += read->count > 0;
+        counts.proper += read->proper;
+        counts.split += read->count > 1 && results->placements[read->first + 1].kind == PLACEMENT_SUPPLEMENTARY;
+    }
+    return counts;
+}
+
+bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, EncodedBatch *encoded,
+                 Error *error) {
+    encoded->counts = count_reads(batch, results);
+    for (int file = 0; file < OUTPUT_FILES; file++)
+        if (file_is_wanted(encoder->options, file) &&
+            !encode_file(encoder, file, batch, results, &encoded->bytes[file], error))
+            return false;
+    return true;
+}

@@ -1,0 +1,74 @@
+/* A record's eleven fixed fields, and how SAM and BAM spell them and the tags that follow. */
+#pragma once
+#include "index.h"
+#include "put.h"
+
+typedef struct {
+    int32_t contig, position; /* from 0; both -1 for nowhere */
+} Place;
+
+/* Borrows its arrays. */
+typedef struct {
+    const char *name;
+    int name_length;
+    int flags, mapq;
+    Place place, mate_place;
+    int32_t template_length;
+    const uint32_t *cigar;
+    int cigar_length;
+    bool hard_clips;       /* the CIGAR's clips are written as H */
+    int32_t span;          /* on the reference; 0 when unmapped */
+    const char *letters;   /* on the record's strand */
+    const char *qualities; /* as sequenced, so still to be reversed on the reverse strand; or NULL */
+    int length;            /* of both, without what is hard-clipped */
+} Fields;
+
+char *put_sam_fields(char *out, const Fields *fields, const Index *index);
+
+/* Leaves the record's size for end_record. */
+char *put_bam_fields(char *out, const Fields *fields);
+
+static inline char *put_tag_name(char *out, bool binary, const char name[2], char type) {
+    if (binary)
+        return put_char(put_bytes(out, name, 2), type);
+    const char text[] = {'\t', name[0], name[1], ':', type, ':'};
+    return put_bytes(out, text, sizeof text);
+}
+
+/* In BAM, takes the narrowest type, as htslib does. */
+static inline char *put_number_tag(char *out, bool binary, const char name[2], int32_t number) {
+    if (!binary)
+        return put_signed(put_tag_name(out, false, name, 'i'), number);
+    int size = number >= INT8_MIN && number <= UINT8_MAX ? 1 : number >= INT16_MIN && number <= UINT16_MAX ? 2 : 4;
+    out = put_tag_name(out, true, name, (number < 0 ? "csi" : "CSI")[size / 2]);
+    return put_bytes(out, &number, sizeof number) - sizeof number + size;
+}
+
+static inline char *begin_text_tag(char *out, bool binary, const char name[2]) {
+    return put_tag_name(out, binary, name, 'Z');
+}
+
+static inline char *end_text_tag(char *out, bool binary) {
+    *out = '\0';
+    return out + binary;
+}
+
+static inline char *end_record(char *start, char *out, bool binary) {
+    if (!binary)
+        return put_char(out, '\n');
+    uint32_t size = (uint32_t)(out - start) - (uint32_t)sizeof size;
+    memcpy(start, &size, sizeof size);
+    return out;
+}
+
+/* How a BAM record opens. */
+typedef struct {
+    uint32_t size; /* of the rest */
+    Place place;
+    uint8_t name_size, mapq;
+    uint16_t bin, cigar_length, flags;
+    uint32_t length;
+    Place mate_place;
+    int32_t template_length;
+} BamHead;
+_Static_assert(sizeof(BamHead) == 36, "BAM's layout has no padding");

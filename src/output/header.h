@@ -1,0 +1,6 @@
+/* The output's header. */
+#pragma once
+#include "output.h"
+
+/* Appends SAM's text; for BAM, with the binary framing and list of contigs around it. */
+MUST_CHECK bool append_header(const OutputOptions *options, const Index *index, Buffer *out, Error *error);

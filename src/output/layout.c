@@ -1,0 +1,39 @@
+#include "layout.h"
+
+#include <string.h>
+
+static bool ends_with(const char *path, const char *ending) {
+    return path && strlen(path) >= strlen(ending) && strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
+}
+
+OutputFormat output_format_of(const char *path) {
+    return ends_with(path, ".bam") ? FORMAT_BAM : ends_with(path, ".cram") ? FORMAT_CRAM : FORMAT_SAM;
+}
+
+/* The last % of the file's own name, or NULL. */
+static const char *mate_mark(const OutputOptions *options) {
+    const char *mark = options->paired && options->unaligned_path ? strrchr(options->unaligned_path, '%') : NULL;
+    return mark && !strchr(mark, '/') ? mark : NULL;
+}
+
+bool file_is_wanted(const OutputOptions *options, int file) {
+    return file == FILE_ALIGNMENTS || (file == FILE_UNALIGNED ? options->unaligned_path : mate_mark(options)) != NULL;
+}
+
+bool file_is_bgzf(const OutputOptions *options, int file) {
+    if (file != FILE_ALIGNMENTS)
+        return ends_with(options->unaligned_path, ".gz");
+    return options->format == FORMAT_BAM || (options->format == FORMAT_SAM && ends_with(options->path, ".gz"));
+}
+
+char *file_path(const OutputOptions *options, int file, Error *error) {
+    const char *pattern = file != FILE_ALIGNMENTS ? options->unaligned_path : options->path ? options->path : "-";
+    size_t size = strlen(pattern) + 1;
+    char *path = allocate_zeroed(size, 1, error);
+    if (!path)
+        return NULL;
+    memcpy(path, pattern, size);
+    if (file != FILE_ALIGNMENTS && mate_mark(options))
+        path[mate_mark(options) - pattern] = file == FILE_UNALIGNED ? '1' : '2';
+    return path;
+}

@@ -1,0 +1,89 @@
+/* Appending to memory that has already been reserved. Each routine returns the new end. */
+#pragma once
+#include <stdint.h>
+#include <string.h>
+
+#include "core/placement.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as BAM and as text want them");
+
+/* The routines work in whole words, and may scribble on this many bytes past the end that they return. */
+enum { PUT_SLACK = 16 };
+
+#define EVERY_BYTE UINT64_C(0x0101010101010101)
+
+static inline uint64_t load_word(const char *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static inline char *put_bytes(char *out, const void *bytes, size_t count) {
+    memcpy(out, bytes, count);
+    return out + count;
+}
+
+#define PUT_LITERAL(out, text) put_bytes(out, text, sizeof(text) - 1)
+
+static inline char *put_char(char *out, char character) {
+    *out = character;
+    return out + 1;
+}
+
+/* For short strings, where a library call costs more than the copy. */
+static inline char *put_string(char *out, const char *text) {
+    while (*text)
+        *out++ = *text++;
+    return out;
+}
+
+/* The eight decimal digits of a number below 10^8, one a byte, in reading order. Each step halves all lanes at once,
+ * dividing by 100 and by 10 through multiplication. */
+static inline uint64_t eight_digits(uint32_t number) {
+    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007f;
+    uint64_t twos = (fours - 100 * hundreds) << 16 | hundreds;
+    uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+    return (twos - 10 * tens) << 8 | tens;
+}
+
+/* Has no branch on the number of digits, which can't be predicted. */
+static inline char *put_short_number(char *out, uint32_t number) {
+    uint64_t digits = eight_digits(number);
+    int zeros = lowest_bit(digits | UINT64_C(1) << 56) / 8;
+    digits = (digits + '0' * EVERY_BYTE) >> 8 * zeros;
+    return put_bytes(out, &digits, sizeof digits) - zeros;
+}
+
+static inline char *put_unsigned(char *out, uint32_t number) {
+    const uint32_t nine_digits = 100000000;
+    if (number < nine_digits)
+        return put_short_number(out, number);
+    uint64_t digits = eight_digits(number % nine_digits) + '0' * EVERY_BYTE;
+    return put_bytes(put_short_number(out, number / nine_digits), &digits, sizeof digits);
+}
+
+static inline char *put_signed(char *out, int32_t number) {
+    *out = '-';
+    return put_unsigned(out + (number < 0), number < 0 ? 0 - (uint32_t)number : (uint32_t)number);
+}
+
+enum {
+    CIGAR_HARD_CLIP = 5,
+    CIGAR_OPERATION_TEXT = 10, /* the most characters of one operation */
+};
+
+static inline int cigar_kind(uint32_t operation) {
+    return (int)(operation & ((1 << CIGAR_SHIFT) - 1));
+}
+
+static inline int cigar_count(uint32_t operation) {
+    return (int)(operation >> CIGAR_SHIFT);
+}
+
+static inline char *put_cigar(char *out, const uint32_t *cigar, int length, bool hard_clips) {
+    const char *letters = hard_clips ? "MIDNH" : "MIDNS";
+    for (int i = 0; i < length; i++)
+        out = put_char(put_unsigned(out, (uint32_t)cigar_count(cigar[i])), letters[cigar_kind(cigar[i])]);
+    return out;
+}

@@ -1,0 +1,268 @@
+#include "records.h"
+
+#include "differences.h"
+#include "fields.h"
+#include "strand.h"
+
+enum {
+    PREFETCH_DISTANCE = 8, /* in reads: formatting these takes longer than a miss in the cache and the TLB */
+    RECORD_OVERHEAD = 256, /* bounds a record's numbers, separators, tag names and PUT_SLACK */
+    ENTRY_OVERHEAD = 32,   /* the same for one entry of SA or XA */
+};
+
+/* A read's own tags of these names would be stale, or repeat ours. */
+#define OWN_TAGS "NMMDMCMQASXSSAXA"
+
+static const Place NOWHERE = {-1, -1};
+
+/* What a read's records share. */
+typedef struct {
+    const char *text;
+    const Read *read;
+    const uint32_t *cigars;
+    const Placement *placements;
+    int count, parts;      /* of the placements: all, and the primary and supplementary ones, which come first */
+    const Placement *mate; /* its primary placement, or NULL */
+    int flags;
+    size_t bound; /* on the size of any one record */
+} ReadView;
+
+void record_builder_init(RecordBuilder *builder, const OutputOptions *options, const Index *index) {
+    *builder = (RecordBuilder){
+        .options = options,
+        .index = index,
+        .reference = index_reference(index),
+        .binary = options->format != FORMAT_SAM,
+        .read_group_length = options->read_group.id ? strlen(options->read_group.id) : 0,
+    };
+    for (uint32_t contig = 0; contig < builder->reference->contig_count; contig++) {
+        size_t length = strlen(index_contig_name(index, contig));
+        if (length > builder->longest_contig_name)
+            builder->longest_contig_name = length;
+    }
+}
+
+void record_builder_free(RecordBuilder *builder) {
+    buffer_free(&builder->differences);
+    copied_tags_free(&builder->copied);
+}
+
+static Place place_of(const Placement *placement) {
+    return placement ? (Place){(int32_t)placement->contig, placement->position} : NOWHERE;
+}
+
+static int32_t reference_span(const ReadView *view, const Placement *placement) {
+    const uint32_t *cigar = view->cigars + placement->cigar;
+    int32_t span = 0;
+    for (int i = 0; i < placement->cigar_length; i++)
+        if (cigar_kind(cigar[i]) == CIGAR_MATCH || cigar_kind(cigar[i]) == CIGAR_DELETION)
+            span += cigar_count(cigar[i]);
+    return span;
+}
+
+static int32_t five_prime_end(const ReadView *view, const Placement *placement) {
+    return placement->position + (placement->reverse ? reference_span(view, placement) : 0);
+}
+
+static const char *letters_on_strand(const RecordBuilder *builder, const ReadView *view, bool reverse) {
+    return reverse ? builder->reverse_letters : view->text + view->read->bases;
+}
+
+static void clip_hard(Fields *fields) {
+    uint32_t first = fields->cigar[0], last = fields->cigar[fields->cigar_length - 1];
+    int left = cigar_kind(first) == CIGAR_SOFT_CLIP ? cigar_count(first) : 0;
+    int right = cigar_kind(last) == CIGAR_SOFT_CLIP ? cigar_count(last) : 0;
+    fields->hard_clips = true;
+    fields->letters += left;
+    fields->length -= left + right;
+    if (fields->qualities)
+        fields->qualities += fields->flags & BAM_FREVERSE ? right : left;
+}
+
+static void set_alignment(const RecordBuilder *builder, const ReadView *view, const Placement *placement,
+                          Fields *fields) {
+    fields->flags |= placement->reverse ? BAM_FREVERSE : 0;
+    fields->mapq = placement->mapq;
+    fields->cigar = view->cigars + placement->cigar;
+    fields->cigar_length = placement->cigar_length;
+    fields->span = reference_span(view, placement);
+    if (view->mate && view->mate->contig == placement->contig)
+        fields->template_length = five_prime_end(view, view->mate) - five_prime_end(view, placement);
+    if (placement->kind == PLACEMENT_SECONDARY)
+        fields->flags = (fields->flags | BAM_FSECONDARY) & ~BAM_FPROPER_PAIR;
+    if (placement->kind != PLACEMENT_SUPPLEMENTARY)
+        return;
+    fields->flags |= builder->options->split_as_secondary ? BAM_FSECONDARY : BAM_FSUPPLEMENTARY;
+    if (!builder->options->soft_clip_supplementary)
+        clip_hard(fields);
+}
+
+/* `placement` is NULL for an unmapped read. Either of an unmapped and a mapped mate is filed at the mapped one. */
+static void set_fields(const RecordBuilder *builder, const ReadView *view, const Placement *placement, Fields *fields) {
+    const Read *read = view->read;
+    fields->name = view->text + read->name;
+    fields->name_length = read->name_length;
+    fields->flags = view->flags;
+    fields->place = place_of(placement ? placement : view->mate);
+    fields->mate_place = view->flags & BAM_FPAIRED ? place_of(view->mate ? view->mate : view->placements) : NOWHERE;
+    fields->letters = letters_on_strand(builder, view, placement && placement->reverse);
+    fields->qualities = read->qualities == NO_QUALITIES ? NULL : view->text + read->qualities;
+    fields->length = read->length;
+    fields->mapq = fields->template_length = fields->cigar_length = fields->span = 0;
+    fields->hard_clips = false;
+    if (placement)
+        set_alignment(builder, view, placement, fields);
+}
+
+/* Returns NM, and leaves MD in the builder. */
+static int find_differences(RecordBuilder *builder, const ReadView *view, const Placement *placement, size_t *length) {
+    int distance = 0;
+    char *text = builder->differences.data;
+    *length = (size_t)(put_differences(text, builder->index, placement, view->cigars + placement->cigar,
+                                       letters_on_strand(builder, view, placement->reverse), &distance) -
+                       text);
+    return distance;
+}
+
+/* One entry of SA (name,position,strand,CIGAR,MAPQ,NM;) or of XA (name,strand and position,CIGAR,NM;). */
+static char *put_entry(char *out, RecordBuilder *builder, const ReadView *view, const Placement *placement) {
+    bool is_part = placement->kind != PLACEMENT_ALTERNATIVE;
+    char strand = placement->reverse ? '-' : '+';
+    uint32_t position = (uint32_t)placement->position + 1;
+    out = put_char(put_string(out, index_contig_name(builder->index, placement->contig)), ',');
+    out = is_part ? put_char(put_char(put_unsigned(out, position), ','), strand)
+                  : put_unsigned(put_char(out, strand), position);
+    out = put_cigar(put_char(out, ','), view->cigars + placement->cigar, placement->cigar_length, false);
+    if (is_part)
+        out = put_unsigned(put_char(out, ','), placement->mapq);
+    size_t unused = 0;
+    out = put_unsigned(put_char(out, ','), (uint32_t)find_differences(builder, view, placement, &unused));
+    return put_char(out, ';');
+}
+
+static char *put_other_placements(char *out, RecordBuilder *builder, const ReadView *view, const Placement *own) {
+    const Placement *placements = view->placements;
+    if (view->parts > 1 && own < placements + view->parts) {
+        out = begin_text_tag(out, builder->binary, "SA");
+        for (int i = 0; i < view->parts; i++)
+            if (&placements[i] != own)
+                out = put_entry(out, builder, view, &placements[i]);
+        out = end_text_tag(out, builder->binary);
+    }
+    if (own == placements && placements[view->count - 1].kind == PLACEMENT_ALTERNATIVE) {
+        out = begin_text_tag(out, builder->binary, "XA");
+        for (int i = view->parts; i < view->count; i++)
+            if (placements[i].kind == PLACEMENT_ALTERNATIVE)
+                out = put_entry(out, builder, view, &placements[i]);
+        out = end_text_tag(out, builder->binary);
+    }
+    return out;
+}
+
+static char *put_text_tag(char *out, bool binary, const char name[2], const char *text, size_t length) {
+    return end_text_tag(put_bytes(begin_text_tag(out, binary, name), text, length), binary);
+}
+
+static char *put_tags(char *out, RecordBuilder *builder, const ReadView *view, const Placement *placement) {
+    bool binary = builder->binary;
+    if (placement) {
+        size_t length = 0;
+        out = put_number_tag(out, binary, "NM", find_differences(builder, view, placement, &length));
+        out = put_text_tag(out, binary, "MD", builder->differences.data, length);
+    }
+    if (view->mate) {
+        out = begin_text_tag(out, binary, "MC");
+        out = end_text_tag(put_cigar(out, view->cigars + view->mate->cigar, view->mate->cigar_length, false), binary);
+        out = put_number_tag(out, binary, "MQ", view->mate->mapq);
+    }
+    if (placement) {
+        out = put_number_tag(out, binary, "AS", placement->score);
+        out = put_number_tag(out, binary, "XS", placement->rival_score);
+    }
+    if (builder->read_group_length)
+        out = put_text_tag(out, binary, "RG", builder->options->read_group.id, builder->read_group_length);
+    if (view->count > 1)
+        out = put_other_placements(out, builder, view, placement);
+    return view->read->tags_length ? put_bytes(out, builder->copied.bytes, builder->copied.size) : out;
+}
+
+static bool make_room(Buffer *buffer, size_t extra, Error *error) {
+    return buffer->size + extra <= buffer->capacity || buffer_reserve(buffer, extra, error);
+}
+
+static bool append_record(RecordBuilder *builder, const ReadView *view, const Placement *placement, Buffer *out,
+                          Error *error) {
+    if (!make_room(out, view->bound, error))
+        return false;
+    Fields fields;
+    set_fields(builder, view, placement, &fields);
+    char *start = out->data + out->size;
+    char *end = builder->binary ? put_bam_fields(start, &fields) : put_sam_fields(start, &fields, builder->index);
+    end = end_record(start, put_tags(end, builder, view, placement), builder->binary);
+    out->size += (size_t)(end - start);
+    return true;
+}
+
+static const Placement *primary_of(const BatchResults *results, uint32_t number) {
+    return results->reads[number].count ? &results->placements[results->reads[number].first] : NULL;
+}
+
+static ReadView view_read(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
+    ReadView view = {
+        .text = batch->text.data,
+        .read = &batch_reads(batch)[number],
+        .cigars = results->cigars,
+        .placements = primary_of(results, number),
+        .count = results->reads[number].count,
+        .flags = results->reads[number].count ? 0 : BAM_FUNMAP,
+    };
+    if (!batch->paired)
+        return view;
+    view.mate = primary_of(results, number ^ 1);
+    view.flags |= BAM_FPAIRED | (number & 1 ? BAM_FREAD2 : BAM_FREAD1);
+    view.flags |= !view.mate ? BAM_FMUNMAP : view.mate->reverse ? BAM_FMREVERSE : 0;
+    view.flags |= results->reads[number].proper ? BAM_FPROPER_PAIR : 0;
+    return view;
+}
+
+/* Gets the reverse strand, the copied tags and the room for MD ready, and counts the view's parts and bound. */
+static bool prepare_read(RecordBuilder *builder, ReadView *view, Error *error) {
+    const Read *read = view->read;
+    size_t bound = RECORD_OVERHEAD + read->name_length + 2 * (read->length + builder->longest_contig_name) +
+                   builder->read_group_length + (view->mate ? view->mate->cigar_length * CIGAR_OPERATION_TEXT : 0);
+    size_t longest_differences = 0;
+    bool any_reverse = false;
+    for (int i = 0; i < view->count; i++) {
+        const Placement *placement = &view->placements[i];
+        size_t differences = differences_bound(view->cigars + placement->cigar, placement->cigar_length);
+        longest_differences = differences > longest_differences ? differences : longest_differences;
+        bound += ENTRY_OVERHEAD + builder->longest_contig_name + (size_t)placement->cigar_length * CIGAR_OPERATION_TEXT;
+        view->parts += placement->kind <= PLACEMENT_SUPPLEMENTARY;
+        any_reverse |= placement->reverse;
+    }
+    if (any_reverse)
+        put_reverse_complement(builder->reverse_letters, view->text + read->bases, read->length);
+    if (read->tags_length) {
+        const char *dropped = builder->read_group_length ? OWN_TAGS "RG" : OWN_TAGS;
+        if (!copied_tags_set(&builder->copied, view->text + read->tags, read->tags_length, dropped, builder->binary,
+                             error))
+            return false;
+        bound += builder->copied.size;
+    }
+    view->bound = bound + longest_differences;
+    return make_room(&builder->differences, longest_differences, error);
+}
+
+bool append_records(RecordBuilder *builder, const ReadBatch *batch, const BatchResults *results, uint32_t number,
+                    Buffer *out, Error *error) {
+    uint32_t ahead = number + PREFETCH_DISTANCE;
+    if (ahead < batch->count && results->reads[ahead].count)
+        prefetch_differences(builder->reference, primary_of(results, ahead), batch_reads(batch)[ahead].length);
+    ReadView view = view_read(batch, results, number);
+    if (!prepare_read(builder, &view, error) || !append_record(builder, &view, view.placements, out, error))
+        return false;
+    for (int i = 1; i < view.count && view.placements[i].kind != PLACEMENT_ALTERNATIVE; i++)
+        if (!append_record(builder, &view, &view.placements[i], out, error))
+            return false;
+    return true;
+}
