@@ -2,6 +2,7 @@
 #pragma once
 #include <stddef.h>
 
+#include "core/settings.h"
 #include "devices.h"
 #include "table.h"
 
@@ -31,3 +32,4 @@ MUST_CHECK bool read_two_numbers(const Arguments *arguments, OptionId option, in
 
 MUST_CHECK bool read_threads(const Arguments *arguments, int *threads, Error *error);
 MUST_CHECK bool read_devices(const Arguments *arguments, DeviceOptions *devices, Error *error);
+MUST_CHECK bool read_settings(const Arguments *arguments, Settings *settings, Error *error);

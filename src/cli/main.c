@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "buffer.h"
+#include "cleanup.h"
 #include "commands.h"
 #include "help.h"
 #include "log.h"
@@ -15,7 +17,15 @@ static ExitStatus finish_printing(Error *error) {
     return EXIT_FAILED;
 }
 
-static ExitStatus run(int count, char **words, Error *error) {
+static bool join_command_line(int count, char **words, Buffer *line, Error *error) {
+    for (int i = 0; i < count; i++)
+        if (!buffer_append(line, words[i], strlen(words[i]), error) ||
+            !buffer_append(line, i + 1 < count ? " " : "", 1, error))
+            return false;
+    return true;
+}
+
+static ExitStatus run(int count, char **words, const char *command_line, Error *error) {
     if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 || strcmp(words[1], "help") == 0) {
         print_overview(stdout);
         return finish_printing(error);
@@ -33,8 +43,7 @@ static ExitStatus run(int count, char **words, Error *error) {
     }
     if (arguments.command == COMMAND_INDEX)
         return index_command(&arguments, error);
-    error_set(error, "this build can't align yet");
-    return EXIT_FAILED;
+    return align_command(&arguments, command_line, error);
 }
 
 int main(int count, char **words) {
@@ -45,8 +54,12 @@ int main(int count, char **words) {
     /* A closed pipe and a file-size limit become write errors, which are reported and cleaned up after. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    cleanup_on_signals();
     Error error;
-    ExitStatus status = run(count, words, &error);
+    Buffer line = {0};
+    ExitStatus status =
+        join_command_line(count, words, &line, &error) ? run(count, words, line.data, &error) : EXIT_FAILED;
+    buffer_free(&line);
     if (status != EXIT_OK)
         log_error(error.message);
     return (int)status;

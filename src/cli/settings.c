@@ -1,0 +1,54 @@
+/* Turns options into the engine's settings: first the preset, then whatever was given. */
+#include "arguments.h"
+#include "engine.h"
+
+enum { MAX_SCORE = INT16_MAX, MAX_MISMATCHES = 4 };
+
+static bool read_scores(const Arguments *arguments, Settings *settings, Error *error) {
+    int preset_match = settings->match;
+    if (!read_number(arguments, OPTION_MATCH, 1, MAX_SCORE, &settings->match, error))
+        return false;
+    int *scaled[] = {&settings->mismatch,        &settings->gap_open,        &settings->gap_extend,
+                     &settings->clip_penalty[0], &settings->clip_penalty[1], &settings->min_score,
+                     &settings->unpaired_penalty};
+    for (size_t i = 0; i < sizeof scaled / sizeof *scaled; i++)
+        *scaled[i] = *scaled[i] * settings->match / preset_match;
+    /* A threshold that was given replaces the preset's, which goes by the read's length. */
+    if (given(arguments, OPTION_MIN_SCORE))
+        settings->min_score_percent = 0;
+    return read_number(arguments, OPTION_MISMATCH, 0, MAX_SCORE, &settings->mismatch, error) &&
+           read_number(arguments, OPTION_GAP_OPEN, 0, MAX_SCORE, &settings->gap_open, error) &&
+           read_number(arguments, OPTION_GAP_EXTEND, 0, MAX_SCORE, &settings->gap_extend, error) &&
+           read_two_numbers(arguments, OPTION_CLIP_PENALTY, MAX_SCORE, true, settings->clip_penalty, error) &&
+           read_number(arguments, OPTION_MIN_SCORE, 0, MAX_SCORE, &settings->min_score, error) &&
+           read_number(arguments, OPTION_UNPAIRED_PENALTY, 0, MAX_SCORE, &settings->unpaired_penalty, error);
+}
+
+static bool read_modes(const Arguments *arguments, Settings *settings, Error *error) {
+    if (given(arguments, OPTION_END_TO_END) && given(arguments, OPTION_MAX_CLIP))
+        return FAIL(error, "--end-to-end and --max-clip contradict each other; drop one");
+    if (given(arguments, OPTION_END_TO_END))
+        settings->max_clip[0] = settings->max_clip[1] = 0;
+    int report = (int)settings->report;
+    if (!read_choice(arguments, OPTION_REPORT, &report, error))
+        return false;
+    settings->report = (ReportMode)report;
+    if (given(arguments, OPTION_MAX_HITS) && report != REPORT_ALL_VALID && report != REPORT_ALL_BEST)
+        return FAIL(error, "--max-hits needs --report all-valid or --report all-best");
+    return read_number(arguments, OPTION_MAX_HITS, 1, UINT16_MAX, &settings->max_hits, error) &&
+           read_two_numbers(arguments, OPTION_MAX_CLIP, MAX_READ_LENGTH, false, settings->max_clip, error) &&
+           read_number(arguments, OPTION_MAX_MISMATCHES, 0, MAX_MISMATCHES, &settings->max_mismatches, error);
+}
+
+bool read_settings(const Arguments *arguments, Settings *settings, Error *error) {
+    int preset = -1;
+    if (!read_choice(arguments, OPTION_PRESET, &preset, error))
+        return false;
+    *settings = preset < 0 ? settings_default() : settings_soap3();
+    settings->reseed &= !given(arguments, OPTION_NO_RESEED);
+    settings->rescue &= !given(arguments, OPTION_NO_RESCUE);
+    settings->pair_mates &= !given(arguments, OPTION_NO_DEEP_DP);
+    return read_scores(arguments, settings, error) && read_modes(arguments, settings, error) &&
+           read_number(arguments, OPTION_SEED_LENGTH, 1, MAX_READ_LENGTH, &settings->seed_length, error) &&
+           settings_check(settings, error);
+}

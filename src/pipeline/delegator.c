@@ -1,0 +1,67 @@
+/* The thread that owns a card, and keeps several batches in flight on it. */
+#include <sys/prctl.h>
+#include <time.h>
+
+#include "log.h"
+#include "run.h"
+
+enum {
+    /* A batch takes dozens of polled steps, each of which waits half a pause on average. */
+    PAUSE_NANOSECONDS = 20000,
+    /* Linux would otherwise add 50 microseconds to every pause. */
+    TIMER_SLACK_NANOSECONDS = 1000,
+};
+
+/* The slots on a card, linked through `next`. */
+typedef struct {
+    Slot *first;
+    int count;
+} InFlight;
+
+static Slot *remove_slot(InFlight *flight, const Job *job) {
+    Slot **link = &flight->first;
+    while ((*link)->job != job)
+        link = &(*link)->next;
+    Slot *slot = *link;
+    *link = slot->next;
+    flight->count--;
+    return slot;
+}
+
+/* Works from `slot` on, until the card is idle or the flow has stopped. */
+static bool keep_busy(Flow *flow, Gpu *gpu, Slot *slot, Error *error) {
+    InFlight flight = {0};
+    do {
+        if (slot) {
+            slot->next = flight.first;
+            flight = (InFlight){slot, flight.count + 1};
+            if (!gpu_submit(gpu, slot->job, error))
+                return false;
+        }
+        Job *finished = NULL;
+        if (!gpu_poll(gpu, &finished, error))
+            return false;
+        if (finished) {
+            Slot *done = remove_slot(&flight, finished);
+            done->state = SLOT_ALIGNED;
+            flow_put(flow, QUEUE_WORK, done);
+        } else if (!slot) {
+            nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+        }
+    } while (flight.count > 0 && flow_poll(flow, QUEUE_GPU, flight.count < gpu_lanes(gpu), &slot));
+    return true;
+}
+
+void *delegator_main(void *argument) {
+    Thread *thread = argument;
+    Flow *flow = &thread->run->flow;
+    (void)prctl(PR_SET_TIMERSLACK, (unsigned long)TIMER_SLACK_NANOSECONDS);
+    for (Slot *slot = flow_take(flow, QUEUE_GPU); slot; slot = flow_take(flow, QUEUE_GPU)) {
+        double since = clock_seconds();
+        Error error;
+        if (!keep_busy(flow, thread->gpu, slot, &error))
+            flow_stop(flow, &error);
+        thread->busy_seconds += clock_seconds() - since;
+    }
+    return NULL;
+}

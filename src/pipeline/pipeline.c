@@ -1,0 +1,85 @@
+/* Starts a run's threads, and writes their batches in input order. */
+#include "pipeline.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "log.h"
+#include "report.h"
+#include "run.h"
+
+typedef struct {
+    Thread *threads;
+    int count;
+} Crew;
+
+static bool add_thread(Crew *crew, Run *run, void *(*body)(void *), Gpu *gpu, Error *error) {
+    Thread *thread = &crew->threads[crew->count];
+    *thread = (Thread){.run = run, .gpu = gpu};
+    int status = pthread_create(&thread->handle, NULL, body, thread);
+    if (status != 0)
+        return FAIL(error, "cannot start a thread: %s; use fewer (-t)", strerror(status));
+    crew->count++;
+    return true;
+}
+
+static bool start_threads(Crew *crew, Run *run, Error *error) {
+    const RunOptions *options = run->options;
+    crew->threads = allocate_zeroed((size_t)options->threads + MAX_CARDS + 1, sizeof(Thread), error);
+    if (!crew->threads)
+        return false;
+    for (int i = 0; i < options->threads; i++)
+        if (!add_thread(crew, run, worker_main, NULL, error))
+            return false;
+    for (int i = 0; i < run->engines.gpu_count; i++)
+        if (!add_thread(crew, run, delegator_main, run->engines.gpus[i], error))
+            return false;
+    return (!options->output.paired || choose_insert_model(run, error)) &&
+           add_thread(crew, run, cutter_main, NULL, error);
+}
+
+static void end_threads(Crew *crew, Run *run, Report *report) {
+    flow_stop(&run->flow, NULL);
+    reader_cancel(run->reader);
+    for (Thread *thread = crew->threads; crew->count > 0; thread++, crew->count--) {
+        pthread_join(thread->handle, NULL);
+        report->seconds[STAGE_GPU] += thread->busy_seconds;
+    }
+    free(crew->threads);
+    for (int i = 0; i < run->flow.slot_count; i++)
+        for (int stage = 0; stage < STAGE_COUNT; stage++)
+            report->seconds[stage] += run->flow.slots[i].seconds[stage];
+}
+
+static bool write_batches(Run *run, Report *report, Error *error) {
+    report->aligning_since = report->last_line = clock_seconds();
+    for (Slot *slot = flow_take_done(&run->flow, error); slot; slot = flow_take_done(&run->flow, error)) {
+        double since = clock_seconds();
+        bool ends = slot->state == SLOT_END;
+        bool written = ends ? output_finish(run->output, error) : output_write(run->output, &slot->encoded, error);
+        slot_charge(slot, STAGE_WRITE, &since);
+        if (ends || !written)
+            return written;
+        report_batch(report, slot);
+        flow_put(&run->flow, QUEUE_FREE, slot);
+    }
+    return false;
+}
+
+bool pipeline_run(const RunOptions *options, Error *error) {
+    Report report = {.paired = options->output.paired, .started = clock_seconds()};
+    Run run = {.options = options};
+    bool done = run_start(&run, error);
+    if (done) {
+        Crew crew = {0};
+        done = start_threads(&crew, &run, error) && write_batches(&run, &report, error);
+        end_threads(&crew, &run, &report);
+    }
+    if (done) {
+        report_summary(&report);
+        for (int i = 0; i < run.engines.gpu_count; i++)
+            gpu_report(run.engines.gpus[i]);
+    }
+    run_free(&run);
+    return done;
+}
