@@ -13,7 +13,6 @@ typedef struct {
     size_t size;
 } CopiedTags;
 
-/* `text` is SAM fields, each after a tab. Those whose names are in `dropped`, two letters each, are left out. */
-MUST_CHECK bool copied_tags_set(CopiedTags *tags, const char *text, size_t size, const char *dropped, bool binary,
-                                Error *error);
+/* `text` is SAM fields, each after a tab. With `binary`, the result is in BAM's form. */
+MUST_CHECK bool copied_tags_set(CopiedTags *tags, const char *text, size_t size, bool binary, Error *error);
 void copied_tags_free(CopiedTags *tags);

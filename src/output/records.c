@@ -10,9 +10,6 @@ enum {
     ENTRY_OVERHEAD = 32,   /* the same for one entry of SA or XA */
 };
 
-/* A read's own tags of these names would be stale, or repeat ours. */
-#define OWN_TAGS "NMMDMCMQASXSSAXA"
-
 static const Place NOWHERE = {-1, -1};
 
 /* What a read's records share. */
@@ -243,9 +240,7 @@ static bool prepare_read(RecordBuilder *builder, ReadView *view, Error *error) {
     if (any_reverse)
         put_reverse_complement(builder->reverse_letters, view->text + read->bases, read->length);
     if (read->tags_length) {
-        const char *dropped = builder->read_group_length ? OWN_TAGS "RG" : OWN_TAGS;
-        if (!copied_tags_set(&builder->copied, view->text + read->tags, read->tags_length, dropped, builder->binary,
-                             error))
+        if (!copied_tags_set(&builder->copied, view->text + read->tags, read->tags_length, builder->binary, error))
             return false;
         bound += builder->copied.size;
     }
