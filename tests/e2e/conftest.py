@@ -4,6 +4,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Reference, has_card, random_dna  # noqa: E402
+from harness.workloads import repeat_rich_genome  # noqa: E402
 
 
 def pytest_runtest_setup(item):
@@ -21,3 +22,9 @@ def make_reference(tmp_path_factory):
 def reference(make_reference):
     """Two contigs with no repeats. Shared by all tests, so don't change its files."""
     return make_reference({"chr1": random_dna(60_000, 1), "chr2": random_dna(40_000, 2)})
+
+
+@pytest.fixture(scope="session")
+def repeats(make_reference):
+    """A reference where most reads have rivals. Shared like `reference`."""
+    return make_reference(repeat_rich_genome())

@@ -1,0 +1,57 @@
+"""A reference with made-up alternative haplotypes, named in a .alt file beside it."""
+import random
+
+import pytest
+
+from harness import Read, Reference, mutate, parse_sam, random_dna, sample_pairs, substitute, tool, write_pairs
+
+PRIMARY, NOVEL, TWICE = random_dna(30_000, 1), random_dna(600, 2), random_dna(500, 3)
+CONTIGS = {
+    "chr1": PRIMARY,
+    "chr2": TWICE + random_dna(5000, 4) + TWICE,
+    "chr1_alt1": substitute(PRIMARY[5000:9000], 1030, 1060) + NOVEL + PRIMARY[9000:12000] + TWICE,
+    "chr1_alt2": mutate(PRIMARY[10_000:20_000], random.Random(5), 0.005, 0.0005),
+}
+ALT_FILE = ("@SQ\tSN:chr1\tLN:30000\n"
+            "chr1_alt1\t0\tchr1\t5001\t60\t4000M600I3000M500S\t*\t0\t0\t*\t*\n"
+            f"chr1_alt2\t0\tchr1\t10001\t60\t{len(CONTIGS['chr1_alt2'])}M\t*\t0\t0\t*\t*\n")
+
+
+@pytest.fixture(scope="module")
+def haplotypes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("alt")
+    (folder / "ref.fa.alt").write_text(ALT_FILE)
+    return Reference.build(folder, CONTIGS)
+
+
+def test_an_equal_hit_on_an_alt_does_not_lower_mapq(haplotypes, make_reference):
+    reads = [Read(f"r{start}", PRIMARY[start:start + 100]) for start in range(7000, 8000, 50)]
+    assert [(record.place, record.mapq) for record in haplotypes.single(reads).primaries] == [
+        (("chr1", start, "+"), 60) for start in range(7000, 8000, 50)]
+    assert {record.mapq for record in make_reference(CONTIGS).single(reads)} == {0}, "with no .alt file they tie"
+
+
+def test_a_better_hit_on_an_alt_is_supplementary(haplotypes):
+    primary, alt = haplotypes.single([Read("a", CONTIGS["chr1_alt1"][1000:1100])])
+    assert (primary.place, primary.tags["NM"], primary.mapq) == (("chr1", 6000, "+"), 2, 60)
+    assert (alt.place, alt.tags["NM"], alt.supplementary) == (("chr1_alt1", 1000, "+"), 0, True)
+
+
+def test_sequence_that_only_an_alt_has_maps_there(haplotypes):
+    (record,) = haplotypes.single([Read("a", NOVEL[200:300])])
+    assert (record.place, record.mapq) == (("chr1_alt1", 4200, "+"), 60)
+
+
+def test_a_tie_within_the_primary_assembly_still_counts(haplotypes):
+    (record,) = haplotypes.single([Read("a", TWICE[200:300])]).primaries
+    assert (record.contig, record.mapq) == ("chr2", 0)
+
+
+def test_pairs_from_every_haplotype_agree_with_bwa_mem(haplotypes, tmp_path):
+    pairs = sample_pairs(CONTIGS, 1500, 6)
+    tool("bwa", "index", haplotypes.path)
+    peer = parse_sam(tool("bwa", "mem", haplotypes.path, *write_pairs(tmp_path, pairs))).primaries
+    confident = [both for both in zip(peer, haplotypes.pair(pairs).primaries) if both[0].mapq >= 30]
+    differing = [(theirs, ours) for theirs, ours in confident
+                 if ours.contig != theirs.contig or abs(ours.start - theirs.start) > 20 or ours.mapq < 20]
+    assert len(confident) > 2700 and len(differing) <= len(confident) // 200, differing

@@ -1,0 +1,66 @@
+"""The Makefile's promises, tried with a compiler that only makes empty files."""
+import os
+import subprocess
+
+import pytest
+
+from harness import ROOT
+
+pytestmark = pytest.mark.slow  # the program isn't run, so a sanitizer has nothing to see
+
+FAKE_COMPILER = """#!/bin/sh
+case $1 in --list-gpu-arch) printf 'compute_%s\\n' 50 75 80 86 89 90 ;; esac
+while [ $# -gt 1 ]; do [ "$1" = -o ] && : >"$2"; shift; done
+exit 0
+"""
+
+
+@pytest.fixture
+def make(tmp_path):
+    """Runs make in a build folder of its own, and returns the commands that it ran."""
+    compiler = tmp_path / "compiler"
+    compiler.write_text(FAKE_COMPILER)
+    compiler.chmod(0o755)
+
+    def run_make(*arguments, cuda=True):
+        command = ["make", f"BUILD={tmp_path}/build", f"CC={compiler}", f"NVCC={compiler if cuda else ''}", *arguments]
+        return subprocess.check_output(command, cwd=ROOT, env={"PATH": os.environ["PATH"]}, text=True)
+
+    return run_make
+
+
+def rebuilt(commands):
+    return {kind for kind, sign in (("c", "main.c"), ("cuda", "card.cu"), ("link", "-lhts")) if sign in commands}
+
+
+def test_a_change_of_flags_rebuilds_what_it_must(make):
+    assert rebuilt(make()) == {"c", "cuda", "link"}
+    assert rebuilt(make()) == set()
+    assert rebuilt(make("CUDA_ARCHS=90")) == {"cuda", "link"}
+    quoted = ("CUDA_ARCHS=90", "CFLAGS=-O1 -DWORDS='\"a, b\"'")
+    assert rebuilt(make(*quoted)) == {"c", "link"}
+    assert rebuilt(make(*quoted)) == set()
+    assert rebuilt(make(*quoted, "LDFLAGS=-s")) == {"link"}
+
+
+def test_cuda_can_be_left_out_and_brought_back(make):
+    make()
+    without = make(cuda=False)
+    assert "no_cuda/card.o" in without and "cudart" not in without and "CPU back end alone" in without
+    again = make()
+    assert "kernels/card.o" in again and "no_cuda" not in again
+
+
+def test_an_older_toolkit_gets_the_architectures_that_it_knows(make):
+    commands = make()
+    assert "code=sm_75" in commands and "code=compute_90" in commands
+    assert "sm_50" not in commands and "sm_100" not in commands
+
+
+def test_install_copies_the_program_and_installs_no_package(make, tmp_path):
+    where = (f"DESTDIR={tmp_path}/staged root", "PREFIX=/opt/x")
+    commands = make("install", *where)
+    assert os.access(tmp_path / "staged root/opt/x/bin/aligner", os.X_OK)
+    assert "setup.sh" not in make("--dry-run", "--always-make", "install") + commands
+    make("uninstall", *where)
+    assert not (tmp_path / "staged root/opt/x/bin/aligner").exists()
