@@ -14,6 +14,7 @@ enum {
     TAIL_SIZE = 8,  /* the input's CRC and size */
     DEFLATED_CAPACITY = BLOCK_SIZE - HEAD_SIZE - TAIL_SIZE,
     FASTEST_LEVEL = 1, /* ISA-L's; the other levels are libdeflate's */
+    ISAL_LEVEL = 2,    /* on BAM, as quick as its level 1 and 1% smaller; its level 3 takes twice as long */
 };
 
 const unsigned char BGZF_END[BGZF_END_SIZE] = {0x1f, 0x8b, 8, 4, 0, 0, 0, 0, 0, 0xff, 6, 0, 'B', 'C', 2, 0, 27, 0, 3};
@@ -21,7 +22,7 @@ const unsigned char BGZF_END[BGZF_END_SIZE] = {0x1f, 0x8b, 8, 4, 0, 0, 0, 0, 0, 
 struct Deflater {
     struct libdeflate_compressor *compressor; /* NULL at FASTEST_LEVEL */
     struct isal_zstream stream;
-    alignas(16) uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
+    alignas(16) uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
 };
 
 Deflater *deflater_new(int level, Error *error) {
@@ -48,7 +49,7 @@ static size_t deflate_block(Deflater *deflater, const char *bytes, size_t size, 
         return libdeflate_deflate_compress(deflater->compressor, bytes, size, out, DEFLATED_CAPACITY);
     struct isal_zstream *stream = &deflater->stream;
     isal_deflate_stateless_init(stream);
-    stream->level = 1;
+    stream->level = ISAL_LEVEL;
     stream->level_buf = deflater->tables;
     stream->level_buf_size = sizeof deflater->tables;
     stream->end_of_stream = 1;
