@@ -9,6 +9,7 @@ are in input order. Prints one line of NAME=VALUE:
 import re
 import sys
 from collections import Counter
+from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 from typing import Iterator, NamedTuple
@@ -19,7 +20,8 @@ SAME_PLACE_BASES = 20  # two aligners may put an indel near a read's end differe
 SHARES = ("mapped", "proper", "q30")
 
 
-class Hit(NamedTuple):
+@dataclass
+class Hit:
     flag: int
     contig: str
     unclipped_start: int

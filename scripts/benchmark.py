@@ -1,0 +1,85 @@
+#!/usr/bin/env python3
+"""Measures the aligner beside the peers that are on PATH, and prints Markdown. docs/benchmarks.md gives the method."""
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from benchmarks import accuracy, indexing, real, report, speed, variants
+from benchmarks.commands import BenchmarkError
+from benchmarks.programs import PEERS
+from benchmarks.setting import Setting
+
+SECTIONS = {
+    "index": indexing.run,
+    "speed": speed.run,
+    "same": speed.run_same,
+    "profile": speed.run_profile,
+    "accuracy": accuracy.run,
+    "real": real.run,
+    "variants": variants.run,
+}
+
+
+def count(text: str) -> int:
+    """Takes 2e7 too."""
+    if not 1 <= float(text) < 1e12:
+        raise ValueError(text)
+    return int(float(text))
+
+
+def names(text: str) -> list[str]:
+    return [] if text == "none" else text.split(",")
+
+
+def existing(text: str) -> Path:
+    if not os.path.exists(text):
+        raise argparse.ArgumentTypeError(f"{text} does not exist")
+    return Path(text).resolve()
+
+
+def parse_arguments() -> tuple[list[str], Setting]:
+    build = Path(__file__).resolve().parents[1] / "build"
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} [all]")
+    add("--rows", type=names, metavar="A,B", help="only these rows, by the names in the tables' first column")
+    add("--peers", type=names, metavar="A,B", help=f"none, or any of {', '.join(PEERS)} [those on PATH]")
+    add("--work", type=Path, default=build / "benchmark", metavar="FOLDER",
+        help="keeps generated data, indexes, the peers' results and the plots [build/benchmark]")
+    add("--megabases", type=count, default=100, metavar="N", help="the simulated genome's size [100]")
+    add("--pairs", type=count, default=1_000_000, metavar="N", help="pairs in the main speed rows [1e6]")
+    add("--sample-pairs", type=count, default=1_000_000, metavar="N",
+        help="pairs in each accuracy row, and the most that a peer or the CPU is timed on [1e6]")
+    add("--fasta", type=existing, metavar="FILE", help="a real reference, for accuracy, real and variants")
+    add("--read-sets", type=existing, metavar="FOLDER", help="has a folder for each real set, for real and variants")
+    add("--region-bases", type=count, default=5_000_000, metavar="N", help="bases with simulated variants [5e6]")
+    add("--threads", type=count, default=len(os.sched_getaffinity(0)), metavar="N", help="for every program [all]")
+    add("--aligner", type=existing, default=str(build / "aligner"), metavar="FILE", help="[build/aligner]")
+    add("--simulators", type=existing, default=str(build / "scripts"), metavar="FOLDER",
+        help="where `make simulators` left mkgenome, mkreads and score [build/scripts]")
+    options = vars(parser.parse_args())
+    sections = options.pop("sections") or list(SECTIONS)
+    for kind, given, known in (("section", sections, [*SECTIONS]), ("peer", options["peers"] or [], [*PEERS])):
+        for name in given:
+            if name not in known:
+                parser.error(f"there is no {kind} '{name}'; choose from {', '.join(known)}")
+    return sections, Setting(**options)
+
+
+def main() -> None:
+    sections, setting = parse_arguments()
+    report.heading_of_run(setting)
+    for section in sections:
+        SECTIONS[section](setting)
+    unknown = set(setting.rows or []) - setting.offered_rows
+    if unknown:
+        offered = ", ".join(sorted(setting.offered_rows)) or "none"
+        raise BenchmarkError(f"no row is named {', '.join(unknown)}; these sections have {offered}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (BenchmarkError, OSError) as error:
+        sys.exit(f"benchmark: {error}")

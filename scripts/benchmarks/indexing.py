@@ -1,0 +1,36 @@
+"""The section `index`: time, memory and size."""
+import filecmp
+import json
+import tempfile
+from pathlib import Path
+
+from .data import simulated_genome
+from .report import Table, gibibytes
+from .setting import Setting
+
+# Our other ways to build, where there is a card. Each must give the default build's bytes.
+VARIANTS = {"small-card": "--gpu-memory 14G", "cpu": "--device cpu"}
+
+
+def figures(folder: Path) -> tuple[int, str, str, str]:
+    threads, seconds, peak_bytes = json.loads((folder / "cost.json").read_text())
+    size = sum(path.stat().st_size for path in (folder / "files").iterdir())
+    return threads, f"{seconds:.1f}", gibibytes(peak_bytes), gibibytes(size)
+
+
+def run(setting: Setting) -> None:
+    genome = simulated_genome(setting)
+    table = Table(f"Indexing {genome.name}", "Row", "Program", "Threads", "Seconds", "RAM, GiB", "Files, GiB",
+                  "Same bytes")
+    if setting.wants("default"):
+        for program in setting.programs:
+            if program.usage.indexing:
+                table.add("default", program.label, *figures(program.index(genome)), "")
+    for row, options in VARIANTS.items():
+        if setting.wants(row) and setting.card:
+            program, default = setting.ours.with_options(options), setting.ours.index(genome)
+            with tempfile.TemporaryDirectory(dir=setting.work) as name:
+                folder = Path(name)
+                program.build_index(genome, folder)
+                same = filecmp.cmp(default / "files/ref.alx", folder / "files/ref.alx", shallow=False)
+                table.add(row, program.label, *figures(folder), "yes" if same else "NO")

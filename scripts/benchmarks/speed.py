@@ -1,0 +1,148 @@
+"""The sections `speed`, `same` and `profile`: rates, equal records across devices, and where the GPU's time goes."""
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from . import commands, data
+from .programs import Genome, Program, Reads
+from .report import Table, gibibytes, note
+from .setting import Setting
+
+
+class Row(NamedTuple):
+    name: str
+    reads: str = "2x150"  # a key of data.LIBRARIES, or single, or satellite
+    share: float = 1  # of --pairs
+    input: str = "plain"
+    output: str = ""  # the file's format; with none, SAM goes to /dev/null
+    options: str = ""
+    peers: bool = False
+    needs_card: bool = False
+    on_cpu: bool = False  # slow enough to be timed on the peers' sample
+    one_thread: bool = False
+
+
+ROWS = [
+    Row("null", peers=True),
+    Row("sam", output="sam"),
+    Row("gzip", input="gzip", output="bam"),
+    Row("bgzf", input="bgzf", output="bam"),
+    Row("tenth", share=0.1),
+    Row("no-qgroups", options="--no-qgroups"),
+    Row("small-card", options="--gpu-memory 14G", needs_card=True),
+    Row("seeding-cpu", options="--seeding cpu", needs_card=True, on_cpu=True),
+    Row("cpu", options="--device cpu", on_cpu=True),
+    Row("cpu-no-qgroups", options="--device cpu --no-qgroups", needs_card=True, on_cpu=True),
+    Row("one-thread", options="--device cpu", on_cpu=True, one_thread=True),
+    Row("2x100", "2x100", 0.25, peers=True),
+    Row("2x250", "2x250", 0.25, peers=True),
+    Row("noisy", "noisy", 0.25, peers=True),
+    Row("single", "single", peers=True),
+    Row("satellite", "satellite", 0.01),
+]
+
+
+def library(setting: Setting, genome: Genome, row: Row) -> Reads:
+    pairs = max(int(setting.pairs * row.share), 1)
+    if row.reads == "satellite":
+        return data.simulated_reads(setting, data.satellite_genome(setting, genome), pairs)
+    if row.reads not in ("2x150", "single"):
+        return data.simulated_reads(setting, genome, pairs, row.reads)
+    reads = data.head(setting, data.simulated_reads(setting, genome, setting.pairs), pairs)
+    return data.first_mates(reads) if row.reads == "single" else reads
+
+
+def sample(setting: Setting, reads: Reads, divisor: int = 1) -> Reads:
+    return data.head(setting, reads, max(min(setting.sample_pairs, reads.size) // divisor, 1))
+
+
+def load_into_page_cache(*paths: Path) -> None:
+    commands.run(["cat", *paths])
+
+
+class Timing(NamedTuple):
+    size: int
+    start_up: float  # the whole run for one pair
+    cost: commands.Cost
+    output_bytes: int
+
+    @property
+    def rate(self) -> float:
+        """After start-up, or 0 when the run was too short to tell."""
+        return self.size / (self.cost.seconds - self.start_up) if self.cost.seconds > self.start_up else 0
+
+
+def time_job(setting: Setting, program: Program, genome: Genome, reads: Reads, row: Row) -> Timing:
+    output = setting.work / f"timed.{row.output}"
+
+    def timed(job: Reads) -> tuple[commands.Cost, int]:
+        job = job if row.input == "plain" else data.compressed(setting, job, row.input)
+        load_into_page_cache(*job.files)
+        if not row.output:
+            return commands.run(program.align(genome, job)), 0
+        try:
+            return commands.run([*program.align(genome, job), "-o", output]), output.stat().st_size
+        finally:
+            output.unlink(missing_ok=True)
+
+    load_into_page_cache(*(list(program.index(genome).glob("files/*")) or [genome.fasta]))
+    start_up, _ = timed(data.head(setting, reads, 1))
+    return Timing(reads.size, start_up.seconds, *timed(reads))
+
+
+def add_row(table: Table, row: Row, program: Program, timing: Timing, peers: dict[str, Timing]) -> None:
+    job = f"{row.reads}, {row.input} to {row.output.upper() or '/dev/null'}"
+    ratios = ", ".join(f"{timing.rate / peer.rate:.1f}x {name}" for name, peer in peers.items()
+                       if timing.rate and peer.rate)
+    table.add(row.name, job, program.label, program.threads, f"{timing.size:,}", f"{timing.start_up:.2f}",
+              f"{timing.cost.seconds:.2f}", f"{timing.rate:,.0f}" if timing.rate else "too short",
+              gibibytes(timing.cost.peak_bytes), gibibytes(timing.output_bytes) if row.output else "", ratios)
+
+
+def run(setting: Setting) -> None:
+    genome = data.simulated_genome(setting)
+    table = Table(f"Speed on {genome.name}", "Row", "Job", "Program", "Threads", "Pairs or reads", "Start-up, s",
+                  "Whole run, s", "A second, after start-up", "RAM, GiB", "Output, GiB", "Against the peers")
+    peers: dict[str, dict[str, Timing]] = {}  # by the kind of reads
+    for row in ROWS:
+        if not setting.wants(row.name) or (row.needs_card and not setting.card):
+            continue
+        reads = library(setting, genome, row)
+        if (row.peers or row.name == "cpu") and row.reads not in peers:
+            peers[row.reads] = {}
+            for peer in setting.peer_programs:
+                peers[row.reads][peer.name] = time_job(setting, peer, genome, sample(setting, reads), row)
+                add_row(table, row, peer, peers[row.reads][peer.name], {})
+        ours = replace(setting.ours, threads=1 if row.one_thread else setting.threads).with_options(row.options)
+        setting.ours.index(genome)  # on every thread, whatever this row uses
+        if row.on_cpu:
+            reads = sample(setting, reads, setting.threads if row.one_thread else 1)
+        comparable = peers.get(row.reads, {}) if not row.one_thread else {}
+        add_row(table, row, ours, time_job(setting, ours, genome, reads, row), comparable)
+
+
+def records_digest(program: Program, genome: Genome, reads: Reads) -> str:
+    return commands.capture(program.align(genome, reads), ["sed", "/^@/d"], ["md5sum"])[:12]
+
+
+def run_same(setting: Setting) -> None:
+    if not setting.card:
+        return note("Skipped `same`: it needs a GPU.")
+    ways = ("--device cpu", "--device gpu", "--device gpu --seeding cpu", "--device gpu --gpu-memory 14G")
+    table = Table("The records' MD5 on each device", "Row", *(f"`{way}`" for way in ways), "Identical")
+    jobs = [(folder.name, genome, reads) for folder, genome, reads in data.read_sets(setting)]
+    if setting.wants("2x150"):
+        genome = data.simulated_genome(setting)
+        jobs.append(("2x150", genome, data.simulated_reads(setting, genome, setting.sample_pairs)))
+    for name, genome, reads in jobs:
+        digests = [records_digest(setting.ours.with_options(way), genome, reads) for way in ways]
+        table.add(name, *digests, "yes" if len(set(digests)) == 1 else "NO")
+
+
+def run_profile(setting: Setting) -> None:
+    if not setting.card:
+        return note("Skipped `profile`: it needs a GPU.")
+    genome = data.simulated_genome(setting)
+    reads = data.simulated_reads(setting, genome, setting.pairs)
+    log = commands.run(setting.ours.with_options("--profile").align(genome, reads)).log
+    note(f"### Time in each kernel: {genome.name}, {reads.size:,} pairs of 2x150\n\n```\n{log}```")
