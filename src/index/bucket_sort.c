@@ -60,11 +60,28 @@ static int compare_items(const Text *text, uint64_t a, uint64_t b, uint64_t dept
     return compare_suffixes(text, suffix_position(a), suffix_position(b), depth);
 }
 
+/* Suffixes a fixed step apart that share a step's bases compare as their successors do, so one comparison orders them
+ * all. Returns whether the items were such a chain. */
+static bool sort_chain(const Text *text, uint64_t *items, size_t count, uint64_t depth) {
+    uint64_t step = suffix_position(items[1]) - suffix_position(items[0]);
+    if (!text->ranks || step > depth)
+        return false;
+    for (size_t i = 2; i < count; i++)
+        if (suffix_position(items[i]) - suffix_position(items[i - 1]) != step)
+            return false;
+    if (compare_items(text, items[0], items[1], depth) > 0)
+        for (size_t i = 0, j = count - 1; i < j; i++, j--) {
+            uint64_t item = items[i];
+            items[i] = items[j];
+            items[j] = item;
+        }
+    return true;
+}
+
 /* Items come in text order, in which a tandem repeat's suffixes only rise or only fall. Testing for those two cases
  * sorts them in linear time. */
-// NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the count
 static void merge_sort(const Text *text, uint64_t *items, uint64_t *scratch, size_t count, uint64_t depth) {
-    if (count < 2)
+    if (count < 2 || sort_chain(text, items, count, depth))
         return;
     size_t half = count / 2;
     merge_sort(text, items, scratch, half, depth);
@@ -96,7 +113,6 @@ static void prefetch_bases(const Text *text, uint64_t item, uint64_t depth) {
 }
 
 /* The items share `depth` bases, and are keyed by those that follow. */
-// NOLINTNEXTLINE(misc-no-recursion): MAX_KEY_DEPTH bounds it
 static void refine(const Text *text, uint64_t *items, uint64_t *scratch, size_t count, uint64_t depth) {
     sort_by_high_bits(items, scratch, count, SUFFIX_BITS);
     depth += ITEM_KEY_BASES;

@@ -40,6 +40,8 @@ static bool open_output(Build *build, Error *error) {
     const char *fasta_path = build->options->fasta_path, *chosen = build->options->index_path;
     if (!chosen && strcmp(fasta_path, "-") == 0)
         return FAIL(error, "a FASTA on stdin gives the index no name; choose one with -o");
+    if (chosen && (strcmp(chosen, "-") == 0 || chosen[0] == '\0'))
+        return FAIL(error, "the index must be a file; name one with -o");
     struct stat fasta, index;
     bool has_fasta = stat(fasta_path, &fasta) == 0;
     if (!has_fasta && strcmp(fasta_path, "-") != 0)

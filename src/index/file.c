@@ -85,8 +85,7 @@ static bool read_header(IndexFile *file, uint64_t size, Error *error) {
     if (size < sizeof *header)
         return index_file_refuse(file->path, "is truncated", error);
     if (header->version > INDEX_VERSION || header->flags != 0)
-        return index_file_refuse(file->path, "has a newer format than this program reads: update the program, or else",
-                                 error);
+        return index_file_refuse(file->path, "has a newer format than this version of the program reads", error);
     if (header->version < INDEX_VERSION || !counts_are_possible(header))
         return index_file_refuse(file->path, "is corrupt", error);
     if (!index_file_lay_out(file, error))

@@ -11,6 +11,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "cleanup.h"
 #include "paths.h"
 
 static bool report_errno(const IndexWriter *writer, Error *error) {
@@ -30,6 +31,7 @@ bool index_writer_open(IndexWriter *writer, const char *path, Error *error) {
     char *folder = writer->temporary_path ? path_with_suffix(path, strlen(path), "", error) : NULL;
     if (!folder)
         return false;
+    cleanup_track(writer->temporary_path);
     /* A file with no name vanishes however the process ends. Network file systems don't have them. */
     file->descriptor = open(dirname(folder), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
     free(folder);
@@ -110,6 +112,7 @@ bool index_writer_commit(IndexWriter *writer, Error *error) {
 void index_writer_close(IndexWriter *writer) {
     if (writer->has_name)
         (void)unlink(writer->temporary_path);
+    cleanup_forget(writer->temporary_path);
     free(writer->temporary_path);
     index_file_close(&writer->file);
     *writer = (IndexWriter){0};
