@@ -3,7 +3,7 @@
 # make NVCC=            the CPU back end alone
 # make install          copy the program to $(DESTDIR)$(PREFIX)/bin
 # make simulators       mkgenome, mkreads and score, in build/scripts
-# make lint             formatting and static checks
+# make lint             formatting and static checks; `scripts/setup.sh ci` installs their tools
 #
 # These three first install the Debian or Ubuntu packages that they lack. No other target installs any.
 # make demo             build, then index, align and grade simulated reads

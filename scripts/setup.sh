@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that are missing for building, testing or linting.
+# Installs the Debian or Ubuntu packages that are missing for building, for testing, or for all of CI.
 set -euo pipefail
 
 build=(build-essential libhts-dev libdeflate-dev libisal-dev zlib1g-dev)
 test=(libcmocka-dev libdivsufsort-dev python3-pytest python3-pytest-xdist samtools bcftools bwa)
-lint=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy git)
+ci=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy git qemu-user dwgsim)
 case "${1:-}" in
     build) wanted=("${build[@]}") ;;
     test) wanted=("${build[@]}" "${test[@]}") ;;
-    lint) wanted=("${build[@]}" "${test[@]}" "${lint[@]}") ;;
-    *) echo "usage: $0 build|test|lint" >&2 && exit 2 ;;
+    ci) wanted=("${build[@]}" "${test[@]}" "${ci[@]}") ;;
+    *) echo "usage: $0 build|test|ci" >&2 && exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

@@ -6,7 +6,7 @@ from typing import Iterator, NamedTuple
 WIDTH, HEIGHT = 720, 440
 LEFT, RIGHT, TOP, BOTTOM = 70, 690, 50, 380
 COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#666666")  # told apart by colour-blind readers too
-MARKED_MAPQS = (1, 10, 30, 60)
+MARKED_MAPQS = (10, 30, 60)
 
 
 class Point(NamedTuple):
@@ -59,7 +59,7 @@ def draw_curve(axes: Axes, curve: list[Point], colour: str) -> Iterator[str]:
 
 
 def draw(title: str, curves: dict[str, list[Point]]) -> str:
-    """Each curve is in rising order of MAPQ."""
+    """Each curve is in rising order of MAPQ. The first curve is drawn on top."""
     points = [point for curve in curves.values() for point in curve]
     placed = [point.placed_percent for point in points]
     decades = math.ceil(math.log10(max(10, *(point.wrong_per_million for point in points))))
@@ -68,7 +68,7 @@ def draw(title: str, curves: dict[str, list[Point]]) -> str:
              f'height="{HEIGHT}" font-family="sans-serif" font-size="13">',
              f'<rect width="{WIDTH}" height="{HEIGHT}" fill="white"/>',
              text(WIDTH / 2, 28, f"{title}. Up and left is better; the numbers are MAPQs."), *draw_axes(axes)]
-    for number, ((name, curve), colour) in enumerate(zip(curves.items(), COLOURS)):
+    for number, ((name, curve), colour) in reversed([*enumerate(zip(curves.items(), COLOURS))]):
         parts += draw_curve(axes, curve, colour)
         legend_y = BOTTOM - 20 * (len(curves) - number)
         parts.append(text(RIGHT - 110, legend_y, name, f'fill="{colour}" font-weight="bold"'))

@@ -14,6 +14,7 @@ from .sequences import write_fasta, write_fastq, write_pairs
 
 ROOT = Path(__file__).resolve().parents[3]
 ALIGNER = Path(os.environ.get("ALIGNER", ROOT / "build/aligner")).resolve()
+SIMULATORS = Path(os.environ.get("SIMULATORS", ROOT / "build/scripts")).resolve()
 DEVICE = os.environ.get("TEST_DEVICE", "cpu")
 HANG_SECONDS = 300  # far beyond any test's need, so that only a hang reaches it
 
@@ -111,4 +112,4 @@ def tool(name, *arguments, **options):
 
 def simulator(name, *arguments, **options):
     """Runs mkgenome, mkreads or score, which `make simulators` builds, and returns its stdout."""
-    return tool(Path(os.environ.get("SIMULATORS", ROOT / "build/scripts")) / name, *arguments, **options)
+    return tool(SIMULATORS / name, *arguments, **options)

@@ -1,0 +1,63 @@
+"""The benchmark command, at sizes that check its workings and measure nothing."""
+import gzip
+import shutil
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import ALIGNER, ROOT, SIMULATORS, fastq_text, random_dna, sample_pairs, tool, write_fasta
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("benchmark")]
+CONTIGS = {"chr_1": random_dna(60_000, 1)}
+
+
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    if not (SIMULATORS / "score").exists():
+        pytest.skip("the simulators are not built")
+    return tmp_path_factory.mktemp("benchmark")
+
+
+def benchmark(work, *arguments):
+    """The tables' rows, as {column: cell}."""
+    text = tool(sys.executable, ROOT / "scripts/benchmark.py", "--aligner", ALIGNER, "--simulators", SIMULATORS,
+                "--work", work, "--megabases", 5, "--pairs", 400, "--sample-pairs", 200, *arguments)
+    rows, columns = [], []
+    for line in text.splitlines():
+        cells = [cell.strip() for cell in line.split("|")[1:-1]]
+        if cells[:1] == ["Row"]:
+            columns = cells
+        elif cells and cells[0] != "---":
+            rows.append(dict(zip(columns, cells)))
+    return rows
+
+
+def test_index_and_speed(work):
+    index, *speed = benchmark(work, "index", "speed", "--peers", "none", "--rows", "default,gzip,bgzf,single,satellite")
+    assert (index["Program"], float(index["Seconds"]) >= 0) == ("aligner", True)
+    assert [(row["Row"], row["Pairs or reads"]) for row in speed] == [
+        ("gzip", "400"), ("bgzf", "400"), ("single", "400"), ("satellite", "4")]
+    for kind in ("gzip", "bgzf"):
+        packed = work / f"data/y5.400.2x150.{kind}/r2.fq.gz"
+        assert gzip.decompress(packed.read_bytes()) == (work / "data/y5.400.2x150/r2.fq").read_bytes()
+
+
+def test_accuracy_and_its_plot(work):
+    (row,) = benchmark(work, "accuracy", "--peers", "none", "--rows", "2x150")
+    assert 90 < float(row["q30 %"]) <= float(row["q10 %"]) <= float(row["correct %"]) <= 100
+    assert len(ElementTree.parse(work / "mapq-y5.svg").findall("{*}polyline")) == 1
+
+
+def test_real_reads_and_variant_calls(work, tmp_path):
+    if not all(map(shutil.which, ("bwa", "samtools", "bcftools", "dwgsim"))):
+        pytest.skip("needs bwa, samtools, bcftools and dwgsim")
+    pairs = sample_pairs(CONTIGS, 200, 2)
+    (tmp_path / "mine").mkdir()
+    for mate in (0, 1):
+        (tmp_path / f"mine/r{mate + 1}.fq.gz").write_bytes(gzip.compress(fastq_text(p[mate] for p in pairs).encode()))
+    real, _, *calls = benchmark(work, "real", "variants", "--peers", "bwa", "--read-sets", tmp_path, "--fasta",
+                                write_fasta(tmp_path / "ref.fa", CONTIGS), "--region-bases", 20_000)
+    assert (real["Row"], real["Reads"], real["Agree with bwa %"]) == ("mine", "400", "100.000")
+    assert [(row["Program"], int(row["SNPs found"]) > 10, row["SNPs missed"], row["SNPs false"]) for row in calls] == [
+        ("aligner", True, "0", "0"), ("bwa", True, "0", "0")]
