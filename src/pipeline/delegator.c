@@ -18,14 +18,17 @@ typedef struct {
     int count;
 } InFlight;
 
-static Slot *remove_slot(InFlight *flight, const Job *job) {
-    Slot **link = &flight->first;
-    while ((*link)->job != job)
-        link = &(*link)->next;
-    Slot *slot = *link;
-    *link = slot->next;
-    flight->count--;
-    return slot;
+static void hand_back(Flow *flow, InFlight *flight, const Job *finished) {
+    for (Slot **link = &flight->first; *link; link = &(*link)->next) {
+        Slot *slot = *link;
+        if (slot->job == finished) {
+            *link = slot->next;
+            flight->count--;
+            slot->state = SLOT_ALIGNED;
+            flow_put(flow, QUEUE_WORK, slot);
+            return;
+        }
+    }
 }
 
 /* Works from `slot` on, until the card is idle or the flow has stopped. */
@@ -41,13 +44,10 @@ static bool keep_busy(Flow *flow, Gpu *gpu, Slot *slot, Error *error) {
         Job *finished = NULL;
         if (!gpu_poll(gpu, &finished, error))
             return false;
-        if (finished) {
-            Slot *done = remove_slot(&flight, finished);
-            done->state = SLOT_ALIGNED;
-            flow_put(flow, QUEUE_WORK, done);
-        } else if (!slot) {
+        if (finished)
+            hand_back(flow, &flight, finished);
+        else if (!slot)
             nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
-        }
     } while (flight.count > 0 && flow_poll(flow, QUEUE_GPU, flight.count < gpu_lanes(gpu), &slot));
     return true;
 }

@@ -84,7 +84,7 @@ static int64_t assumed_read_length(const ReadBatch *head) {
     int64_t bases = 0;
     for (uint32_t i = 0; head && i < head->count; i++)
         bases += batch_reads(head)[i].length;
-    return max_int64(head ? bases / head->count : 0, SHORTEST_ASSUMED_READ);
+    return max_int64(bases ? bases / head->count : 0, SHORTEST_ASSUMED_READ);
 }
 
 static uint32_t choose_batch_size(const Run *run) {

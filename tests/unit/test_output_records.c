@@ -328,16 +328,19 @@ static void convert_with_htslib(const char *sam_path, const char *bam_path) {
     assert_int_equal(sam_close(in) | sam_close(out), 0);
 }
 
-static void inflate_with_htslib(const char *path, const char *plain_path) {
+/* The caller frees the result. */
+static Buffer inflate_with_htslib(const char *path) {
     BGZF *in = bgzf_open(path, "r");
-    FILE *out = fopen(plain_path, "wb");
-    assert_true(in && out && bgzf_check_EOF(in) == 1);
-    char bytes[BGZF_INPUT_SIZE];
-    for (ssize_t count = 1; count > 0;) {
-        count = bgzf_read(in, bytes, sizeof bytes);
-        assert_true(count >= 0 && fwrite(bytes, 1, (size_t)count, out) == (size_t)count);
+    assert_true(in && bgzf_check_EOF(in) == 1);
+    Buffer bytes = {0};
+    for (ssize_t count = 1; count > 0; bytes.size += (size_t)count) {
+        Error error;
+        assert_ok(buffer_reserve(&bytes, BGZF_INPUT_SIZE, &error), error);
+        count = bgzf_read(in, bytes.data + bytes.size, BGZF_INPUT_SIZE);
+        assert_true(count >= 0);
     }
-    assert_int_equal(bgzf_close(in) | fclose(out), 0);
+    assert_int_equal(bgzf_close(in), 0);
+    return bytes;
 }
 
 static void bam_has_the_bytes_that_htslib_makes_of_the_sam(void **state) {
@@ -349,10 +352,11 @@ static void bam_has_the_bytes_that_htslib_makes_of_the_sam(void **state) {
         write_output(index, sample, options, "out.sam");
         write_output(index, sample, options, "ours.bam");
         convert_with_htslib("out.sam", "theirs.bam");
-        inflate_with_htslib("ours.bam", "ours");
-        inflate_with_htslib("theirs.bam", "theirs");
-        if (!same_files("ours", "theirs"))
+        Buffer ours = inflate_with_htslib("ours.bam"), theirs = inflate_with_htslib("theirs.bam");
+        if (ours.size != theirs.size || memcmp(ours.data, theirs.data, ours.size) != 0)
             fail_msg("seed %" PRIu64, seed);
+        buffer_free(&ours);
+        buffer_free(&theirs);
         free_sample(sample);
     }
     index_free(index);
