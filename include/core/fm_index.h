@@ -68,14 +68,14 @@ HOST_DEVICE Interval extend_left(const FmIndex *index, Interval rows, int base) 
     return longer;
 }
 
-/* Moves `row` one text position back, unless it is sampled. Returns whether it moved. */
-HOST_DEVICE bool walk_back(const FmIndex *index, uint64_t *row) {
-    RankBlock block = load_block(index, *row);
-    int bit = (int)(*row & 63);
-    if (block.sampled >> bit & 1)
-        return false;
-    *row = prepend_base(index, &block, *row, (int)((block.low >> bit & 1) | (block.high >> bit & 1) << 1));
-    return true;
+HOST_DEVICE bool is_sampled(const RankBlock *block, uint64_t row) {
+    return block->sampled >> (row & 63) & 1;
+}
+
+/* The row of the suffix one base longer. The start row has none. */
+HOST_DEVICE uint64_t previous_row(const FmIndex *index, const RankBlock *block, uint64_t row) {
+    int bit = (int)(row & 63);
+    return prepend_base(index, block, row, (int)((block->low >> bit & 1) | (block->high >> bit & 1) << 1));
 }
 
 /* Where a sampled row stands in `samples`. */
@@ -87,7 +87,9 @@ HOST_DEVICE uint32_t sample_slot(const FmIndex *index, uint64_t row) {
 /* The text position of a row's suffix. */
 HOST_DEVICE int64_t locate_row(const FmIndex *index, uint64_t row) {
     int steps = 0;
-    while (walk_back(index, &row))
+    for (RankBlock block = load_block(index, row); !is_sampled(&block, row); block = load_block(index, row)) {
+        row = previous_row(index, &block, row);
         steps++;
+    }
     return (int64_t)index->samples[sample_slot(index, row)] * SAMPLE_STEP + steps;
 }

@@ -28,6 +28,15 @@ HOST_DEVICE int lowest_bit(uint64_t word) {
 #endif
 }
 
+/* The word must not be zero. */
+HOST_DEVICE int highest_bit(uint64_t word) {
+#ifdef __CUDA_ARCH__
+    return 63 - __clzll((long long)word);
+#else
+    return 63 - __builtin_clzll(word);
+#endif
+}
+
 HOST_DEVICE uint64_t reverse_bits(uint64_t word) {
 #ifdef __CUDA_ARCH__
     return __brevll(word);
@@ -65,4 +74,46 @@ HOST_DEVICE int64_t min_int64(int64_t a, int64_t b) {
 
 HOST_DEVICE int64_t max_int64(int64_t a, int64_t b) {
     return a > b ? a : b;
+}
+
+HOST_DEVICE int64_t distance(int64_t a, int64_t b) {
+    return a > b ? a - b : b - a;
+}
+
+/* The rest are atomic on a GPU, where a stage's items run at once. On the CPU one thread owns a batch. */
+
+/* Takes `count` places in a list, and returns the first. The order of a list so filled must never reach a record. */
+HOST_DEVICE uint32_t claim(uint32_t *size, uint32_t count) {
+#ifdef __CUDA_ARCH__
+    return atomicAdd(size, count);
+#else
+    *size += count;
+    return *size - count;
+#endif
+}
+
+HOST_DEVICE void raise_to(int *highest, int value) {
+#ifdef __CUDA_ARCH__
+    if (value > *highest)
+        atomicMax(highest, value);
+#else
+    *highest = max_int(*highest, value);
+#endif
+}
+
+HOST_DEVICE void raise_key(uint64_t *highest, uint64_t key) {
+#ifdef __CUDA_ARCH__
+    if (key > *highest)
+        atomicMax((unsigned long long *)highest, key);
+#else
+    *highest = key > *highest ? key : *highest;
+#endif
+}
+
+HOST_DEVICE void set_bits(uint64_t *word, uint64_t bits) {
+#ifdef __CUDA_ARCH__
+    atomicOr((unsigned long long *)word, bits);
+#else
+    *word |= bits;
+#endif
 }

@@ -25,7 +25,8 @@ typedef struct {
     int max_alternatives;   /* XA is left out when there are more near-equal hits than this */
     bool reseed;            /* the sensitive second seeding stage */
     bool rescue;            /* look for a mate beside its partner */
-    bool pair_mates;        /* let a mate's place weigh on its partner's; joins candidates for deep DP */
+    bool deep_dp; /* join the mates' candidates by insert size, and align joined ones that neither mate would alone */
+    bool pair_mates; /* let a mate's place weigh on its partner's */
     bool primary_is_5prime; /* of a split read's parts, the one nearest its 5' end is primary */
 } Settings;
 

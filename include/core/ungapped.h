@@ -1,0 +1,86 @@
+/* The best ungapped alignment on one diagonal, 64 bases at a time. Most reads need nothing more. */
+#pragma once
+#include "core/read.h"
+
+enum { AMBIGUOUS_SCORE = -1 }; /* for an N on either side, as in bwa mem */
+
+typedef struct {
+    int score; /* NO_SCORE when the limits on clips allow none */
+    int begin, end, edits;
+} Segment;
+
+HOST_DEVICE uint64_t differing_bases(BaseWord read, BaseWord reference) {
+    return (read.low ^ reference.low) | (read.high ^ reference.high) | read.ambiguous | reference.ambiguous;
+}
+
+/* What starting or ending an alignment adds to its score, with `clipped` bases left over at that side. */
+HOST_DEVICE int clip_score(const Clips *clips, int side, int clipped, int forbidden) {
+    return clipped == 0 ? 0 : clipped <= clips->limit[side] ? -clips->penalty[side] : forbidden;
+}
+
+/* Among equal scores, the longest. A best segment starts after a mismatch and ends before one, so only those count. */
+HOST_DEVICE Segment best_segment(const Work *work, const Strand *strand, int64_t diagonal, uint32_t contig) {
+    const int match = work->settings.match, forbidden = -(1 << 24);
+    const Contig *bounds = &work->reference.contigs[contig];
+    int first = (int)max_int64(0, bounds->start - diagonal);
+    int last = (int)min_int64(strand->length, bounds->start + bounds->length - diagonal);
+    /* The bases before p score p * match - lost. `open` is the best start so far, less the score before it. */
+    int lost = 0, edits = 0, open = clip_score(&strand->clips, 0, first, forbidden) - first * match;
+    int open_begin = first, open_edits = 0;
+    Segment best = {NO_SCORE, 0, 0, 0};
+    for (int offset = first & ~63; offset < last; offset += 64) {
+        BaseWord read = strand->words[offset >> 6], reference = bases_from(work->reference.words, diagonal + offset);
+        uint64_t ambiguous = read.ambiguous | reference.ambiguous;
+        uint64_t differs = differing_bases(read, reference) & low_bits(last - offset) & ~low_bits(first - offset);
+        for (; differs; differs &= differs - 1) {
+            int bit = lowest_bit(differs), at = offset + bit;
+            int closed = open + at * match - lost + clip_score(&strand->clips, 1, strand->length - at, forbidden);
+            if (closed >= best.score && at > open_begin) {
+                Segment segment = {closed, open_begin, at, edits - open_edits};
+                best = segment;
+            }
+            lost += match + (ambiguous >> bit & 1 ? -AMBIGUOUS_SCORE : work->settings.mismatch);
+            edits++;
+            int reopened = lost - (at + 1) * match + clip_score(&strand->clips, 0, at + 1, forbidden);
+            if (reopened > open && at + 1 < last)
+                open = reopened, open_begin = at + 1, open_edits = edits;
+        }
+    }
+    int closed = open + last * match - lost + clip_score(&strand->clips, 1, strand->length - last, forbidden);
+    if (closed >= best.score && last > open_begin) {
+        Segment segment = {closed, open_begin, last, edits - open_edits};
+        best = segment;
+    }
+    if (work->settings.max_mismatches >= 0 && best.edits > work->settings.max_mismatches)
+        best.score = NO_SCORE;
+    return best;
+}
+
+/* The segment that a gapped alignment would keep of the diagonal: the best with no limit on clips. */
+HOST_DEVICE Segment unlimited_segment(const Work *work, Strand strand, int64_t diagonal, uint32_t contig,
+                                      Segment limited) {
+    if (strand.clips.limit[0] >= strand.length && strand.clips.limit[1] >= strand.length)
+        return limited;
+    for (int side = 0; side < 2; side++) {
+        strand.clips.limit[side] = strand.length;
+        strand.clips.penalty[side] = min_int(strand.clips.penalty[side], work->settings.gap_open);
+    }
+    return best_segment(work, &strand, diagonal, contig);
+}
+
+/* About the most that DP could score around a segment: each clipped side matches after a gap, but for one mismatch in
+ * each of its `missed` seeds other than the one that the gap broke. It is `score` when DP can't do better. */
+HOST_DEVICE int gapped_hope(const Work *work, const Strand *strand, Segment core, const int missed[2], int score) {
+    const Settings *settings = &work->settings;
+    int gap = settings->gap_open + settings->gap_extend, ceiling = strand->length * settings->match - gap;
+    if (score >= ceiling || settings->max_mismatches >= 0 || core.score == NO_SCORE)
+        return score;
+    int hope = core.score + INNER_GAP_GAIN * settings->match * (core.edits >= 2);
+    for (int side = 0; side < 2; side++) {
+        int clipped = side ? strand->length - core.end : core.begin;
+        int mismatches = max_int(0, missed[side] - 1) * (settings->match + settings->mismatch);
+        if (clipped > 0)
+            hope += max_int(0, clipped * settings->match + strand->clips.penalty[side] - gap - mismatches);
+    }
+    return max_int(score + 1, min_int(hope, ceiling));
+}

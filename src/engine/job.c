@@ -1,0 +1,118 @@
+#include "job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "device.h"
+
+enum { ASSUMED_QUALITY = 30, MAX_QUALITY = 62, PHRED_OFFSET = 33 }; /* FASTA reads get the first */
+
+typedef uint8_t Bytes __attribute__((vector_size(READ_ALIGNMENT)));
+
+Job *job_new(bool for_gpu, Error *error) {
+    Job *job = allocate_zeroed(1, sizeof *job, error);
+    if (job)
+        job->pinned = for_gpu;
+    return job;
+}
+
+static void release(const Job *job, JobArray *array) {
+    if (job->pinned)
+        pinned_free(array->data);
+    else
+        free(array->data);
+}
+
+void job_free(Job *job) {
+    if (!job)
+        return;
+    JobArray *arrays[] = {&job->reads,   &job->bases,      &job->states,    &job->candidates,
+                          &job->results, &job->placements, &job->operations};
+    for (size_t i = 0; i < sizeof arrays / sizeof arrays[0]; i++)
+        release(job, arrays[i]);
+    free(job);
+}
+
+bool job_reserve(const Job *job, JobArray *array, size_t bytes, size_t kept, Error *error) {
+    if (array->data && bytes <= array->capacity)
+        return true;
+    size_t capacity = bytes + bytes / 4 + 4096; /* freeing pinned memory stalls the card, so growth should be rare */
+    void *data = job->pinned ? pinned_allocate(capacity, error) : allocate_zeroed(capacity, 1, error);
+    if (!data)
+        return false;
+    if (array->data)
+        memcpy(data, array->data, kept);
+    release(job, array);
+    *array = (JobArray){data, capacity};
+    return true;
+}
+
+/* Writes whole vectors: a read's bytes past its length mean nothing. */
+static void encode_read(const char *letters, const char *qualities, int length, uint8_t *encoded) {
+    for (int i = 0; i < length; i += READ_ALIGNMENT) {
+        Bytes letter, quality = (Bytes){0} + (PHRED_OFFSET + ASSUMED_QUALITY);
+        memcpy(&letter, letters + i, sizeof letter);
+        if (qualities)
+            memcpy(&quality, qualities + i, sizeof quality);
+        quality -= PHRED_OFFSET;
+        quality = (quality | (Bytes)(quality > MAX_QUALITY)) & MAX_QUALITY;
+        Bytes a = (Bytes)(letter == 'A'), c = (Bytes)(letter == 'C');
+        Bytes g = (Bytes)(letter == 'G'), t = (Bytes)(letter == 'T');
+        Bytes code = (c & BASE_C) | (g & BASE_G) | (t & BASE_T) | (~(a | c | g | t) & BASE_N);
+        code |= quality << (QUALITY_SHIFT - 1);
+        memcpy(encoded + i, &code, sizeof code);
+    }
+}
+
+static uint32_t hash_name(const char *name, int length) {
+    uint64_t hash = 0;
+    for (int i = 0; i < length; i += 8) {
+        uint64_t word;
+        memcpy(&word, name + i, sizeof word);
+        hash = mix64(hash + (word & low_bits(8 * (length - i))));
+    }
+    return (uint32_t)hash;
+}
+
+static uint32_t padded(uint32_t length) {
+    return (length + READ_ALIGNMENT - 1) / READ_ALIGNMENT * READ_ALIGNMENT;
+}
+
+bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Error *error) {
+    const Read *reads = batch_reads(batch);
+    size_t count = batch->count, bytes = 0;
+    job->max_length = 1;
+    for (size_t i = 0; i < count; i++) {
+        bytes += padded(reads[i].length);
+        job->max_length = max_int(job->max_length, reads[i].length);
+    }
+    job->read_count = batch->count;
+    job->paired = batch->paired && model;
+    job->model = model ? *model : (InsertModel){0};
+    job->seeded = false;
+    job->candidate_count = job->placement_count = job->operation_count = 0;
+    /* Room for the usual results is made here, on a worker, so that a GPU's thread seldom has to. */
+    if (!job_reserve(job, &job->reads, (count + 1) * sizeof(ReadEntry), 0, error) ||
+        !job_reserve(job, &job->bases, bytes, 0, error) ||
+        !job_reserve(job, &job->results, count * sizeof(ReadResult), 0, error) ||
+        !job_reserve(job, &job->placements, count * 3 / 2 * sizeof(Placement), 0, error) ||
+        !job_reserve(job, &job->operations, count * 3 * sizeof(uint32_t), 0, error))
+        return false;
+
+    ReadEntry *entries = job->reads.data;
+    const char *text = batch->text.data;
+    uint32_t offset = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Read *read = &reads[i];
+        entries[i] = (ReadEntry){offset, hash_name(text + read->name, read->name_length), read->length};
+        encode_read(text + read->bases, read->qualities == NO_QUALITIES ? NULL : text + read->qualities, read->length,
+                    (uint8_t *)job->bases.data + offset);
+        offset += padded(read->length);
+    }
+    entries[count] = (ReadEntry){.offset = offset};
+    return true;
+}
+
+BatchResults job_results(const Job *job) {
+    return (BatchResults){job->results.data, job->placements.data, job->operations.data};
+}

@@ -1,0 +1,25 @@
+/* Stands in for kernels/align in a build without CUDA, where no card opens and so none of this is reached. */
+#include "device.h"
+
+Device *gpu_device_new(int card, bool profile, Error *error) {
+    (void)profile;
+    error_set(error, "GPU %d can't be used: this build has no GPU code", card);
+    return NULL;
+}
+
+void gpu_device_log_profile(const Device *device) {
+    (void)device;
+}
+
+void gpu_device_free(Device *device) {
+    (void)device;
+}
+
+void *pinned_allocate(size_t bytes, Error *error) {
+    error_set(error, "%zu bytes can't be pinned: this build has no GPU code", bytes);
+    return NULL;
+}
+
+void pinned_free(void *memory) {
+    (void)memory;
+}
