@@ -13,8 +13,8 @@ extern "C" {
 typedef struct Device Device;
 
 struct Device {
-    int dp_lanes;       /* tasks that share a vector, or a packed word */
-    size_t dp_bytes;    /* the grid that suits one DP pass: what a cache holds, or what fills a card */
+    int dp_lanes;                   /* tasks that share a vector, or a packed word */
+    size_t dp_bytes;                /* the grid that suits one DP pass: what a cache holds, or what fills a card */
     int (*dp_rows)(int max_length); /* a matrix's rows, padding included */
 
     void (*run)(Device *device, Stage stage, const Work *work, uint32_t count);

@@ -60,7 +60,8 @@ HOST_DEVICE int count_copies(const SeedRound *round, uint32_t hit) {
     int copies = UINT8_MAX;
     for (uint32_t i = hit; i < round->hit_count && copies && (hits[i] ^ hits[hit]) >> KEY_DIAGONAL_SHIFT == 0; i++) {
         const Seed *seed = seed_bit(hits[i]) ? &seeds[hits[i] & 63] : NULL;
-        copies = seed && seed->count > seed->quota ? min_int(copies, log_points(seed->count) - log_points(seed->quota)) : 0;
+        copies =
+            seed && seed->count > seed->quota ? min_int(copies, log_points(seed->count) - log_points(seed->quota)) : 0;
     }
     return copies;
 }
@@ -145,8 +146,9 @@ HOST_DEVICE void join_candidate(const Work *work, uint32_t number) {
     int mate_length = read_length(work, candidate->read ^ 1), slack = max_gap(mate_length);
     int shift = range.reverse ? mate_length : 0;
     const Candidate *partners = &work->candidates[mate->first_candidate];
-    uint32_t first = first_candidate_from(partners, mate->candidate_count,
-                                          candidate_order(range.reverse, candidate->contig, range.first - shift - slack));
+    uint32_t first =
+        first_candidate_from(partners, mate->candidate_count,
+                             candidate_order(range.reverse, candidate->contig, range.first - shift - slack));
     uint32_t end = (uint32_t)min_int64(mate->candidate_count, (int64_t)first + MAX_NEIGHBOURS);
     uint64_t last_order = candidate_order(range.reverse, candidate->contig, range.last - shift + slack);
     int partner_hope = NO_SCORE, partner_score = NO_SCORE;

@@ -59,8 +59,8 @@ HOST_DEVICE DpTask window_task(const Work *work, uint32_t slot, int64_t first, i
     const Contig *contig = &work->reference.contigs[alignment->contig];
     first = max_int64(first, contig->start);
     uint16_t columns = (uint16_t)max_int64(0, min_int64(end, contig->start + contig->length) - first);
-    DpTask task = {first, alignment->read, slot, columns, columns, 0, (int16_t)min_score, NO_SCORE, NO_SCORE, 0, 0,
-                   alignment->reverse, false};
+    DpTask task = {first, alignment->read,    slot, columns, columns, 0, (int16_t)min_score, NO_SCORE, NO_SCORE, 0,
+                   0,     alignment->reverse, false};
     return task;
 }
 

@@ -68,7 +68,7 @@ HOST_DEVICE Interval extend_left(const FmIndex *index, Interval rows, int base) 
     return longer;
 }
 
-HOST_DEVICE bool is_sampled(const RankBlock *block, uint64_t row) {
+HOST_DEVICE bool is_sampled_row(const RankBlock *block, uint64_t row) {
     return block->sampled >> (row & 63) & 1;
 }
 
@@ -87,7 +87,7 @@ HOST_DEVICE uint32_t sample_slot(const FmIndex *index, uint64_t row) {
 /* The text position of a row's suffix. */
 HOST_DEVICE int64_t locate_row(const FmIndex *index, uint64_t row) {
     int steps = 0;
-    for (RankBlock block = load_block(index, row); !is_sampled(&block, row); block = load_block(index, row)) {
+    for (RankBlock block = load_block(index, row); !is_sampled_row(&block, row); block = load_block(index, row)) {
         row = previous_row(index, &block, row);
         steps++;
     }

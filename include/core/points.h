@@ -14,7 +14,8 @@ HOST_DEVICE uint32_t discount(uint32_t value, int points) {
     const uint64_t eighths = 0x464c535b636c7580; /* 128 * 2^(-i/8), a byte each */
     if (points >= 32 * POINTS_PER_BIT)
         return 0;
-    return (uint32_t)((uint64_t)value * (eighths >> points % POINTS_PER_BIT * 8 & 0xff) >> (7 + points / POINTS_PER_BIT));
+    return (uint32_t)((uint64_t)value * (eighths >> points % POINTS_PER_BIT * 8 & 0xff) >>
+                      (7 + points / POINTS_PER_BIT));
 }
 
 /* A sum of likelihoods: the largest, and all of them as a multiple of it. */

@@ -43,7 +43,8 @@ HOST_DEVICE void prefer_proper_pair(const Work *work, uint32_t read, const Align
     }
     int apart = weight_apart(work, read) + weight_apart(work, read + 1) +
                 score_points(&work->settings, work->settings.unpaired_penalty);
-    bool both_on_primary = work->states[read].best_weight[0] > NO_WEIGHT && work->states[read + 1].best_weight[0] > NO_WEIGHT;
+    bool both_on_primary =
+        work->states[read].best_weight[0] > NO_WEIGHT && work->states[read + 1].best_weight[0] > NO_WEIGHT;
     if (!best || best->pair_weight < apart || (is_on_alt(work, best) && both_on_primary))
         return;
     primaries[0] = best;
@@ -111,7 +112,8 @@ HOST_DEVICE void mark_secondary(const Work *work, const AlignmentList *list, con
         Alignment *next = NULL;
         for (int i = 0; i < list->count; i++) {
             Alignment *other = list_item(list, i);
-            if (is_free(work, other) && (work->settings.report == REPORT_ALL_VALID || ties_with(work, other, primary)) &&
+            if (is_free(work, other) &&
+                (work->settings.report == REPORT_ALL_VALID || ties_with(work, other, primary)) &&
                 (!next || other->weight + other->support > next->weight + next->support))
                 next = other;
         }
@@ -146,16 +148,17 @@ HOST_DEVICE Placement placement_of(const Work *work, const AlignmentList *list, 
         *cigar++ = alignment->cigar ? alignment->cigar[i] : (uint32_t)alignment->span << CIGAR_SHIFT | CIGAR_MATCH;
     if (right > 0)
         *cigar = (uint32_t)right << CIGAR_SHIFT | CIGAR_SOFT_CLIP;
-    Placement placement = {alignment->contig,
-                           (int32_t)(alignment->start - work->reference.contigs[alignment->contig].start),
-                           work->first_operation + first,
-                           (uint16_t)count,
-                           alignment->edits,
-                           (int16_t)alignment_raw_score(work, alignment),
-                           (int16_t)(alignment->kind <= PLACEMENT_SUPPLEMENTARY ? best_rival_score(work, list, alignment) : 0),
-                           alignment->mapq,
-                           alignment->kind,
-                           alignment->reverse};
+    Placement placement = {
+        alignment->contig,
+        (int32_t)(alignment->start - work->reference.contigs[alignment->contig].start),
+        work->first_operation + first,
+        (uint16_t)count,
+        alignment->edits,
+        (int16_t)alignment_raw_score(work, alignment),
+        (int16_t)(alignment->kind <= PLACEMENT_SUPPLEMENTARY ? best_rival_score(work, list, alignment) : 0),
+        alignment->mapq,
+        alignment->kind,
+        alignment->reverse};
     return placement;
 }
 

@@ -24,7 +24,8 @@ HOST_DEVICE int seed_count(const SeedRound *round, int length) {
         return 0;
     if (round->reads)
         return min_int(MAX_SEEDS, (span + RESEED_SPACING - 1) / RESEED_SPACING + 1);
-    return min_int(span + 1, max_int(MIN_SEEDS, min_int(MAX_FIRST_SEEDS, (span + SEED_SPACING - 1) / SEED_SPACING + 1)));
+    return min_int(span + 1,
+                   max_int(MIN_SEEDS, min_int(MAX_FIRST_SEEDS, (span + SEED_SPACING - 1) / SEED_SPACING + 1)));
 }
 
 /* Finds the slot's window. False when it has none: the slot is spare, or the window has an N. */

@@ -21,12 +21,12 @@ typedef struct {
     int unpaired_penalty;                      /* in score units: what two mates lose by not being a proper pair */
     int max_mismatches;                        /* 0 to 4: every ungapped hit, and no DP; else -1 */
     ReportMode report;
-    int max_hits;           /* records a read, in the report modes that list hits */
-    int max_alternatives;   /* XA is left out when there are more near-equal hits than this */
-    bool reseed;            /* the sensitive second seeding stage */
-    bool rescue;            /* look for a mate beside its partner */
+    int max_hits;         /* records a read, in the report modes that list hits */
+    int max_alternatives; /* XA is left out when there are more near-equal hits than this */
+    bool reseed;          /* the sensitive second seeding stage */
+    bool rescue;          /* look for a mate beside its partner */
     bool deep_dp; /* join the mates' candidates by insert size, and align joined ones that neither mate would alone */
-    bool pair_mates; /* let a mate's place weigh on its partner's */
+    bool pair_mates;        /* let a mate's place weigh on its partner's */
     bool primary_is_5prime; /* of a split read's parts, the one nearest its 5' end is primary */
 } Settings;
 

@@ -169,7 +169,8 @@ HOST_DEVICE void adopt_shortlist(const Work *work, uint32_t read) {
         uint64_t key = work->shortlist[state->first_candidate + i];
         const Candidate *candidate = keyed_candidate(work, state, key);
         Segment segment = {candidate->score, candidate->begin, candidate->end, candidate->edits};
-        Alignment alignment = ungapped_alignment(read, candidate->contig, candidate->reverse, candidate->diagonal, segment);
+        Alignment alignment =
+            ungapped_alignment(read, candidate->contig, candidate->reverse, candidate->diagonal, segment);
         Role role = (Role)(key >> KEY_ROLE_SHIFT);
         alignment.role = (uint8_t)role;
         alignment.copies = candidate->copies;

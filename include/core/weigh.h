@@ -13,7 +13,8 @@ HOST_DEVICE int mismatch_refund(const Work *work, const Alignment *alignment, in
     const BaseWord *words = strand_words(work, alignment->read, alignment->reverse);
     int refund = 0, charged = score_points(settings, settings->match + settings->mismatch);
     for (int offset = 0; offset < length; offset += 64) {
-        BaseWord read = bases_from(words, row + offset), reference = bases_from(work->reference.words, position + offset);
+        BaseWord read = bases_from(words, row + offset),
+                 reference = bases_from(work->reference.words, position + offset);
         uint64_t differs = differing_bases(read, reference) & ~(read.ambiguous | reference.ambiguous);
         for (differs &= low_bits(length - offset); differs; differs &= differs - 1) {
             int quality = base_quality(work, alignment->read, alignment->reverse, row + offset + lowest_bit(differs));
@@ -47,13 +48,14 @@ HOST_DEVICE int alignment_weight(const Work *work, const Alignment *alignment) {
 }
 
 /* Whether `other` is the same locus found again, and the one to keep. It is when the two share their first or last
- * diagonal. A poorer alignment a few bases off, as a short tandem repeat gives, is no other place for the read either. */
+ * diagonal. A poorer alignment a few bases off, as a short tandem repeat gives, is no other place for the read either.
+ */
 HOST_DEVICE bool supersedes(const Work *work, const Alignment *other, const Alignment *alignment) {
     if (other->score < alignment->score || other->reverse != alignment->reverse || other->contig != alignment->contig)
         return false;
-    int64_t shift = min_int64(distance(other->start - other->begin, alignment->start - alignment->begin),
-                              distance(other->start + other->span - other->end,
-                                       alignment->start + alignment->span - alignment->end));
+    int64_t shift = min_int64(
+        distance(other->start - other->begin, alignment->start - alignment->begin),
+        distance(other->start + other->span - other->end, alignment->start + alignment->span - alignment->end));
     if (other->score == alignment->score)
         return shift == 0 && other < alignment;
     bool near = shift <= (weighs_finely(&work->settings) ? read_length(work, alignment->read) / 10 : 0);

@@ -21,13 +21,13 @@ typedef struct {
 } ReadEntry;
 
 typedef struct {
-    uint64_t row;     /* the first of `count` */
-    uint32_t count;   /* of hits in the text, up to UINT32_MAX */
-    uint32_t crowd;   /* hits before the last base was added; 0 for a seed that never grew */
+    uint64_t row;        /* the first of `count` */
+    uint32_t count;      /* of hits in the text, up to UINT32_MAX */
+    uint32_t crowd;      /* hits before the last base was added; 0 for a seed that never grew */
     uint16_t begin, end; /* in the strand that was searched */
-    uint16_t quota;   /* hits to locate */
-    bool reverse;     /* that strand */
-    bool died;        /* no place in the text matches one base more */
+    uint16_t quota;      /* hits to locate */
+    bool reverse;        /* that strand */
+    bool died;           /* no place in the text matches one base more */
 } Seed;
 
 /* A diagonal that a seed hit, with its best ungapped alignment. A read's are sorted by strand, contig and diagonal. */
@@ -47,10 +47,10 @@ typedef struct {
     int64_t start;
     const uint32_t *cigar; /* without clips; NULL when there is no gap */
     uint32_t read, contig;
-    int weight;       /* how well it explains the read, in points */
-    int support;      /* what all of the mate's alignments add to that */
-    int pair_weight;  /* with its best proper partner, or NO_WEIGHT */
-    int16_t score;    /* NO_SCORE in an empty slot */
+    int weight;           /* how well it explains the read, in points */
+    int support;          /* what all of the mate's alignments add to that */
+    int pair_weight;      /* with its best proper partner, or NO_WEIGHT */
+    int16_t score;        /* NO_SCORE in an empty slot */
     int16_t window_rival; /* the best score elsewhere in its rescue window */
     uint16_t begin, end;  /* of the read, on the strand that aligns */
     uint16_t span;        /* of the reference */
@@ -76,12 +76,12 @@ typedef struct {
     uint32_t first_candidate, candidate_count;
     uint32_t shortlisted;
     uint32_t first_alignment, alignment_count;
-    int rescues;     /* the mate was sought beside none of this read's alignments from this one on */
-    int best_score;  /* ALT contigs aside */
+    int rescues;    /* the mate was sought beside none of this read's alignments from this one on */
+    int best_score; /* ALT contigs aside */
     int best_hope;
-    int pair_score;  /* of the best proper pair */
-    int unseen;      /* about the most that a place which seeding missed could score */
-    int hidden_weight; /* of the copies of a repeat that seeding stopped short of, together */
+    int pair_score;     /* of the best proper pair */
+    int unseen;         /* about the most that a place which seeding missed could score */
+    int hidden_weight;  /* of the copies of a repeat that seeding stopped short of, together */
     int best_weight[2]; /* of alignments that could be reported alone: on the primary assembly, and anywhere */
 } ReadState;
 
@@ -103,7 +103,7 @@ typedef struct {
 typedef struct {
     const uint64_t *order; /* task numbers in the low 32 bits */
     uint32_t count;
-    int max_length; /* of the reads */
+    int max_length;           /* of the reads */
     int lanes, rows, columns; /* the arrays' strides */
     int16_t *column_best;     /* [group][column][lane]: the best score that ends there, NO_SCORE at least */
     int16_t *matrix; /* [group][column][row][lane]: the best score that aligns that row to that column; or NULL */
@@ -116,7 +116,7 @@ typedef struct {
     struct {
         uint32_t tasks, winners, operations;
         int widest_task, widest_winner;
-    } round; /* of DP */
+    } round;                    /* of DP */
     uint32_t traced_operations; /* in both rounds */
     uint32_t placements, placed_operations;
     int overflowed;

@@ -9,8 +9,8 @@
 
 #define STAGE_NAME(name) #name,
 enum { TIMER_DP_SCORE = STAGES, TIMER_DP_MATRIX, TIMER_SCAN, TIMER_SORT, TIMER_COPY, TIMERS };
-static const char *const TIMER_NAMES[TIMERS] = {
-    FOR_EACH_STAGE(STAGE_NAME) "dp_fill, scores", "dp_fill, matrices", "scan", "sort", "copy"};
+static const char *const TIMER_NAMES[TIMERS] = {FOR_EACH_STAGE(STAGE_NAME) "dp_fill, scores", "dp_fill, matrices",
+                                                "scan", "sort", "copy"};
 
 #define DP_BYTES ((size_t)1 << 30) /* matrices for enough tasks to fill a large card */
 
@@ -18,7 +18,7 @@ struct GpuDevice {
     Device device;
     int card;
     cudaStream_t stream;
-    cudaError_t status; /* the first failure */
+    cudaError_t status;           /* the first failure */
     cudaEvent_t started, stopped; /* when profiling */
     double seconds[TIMERS], items[TIMERS];
 };
@@ -123,8 +123,9 @@ Device *gpu_device_new(int card, bool profile, Error *error) {
         error_set(error, "out of host memory while starting GPU %d", card);
         return nullptr;
     }
-    gpu->device = {DP_LANES, DP_BYTES, dp_padded_rows, run,         fill_grid,       primitive_scratch_bytes, scan,
-                   sort,     copy,     zero,           poll_stream, wait_for_stream, allocate,                release};
+    gpu->device = {DP_LANES, DP_BYTES, dp_padded_rows, run,  fill_grid,   primitive_scratch_bytes,
+                   scan,     sort,     copy,           zero, poll_stream, wait_for_stream,
+                   allocate, release};
     gpu->card = card;
     select_card(&gpu->device);
     note(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking));
@@ -146,8 +147,8 @@ void gpu_device_log_profile(const Device *device) {
     log_info("%-22s %9s %6s %12s %12s", "kernel", "seconds", "share", "M items", "M items/s");
     for (int i = 0; i < TIMERS; i++)
         if (gpu->items[i] > 0)
-            log_info("%-22s %9.4f %5.1f%% %12.2f %12.1f", TIMER_NAMES[i], gpu->seconds[i], 100 * gpu->seconds[i] / total,
-                     gpu->items[i] / 1e6, gpu->items[i] / 1e6 / gpu->seconds[i]);
+            log_info("%-22s %9.4f %5.1f%% %12.2f %12.1f", TIMER_NAMES[i], gpu->seconds[i],
+                     100 * gpu->seconds[i] / total, gpu->items[i] / 1e6, gpu->items[i] / 1e6 / gpu->seconds[i]);
 }
 
 void gpu_device_free(Device *device) {
@@ -167,7 +168,8 @@ void gpu_device_free(Device *device) {
 
 void *pinned_allocate(size_t bytes, Error *error) {
     void *memory = nullptr;
-    return cuda_ok(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable), "pinning host memory", error) ? memory : nullptr;
+    return cuda_ok(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable), "pinning host memory", error) ? memory
+                                                                                                       : nullptr;
 }
 
 void pinned_free(void *memory) {

@@ -78,7 +78,8 @@ struct Edge {
     uint32_t best, insertion, column_best;
 };
 
-template <int ROWS> __device__ static void set_up_rows(const Work *work, const DpTask tasks[2], int first, Rows<ROWS> &rows) {
+template <int ROWS>
+__device__ static void set_up_rows(const Work *work, const DpTask tasks[2], int first, Rows<ROWS> &rows) {
     Strand a = strand_of(work, tasks[0].read, tasks[0].reverse), b = strand_of(work, tasks[1].read, tasks[1].reverse);
 #pragma unroll
     for (int i = 0; i < ROWS; i++) {
@@ -97,7 +98,8 @@ __device__ static Edge fill_column(const Settings *settings, Rows<ROWS> &rows, u
     static_assert(AMBIGUOUS_SCORE == -1, "an N's score is set by OR");
     const int first_gap = -settings->gap_open - settings->gap_extend;
     const uint32_t open = pack(first_gap, first_gap), extend = pack(-settings->gap_extend, -settings->gap_extend);
-    const uint32_t ambiguous = spread_flags(column), start = spread_flags(column << 1) & pack(DP_FORBIDDEN, DP_FORBIDDEN);
+    const uint32_t ambiguous = spread_flags(column),
+                   start = spread_flags(column << 1) & pack(DP_FORBIDDEN, DP_FORBIDDEN);
     uint32_t matched[4];
 #pragma unroll
     for (int i = 0; i < ROWS; i++) {
@@ -133,7 +135,8 @@ __global__ void __launch_bounds__(FILL_THREADS) dp_fill_kernel(const __grid_cons
     __syncwarp();
     Rows<ROWS> rows;
     set_up_rows(&work, tasks, member * ROWS, rows);
-    uint4 *matrix = KEEP ? (uint4 *)(grid->matrix + grid_offset(grid, number, grid->rows)) + member * ROWS / 4 : nullptr;
+    uint4 *matrix =
+        KEEP ? (uint4 *)(grid->matrix + grid_offset(grid, number, grid->rows)) + member * ROWS / 4 : nullptr;
 
     const uint32_t forbidden = pack(DP_FORBIDDEN, DP_FORBIDDEN);
     const Edge top = {forbidden, forbidden, pack(NO_SCORE, NO_SCORE)};
@@ -164,5 +167,7 @@ template <int ROWS> static void launch_shape(const Work *work, int team, cudaStr
 
 void launch_dp_fill(const Work *work, cudaStream_t stream) {
     Shape shape = shape_for(work->grid.max_length);
-    (shape.rows == 16 ? launch_shape<16> : shape.rows == 20 ? launch_shape<20> : launch_shape<32>)(work, shape.team, stream);
+    (shape.rows == 16   ? launch_shape<16>
+     : shape.rows == 20 ? launch_shape<20>
+                        : launch_shape<32>)(work, shape.team, stream);
 }

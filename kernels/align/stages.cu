@@ -5,11 +5,12 @@
 /* Small, because a block keeps its place on the card until its slowest read is done. */
 enum { STAGE_THREADS = 64 };
 
-#define STAGE_KERNEL(name) \
-    __global__ void __launch_bounds__(STAGE_THREADS) name##_kernel(const __grid_constant__ Work work, uint32_t count) { \
-        uint32_t item = blockIdx.x * blockDim.x + threadIdx.x; \
-        if (item < count) \
-            name(&work, item); \
+#define STAGE_KERNEL(name)                                                                                             \
+    __global__ void __launch_bounds__(STAGE_THREADS)                                                                   \
+        name##_kernel(const __grid_constant__ Work work, uint32_t count) {                                             \
+        uint32_t item = blockIdx.x * blockDim.x + threadIdx.x;                                                         \
+        if (item < count)                                                                                              \
+            name(&work, item);                                                                                         \
     }
 FOR_EACH_STAGE(STAGE_KERNEL)
 

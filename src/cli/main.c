@@ -43,8 +43,7 @@ static ExitStatus run(int count, char **words, const char *command_line, Error *
     }
     if (arguments.command == COMMAND_INDEX)
         return index_command(&arguments, error);
-    error_set(error, "this build has no engine to run '%s'", command_line);
-    return EXIT_FAILED;
+    return align_command(&arguments, command_line, error);
 }
 
 int main(int count, char **words) {

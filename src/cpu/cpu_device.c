@@ -7,8 +7,8 @@
 #include "parallel.h"
 
 enum {
-    ITEMS_A_TURN = 1 << 16,  /* whole q-groups, so that no two threads share one */
-    GRID_BYTES = 256 << 10,  /* stays in a core's own cache */
+    ITEMS_A_TURN = 1 << 16, /* whole q-groups, so that no two threads share one */
+    GRID_BYTES = 256 << 10, /* stays in a core's own cache */
     HUGE_PAGE = 2 << 20,
 };
 
@@ -49,7 +49,8 @@ static void run(Device *device, Stage stage, const Work *work, uint32_t count) {
     const CpuDevice *cpu = (const CpuDevice *)device;
     StageCall call = {cpu->code, stage, work, count};
     Error error; /* parallel_for fails only before it starts, for want of memory */
-    if (cpu->threads == 1 || !parallel_for(cpu->threads, (count + ITEMS_A_TURN - 1) / ITEMS_A_TURN, run_turn, &call, &error))
+    if (cpu->threads == 1 ||
+        !parallel_for(cpu->threads, (count + ITEMS_A_TURN - 1) / ITEMS_A_TURN, run_turn, &call, &error))
         cpu->code->run(stage, work, 0, count);
 }
 

@@ -28,7 +28,9 @@ Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions 
     Cpu *cpu = code ? allocate_zeroed(1, sizeof *cpu, error) : NULL;
     if (!cpu)
         return NULL;
-    *cpu = (Cpu){code, *options, {.settings = *settings, .reference = *index_reference(index), .fm = *index_fm(index)},
+    *cpu = (Cpu){code,
+                 *options,
+                 {.settings = *settings, .reference = *index_reference(index), .fm = *index_fm(index)},
                  cpu_device(code, threads)};
     int q = ONE_THREAD_Q;
     for (int left = threads; left >= THREADS_PER_BASE && q < MAX_CPU_Q; left /= THREADS_PER_BASE)

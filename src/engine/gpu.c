@@ -12,9 +12,11 @@
 /* Many stages end in a few slow threads, so it takes several batches to keep a card busy. */
 enum { MAX_LANES = 8, MIN_LANES = 2 };
 #define MAX_LANE_BYTES (2048 * MEBIBYTE)
-#define GOOD_LANE_BYTES (384 * MEBIBYTE) /* fewer lanes, or shorter q-grams, are better than smaller lanes than this */
-#define MIN_LANE_BYTES (64 * MEBIBYTE)   /* holds the longest pair's DP matrices */
-#define RESERVED_BYTES (256 * MEBIBYTE)  /* for the driver: kernels' code and their stacks */
+#define GOOD_LANE_BYTES                                                                                                \
+    (384 * MEBIBYTE)                    /* fewer lanes, or shorter q-grams, are better than smaller lanes than this    \
+                                         */
+#define MIN_LANE_BYTES (64 * MEBIBYTE)  /* holds the longest pair's DP matrices */
+#define RESERVED_BYTES (256 * MEBIBYTE) /* for the driver: kernels' code and their stacks */
 
 /* What a base of a human read needs at the fullest moment, with room to spare, and the batch that fills a card. */
 enum { BYTES_PER_BASE = 100, MAX_BATCH_BASES = 10 << 20 };
@@ -74,7 +76,8 @@ static bool open_lanes(Gpu *gpu, const EngineOptions *options, int q, Error *err
         run->device = gpu_device_new(gpu->card, options->profile, error);
         if (!run->device || (i == 0 && !qgroups_build(run->device, &gpu->shared, q, error)))
             return false;
-        run->arena = (Arena){.memory = run->device->allocate(run->device, gpu->lane_bytes, error), .size = gpu->lane_bytes};
+        run->arena =
+            (Arena){.memory = run->device->allocate(run->device, gpu->lane_bytes, error), .size = gpu->lane_bytes};
         if (!run->arena.memory)
             return false;
         run->counts = &gpu->counts[i];
@@ -124,8 +127,10 @@ static bool advance_lane(const Gpu *gpu, Lane *lane, Error *error) {
     RunStatus status = run_advance(&lane->run, error);
     lane->busy = status != RUN_DONE;
     if (status == RUN_TOO_BIG)
-        return FAIL(error, "out of GPU memory: one read or pair needs more than the %.3f GB that a batch has on GPU %d; "
-                    "allow more, or use --device cpu", (double)gpu->lane_bytes / GIGABYTE, gpu->card);
+        return FAIL(error,
+                    "out of GPU memory: one read or pair needs more than the %.3f GB that a batch has on GPU %d; "
+                    "allow more, or use --device cpu",
+                    (double)gpu->lane_bytes / GIGABYTE, gpu->card);
     return status != RUN_FAILED;
 }
 

@@ -7,12 +7,12 @@
 
 enum {
     TRUSTED_MAPQ = 20,
-    MIN_PAIRS = 20,        /* fewer say too little of the tails */
-    DEFAULT_MAX = 1000,    /* holds nearly all of any ordinary short-read library */
-    FENCE_QUARTILES = 3,   /* proper inserts reach this many interquartile ranges past the quartiles */
-    MIN_SPREAD = 10,       /* so that an indel in an amplicon isn't improbable */
-    AMPLICON_PAIRS = 3,    /* so many inserts of one size past the fence are a rare amplicon, */
-    AMPLICON_REACH = 4,    /* up to this many times the median */
+    MIN_PAIRS = 20,      /* fewer say too little of the tails */
+    DEFAULT_MAX = 1000,  /* holds nearly all of any ordinary short-read library */
+    FENCE_QUARTILES = 3, /* proper inserts reach this many interquartile ranges past the quartiles */
+    MIN_SPREAD = 10,     /* so that an indel in an amplicon isn't improbable */
+    AMPLICON_PAIRS = 3,  /* so many inserts of one size past the fence are a rare amplicon, */
+    AMPLICON_REACH = 4,  /* up to this many times the median */
     ORIENTATIONS = 3,
 };
 

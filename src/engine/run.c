@@ -8,8 +8,8 @@
 enum { MAX_PART_READS = 1 << 17 };
 
 #define SEEDING_STEPS search_seeds, locate_seeds, score_candidates, search_seeds_again, locate_seeds, score_candidates
-#define ALIGNING_STEPS \
-    shortlist_candidates, adopt_alignments, score_tasks, trace_tasks, plan_rescues, rescue_mates, score_tasks, \
+#define ALIGNING_STEPS                                                                                                 \
+    shortlist_candidates, adopt_alignments, score_tasks, trace_tasks, plan_rescues, rescue_mates, score_tasks,         \
         trace_tasks, report_reads, download_results
 
 static Step *const WHOLE_RUN[] = {load_reads, SEEDING_STEPS, ALIGNING_STEPS, NULL};

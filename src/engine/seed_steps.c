@@ -90,7 +90,8 @@ bool locate_seeds(Run *run) {
         return false;
     run_stage(run, is_exhaustive(run) ? STAGE_list_mismatch_hits : STAGE_list_hits, slot_count(round));
     run_stage(run, STAGE_locate_hit, count);
-    round->hits = run_sort(run, round->hits, count, KEY_DIAGONAL_SHIFT, KEY_READ_SHIFT + highest_bit(round->count | 1) + 1);
+    round->hits =
+        run_sort(run, round->hits, count, KEY_DIAGONAL_SHIFT, KEY_READ_SHIFT + highest_bit(round->count | 1) + 1);
     if (!round->hits)
         return false;
     run_stage(run, STAGE_flag_diagonal, count);
@@ -124,7 +125,8 @@ bool export_candidates(Run *run) {
     Job *job = run->job;
     const Work *work = &run->work;
     size_t kept = job->candidate_count * sizeof(Candidate), added = run->candidate_count * sizeof(Candidate);
-    run->failed = !job_reserve(job, &job->states, job->read_count * sizeof(ReadState), run->first_read * sizeof(ReadState), run->error) ||
+    run->failed = !job_reserve(job, &job->states, job->read_count * sizeof(ReadState),
+                               run->first_read * sizeof(ReadState), run->error) ||
                   !job_reserve(job, &job->candidates, kept + added, kept, run->error);
     if (run->failed)
         return false;

@@ -81,8 +81,8 @@ static inline __attribute__((always_inline)) Scores fill_column(const Settings *
     for (int i = 0; i < count; i++) {
         Row *row = &rows[i];
         Scores score = ((row->base == base) & gain) + row->unequal;
-        Scores matched = plain ? larger(diagonal, row->start) + score
-                               : larger(diagonal, row->start + start) + larger(score, floor);
+        Scores matched =
+            plain ? larger(diagonal, row->start) + score : larger(diagonal, row->start + start) + larger(score, floor);
         if (matrix)
             matrix[i] = matched;
         best = larger(best, matched + row->end);
@@ -126,7 +126,8 @@ static void fill_group(const Work *work, uint32_t first) {
         /* What a lane computes past its window is never read. */
         bool plain = !any_lane(((base == REFERENCE_N) | start) & (in_all_lanes(column) < widths));
         if (matrix)
-            best[column] = fill_column(&work->settings, rows, count, base, start, false, matrix + (ptrdiff_t)column * grid->rows);
+            best[column] =
+                fill_column(&work->settings, rows, count, base, start, false, matrix + (ptrdiff_t)column * grid->rows);
         else if (plain)
             best[column] = fill_column(&work->settings, rows, count, base, start, true, NULL);
         else

@@ -77,9 +77,10 @@ static void locate_run(const Work *work, uint64_t *hits, int count) {
         for (int k = 0; k < active; k++) {
             int i = walking[k];
             RankBlock block = load_block(fm, rows[i]);
-            bool stays = is_sampled(&block, rows[i]);
+            bool stays = is_sampled_row(&block, rows[i]);
             uint64_t before = previous_row(fm, &block, rows[i]), row = rows[i] = stays ? rows[i] : before;
-            __builtin_prefetch(stays ? (const void *)&fm->sample_ranks[row >> BLOCK_SHIFT] : &fm->blocks[row >> BLOCK_SHIFT]);
+            __builtin_prefetch(stays ? (const void *)&fm->sample_ranks[row >> BLOCK_SHIFT]
+                                     : &fm->blocks[row >> BLOCK_SHIFT]);
             steps[i] = (uint8_t)step;
             walking[still] = (uint8_t)i;
             still += !stays;
@@ -115,10 +116,10 @@ __attribute__((flatten)) static void score_candidates_ahead(const Work *work, ui
     }
 }
 
-#define STAGE_LOOP(name) \
-    static void name##_loop(const Work *work, uint32_t first, uint32_t end) { \
-        for (uint32_t item = first; item < end; item++) \
-            name(work, item); \
+#define STAGE_LOOP(name)                                                                                               \
+    static void name##_loop(const Work *work, uint32_t first, uint32_t end) {                                          \
+        for (uint32_t item = first; item < end; item++)                                                                \
+            name(work, item);                                                                                          \
     }
 FOR_EACH_STAGE(STAGE_LOOP)
 
