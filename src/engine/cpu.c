@@ -74,7 +74,7 @@ CpuWorker *cpu_worker_new(const Cpu *cpu, Error *error) {
 }
 
 static bool run_to_end(Run *run, Job *job, bool seed_only, Error *error) {
-    run_start(run, job, seed_only);
+    run_begin(run, job, seed_only);
     for (;;) {
         RunStatus status = run_advance(run, error);
         if (status == RUN_DONE)

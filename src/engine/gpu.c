@@ -137,7 +137,7 @@ static bool advance_lane(const Gpu *gpu, Lane *lane, Error *error) {
 bool gpu_submit(Gpu *gpu, Job *job, Error *error) {
     for (int i = 0; i < gpu->lane_count; i++) {
         if (!gpu->lanes[i].busy) {
-            run_start(&gpu->lanes[i].run, job, false);
+            run_begin(&gpu->lanes[i].run, job, false);
             gpu->lanes[i].busy = true;
             return true;
         }

@@ -28,7 +28,7 @@ static void start_part(Run *run) {
     *run->counts = (Counts){0};
 }
 
-void run_start(Run *run, Job *job, bool seed_only) {
+void run_begin(Run *run, Job *job, bool seed_only) {
     run->job = job;
     run->steps = seed_only ? SEEDING_RUN : job->seeded ? SEEDED_RUN : WHOLE_RUN;
     run->first_read = 0;

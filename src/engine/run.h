@@ -38,7 +38,7 @@ struct Run {
 typedef enum { RUN_QUEUED, RUN_DONE, RUN_TOO_BIG, RUN_FAILED } RunStatus;
 
 /* Aligns the job, from its candidates when it has been seeded. With `seed_only`, leaves those in the job instead. */
-void run_start(Run *run, Job *job, bool seed_only);
+void run_begin(Run *run, Job *job, bool seed_only);
 
 /* Queues the next step; the device must be idle. RUN_TOO_BIG: one read or pair doesn't fit the arena. The run can go on
  * after that with a larger one. */
