@@ -15,9 +15,9 @@ static bool read_list(FILE *file, const char *path, Buffer *list, size_t *count,
     size_t capacity = 0;
     bool ok = true;
     while (ok && getline(&line, &capacity, file) > 0) {
-        char *name = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-        name[strcspn(name, " \t\r\n")] = '\0';
-        if (name[0] != '\0' && name[0] != '@') {
+        char *rest = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+        const char *name = strtok_r(rest, " \t\r\n", &rest);
+        if (name && name[0] != '@') {
             ok = buffer_append(list, name, strlen(name) + 1, error);
             ++*count;
         }

@@ -24,7 +24,7 @@ static void insertion_sort(uint64_t *items, size_t count, int low_bit) {
 }
 
 static void radix_pass(const uint64_t *from, uint64_t *to, size_t count, int shift, int bits) {
-    size_t starts[1 << LARGE_DIGIT_BITS], mask = low_bits(bits);
+    size_t starts[1 << LARGE_DIGIT_BITS], mask = ((size_t)1 << bits) - 1;
     memset(starts, 0, (mask + 1) * sizeof *starts);
     for (size_t i = 0; i < count; i++)
         starts[from[i] >> shift & mask]++;

@@ -46,9 +46,17 @@ static inline int remove_scratch_folder(void **state) {
 #define cmocka_unit_test_in_folder(test)                                                                               \
     cmocka_unit_test_setup_teardown(test, enter_scratch_folder, remove_scratch_folder)
 
+static inline FILE *open_file(const char *path, const char *mode) {
+    FILE *file = fopen(path, mode);
+    if (!file) {
+        perror(path);
+        abort();
+    }
+    return file;
+}
+
 static inline void write_file(const char *path, const void *bytes, size_t count) {
-    FILE *file = fopen(path, "wb");
-    assert_non_null(file);
+    FILE *file = open_file(path, "wb");
     assert_int_equal(fwrite(bytes, 1, count, file), count);
     assert_int_equal(fclose(file), 0);
 }
@@ -61,8 +69,7 @@ static inline void write_text(const char *path, const char *text) {
 static inline Buffer read_file(const char *path) {
     Buffer bytes = {0};
     Error error;
-    FILE *file = fopen(path, "rb");
-    assert_non_null(file);
+    FILE *file = open_file(path, "rb");
     while (!feof(file) && !ferror(file)) {
         assert_ok(buffer_reserve(&bytes, 1 << 16, &error), error);
         bytes.size += fread(bytes.data + bytes.size, 1, 1 << 16, file);

@@ -36,8 +36,7 @@ static void version_one_keeps_its_bytes(void **state) {
 static void any_changed_byte_is_noticed(void **state) {
     (void)state;
     Buffer bytes = small_index();
-    FILE *file = fopen("ref.fa.alx", "r+b");
-    assert_non_null(file);
+    FILE *file = open_file("ref.fa.alx", "r+b");
     for (size_t at = 0; at < bytes.size; at += at < 256 || at + 64 > bytes.size ? 1 : 13) {
         char changed = (char)(bytes.data[at] ^ 1 << at % 8);
         assert_int_equal(pwrite(fileno(file), &changed, 1, (off_t)at), 1);
