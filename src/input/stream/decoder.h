@@ -24,6 +24,16 @@ typedef struct {
     void (*free_job)(void *job); /* what a job points to; may be NULL */
 } Decoder;
 
+typedef struct {
+    Block *block;
+} BlockJob;
+
+/* The second step of a decoder whose claim fills the block: one thread inspects it while another fills the next. */
+static inline bool publish_job(const Decoding *decoding, void *job, Error *error) {
+    (void)decoding;
+    return block_publish(((BlockJob *)job)->block, error);
+}
+
 extern const Decoder PLAIN_FILE_DECODER, PLAIN_PIPE_DECODER, SERIAL_GZIP_DECODER, PARALLEL_GZIP_DECODER;
 
 /* Ends before the end of the file if an ordinary gzip member follows. */

@@ -10,10 +10,6 @@ typedef struct {
     struct inflate_state inflater;
 } State;
 
-typedef struct {
-    Block *block;
-} Job;
-
 static bool read_header(State *state, Source *source, Error *error) {
     while (source->available > 0 && !state->in_member) {
         HeaderStatus status = gzip_header_feed(&state->header, *source->next);
@@ -46,7 +42,7 @@ static bool inflate_some(State *state, Source *source, Block *block, Error *erro
 }
 
 static bool inflate_block(Decoding *decoding, void *argument, Error *error) {
-    Job *job = argument;
+    BlockJob *job = argument;
     State *state = decoding->state;
     Source *source = decoding->source;
     bool ok = block_queue_reserve(decoding->queue, &job->block, 1, error);
@@ -63,11 +59,8 @@ static bool inflate_block(Decoding *decoding, void *argument, Error *error) {
     return ok;
 }
 
-static bool publish(const Decoding *decoding, void *argument, Error *error) {
-    (void)decoding;
-    return block_publish(((Job *)argument)->block, error);
-}
-
-/* One thread inspects a block while the other inflates the next. */
-const Decoder SERIAL_GZIP_DECODER = {
-    .max_threads = 2, .state_size = sizeof(State), .job_size = sizeof(Job), .claim = inflate_block, .decode = publish};
+const Decoder SERIAL_GZIP_DECODER = {.max_threads = 2,
+                                     .state_size = sizeof(State),
+                                     .job_size = sizeof(BlockJob),
+                                     .claim = inflate_block,
+                                     .decode = publish_job};

@@ -4,15 +4,11 @@
 enum { PLAIN_FILE_THREADS = 3 }; /* one copies about 3 GB/s out of the page cache */
 
 typedef struct {
-    Block *block;
-} Job;
-
-typedef struct {
     int64_t claimed_bytes;
 } FileState;
 
 static bool claim_range(Decoding *decoding, void *argument, Error *error) {
-    Job *job = argument;
+    BlockJob *job = argument;
     FileState *state = decoding->state;
     if (!block_queue_reserve(decoding->queue, &job->block, 1, error))
         return false;
@@ -27,19 +23,19 @@ static bool claim_range(Decoding *decoding, void *argument, Error *error) {
 }
 
 static bool read_range(const Decoding *decoding, void *argument, Error *error) {
-    Block *block = ((Job *)argument)->block;
+    Block *block = ((BlockJob *)argument)->block;
     int64_t start = block->file_position - (int64_t)block->size;
     return source_read_at(decoding->source, block->text, block->size, start, error) && block_publish(block, error);
 }
 
 const Decoder PLAIN_FILE_DECODER = {.max_threads = PLAIN_FILE_THREADS,
                                     .state_size = sizeof(FileState),
-                                    .job_size = sizeof(Job),
+                                    .job_size = sizeof(BlockJob),
                                     .claim = claim_range,
                                     .decode = read_range};
 
 static bool read_pipe(Decoding *decoding, void *argument, Error *error) {
-    Job *job = argument;
+    BlockJob *job = argument;
     if (!block_queue_reserve(decoding->queue, &job->block, 1, error) ||
         !source_read(decoding->source, job->block->text, BLOCK_BYTES, &job->block->size, error))
         return false;
@@ -47,10 +43,5 @@ static bool read_pipe(Decoding *decoding, void *argument, Error *error) {
     return true;
 }
 
-static bool publish(const Decoding *decoding, void *argument, Error *error) {
-    (void)decoding;
-    return block_publish(((Job *)argument)->block, error);
-}
-
-/* One thread inspects a block while the other reads the next. */
-const Decoder PLAIN_PIPE_DECODER = {.max_threads = 2, .job_size = sizeof(Job), .claim = read_pipe, .decode = publish};
+const Decoder PLAIN_PIPE_DECODER = {
+    .max_threads = 2, .job_size = sizeof(BlockJob), .claim = read_pipe, .decode = publish_job};

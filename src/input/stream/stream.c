@@ -88,7 +88,9 @@ static bool decode_file(Stream *stream, Error *error) {
     if (source->available >= BGZF_HEADER_BYTES && bgzf_block_size(source->next) > 0 &&
         !run_decoder(stream, &BGZF_DECODER, error))
         return false;
-    return source->available == 0 || run_decoder(stream, &SERIAL_GZIP_DECODER, error);
+    bool parallel = stream->threads >= MIN_PARALLEL_GZIP_THREADS;
+    return source->available == 0 ||
+           run_decoder(stream, parallel ? &PARALLEL_GZIP_DECODER : &SERIAL_GZIP_DECODER, error);
 }
 
 static void *run_stream(void *argument) {

@@ -1,0 +1,268 @@
+/*
+ * One gzip stream on several threads. The file is cut into pieces. A thread finds what looks like a deflate block near
+ * its piece's start, and inflates from there into symbols. When its turn comes, it carries the true inflater on from
+ * the piece before: if that arrives at the same block, the guess was right, and the window gives the markers their
+ * bytes. If not, the true inflater does the whole piece. So a guess affects only the time taken.
+ */
+#include <isa-l/crc.h>
+#include <pthread.h>
+#include <zlib.h>
+
+#include "decoder.h"
+#include "inflater.h"
+
+enum {
+    PARALLEL_GZIP_THREADS = 8,
+    PIECE_BYTES = 1 << 20,   /* half a deflate block a piece, about 25 kB, is searched and then inflated in turn */
+    SEARCH_BYTES = 1 << 18,  /* more than any usual writer's blocks; bounds the waste on a file of one block */
+    MAX_GUESSED_BLOCKS = 24, /* a piece of FASTQ fills 6 to 12; the rest of a denser one is inflated in turn */
+    MEANINGS = FIRST_MARKER + WINDOW_BYTES + 1,
+};
+
+/* Lets pieces through in order. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t moved;
+    uint64_t piece;
+} Turn;
+
+typedef struct {
+    uint64_t claimed_pieces;
+
+    Turn inflating; /* guards the next two */
+    Inflater inflater;
+    uint8_t meanings[MEANINGS];
+
+    Turn checking; /* guards the sums of the member so far */
+    uint32_t crc, size;
+} State;
+
+/* Text within one block and one member. */
+typedef struct {
+    uint32_t crc, size;
+    bool ends_member;
+    MemberEnd expected;
+} Stretch;
+
+typedef struct {
+    uint64_t piece;
+    int64_t file_position;
+    bool is_last;
+    size_t size;
+    uint8_t bytes[PIECE_BYTES + INFLATER_INPUT_SLACK];
+
+    size_t guessed_start; /* in bits, or SIZE_MAX */
+    Inflater guesser;
+    InflaterOutput guessed, in_turn;
+    uint16_t guessed_symbols[WINDOW_BYTES + MAX_GUESSED_BLOCKS * BLOCK_BYTES];
+    uint16_t in_turn_symbols[WINDOW_BYTES + BLOCK_BYTES];
+
+    /* An output that has its places in the queue, and is yet to be resolved. */
+    const InflaterOutput *placed;
+    Block *blocks[MAX_GUESSED_BLOCKS];
+    uint8_t meanings[MEANINGS];
+    Buffer stretches;
+} Job;
+
+static void wait_for_turn(Turn *turn, uint64_t piece) {
+    pthread_mutex_lock(&turn->lock);
+    while (turn->piece != piece)
+        pthread_cond_wait(&turn->moved, &turn->lock);
+    pthread_mutex_unlock(&turn->lock);
+}
+
+static void pass_turn(Turn *turn) {
+    pthread_mutex_lock(&turn->lock);
+    turn->piece++;
+    pthread_cond_broadcast(&turn->moved);
+    pthread_mutex_unlock(&turn->lock);
+}
+
+static void start_state(State *state) {
+    state->inflating = state->checking = (Turn){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
+    for (int byte = 0; byte < FIRST_MARKER; byte++)
+        state->meanings[byte] = (uint8_t)byte;
+}
+
+static void start_job(Job *job) {
+    for (int i = 0; i < WINDOW_BYTES; i++)
+        job->guessed_symbols[i] = job->in_turn_symbols[i] = (uint16_t)(FIRST_MARKER + i);
+    job->guessed.symbols = job->guessed_symbols + WINDOW_BYTES;
+    job->guessed.capacity = MAX_GUESSED_BLOCKS * BLOCK_BYTES - INFLATER_OUTPUT_SLACK;
+    job->in_turn.symbols = job->in_turn_symbols + WINDOW_BYTES;
+    job->in_turn.capacity = BLOCK_BYTES - INFLATER_OUTPUT_SLACK;
+}
+
+static bool claim_piece(Decoding *decoding, void *argument, Error *error) {
+    Job *job = argument;
+    State *state = decoding->state;
+    Source *source = decoding->source;
+    if (!source_read(source, job->bytes, PIECE_BYTES, &job->size, error) ||
+        !source_peek(source, INFLATER_INPUT_SLACK, error))
+        return false;
+    size_t ahead = source->available < INFLATER_INPUT_SLACK ? source->available : INFLATER_INPUT_SLACK;
+    memset(job->bytes + job->size, 0, INFLATER_INPUT_SLACK);
+    memcpy(job->bytes + job->size, source->next, ahead);
+    job->is_last = decoding->ended = ahead == 0;
+    job->file_position = source_position(source);
+    if (state->claimed_pieces == 0)
+        start_state(state);
+    job->piece = state->claimed_pieces++;
+    return true;
+}
+
+static bool run(Inflater *inflater, const Job *job, size_t goal, InflaterOutput *output, InflaterStop *stop,
+                Error *error) {
+    output->count = output->member_ends.size = 0;
+    return inflater_run(inflater, job->bytes, job->size, goal, output, stop, error);
+}
+
+static bool is_fault(InflaterStop stop) {
+    return stop == STOPPED_AT_INVALID_DATA || stop == STOPPED_AT_FOREIGN_BYTES;
+}
+
+static bool guess(Job *job, Error *error) {
+    if (!job->guessed.symbols)
+        start_job(job);
+    size_t start =
+        huffman_find_block(job->bytes, job->size < SEARCH_BYTES ? job->size : SEARCH_BYTES, &job->guesser.tables);
+    job->guessed_start = SIZE_MAX;
+    if (start == SIZE_MAX)
+        return true;
+    job->guesser.stage = AT_BLOCK;
+    job->guesser.bit = start;
+    job->guesser.header = (GzipHeader){0};
+    InflaterStop stop;
+    if (!run(&job->guesser, job, SIZE_MAX, &job->guessed, &stop, error))
+        return false;
+    if (!is_fault(stop))
+        job->guessed_start = start;
+    return true;
+}
+
+/* Even no text takes a block, for the members that end in it. */
+static size_t count_blocks(const InflaterOutput *output) {
+    return output->count == 0 ? 1 : (output->count + BLOCK_BYTES - 1) / BLOCK_BYTES;
+}
+
+/* In turn: makes the output the file's next text, and moves the window past it. */
+static bool place(const Decoding *decoding, Job *job, const InflaterOutput *output, Error *error) {
+    State *state = decoding->state;
+    if (!block_queue_reserve(decoding->queue, job->blocks, count_blocks(output), error))
+        return false;
+    job->placed = output;
+    memcpy(job->meanings, state->meanings, MEANINGS);
+    resolve_symbols(output->symbols + output->count - WINDOW_BYTES, WINDOW_BYTES, job->meanings,
+                    state->meanings + FIRST_MARKER);
+    return true;
+}
+
+static bool add_stretch(Job *job, const uint8_t *text, size_t size, const MemberEnd *end, Error *error) {
+    Stretch stretch = {crc32_gzip_refl(0, text, size), (uint32_t)size, end != NULL, end ? *end : (MemberEnd){0}};
+    return buffer_append(&job->stretches, &stretch, sizeof stretch, error);
+}
+
+static bool publish_placed(Job *job, Error *error) {
+    const InflaterOutput *output = job->placed;
+    if (!output)
+        return true;
+    job->placed = NULL;
+    const MemberEnd *ends = (const MemberEnd *)(void *)output->member_ends.data;
+    size_t end_count = output->member_ends.size / sizeof *ends, next_end = 0;
+    for (size_t i = 0; i < count_blocks(output); i++) {
+        Block *block = job->blocks[i];
+        size_t start = i * BLOCK_BYTES, summed = 0;
+        uint8_t *text = (uint8_t *)block->text;
+        block->size = output->count - start < BLOCK_BYTES ? output->count - start : BLOCK_BYTES;
+        block->file_position = job->file_position;
+        resolve_symbols(output->symbols + start, block->size, job->meanings, text);
+        for (; next_end < end_count && ends[next_end].symbol <= start + block->size; next_end++) {
+            if (!add_stretch(job, text + summed, ends[next_end].symbol - start - summed, &ends[next_end], error))
+                return false;
+            summed = ends[next_end].symbol - start;
+        }
+        if (!add_stretch(job, text + summed, block->size - summed, NULL, error) || !block_publish(block, error))
+            return false;
+    }
+    return true;
+}
+
+static bool adopt_guess(const Decoding *decoding, Job *job, Error *error) {
+    Inflater *inflater = &((State *)decoding->state)->inflater;
+    GzipHeader header = inflater->header;
+    *inflater = job->guesser;
+    /* Whether an end block is due carries over, unless the guess has read a later header. */
+    if (job->guessed.member_ends.size <= (inflater->stage == AT_MEMBER ? sizeof(MemberEnd) : 0))
+        inflater->header.needs_end_block = header.needs_end_block;
+    return publish_placed(job, error) && place(decoding, job, &job->guessed, error);
+}
+
+/* Leaves the piece's last output placed, so that it is resolved after the turn. */
+static bool inflate_in_turn(const Decoding *decoding, Job *job, Error *error) {
+    Inflater *inflater = &((State *)decoding->state)->inflater;
+    const char *name = decoding->source->name;
+    InflaterStop stop = STOPPED_AT_INPUT_END;
+    while (inflater->bit < 8 * job->size && !is_fault(stop))
+        if (!publish_placed(job, error) || !run(inflater, job, job->guessed_start, &job->in_turn, &stop, error) ||
+            (!is_fault(stop) && !place(decoding, job, &job->in_turn, error)) ||
+            (stop == STOPPED_AT_GOAL && !adopt_guess(decoding, job, error)))
+            return false;
+    if (job->is_last && (inflater->bit > 8 * job->size || (inflater->stage != AT_MEMBER && !is_fault(stop))))
+        return gzip_fail(GZIP_TRUNCATED, name, error);
+    if (is_fault(stop))
+        return gzip_fail(stop == STOPPED_AT_INVALID_DATA ? GZIP_INVALID : GZIP_FOREIGN_BYTES, name, error);
+    inflater->bit -= 8 * job->size;
+    return !job->is_last || gzip_check_end(&inflater->header, name, error);
+}
+
+static bool check_sums(const Decoding *decoding, const Job *job, Error *error) {
+    State *state = decoding->state;
+    const Stretch *stretches = (const Stretch *)(void *)job->stretches.data;
+    for (size_t i = 0; i < job->stretches.size / sizeof *stretches; i++) {
+        state->crc = (uint32_t)crc32_combine(state->crc, stretches[i].crc, stretches[i].size);
+        state->size += stretches[i].size;
+        if (!stretches[i].ends_member)
+            continue;
+        if (state->crc != stretches[i].expected.crc || state->size != stretches[i].expected.size)
+            return gzip_fail(GZIP_BAD_CHECKSUM, decoding->source->name, error);
+        state->crc = state->size = 0;
+    }
+    return true;
+}
+
+/* A piece passes both turns whatever happens. It fails the queue first, so that later pieces stop without a word. */
+static bool inflate_piece(const Decoding *decoding, void *argument, Error *error) {
+    Job *job = argument;
+    State *state = decoding->state;
+    job->stretches.size = 0;
+    bool ok = guess(job, error);
+
+    wait_for_turn(&state->inflating, job->piece);
+    ok = ok && block_queue_check(decoding->queue, error) && inflate_in_turn(decoding, job, error);
+    if (!ok)
+        block_queue_fail(decoding->queue, error);
+    pass_turn(&state->inflating);
+
+    ok = ok && publish_placed(job, error);
+    if (!ok)
+        block_queue_fail(decoding->queue, error);
+
+    wait_for_turn(&state->checking, job->piece);
+    ok = ok && check_sums(decoding, job, error);
+    pass_turn(&state->checking);
+    return ok;
+}
+
+static void free_job(void *argument) {
+    Job *job = argument;
+    buffer_free(&job->guessed.member_ends);
+    buffer_free(&job->in_turn.member_ends);
+    buffer_free(&job->stretches);
+}
+
+const Decoder PARALLEL_GZIP_DECODER = {.max_threads = PARALLEL_GZIP_THREADS,
+                                       .state_size = sizeof(State),
+                                       .job_size = sizeof(Job),
+                                       .claim = claim_piece,
+                                       .decode = inflate_piece,
+                                       .free_job = free_job};

@@ -1,0 +1,215 @@
+#include "inflater.h"
+
+_Static_assert((int)MAX_CODES_HEADER_BYTES + 16 <= (int)INFLATER_INPUT_SLACK, "a header is read in one go");
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+enum { COPY_SYMBOLS = 16 }; /* most matches are shorter, so one unconditional copy does them */
+
+typedef struct {
+    const uint8_t *next;
+    uint64_t bits;
+    uint32_t count; /* only its low six bits are meant, which saves masking what is subtracted */
+} BitReader;
+
+/* Leaves 56 bits or more: a literal or a whole match takes at most 48. */
+ALWAYS_INLINE void refill(BitReader *reader) {
+    reader->bits |= peek_bits(reader->next, 0) << (reader->count & 63);
+    reader->next += 7 - (reader->count >> 3 & 7);
+    reader->count |= 56;
+}
+
+ALWAYS_INLINE void drop(BitReader *reader, uint32_t entry) {
+    reader->bits >>= entry & 63;
+    reader->count -= entry;
+}
+
+ALWAYS_INLINE uint32_t take_value(BitReader *reader, uint32_t entry) {
+    uint64_t taken = reader->bits & ((UINT64_C(1) << (uint8_t)entry) - 1);
+    drop(reader, entry);
+    return (entry >> 16) + (uint32_t)(taken >> (entry >> 8 & 63));
+}
+
+ALWAYS_INLINE uint32_t look_up(const uint32_t *table, unsigned index_bits, uint64_t bits) {
+    return table[bits & ((1U << index_bits) - 1)];
+}
+
+ALWAYS_INLINE uint32_t look_up_long(const uint32_t *table, unsigned index_bits, uint32_t entry, uint64_t bits) {
+    return entry & ENTRY_LONG_CODE ? look_up(table + (entry >> 16), MAX_CODE_BITS - index_bits, bits >> index_bits)
+                                   : entry;
+}
+
+ALWAYS_INLINE void copy_match(uint16_t *to, size_t distance, size_t length) {
+    typedef uint16_t Symbols __attribute__((vector_size(COPY_SYMBOLS), aligned(2), may_alias));
+    const uint16_t *from = to - distance, *end = to + length;
+    if (__builtin_expect(distance >= COPY_SYMBOLS, 1)) {
+        do {
+            memcpy(to, from, COPY_SYMBOLS * sizeof *to);
+            to += COPY_SYMBOLS;
+            from += COPY_SYMBOLS;
+        } while (to < end);
+    } else if (distance == 1) {
+        Symbols run = (Symbols){0} + *from;
+        for (; to < end; to += COPY_SYMBOLS)
+            ((Symbols *)to)[0] = ((Symbols *)to)[1] = run;
+    } else {
+        while (to < end)
+            *to++ = *from++;
+    }
+}
+
+/* A distance that reaches before its member's start isn't refused here: it stays in the window, and fails the CRC. */
+ALWAYS_INLINE bool decode_codes(Inflater *inflater, const uint8_t *bytes, size_t size, InflaterOutput *output) {
+    const uint32_t *literals = inflater->tables.literals, *distances = inflater->tables.distances;
+    const uint8_t *input_end = bytes + size + sizeof(uint64_t);
+    uint16_t *to = output->symbols + output->count, *output_end = output->symbols + output->capacity;
+    BitReader reader = {.next = bytes + inflater->bit / 8};
+    refill(&reader);
+    drop(&reader, inflater->bit % 8);
+    uint32_t entry = look_up(literals, LITERAL_INDEX_BITS, reader.bits);
+    bool valid = true;
+    while (reader.next < input_end && to < output_end) {
+        refill(&reader);
+        if (__builtin_expect(entry & (ENTRY_LONG_CODE | ENTRY_END | ENTRY_INVALID), 0)) {
+            entry = look_up_long(literals, LITERAL_INDEX_BITS, entry, reader.bits);
+            if (entry & (ENTRY_END | ENTRY_INVALID)) {
+                drop(&reader, entry);
+                valid = entry & ENTRY_END;
+                inflater->stage = inflater->last_block ? AT_TRAILER : AT_BLOCK;
+                break;
+            }
+        }
+        if (entry & ENTRY_LITERAL) {
+            *to++ = (uint16_t)(entry >> 16);
+            drop(&reader, entry);
+            entry = look_up(literals, LITERAL_INDEX_BITS, reader.bits);
+            continue;
+        }
+        uint32_t length = take_value(&reader, entry);
+        entry = look_up(distances, DISTANCE_INDEX_BITS, reader.bits);
+        if (__builtin_expect(entry & (ENTRY_LONG_CODE | ENTRY_INVALID), 0)) {
+            entry = look_up_long(distances, DISTANCE_INDEX_BITS, entry, reader.bits);
+            valid = !(entry & ENTRY_INVALID);
+            if (!valid)
+                break;
+        }
+        uint32_t distance = take_value(&reader, entry);
+        /* A refill makes all 64 bits true, though it counts fewer, so 16 are left for this. */
+        entry = look_up(literals, LITERAL_INDEX_BITS, reader.bits);
+        copy_match(to, distance, length);
+        to += length;
+    }
+    inflater->bit = 8 * (size_t)(reader.next - bytes) - (reader.count & 63);
+    output->count = (size_t)(to - output->symbols);
+    return valid;
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2,bmi2"))) static bool decode_codes_bmi2(Inflater *inflater, const uint8_t *bytes,
+                                                                   size_t size, InflaterOutput *output) {
+    return decode_codes(inflater, bytes, size, output);
+}
+#endif
+
+static bool read_coded(Inflater *inflater, const uint8_t *bytes, size_t size, InflaterOutput *output) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+        return decode_codes_bmi2(inflater, bytes, size, output);
+#endif
+    return decode_codes(inflater, bytes, size, output);
+}
+
+static void align_to_byte(Inflater *inflater) {
+    inflater->bit = (inflater->bit + 7) / 8 * 8;
+}
+
+static bool read_block_header(Inflater *inflater, const uint8_t *bytes) {
+    enum { STORED, FIXED, DYNAMIC };
+    inflater->last_block = take_bits(bytes, &inflater->bit, 1);
+    uint32_t type = take_bits(bytes, &inflater->bit, 2);
+    inflater->stage = type == STORED ? IN_STORED_BLOCK : IN_CODED_BLOCK;
+    if (type == STORED) {
+        align_to_byte(inflater);
+        inflater->stored_left = take_bits(bytes, &inflater->bit, 16);
+        return (inflater->stored_left ^ take_bits(bytes, &inflater->bit, 16)) == UINT16_MAX;
+    }
+    if (type == FIXED)
+        huffman_fixed_tables(&inflater->tables);
+    return type == FIXED || (type == DYNAMIC && huffman_read_tables(&inflater->tables, bytes, &inflater->bit));
+}
+
+static void read_stored(Inflater *inflater, const uint8_t *bytes, size_t size, InflaterOutput *output) {
+    size_t at = inflater->bit / 8;
+    for (; inflater->stored_left > 0 && at < size && output->count < output->capacity; inflater->stored_left--)
+        output->symbols[output->count++] = bytes[at++];
+    inflater->bit = 8 * at;
+    if (inflater->stored_left == 0)
+        inflater->stage = inflater->last_block ? AT_TRAILER : AT_BLOCK;
+}
+
+static bool read_trailer(Inflater *inflater, const uint8_t *bytes, InflaterOutput *output, Error *error) {
+    align_to_byte(inflater);
+    MemberEnd end = {.symbol = output->count};
+    end.crc = take_bits(bytes, &inflater->bit, 32);
+    end.size = take_bits(bytes, &inflater->bit, 32);
+    inflater->stage = AT_MEMBER;
+    return buffer_append(&output->member_ends, &end, sizeof end, error);
+}
+
+static bool read_member_header(Inflater *inflater, const uint8_t *bytes) {
+    HeaderStatus status = gzip_header_feed(&inflater->header, (uint8_t)take_bits(bytes, &inflater->bit, 8));
+    if (status == HEADER_FINISHED)
+        inflater->stage = AT_BLOCK;
+    return status != HEADER_INVALID;
+}
+
+bool inflater_run(Inflater *inflater, const uint8_t *bytes, size_t size, size_t goal, InflaterOutput *output,
+                  InflaterStop *stop, Error *error) {
+    for (*stop = STOPPED_AT_INPUT_END; *stop == STOPPED_AT_INPUT_END && inflater->bit < 8 * size;) {
+        if (output->count >= output->capacity) {
+            *stop = STOPPED_AT_OUTPUT_END;
+        } else if (inflater->stage == AT_MEMBER) {
+            *stop = read_member_header(inflater, bytes) ? *stop : STOPPED_AT_FOREIGN_BYTES;
+        } else if (inflater->stage == AT_BLOCK && inflater->bit == goal) {
+            *stop = STOPPED_AT_GOAL;
+        } else if (inflater->stage == AT_BLOCK) {
+            *stop = read_block_header(inflater, bytes) ? *stop : STOPPED_AT_INVALID_DATA;
+        } else if (inflater->stage == IN_CODED_BLOCK) {
+            *stop = read_coded(inflater, bytes, size, output) ? *stop : STOPPED_AT_INVALID_DATA;
+        } else if (inflater->stage == IN_STORED_BLOCK) {
+            read_stored(inflater, bytes, size, output);
+        } else if (!read_trailer(inflater, bytes, output, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static inline uint16_t load_pair(const uint8_t *bytes) {
+    uint16_t pair;
+    memcpy(&pair, bytes, sizeof pair);
+    return pair;
+}
+
+/* In FASTQ, markers are copied on and on, so there is no use in testing for them. Stores would set the pace, so bytes
+ * are gathered in vectors. */
+void resolve_symbols(const uint16_t *symbols, size_t count, const uint8_t *meanings, uint8_t *text) {
+    enum { LANES = 8, PREFETCH_SYMBOLS = 1024 };
+    typedef uint16_t Pairs __attribute__((vector_size(2 * LANES)));
+    size_t i = 0;
+    for (; i + sizeof(Pairs) <= count; i += sizeof(Pairs)) {
+        __builtin_prefetch(symbols + i + PREFETCH_SYMBOLS);
+        Pairs even = {0}, odd = {0};
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++) {
+            uint32_t two;
+            memcpy(&two, symbols + i + 2 * lane, sizeof two);
+            even[lane] = load_pair(meanings + (uint16_t)two);
+            odd[lane] = load_pair(meanings + (two >> 16));
+        }
+        Pairs bytes = (even & 0xff) | odd << 8;
+        memcpy(text + i, &bytes, sizeof bytes);
+    }
+    for (; i < count; i++)
+        text[i] = meanings[symbols[i]];
+}
