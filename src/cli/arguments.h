@@ -21,6 +21,9 @@ static inline bool given(const Arguments *arguments, OptionId option) {
     return arguments->values[option] != NULL;
 }
 
+/* The `max` of a number whose real bounds are checked later. Small enough to be multiplied by a score. */
+enum { ANY_NUMBER = 1000000 };
+
 /* Each of these leaves its result alone when the option wasn't given. Bounds are inclusive. */
 MUST_CHECK bool read_number(const Arguments *arguments, OptionId option, int min, int max, int *number, Error *error);
 MUST_CHECK bool read_choice(const Arguments *arguments, OptionId option, int *choice, Error *error);

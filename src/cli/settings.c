@@ -1,12 +1,11 @@
-/* Turns options into the engine's settings: first the preset, then whatever was given. */
+/* Turns options into the engine's settings: first the preset, then whatever was given. settings_check knows
+ * their limits. */
 #include "arguments.h"
 #include "engine.h"
 
-enum { MAX_SCORE = INT16_MAX, MAX_MISMATCHES = 4 };
-
 static bool read_scores(const Arguments *arguments, Settings *settings, Error *error) {
     int preset_match = settings->match;
-    if (!read_number(arguments, OPTION_MATCH, 1, MAX_SCORE, &settings->match, error))
+    if (!read_number(arguments, OPTION_MATCH, 0, ANY_NUMBER, &settings->match, error))
         return false;
     int *scaled[] = {&settings->mismatch,        &settings->gap_open,        &settings->gap_extend,
                      &settings->clip_penalty[0], &settings->clip_penalty[1], &settings->min_score,
@@ -16,12 +15,12 @@ static bool read_scores(const Arguments *arguments, Settings *settings, Error *e
     /* A threshold that was given replaces the preset's, which goes by the read's length. */
     if (given(arguments, OPTION_MIN_SCORE))
         settings->min_score_percent = 0;
-    return read_number(arguments, OPTION_MISMATCH, 0, MAX_SCORE, &settings->mismatch, error) &&
-           read_number(arguments, OPTION_GAP_OPEN, 0, MAX_SCORE, &settings->gap_open, error) &&
-           read_number(arguments, OPTION_GAP_EXTEND, 0, MAX_SCORE, &settings->gap_extend, error) &&
-           read_two_numbers(arguments, OPTION_CLIP_PENALTY, MAX_SCORE, true, settings->clip_penalty, error) &&
-           read_number(arguments, OPTION_MIN_SCORE, 0, MAX_SCORE, &settings->min_score, error) &&
-           read_number(arguments, OPTION_UNPAIRED_PENALTY, 0, MAX_SCORE, &settings->unpaired_penalty, error);
+    return read_number(arguments, OPTION_MISMATCH, 0, ANY_NUMBER, &settings->mismatch, error) &&
+           read_number(arguments, OPTION_GAP_OPEN, 0, ANY_NUMBER, &settings->gap_open, error) &&
+           read_number(arguments, OPTION_GAP_EXTEND, 0, ANY_NUMBER, &settings->gap_extend, error) &&
+           read_two_numbers(arguments, OPTION_CLIP_PENALTY, ANY_NUMBER, true, settings->clip_penalty, error) &&
+           read_number(arguments, OPTION_MIN_SCORE, 0, ANY_NUMBER, &settings->min_score, error) &&
+           read_number(arguments, OPTION_UNPAIRED_PENALTY, 0, ANY_NUMBER, &settings->unpaired_penalty, error);
 }
 
 static bool read_modes(const Arguments *arguments, Settings *settings, Error *error) {
@@ -35,9 +34,9 @@ static bool read_modes(const Arguments *arguments, Settings *settings, Error *er
     settings->report = (ReportMode)report;
     if (given(arguments, OPTION_MAX_HITS) && report != REPORT_ALL_VALID && report != REPORT_ALL_BEST)
         return FAIL(error, "--max-hits needs --report all-valid or --report all-best");
-    return read_number(arguments, OPTION_MAX_HITS, 1, UINT16_MAX, &settings->max_hits, error) &&
+    return read_number(arguments, OPTION_MAX_HITS, 0, ANY_NUMBER, &settings->max_hits, error) &&
            read_two_numbers(arguments, OPTION_MAX_CLIP, MAX_READ_LENGTH, false, settings->max_clip, error) &&
-           read_number(arguments, OPTION_MAX_MISMATCHES, 0, MAX_MISMATCHES, &settings->max_mismatches, error);
+           read_number(arguments, OPTION_MAX_MISMATCHES, 0, ANY_NUMBER, &settings->max_mismatches, error);
 }
 
 bool read_settings(const Arguments *arguments, Settings *settings, Error *error) {
@@ -47,8 +46,8 @@ bool read_settings(const Arguments *arguments, Settings *settings, Error *error)
     *settings = preset < 0 ? settings_default() : settings_soap3();
     settings->reseed &= !given(arguments, OPTION_NO_RESEED);
     settings->rescue &= !given(arguments, OPTION_NO_RESCUE);
-    settings->pair_mates &= !given(arguments, OPTION_NO_DEEP_DP);
+    settings->deep_dp &= !given(arguments, OPTION_NO_DEEP_DP);
     return read_scores(arguments, settings, error) && read_modes(arguments, settings, error) &&
-           read_number(arguments, OPTION_SEED_LENGTH, 1, MAX_READ_LENGTH, &settings->seed_length, error) &&
+           read_number(arguments, OPTION_SEED_LENGTH, 0, ANY_NUMBER, &settings->seed_length, error) &&
            settings_check(settings, error);
 }

@@ -76,7 +76,7 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_NO_RESCUE] = {"no-rescue", 0, PAIR, NULL,
         "Don't look for a mate beside its partner", NULL},
     [OPTION_NO_DEEP_DP] = {"no-deep-dp", 0, PAIR, NULL,
-        "Don't join the mates' candidates: a mate's place doesn't weigh on its partner's", NULL},
+        "Don't align the weak candidates that only the insert size joins into a pair", NULL},
 
     [OPTION_MATCH] = {"match", 'A', ALIGN, "N",
         "Score of a match; scales those of -B, -O, -E, -L, -T and -U that aren't given [1]", "Scoring"},
@@ -101,7 +101,7 @@ const Option OPTIONS[OPTION_COUNT] = {
         "The best hit with its split parts and XA; every hit; every tied best hit; the best hit unless it is tied; "
         "one best hit alone [best]", NULL},
     [OPTION_MAX_HITS] = {"max-hits", 0, ALIGN, "N",
-        "Most records a read under all-valid and all-best", NULL},
+        "Most records a read under all-valid and all-best [100]", NULL},
     [OPTION_MAX_CLIP] = {"max-clip", 0, ALIGN, "LEFT,RIGHT",
         "Most bases clipped from the read's 5' and 3' end [no limit]", NULL},
     [OPTION_END_TO_END] = {"end-to-end", 0, ALIGN, NULL,

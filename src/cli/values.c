@@ -38,7 +38,7 @@ bool read_number(const Arguments *arguments, OptionId option, int min, int max, 
         return true;
     char wanted[64];
     (void)snprintf(wanted, sizeof wanted, "a whole number from %d to %d", min, max);
-    return refuse_value(arguments, option, wanted, error);
+    return refuse_value(arguments, option, max == ANY_NUMBER ? "a small whole number" : wanted, error);
 }
 
 bool read_two_numbers(const Arguments *arguments, OptionId option, int max, bool one_serves, int numbers[2],
@@ -52,7 +52,7 @@ bool read_two_numbers(const Arguments *arguments, OptionId option, int max, bool
     }
     char wanted[96];
     (void)snprintf(wanted, sizeof wanted, "%s: whole numbers from 0 to %d", OPTIONS[option].value, max);
-    return refuse_value(arguments, option, wanted, error);
+    return refuse_value(arguments, option, max == ANY_NUMBER ? "one or two small whole numbers" : wanted, error);
 }
 
 bool read_choice(const Arguments *arguments, OptionId option, int *choice, Error *error) {

@@ -60,7 +60,7 @@ def test_the_manual_and_the_help_name_the_same_options():
     ("index -t 0 a", "-t/--threads takes a whole number from 1 to"),
     ("single -t 2x a", "not '2x'"),
     ("single -t 99999999999999999999 a", "takes a whole number"),
-    ("single -B -4 a", "-B/--mismatch takes a whole number"),
+    ("single -B -4 a", "-B/--mismatch takes a small whole number"),
     ("single -A 3000 a", "16"),
     ("single -L 1,2,3 a", "-L/--clip-penalty takes"),
     ("single --device tpu a", "takes auto|gpu|cpu, not 'tpu'"),
