@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs every format and static check, and fails if any does. `make lint` runs it; NVCC names the compiler, if any.
+# shellcheck disable=SC2317 # `check` calls functions by name, which shellcheck takes for dead code
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 

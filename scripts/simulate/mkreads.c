@@ -151,18 +151,19 @@ static bool sample_fragment(const Simulation *simulation, Random *random, Fragme
 
 /* The two ends of a fragment, with no errors yet. A short fragment is followed by adapter, then by dark cycles. */
 static bool sample_mates(const Simulation *simulation, Random *random, Read mates[2], Error *error) {
-    Fragment fragment;
+    Fragment fragment = {0};
     if (!sample_fragment(simulation, random, &fragment, error))
         return false;
-    int covered = (int)smaller(fragment.length, simulation->read_length), forward_mate = (int)(random_bits(random) % 2);
+    int covered = (int)smaller(fragment.length, simulation->read_length);
+    int beyond = simulation->read_length - covered, forward_mate = (int)(random_bits(random) % 2);
     for (int mate = 0; mate < 2; mate++) {
         Read *read = &mates[mate];
         int offset = mate == forward_mate ? 0 : fragment.length - covered;
         memcpy(read->bases, fragment.bases + offset, covered);
         if (mate != forward_mate)
             reverse_complement(read->bases, covered);
-        for (int i = covered; i < simulation->read_length; i++)
-            read->bases[i] = i - covered < ADAPTER_LENGTH ? ADAPTERS[mate][i - covered] : 'G';
+        memset(read->bases + covered, 'G', beyond);
+        memcpy(read->bases + covered, ADAPTERS[mate], smaller(beyond, ADAPTER_LENGTH));
         read->contig = fragment.contig;
         read->start = fragment.origins[offset] - contig_starts(simulation)[fragment.contig] + 1;
     }
