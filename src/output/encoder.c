@@ -6,6 +6,10 @@
 #include "put.h"
 #include "records.h"
 
+/* Room for a batch is asked for at once, since growing a large buffer step by step stalls every thread's page faults.
+ */
+enum { USUAL_RECORD_SIZE = 400 };
+
 struct Encoder {
     const OutputOptions *options;
     RecordBuilder records;
@@ -78,6 +82,8 @@ static bool encode_file(Encoder *encoder, int file, const ReadBatch *batch, cons
     Buffer *plain = file_is_bgzf(encoder->options, file) ? &encoder->plain : out;
     uint32_t step = file != FILE_ALIGNMENTS && file_is_wanted(encoder->options, FILE_UNALIGNED_MATES) ? 2 : 1;
     out->size = plain->size = 0;
+    if (file == FILE_ALIGNMENTS && !buffer_reserve(out, (size_t)batch->count * USUAL_RECORD_SIZE, error))
+        return false;
     for (uint32_t number = file == FILE_UNALIGNED_MATES; number < batch->count; number += step) {
         size_t before = plain->size;
         bool appended = file == FILE_ALIGNMENTS

@@ -57,6 +57,7 @@ bool engines_open(Engines *engines, const RunOptions *options, const char *index
     if (!parallel_for(OPENING_PARTS, OPENING_PARTS, open_part, &opening, error))
         return false;
     engines->gpu_count = opening.devices.card_count;
+    engines->first_card = engines->gpu_count ? opening.devices.cards[0] : 0;
     /* Two openings of one card at once would both count on the same free memory. */
     int at_once = lists_a_card_twice(&opening.devices) ? 1 : MAX_CARDS;
     if (!parallel_for(at_once, (size_t)engines->gpu_count, open_gpu, &opening, error))

@@ -8,6 +8,7 @@ typedef struct {
     Cpu *cpu; /* NULL when the cards do everything; with cards, it only seeds */
     Gpu *gpus[MAX_CARDS];
     int gpu_count;
+    int first_card;
 } Engines;
 
 /* Call engines_close even after a failure. */

@@ -50,6 +50,10 @@ static bool advance(const Worker *worker, Slot *slot, Error *error) {
 
 static bool work(Worker *worker, Error *error) {
     Run *run = worker->run;
+    /* A worker pins its jobs' memory, which would start CUDA on card 0 unless the thread has chosen another. */
+    CardInfo card;
+    if (run->engines.first_card != 0 && !card_open(run->engines.first_card, &card, error))
+        return false;
     worker->encoder = encoder_new(&run->options->output, run->engines.index, error);
     if (!worker->encoder)
         return false;
