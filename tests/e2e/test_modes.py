@@ -119,8 +119,8 @@ def brute_force(make_reference):
 @pytest.mark.parametrize("most", range(5))
 def test_ungapped_search_finds_what_brute_force_does(brute_force, most):
     reference, reads, all_hits = brute_force
-    options = ("--max-mismatches", most, "--max-hits", 100)
-    listed, best = (reference.single(reads, *options, "--report", mode) for mode in ("all-valid", "best"))
+    listed = reference.single(reads, "--max-mismatches", most, "--report", "all-valid", "--max-hits", 100)
+    best = reference.single(reads, "--max-mismatches", most)
     for read, read_hits, best_record in zip(reads, all_hits, best):
         expected = {place: mismatches for place, mismatches in read_hits.items() if mismatches <= most}
         found = [record for record in listed.named(read.name) if not record.unmapped]

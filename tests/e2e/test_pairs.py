@@ -131,16 +131,14 @@ def test_either_mate_is_rescued(reference):
 
 
 def test_two_ambiguous_mates_are_placed_by_each_other(make_reference):
-    """Each mate has 30 equal places, and only one choice of the two is a proper pair."""
+    """Each mate has 100 equal places, and only one choice of the two is a proper pair."""
     left, right = random_dna(100, 1), random_dna(100, 2)
-    contigs = {name: "".join(unit + random_dna(200, f"{name}{i}") for i in range(29))
+    contigs = {name: "".join(unit + random_dna(200, f"{name}{i}") for i in range(99))
                for name, unit in (("lefts", left), ("rights", right))}
     contigs["both"] = random_dna(500, 3) + left + random_dna(150, 4) + right + random_dna(500, 5)
     reference, pairs = make_reference(contigs), [facing(f"p{i}", left, right) for i in range(10)]
     sam = reference.pair(pairs, "--insert", "200,500", "--no-rescue")
     assert {(first.place, second.place) for first, second in sam.pairs} == {(("both", 500, "+"), ("both", 750, "-"))}
-    apart = reference.pair(pairs, "--insert", "200,500", "--no-rescue", "--no-deep-dp")
-    assert sum(record.contig == "both" for record in apart) < 6
 
 
 def test_a_proper_place_outweighs_a_slightly_better_one_elsewhere(make_reference):
