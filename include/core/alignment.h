@@ -37,7 +37,7 @@ HOST_DEVICE Alignment ungapped_alignment(uint32_t read, uint32_t contig, bool re
     alignment.cigar = NULL;
     alignment.read = read;
     alignment.contig = contig;
-    alignment.weight = alignment.pair_weight = NO_WEIGHT;
+    alignment.weight = alignment.mass = alignment.pair_weight = NO_WEIGHT;
     alignment.support = 0;
     alignment.score = (int16_t)segment.score;
     alignment.window_rival = NO_SCORE;
@@ -50,7 +50,7 @@ HOST_DEVICE Alignment ungapped_alignment(uint32_t read, uint32_t contig, bool re
     alignment.role = ROLE_CONTENDER;
     alignment.kind = NOT_PLACED;
     alignment.reverse = reverse;
-    alignment.mate_unsought = false;
+
     return alignment;
 }
 
@@ -63,6 +63,12 @@ HOST_DEVICE int alignment_raw_score(const Work *work, const Alignment *alignment
 /* Whether it could be reported without a proper mate. */
 HOST_DEVICE bool stands_alone(const Work *work, const Alignment *alignment) {
     return alignment_raw_score(work, alignment) >= score_threshold(work, alignment->read);
+}
+
+/* Whether it could be reported in a proper pair. */
+HOST_DEVICE bool stands_paired(const Work *work, const Alignment *alignment) {
+    return reaches_paired_threshold(work, alignment->read, alignment->score, alignment->end - alignment->begin) ||
+           stands_alone(work, alignment);
 }
 
 HOST_DEVICE bool is_on_alt(const Work *work, const Alignment *alignment) {

@@ -14,39 +14,56 @@ HOST_DEVICE int best_rival_score(const Work *work, const AlignmentList *list, co
     for (int i = 0; i < list->count; i++)
         if (is_rival(work, list_item(list, i), alignment))
             best = max_int(best, alignment_raw_score(work, list_item(list, i)));
-    return alignment->window_rival >= paired_threshold(work, alignment->read) ? max_int(best, alignment->window_rival)
-                                                                              : best;
+    return alignment->window_rival >= work->settings.seed_length * work->settings.match
+               ? max_int(best, alignment->window_rival)
+               : best;
 }
 
-/* The rivals that aren't in the list: a chance match of a seed's length, copies that seeding stopped short of, and
- * other places in a rescue window. */
-HOST_DEVICE Odds unlisted_rivals(const Work *work, const Alignment *alignment, bool with_mate) {
-    const Settings *settings = &work->settings;
-    uint32_t read = alignment->read;
-    int apart = with_mate ? weight_apart(work, read ^ 1) : 0;
-    int clips = alignment_raw_score(work, alignment) - alignment->score;
-    int chance = settings->seed_length * settings->match - clips;
-    Odds rivals = odds_of(score_points(settings, chance) + apart);
-    int hidden = min_int(work->states[read].hidden_weight, alignment->weight);
-    add_odds(&rivals, hidden + apart);
-    if (with_mate) {
-        int mate_best = max_int(work->states[read ^ 1].best_weight[1], alignment->support);
-        add_odds(&rivals, hidden + min_int(work->states[read ^ 1].hidden_weight, mate_best));
-    }
+enum { FULL_TRUST = 256 };
+
+/* The square of an alignment's score per aligned base. One that fits badly may be a copy of a place that wasn't found,
+ * and then its lead over the other copies says little. */
+HOST_DEVICE int trust_in(const Work *work, const Alignment *alignment) {
+    int perfect = (alignment->end - alignment->begin) * work->settings.match;
+    int fit = max_int(0, alignment_raw_score(work, alignment)) * FULL_TRUST / perfect;
+    return fit * fit / FULL_TRUST;
+}
+
+/* The lead over the alignment's rivals, and over the unseen places that it and they stand for. */
+HOST_DEVICE int lead_over_rivals(const Work *work, const AlignmentList *list, const Alignment *alignment,
+                                 bool with_mate) {
+    int own = alignment->weight + (with_mate ? alignment->support : 0);
+    int own_mass = with_mate ? alignment->mass : alignment->weight + alignment->copies;
+    Odds rivals = odds_of(own - 4 * MAX_MAPQ * POINTS_PER_MATCH);
+    if (own_mass > own + 1) /* a point may be rounding */
+        add_odds(&rivals, weight_without(own_mass, own));
     if (alignment->window_rival > NO_SCORE)
-        add_odds(&rivals, alignment->weight + (with_mate ? alignment->support : 0) -
-                              score_points(settings, alignment->score - alignment->window_rival));
-    return rivals;
-}
-
-HOST_DEVICE int mapping_quality(const Work *work, const AlignmentList *list, const Alignment *alignment,
-                                bool with_mate) {
-    Odds rivals = unlisted_rivals(work, alignment, with_mate);
+        add_odds(&rivals, own - score_points(&work->settings, alignment->score - alignment->window_rival));
     for (int i = 0; i < list->count; i++) {
         const Alignment *other = list_item(list, i);
         if (is_rival(work, other, alignment))
-            add_odds(&rivals, other->weight + other->copies + (with_mate ? other->support : 0));
+            add_odds(&rivals, with_mate ? other->mass : other->weight + other->copies);
     }
-    int lead = alignment->weight + (with_mate ? alignment->support : 0) - odds_weight(rivals);
+    return own - odds_weight(rivals);
+}
+
+/* The lead over a chance match of a seed's length. */
+HOST_DEVICE int lead_over_chance(const Work *work, const Alignment *alignment, bool with_mate) {
+    const Settings *settings = &work->settings;
+    int clips = alignment_raw_score(work, alignment) - alignment->score;
+    return alignment->weight - score_points(settings, settings->seed_length * settings->match - clips) +
+           (with_mate ? alignment->support - weight_apart(work, alignment->read ^ 1) : 0);
+}
+
+/* `partner` is the mate's alignment when the two are reported as a proper pair, else NULL. */
+HOST_DEVICE int mapping_quality(const Work *work, const AlignmentList *list, const Alignment *alignment, bool with_mate,
+                                const Alignment *partner) {
+    int trust = trust_in(work, alignment);
+    if (partner)
+        trust = max_int(trust, trust_in(work, partner));
+    else /* nothing says that the clipped bases are adapter */
+        trust = trust * (alignment->end - alignment->begin) / read_length(work, alignment->read);
+    int lead = min_int(lead_over_rivals(work, list, alignment, with_mate) * trust / FULL_TRUST,
+                       lead_over_chance(work, alignment, with_mate));
     return max_int(0, min_int(MAX_MAPQ, lead * MAPQ_PER_100_POINTS / 100));
 }

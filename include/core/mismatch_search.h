@@ -5,7 +5,7 @@
 #pragma once
 #include "core/hits.h"
 
-enum { MAX_MISMATCHES = 4, MISMATCH_SEARCH_SLOTS = 3 };
+enum { MAX_MISMATCHES = 4, MISMATCH_SEARCH_SLOTS = 2 };
 
 typedef struct {
     Interval rows;
@@ -62,12 +62,12 @@ HOST_DEVICE int next_match(const Work *work, MismatchSearch *search, Interval *r
  * most mismatches of a hit taken, and `crowd` how many hits with that many are. */
 HOST_DEVICE void count_mismatch_hits(const Work *work, uint32_t slot) {
     uint32_t read = slot / MISMATCH_SEARCH_SLOTS, number = slot % MISMATCH_SEARCH_SLOTS;
-    Seed seed = {0, 0, 0, 0, (uint16_t)read_length(work, read), 0, number == 1, false};
+    Seed seed = {0, 0, 0, 0, 0, (uint16_t)read_length(work, read), 0, number == 1, false};
     uint64_t counts[MAX_MISMATCHES + 1] = {0};
     MismatchSearch search;
     Interval rows;
     mismatch_search_open(work, read, seed.reverse, &search);
-    for (int mismatches; number < 2 && (mismatches = next_match(work, &search, &rows)) >= 0;)
+    for (int mismatches; (mismatches = next_match(work, &search, &rows)) >= 0;)
         counts[mismatches] += rows.end - rows.begin;
     for (int level = 0; level <= MAX_MISMATCHES && seed.quota < EXHAUSTIVE_HITS; level++) {
         seed.row = (uint64_t)level;

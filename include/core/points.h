@@ -43,6 +43,11 @@ HOST_DEVICE int odds_weight(Odds odds) {
     return odds.top + log_points(odds.multiple) - ODDS_BITS * POINTS_PER_BIT;
 }
 
+/* What is left of a likelihood when a smaller one is taken out of it. */
+HOST_DEVICE int weight_without(int whole, int part) {
+    return whole + log_points((1 << ODDS_BITS) - discount(1 << ODDS_BITS, whole - part)) - ODDS_BITS * POINTS_PER_BIT;
+}
+
 HOST_DEVICE int score_points(const Settings *settings, int score) {
     return score * POINTS_PER_MATCH / settings->match;
 }

@@ -76,15 +76,22 @@ HOST_DEVICE int score_threshold(const Work *work, uint32_t read) {
     return max_int(max_int(1, settings->min_score), (read_length(work, read) * settings->min_score_percent + 99) / 100);
 }
 
-/* The raw score that an alignment needs in a proper pair. */
-HOST_DEVICE int paired_threshold(const Work *work, uint32_t read) {
-    const Settings *settings = &work->settings;
-    int alone = score_threshold(work, read);
-    return settings->min_score_percent ? alone : min_int(alone, settings->seed_length * settings->match);
-}
-
 HOST_DEVICE int both_clips(const Settings *settings) {
     return settings->clip_penalty[0] + settings->clip_penalty[1];
+}
+
+/* The score that an alignment needs in a proper pair: that of a seed clipped at both ends. */
+HOST_DEVICE int paired_threshold(const Work *work, uint32_t read) {
+    const Settings *settings = &work->settings;
+    int raw = score_threshold(work, read);
+    if (settings->min_score_percent == 0)
+        raw = min_int(raw, settings->seed_length * settings->match);
+    return max_int(NO_SCORE + 1, raw - both_clips(settings));
+}
+
+HOST_DEVICE bool reaches_paired_threshold(const Work *work, uint32_t read, int score, int aligned_bases) {
+    return score >= paired_threshold(work, read) && aligned_bases >= work->settings.seed_length &&
+           work->settings.min_score_percent == 0;
 }
 
 /* The score without its clip penalties. */
@@ -141,5 +148,5 @@ HOST_DEVICE void pack_read(const Work *work, uint32_t read) {
     state->best_score = state->best_hope = NO_SCORE;
     state->pair_score = 2 * NO_SCORE;
     state->unseen = perfect_score(work, read);
-    state->hidden_weight = state->best_weight[0] = state->best_weight[1] = NO_WEIGHT;
+    state->best_weight[0] = state->best_weight[1] = NO_WEIGHT;
 }

@@ -72,7 +72,7 @@ HOST_DEVICE Alignment *mark_supplementary(const Work *work, const AlignmentList 
         if (!part)
             break;
         part->kind = PLACEMENT_SUPPLEMENTARY;
-        part->mapq = (uint8_t)mapping_quality(work, list, part, false);
+        part->mapq = (uint8_t)mapping_quality(work, list, part, false, NULL);
         taken[count] = alignment_stretch(work, part);
         if (work->settings.primary_is_5prime && taken[count].begin < alignment_stretch(work, first).begin)
             first = part;
@@ -84,7 +84,7 @@ HOST_DEVICE Alignment *mark_supplementary(const Work *work, const AlignmentList 
     }
     if (on_alt) {
         on_alt->kind = PLACEMENT_SUPPLEMENTARY;
-        on_alt->mapq = (uint8_t)mapping_quality(work, list, on_alt, false);
+        on_alt->mapq = (uint8_t)mapping_quality(work, list, on_alt, false, NULL);
     }
     primary->kind = PLACEMENT_SUPPLEMENTARY;
     first->kind = PLACEMENT_PRIMARY;
@@ -128,7 +128,7 @@ HOST_DEVICE Alignment *mark_placements(const Work *work, const AlignmentList *li
     if (!primary || (work->settings.report == REPORT_UNIQUE && has_tie(work, list, primary)))
         return NULL;
     primary->kind = PLACEMENT_PRIMARY;
-    primary->mapq = (uint8_t)mapping_quality(work, list, primary, pairs_mates(work));
+
     if (work->settings.report == REPORT_BEST) {
         primary = mark_supplementary(work, list, primary);
         mark_alternatives(work, list, primary);
@@ -179,6 +179,10 @@ HOST_DEVICE void write_placements(const Work *work, uint32_t read, const Alignme
                 work->placements[next++] = placement_of(work, list, list_item(list, i));
 }
 
+HOST_DEVICE bool are_proper_primaries(const Work *work, Alignment *const primaries[2]) {
+    return pairs_mates(work) && primaries[0] && primaries[1] && are_proper(work, primaries[0], primaries[1]);
+}
+
 /* Stage, for each single read or pair. */
 HOST_DEVICE void report_fragment(const Work *work, uint32_t fragment) {
     uint32_t mates = work->paired ? 2 : 1, first = fragment * mates;
@@ -190,9 +194,14 @@ HOST_DEVICE void report_fragment(const Work *work, uint32_t fragment) {
     }
     if (mates == 2 && work->settings.pair_mates)
         prefer_proper_pair(work, first, lists, primaries);
+    bool proper = are_proper_primaries(work, primaries);
+    for (uint32_t mate = 0; mate < mates; mate++)
+        if (primaries[mate])
+            primaries[mate]->mapq = (uint8_t)mapping_quality(work, &lists[mate], primaries[mate], pairs_mates(work),
+                                                             proper ? primaries[!mate] : NULL);
     for (uint32_t mate = 0; mate < mates; mate++)
         primaries[mate] = mark_placements(work, &lists[mate], primaries[mate]);
-    bool proper = pairs_mates(work) && primaries[0] && primaries[1] && are_proper(work, primaries[0], primaries[1]);
+    proper = are_proper_primaries(work, primaries);
     for (uint32_t mate = 0; mate < mates; mate++)
         write_placements(work, first + mate, &lists[mate], proper);
 }

@@ -33,8 +33,7 @@ HOST_DEVICE void join_alignment(const Work *work, uint32_t slot) {
 /* The score that a rescued mate needs in order to matter. */
 HOST_DEVICE int needed_of_mate(const Work *work, const Alignment *anchor) {
     int needed = max_int(known_pair_score(work, anchor->read) - anchor->score, anchor->support);
-    int least = paired_threshold(work, anchor->read ^ 1) - both_clips(&work->settings);
-    return max_int(needed - RIVAL_MARGIN * work->settings.match, least);
+    return max_int(needed - RIVAL_MARGIN * work->settings.match, paired_threshold(work, anchor->read ^ 1));
 }
 
 HOST_DEVICE int anchor_rank(const Work *work, uint32_t slot) {
@@ -50,15 +49,11 @@ HOST_DEVICE void plan_rescue(const Work *work, uint32_t slot) {
         work->alignments[rescue_slot(work, slot) + i].score = NO_SCORE;
     int behind = state->best_score - anchor->score, rank = anchor_rank(work, slot);
     bool other_part = anchor->role == ROLE_PART && rank < MAX_WINDOW_DPS + 1;
-    if (!work->settings.rescue || alignment_raw_score(work, anchor) < paired_threshold(work, anchor->read) ||
+    if (!work->settings.rescue || rank >= MAX_RESCUES || !stands_paired(work, anchor) ||
         (behind > work->settings.unpaired_penalty + RIVAL_MARGIN * work->settings.match && !other_part) ||
         read_length(work, anchor->read ^ 1) < FILTER_PIECE ||
         work->states[anchor->read ^ 1].unseen < needed_of_mate(work, anchor))
         return;
-    if (rank >= MAX_RESCUES) {
-        anchor->mate_unsought = true;
-        return;
-    }
     raise_to(&state->rescues, rank + 1);
     work->windows[claim(&work->counts->windows, 1)] = slot;
 }

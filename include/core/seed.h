@@ -3,8 +3,10 @@
  * Seeds are independent, so each is a GPU thread. They also bound what was missed: a place that no seed found differs
  * from the read inside every seed whose hits were all taken. */
 #pragma once
-#include "core/points.h"
+
 #include "core/read.h"
+
+enum { CROWD_SEEDS = 2 }; /* see add_crowd_seeds */
 
 /* A search in progress. The CPU keeps many, and prefetches for one while it steps the others. */
 typedef struct {
@@ -23,9 +25,13 @@ HOST_DEVICE int seed_count(const SeedRound *round, int length) {
     if (span < 0)
         return 0;
     if (round->reads)
-        return min_int(MAX_SEEDS, (span + RESEED_SPACING - 1) / RESEED_SPACING + 1);
+        return min_int(MAX_SEEDS - CROWD_SEEDS, (span + RESEED_SPACING - 1) / RESEED_SPACING + 1);
     return min_int(span + 1,
                    max_int(MIN_SEEDS, min_int(MAX_FIRST_SEEDS, (span + SEED_SPACING - 1) / SEED_SPACING + 1)));
+}
+
+HOST_DEVICE int seed_slots(const SeedRound *round, int max_length) {
+    return max_int(1, seed_count(round, max_length)) + (round->reads ? CROWD_SEEDS + 1 : 0);
 }
 
 /* Finds the slot's window. False when it has none: the slot is spare, or the window has an N. */
@@ -34,7 +40,7 @@ HOST_DEVICE bool seed_open(const Work *work, uint32_t slot, SeedSearch *search) 
     uint32_t read = round_read(round, slot / (uint32_t)round->slots);
     int length = read_length(work, read), count = seed_count(round, length);
     int number = (int)(slot % (uint32_t)round->slots);
-    Seed seed = {0, 0, 0, 0, 0, 0, false, false};
+    Seed seed = {0, 0, 0, 0, 0, 0, 0, false, false};
     search->slot = slot;
     search->seed = seed;
     search->rows.begin = search->rows.end = 0;
@@ -80,6 +86,7 @@ HOST_DEVICE void seed_step(const Work *work, SeedSearch *search) {
     int base = base_at(search->strand, seed->begin - 1);
     Interval longer = extend_left(&work->fm, search->rows, base & 3);
     if (seed->end - seed->begin >= work->round.seed_length) {
+        seed->crowd_row = search->rows.begin;
         seed->crowd = interval_count(search->rows);
         seed->died = base == BASE_N || longer.begin == longer.end;
     }
@@ -160,22 +167,19 @@ HOST_DEVICE void sample_frequent_seeds(Seed *seeds, int count, int length, int s
     }
 }
 
-/* The copies that seeding stopped short of differ from the read at the last base of each disjoint seed, and are at most
- * as many as the smallest crowd. A seed that was rare at once shows that there are no such copies. */
-HOST_DEVICE int weigh_hidden_copies(const Work *work, uint32_t read, const Seed *seeds, uint64_t disjoint) {
-    int weight = score_points(&work->settings, perfect_score(work, read));
-    uint32_t crowd = UINT32_MAX;
-    if (!disjoint)
-        return NO_WEIGHT; /* the sampled hits stand for them */
-    for (; disjoint; disjoint &= disjoint - 1) {
-        const Seed *seed = &seeds[lowest_bit(disjoint)];
-        if (seed->crowd == 0 && seed->count > 0)
-            return NO_WEIGHT;
-        int quality = seed->count ? base_quality(work, read, seed->reverse, seed->begin - seed->died) : 0;
-        weight -= mismatch_points(&work->settings, quality);
-        crowd = seed->crowd && seed->crowd < crowd ? seed->crowd : crowd;
+/* When one base makes all of a read's seeds rare, the many copies that lack it are its rivals, and no seed has them. So
+ * the longest seed in each direction is added again without its last base, to be sampled. */
+HOST_DEVICE void add_crowd_seeds(Seed *seeds, int count) {
+    for (int i = 0; i < count; i++) {
+        Seed seed = seeds[i], *added = &seeds[count + seed.reverse];
+        if (seed.crowd == 0 || seed.quota < seed.count || seed.end - seed.begin - 1 <= added->end - added->begin)
+            continue;
+        seed.row = seed.crowd_row;
+        seed.count = seed.crowd;
+        seed.quota = 0;
+        seed.begin++;
+        *added = seed;
     }
-    return crowd == UINT32_MAX ? NO_WEIGHT : weight + log_points(crowd);
 }
 
 /* Stage, for each read of the round: decides how many hits each seed gets, and what that leaves unseen. */
@@ -186,13 +190,17 @@ HOST_DEVICE void budget_seeds(const Work *work, uint32_t ordinal) {
     Seed *seeds = &round->seeds[first];
     int length = read_length(work, read), count = seed_count(round, length);
     uint64_t disjoint = find_disjoint_seeds(seeds, count, length);
+    if (round->reads && popcount64(disjoint) < CROWD_BELOW) {
+        add_crowd_seeds(seeds, count);
+        count += CROWD_SEEDS;
+    }
     if (round->reads || popcount64(disjoint) < AMPLE_SEEDS)
         sample_frequent_seeds(seeds, count, length, round->sample);
     int lost = popcount64(disjoint) * (work->settings.match + work->settings.mismatch);
     state->disjoint_seeds = disjoint;
     state->unseen = min_int(state->unseen, perfect_score(work, read) - lost);
-    state->hidden_weight = weigh_hidden_copies(work, read, seeds, disjoint);
-    for (int i = 0; i < round->slots - 1; i++)
+    for (int i = 0; i < round->slots; i++)
         round->hit_offsets[first + (uint32_t)i] = seeds[i].quota;
-    round->hit_offsets[first + (uint32_t)round->slots - 1] = state->candidate_count;
+    if (round->reads)
+        round->hit_offsets[first + (uint32_t)round->slots - 1] = state->candidate_count;
 }

@@ -30,7 +30,7 @@ HOST_DEVICE int needed_score(const Work *work, const Candidate *candidate) {
     if (pairs_mates(work) && work->settings.deep_dp)
         needed = max_int(needed - work->settings.unpaired_penalty,
                          known_pair_score(work, candidate->read) - mate_hope(work, candidate, 0));
-    return max_int(needed - margin, paired_threshold(work, candidate->read) - both_clips(&work->settings));
+    return max_int(needed - margin, paired_threshold(work, candidate->read));
 }
 
 HOST_DEVICE uint64_t shortlist_key(const Work *work, uint32_t number, Role role, int priority) {
@@ -59,7 +59,7 @@ HOST_DEVICE void shortlist_candidate(const Work *work, uint32_t number) {
         int doubt = 2 * (settings->match + settings->mismatch);
         int likely = candidate->score == NO_SCORE ? candidate->hope : (candidate->score + 3 * candidate->hope) / 4;
         key = shortlist_key(work, number, ROLE_CONTENDER, likely + mate_hope(work, candidate, doubt));
-    } else if (raw >= paired_threshold(work, read)) {
+    } else if (raw >= settings->seed_length * settings->match) {
         key = shortlist_key(work, number, ROLE_BYSTANDER, candidate->score);
         if (100 * candidate->score < ALTERNATIVE_PERCENT * state->best_score) {
             raise_key(&state->best_leftover, key);
@@ -72,24 +72,18 @@ HOST_DEVICE void shortlist_candidate(const Work *work, uint32_t number) {
 }
 
 /* Moves the `keep` largest of `count` keys to the front, largest first. Returns how many that is. */
-HOST_DEVICE int keep_largest(uint64_t *keys, int count, int keep, uint64_t *largest_dropped) {
-    int kept = 0;
-    for (int i = 0; i < count; i++) {
+HOST_DEVICE int keep_largest(uint64_t *keys, int count, int keep) {
+    for (int i = 1; i < count; i++) {
         uint64_t key = keys[i];
-        int at = kept;
-        if (kept < keep) {
-            kept++;
-        } else {
-            uint64_t dropped = key < keys[--at] ? key : keys[at];
-            *largest_dropped = dropped > *largest_dropped ? dropped : *largest_dropped;
-            if (dropped == key)
-                continue;
-        }
+        int at = min_int(i, keep - 1);
+        if (key < keys[at])
+            continue;
+        keys[i] = keys[at];
         for (; at > 0 && keys[at - 1] < key; at--)
             keys[at] = keys[at - 1];
         keys[at] = key;
     }
-    return kept;
+    return min_int(count, keep);
 }
 
 HOST_DEVICE int move_role_to_front(uint64_t *keys, int count, int role) {
@@ -118,6 +112,24 @@ HOST_DEVICE const Candidate *keyed_candidate(const Work *work, const ReadState *
     return &work->candidates[state->first_candidate + (key & low_bits(KEY_NUMBER_BITS))];
 }
 
+HOST_DEVICE int key_priority(uint64_t key) {
+    return (int)(key >> KEY_PRIORITY_SHIFT & 0xffff);
+}
+
+/* Contenders that are cut are as good as unseen. Where the cap on rescues falls among equals, those before it are a
+ * sample of them all. */
+HOST_DEVICE void account_for_cut(const Work *work, ReadState *state, const uint64_t *keys, int count, int kept) {
+    int equals = 0, sampled = 0;
+    state->cut_priority = key_priority(keys[MAX_RESCUES]);
+    for (int i = 0; i < count; i++) {
+        equals += key_priority(keys[i]) == state->cut_priority;
+        sampled = i < MAX_RESCUES ? equals : sampled;
+        if (i >= kept)
+            state->unseen = max_int(state->unseen, keyed_candidate(work, state, keys[i])->score);
+    }
+    state->cut_copies = sampled ? log_points((uint64_t)equals) - log_points((uint64_t)sampled) : 0;
+}
+
 /* Stage, for each read: sorts its shortlist by role and priority, cuts it, and takes slots for what is left. */
 HOST_DEVICE void cut_shortlist(const Work *work, uint32_t read) {
     ReadState *state = &work->states[read];
@@ -126,17 +138,13 @@ HOST_DEVICE void cut_shortlist(const Work *work, uint32_t read) {
     if (state->best_leftover)
         keys[count++] = state->best_leftover;
     for (int role = 0; role < ROLES; role++) {
-        uint64_t dropped = 0;
         int found = move_role_to_front(keys + done, count - done, role);
-        int taken = keep_largest(keys + done, found, role_capacity(&work->settings, role), &dropped);
+        int taken = keep_largest(keys + done, found, role_capacity(&work->settings, role));
+        if (role == ROLE_CONTENDER && found > MAX_RESCUES)
+            account_for_cut(work, state, keys, found, taken);
         for (int i = 0; i < taken; i++)
             keys[kept++] = keys[done + i];
         done += found;
-        if (role == ROLE_CONTENDER && dropped) { /* the places cut are as good as unseen */
-            int score = keyed_candidate(work, state, dropped)->score;
-            state->unseen = max_int(state->unseen, score);
-            state->hidden_weight = max_int(state->hidden_weight, score_points(&work->settings, score));
-        }
     }
     state->alignment_count = (uint32_t)kept;
     state->first_alignment = kept ? claim(&work->counts->alignments, (uint32_t)kept) : 0;
@@ -173,7 +181,8 @@ HOST_DEVICE void adopt_shortlist(const Work *work, uint32_t read) {
             ungapped_alignment(read, candidate->contig, candidate->reverse, candidate->diagonal, segment);
         Role role = (Role)(key >> KEY_ROLE_SHIFT);
         alignment.role = (uint8_t)role;
-        alignment.copies = candidate->copies;
+        bool at_cut = role == ROLE_CONTENDER && key_priority(key) == state->cut_priority;
+        alignment.copies = (uint8_t)min_int(UINT8_MAX, candidate->copies + (at_cut ? state->cut_copies : 0));
         work->alignments[state->first_alignment + i] = alignment;
         if (candidate->hope > candidate->score && role != ROLE_BYSTANDER &&
             (role == ROLE_PART ? part_dps-- : contender_dps--) > 0)

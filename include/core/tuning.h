@@ -14,6 +14,7 @@ enum {
     SEED_SAMPLE = 16,       /* hits taken of each */
     RESEED_SAMPLE = 128,    /* the same, in the second round */
     AMPLE_SEEDS = 4,        /* with this many disjoint rare seeds, the first round samples no frequent one */
+    CROWD_BELOW = 3,        /* with fewer disjoint seeds than this, copies a base away could lower MAPQ */
     MIN_RESEED_LENGTH = 11, /* below this a seed says nothing, however small the genome */
     SURE_LEAD = 10,         /* no second round when the best hit leads every unseen place by two mismatches */
     EXHAUSTIVE_HITS = 8192, /* hits taken from each direction of a --max-mismatches search */

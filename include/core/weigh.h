@@ -67,7 +67,7 @@ HOST_DEVICE bool supersedes(const Work *work, const Alignment *other, const Alig
 /* Stage, for each alignment slot: weighs it, unless it is too poor or a duplicate. Those keep NO_WEIGHT. */
 HOST_DEVICE void weigh_alignment(const Work *work, uint32_t slot) {
     Alignment *alignment = &work->alignments[slot];
-    if (alignment->score == NO_SCORE || alignment_raw_score(work, alignment) < paired_threshold(work, alignment->read))
+    if (alignment->score == NO_SCORE || !stands_paired(work, alignment))
         return;
     AlignmentList list = alignments_of(work, alignment->read);
     for (int i = 0; i < list.count; i++)
@@ -100,12 +100,13 @@ HOST_DEVICE void pair_alignment(const Work *work, uint32_t slot) {
     if (!is_weighed(alignment))
         return;
     alignment->support = 0;
+    alignment->mass = alignment->weight + alignment->copies;
     if (!pairs_mates(work))
         return;
     uint32_t mate = alignment->read ^ 1;
     AlignmentList list = alignments_of(work, mate);
     int best = NO_WEIGHT, apart = weight_apart(work, mate);
-    Odds support = odds_of(apart);
+    Odds support = odds_of(apart), mass = odds_of(apart + alignment->copies);
     for (int i = 0; i < list.count; i++) {
         const Alignment *partner = list_item(&list, i);
         if (!is_weighed(partner) || !are_proper(work, alignment, partner))
@@ -114,12 +115,12 @@ HOST_DEVICE void pair_alignment(const Work *work, uint32_t slot) {
         if (weighs_finely(&work->settings))
             weight -= insert_points(&work->model, (int)distance(five_prime_of(alignment), five_prime_of(partner)));
         add_odds(&support, weight);
+        add_odds(&mass, weight + min_int(alignment->copies, partner->copies)); /* either mate finds the other */
         if (weight > best || (weight == best && alignment_tie_breaker(work, partner) >
                                                     alignment_tie_breaker(work, list_item(&list, alignment->partner))))
             best = weight, alignment->partner = (uint16_t)i;
     }
-    if (alignment->mate_unsought)
-        add_odds(&support, work->states[mate].hidden_weight);
+    alignment->mass = alignment->weight + odds_weight(mass);
     alignment->support = weighs_finely(&work->settings) ? odds_weight(support) : support.top;
     alignment->pair_weight = best > NO_WEIGHT ? alignment->weight + best : NO_WEIGHT;
 }

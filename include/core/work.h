@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
     uint64_t row;        /* the first of `count` */
+    uint64_t crowd_row;  /* the first of `crowd` */
     uint32_t count;      /* of hits in the text, up to UINT32_MAX */
     uint32_t crowd;      /* hits before the last base was added; 0 for a seed that never grew */
     uint16_t begin, end; /* in the strand that was searched */
@@ -49,6 +50,7 @@ typedef struct {
     uint32_t read, contig;
     int weight;           /* how well it explains the read, in points */
     int support;          /* what all of the mate's alignments add to that */
+    int mass;             /* its weight with that support, and with the unseen places that it stands for */
     int pair_weight;      /* with its best proper partner, or NO_WEIGHT */
     int16_t score;        /* NO_SCORE in an empty slot */
     int16_t window_rival; /* the best score elsewhere in its rescue window */
@@ -61,7 +63,6 @@ typedef struct {
     uint8_t kind; /* a PlacementKind, or NOT_PLACED */
     uint8_t mapq;
     bool reverse;
-    bool mate_unsought; /* rescue beside it was wanted, and a cap forbade it */
 } Alignment;
 
 /* Why a candidate became an alignment. */
@@ -79,9 +80,9 @@ typedef struct {
     int rescues;    /* the mate was sought beside none of this read's alignments from this one on */
     int best_score; /* ALT contigs aside */
     int best_hope;
-    int pair_score;     /* of the best proper pair */
-    int unseen;         /* about the most that a place which seeding missed could score */
-    int hidden_weight;  /* of the copies of a repeat that seeding stopped short of, together */
+    int pair_score;               /* of the best proper pair */
+    int unseen;                   /* about the most that a place which seeding missed could score */
+    int cut_priority, cut_copies; /* contenders of this priority stand for others that caps left out */
     int best_weight[2]; /* of alignments that could be reported alone: on the primary assembly, and anywhere */
 } ReadState;
 
@@ -126,7 +127,7 @@ typedef struct {
 typedef struct {
     const uint32_t *reads; /* NULL in the first round */
     uint32_t count;
-    int slots; /* a read: its seeds, then one for its candidates from the round before */
+    int slots; /* a read: its seeds; in the second round, also its crowd seeds and its candidates so far */
     int seed_length, max_hits, sample;
     Seed *seeds;
     uint32_t *hit_offsets; /* for each slot */

@@ -46,7 +46,7 @@ static uint32_t slot_count(const SeedRound *round) {
 static bool search_round(Run *run, SeedRound plan) {
     SeedRound *round = &run->work.round;
     *round = plan;
-    round->slots = is_exhaustive(run) ? MISMATCH_SEARCH_SLOTS : seed_count(round, run->job->max_length) + 1;
+    round->slots = is_exhaustive(run) ? MISMATCH_SEARCH_SLOTS : seed_slots(round, run->job->max_length);
     round->first_candidate = run->candidate_count;
     run->arena.brief = 0;
     TAKE_BRIEF(&run->arena, round->seeds, slot_count(round));
