@@ -27,5 +27,5 @@ typedef struct {
 } ReadBatch;
 
 static inline const Read *batch_reads(const ReadBatch *batch) {
-    return (const Read *)(const void *)batch->reads.data;
+    return (const Read *)batch->reads.data;
 }

@@ -137,9 +137,9 @@ bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32
     if (!buffer_reserve(&batch->reads, batch->count * sizeof(Read), error))
         return false;
     batch->reads.size = batch->count * sizeof(Read);
-    Read *reads = (Read *)(void *)batch->reads.data;
-    Cursor first = {cut[0].file, (const RecordRun *)(void *)cut[0].runs.data, 0};
-    Cursor second = {cut[1].file, (const RecordRun *)(void *)cut[1].runs.data, 0};
+    Read *reads = (Read *)batch->reads.data;
+    Cursor first = {cut[0].file, (const RecordRun *)cut[0].runs.data, 0};
+    Cursor second = {cut[1].file, (const RecordRun *)cut[1].runs.data, 0};
     Cursor *cursors[] = {&first, options->paths[1] ? &second : &first};
     for (size_t i = 0; i < fragments; i++)
         if (batch->paired ? !parse_pair(options, cursors, &batch->text, &reads[2 * i], error)

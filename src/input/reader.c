@@ -55,7 +55,7 @@ ReadChunk *read_chunk_new(Error *error) {
 
 static void release_records(ReadChunk *chunk) {
     for (CutRecords *cut = chunk->cut; cut < chunk->cut + 2; cut++) {
-        const RecordRun *runs = (const RecordRun *)(void *)cut->runs.data;
+        const RecordRun *runs = (const RecordRun *)cut->runs.data;
         for (size_t i = 0; i < cut->runs.size / sizeof *runs; i++)
             block_release(runs[i].block);
         cut->runs.size = 0;

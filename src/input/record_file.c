@@ -51,7 +51,7 @@ static bool scan_records(Scanner *scanner, uint32_t goal, Buffer *records, ScanR
     for (;; records->size += sizeof(Record)) {
         if (records->size + sizeof(Record) > records->capacity && !buffer_reserve(records, sizeof(Record), error))
             return false;
-        Record *record = (Record *)(void *)(records->data + records->size);
+        Record *record = (Record *)(records->data + records->size);
         *stop = scan_record(scanner, record);
         if (*stop != SCAN_RECORD || record->start == goal)
             return true;
@@ -112,12 +112,12 @@ static bool enter_block(RecordFile *file, Block *block, Error *error) {
     *scanner = (Scanner){
         .text = block->memory, .at = BLOCK_HEADROOM - unfinished, .end = BLOCK_HEADROOM + (uint32_t)block->size};
 
-    const Guess *guess = (const Guess *)(void *)block->notes[GUESSED].data;
+    const Guess *guess = (const Guess *)block->notes[GUESSED].data;
     Buffer *notes = &block->notes[BRIDGING];
     notes->size = 0;
     if (!scan_records(scanner, guess->count > 0 ? guess->records[0].start : UINT32_MAX, notes, &file->stop, error))
         return false;
-    const Record *records = (const Record *)(void *)notes->data;
+    const Record *records = (const Record *)notes->data;
     uint32_t count = (uint32_t)(notes->size / sizeof(Record));
     file->runs[0] = (RecordRun){.records = records, .count = count, .line_base = file->line_base};
     if (file->stop == SCAN_RECORD) {
@@ -172,23 +172,26 @@ static void describe_stop(const RecordFile *file, Error *error) {
         error_set(error, "%s", problems[file->stop]);
 }
 
-/* Scans on until there is a run, or the file ends. */
+static bool scan_on(RecordFile *file, Error *error) {
+    if (file->stop != SCAN_NEEDS_MORE) {
+        describe_stop(file, error);
+        return fail_at_record(file->name, file->records_taken + 1, file->line_base + file->scanner.line, error);
+    }
+    Block *block;
+    if (!wait_beside_partner(file, error) || !stream_take(file->stream, &block, error))
+        return false;
+    if (!block)
+        enter_end(file);
+    return !block || enter_block(file, block, error);
+}
+
+/* Leaves a run first in line, unless the file has ended. */
 static bool find_run(RecordFile *file, Error *error) {
-    while (file->runs[0].count == 0) {
-        Block *block;
+    while (file->runs[0].count == 0 && !(file->scanner.final && file->stop == SCAN_NEEDS_MORE)) {
         if (file->runs[1].count > 0) {
             file->runs[0] = file->runs[1];
             file->runs[1].count = 0;
-        } else if (file->stop != SCAN_NEEDS_MORE) {
-            describe_stop(file, error);
-            return fail_at_record(file->name, file->records_taken + 1, file->line_base + file->scanner.line, error);
-        } else if (file->scanner.final) {
-            break;
-        } else if (!wait_beside_partner(file, error) || !stream_take(file->stream, &block, error)) {
-            return false;
-        } else if (!block) {
-            enter_end(file);
-        } else if (!enter_block(file, block, error)) {
+        } else if (!scan_on(file, error)) {
             return false;
         }
     }

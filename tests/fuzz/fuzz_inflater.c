@@ -11,14 +11,15 @@
 enum { MAX_TEXT_BYTES = 1 << 17 };
 
 static uint8_t meanings[FIRST_MARKER + WINDOW_BYTES + 1], expected[MAX_TEXT_BYTES], found[MAX_TEXT_BYTES];
-static uint16_t symbols[WINDOW_BYTES + MAX_TEXT_BYTES + INFLATER_OUTPUT_SLACK];
+static InflaterOutput output;
 
-static void make_window(void) {
+static void start_up(void) {
     uint64_t state = 0;
     for (int i = 0; i < FIRST_MARKER + WINDOW_BYTES; i++)
         meanings[i] = (uint8_t)(i < FIRST_MARKER ? (uint32_t)i : draw_below(&state, 256));
-    for (int i = 0; i < WINDOW_BYTES; i++)
-        symbols[i] = (uint16_t)(FIRST_MARKER + i);
+    Error error;
+    if (!inflater_output_init(&output, 2 * MAX_TEXT_BYTES, &error))
+        abort();
 }
 
 /* Returns how much text came before the end or a fault. */
@@ -32,14 +33,14 @@ static size_t run_zlib(const uint8_t *bytes, size_t size, bool *ended) {
     return zlib.total_out;
 }
 
-static void run_in_steps(Inflater *inflater, const uint8_t *bytes, size_t size, size_t step, InflaterOutput *output) {
+static void run_in_steps(Inflater *inflater, const uint8_t *bytes, size_t size, size_t step) {
     InflaterStop stop = STOPPED_AT_INPUT_END;
     Error error;
     while ((stop == STOPPED_AT_INPUT_END || stop == STOPPED_AT_OUTPUT_END) && inflater->bit < 8 * size &&
-           output->count < MAX_TEXT_BYTES) {
+           output.count < MAX_TEXT_BYTES) {
         size_t end = inflater->bit / 8 + step;
-        output->capacity = output->count + 4 * step < MAX_TEXT_BYTES ? output->count + 4 * step : MAX_TEXT_BYTES;
-        if (!inflater_run(inflater, bytes, end < size ? end : size, SIZE_MAX, output, &stop, &error))
+        output.capacity = output.count + 4 * step < MAX_TEXT_BYTES ? output.count + 4 * step : MAX_TEXT_BYTES;
+        if (!inflater_run(inflater, bytes, end < size ? end : size, SIZE_MAX, &output, &stop, &error))
             abort();
     }
 }
@@ -48,9 +49,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static Inflater inflater;
     if (size-- < 2)
         return 0;
-    if (symbols[0] == 0)
-        make_window();
-    uint8_t *bytes = calloc(size + INFLATER_INPUT_SLACK, 1);
+    if (!output.symbols)
+        start_up();
+    uint8_t *bytes = calloc(size + 1 + INFLATER_INPUT_SLACK, 1);
     assert(bytes);
     memcpy(bytes, data + 1, size);
     size_t start = huffman_find_block(bytes, size, &inflater.tables);
@@ -58,18 +59,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     bool ended;
     size_t count = run_zlib(bytes, size, &ended);
-    InflaterOutput output = {.symbols = symbols + WINDOW_BYTES};
+    output.count = output.member_ends.size = 0;
     inflater = (Inflater){.stage = AT_BLOCK};
-    run_in_steps(&inflater, bytes, size, 1 + data[0], &output);
-    assert(output.count >= count || inflater.bit >= 8 * size);
+    run_in_steps(&inflater, bytes, size + 1, 1 + data[0]); /* a trailer must begin */
+    assert(output.count >= count);
     if (ended) {
-        const MemberEnd *end = (const MemberEnd *)(void *)output.member_ends.data;
-        assert(end ? end->symbol == count : inflater.stage == AT_TRAILER && output.count == count);
+        const MemberEnd *end = (const MemberEnd *)output.member_ends.data;
+        assert(output.member_ends.size > 0 && end->symbol == count);
     }
-    count = count < output.count ? count : output.count;
     resolve_symbols(output.symbols, count, meanings, found);
     assert(memcmp(found, expected, count) == 0);
-    buffer_free(&output.member_ends);
     free(bytes);
     return 0;
 }

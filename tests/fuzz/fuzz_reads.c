@@ -3,23 +3,38 @@
  * ends. The first byte chooses the options, and the second where the block ends.
  */
 #include <assert.h>
+#include <zlib.h>
 
 #include "../unit/reader_dump.h"
-#include "input/stream/block_queue.h"
 
-enum { PAST_ANY_MARK = 300 };
+enum { MAX_TEXT_BYTES = 60000, PAST_ANY_MARK = 300 };
 
-/* The blanks before the text move it within its block, and keep it from being taken for another format. */
-static bool read_after_blanks(const uint8_t *data, size_t size, size_t blanks, Buffer *lines) {
-    Buffer text = {0};
-    add_run(&text, ' ', blanks);
-    add_bytes(&text, data + 2, size - 2);
+static void add_stored_member(Buffer *file, bool bgzf, const char *text, size_t size) {
+    uint16_t last = (uint16_t)(size + 30), lengths[] = {(uint16_t)size, (uint16_t)~size};
+    uint32_t trailer[] = {(uint32_t)crc32(0, (const Bytef *)text, (uInt)size), (uint32_t)size};
+    add_bytes(file, "\x1f\x8b\x08\4\0\0\0\0\0\xff\6\0", 12);
+    add_bytes(file, bgzf ? "BC\2\0" : "xx\2\0", 4);
+    add_bytes(file, &last, sizeof last);
+    add_text(file, "\1");
+    add_bytes(file, lengths, sizeof lengths);
+    add_bytes(file, text, size);
+    add_bytes(file, trailer, sizeof trailer);
+}
+
+/* A block ends where BGZF gives way to ordinary gzip. The blanks keep the text from being taken for another format. */
+static bool read_in_two_blocks(const uint8_t *data, size_t size, size_t first_size, Buffer *lines) {
+    Buffer first = {0}, text = {0};
+    add_run(&first, ' ', PAST_ANY_MARK);
+    add_bytes(&first, data + 2, first_size);
+    add_stored_member(&text, true, first.data, first.size);
+    add_stored_member(&text, false, (const char *)data + 2 + first_size, size - 2 - first_size);
     MemoryFile file = memory_file(text.data, text.size);
     ReaderOptions options = {
         .paths = {file.path}, .interleaved = data[0] & 1, .phred64 = data[0] & 2, .copy_comments = data[0] & 4};
     Error error;
     bool ok = dump_reads(&options, 1 + data[0] / 8, lines, &error);
     close(file.descriptor);
+    buffer_free(&first);
     buffer_free(&text);
     return ok;
 }
@@ -37,11 +52,11 @@ static void check_lines(const char *line) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (size < 2 || size > BLOCK_BYTES / 2)
+    if (size < 2 || size > MAX_TEXT_BYTES)
         return 0;
     Buffer whole = {0}, split = {0};
-    bool ok = read_after_blanks(data, size, PAST_ANY_MARK, &whole);
-    bool split_ok = read_after_blanks(data, size, BLOCK_BYTES - (size - 2) * data[1] / UINT8_MAX, &split);
+    bool ok = read_in_two_blocks(data, size, 0, &whole);
+    bool split_ok = read_in_two_blocks(data, size, (size - 2) * data[1] / UINT8_MAX, &split);
     assert(ok == split_ok && same_bytes(&whole, &split));
     add_run(&whole, 0, 1);
     check_lines(whole.data);

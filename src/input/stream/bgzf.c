@@ -5,7 +5,7 @@
 #include "decoder.h"
 #include "gzip_member.h"
 
-enum { BGZF_THREADS = 8, BGZF_MAX_TEXT_BYTES = 1 << 16 };
+enum { BGZF_MAX_TEXT_BYTES = 1 << 16 };
 
 typedef struct {
     GzipHeader last; /* says only whether an end block is due */
@@ -94,7 +94,7 @@ static void free_job(void *argument) {
     libdeflate_free_decompressor(job->inflater);
 }
 
-const Decoder BGZF_DECODER = {.max_threads = BGZF_THREADS,
+const Decoder BGZF_DECODER = {.max_threads = MAX_DECODER_THREADS,
                               .state_size = sizeof(State),
                               .job_size = sizeof(Job),
                               .claim = claim_members,

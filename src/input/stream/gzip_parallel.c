@@ -12,7 +12,6 @@
 #include "inflater.h"
 
 enum {
-    PARALLEL_GZIP_THREADS = 8,
     PIECE_BYTES = 1 << 20,   /* half a deflate block a piece, about 25 kB, is searched and then inflated in turn */
     SEARCH_BYTES = 1 << 18,  /* more than any usual writer's blocks; bounds the waste on a file of one block */
     MAX_GUESSED_BLOCKS = 24, /* a piece of FASTQ fills 6 to 12; the rest of a denser one is inflated in turn */
@@ -54,8 +53,6 @@ typedef struct {
     size_t guessed_start; /* in bits, or SIZE_MAX */
     Inflater guesser;
     InflaterOutput guessed, in_turn;
-    uint16_t guessed_symbols[WINDOW_BYTES + MAX_GUESSED_BLOCKS * BLOCK_BYTES];
-    uint16_t in_turn_symbols[WINDOW_BYTES + BLOCK_BYTES];
 
     /* An output that has its places in the queue, and is yet to be resolved. */
     const InflaterOutput *placed;
@@ -82,15 +79,6 @@ static void start_state(State *state) {
     state->inflating = state->checking = (Turn){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
     for (int byte = 0; byte < FIRST_MARKER; byte++)
         state->meanings[byte] = (uint8_t)byte;
-}
-
-static void start_job(Job *job) {
-    for (int i = 0; i < WINDOW_BYTES; i++)
-        job->guessed_symbols[i] = job->in_turn_symbols[i] = (uint16_t)(FIRST_MARKER + i);
-    job->guessed.symbols = job->guessed_symbols + WINDOW_BYTES;
-    job->guessed.capacity = MAX_GUESSED_BLOCKS * BLOCK_BYTES - INFLATER_OUTPUT_SLACK;
-    job->in_turn.symbols = job->in_turn_symbols + WINDOW_BYTES;
-    job->in_turn.capacity = BLOCK_BYTES - INFLATER_OUTPUT_SLACK;
 }
 
 static bool claim_piece(Decoding *decoding, void *argument, Error *error) {
@@ -122,8 +110,9 @@ static bool is_fault(InflaterStop stop) {
 }
 
 static bool guess(Job *job, Error *error) {
-    if (!job->guessed.symbols)
-        start_job(job);
+    if (!job->guessed.symbols && (!inflater_output_init(&job->guessed, MAX_GUESSED_BLOCKS * BLOCK_BYTES, error) ||
+                                  !inflater_output_init(&job->in_turn, BLOCK_BYTES, error)))
+        return false;
     size_t start =
         huffman_find_block(job->bytes, job->size < SEARCH_BYTES ? job->size : SEARCH_BYTES, &job->guesser.tables);
     job->guessed_start = SIZE_MAX;
@@ -167,7 +156,7 @@ static bool publish_placed(Job *job, Error *error) {
     if (!output)
         return true;
     job->placed = NULL;
-    const MemberEnd *ends = (const MemberEnd *)(void *)output->member_ends.data;
+    const MemberEnd *ends = (const MemberEnd *)output->member_ends.data;
     size_t end_count = output->member_ends.size / sizeof *ends, next_end = 0;
     for (size_t i = 0; i < count_blocks(output); i++) {
         Block *block = job->blocks[i];
@@ -217,7 +206,7 @@ static bool inflate_in_turn(const Decoding *decoding, Job *job, Error *error) {
 
 static bool check_sums(const Decoding *decoding, const Job *job, Error *error) {
     State *state = decoding->state;
-    const Stretch *stretches = (const Stretch *)(void *)job->stretches.data;
+    const Stretch *stretches = (const Stretch *)job->stretches.data;
     for (size_t i = 0; i < job->stretches.size / sizeof *stretches; i++) {
         state->crc = (uint32_t)crc32_combine(state->crc, stretches[i].crc, stretches[i].size);
         state->size += stretches[i].size;
@@ -255,12 +244,12 @@ static bool inflate_piece(const Decoding *decoding, void *argument, Error *error
 
 static void free_job(void *argument) {
     Job *job = argument;
-    buffer_free(&job->guessed.member_ends);
-    buffer_free(&job->in_turn.member_ends);
+    inflater_output_free(&job->guessed);
+    inflater_output_free(&job->in_turn);
     buffer_free(&job->stretches);
 }
 
-const Decoder PARALLEL_GZIP_DECODER = {.max_threads = PARALLEL_GZIP_THREADS,
+const Decoder PARALLEL_GZIP_DECODER = {.max_threads = MAX_DECODER_THREADS,
                                        .state_size = sizeof(State),
                                        .job_size = sizeof(Job),
                                        .claim = claim_piece,

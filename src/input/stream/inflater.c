@@ -4,7 +4,26 @@ _Static_assert((int)MAX_CODES_HEADER_BYTES + 16 <= (int)INFLATER_INPUT_SLACK, "a
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-enum { COPY_SYMBOLS = 16 }; /* most matches are shorter, so one unconditional copy does them */
+enum {
+    COPY_SYMBOLS = 16,                 /* most matches are shorter, so one unconditional copy does them */
+    OUTPUT_SLACK = 258 + COPY_SYMBOLS, /* the longest match may start at the last free symbol */
+};
+
+bool inflater_output_init(InflaterOutput *output, size_t most, Error *error) {
+    if (!buffer_reserve(&output->memory, (WINDOW_BYTES + most) * sizeof(uint16_t), error))
+        return false;
+    uint16_t *window = (uint16_t *)output->memory.data;
+    for (int i = 0; i < WINDOW_BYTES; i++)
+        window[i] = (uint16_t)(FIRST_MARKER + i);
+    output->symbols = window + WINDOW_BYTES;
+    output->capacity = most - OUTPUT_SLACK;
+    return true;
+}
+
+void inflater_output_free(InflaterOutput *output) {
+    buffer_free(&output->member_ends);
+    buffer_free(&output->memory);
+}
 
 typedef struct {
     const uint8_t *next;

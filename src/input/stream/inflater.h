@@ -11,7 +11,6 @@ enum {
     WINDOW_BYTES = 1 << 15,
     FIRST_MARKER = 256,          /* stands for the window's oldest byte */
     INFLATER_INPUT_SLACK = 1024, /* a header or a code may be read this far past the input's end */
-    INFLATER_OUTPUT_SLACK = 320, /* and a match written this many symbols past the output's */
 };
 
 typedef enum { AT_MEMBER, AT_BLOCK, IN_STORED_BLOCK, IN_CODED_BLOCK, AT_TRAILER } InflaterStage;
@@ -35,7 +34,12 @@ typedef struct {
     uint16_t *symbols; /* the WINDOW_BYTES symbols before these are the window */
     size_t count, capacity;
     Buffer member_ends; /* of MemberEnd */
+    Buffer memory;
 } InflaterOutput;
+
+/* Readies a zeroed output whose window is all markers, and which never holds more than `most` symbols. */
+MUST_CHECK bool inflater_output_init(InflaterOutput *output, size_t most, Error *error);
+void inflater_output_free(InflaterOutput *output);
 
 typedef enum {
     STOPPED_AT_INPUT_END,

@@ -11,7 +11,6 @@
 #include "gzip_member.h"
 
 enum {
-    MAX_THREADS = 8,
     MIN_PARALLEL_GZIP_THREADS = 3, /* two would spend much of their gain on the extra work */
 };
 
@@ -66,7 +65,7 @@ static bool run_decoder(Stream *stream, const Decoder *decoder, Error *error) {
                  .claim_lock = PTHREAD_MUTEX_INITIALIZER};
     if (!team.decoding.state)
         return false;
-    pthread_t others[MAX_THREADS];
+    pthread_t others[MAX_DECODER_THREADS];
     int count = 0;
     /* This thread works too, so a thread that can't be started only costs time. */
     while (count + 1 < stream->threads && count + 1 < decoder->max_threads &&
@@ -119,7 +118,7 @@ Stream *stream_open_inspected(const char *path, int threads, BlockInspector *ins
     Stream *stream = allocate_zeroed(1, sizeof *stream, error);
     if (!stream)
         return NULL;
-    stream->threads = threads < MAX_THREADS ? threads : MAX_THREADS;
+    stream->threads = threads;
     stream->source = source_open(path, error);
     stream->queue = stream->source ? block_queue_new(inspect, error) : NULL;
     if (!stream->queue || !start_reading(stream, error)) {
@@ -189,7 +188,7 @@ void stream_cancel(Stream *stream) {
 void stream_close(Stream *stream) {
     if (!stream)
         return;
-    if (stream->started) {
+    if (stream->source && stream->started) {
         stream_cancel(stream);
         pthread_join(stream->first_thread, NULL);
     }
