@@ -23,8 +23,8 @@ LIBRARIES = -lhts -ldeflate -lisal -lz -lm
 
 # The CPU's inner loops are compiled once for each instruction set, and chosen at run time.
 VECTOR_SETS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
-VECTOR_FLAGS_avx2 = -march=x86-64-v3
-VECTOR_FLAGS_avx512 = -march=x86-64-v4
+VECTOR_FLAGS_avx2 = -march=x86-64-v3 $(WIDE_VECTOR_FLAGS)
+VECTOR_FLAGS_avx512 = -march=x86-64-v4 $(WIDE_VECTOR_FLAGS)
 VECTOR_SOURCES = $(wildcard src/cpu/vector/*.c)
 
 SOURCES = $(filter-out src/cli/main.c src/no_cuda/% $(VECTOR_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))

@@ -15,7 +15,12 @@ IN_PARALLEL = --numprocesses auto --maxprocesses 8 --dist loadgroup
 
 # GCC's sanitizers can't map their shadow memory under the wide address randomisation of newer kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
-ADDRESS_FLAGS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+# UBSan checks overflow lane by lane, which makes the DP ten times slower, so only its portable build keeps that check.
+SANITIZED = NVCC= CFLAGS='-O1 -g1'
+ADDRESS_BUILD = BUILD=$(BUILD)/address $(SANITIZED) WIDE_VECTOR_FLAGS=-fno-sanitize=signed-integer-overflow \
+                SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+THREAD_BUILD = BUILD=$(BUILD)/thread $(SANITIZED) SANITIZE=-fsanitize=thread
 
 test-programs: $(BUILD)/aligner $(UNIT_TESTS)
 
@@ -35,13 +40,13 @@ test-plain:
 
 test-address:
 	@$(MAKE) $(SUBMAKE_FLAGS) simulators
-	@$(MAKE) $(SUBMAKE_FLAGS) test-programs BUILD=$(BUILD)/address NVCC= CFLAGS='-O1 -g' SANITIZE='$(ADDRESS_FLAGS)'
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs $(ADDRESS_BUILD)
 	$(call run_pytest,address,$(BUILD)/address,$(FIXED_ADDRESSES)) $(IN_PARALLEL) -m 'not slow and not gpu' \
 	    $(PYTEST_FLAGS)
 
 test-thread:
 	@$(MAKE) $(SUBMAKE_FLAGS) simulators
-	@$(MAKE) $(SUBMAKE_FLAGS) all BUILD=$(BUILD)/thread NVCC= CFLAGS='-O1 -g' SANITIZE=-fsanitize=thread
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs $(THREAD_BUILD)
 	$(call run_pytest,thread,$(BUILD)/thread,$(FIXED_ADDRESSES)) $(IN_PARALLEL) -m 'threads and not gpu' $(PYTEST_FLAGS)
 
 # One test at a time: each run of the program takes the card's free memory.

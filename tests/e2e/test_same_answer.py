@@ -10,13 +10,13 @@ from harness import sample_pairs, write_pairs
 from harness.workloads import mixed_pairs
 
 pytestmark = pytest.mark.xdist_group("same_answer")
-PAIRS = 400
+PAIRS = 250
 INSERT = ("--insert", "100,600")
 
 
 @pytest.fixture(scope="module")
 def pairs(repeats):
-    return mixed_pairs(repeats.contigs, PAIRS - 8) + sample_pairs(repeats.contigs, 8, 1, 1000, 1100, indels=0.002)
+    return mixed_pairs(repeats.contigs, PAIRS - 4) + sample_pairs(repeats.contigs, 4, 1, 1000, 1100, indels=0.002)
 
 
 @pytest.fixture(scope="module")

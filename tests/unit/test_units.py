@@ -9,6 +9,7 @@ import pytest
 
 SOURCES = Path(__file__).parent
 PROGRAMS = Path(os.environ.get("UNIT_TESTS", SOURCES / "../../build/tests/unit")).resolve()
+THREADED = ("test_pipeline",)  # also run under ThreadSanitizer
 
 
 def cases():
@@ -16,8 +17,8 @@ def cases():
         names = re.findall(r"cmocka_unit_test\w*\(\s*(\w+)", source.read_text())
         assert names, f"{source} registers no test"
         # A group keeps a program's cases on one worker, so that the program runs once.
-        group = pytest.mark.xdist_group(source.stem)
-        yield from (pytest.param(source.stem, name, marks=group) for name in dict.fromkeys(names))
+        marks = [pytest.mark.xdist_group(source.stem), *([pytest.mark.threads] if source.stem in THREADED else [])]
+        yield from (pytest.param(source.stem, name, marks=marks) for name in dict.fromkeys(names))
 
 
 @functools.lru_cache(maxsize=None)
