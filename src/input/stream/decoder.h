@@ -6,7 +6,7 @@
 #include "block_queue.h"
 #include "source.h"
 
-enum { MAX_DECODER_THREADS = 8 }; /* they inflate some 4 GB/s, which is more than a GPU takes from one file */
+enum { MAX_DECODER_THREADS = 8 }; /* they inflate some 3 GB/s, more than a GPU takes from one file */
 
 /* What a stream's threads share. */
 typedef struct {
