@@ -1,7 +1,9 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "buffer.h"
 #include "cleanup.h"
@@ -46,6 +48,14 @@ static ExitStatus run(int count, char **words, const char *command_line, Error *
     return align_command(&arguments, command_line, error);
 }
 
+/* Were standard error closed, the first file opened would take its number, and the log with it. Each stand-in is open
+ * in the wrong direction, so using it still fails. */
+static void fill_closed_descriptors(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            (void)open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int count, char **words) {
     if (count < 2) {
         print_overview(stderr);
@@ -55,6 +65,7 @@ int main(int count, char **words) {
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     cleanup_on_signals();
+    fill_closed_descriptors();
     Error error;
     Buffer line = {0};
     ExitStatus status =

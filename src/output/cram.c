@@ -1,37 +1,52 @@
 #include "cram.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <htslib/hfile.h>
 #include <htslib/sam.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "cram_reference.h"
 #include "fields.h"
 
+/* htslib writes to a file in memory, which is emptied into the destination after each batch. So it never meets a full
+ * disk or a closed pipe, after which it can't be closed safely, and the end marker that closing always writes goes no
+ * further when the run has failed. */
 struct Cram {
     Destination *destination;
     CramReference reference;
-    int descriptor; /* htslib's own, which it closes */
+    int spool;
     htsFile *file;
     sam_hdr_t *header;
-    Buffer data; /* of the record being written */
+    Buffer data; /* the record being written, or the spool's bytes */
 };
 
 static bool failed(const Cram *cram, Error *error) {
-    if (errno == 0)
-        errno = EIO;
-    return destination_failed(cram->destination, error);
+    return FAIL(error, "cannot encode CRAM for %.700s: %s", cram->destination->name,
+                errno ? strerror(errno) : "htslib refused it; write BAM");
 }
 
 static bool open_file(Cram *cram) {
-    cram->descriptor = dup(cram->destination->descriptor);
-    hFILE *stream = cram->descriptor < 0 ? NULL : hdopen(cram->descriptor, "w");
+    cram->spool = memfd_create("cram", MFD_CLOEXEC);
+    int descriptor = cram->spool < 0 ? -1 : dup(cram->spool);
+    hFILE *stream = descriptor < 0 ? NULL : hdopen(descriptor, "w");
     cram->file = stream ? hts_hopen(stream, "-", "wc") : NULL;
     if (stream && !cram->file)
         hclose_abruptly(stream);
     return cram->file != NULL;
+}
+
+/* htslib writes only on its caller's thread. */
+static bool empty_spool(Cram *cram, Error *error) {
+    off_t size = lseek(cram->spool, 0, SEEK_CUR);
+    if (size < 0)
+        return failed(cram, error);
+    if (!buffer_reserve(&cram->data, (size_t)size, error))
+        return false;
+    if (pread(cram->spool, cram->data.data, (size_t)size, 0) != size || lseek(cram->spool, 0, SEEK_SET) != 0)
+        return failed(cram, error);
+    return destination_write(cram->destination, cram->data.data, (size_t)size, error);
 }
 
 static bool start_file(Cram *cram, const OutputOptions *options, const Buffer *header) {
@@ -54,11 +69,11 @@ Cram *cram_start(Destination *destination, const OutputOptions *options, const I
     if (!cram)
         return NULL;
     cram->destination = destination;
+    cram->spool = -1;
     if (cram_reference_write(&cram->reference, index, error)) {
         errno = 0;
-        if (open_file(cram) && start_file(cram, options, header))
+        if (open_file(cram) && start_file(cram, options, header) ? empty_spool(cram, error) : failed(cram, error))
             return cram;
-        failed(cram, error);
     }
     cram_release(cram);
     return NULL;
@@ -103,27 +118,23 @@ bool cram_write_records(Cram *cram, const Buffer *records, Error *error) {
         if (sam_write1(cram->file, cram->header, &record) < 0)
             return failed(cram, error);
     }
-    return true;
+    return empty_spool(cram, error);
 }
 
 bool cram_finish(Cram *cram, Error *error) {
     errno = 0;
     int status = hts_close(cram->file);
     cram->file = NULL;
-    return status == 0 || failed(cram, error);
+    return status == 0 ? empty_spool(cram, error) : failed(cram, error);
 }
 
 void cram_release(Cram *cram) {
     if (!cram)
         return;
-    if (cram->file) {
-        /* Closing always writes the end marker, so it is sent nowhere. If that can't be done, nothing is closed. */
-        int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-        if (nowhere >= 0 && dup2(nowhere, cram->descriptor) >= 0)
-            (void)hts_close(cram->file);
-        if (nowhere >= 0)
-            close(nowhere);
-    }
+    if (cram->file)
+        (void)hts_close(cram->file);
+    if (cram->spool >= 0)
+        close(cram->spool);
     sam_hdr_destroy(cram->header);
     cram_reference_remove(&cram->reference);
     buffer_free(&cram->data);

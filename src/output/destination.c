@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,7 @@ enum {
 
 static const char STANDARD_OUTPUT[] = "standard output";
 
-bool destination_failed(const Destination *destination, Error *error) {
+static bool destination_failed(const Destination *destination, Error *error) {
     const char *remedy = errno == EPIPE                       ? "; the program that reads it has stopped"
                          : errno == ENOSPC || errno == EDQUOT ? "; free some space, or write elsewhere"
                          : errno == ENOENT                    ? "; create its folder first"
@@ -125,7 +126,10 @@ bool destination_open(Destination *destination, Error *error) {
 bool destination_write(Destination *destination, const void *bytes, size_t size, Error *error) {
     for (size_t done = 0; done < size;) {
         ssize_t written = write(destination->descriptor, (const char *)bytes + done, size - done);
-        if (written < 0 && errno != EINTR)
+        /* Some parents hand down a pipe that doesn't block. */
+        if (written < 0 && errno == EAGAIN)
+            (void)poll(&(struct pollfd){.fd = destination->descriptor, .events = POLLOUT}, 1, -1);
+        else if (written < 0 && errno != EINTR)
             return destination_failed(destination, error);
         done += written < 0 ? 0 : (size_t)written;
     }

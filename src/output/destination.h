@@ -36,6 +36,3 @@ MUST_CHECK bool destination_publish(Destination *destination, Error *error);
 
 /* Closes, and removes a file that wasn't published. */
 void destination_discard(Destination *destination);
-
-/* Fills `error` from errno, and is false. */
-bool destination_failed(const Destination *destination, Error *error);

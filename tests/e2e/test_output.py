@@ -253,6 +253,23 @@ def test_streams_and_devices_are_written_directly(command, tmp_path):
     assert stat.S_ISCHR(os.stat(os.devnull).st_mode)
 
 
+def test_a_pipe_that_does_not_block_gets_everything(genome, tmp_path):
+    """The output is several times what a pipe holds, and is read a little at a time."""
+    reads = write_fastq(tmp_path / "reads.fq", [Read(f"r{i}", "N" * 1000) for i in range(2000)])
+    source, sink = os.pipe()
+    os.set_blocking(sink, False)
+    with subprocess.Popen(["dd", "bs=64", f"of={tmp_path}/copy", "status=none"], stdin=source), os.fdopen(sink) as end:
+        os.close(source)
+        run("single", "-x", genome.path, "--device", "cpu", reads, stdout=end)
+    assert len(parse_sam((tmp_path / "copy").read_text())) == 2000
+
+
+def test_closed_standard_streams(command, tmp_path):
+    run(*command, "-o", tmp_path / "out.sam", preexec_fn=lambda: os.close(2))
+    assert "aligner: " not in (tmp_path / "out.sam").read_text()
+    assert "cannot write standard output" in fails(*command, preexec_fn=lambda: os.close(1))
+
+
 @pytest.mark.threads
 @pytest.mark.parametrize("format", FORMATS)
 def test_write_errors_fail_the_run(command, tmp_path, format):
@@ -264,17 +281,18 @@ def test_write_errors_fail_the_run(command, tmp_path, format):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_a_disk_that_fills_at_the_last_byte_leaves_the_old_file(reference, tmp_path, format):
-    """The reads are unmappable, so that even the CRAM file is larger than its copy of the reference."""
-    reads = write_fastq(tmp_path / "reads.fq", [Read(f"r{i}", random_dna(1000, i)) for i in range(500)])
+def test_a_disk_that_fills_midway_or_at_the_last_byte_leaves_the_old_file(reference, tmp_path, format):
+    """Enough reads for several CRAM containers, and too short to align, so that they take no time."""
+    reads = write_fastq(tmp_path / "reads.fq", [Read(f"r{i}", random_dna(12, i)) for i in range(80_000)])
     path = tmp_path / f"out.{format}"
-    arguments = ("single", "-x", reference.path, "--device", "cpu", "-t", 1, reads, "-o", path)
+    arguments = ("single", "-x", reference.path, "--device", "cpu", "-t", 1, "--no-reseed", reads, "-o", path)
     run(*arguments)
-    limit = path.stat().st_size - 1
+    size = path.stat().st_size
     path.write_text("old")
-    log = fails(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
-    assert f"cannot write {path}: File too large" in log
-    assert path.read_text() == "old" and len(os.listdir(tmp_path)) == 2
+    for limit in (size * 2 // 3, size - 1):
+        log = fails(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+        assert f"cannot write {path}: File too large" in log
+        assert path.read_text() == "old" and len(os.listdir(tmp_path)) == 2
 
 
 @pytest.mark.threads
