@@ -84,10 +84,13 @@ HOST_DEVICE void score_candidate(const Work *work, uint32_t number) {
     int missed[2] = {0, 0};
     if (core.end - core.begin < strand.length)
         count_missed_seeds(work, &candidate, hit, core, missed);
-    int evidence = min_int(MIN_EVIDENCE, work->settings.seed_length) * work->settings.match;
-    bool real = core.score + both_clips(&work->settings) >= evidence;
+    int evidence = (core.score + both_clips(&work->settings)) / work->settings.match;
+    bool real = evidence >= min_int(MIN_EVIDENCE, work->settings.seed_length);
+    int hope = real ? gapped_hope(work, &strand, core, missed, segment.score) : segment.score;
+    int known = real ? min_int(hope, max_int(segment.score, core.score)) : hope;
     candidate.score = (int16_t)segment.score;
-    candidate.hope = (int16_t)(real ? gapped_hope(work, &strand, core, missed, segment.score) : segment.score);
+    candidate.hope = (int16_t)hope;
+    candidate.promise = (int16_t)(known + (hope - known) * min_int(evidence, FULL_EVIDENCE * 3 / 4) / FULL_EVIDENCE);
     candidate.partner_hope = NO_SCORE;
     candidate.partner = 0;
     candidate.begin = (uint16_t)segment.begin;
@@ -181,6 +184,9 @@ HOST_DEVICE void triage_read(const Work *work, uint32_t read) {
         int apart = state->unseen + mate->best_score - work->settings.unpaired_penalty;
         settled |= state->pair_score >= max_int(state->unseen + mate->unseen, apart) + lead;
     }
+    Stretch best = key_stretch(state->best_stretch); /* what it leaves over may be a part of a split read */
+    settled &=
+        max_int(best.begin, read_length(work, read) - best.end) * work->settings.match < score_threshold(work, read);
     if ((!settled || work->settings.report == REPORT_ALL_VALID) && read_length(work, read) >= MIN_RESEED_LENGTH)
         work->hard_reads[claim(&work->counts->hard_reads, 1)] = read;
 }

@@ -29,6 +29,22 @@ HOST_DEVICE int trust_in(const Work *work, const Alignment *alignment) {
     return fit * fit / FULL_TRUST;
 }
 
+/* How far the aligned bases are from a short tandem repeat, such as a dark read's run of G. A repeat's length differs
+ * from genome to genome, so fitting one copy best is no evidence for it. */
+HOST_DEVICE int complexity_of(const Work *work, const Alignment *alignment) {
+    const BaseWord *words = strand_words(work, alignment->read, alignment->reverse);
+    int length = alignment->end - alignment->begin, fewest = length;
+    for (int period = MAX_PERIOD / 2 + 1; period <= MAX_PERIOD; period++) { /* each shorter period divides one */
+        int breaks = 0;
+        for (int at = alignment->begin; at + period < alignment->end; at += 64)
+            breaks += popcount64(differing_bases(bases_from(words, at), bases_from(words, at + period)) &
+                                 low_bits(alignment->end - period - at));
+        fewest = min_int(fewest, breaks);
+    }
+    int share = min_int(FULL_TRUST, 4 * fewest * FULL_TRUST / length); /* ordinary sequence breaks at 3 bases in 4 */
+    return share * share / FULL_TRUST;
+}
+
 /* The lead over the alignment's rivals, and over the unseen places that it and they stand for. */
 HOST_DEVICE int lead_over_rivals(const Work *work, const AlignmentList *list, const Alignment *alignment,
                                  bool with_mate) {
@@ -58,12 +74,16 @@ HOST_DEVICE int lead_over_chance(const Work *work, const Alignment *alignment, b
 /* `partner` is the mate's alignment when the two are reported as a proper pair, else NULL. */
 HOST_DEVICE int mapping_quality(const Work *work, const AlignmentList *list, const Alignment *alignment, bool with_mate,
                                 const Alignment *partner) {
-    int trust = trust_in(work, alignment);
-    if (partner)
-        trust = max_int(trust, trust_in(work, partner));
-    else /* nothing says that the clipped bases are adapter */
+    int over_rivals = lead_over_rivals(work, list, alignment, with_mate);
+    int lead = lead_over_chance(work, alignment, with_mate), trust = trust_in(work, alignment);
+    if (partner) {
+        lead = min_int(lead, over_rivals * max_int(trust, trust_in(work, partner)) / FULL_TRUST);
+    } else {
+        /* Nothing says that the clipped bases are adapter. */
         trust = trust * (alignment->end - alignment->begin) / read_length(work, alignment->read);
-    int lead = min_int(lead_over_rivals(work, list, alignment, with_mate) * trust / FULL_TRUST,
-                       lead_over_chance(work, alignment, with_mate));
+        over_rivals = over_rivals * trust / FULL_TRUST;
+        lead = min_int(lead, max_int(over_rivals / 3, over_rivals - ALONE_DOUBT)) * complexity_of(work, alignment) /
+               FULL_TRUST;
+    }
     return max_int(0, min_int(MAX_MAPQ, lead * MAPQ_PER_100_POINTS / 100));
 }

@@ -43,12 +43,12 @@ HOST_DEVICE void prefer_proper_pair(const Work *work, uint32_t read, const Align
     }
     int apart = weight_apart(work, read) + weight_apart(work, read + 1) +
                 score_points(&work->settings, work->settings.unpaired_penalty);
-    bool both_on_primary =
-        work->states[read].best_weight[0] > NO_WEIGHT && work->states[read + 1].best_weight[0] > NO_WEIGHT;
-    if (!best || best->pair_weight < apart || (is_on_alt(work, best) && both_on_primary))
+    if (!best || best->pair_weight < apart)
         return;
-    primaries[0] = best;
-    primaries[1] = list_item(&lists[1], best->partner);
+    Alignment *pair[2] = {best, list_item(&lists[1], best->partner)};
+    for (int mate = 0; mate < 2; mate++) /* no mate leaves the primary assembly for its partner's sake */
+        if (!is_on_alt(work, best) || !primaries[mate] || is_on_alt(work, primaries[mate]))
+            primaries[mate] = pair[mate];
 }
 
 HOST_DEVICE bool ties_with(const Work *work, const Alignment *other, const Alignment *primary) {

@@ -26,12 +26,15 @@ HOST_DEVICE int seed_count(const SeedRound *round, int length) {
         return 0;
     if (round->reads)
         return min_int(MAX_SEEDS - CROWD_SEEDS, (span + RESEED_SPACING - 1) / RESEED_SPACING + 1);
-    return min_int(span + 1,
-                   max_int(MIN_SEEDS, min_int(MAX_FIRST_SEEDS, (span + SEED_SPACING - 1) / SEED_SPACING + 1)));
+    int side_by_side = length / round->seed_length; /* which gives the tightest bound on what was missed */
+    return min_int(min_int(span + 1, MAX_FIRST_SEEDS),
+                   side_by_side < MIN_DISJOINT_SEEDS ? 2 * side_by_side + 1 : side_by_side);
 }
 
 HOST_DEVICE int seed_slots(const SeedRound *round, int max_length) {
-    return max_int(1, seed_count(round, max_length)) + (round->reads ? CROWD_SEEDS + 1 : 0);
+    int shorter = min_int(max_length, MIN_DISJOINT_SEEDS * round->seed_length - 1); /* may have more seeds */
+    return max_int(1, max_int(seed_count(round, max_length), seed_count(round, shorter))) +
+           (round->reads ? CROWD_SEEDS + 1 : 0);
 }
 
 /* Finds the slot's window. False when it has none: the slot is spare, or the window has an N. */
@@ -147,7 +150,7 @@ HOST_DEVICE uint64_t find_disjoint_seeds(const Seed *seeds, int count, int lengt
 }
 
 /* Gives a quota to the rarest of the seeds that stayed frequent, passing over any that lies inside a chosen one. */
-HOST_DEVICE void sample_frequent_seeds(Seed *seeds, int count, int length, int sample) {
+HOST_DEVICE void sample_frequent_seeds(const SeedRound *round, Seed *seeds, int count, int length) {
     uint64_t open = 0;
     for (int i = 0; i < count; i++)
         open |= (uint64_t)(seeds[i].quota < seeds[i].count) << i;
@@ -156,7 +159,8 @@ HOST_DEVICE void sample_frequent_seeds(Seed *seeds, int count, int length, int s
         for (uint64_t rest = open; rest; rest &= rest - 1)
             if (seeds[lowest_bit(rest)].count < rarest->count)
                 rarest = &seeds[lowest_bit(rest)];
-        rarest->quota = (uint16_t)min_int64(rarest->count, sample);
+        bool whole = round->reads && taken == 0 && rarest->count <= (uint32_t)WHOLE_SEED_HITS;
+        rarest->quota = (uint16_t)(whole ? rarest->count : min_int64(rarest->count, round->sample));
         Stretch outer = stretch_of(rarest->begin, rarest->end, rarest->reverse, length);
         for (uint64_t rest = open; rest; rest &= rest - 1) {
             const Seed *seed = &seeds[lowest_bit(rest)];
@@ -195,7 +199,7 @@ HOST_DEVICE void budget_seeds(const Work *work, uint32_t ordinal) {
         count += CROWD_SEEDS;
     }
     if (round->reads || popcount64(disjoint) < AMPLE_SEEDS)
-        sample_frequent_seeds(seeds, count, length, round->sample);
+        sample_frequent_seeds(round, seeds, count, length);
     int lost = popcount64(disjoint) * (work->settings.match + work->settings.mismatch);
     state->disjoint_seeds = disjoint;
     state->unseen = min_int(state->unseen, perfect_score(work, read) - lost);

@@ -55,10 +55,10 @@ HOST_DEVICE void shortlist_candidate(const Work *work, uint32_t number) {
     if (raw >= score_threshold(work, read) && !same_part(stretch, key_stretch(state->best_stretch)) &&
         candidate->partner_hope == NO_SCORE && candidate->hope < state->best_hope) {
         key = shortlist_key(work, number, ROLE_PART, candidate->score);
-    } else if (candidate->hope >= needed_score(work, candidate)) {
+    } else if (min_int(candidate->hope, candidate->promise + PROMISE_SLACK * settings->match) >=
+               needed_score(work, candidate)) {
         int doubt = 2 * (settings->match + settings->mismatch);
-        int likely = candidate->score == NO_SCORE ? candidate->hope : (candidate->score + 3 * candidate->hope) / 4;
-        key = shortlist_key(work, number, ROLE_CONTENDER, likely + mate_hope(work, candidate, doubt));
+        key = shortlist_key(work, number, ROLE_CONTENDER, candidate->promise + mate_hope(work, candidate, doubt));
     } else if (raw >= settings->seed_length * settings->match) {
         key = shortlist_key(work, number, ROLE_BYSTANDER, candidate->score);
         if (100 * candidate->score < ALTERNATIVE_PERCENT * state->best_score) {

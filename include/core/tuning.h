@@ -3,26 +3,28 @@
 
 enum {
     /* Seeding. The first round suits nearly every read; the second is for those it leaves in doubt. */
-    SEED_SPACING = 11,      /* bases between first-round seeds: any error-free stretch of 30 holds one */
-    MIN_SEEDS = 8,          /* short reads get closer seeds */
+    MIN_DISJOINT_SEEDS = 4, /* a read with room for fewer side by side gets overlapping ones too */
     MAX_FIRST_SEEDS = 48,   /* long reads get wider spacing */
     RESEED_SPACING = 3,     /* bases between second-round seeds */
     MAX_SEEDS = 64,         /* a set of seeds is one word */
-    SEED_HITS = 16,         /* a seed grows until it has at most this many hits */
-    RESEED_HITS = 48,       /* the same, in the second round */
+    SEED_HITS = 6,          /* a seed grows until it has at most this many hits */
+    RESEED_HITS = 24,       /* the same, in the second round */
     SAMPLED_SEEDS = 4,      /* seeds a read that stay too frequent and are sampled all the same */
-    SEED_SAMPLE = 16,       /* hits taken of each */
-    RESEED_SAMPLE = 128,    /* the same, in the second round */
+    SEED_SAMPLE = 6,        /* hits taken of each */
+    RESEED_SAMPLE = 64,     /* the same, in the second round */
+    WHOLE_SEED_HITS = 500,  /* the second round takes its rarest frequent seed whole up to this */
     AMPLE_SEEDS = 4,        /* with this many disjoint rare seeds, the first round samples no frequent one */
     CROWD_BELOW = 3,        /* with fewer disjoint seeds than this, copies a base away could lower MAPQ */
     MIN_RESEED_LENGTH = 11, /* below this a seed says nothing, however small the genome */
-    SURE_LEAD = 10,         /* no second round when the best hit leads every unseen place by two mismatches */
+    SURE_LEAD = 5,          /* no second round when the best hit leads every unseen place by a mismatch */
     EXHAUSTIVE_HITS = 8192, /* hits taken from each direction of a --max-mismatches search */
 
     /* Candidates. */
     MAX_GAP = 56,            /* how far a DP window reaches past the read: indels of 50 bases, and a few more */
     MIN_EVIDENCE = 11,       /* a diagonal with no better ungapped score is a seed in filler or across contigs */
     INNER_GAP_GAIN = 3,      /* what a gap usually gains in an unclipped alignment: it replaces two mismatches */
+    FULL_EVIDENCE = 64,      /* a diagonal with this ungapped score is no chance hit, and is likely to reach its hope */
+    PROMISE_SLACK = 20,      /* how far DP may better a promise and still be worth trying */
     MAX_NEIGHBOURS = 64,     /* hits or candidates looked at on either side of one; only tandem repeats have more */
     RIVAL_MARGIN = 14,       /* a place this far behind the best can't lower MAPQ below 60 */
     LONG_GAP_ALLOWANCE = 10, /* a long gap is likelier than its affine score says, so DP reports a little lower */
@@ -46,6 +48,8 @@ enum {
     MISMATCH_POINTS_CEILING = 88, /* at high quality a mismatch is a variant: one base in 1,000, and one of three */
     MAX_INSERT_POINTS = 80,       /* libraries have longer tails than a normal curve, and some have several peaks */
     MAPQ_PER_100_POINTS = 32,     /* 37.6 would be exact; real genomes have copies that the reference lacks */
+    ALONE_DOUBT = 36,             /* points off the lead of a read that no proper mate bears out */
+    MAX_PERIOD = 6,               /* of a microsatellite */
     MAX_MAPQ = 60,
     MAX_SUPPLEMENTARY = 6,
     ALTERNATIVE_PERCENT = 80, /* XA lists hits that score this share of the best, as bwa mem's does */

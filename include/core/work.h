@@ -37,6 +37,7 @@ typedef struct {
     uint32_t read, contig;
     int16_t score;
     int16_t hope;         /* about the most that DP could make of it */
+    int16_t promise;      /* what DP is likely to make of it */
     int16_t partner_hope; /* of the best candidate of the mate at a proper distance */
     uint16_t partner;     /* that candidate, among the mate's */
     uint16_t begin, end, edits;
