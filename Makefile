@@ -23,8 +23,8 @@ LIBRARIES = -lhts -ldeflate -lisal -lz -lm
 
 # The CPU's inner loops are compiled once for each instruction set, and chosen at run time.
 VECTOR_SETS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
-VECTOR_FLAGS_avx2 = -march=x86-64-v3 $(WIDE_VECTOR_FLAGS)
-VECTOR_FLAGS_avx512 = -march=x86-64-v4 $(WIDE_VECTOR_FLAGS)
+VECTOR_FLAGS_avx2 = -march=x86-64-v3
+VECTOR_FLAGS_avx512 = -march=x86-64-v4
 VECTOR_SOURCES = $(wildcard src/cpu/vector/*.c)
 
 SOURCES = $(filter-out src/cli/main.c src/no_cuda/% $(VECTOR_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
@@ -56,7 +56,7 @@ all: $(BUILD)/aligner
 simulators: $(SIMULATORS)
 
 # Each of these files holds the command that its dependants were last built with, and changes only when that does.
-COMMAND_c := $(strip $(COMPILE) $(foreach set,$(VECTOR_SETS),$(VECTOR_FLAGS_$(set))))
+COMMAND_c := $(strip $(COMPILE) $(WIDE_DP_FLAGS) $(foreach set,$(VECTOR_SETS),$(VECTOR_FLAGS_$(set))))
 COMMAND_cuda := $(strip $(COMPILE_CUDA))
 COMMAND_link := $(strip $(LINK) $(OBJECTS) $(LIBRARIES))
 define COMMAND_RULE
@@ -91,6 +91,7 @@ $(BUILD)/%.o: %.c $(BUILD)/c.command
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
+%/dp_fill.avx2.o %/dp_fill.avx512.o: PROJECT_CFLAGS += $(WIDE_DP_FLAGS)
 define VECTOR_RULE
 $$(BUILD)/%.$(1).o: %.c $$(BUILD)/c.command
 	@mkdir -p $$(@D)

@@ -27,7 +27,7 @@ score $pairs <out.sam | tr ' ' '\n' | awk -F= '
         printf "\nGraded against where each of the %d reads came from:\n", value["reads"]
         printf "  in their true place           %6.2f%%\n", value["correct%"]
         printf "  there with MAPQ 30 or more    %6.2f%%\n", value["q30%"]
-        printf "  elsewhere with that MAPQ      %6d reads\n", value["q30_wrong"]
+        printf "  misplaced with that MAPQ      %6d\n", value["q30_wrong"]
         printf "  in proper pairs               %6.2f%%\n", value["proper%"]
     }'
 echo "The alignments are in $PWD/out.sam"

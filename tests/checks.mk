@@ -16,11 +16,12 @@ IN_PARALLEL = --numprocesses auto --maxprocesses 8 --dist loadgroup
 # GCC's sanitizers can't map their shadow memory under the wide address randomisation of newer kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-# UBSan checks overflow lane by lane, which makes the DP ten times slower, so only its portable build keeps that check.
+# Checking each lane for overflow, or each cell of a thread's own table for races, makes the DP many times slower.
+# Only its portable build keeps those two checks.
 SANITIZED = NVCC= CFLAGS='-O1 -g1'
-ADDRESS_BUILD = BUILD=$(BUILD)/address $(SANITIZED) WIDE_VECTOR_FLAGS=-fno-sanitize=signed-integer-overflow \
+ADDRESS_BUILD = BUILD=$(BUILD)/address $(SANITIZED) WIDE_DP_FLAGS=-fno-sanitize=signed-integer-overflow \
                 SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
-THREAD_BUILD = BUILD=$(BUILD)/thread $(SANITIZED) SANITIZE=-fsanitize=thread
+THREAD_BUILD = BUILD=$(BUILD)/thread $(SANITIZED) WIDE_DP_FLAGS=-fno-sanitize=thread SANITIZE=-fsanitize=thread
 
 test-programs: $(BUILD)/aligner $(UNIT_TESTS)
 
