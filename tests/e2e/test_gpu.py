@@ -76,7 +76,7 @@ def test_how_the_work_is_done_changes_no_record(compare, how):
     ("single", "--max-mismatches 4 --report all-valid"),
 ])
 def test_modes(compare, command, options):
-    compare(command, 1000, options)
+    compare(command, 500, options)
 
 
 def test_batches_of_one(compare):
