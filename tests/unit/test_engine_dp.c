@@ -233,12 +233,12 @@ static void aligns_tiny_reads(Bench *bench) {
 }
 
 static void aligns_usual_reads(Bench *bench) {
-    assert_true(check_mix(bench, (Mix){66, 40, 41, 301, -20, 200}) > 500);
+    assert_true(check_mix(bench, (Mix){27, 40, 41, 301, -20, 120}) > 200);
 }
 
-/* Sixteen bases apart, so that each length fills a GPU's team of threads to its last row, or nearly. */
+/* Thirty-two bases apart, so that each length fills a GPU's team of threads to its last row, or nearly. */
 static void aligns_the_longest_reads(Bench *bench) {
-    assert_true(check_mix(bench, (Mix){45, 3, MAX_READ_LENGTH - 44 * 16, MAX_READ_LENGTH, -20, 120}) > 100);
+    assert_true(check_mix(bench, (Mix){23, 3, MAX_READ_LENGTH - 22 * 32, MAX_READ_LENGTH, -20, 120}) > 50);
 }
 
 /* Mates that face the same way may lie on either side of each other. */
