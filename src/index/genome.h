@@ -2,6 +2,7 @@
 #pragma once
 #include "fasta.h"
 #include "index/file.h"
+#include "letters.h"
 
 /* Zeroed, it is empty. */
 typedef struct {
@@ -14,12 +15,6 @@ typedef struct {
 /* The Reference's length, when its last contig ends at `end`. */
 static inline int64_t length_with_margin(int64_t end) {
     return (end + REFERENCE_MARGIN + 63) / 64 * 64;
-}
-
-/* Eight letters from eight bases, whose two bits are given a byte apart. */
-static inline uint64_t spell_bases(uint64_t low, uint64_t high) {
-    return 'A' * UINT64_C(0x0101010101010101) + ('C' - 'A') * low + ('G' - 'A') * high +
-           ('T' + 'A' - 'C' - 'G') * (low & high);
 }
 
 /* Turns the FASTA's U into T on the way. Call genome_free even after a failure. */

@@ -133,12 +133,6 @@ size_t gpu_index_bytes(const Index *index, bool with_fm) {
     return bytes;
 }
 
-/* Moves bit i of the low byte to the lowest bit of byte i. */
-static uint64_t spread_byte(uint64_t bits) {
-    const uint64_t ones = 0x0101010101010101;
-    return ((((bits & 0xff) * ones & 0x8040201008040201) + 0x7f * ones) >> 7) & ones;
-}
-
 static void restore_rare_letters(const Index *index, int64_t position, int64_t end, char *letters) {
     const LetterRun *runs = index->sections[SECTION_LETTER_RUNS].data;
     size_t count = index->file.header.run_count, first = 0;

@@ -11,7 +11,7 @@ bool pages_reserve(Pages *pages, size_t bytes, Error *error) {
     void *data = pages->data ? mremap(pages->data, pages->bytes, size, MREMAP_MAYMOVE)
                              : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (data == MAP_FAILED)
-        return FAIL(error, "out of host memory: the index needs %zu MB more; free some, or use a larger machine",
+        return FAIL(error, "out of host memory: %zu MB more were needed; free some, or use a larger machine",
                     (size - pages->bytes) / 1000000 + 1);
     (void)madvise(data, size, MADV_HUGEPAGE);
     *pages = (Pages){data, size};

@@ -1,0 +1,66 @@
+/* Reading BAM records where they lie, not compressed, at any alignment. */
+#pragma once
+#include <htslib/sam.h>
+#include <stdbool.h>
+#include <string.h>
+
+typedef struct {
+    int32_t contig, position; /* from 0; both -1 for nowhere */
+} Place;
+
+/* How a BAM record opens. */
+typedef struct {
+    uint32_t size; /* of the rest */
+    Place place;
+    uint8_t name_size, mapq;
+    uint16_t bin, cigar_length, flags;
+    uint32_t length;
+    Place mate_place;
+    int32_t template_length;
+} BamHead;
+_Static_assert(sizeof(BamHead) == 36, "BAM's layout has no padding");
+
+static inline BamHead record_head(const char *record) {
+    BamHead head;
+    memcpy(&head, record, sizeof head);
+    return head;
+}
+
+/* With its own size field. */
+static inline size_t record_size(const char *record) {
+    uint32_t size;
+    memcpy(&size, record, sizeof size);
+    return sizeof size + size;
+}
+
+static inline bool record_is_primary(const char *record) {
+    return !(record_head(record).flags & (BAM_FSECONDARY | BAM_FSUPPLEMENTARY));
+}
+
+/* Ends in a NUL. */
+static inline const char *record_name(const char *record) {
+    return record + sizeof(BamHead);
+}
+
+static inline uint32_t record_operation(const char *record, int number) {
+    uint32_t operation;
+    memcpy(&operation, record_name(record) + record_head(record).name_size + number * sizeof operation,
+           sizeof operation);
+    return operation;
+}
+
+/* On the reference; 0 when unmapped. */
+static inline int32_t record_span(const char *record) {
+    int32_t span = 0;
+    for (int i = 0; i < record_head(record).cigar_length; i++) {
+        uint32_t operation = record_operation(record, i);
+        span += bam_cigar_type(bam_cigar_op(operation)) & 2 ? (int32_t)bam_cigar_oplen(operation) : 0;
+    }
+    return span;
+}
+
+static inline const uint8_t *record_qualities(const char *record) {
+    BamHead head = record_head(record);
+    return (const uint8_t *)record_name(record) + head.name_size + head.cigar_length * sizeof(uint32_t) +
+           (head.length + 1) / 2;
+}

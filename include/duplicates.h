@@ -1,0 +1,39 @@
+/* What duplicate marking found, in the terms of Picard's MarkDuplicates. */
+#pragma once
+#include <stdint.h>
+#include <stdio.h>
+
+enum { DEFAULT_OPTICAL_DISTANCE = 100, MAX_OPTICAL_DISTANCE = INT16_MAX };
+
+typedef struct {
+    uint64_t unpaired_reads; /* mapped, with no mapped mate */
+    uint64_t pairs;          /* with both mates mapped */
+    uint64_t other_records;  /* secondary and supplementary */
+    uint64_t unmapped_reads;
+    uint64_t unpaired_duplicates, pair_duplicates;
+    uint64_t optical_duplicates; /* of the pair duplicates */
+} LibraryCounts;
+
+/* Borrows its arrays, which are in the order of the names. */
+typedef struct {
+    size_t count;
+    const char *const *names; /* NULL for the reads whose group names no library */
+    const LibraryCounts *libraries;
+} DuplicateCounts;
+
+void library_counts_add(LibraryCounts *sum, const LibraryCounts *counts);
+LibraryCounts duplicate_totals(const DuplicateCounts *counts);
+
+static inline uint64_t examined_reads(const LibraryCounts *counts) {
+    return counts->unpaired_reads + 2 * counts->pairs;
+}
+
+static inline uint64_t duplicate_reads(const LibraryCounts *counts) {
+    return counts->unpaired_duplicates + 2 * counts->pair_duplicates;
+}
+
+/* The number of distinct molecules that the pairs were drawn from, or 0 when there are no duplicates to tell by. */
+uint64_t estimate_library_size(const LibraryCounts *counts);
+
+/* Picard's metrics file. `sample` must be one word. */
+void print_duplicate_metrics(FILE *file, const DuplicateCounts *counts, const char *sample);

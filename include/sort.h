@@ -1,0 +1,60 @@
+/* Sorts BAM records by coordinate within a memory bound, and marks duplicates.
+ *
+ * It is a distribution sort. Threads deal their records onto piles by position, and the piles are kept compressed, in
+ * memory and then on disk. At the end, piles that are too large are dealt again, and small ones are joined. Each
+ * resulting part is sorted by itself, so nothing is merged and no step visits every record on one thread. */
+#pragma once
+#include "buffer.h"
+#include "core/reference.h"
+#include "duplicates.h"
+
+#define DEFAULT_SORT_MEMORY ((size_t)8 << 30)
+#define MIN_SORT_MEMORY ((size_t)1 << 20)
+
+typedef struct {
+    bool wanted;
+    size_t memory;      /* in bytes */
+    const char *folder; /* for temporary files */
+    bool mark_duplicates;
+    int optical_distance; /* in pixels */
+} SortOptions;
+
+typedef struct RecordSort RecordSort;
+
+/* Whether temporary files can be made in `folder`. */
+MUST_CHECK bool sort_check_folder(const char *folder, Error *error);
+
+/* `header` is SAM's text, ending in a NUL, and gives the libraries. `reserved` is how many bytes the caller will hold
+ * for each byte of a part that it loads. Borrows the folder's name and the reference. The caller owns the result. */
+MUST_CHECK RecordSort *sort_new(const SortOptions *options, const Reference *reference, const char *header, int threads,
+                                int reserved, Error *error);
+void sort_free(RecordSort *sort);
+
+/* Takes records in the unsorted output's order: a read's primary record first, and both mates in one call. Reads are
+ * numbered from `*next_read`, which is advanced. Their numbers must be unique, and decide only between reads of the
+ * same name. No two calls may run with the same `thread` at once. */
+MUST_CHECK bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, uint64_t *next_read,
+                         Error *error);
+
+/* After the last sort_add: finds the duplicates, and cuts the records into parts. */
+MUST_CHECK bool sort_finish(RecordSort *sort, Error *error);
+
+size_t sort_part_count(const RecordSort *sort);
+uint64_t sort_spilled_bytes(const RecordSort *sort);
+
+/* NULL unless duplicates are marked. */
+const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort);
+
+typedef struct {
+    uint64_t key;
+    const char *record;
+} SortedRecord;
+
+/* The sort's, until that thread loads another. */
+typedef struct {
+    const SortedRecord *records;
+    size_t count;
+} SortedPart;
+
+/* The parts' records, one part after another, are the sorted file's. */
+MUST_CHECK bool sort_load_part(RecordSort *sort, int thread, size_t number, SortedPart *part, Error *error);

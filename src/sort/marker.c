@@ -1,0 +1,157 @@
+#include "marker.h"
+
+#include <stdlib.h>
+
+#include "bam_record.h"
+#include "parallel.h"
+#include "sets.h"
+#include "signature.h"
+
+/* Mates' ends go with the unpaired reads, which are few in a paired run, so their tables stay small. */
+enum { PAIRS, UNPAIRED, PILE_KINDS };
+
+enum { COUNTS_PADDING = 2 }; /* keeps two threads' counts off one cache line */
+
+typedef struct {
+    SetFinder finder;
+    uint64_t read_limit; /* above every read's number so far */
+} Clerk;
+
+struct Marker {
+    const Table *table;
+    const Reference *reference;
+    Libraries libraries;
+    Piles piles[PILE_KINDS];
+    Clerk *clerks; /* one a thread */
+    Pages marks;
+    DuplicateCounts counts;
+};
+
+static bool start(Marker *marker, const char *header, int optical_distance, size_t tray_memory, Error *error) {
+    const Table *table = marker->table;
+    if (!libraries_parse(&marker->libraries, header, error) ||
+        !(marker->clerks = allocate_zeroed((size_t)table->threads, sizeof(Clerk), error)))
+        return false;
+    for (int i = 0; i < table->threads; i++) {
+        SetFinder *finder = &marker->clerks[i].finder;
+        finder->optical_distance = optical_distance;
+        if (!(finder->counts = allocate_zeroed(marker->libraries.count + COUNTS_PADDING, sizeof(LibraryCounts), error)))
+            return false;
+    }
+    for (int kind = 0; kind < PILE_KINDS; kind++)
+        if (!piles_init(&marker->piles[kind], table, &SIGNATURE_ITEMS, NULL, SIZE_MAX, tray_memory / PILE_KINDS, error))
+            return false;
+    return true;
+}
+
+Marker *marker_new(const Table *table, const Reference *reference, const char *header, int optical_distance,
+                   size_t tray_memory, Error *error) {
+    Marker *marker = allocate_zeroed(1, sizeof *marker, error);
+    if (!marker)
+        return NULL;
+    *marker = (Marker){.table = table, .reference = reference};
+    if (!start(marker, header, optical_distance, tray_memory, error)) {
+        marker_free(marker);
+        return NULL;
+    }
+    return marker;
+}
+
+void marker_free(Marker *marker) {
+    if (!marker)
+        return;
+    for (int i = 0; marker->clerks && i < marker->table->threads; i++) {
+        set_finder_free(&marker->clerks[i].finder);
+        free(marker->clerks[i].finder.counts);
+    }
+    for (int kind = 0; kind < PILE_KINDS; kind++)
+        piles_free(&marker->piles[kind]);
+    libraries_free(&marker->libraries);
+    pages_free(&marker->marks);
+    free(marker->clerks);
+    free(marker);
+}
+
+/* By the hash's high half, as the tables of sets use its low half. */
+static size_t pile_of(const Piles *piles, uint64_t first, uint64_t second) {
+    return (ends_hash(first, second) >> 32) * piles->count >> 32;
+}
+
+static bool add_signature(Marker *marker, int thread, const char *record, const char *mate, uint64_t read,
+                          Error *error) {
+    Signature signature = make_signature(marker->reference, &marker->libraries, record, mate, read);
+    LibraryCounts *counts = &marker->clerks[thread].finder.counts[library_of(&signature)];
+    ++*(mate ? &counts->pairs : &counts->unpaired_reads);
+    const uint64_t *ends = signature.ends;
+    Piles *piles = &marker->piles[mate ? PAIRS : UNPAIRED], *unpaired = &marker->piles[UNPAIRED];
+    for (int i = 0; mate && i < 2; i++)
+        if (!piles_add(unpaired, thread, pile_of(unpaired, ends[i], 0), ends[i] | MATE_END, NULL, 0, error))
+            return false;
+    return piles_add(piles, thread, pile_of(piles, ends[0], ends[1]), ends[0], (const char *)&signature + sizeof *ends,
+                     sizeof signature - sizeof *ends, error);
+}
+
+bool marker_add(Marker *marker, int thread, const char *records, size_t size, uint64_t first_read, Error *error) {
+    Clerk *clerk = &marker->clerks[thread];
+    const Libraries *libraries = &marker->libraries;
+    uint64_t next_read = first_read;
+    const char *first_mate = NULL;
+    for (const char *record = records; record < records + size; record += record_size(record)) {
+        int flags = record_head(record).flags;
+        next_read += record_is_primary(record);
+        if (!record_is_primary(record) || flags & BAM_FUNMAP) {
+            LibraryCounts *counts = &clerk->finder.counts[libraries->groups[group_of(libraries, record)].library];
+            ++*(flags & BAM_FUNMAP ? &counts->unmapped_reads : &counts->other_records);
+        } else if ((flags & (BAM_FPAIRED | BAM_FMUNMAP)) != BAM_FPAIRED) {
+            if (!add_signature(marker, thread, record, NULL, next_read - 1, error))
+                return false;
+        } else if (!first_mate) {
+            first_mate = record;
+        } else {
+            if (!add_signature(marker, thread, first_mate, record, next_read - 2, error))
+                return false;
+            first_mate = NULL;
+        }
+    }
+    clerk->read_limit = next_read > clerk->read_limit ? next_read : clerk->read_limit;
+    return true;
+}
+
+static bool mark_one_pile(void *context, size_t number, int thread, Error *error) {
+    Marker *marker = context;
+    size_t pair_piles = marker->piles[PAIRS].count;
+    const Piles *piles = &marker->piles[number < pair_piles ? PAIRS : UNPAIRED];
+    SetFinder *finder = &marker->clerks[thread].finder;
+    finder->marks = marker->marks.data;
+    return mark_pile(finder, piles, &piles->piles[number < pair_piles ? number : number - pair_piles], error);
+}
+
+bool marker_finish(Marker *marker, Error *error) {
+    const Table *table = marker->table;
+    Piles *piles = marker->piles;
+    uint64_t reads = 0;
+    for (const Clerk *clerk = marker->clerks; clerk < marker->clerks + table->threads; clerk++)
+        reads = clerk->read_limit > reads ? clerk->read_limit : reads;
+    if (!piles_end_dealing(&piles[PAIRS], error) || !piles_end_dealing(&piles[UNPAIRED], error) ||
+        !piles_split(&piles[PAIRS], table->thread_memory, error) ||
+        !piles_split(&piles[UNPAIRED], table->thread_memory, error) ||
+        !pages_reserve(&marker->marks, (reads / 64 + 1) * sizeof(uint64_t), error) ||
+        !parallel_for(table->threads, piles[PAIRS].count + piles[UNPAIRED].count, mark_one_pile, marker, error))
+        return false;
+    LibraryCounts *sums = marker->clerks[0].finder.counts;
+    for (int i = 0; i < table->threads; i++) {
+        set_finder_free(&marker->clerks[i].finder);
+        for (size_t library = 0; i > 0 && library < marker->libraries.count; library++)
+            library_counts_add(&sums[library], &marker->clerks[i].finder.counts[library]);
+    }
+    marker->counts = (DuplicateCounts){marker->libraries.count, marker->libraries.names, sums};
+    return true;
+}
+
+const uint64_t *marker_marks(const Marker *marker) {
+    return marker->marks.data;
+}
+
+const DuplicateCounts *marker_counts(const Marker *marker) {
+    return &marker->counts;
+}

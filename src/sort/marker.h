@@ -1,0 +1,22 @@
+/* Duplicate marking, apart from the sort's records: signatures are dealt onto piles of their own by a hash of their
+ * ends, and the result is a bit for each read. So mates needn't meet again, wherever they lie. */
+#pragma once
+#include "core/reference.h"
+#include "duplicates.h"
+#include "piles.h"
+
+typedef struct Marker Marker;
+
+/* `header` is as in sort_new. Borrows the table and the reference. The caller owns the result. */
+MUST_CHECK Marker *marker_new(const Table *table, const Reference *reference, const char *header, int optical_distance,
+                              size_t tray_memory, Error *error);
+void marker_free(Marker *marker);
+
+/* Takes what sort_add takes. */
+MUST_CHECK bool marker_add(Marker *marker, int thread, const char *records, size_t size, uint64_t first_read,
+                           Error *error);
+MUST_CHECK bool marker_finish(Marker *marker, Error *error);
+
+/* After marker_finish. Bit `read % 64` of word `read / 64` is set for a duplicate. */
+const uint64_t *marker_marks(const Marker *marker);
+const DuplicateCounts *marker_counts(const Marker *marker);

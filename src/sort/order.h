@@ -1,0 +1,28 @@
+/* The order of records, and the sorting of one part in memory.
+ *
+ * Records go by contig, position and strand, as in samtools, and then by a hash of the name, so the order doesn't
+ * depend on where in the input a read stood. An item of a pile is a record's serial number and the record. */
+#pragma once
+#include "bam_record.h"
+#include "core/portable.h"
+#include "piles.h"
+#include "sort.h"
+
+enum { SERIAL_READ_SHIFT = 16 }; /* a serial number is the read's, and below it the record's among the read's */
+
+extern const ItemKind RECORD_ITEMS; /* its context is the Reference */
+
+/* Below 2 * (reference->length + 1). */
+static inline uint64_t position_key(const Reference *reference, const char *record) {
+    BamHead head = record_head(record);
+    if (head.place.contig < 0)
+        return 2 * (uint64_t)reference->length;
+    return 2 * (uint64_t)(reference->contigs[head.place.contig].start + head.place.position) +
+           !!(head.flags & BAM_FREVERSE);
+}
+
+uint64_t name_hash(const char *record);
+
+/* Each record must follow its serial number in memory, and have its position_key. `spare` is as large as `records`.
+ * Returns whichever of the two holds the result. */
+SortedRecord *sort_records(SortedRecord *records, SortedRecord *spare, size_t count);

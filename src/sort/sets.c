@@ -1,0 +1,134 @@
+#include "sets.h"
+
+#include "optical.h"
+#include "signature.h"
+
+typedef struct {
+    Signature best;
+    uint32_t sizes[2]; /* by the strand of read 1; they stop just past MAX_OPTICAL_SET */
+    bool is_marked;    /* the best too, as a pair has the same end */
+} Set;
+
+void set_finder_free(SetFinder *finder) {
+    block_reader_free(&finder->reader);
+    pages_free(&finder->sets);
+    pages_free(&finder->slots);
+    buffer_free(&finder->spots);
+}
+
+/* A slot holds a set's number from 1, or 0. */
+static uint32_t *find_slot(const SetFinder *finder, uint64_t first, uint64_t second) {
+    uint32_t *slots = finder->slots.data;
+    const Set *sets = finder->sets.data;
+    size_t slot = ends_hash(first, second) & finder->slot_mask;
+    while (slots[slot] && (sets[slots[slot] - 1].best.ends[0] != first || sets[slots[slot] - 1].best.ends[1] != second))
+        slot = (slot + 1) & finder->slot_mask;
+    return &slots[slot];
+}
+
+static void mark(SetFinder *finder, const Signature *signature) {
+    bool is_pair = signature->ends[1] != 0;
+    for (uint64_t read = signature->read; read <= (uint64_t)signature->read + is_pair; read++)
+        atomic_fetch_or_explicit(&finder->marks[read / 64], UINT64_C(1) << read % 64, memory_order_relaxed);
+    LibraryCounts *counts = &finder->counts[library_of(signature)];
+    ++*(is_pair ? &counts->pair_duplicates : &counts->unpaired_duplicates);
+}
+
+static void enter(SetFinder *finder, const Signature *signature) {
+    uint32_t *slot = find_slot(finder, signature->ends[0], signature->ends[1]);
+    Set *set = (Set *)finder->sets.data + (*slot ? *slot - 1 : finder->set_count);
+    if (!*slot) {
+        *slot = (uint32_t)++finder->set_count;
+        *set = (Set){.best = *signature};
+    } else {
+        finder->has_located_copies |= signature->location.has_location;
+        bool wins = is_better(signature, &set->best);
+        mark(finder, wins ? &set->best : signature);
+        if (wins)
+            set->best = *signature;
+    }
+    uint32_t *size = &set->sizes[signature->location.first_is_reverse];
+    *size += *size <= MAX_OPTICAL_SET;
+}
+
+static bool enter_block(void *context, const char *items, size_t size, Error *error) {
+    (void)error;
+    for (const char *item = items; item < items + size;) {
+        if (item_word(item) & MATE_END) {
+            item += sizeof(uint64_t);
+            continue;
+        }
+        Signature signature;
+        memcpy(&signature, item, sizeof signature);
+        enter(context, &signature);
+        item += sizeof signature;
+    }
+    return true;
+}
+
+static void note_mate_end(SetFinder *finder, uint64_t end) {
+    uint32_t number = *find_slot(finder, end, 0);
+    Set *set = number ? (Set *)finder->sets.data + number - 1 : NULL;
+    if (set && !set->is_marked) {
+        mark(finder, &set->best);
+        set->is_marked = true;
+    }
+}
+
+static bool note_spot(SetFinder *finder, const Signature *signature, Error *error) {
+    const Location *place = &signature->location;
+    uint32_t number = *find_slot(finder, signature->ends[0], signature->ends[1]);
+    uint32_t size = ((const Set *)finder->sets.data)[number - 1].sizes[place->first_is_reverse];
+    Spot spot = {
+        .surface = (uint64_t)number << 32 | (uint64_t)(place->group << 1 | place->first_is_reverse) << 16 | place->tile,
+        .x = place->x,
+        .y = place->y,
+        .library = (uint16_t)library_of(signature),
+    };
+    return size < 2 || size > MAX_OPTICAL_SET || buffer_append(&finder->spots, &spot, sizeof spot, error);
+}
+
+/* What can be told only once the sets are whole. */
+static bool review_block(void *context, const char *items, size_t size, Error *error) {
+    for (const char *item = items; item < items + size;) {
+        if (item_word(item) & MATE_END) {
+            note_mate_end(context, item_word(item) & ~MATE_END);
+            item += sizeof(uint64_t);
+            continue;
+        }
+        Signature signature;
+        memcpy(&signature, item, sizeof signature);
+        if (signature.ends[1] && signature.location.has_location && !note_spot(context, &signature, error))
+            return false;
+        item += sizeof signature;
+    }
+    return true;
+}
+
+static void count_optical(void *context, int library) {
+    ((SetFinder *)context)->counts[library].optical_duplicates++;
+}
+
+bool mark_pile(SetFinder *finder, const Piles *piles, const Pile *pile, Error *error) {
+    size_t signatures = (pile->bytes - pile->items * sizeof(uint64_t)) / (sizeof(Signature) - sizeof(uint64_t));
+    if (signatures == 0)
+        return true;
+    /* Most look-ups of a mate's end find nothing, which is quickest in a table that is nearly empty. */
+    size_t max_sets = pile->has_one_key ? 1 : signatures;
+    size_t slots = (size_t)4 << highest_bit(pile->has_one_key ? 1 : signatures + (pile->items - signatures) / 8);
+    if (!pages_reserve(&finder->sets, max_sets * sizeof(Set), error) ||
+        !pages_reserve(&finder->slots, slots * sizeof(uint32_t), error))
+        return false;
+    memset(finder->slots.data, 0, slots * sizeof(uint32_t));
+    finder->slot_mask = slots - 1;
+    finder->set_count = finder->spots.size = 0;
+    finder->has_located_copies = false;
+    if (!pile_visit(piles, pile, &finder->reader, enter_block, finder, error))
+        return false;
+    if ((finder->has_located_copies || signatures < pile->items) &&
+        !pile_visit(piles, pile, &finder->reader, review_block, finder, error))
+        return false;
+    find_optical_duplicates((Spot *)finder->spots.data, finder->spots.size / sizeof(Spot), finder->optical_distance,
+                            count_optical, finder);
+    return true;
+}

@@ -1,0 +1,121 @@
+#include "signature.h"
+
+#include <ctype.h>
+
+#include "core/limits.h"
+#include "order.h"
+#include "sets.h"
+
+enum {
+    MIN_GOOD_QUALITY = 15,
+    MAX_READ_SCORE = INT16_MAX / 2, /* Picard's cap */
+    NO_QUALITY = 0xff,
+    CONTIG_GAP = 2 * MAX_READ_LENGTH, /* keeps ends that hang off neighbouring contigs apart */
+    LOCATION_BIAS = 0x8000,
+};
+
+_Static_assert(2 * (MAX_GENOME_LENGTH + (int64_t)MAX_CONTIGS * CONTIG_GAP) < INT64_C(1) << END_LIBRARY_SHIFT,
+               "a position stays below the library");
+
+static size_t item_size(const char *item) {
+    return item_word(item) & MATE_END ? sizeof(uint64_t) : sizeof(Signature);
+}
+
+static Key item_key(const void *context, const char *item) {
+    (void)context;
+    uint64_t first = item_word(item), second = first & MATE_END ? 0 : item_word(item + sizeof first);
+    return (Key){{ends_hash(first & ~MATE_END, second), first & ~MATE_END, second}};
+}
+
+/* With 1,024 piles, a table of the sets of 100 million pairs has slots that fit the second-level cache. */
+const ItemKind SIGNATURE_ITEMS = {item_size, item_key, false, SET_BYTES_AN_ITEM, 1024, 16 << 10};
+
+static int clip_length(uint32_t operation) {
+    int kind = bam_cigar_op(operation);
+    return kind == BAM_CSOFT_CLIP || kind == BAM_CHARD_CLIP ? (int)bam_cigar_oplen(operation) : 0;
+}
+
+static uint64_t end_of(const Reference *reference, const char *record, uint64_t library) {
+    BamHead head = record_head(record);
+    bool reverse = head.flags & BAM_FREVERSE;
+    int64_t position =
+        reference->contigs[head.place.contig].start + (int64_t)head.place.contig * CONTIG_GAP + head.place.position;
+    position += reverse ? record_span(record) - 1 + clip_length(record_operation(record, head.cigar_length - 1))
+                        : -clip_length(record_operation(record, 0));
+    return library << END_LIBRARY_SHIFT | (uint64_t)position << 1 | reverse;
+}
+
+static uint32_t score_of(const char *record) {
+    const uint64_t ones = UINT64_C(0x0101010101010101), even_bytes = UINT64_C(0x00ff00ff00ff00ff);
+    const uint8_t *qualities = record_qualities(record);
+    uint32_t length = record_head(record).length, at = 0;
+    if (length == 0 || qualities[0] == NO_QUALITY)
+        return 0;
+    /* Eight at a time. Qualities are below 128, so the addition sets a good one's top bit and carries nothing. */
+    uint64_t sums = 0, score = 0;
+    for (; at + sizeof sums <= length; at += sizeof sums) {
+        uint64_t eight = item_word((const char *)qualities + at);
+        eight &= ((eight + (128 - MIN_GOOD_QUALITY) * ones) >> 7 & ones) * 0xff;
+        sums += (eight & even_bytes) + (eight >> 8 & even_bytes);
+    }
+    for (; sums; sums >>= 16)
+        score += sums & UINT16_MAX;
+    for (; at < length; at++)
+        score += qualities[at] >= MIN_GOOD_QUALITY ? qualities[at] : 0;
+    return score < MAX_READ_SCORE ? (uint32_t)score : MAX_READ_SCORE;
+}
+_Static_assert(MAX_READ_LENGTH / 4 * 128 <= UINT16_MAX, "the sums' 16-bit lanes hold a read");
+
+/* What follows the digits is ignored. */
+static bool parse_field(const char *text, uint16_t *value) {
+    bool negative = *text == '-';
+    const char *digits = text + negative;
+    uint32_t number = 0;
+    for (text = digits; isdigit((unsigned char)*text); text++)
+        number = 10 * number + (uint32_t)(*text - '0');
+    *value = (uint16_t)((negative ? 0 - number : number) + LOCATION_BIAS);
+    return text > digits;
+}
+
+/* Illumina's names have five or seven fields. */
+static Location locate(const char *record) {
+    enum { OLD_FIELDS = 5, NEW_FIELDS = 7 };
+    const char *fields[NEW_FIELDS + 1] = {record_name(record)};
+    int count = 1;
+    for (const char *colon; count <= NEW_FIELDS && (colon = strchr(fields[count - 1], ':'));)
+        fields[count++] = colon + 1;
+    Location location = {.has_location = true};
+    if ((count == OLD_FIELDS || count == NEW_FIELDS) && parse_field(fields[count - 3], &location.tile) &&
+        parse_field(fields[count - 2], &location.x) && parse_field(fields[count - 1], &location.y))
+        return location;
+    uint64_t hash = name_hash(record);
+    return (Location){.tile = (uint16_t)(hash >> 48), .x = (uint16_t)(hash >> 32), .y = (uint16_t)(hash >> 16)};
+}
+
+Signature make_signature(const Reference *reference, const Libraries *libraries, const char *record, const char *mate,
+                         uint64_t read) {
+    size_t group = group_of(libraries, record);
+    uint64_t library = libraries->groups[group].library;
+    uint64_t end = end_of(reference, record, library), mate_end = mate ? end_of(reference, mate, library) : 0;
+    bool swapped = mate && mate_end < end;
+    Signature signature = {
+        .ends = {swapped ? mate_end : end, swapped ? end : mate_end},
+        .read = read,
+        .score = score_of(record) + (mate ? score_of(mate) : 0),
+        .location = locate(record),
+    };
+    signature.location.group = group;
+    signature.location.first_is_reverse = end & 1;
+    return signature;
+}
+
+static Key rank(const Signature *signature) {
+    const Location *place = &signature->location;
+    uint64_t where = (uint64_t)place->tile << 48 | (uint64_t)place->x << 32 | (uint64_t)place->y << 16 | place->group;
+    return (Key){{(uint64_t)(UINT16_MAX - signature->score), where, signature->read}};
+}
+
+bool is_better(const Signature *signature, const Signature *other) {
+    Key own = rank(signature), others = rank(other);
+    return compare_keys(&own, &others) < 0;
+}

@@ -1,0 +1,257 @@
+/* The sort and the duplicate marker, against comparisons of every pair with every other. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <stdlib.h>
+
+#include "sort/optical.h"
+#include "sort/order.h"
+
+enum { LENGTH = 20, CONTIG_LENGTH = 1000000, MAX_THREADS = 5 };
+
+static const Contig CONTIGS[] = {{REFERENCE_MARGIN, CONTIG_LENGTH, 0},
+                                 {REFERENCE_MARGIN + CONTIG_LENGTH, CONTIG_LENGTH, 0}};
+static const Reference REFERENCE = {NULL, CONTIGS, 2 * (REFERENCE_MARGIN + CONTIG_LENGTH), 2};
+static const char HEADER[] = "@HD\tVN:1.6\n@RG\tID:b\tLB:two\n@RG\tID:a\tLB:one\n@RG\tLB:two\tID:c\n@PG\tID:x\n";
+
+typedef struct {
+    int contig, position, clip, quality; /* the contig is -1 when unmapped; the clip is at the 5' end */
+    bool reverse, is_marked;
+} Mate;
+
+typedef struct {
+    Mate mates[2];
+    char group;
+} Pair;
+
+static int draw(uint64_t *state, int limit) {
+    return (int)(mix64(++*state) % (uint64_t)limit);
+}
+
+static void append(Buffer *out, const void *bytes, size_t size) {
+    Error error;
+    assert_true(buffer_append(out, bytes, size, &error));
+}
+
+/* The name is the pair's number. */
+static void append_record(Buffer *out, const Pair *pair, int number, int which) {
+    const Mate *mate = &pair->mates[which], *other = &pair->mates[!which];
+    const Mate *placed = mate->contig < 0 ? other : mate;
+    uint32_t cigar[] = {bam_cigar_gen(mate->clip, BAM_CSOFT_CLIP), bam_cigar_gen(LENGTH - mate->clip, BAM_CMATCH),
+                        bam_cigar_gen(mate->clip, BAM_CSOFT_CLIP)};
+    char name[16], letters[LENGTH / 2 + LENGTH];
+    BamHead head = {
+        .place = {placed->contig, placed->contig < 0 ? -1 : placed->position},
+        .name_size = (uint8_t)(snprintf(name, sizeof name, "%d", number) + 1),
+        .cigar_length = mate->contig < 0 ? 0 : 2,
+        .flags = BAM_FPAIRED | (which ? BAM_FREAD2 : BAM_FREAD1) | (other->contig < 0 ? BAM_FMUNMAP : 0) |
+                 (mate->contig < 0 ? BAM_FUNMAP : mate->reverse * BAM_FREVERSE),
+        .length = LENGTH,
+    };
+    const char tag[] = {'R', 'G', 'Z', pair->group, '\0'};
+    head.size = sizeof head - sizeof head.size + head.name_size + 4 * head.cigar_length + sizeof letters + sizeof tag;
+    append(out, &head, sizeof head);
+    append(out, name, head.name_size);
+    append(out, cigar + mate->reverse, sizeof *cigar * head.cigar_length);
+    append(out, memset(letters, mate->quality, sizeof letters), sizeof letters);
+    append(out, tag, sizeof tag);
+}
+
+static Pair *make_pairs(int count, int places, uint64_t seed) {
+    Pair *pairs = calloc((size_t)count, sizeof *pairs);
+    for (Pair *pair = pairs; pair < pairs + count; pair++) {
+        pair->group = (char)('a' + draw(&seed, 3));
+        for (Mate *mate = pair->mates; mate < pair->mates + 2; mate++) {
+            int kind = draw(&seed, 20);
+            mate->contig = kind < 2 ? -1 : kind < 4;
+            mate->position = draw(&seed, places);
+            mate->clip = draw(&seed, 2);
+            mate->quality = 12 + draw(&seed, 30);
+            mate->reverse = draw(&seed, 2);
+        }
+    }
+    return pairs;
+}
+
+static void check_neighbours(const char *before, const char *record) {
+    BamHead a = record_head(before), b = record_head(record);
+    Key first = {{(uint32_t)a.place.contig, 2 * (uint64_t)(a.place.position + 1) + !!(a.flags & BAM_FREVERSE),
+                  name_hash(before)}};
+    Key second = {{(uint32_t)b.place.contig, 2 * (uint64_t)(b.place.position + 1) + !!(b.flags & BAM_FREVERSE),
+                   name_hash(record)}};
+    assert_true(compare_keys(&first, &second) < 0 || (compare_keys(&first, &second) == 0 && a.flags & BAM_FREAD1));
+}
+
+/* Checks the order and that every record comes back, and sets the marks. */
+static void check_records(const Buffer *sorted, Pair *pairs, int count) {
+    Buffer expected = {0};
+    int seen = 0;
+    for (const char *record = sorted->data, *before = NULL; record < sorted->data + sorted->size;
+         before = record, record += record_size(record), seen++) {
+        int number = (int)strtol(record_name(record), NULL, 10), flags = record_head(record).flags;
+        pairs[number].mates[!!(flags & BAM_FREAD2)].is_marked = flags & BAM_FDUP;
+        expected.size = 0;
+        append_record(&expected, &pairs[number], number, !!(flags & BAM_FREAD2));
+        assert_memory_equal(record_name(record), record_name(expected.data), expected.size - sizeof(BamHead));
+        if (before)
+            check_neighbours(before, record);
+    }
+    assert_int_equal(seen, 2 * count);
+    buffer_free(&expected);
+}
+
+/* Returns the sorted records. */
+static Buffer sort_pairs(Pair *pairs, int count, size_t memory, int threads) {
+    Error error;
+    SortOptions options = {true, memory, P_tmpdir, true, DEFAULT_OPTICAL_DISTANCE};
+    RecordSort *sort = sort_new(&options, &REFERENCE, HEADER, threads, 2, &error);
+    assert_non_null(sort);
+    Buffer records = {0};
+    for (int number = 0; number < count; number++, records.size = 0) {
+        uint64_t read = 2 * (uint64_t)number;
+        append_record(&records, &pairs[number], number, 0);
+        append_record(&records, &pairs[number], number, 1);
+        assert_true(sort_add(sort, number / 7 % threads, records.data, records.size, &read, &error));
+    }
+    assert_true(sort_finish(sort, &error));
+    for (size_t number = 0; number < sort_part_count(sort); number++) {
+        SortedPart part;
+        size_t before = records.size;
+        assert_true(sort_load_part(sort, 0, number, &part, &error));
+        for (size_t i = 0; i < part.count; i++)
+            append(&records, part.records[i].record, record_size(part.records[i].record));
+        assert_true(records.size - before < memory / 4);
+    }
+    assert_int_equal(sort_spilled_bytes(sort) > 0, records.size > memory / 100 && memory == MIN_SORT_MEMORY);
+    sort_free(sort);
+    check_records(&records, pairs, count);
+    return records;
+}
+
+static void test_result_is_the_same_whatever_the_memory_and_threads(void **state) {
+    (void)state;
+    static const int places[] = {1, 300, CONTIG_LENGTH - LENGTH};
+    enum { PAIRS = 30000 };
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        Pair *pairs = make_pairs(PAIRS, places[i], i << 32);
+        Buffer roomy = sort_pairs(pairs, PAIRS, 256 << 20, 1);
+        Buffer tight = sort_pairs(pairs, PAIRS, MIN_SORT_MEMORY, MAX_THREADS);
+        assert_memory_equal(roomy.data, tight.data, roomy.size);
+        buffer_free(&roomy);
+        buffer_free(&tight);
+        free(pairs);
+    }
+}
+
+static int five_prime(const Mate *mate) {
+    return mate->reverse ? mate->position + LENGTH - 1 : mate->position - mate->clip;
+}
+
+static bool same_end(const Mate *a, const Mate *b) {
+    return a->contig >= 0 && a->contig == b->contig && a->reverse == b->reverse && five_prime(a) == five_prime(b);
+}
+
+static int score(const Pair *pair) {
+    int sum = 0;
+    for (const Mate *mate = pair->mates; mate < pair->mates + 2; mate++)
+        sum += mate->contig >= 0 && mate->quality >= 15 ? mate->quality : 0;
+    return sum;
+}
+
+static bool is_whole(const Pair *pair) {
+    return pair->mates[0].contig >= 0 && pair->mates[1].contig >= 0;
+}
+
+static bool competes(const Pair *pair, const Pair *other) {
+    const Mate *a = pair->mates, *b = other->mates;
+    if ((pair->group == 'a') != (other->group == 'a'))
+        return false;
+    if (is_whole(pair))
+        return (same_end(a, b) && same_end(a + 1, b + 1)) || (same_end(a, b + 1) && same_end(a + 1, b));
+    return same_end(a, b) || same_end(a, b + 1) || same_end(a + 1, b) || same_end(a + 1, b + 1);
+}
+
+static bool is_marked(const Pair *pair) {
+    return pair->mates[0].is_marked || pair->mates[1].is_marked;
+}
+
+static void check_marks(const Pair *pairs, int count, const Pair *pair) {
+    int kept = 0;
+    bool yields = false; /* to a whole pair */
+    for (const Pair *other = pairs; other < pairs + count; other++) {
+        if (!competes(pair, other))
+            continue;
+        if (is_whole(other) != is_whole(pair))
+            yields = true;
+        else if (!is_marked(other) && ++kept)
+            assert_true(score(other) >= score(pair));
+    }
+    assert_int_equal(kept, !yields && competes(pair, pair));
+    for (const Mate *mate = pair->mates; mate < pair->mates + 2; mate++)
+        assert_int_equal(mate->is_marked, is_marked(pair) && mate->contig >= 0);
+}
+
+static void test_the_best_of_each_set_is_kept(void **state) {
+    (void)state;
+    enum { PAIRS = 1500 };
+    for (int places = 2; places <= 2000; places *= 10) {
+        Pair *pairs = make_pairs(PAIRS, places, (uint64_t)places << 32);
+        Buffer sorted = sort_pairs(pairs, PAIRS, 64 << 20, 2);
+        for (int i = 0; i < PAIRS; i++)
+            check_marks(pairs, PAIRS, &pairs[i]);
+        buffer_free(&sorted);
+        free(pairs);
+    }
+}
+
+static void count_one(void *count, int library) {
+    *(int *)count += 1 + library;
+}
+
+/* Each spot takes the lowest label among its neighbours, until nothing changes. */
+static int count_clusters(const Spot *spots, int count, int reach) {
+    int labels[100], clusters = 0;
+    for (int i = 0; i < count; i++)
+        labels[i] = i;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (int i = 0; i < count; i++)
+            for (int j = 0; j < count; j++)
+                if (spots[i].surface == spots[j].surface && abs(spots[i].x - spots[j].x) <= reach &&
+                    abs(spots[i].y - spots[j].y) <= reach && labels[j] < labels[i]) {
+                    labels[i] = labels[j];
+                    changed = true;
+                }
+    }
+    for (int i = 0; i < count; i++)
+        clusters += labels[i] == i;
+    return clusters;
+}
+
+static void test_optical_duplicates_are_all_but_one_of_each_cluster(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 2000; seed++) {
+        uint64_t random = seed << 32;
+        Spot spots[100];
+        int count = draw(&random, 100), reach = draw(&random, 12), width = 1 + draw(&random, 80), found = 0;
+        for (int i = 0; i < count; i++)
+            spots[i] =
+                (Spot){(uint64_t)draw(&random, 3), draw(&random, width), UINT16_MAX - draw(&random, width), 0, 0, 0};
+        int expected = count - count_clusters(spots, count, reach);
+        find_optical_duplicates(spots, (size_t)count, reach, count_one, &found);
+        if (found != expected)
+            fail_msg("seed %d: %d, not %d", (int)seed, found, expected);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_result_is_the_same_whatever_the_memory_and_threads),
+        cmocka_unit_test(test_the_best_of_each_set_is_kept),
+        cmocka_unit_test(test_optical_duplicates_are_all_but_one_of_each_cluster),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
