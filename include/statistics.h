@@ -1,0 +1,88 @@
+/* A run's quality figures. Each worker tallies its own batches, and the tallies are added at the end. */
+#pragma once
+#include <stdio.h>
+
+#include "core/placement.h"
+#include "core/settings.h"
+#include "duplicates.h"
+#include "index.h"
+#include "reads.h"
+
+enum { MAPQ_VALUES = 61, ORIENTATIONS = 3 };
+
+/* Nothing but counters. Reads are counted by their primary records. */
+typedef struct {
+    uint64_t reads, mapped, split;
+    uint64_t supplementary, secondary; /* records */
+    uint64_t paired, proper, both_mapped, singletons;
+    uint64_t mate_elsewhere, mate_elsewhere_confident; /* on another contig; with a MAPQ of 5 or more */
+    uint64_t orientations[ORIENTATIONS];               /* pairs on one contig, at most MAX_INSERT apart */
+    uint64_t read_through;                             /* mapped reads that run on into the adapter */
+    uint64_t mapq[MAPQ_VALUES];
+
+    /* The rest is counted only in a detailed tally. Cycles are of read 1 or single reads, and of read 2. */
+    uint64_t bases;
+    uint64_t inserts[MAX_INSERT + 1];
+    uint64_t aligned_steps[2][MAX_READ_LENGTH + 1]; /* the aligned bases of a cycle less those of the one before */
+    uint64_t mismatches[2][MAX_READ_LENGTH];
+} Counters;
+
+typedef struct {
+    const Index *index;
+    bool split_as_secondary;
+    uint64_t *contig_reads; /* NULL unless the tally is detailed */
+    Counters counters;
+} Tally;
+
+/* Borrows the index. The caller owns the result. */
+MUST_CHECK Tally *tally_new(const Index *index, bool detailed, bool split_as_secondary, Error *error);
+void tally_free(Tally *tally);
+void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results);
+void tally_add(Tally *sum, const Tally *tally);
+
+enum { MAX_WARNINGS = 4 };
+
+/* What a user would want to know of the figures. */
+typedef struct {
+    int count;
+    char texts[MAX_WARNINGS][256];
+} Warnings;
+
+/* `expected` is the orientation that the user named, or else FR. */
+Warnings find_warnings(const Counters *counters, Orientation expected);
+
+/* One input of a run: a file, or the two files of a pair. */
+typedef struct {
+    const char *paths[2];     /* the second may be NULL */
+    const InsertModel *model; /* NULL for single reads */
+    bool model_is_given;
+} InputFacts;
+
+typedef struct {
+    const char *name;
+    double seconds;
+} Timing;
+
+/* Borrows everything. */
+typedef struct {
+    const char *sample, *command_line, *index_path;
+    const InputFacts *inputs;
+    size_t input_count;
+    const Tally *tally;                /* detailed */
+    const DuplicateCounts *duplicates; /* or NULL */
+    const Warnings *warnings;
+    const Timing *phases, *stages; /* on the clock, and over all threads; each list ends with a NULL name */
+} RunFacts;
+
+void print_statistics(FILE *file, const RunFacts *facts);
+
+/* MultiQC takes one table or plot from a file, and knows such a file by its name's ending. */
+enum { MULTIQC_FILES = 4 };
+extern const char *const MULTIQC_ENDINGS[MULTIQC_FILES];
+void print_for_multiqc(FILE *file, int number, const RunFacts *facts);
+
+extern const char *const ORIENTATION_NAMES[ORIENTATIONS];
+
+static inline double percent(uint64_t part, uint64_t whole) {
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -1,0 +1,20 @@
+/* What is worked out from the counters. A figure with nothing to rest on is NaN. */
+#pragma once
+#include "statistics.h"
+
+typedef struct {
+    size_t count; /* up to the last cycle with an aligned base */
+    uint64_t aligned[MAX_READ_LENGTH];
+    double rates[MAX_READ_LENGTH];
+} Cycles;
+
+double ratio(uint64_t part, uint64_t whole);
+uint64_t sum_of(const uint64_t *counts, size_t size);
+
+/* `mate` is 0 or 1. */
+void find_cycles(const Counters *counters, int mate, Cycles *cycles);
+double mismatch_rate(const Counters *counters);
+
+/* The smallest insert that `share` of the pairs don't exceed, or 0 with no pairs. */
+int insert_quantile(const Counters *counters, double share);
+double median_insert(const Counters *counters);

@@ -1,0 +1,148 @@
+/* MultiQC's "custom content". It joins the files of all samples that have the same id into one table or plot. */
+#include <limits.h>
+#include <math.h>
+
+#include "figures.h"
+#include "json.h"
+
+enum { GENERAL, INSERTS, MAPQ, MISMATCHES };
+
+const char *const MULTIQC_ENDINGS[MULTIQC_FILES] = {".general_mqc.json", ".insert_size_mqc.json", ".mapq_mqc.json",
+                                                    ".mismatches_mqc.json"};
+
+/* A few far pairs would squeeze the rest of the plot into its left edge. */
+static const double PLOTTED_INSERTS = 0.995;
+
+typedef struct {
+    const char *key, *title, *description, *format, *scale;
+    bool is_percent;
+    double value;
+} Column;
+
+static void print_column(Json *json, const Column *column) {
+    json_open(json, NULL, '{');
+    json_open(json, column->key, '{');
+    json_text(json, "title", column->title);
+    json_text(json, "description", column->description);
+    json_text(json, "format", column->format);
+    json_text(json, "scale", column->scale);
+    json_count(json, "min", 0);
+    if (column->is_percent) {
+        json_count(json, "max", 100);
+        json_text(json, "suffix", "%");
+    }
+    json_close(json, '}');
+    json_close(json, '}');
+}
+
+static void print_general(Json *json, const RunFacts *facts) {
+    const Counters *counters = &facts->tally->counters;
+    LibraryCounts totals = facts->duplicates ? duplicate_totals(facts->duplicates) : (LibraryCounts){0};
+    const Column columns[] = {
+        {"reads", "Reads", "Reads in the input", "{:,.0f}", "Blues", false, (double)counters->reads},
+        {"mapped", "Mapped", "Reads that mapped", "{:,.2f}", "RdYlGn", true,
+         100 * ratio(counters->mapped, counters->reads)},
+        {"proper", "Proper", "Paired reads in proper pairs", "{:,.2f}", "RdYlGn", true,
+         100 * ratio(counters->proper, counters->paired)},
+        {"duplicates", "Duplicates", "Mapped reads marked as duplicates", "{:,.2f}", "OrRd", true,
+         100 * ratio(duplicate_reads(&totals), examined_reads(&totals))},
+        {"mismatches", "Mismatches", "Aligned bases that differ from the reference", "{:,.2f}", "OrRd", true,
+         100 * mismatch_rate(counters)},
+        {"adapter", "Adapter", "Mapped reads that run on into the adapter", "{:,.2f}", "OrRd", true,
+         100 * ratio(counters->read_through, counters->mapped)},
+        {"insert", "Insert", "Median insert size", "{:,.0f}", "Purples", false, median_insert(counters)},
+    };
+    const Column *end = columns + sizeof columns / sizeof *columns;
+    json_text(json, "id", "aligner_general");
+    json_text(json, "namespace", "aligner");
+    json_text(json, "plot_type", "generalstats");
+    json_open(json, "pconfig", '[');
+    for (const Column *column = columns; column < end; column++)
+        print_column(json, column);
+    json_close(json, ']');
+    json_open(json, "data", '{');
+    json_open(json, facts->sample, '{');
+    json_count(json, columns->key, counters->reads); /* a real number would lose its last digits */
+    for (const Column *column = columns + 1; column < end; column++)
+        if (!isnan(column->value))
+            json_real(json, column->key, column->value);
+    json_close(json, '}');
+}
+
+typedef struct {
+    const char *id, *title, *description, *x_label, *y_label;
+} Plot;
+
+static const Plot PLOTS[MULTIQC_FILES] = {
+    [INSERTS] = {"aligner_insert_size", "Insert size", "Pairs on one contig, without the longest 0.5%.",
+                 "Insert size (bases)", "Pairs"},
+    [MAPQ] = {"aligner_mapq", "Mapping quality", "Primary records of mapped reads.", "MAPQ", "Reads"},
+    [MISMATCHES] = {"aligner_mismatches", "Mismatches by cycle", "Aligned bases that differ from the reference.",
+                    "Cycle", "Mismatches (%)"},
+};
+
+static void open_plot(Json *json, const Plot *plot) {
+    char text[64];
+    json_text(json, "id", plot->id);
+    json_text(json, "parent_id", "aligner");
+    json_text(json, "parent_name", "aligner");
+    json_text(json, "parent_description", "Short-read alignment.");
+    json_text(json, "section_name", plot->title);
+    json_text(json, "description", plot->description);
+    json_text(json, "plot_type", "linegraph");
+    json_open(json, "pconfig", '{');
+    (void)snprintf(text, sizeof text, "%s_plot", plot->id);
+    json_text(json, "id", text);
+    (void)snprintf(text, sizeof text, "aligner: %s", plot->title);
+    json_text(json, "title", text);
+    json_text(json, "xlab", plot->x_label);
+    json_text(json, "ylab", plot->y_label);
+    json_count(json, "ymin", 0);
+    json_close(json, '}');
+    json_open(json, "data", '{');
+}
+
+static void print_histogram(Json *json, const char *sample, const uint64_t *counts, int size) {
+    json_open(json, sample, '{');
+    for (int value = 0; value < size; value++) {
+        char key[16];
+        (void)snprintf(key, sizeof key, "%d", value);
+        json_count(json, key, counts[value]);
+    }
+    json_close(json, '}');
+}
+
+static void print_cycles(Json *json, const RunFacts *facts, int mate) {
+    const Counters *counters = &facts->tally->counters;
+    Cycles cycles;
+    find_cycles(counters, mate, &cycles);
+    if (mate > 0 && cycles.count == 0)
+        return;
+    char key[NAME_MAX + 16];
+    (void)snprintf(key, sizeof key, "%s%s", facts->sample, !counters->paired ? "" : mate ? " read 2" : " read 1");
+    json_open(json, key, '{');
+    for (size_t cycle = 0; cycle < cycles.count; cycle++) {
+        (void)snprintf(key, sizeof key, "%zu", cycle + 1);
+        if (cycles.aligned[cycle])
+            json_real(json, key, 100 * cycles.rates[cycle]);
+    }
+    json_close(json, '}');
+}
+
+void print_for_multiqc(FILE *file, int number, const RunFacts *facts) {
+    const Counters *counters = &facts->tally->counters;
+    Json *json = &(Json){.file = file};
+    json_open(json, NULL, '{');
+    if (number == GENERAL)
+        print_general(json, facts);
+    else
+        open_plot(json, &PLOTS[number]);
+    if (number == INSERTS && counters->paired)
+        print_histogram(json, facts->sample, counters->inserts, insert_quantile(counters, PLOTTED_INSERTS) + 1);
+    if (number == MAPQ)
+        print_histogram(json, facts->sample, counters->mapq, MAPQ_VALUES);
+    for (int mate = 0; number == MISMATCHES && mate < 2; mate++)
+        print_cycles(json, facts, mate);
+    json_close(json, '}');
+    json_close(json, '}');
+}

@@ -1,0 +1,202 @@
+#include <htslib/sam.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "buffer.h"
+#include "letters.h"
+#include "statistics.h"
+
+enum {
+    CONFIDENT_MAPQ = 5, /* samtools flagstat's */
+    MIN_ADAPTER = 10,   /* the bases of adapter that tell read-through from chance */
+    ADAPTER_SLACK = 3,  /* an adapter's first bases may match the reference, and so escape the clip */
+    PREFETCH_DISTANCE = 16,
+};
+
+/* How Illumina's TruSeq and Nextera adapters, and MGI's two, open. */
+static const char ADAPTERS[][MIN_ADAPTER + 1] = {"AGATCGGAAG", "CTGTCTCTTA", "AAGTCGGAGG", "AAGTCGGATC"};
+
+Tally *tally_new(const Index *index, bool detailed, bool split_as_secondary, Error *error) {
+    Tally *tally = allocate_zeroed(1, sizeof *tally, error);
+    if (!tally)
+        return NULL;
+    tally->index = index;
+    tally->split_as_secondary = split_as_secondary;
+    if (!detailed ||
+        (tally->contig_reads = allocate_zeroed(index_reference(index)->contig_count, sizeof(uint64_t), error)))
+        return tally;
+    free(tally);
+    return NULL;
+}
+
+void tally_free(Tally *tally) {
+    if (tally)
+        free(tally->contig_reads);
+    free(tally);
+}
+
+void tally_add(Tally *sum, const Tally *tally) {
+    for (size_t i = 0; i < sizeof(Counters) / sizeof(uint64_t); i++)
+        ((uint64_t *)&sum->counters)[i] += ((const uint64_t *)&tally->counters)[i];
+    for (uint32_t i = 0; tally->contig_reads && i < index_reference(tally->index)->contig_count; i++)
+        sum->contig_reads[i] += tally->contig_reads[i];
+}
+
+/* A read and its primary placement, which is NULL when it is unmapped. */
+typedef struct {
+    const Placement *placement;
+    const uint32_t *cigar;
+    const char *bases;
+    int length;
+} Mapping;
+
+static Mapping mapping_of(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
+    const Read *read = &batch_reads(batch)[number];
+    const Placement *placement =
+        results->reads[number].count ? &results->placements[results->reads[number].first] : NULL;
+    return (Mapping){placement, placement ? results->cigars + placement->cigar : NULL, batch->text.data + read->bases,
+                     read->length};
+}
+
+static bool spans_reference(uint32_t operation) {
+    return bam_cigar_op(operation) == CIGAR_MATCH || bam_cigar_op(operation) == CIGAR_DELETION;
+}
+
+static int64_t five_prime_end(const Mapping *read) {
+    int64_t position = read->placement->position;
+    for (int i = 0; read->placement->reverse && i < read->placement->cigar_length; i++)
+        position += spans_reference(read->cigar[i]) ? (int)bam_cigar_oplen(read->cigar[i]) : 0;
+    return position;
+}
+
+/* Returns the insert of an inward pair, or else MAX_INSERT. */
+static int64_t tally_pair(Tally *tally, const Mapping *first, const Mapping *second) {
+    Counters *counters = &tally->counters;
+    const Placement *a = first->placement, *b = second->placement;
+    counters->paired += 2;
+    counters->singletons += !a != !b;
+    if (!a || !b)
+        return MAX_INSERT;
+    counters->both_mapped += 2;
+    if (a->contig != b->contig) {
+        counters->mate_elsewhere += 2;
+        counters->mate_elsewhere_confident += (a->mapq >= CONFIDENT_MAPQ) + (b->mapq >= CONFIDENT_MAPQ);
+        return MAX_INSERT;
+    }
+    int64_t inward = (five_prime_end(second) - five_prime_end(first)) * (a->reverse ? -1 : 1),
+            insert = distance(inward, 0);
+    if (insert > MAX_INSERT)
+        return MAX_INSERT;
+    Orientation orientation = a->reverse == b->reverse ? ORIENTATION_FF : inward > 0 ? ORIENTATION_FR : ORIENTATION_RF;
+    counters->orientations[orientation]++;
+    if (tally->contig_reads)
+        counters->inserts[insert]++;
+    return orientation == ORIENTATION_FR ? insert : MAX_INSERT;
+}
+
+/* Its end is clipped, and the clip lies past the mate's start or opens like a known adapter. */
+static bool reads_through(const Mapping *read, int64_t insert) {
+    uint32_t last = read->cigar[read->placement->reverse ? 0 : read->placement->cigar_length - 1];
+    int clip = (int)bam_cigar_op(last) == CIGAR_SOFT_CLIP ? (int)bam_cigar_oplen(last) : 0;
+    if (clip == 0)
+        return false;
+    int start = read->length - clip;
+    if (clip >= MIN_ADAPTER && distance(insert, start) <= ADAPTER_SLACK)
+        return true;
+    for (int at = max_int(start - ADAPTER_SLACK, 0); at <= start && at + MIN_ADAPTER <= read->length; at++)
+        for (size_t i = 0; i < sizeof ADAPTERS / sizeof *ADAPTERS; i++)
+            if (memcmp(read->bases + at, ADAPTERS[i], MIN_ADAPTER) == 0)
+                return true;
+    return false;
+}
+
+/* `count` bases from `cycle` on are aligned to the reference from `position` on, backwards on the reverse strand. An
+ * ambiguous letter on either side is a mismatch. */
+static void tally_mismatches(const BaseWord *words, const Mapping *read, int cycle, int count, int64_t position,
+                             uint64_t *mismatches) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    for (int done = 0; done < count; done += 64) {
+        int size = min_int(count - done, 64);
+        BaseWord bases = bases_from(words, read->placement->reverse ? position + count - done - 64 : position + done);
+        if (read->placement->reverse)
+            bases = (BaseWord){~reverse_bits(bases.low), ~reverse_bits(bases.high), reverse_bits(bases.ambiguous)};
+        for (int at = 0; at < size; at += 8) {
+            uint64_t letters;
+            memcpy(&letters, read->bases + cycle + done + at, sizeof letters);
+            uint64_t differs = (letters ^ spell_bases(spread_byte(bases.low >> at), spread_byte(bases.high >> at))) |
+                               spread_byte(bases.ambiguous >> at);
+            for (differs = (differs + 0x7f * ones) & 0x80 * ones & low_bits(8 * (size - at)); differs;
+                 differs &= differs - 1)
+                mismatches[cycle + done + at + lowest_bit(differs) / 8]++;
+        }
+    }
+}
+
+static void tally_cycles(Tally *tally, const Mapping *read, int mate) {
+    const Reference *reference = index_reference(tally->index);
+    const Placement *placement = read->placement;
+    int64_t position = reference->contigs[placement->contig].start + placement->position;
+    for (int i = 0, offset = 0; i < placement->cigar_length; i++) {
+        int kind = (int)bam_cigar_op(read->cigar[i]), count = (int)bam_cigar_oplen(read->cigar[i]);
+        if (kind == CIGAR_MATCH) {
+            int cycle = placement->reverse ? read->length - offset - count : offset;
+            tally->counters.aligned_steps[mate][cycle]++;
+            tally->counters.aligned_steps[mate][cycle + count]--;
+            if (placement->edits)
+                tally_mismatches(reference->words, read, cycle, count, position, tally->counters.mismatches[mate]);
+        }
+        position += spans_reference(read->cigar[i]) ? count : 0;
+        offset += kind == CIGAR_DELETION ? 0 : count;
+    }
+}
+
+static void tally_mapped(Tally *tally, const Mapping *read, ReadResult result, int64_t insert) {
+    Counters *counters = &tally->counters;
+    counters->mapped++;
+    counters->proper += result.proper;
+    counters->mapq[min_int(read->placement->mapq, MAPQ_VALUES - 1)]++;
+    counters->read_through += reads_through(read, insert);
+    counters->split += result.count > 1 && read->placement[1].kind == PLACEMENT_SUPPLEMENTARY;
+    for (const Placement *other = read->placement + 1; other < read->placement + result.count; other++)
+        if (other->kind == PLACEMENT_SUPPLEMENTARY && !tally->split_as_secondary)
+            counters->supplementary++;
+        else
+            counters->secondary += other->kind != PLACEMENT_ALTERNATIVE;
+}
+
+static void prefetch_reference(const Reference *reference, const Mapping *read) {
+    if (!read->placement || read->placement->edits == 0)
+        return;
+    int64_t position = reference->contigs[read->placement->contig].start + read->placement->position;
+    __builtin_prefetch(&reference->words[position / 64]);
+    __builtin_prefetch(&reference->words[(position + read->length) / 64 + 1]);
+    __builtin_prefetch(read->bases);
+    __builtin_prefetch(read->bases + read->length / 2);
+    __builtin_prefetch(read->bases + read->length);
+}
+
+void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results) {
+    tally->counters.reads += batch->count;
+    int64_t insert = MAX_INSERT;
+    for (uint32_t number = 0; number < batch->count; number++) {
+        Mapping read = mapping_of(batch, results, number);
+        int mate = batch->paired ? (int)(number & 1) : 0;
+        if (batch->paired && mate == 0) {
+            Mapping second = mapping_of(batch, results, number + 1);
+            insert = tally_pair(tally, &read, &second);
+        }
+        if (read.placement)
+            tally_mapped(tally, &read, results->reads[number], insert);
+        if (!tally->contig_reads)
+            continue;
+        tally->counters.bases += (uint64_t)read.length;
+        if (number + PREFETCH_DISTANCE < batch->count) {
+            Mapping ahead = mapping_of(batch, results, number + PREFETCH_DISTANCE);
+            prefetch_reference(index_reference(tally->index), &ahead);
+        }
+        if (read.placement) {
+            tally->contig_reads[read.placement->contig]++;
+            tally_cycles(tally, &read, mate);
+        }
+    }
+}
