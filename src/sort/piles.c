@@ -10,6 +10,7 @@ enum {
     MIN_TRAY_SIZE = 4096, /* a smaller block hardly compresses, and costs a system call all the same */
     MIN_PILES = 4,        /* a split needs three: below, at and above a key */
     PILES_BEFORE_LARGER_TRAYS = 256,
+    LZ4_ACCELERATION = 3, /* on BAM records, 40% faster than its default and 4% larger */
     CACHE_LINE = 64,
 };
 
@@ -73,7 +74,7 @@ static bool shelve(Piles *piles, int thread, size_t pile, const char *items, Tra
         return false;
     memcpy(block->data, &chain->last, sizeof(Link));
     if (piles->kind->compressed)
-        size = LZ4_compress_default(items, block->data + sizeof(Link), size, room);
+        size = LZ4_compress_fast(items, block->data + sizeof(Link), size, room, LZ4_ACCELERATION);
     else
         memcpy(block->data + sizeof(Link), items, tray.size);
     chain->last = (Link){.stored_size = (uint32_t)(sizeof(Link) + (size_t)size), .size = tray.size};
