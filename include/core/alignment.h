@@ -65,9 +65,10 @@ HOST_DEVICE bool stands_alone(const Work *work, const Alignment *alignment) {
     return alignment_raw_score(work, alignment) >= score_threshold(work, alignment->read);
 }
 
-/* Whether it could be reported in a proper pair. */
+/* Whether it could be reported in a proper pair. However dear clips are, it needs half of a seed's raw score. */
 HOST_DEVICE bool stands_paired(const Work *work, const Alignment *alignment) {
-    return reaches_paired_threshold(work, alignment->read, alignment->score, alignment->end - alignment->begin) ||
+    return (reaches_paired_threshold(work, alignment->read, alignment->score, alignment->end - alignment->begin) &&
+            2 * alignment_raw_score(work, alignment) >= (work->settings.seed_length - 1) * work->settings.match) ||
            stands_alone(work, alignment);
 }
 

@@ -78,7 +78,8 @@ HOST_DEVICE void trace_winner(const Work *work, uint32_t number) {
                      (ptrdiff_t)grid->rows * grid->lanes};
     Path path = trace_path(work, task, &matrix, alignment->start - alignment->begin - task->start, NULL);
     /* In a tandem repeat the window may hold a better copy. That has a slot of its own, and this one is its rival. */
-    if (!path.on_diagonal && task->score - alignment->score <= RIVAL_MARGIN * work->settings.match)
+    if (!task->whole_window && !path.on_diagonal &&
+        task->score - alignment->score <= RIVAL_MARGIN * work->settings.match)
         return;
     alignment->cigar = NULL;
     alignment->cigar_length = 0;

@@ -59,6 +59,6 @@ typedef struct {
 HOST_DEVICE Interval search_qgram(const QGroupIndex *shorter, const FmIndex *fm, uint32_t code, int q) {
     Interval rows = qgram_rows(shorter, fm, code & (uint32_t)low_bits(2 * shorter->q));
     for (int known = shorter->q; known < q && rows.begin < rows.end; known++)
-        rows = extend_left(fm, rows, (int)(code >> 2 * known & 3));
+        rows = extend_left(fm, rows, (int)(code >> (2 * known & 31) & 3));
     return rows;
 }

@@ -96,9 +96,9 @@ HOST_DEVICE void scan_window(const Work *work, const Alignment *anchor, MateRang
     int shift = range.reverse ? strand.length : 0;
     int64_t first = max_int64(range.first - shift, contig->start - strand.length + FILTER_PIECE);
     int64_t last = min_int64(range.last - shift, contig->start + contig->length - FILTER_PIECE);
-    for (; first <= last; first += FILTER_DIAGONALS) {
+    for (int scored = 0; first <= last && scored < MAX_SCORED_DIAGONALS; first += FILTER_DIAGONALS) {
         uint64_t passed = filter_diagonals(work, &strand, first) & low_bits((int)(last - first + 1));
-        for (; passed; passed &= passed - 1) {
+        for (; passed; passed &= passed - 1, scored++) {
             int64_t diagonal = first + lowest_bit(passed);
             Find find = {best_segment(work, &strand, diagonal, anchor->contig), diagonal};
             if (is_better_find(work, read, range.reverse, &find, &finds[0]))

@@ -39,7 +39,8 @@ enum {
     MAX_WINDOW_DPS = 2, /* of those, the first that get a DP of the whole window when the filter finds little */
     FILTER_PIECE = 8,   /* bases that must match for a diagonal to be scored: one chance pass in a few windows */
     FILTER_PIECES = 12, /* pieces a read */
-    TANDEM_TIES = 3,    /* this many equal DP ends are a tandem repeat; two are often one path, clipped or not */
+    MAX_SCORED_DIAGONALS = 1024, /* a window; only a microsatellite under a very wide insert passes more */
+    TANDEM_TIES = 3, /* this many equal DP ends are a tandem repeat; two are often one path, clipped or not */
 
     /* Weights are log-likelihoods in eighths of a bit. */
     POINTS_PER_BIT = 8,

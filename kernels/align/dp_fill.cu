@@ -2,6 +2,8 @@
  *
  * A team of threads in one warp fills a pair of tasks. Each thread keeps some rows in registers and runs one column
  * behind the thread above it, from which it takes H, F and the column's best so far by shuffles. */
+#include <cassert>
+
 #include "core/dp.h"
 #include "launch.cuh"
 
@@ -35,7 +37,8 @@ __device__ static uint32_t pack(int first, int second) {
 }
 
 /* PTX's byte permute. Unlike __byte_perm, a selector digit of 8 or more spreads its byte's sign. */
-__device__ static uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
+__device__ static uint32_t permute([[maybe_unused]] uint32_t low, [[maybe_unused]] uint32_t high,
+                                   [[maybe_unused]] uint32_t selector) {
     uint32_t result = 0;
 #ifdef __CUDA_ARCH__
     asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
@@ -167,6 +170,7 @@ template <int ROWS> static void launch_shape(const Work *work, int team, cudaStr
 
 void launch_dp_fill(const Work *work, cudaStream_t stream) {
     Shape shape = shape_for(work->grid.max_length);
+    assert(shape.team > 0);
     (shape.rows == 16   ? launch_shape<16>
      : shape.rows == 20 ? launch_shape<20>
                         : launch_shape<32>)(work, shape.team, stream);

@@ -108,8 +108,8 @@ static void fill_group(const Work *work, uint32_t first) {
     int columns = 0;
     for (int lane = 0; lane < LANES; lane++) {
         tasks[lane] = grid_task(work, first + (uint32_t)lane);
-        start_before[lane] = (int16_t)tasks[lane]->start_before;
-        widths[lane] = (int16_t)tasks[lane]->columns;
+        start_before[lane] = (int16_t)(tasks[lane]->start_before + INT16_MIN);
+        widths[lane] = (int16_t)(tasks[lane]->columns + INT16_MIN);
         columns = max_int(columns, tasks[lane]->columns);
     }
     Row rows[MAX_READ_LENGTH];
@@ -119,12 +119,13 @@ static void fill_group(const Work *work, uint32_t first) {
     Planes planes = {{0}, {0}, {0}};
     for (int column = 0; column < columns; column++) {
         for (int lane = 0; lane < LANES && column % 16 == 0; lane++)
-            if (column < widths[lane])
+            if (column < tasks[lane]->columns)
                 set_lane(&planes, lane, bases_from(work->reference.words, tasks[lane]->start + column), 16);
         Scores base = plane_bases(&planes, column % 16, REFERENCE_N);
-        Scores start = (in_all_lanes(column) >= start_before) & DP_FORBIDDEN;
+        Scores at = in_all_lanes(column + INT16_MIN); /* so that signed lanes compare 16-bit columns */
+        Scores start = (at >= start_before) & DP_FORBIDDEN;
         /* What a lane computes past its window is never read. */
-        bool plain = !any_lane(((base == REFERENCE_N) | start) & (in_all_lanes(column) < widths));
+        bool plain = !any_lane(((base == REFERENCE_N) | start) & (at < widths));
         if (matrix)
             best[column] =
                 fill_column(&work->settings, rows, count, base, start, false, matrix + (ptrdiff_t)column * grid->rows);
