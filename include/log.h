@@ -14,7 +14,9 @@ void log_error(const char *message);
 
 /* On a terminal, the next line of any kind replaces this one. Elsewhere it is an ordinary line. */
 void log_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
-bool log_is_terminal(void);
+
+/* Whether it is time for another progress line since `*last`, on clock_seconds. If so, sets `*last` to now. */
+bool log_progress_is_due(double *last);
 
 /* Seconds on a monotonic clock, for the log's timings. */
 double clock_seconds(void);

@@ -3,6 +3,8 @@
 #include "core/placement.h"
 #include "index.h"
 #include "reads.h"
+#include "sort.h"
+#include "statistics.h"
 
 typedef enum { FORMAT_SAM, FORMAT_BAM, FORMAT_CRAM } OutputFormat;
 
@@ -27,23 +29,20 @@ typedef struct {
     ReadGroup read_group;
     const char *command_line;
     bool soft_clip_supplementary, split_as_secondary;
-    int threads; /* for CRAM, which htslib compresses */
+    int threads;
+    SortOptions sort;                           /* with no folder, the output's is taken */
+    const char *metrics_path, *statistics_path; /* or NULL */
 } OutputOptions;
 
 /* The format that a file's name asks for. `path` may be NULL. */
 OutputFormat output_format_of(const char *path);
 
-typedef struct {
-    uint64_t reads, mapped, proper, split; /* all count reads */
-} OutputCounts;
-
-/* The files of a run. */
+/* The files that are written batch by batch. */
 enum { FILE_ALIGNMENTS, FILE_UNALIGNED, FILE_UNALIGNED_MATES, OUTPUT_FILES };
 
 /* One batch, ready to write. Zeroed, it is empty; it is reused from batch to batch. */
 typedef struct {
     Buffer bytes[OUTPUT_FILES];
-    OutputCounts counts;
 } EncodedBatch;
 
 void encoded_batch_free(EncodedBatch *encoded);
@@ -58,15 +57,26 @@ MUST_CHECK Output *output_open(const OutputOptions *options, const char *const *
 MUST_CHECK bool output_start(Output *output, const Index *index, Error *error);
 MUST_CHECK bool output_write(Output *output, const EncodedBatch *encoded, Error *error);
 
+/* The output's, from output_start on. NULL when not sorting. */
+RecordSort *output_sort(const Output *output);
+
+/* After sort_finish: writes the records and their index. */
+MUST_CHECK bool output_write_sorted(Output *output, Error *error);
+
+/* Writes the metrics and the statistics, if they are wanted. Takes `facts` without their sample. */
+MUST_CHECK bool output_write_reports(Output *output, RunFacts facts, Error *error);
+
 /* Ends the files, and gives them their names. */
 MUST_CHECK bool output_finish(Output *output, Error *error);
 
 /* Without output_finish, files are removed, and streams get no end marker. Accepts NULL. */
 void output_close(Output *output);
 
-/* One thread's working memory. Borrows `options` and the index. */
+/* One thread's working memory. Borrows `options` and the index. With a sort, the records go there as `thread`'s, and
+ * not into the encoded batch. `first_read` is the number of reads before the batch. */
 typedef struct Encoder Encoder;
-MUST_CHECK Encoder *encoder_new(const OutputOptions *options, const Index *index, Error *error);
-MUST_CHECK bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *results,
+MUST_CHECK Encoder *encoder_new(const OutputOptions *options, const Index *index, RecordSort *sort, int thread,
+                                Error *error);
+MUST_CHECK bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, uint64_t first_read,
                             EncodedBatch *encoded, Error *error);
 void encoder_free(Encoder *encoder);

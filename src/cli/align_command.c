@@ -35,6 +35,7 @@ static bool read_output(const Arguments *arguments, const char *command_line, Ru
         return false;
     output->format = (OutputFormat)format;
     return read_number(arguments, OPTION_COMPRESSION_LEVEL, 0, MAX_COMPRESSION, &output->compression_level, error) &&
+           read_sort_options(arguments, output, error) &&
            (!given(arguments, OPTION_READ_GROUP) ||
             read_group_parse(arguments->values[OPTION_READ_GROUP], &output->read_group, error));
 }

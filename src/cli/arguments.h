@@ -4,6 +4,7 @@
 
 #include "core/settings.h"
 #include "devices.h"
+#include "output.h"
 #include "table.h"
 
 /* Borrows the command line's text. */
@@ -36,3 +37,4 @@ MUST_CHECK bool read_two_numbers(const Arguments *arguments, OptionId option, in
 MUST_CHECK bool read_threads(const Arguments *arguments, int *threads, Error *error);
 MUST_CHECK bool read_devices(const Arguments *arguments, DeviceOptions *devices, Error *error);
 MUST_CHECK bool read_settings(const Arguments *arguments, Settings *settings, Error *error);
+MUST_CHECK bool read_sort_options(const Arguments *arguments, OutputOptions *output, Error *error);

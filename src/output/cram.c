@@ -7,16 +7,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "bam_record.h"
 #include "cram_reference.h"
-#include "fields.h"
+#include "layout.h"
+#include "unpack.h"
 
 /* htslib writes to a file in memory, which is emptied into the destination after each batch. So it never meets a full
  * disk or a closed pipe, after which it can't be closed safely, and the end marker that closing always writes goes no
  * further when the run has failed. */
 struct Cram {
-    Destination *destination;
+    Destination *destination, *index_file;
     CramReference reference;
-    int spool;
+    int spool, index_spool;
+    char index_path[32]; /* htslib borrows it */
     htsFile *file;
     sam_hdr_t *header;
     Buffer data; /* the record being written, or the spool's bytes */
@@ -37,16 +40,26 @@ static bool open_file(Cram *cram) {
     return cram->file != NULL;
 }
 
-/* htslib writes only on its caller's thread. */
-static bool empty_spool(Cram *cram, Error *error) {
-    off_t size = lseek(cram->spool, 0, SEEK_CUR);
+/* htslib writes only on its caller's thread, and opens the index's spool anew. */
+static bool move_bytes(Cram *cram, int spool, int whence, Destination *destination, Error *error) {
+    off_t size = lseek(spool, 0, whence);
     if (size < 0)
         return failed(cram, error);
     if (!buffer_reserve(&cram->data, (size_t)size, error))
         return false;
-    if (pread(cram->spool, cram->data.data, (size_t)size, 0) != size || lseek(cram->spool, 0, SEEK_SET) != 0)
+    if (pread(spool, cram->data.data, (size_t)size, 0) != size || lseek(spool, 0, SEEK_SET) != 0)
         return failed(cram, error);
-    return destination_write(cram->destination, cram->data.data, (size_t)size, error);
+    return destination_write(destination, cram->data.data, (size_t)size, error);
+}
+
+static bool empty_spool(Cram *cram, Error *error) {
+    return move_bytes(cram, cram->spool, SEEK_CUR, cram->destination, error);
+}
+
+static bool start_index(Cram *cram) {
+    cram->index_spool = memfd_create("crai", MFD_CLOEXEC);
+    (void)snprintf(cram->index_path, sizeof cram->index_path, "/proc/self/fd/%d", cram->index_spool);
+    return cram->index_spool >= 0 && sam_idx_init(cram->file, cram->header, 0, cram->index_path) == 0;
 }
 
 static bool start_file(Cram *cram, const OutputOptions *options, const Buffer *header) {
@@ -56,21 +69,22 @@ static bool start_file(Cram *cram, const OutputOptions *options, const Buffer *h
     /* Reads in input order jump between contigs, so a slice must hold several. The reference is named after the header
      * is written, or its temporary path would go into every @SQ line. */
     return cram->header && hts_set_opt(file, CRAM_OPT_VERSION, "3.0") == 0 &&
-           hts_set_opt(file, CRAM_OPT_MULTI_SEQ_PER_SLICE, 1) == 0 &&
+           (options->sort.wanted || hts_set_opt(file, CRAM_OPT_MULTI_SEQ_PER_SLICE, 1) == 0) &&
            (level == DEFAULT_COMPRESSION || hts_set_opt(file, HTS_OPT_COMPRESSION_LEVEL, level) == 0) &&
            sam_hdr_write(file, cram->header) == 0 &&
            hts_set_opt(file, CRAM_OPT_REFERENCE, cram->reference.fasta) == 0 &&
-           hts_set_threads(file, options->threads) == 0;
+           hts_set_threads(file, options->threads) == 0 && (!cram->index_file || start_index(cram));
 }
 
-Cram *cram_start(Destination *destination, const OutputOptions *options, const Index *index, const Buffer *header,
-                 Error *error) {
+Cram *cram_start(Destination *destination, Destination *index_file, const OutputOptions *options, const Index *index,
+                 const Buffer *header, Error *error) {
     Cram *cram = allocate_zeroed(1, sizeof *cram, error);
     if (!cram)
         return NULL;
     cram->destination = destination;
-    cram->spool = -1;
-    if (cram_reference_write(&cram->reference, index, error)) {
+    cram->index_file = index_file;
+    cram->spool = cram->index_spool = -1;
+    if (cram_reference_write(&cram->reference, index, temporary_folder(options), error)) {
         errno = 0;
         if (open_file(cram) && start_file(cram, options, header) ? empty_spool(cram, error) : failed(cram, error))
             return cram;
@@ -79,40 +93,10 @@ Cram *cram_start(Destination *destination, const OutputOptions *options, const I
     return NULL;
 }
 
-/* In memory, htslib pads the name so that the CIGAR is aligned. */
-static bool unpack_record(const BamHead *head, const char *rest, Buffer *data, bam1_t *record, Error *error) {
-    size_t size = head->size + sizeof head->size - sizeof *head, padding = -(size_t)head->name_size % sizeof(uint32_t);
-    if (!buffer_reserve(data, size + padding, error))
-        return false;
-    char *end = put_bytes(put_bytes(data->data, rest, head->name_size), "\0\0\0", padding);
-    put_bytes(end, rest + head->name_size, size - head->name_size);
-    *record = (bam1_t){
-        .core = {.tid = head->place.contig,
-                 .pos = head->place.position,
-                 .bin = head->bin,
-                 .qual = head->mapq,
-                 .flag = head->flags,
-                 .l_qname = (uint16_t)(head->name_size + padding),
-                 .l_extranul = (uint8_t)padding,
-                 .n_cigar = head->cigar_length,
-                 .l_qseq = (int32_t)head->length,
-                 .mtid = head->mate_place.contig,
-                 .mpos = head->mate_place.position,
-                 .isize = head->template_length},
-        .data = (uint8_t *)data->data,
-        .l_data = (int)(size + padding),
-        .m_data = (uint32_t)data->capacity,
-        .mempolicy = BAM_USER_OWNS_STRUCT | BAM_USER_OWNS_DATA,
-    };
-    return true;
-}
-
 bool cram_write_records(Cram *cram, const Buffer *records, Error *error) {
-    BamHead head;
-    for (size_t at = 0; at < records->size; at += sizeof head.size + head.size) {
-        memcpy(&head, records->data + at, sizeof head);
+    for (size_t at = 0; at < records->size; at += record_size(records->data + at)) {
         bam1_t record;
-        if (!unpack_record(&head, records->data + at + sizeof head, &cram->data, &record, error))
+        if (!unpack_record(records->data + at, &cram->data, &record, error))
             return false;
         errno = 0;
         if (sam_write1(cram->file, cram->header, &record) < 0)
@@ -125,7 +109,10 @@ bool cram_finish(Cram *cram, Error *error) {
     errno = 0;
     int status = hts_close(cram->file);
     cram->file = NULL;
-    return status == 0 ? empty_spool(cram, error) : failed(cram, error);
+    if (status != 0)
+        return failed(cram, error);
+    return (!cram->index_file || move_bytes(cram, cram->index_spool, SEEK_END, cram->index_file, error)) &&
+           empty_spool(cram, error);
 }
 
 void cram_release(Cram *cram) {
@@ -135,6 +122,8 @@ void cram_release(Cram *cram) {
         (void)hts_close(cram->file);
     if (cram->spool >= 0)
         close(cram->spool);
+    if (cram->index_spool >= 0)
+        close(cram->index_spool);
     sam_hdr_destroy(cram->header);
     cram_reference_remove(&cram->reference);
     buffer_free(&cram->data);

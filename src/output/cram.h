@@ -5,9 +5,10 @@
 
 typedef struct Cram Cram;
 
-/* `header` is SAM's text. Borrows the open destination. The caller owns the result. */
-MUST_CHECK Cram *cram_start(Destination *destination, const OutputOptions *options, const Index *index,
-                            const Buffer *header, Error *error);
+/* `header` is SAM's text. Borrows the open destinations, of which `index_file` may be NULL. The caller owns the result.
+ */
+MUST_CHECK Cram *cram_start(Destination *destination, Destination *index_file, const OutputOptions *options,
+                            const Index *index, const Buffer *header, Error *error);
 
 /* `records` are whole BAM records, not compressed. */
 MUST_CHECK bool cram_write_records(Cram *cram, const Buffer *records, Error *error);

@@ -37,9 +37,7 @@ static bool write_files(const CramReference *copy, const Index *index) {
     return done;
 }
 
-bool cram_reference_write(CramReference *copy, const Index *index, Error *error) {
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : P_tmpdir;
+bool cram_reference_write(CramReference *copy, const Index *index, const char *parent, Error *error) {
     /* With "./" in front, htslib can't take a relative path for a URL. */
     (void)snprintf(copy->folder, sizeof copy->folder, "%s%s/aligner-XXXXXX", *parent == '/' ? "" : "./", parent);
     if (mkdtemp(copy->folder)) {
@@ -51,7 +49,8 @@ bool cram_reference_write(CramReference *copy, const Index *index, Error *error)
         if (write_files(copy, index))
             return true;
     }
-    return FAIL(error, "cannot copy the reference for CRAM into %s: %s; set TMPDIR to a folder with %lld MB free",
+    return FAIL(error,
+                "cannot copy the reference for CRAM into %s: %s; set TMPDIR or --tmp-dir to a folder with %lld MB free",
                 parent, strerror(errno), (long long)(index_reference(index)->length / 1000000 + 1));
 }
 

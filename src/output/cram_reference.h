@@ -10,6 +10,6 @@ typedef struct {
     char folder[PATH_MAX - 16], fasta[PATH_MAX], fasta_index[PATH_MAX];
 } CramReference;
 
-/* Writes under TMPDIR. Call cram_reference_remove even after a failure. */
-MUST_CHECK bool cram_reference_write(CramReference *copy, const Index *index, Error *error);
+/* Writes under `parent`. Call cram_reference_remove even after a failure. */
+MUST_CHECK bool cram_reference_write(CramReference *copy, const Index *index, const char *parent, Error *error);
 void cram_reference_remove(CramReference *copy);

@@ -13,15 +13,19 @@ enum { USUAL_RECORD_SIZE = 400 };
 struct Encoder {
     const OutputOptions *options;
     RecordBuilder records;
+    RecordSort *sort; /* or NULL */
+    int thread;
     Deflater *deflater;
     Buffer plain; /* about a block of bytes on their way to the deflater, so they never leave the cache */
 };
 
-Encoder *encoder_new(const OutputOptions *options, const Index *index, Error *error) {
+Encoder *encoder_new(const OutputOptions *options, const Index *index, RecordSort *sort, int thread, Error *error) {
     Encoder *encoder = allocate_zeroed(1, sizeof *encoder, error);
     if (!encoder)
         return NULL;
     encoder->options = options;
+    encoder->sort = sort;
+    encoder->thread = thread;
     record_builder_init(&encoder->records, options, index);
     encoder->deflater = deflater_new(options->compression_level, error);
     if (!encoder->deflater) {
@@ -97,20 +101,28 @@ static bool encode_file(Encoder *encoder, int file, const ReadBatch *batch, cons
     return plain == out || deflate_plain(encoder, plain->size, out, error);
 }
 
-static OutputCounts count_reads(const ReadBatch *batch, const BatchResults *results) {
-    OutputCounts counts = {.reads = batch->count};
-    for (const ReadResult *read = results->reads; read < results->reads + batch->count; read++) {
-        counts.mapped += read->count > 0;
-        counts.proper += read->proper;
-        counts.split += read->count > 1 && results->placements[read->first + 1].kind == PLACEMENT_SUPPLEMENTARY;
+/* Hands over about a block at a time, while it is in the cache, and never between mates. */
+static bool sort_batch(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, uint64_t next_read,
+                       Error *error) {
+    Buffer *plain = &encoder->plain;
+    plain->size = 0;
+    for (uint32_t number = 0; number < batch->count; number++) {
+        if (!append_records(&encoder->records, batch, results, number, plain, error))
+            return false;
+        if (number + 1 < batch->count && (plain->size < BGZF_INPUT_SIZE || number % 2 == 0))
+            continue;
+        if (!sort_add(encoder->sort, encoder->thread, plain->data, plain->size, &next_read, error))
+            return false;
+        plain->size = 0;
     }
-    return counts;
+    return true;
 }
 
-bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, EncodedBatch *encoded,
-                 Error *error) {
-    encoded->counts = count_reads(batch, results);
-    for (int file = 0; file < OUTPUT_FILES; file++)
+bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, uint64_t first_read,
+                 EncodedBatch *encoded, Error *error) {
+    if (encoder->sort && !sort_batch(encoder, batch, results, first_read, error))
+        return false;
+    for (int file = encoder->sort ? FILE_UNALIGNED : FILE_ALIGNMENTS; file < OUTPUT_FILES; file++)
         if (file_is_wanted(encoder->options, file) &&
             !encode_file(encoder, file, batch, results, &encoded->bytes[file], error))
             return false;

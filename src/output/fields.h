@@ -1,11 +1,8 @@
 /* A record's eleven fixed fields, and how SAM and BAM spell them and the tags that follow. */
 #pragma once
+#include "bam_record.h"
 #include "index.h"
 #include "put.h"
-
-typedef struct {
-    int32_t contig, position; /* from 0; both -1 for nowhere */
-} Place;
 
 /* Borrows its arrays. */
 typedef struct {
@@ -60,15 +57,3 @@ static inline char *end_record(char *start, char *out, bool binary) {
     memcpy(start, &size, sizeof size);
     return out;
 }
-
-/* How a BAM record opens. */
-typedef struct {
-    uint32_t size; /* of the rest */
-    Place place;
-    uint8_t name_size, mapq;
-    uint16_t bin, cigar_length, flags;
-    uint32_t length;
-    Place mate_place;
-    int32_t template_length;
-} BamHead;
-_Static_assert(sizeof(BamHead) == 36, "BAM's layout has no padding");

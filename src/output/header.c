@@ -38,8 +38,9 @@ static bool append_escaped(Buffer *out, const char *text, Error *error) {
     return true;
 }
 
-static bool append_lines(const OutputOptions *options, const Index *index, Buffer *out, Error *error) {
-    if (!append_text(out, "@HD\tVN:1.6\tSO:unsorted\tGO:query\n", error))
+bool append_header_lines(const OutputOptions *options, const Index *index, Buffer *out, Error *error) {
+    if (!append_text(
+            out, options->sort.wanted ? "@HD\tVN:1.6\tSO:coordinate\n" : "@HD\tVN:1.6\tSO:unsorted\tGO:query\n", error))
         return false;
     for (uint32_t contig = 0; contig < index_reference(index)->contig_count; contig++)
         if (!append_contig_line(index, contig, out, error))
@@ -65,10 +66,10 @@ static bool append_bam_contigs(const Index *index, Buffer *out, Error *error) {
 
 bool append_header(const OutputOptions *options, const Index *index, Buffer *out, Error *error) {
     if (options->format != FORMAT_BAM)
-        return append_lines(options, index, out, error);
+        return append_header_lines(options, index, out, error);
     Buffer text = {0};
     bool done =
-        append_lines(options, index, &text, error) &&
+        append_header_lines(options, index, &text, error) &&
         (text.size <= INT32_MAX || FAIL(error, "the contigs' names are too long for BAM's header; write SAM")) &&
         append_text(out, "BAM\1", error) && append_count(out, text.size, error) &&
         buffer_append(out, text.data, text.size, error) && append_bam_contigs(index, out, error);

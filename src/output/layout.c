@@ -1,5 +1,7 @@
 #include "layout.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool ends_with(const char *path, const char *ending) {
@@ -36,4 +38,27 @@ char *file_path(const OutputOptions *options, int file, Error *error) {
     if (file != FILE_ALIGNMENTS && mate_mark(options))
         path[mate_mark(options) - pattern] = file == FILE_UNALIGNED ? '1' : '2';
     return path;
+}
+
+const char *temporary_folder(const OutputOptions *options) {
+    const char *folder = options->sort.folder ? options->sort.folder : getenv("TMPDIR");
+    return folder && *folder ? folder : P_tmpdir;
+}
+
+int length_of_stem(const char *path) {
+    static const char *const ENDINGS[] = {".json", ".bam", ".cram", ".sam", ".sam.gz", ".txt"};
+    size_t length = strlen(path);
+    for (size_t i = 0; i < sizeof ENDINGS / sizeof *ENDINGS; i++)
+        if (ends_with(path, ENDINGS[i]))
+            return (int)(length - strlen(ENDINGS[i]));
+    return (int)length;
+}
+
+void name_sample(const char *path, char name[NAME_MAX + 1]) {
+    const char *own = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    (void)snprintf(name, NAME_MAX + 1, "%.*s", length_of_stem(own), own);
+    /* MultiQC puts the name into its page as it is. */
+    for (; *name; name++)
+        if (!isalnum((unsigned char)*name) && !strchr("._+-", *name))
+            *name = '_';
 }

@@ -1,5 +1,7 @@
 /* Which files the options ask for. */
 #pragma once
+#include <limits.h>
+
 #include "output.h"
 
 bool file_is_wanted(const OutputOptions *options, int file);
@@ -7,3 +9,12 @@ bool file_is_bgzf(const OutputOptions *options, int file);
 
 /* The caller frees the result. */
 MUST_CHECK char *file_path(const OutputOptions *options, int file, Error *error);
+
+/* --tmp-dir, else TMPDIR, else the system's. */
+const char *temporary_folder(const OutputOptions *options);
+
+/* Of `path` without the ending of any format that a run writes. */
+int length_of_stem(const char *path);
+
+/* What reports call a run, after one of its files. */
+void name_sample(const char *path, char name[NAME_MAX + 1]);

@@ -1,50 +1,38 @@
-/* Opens, writes and ends a run's files. */
+/* Starts, writes and ends a run's files. */
 #include "output.h"
 
+#include <libgen.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "bgzf.h"
 #include "cram.h"
-#include "destination.h"
+#include "files.h"
 #include "header.h"
 #include "layout.h"
+#include "sorted.h"
 
 struct Output {
     const OutputOptions *options;
-    Destination files[OUTPUT_FILES];
-    int file_count;
+    const Reference *reference;
+    Files files;
     Cram *cram;
+    uint64_t written; /* bytes of the alignments' file, unless it is CRAM */
+
+    RecordSort *sort; /* or NULL, and then the rest isn't used */
+    char sort_folder[PATH_MAX];
+    Buffer header; /* SAM's text, with a NUL */
+    BamIndex index;
 };
 
-static bool find_file(Output *output, int file, const char *const *inputs, Error *error) {
-    Destination *destination = &output->files[file];
-    char *path = file_path(output->options, file, error);
-    bool found = path && destination_find(destination, path, error);
-    free(path);
-    if (!found)
-        return false;
-    for (; *inputs; inputs++)
-        if (destination_replaces(destination, *inputs))
-            return FAIL(error, "the output (%.400s) is also an input (%.400s); write to another file",
-                        destination->name, *inputs);
-    for (int other = 0; other < file; other++)
-        if (destinations_collide(destination, &output->files[other]))
-            return FAIL(error, "%.700s would take two outputs; give --unaligned a file of its own", destination->name);
-    return true;
-}
-
-static bool open_files(Output *output, const char *const *inputs, Error *error) {
-    const OutputOptions *options = output->options;
-    for (; output->file_count < OUTPUT_FILES && file_is_wanted(options, output->file_count); output->file_count++)
-        if (!find_file(output, output->file_count, inputs, error))
-            return false;
-    for (int file = 0; file < output->file_count; file++)
-        if (!destination_open(&output->files[file], error))
-            return false;
-    if (options->format != FORMAT_SAM && isatty(output->files[FILE_ALIGNMENTS].descriptor))
-        return FAIL(error, "BAM and CRAM are not for a terminal; name a file with -o, or use a pipe");
-    return true;
+static bool choose_sort_folder(Output *output, Error *error) {
+    const char *target = output->files.all[FILE_ALIGNMENTS].target;
+    bool is_beside = *target && !output->options->sort.folder;
+    char *folder = output->sort_folder;
+    (void)snprintf(folder, PATH_MAX, "%s", is_beside ? target : temporary_folder(output->options));
+    if (is_beside)
+        (void)dirname(folder);
+    return sort_check_folder(folder, error);
 }
 
 Output *output_open(const OutputOptions *options, const char *const *inputs, Error *error) {
@@ -52,78 +40,153 @@ Output *output_open(const OutputOptions *options, const char *const *inputs, Err
     if (!output)
         return NULL;
     output->options = options;
-    if (!open_files(output, inputs, error)) {
+    if (!files_open(&output->files, options, inputs, error) ||
+        (options->sort.wanted && !choose_sort_folder(output, error))) {
         output_close(output);
         return NULL;
     }
     return output;
 }
 
-static bool write_deflated(Destination *destination, const Buffer *bytes, int level, Error *error) {
+static bool write_bytes(Output *output, int file, const Buffer *bytes, Error *error) {
+    if (file == FILE_ALIGNMENTS && output->cram)
+        return cram_write_records(output->cram, bytes, error);
+    output->written += file == FILE_ALIGNMENTS ? bytes->size : 0;
+    return destination_write(&output->files.all[file], bytes->data, bytes->size, error);
+}
+
+static bool is_bgzf(const Output *output, int file) {
+    return file < OUTPUT_FILES ? file_is_bgzf(output->options, file) : file == FILE_CSI;
+}
+
+/* Deflates them if the file is BGZF. */
+static bool write_plain(Output *output, int file, const Buffer *bytes, Error *error) {
+    if (!is_bgzf(output, file))
+        return write_bytes(output, file, bytes, error);
     Buffer blocks = {0};
-    Deflater *deflater = deflater_new(level, error);
+    Deflater *deflater = deflater_new(output->options->compression_level, error);
     bool done = deflater && append_bgzf(deflater, bytes->data, bytes->size, &blocks, error) &&
-                destination_write(destination, blocks.data, blocks.size, error);
+                write_bytes(output, file, &blocks, error);
     deflater_free(deflater);
     buffer_free(&blocks);
     return done;
 }
 
 static bool write_header(Output *output, const Index *index, const Buffer *header, Error *error) {
+    if (output->options->format != FORMAT_CRAM)
+        return write_plain(output, FILE_ALIGNMENTS, header, error);
+    Destination *all = output->files.all, *index_file = all[FILE_INDEX].is_open ? &all[FILE_INDEX] : NULL;
+    output->cram = cram_start(&all[FILE_ALIGNMENTS], index_file, output->options, index, header, error);
+    return output->cram != NULL;
+}
+
+static bool start_sort(Output *output, const Index *index, Error *error) {
     const OutputOptions *options = output->options;
-    Destination *destination = &output->files[FILE_ALIGNMENTS];
-    if (options->format == FORMAT_CRAM) {
-        output->cram = cram_start(destination, options, index, header, error);
-        return output->cram != NULL;
-    }
-    if (file_is_bgzf(options, FILE_ALIGNMENTS))
-        return write_deflated(destination, header, options->compression_level, error);
-    return destination_write(destination, header->data, header->size, error);
+    if (!append_header_lines(options, index, &output->header, error) || !buffer_append(&output->header, "", 1, error))
+        return false;
+    output->reference = index_reference(index);
+    output->index = bam_index_empty(output->reference);
+    if (options->format == FORMAT_BAM)
+        destination_discard(&output->files.all[needs_csi(output->reference) ? FILE_INDEX : FILE_CSI]);
+    SortOptions sort = options->sort;
+    sort.folder = output->sort_folder;
+    output->sort = sort_new(&sort, output->reference, output->header.data, options->threads,
+                            sorted_reserve(options->format), error);
+    return output->sort != NULL;
 }
 
 bool output_start(Output *output, const Index *index, Error *error) {
     Buffer header = {0};
     bool done = append_header(output->options, index, &header, error) && write_header(output, index, &header, error);
     buffer_free(&header);
-    return done;
+    return done && (!output->options->sort.wanted || start_sort(output, index, error));
 }
 
 bool output_write(Output *output, const EncodedBatch *encoded, Error *error) {
-    for (int file = 0; file < output->file_count; file++) {
-        const Buffer *bytes = &encoded->bytes[file];
-        if (!(file == FILE_ALIGNMENTS && output->cram
-                  ? cram_write_records(output->cram, bytes, error)
-                  : destination_write(&output->files[file], bytes->data, bytes->size, error)))
+    for (int file = 0; file < OUTPUT_FILES; file++)
+        if (encoded->bytes[file].size && !write_bytes(output, file, &encoded->bytes[file], error))
             return false;
-    }
+    return true;
+}
+
+RecordSort *output_sort(const Output *output) {
+    return output->sort;
+}
+
+static bool write_part(void *context, const Buffer *bytes, BamIndex *piece, Error *error) {
+    Output *output = context;
+    return bam_index_take(&output->index, piece, output->written, error) &&
+           write_bytes(output, FILE_ALIGNMENTS, bytes, error);
+}
+
+bool output_write_sorted(Output *output, Error *error) {
+    if (!write_sorted(output->sort, output->options, output->reference, output->header.data, write_part, output, error))
+        return false;
+    int file = output->files.all[FILE_CSI].is_open ? FILE_CSI : FILE_INDEX;
+    if (output->cram || !output->files.all[file].is_open)
+        return true;
+    Buffer bytes = {0};
+    bool done = bam_index_encode(&output->index, output->reference->contig_count, &bytes, error) &&
+                write_plain(output, file, &bytes, error);
+    buffer_free(&bytes);
+    return done;
+}
+
+static bool write_report(Output *output, int file, const RunFacts *facts, Error *error) {
+    Buffer text = {0};
+    FILE *stream = open_memstream(&text.data, &text.size);
+    if (stream && file == FILE_METRICS)
+        print_duplicate_metrics(stream, facts->duplicates, facts->sample);
+    else if (stream && file == FILE_STATISTICS)
+        print_statistics(stream, facts);
+    else if (stream)
+        print_for_multiqc(stream, file - FILE_MULTIQC, facts);
+    bool done = stream && !ferror(stream);
+    done &= stream && fclose(stream) == 0 && text.data;
+    done = done ? write_bytes(output, file, &text, error)
+                : FAIL(error, "out of host memory while writing %.700s", output->files.all[file].name);
+    buffer_free(&text);
+    return done;
+}
+
+bool output_write_reports(Output *output, RunFacts facts, Error *error) {
+    const Destination *all = output->files.all;
+    int named = *all[FILE_STATISTICS].target                                 ? FILE_STATISTICS
+                : *all[FILE_ALIGNMENTS].target || !*all[FILE_METRICS].target ? FILE_ALIGNMENTS
+                                                                             : FILE_METRICS;
+    char sample[NAME_MAX + 1];
+    name_sample(all[named].name, sample);
+    facts.sample = sample;
+    for (int file = FILE_METRICS; file < ALL_FILES; file++)
+        if (all[file].is_open && !write_report(output, file, &facts, error))
+            return false;
     return true;
 }
 
 static bool end_file(Output *output, int file, Error *error) {
-    Destination *destination = &output->files[file];
-    if (file == FILE_ALIGNMENTS && output->cram && !cram_finish(output->cram, error))
-        return false;
-    if (file_is_bgzf(output->options, file) && !destination_write(destination, BGZF_END, BGZF_END_SIZE, error))
+    Destination *destination = &output->files.all[file];
+    if (destination->is_open && is_bgzf(output, file) &&
+        !destination_write(destination, BGZF_END, BGZF_END_SIZE, error))
         return false;
     return destination_close(destination, error);
 }
 
 bool output_finish(Output *output, Error *error) {
-    /* The alignments come last, so that when they look whole, everything is. */
-    for (int file = output->file_count - 1; file >= 0; file--)
-        if (!end_file(output, file, error))
+    /* The alignments come last, so that when a stream of them looks whole, everything is. CRAM ends with its index. */
+    for (int file = ALL_FILES - 1; file > FILE_ALIGNMENTS; file--)
+        if (file != FILE_INDEX && !end_file(output, file, error))
             return false;
-    for (int file = output->file_count - 1; file >= 0; file--)
-        if (!destination_publish(&output->files[file], error))
-            return false;
-    return true;
+    return (!output->cram || cram_finish(output->cram, error)) && end_file(output, FILE_INDEX, error) &&
+           end_file(output, FILE_ALIGNMENTS, error) && files_publish(&output->files, error);
 }
 
 void output_close(Output *output) {
     if (!output)
         return;
     cram_release(output->cram);
-    for (int file = 0; file < output->file_count; file++)
-        destination_discard(&output->files[file]);
+    files_discard(&output->files);
+    sort_free(output->sort);
+    buffer_free(&output->header);
+    bam_index_free(&output->index);
     free(output);
 }

@@ -29,7 +29,7 @@ void record_builder_init(RecordBuilder *builder, const OutputOptions *options, c
         .options = options,
         .index = index,
         .reference = index_reference(index),
-        .binary = options->format != FORMAT_SAM,
+        .binary = options->format != FORMAT_SAM || options->sort.wanted,
         .read_group_length = options->read_group.id ? strlen(options->read_group.id) : 0,
     };
     for (uint32_t contig = 0; contig < builder->reference->contig_count; contig++) {

@@ -30,7 +30,8 @@ typedef enum {
 
 typedef struct Slot {
     struct Slot *next;
-    uint64_t number; /* its batch's place in the run */
+    uint64_t number;     /* its batch's place in the run */
+    uint64_t first_read; /* how many reads the run has before its batch */
     SlotState state;
     bool is_trial; /* aligned only to infer the model, and not encoded */
     ReadChunk *chunk;

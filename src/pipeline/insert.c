@@ -2,8 +2,6 @@
 #include "log.h"
 #include "run.h"
 
-static const char *const ORIENTATION_NAMES[] = {"FR", "RF", "FF"};
-
 /* The trial batches' results, joined as if they were one batch's. */
 typedef struct {
     Buffer reads, placements, cigars;

@@ -15,7 +15,7 @@ typedef struct {
 
 static bool add_thread(Crew *crew, Run *run, void *(*body)(void *), Gpu *gpu, Error *error) {
     Thread *thread = &crew->threads[crew->count];
-    *thread = (Thread){.run = run, .gpu = gpu};
+    *thread = (Thread){.run = run, .number = crew->count, .gpu = gpu};
     int status = pthread_create(&thread->handle, NULL, body, thread);
     if (status != 0)
         return FAIL(error, "cannot start a thread: %s; use fewer (-t)", strerror(status));
@@ -44,6 +44,9 @@ static void end_threads(Crew *crew, Run *run, Report *report) {
     for (Thread *thread = crew->threads; crew->count > 0; thread++, crew->count--) {
         pthread_join(thread->handle, NULL);
         report->seconds[STAGE_GPU] += thread->busy_seconds;
+        if (thread->tally)
+            tally_add(report->tally, thread->tally);
+        tally_free(thread->tally);
     }
     free(crew->threads);
     for (int i = 0; i < run->flow.slot_count; i++)
@@ -54,32 +57,49 @@ static void end_threads(Crew *crew, Run *run, Report *report) {
 static bool write_batches(Run *run, Report *report, Error *error) {
     report->aligning_since = report->last_line = clock_seconds();
     for (Slot *slot = flow_take_done(&run->flow, error); slot; slot = flow_take_done(&run->flow, error)) {
+        if (slot->state == SLOT_END)
+            return true;
         double since = clock_seconds();
-        bool ends = slot->state == SLOT_END;
-        bool written = ends ? output_finish(run->output, error) : output_write(run->output, &slot->encoded, error);
+        if (!output_write(run->output, &slot->encoded, error))
+            return false;
         slot_charge(slot, STAGE_WRITE, &since);
-        if (ends || !written)
-            return written;
         report_batch(report, slot);
         flow_put(&run->flow, QUEUE_FREE, slot);
     }
     return false;
 }
 
+/* What follows the last batch, once the threads have ended. */
+static bool finish(Run *run, Report *report, Error *error) {
+    RecordSort *sort = output_sort(run->output);
+    report->sort = sort;
+    report->marking_since = clock_seconds();
+    if (sort && !sort_finish(sort, error))
+        return false;
+    report->sorted_output_since = clock_seconds();
+    if (sort && !output_write_sorted(run->output, error))
+        return false;
+    return report_to_files(report, run, error) && output_finish(run->output, error);
+}
+
 bool pipeline_run(const RunOptions *options, Error *error) {
     Report report = {.paired = options->output.paired, .started = clock_seconds()};
     Run run = {.options = options};
-    bool done = run_start(&run, error);
+    const OutputOptions *output = &options->output;
+    bool done = run_start(&run, error) && (report.tally = tally_new(run.engines.index, output->statistics_path,
+                                                                    output->split_as_secondary, error));
     if (done) {
         Crew crew = {0};
         done = start_threads(&crew, &run, error) && write_batches(&run, &report, error);
         end_threads(&crew, &run, &report);
+        done = done && finish(&run, &report, error);
     }
     if (done) {
         report_summary(&report);
         for (int i = 0; i < run.engines.gpu_count; i++)
             gpu_report(run.engines.gpus[i]);
     }
+    tally_free(report.tally);
     run_free(&run);
     return done;
 }

@@ -5,8 +5,6 @@
 
 #include "log.h"
 
-enum { TERMINAL_LINES_A_SECOND = 4, SECONDS_BETWEEN_LOG_LINES = 30 };
-
 typedef struct {
     char text[48];
 } Text;
@@ -24,7 +22,7 @@ static Text with_commas(uint64_t number) {
 }
 
 static uint64_t fragments(const Report *report) {
-    return report->counts.reads / (report->paired ? 2 : 1);
+    return report->reads / (report->paired ? 2 : 1);
 }
 
 static const char *unit(const Report *report) {
@@ -46,25 +44,63 @@ static Text time_left(double elapsed, double progress) {
 }
 
 void report_batch(Report *report, const Slot *slot) {
-    const OutputCounts *counts = &slot->encoded.counts;
-    report->counts.reads += counts->reads;
-    report->counts.mapped += counts->mapped;
-    report->counts.proper += counts->proper;
-    report->counts.split += counts->split;
-    double now = clock_seconds(), waited = now - report->last_line;
-    if (waited < 1.0 / TERMINAL_LINES_A_SECOND || (waited < SECONDS_BETWEEN_LOG_LINES && !log_is_terminal()))
+    report->reads += slot->batch.count;
+    if (!log_progress_is_due(&report->last_line))
         return;
-    report->last_line = now;
+    double now = report->last_line;
     log_progress("%s %ss, %s a second%s", with_commas(fragments(report)).text, unit(report), rate(report, now).text,
                  time_left(now - report->aligning_since, slot->progress).text);
 }
 
-static double percent(uint64_t part, uint64_t whole) {
-    return whole ? 100.0 * (double)part / (double)whole : 0;
+bool report_to_files(Report *report, const Run *run, Error *error) {
+    const RunOptions *options = run->options;
+    const double *seconds = report->seconds, now = clock_seconds();
+    report->warnings = find_warnings(&report->tally->counters, options->orientation);
+    const Timing phases[] = {{"total", now - report->started},
+                             {"start_up", report->aligning_since - report->started},
+                             {"aligning", report->marking_since - report->aligning_since},
+                             {"marking", report->sorted_output_since - report->marking_since},
+                             {"sorted_output", now - report->sorted_output_since},
+                             {0}};
+    const Timing stages[] = {{"read", seconds[STAGE_READ]},
+                             {"parse", seconds[STAGE_PARSE]},
+                             {"cpu_align", seconds[STAGE_CPU]},
+                             {"gpu_busy", seconds[STAGE_GPU]},
+                             {"encode", seconds[STAGE_ENCODE]},
+                             {"write", seconds[STAGE_WRITE]},
+                             {0}};
+    InputFacts input = {
+        {options->input.paths[0], options->input.paths[1]}, report->paired ? &run->model : NULL, options->has_insert};
+    RunFacts facts = {
+        .command_line = options->output.command_line,
+        .index_path = run->index_path,
+        .inputs = &input,
+        .input_count = 1,
+        .tally = report->tally,
+        .duplicates = report->sort ? sort_duplicate_counts(report->sort) : NULL,
+        .warnings = &report->warnings,
+        .phases = phases,
+        .stages = stages,
+    };
+    return output_write_reports(run->output, facts, error);
+}
+
+static void log_sort(const Report *report, double now) {
+    const DuplicateCounts *duplicates = sort_duplicate_counts(report->sort);
+    if (duplicates) {
+        LibraryCounts totals = duplicate_totals(duplicates);
+        log_info("duplicates: %s reads (%.2f%% of the mapped ones), %s of them optical",
+                 with_commas(duplicate_reads(&totals)).text, percent(duplicate_reads(&totals), examined_reads(&totals)),
+                 with_commas(2 * totals.optical_duplicates).text);
+    }
+    log_info("sort: after the last read, %.2f s to mark and split, and %.2f s to sort and write; %.1f MiB in temporary "
+             "files",
+             report->sorted_output_since - report->marking_since, now - report->sorted_output_since,
+             (double)sort_spilled_bytes(report->sort) / (1 << 20));
 }
 
 static void log_counts(const Report *report) {
-    const OutputCounts *counts = &report->counts;
+    const Counters *counts = &report->tally->counters;
     char proper[96] = "";
     if (report->paired)
         (void)snprintf(proper, sizeof proper, ", %s in proper pairs (%.2f%%)", with_commas(counts->proper).text,
@@ -80,6 +116,8 @@ void report_summary(const Report *report) {
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
     log_counts(report);
+    if (report->sort)
+        log_sort(report, now);
     log_info("time: %.2f s, of which start-up %.2f s; then %s %ss/s", now - report->started,
              report->aligning_since - report->started, rate(report, now).text, unit(report));
     log_info("stages, in seconds over all threads: read %.2f, parse %.2f, CPU align %.2f, GPU busy %.2f, encode %.2f, "
@@ -90,4 +128,6 @@ void report_summary(const Report *report) {
              (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                  (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6,
              (double)usage.ru_maxrss / (1 << 20));
+    for (int i = 0; i < report->warnings.count; i++)
+        log_warning("%s", report->warnings.texts[i]);
 }

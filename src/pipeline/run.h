@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     const RunOptions *options;
+    char *index_path;
     Reader *reader;
     Output *output;
     Engines engines;
@@ -25,6 +26,8 @@ typedef struct {
 typedef struct {
     Run *run;
     pthread_t handle;
+    int number;          /* workers come first */
+    Tally *tally;        /* a worker's; whoever joins it frees this */
     Gpu *gpu;            /* a delegator's */
     double busy_seconds; /* how long that card had a batch in flight */
 } Thread;

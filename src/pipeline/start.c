@@ -106,7 +106,7 @@ static int count_slots(const Run *run) {
 }
 
 bool run_start(Run *run, Error *error) {
-    char *index_path = index_find(run->options->index_name, error);
+    const char *index_path = run->index_path = index_find(run->options->index_name, error);
     if (!index_path)
         return false;
     bool loaded = open_files(run, index_path, error);
@@ -114,7 +114,6 @@ bool run_start(Run *run, Error *error) {
         log_info("index: %s", index_path);
         loaded = load(run, index_path, error);
     }
-    free(index_path);
     if (!loaded)
         return false;
     run->batch_size = choose_batch_size(run);
@@ -127,4 +126,5 @@ void run_free(Run *run) {
     flow_free(&run->flow);
     read_chunk_free(run->head.chunk);
     reader_close(run->reader);
+    free(run->index_path);
 }

@@ -4,6 +4,7 @@
 
 typedef struct {
     Run *run;
+    Thread *thread;
     CpuWorker *aligner; /* NULL when the cards do everything */
     Encoder *encoder;
 } Worker;
@@ -40,8 +41,9 @@ static bool advance(const Worker *worker, Slot *slot, Error *error) {
     }
     if (slot->state == SLOT_ALIGNED && !slot->is_trial) {
         BatchResults results = job_results(slot->job);
-        if (!encoder_run(worker->encoder, &slot->batch, &results, &slot->encoded, error))
+        if (!encoder_run(worker->encoder, &slot->batch, &results, slot->first_read, &slot->encoded, error))
             return false;
+        tally_batch(worker->thread->tally, &slot->batch, &results);
         slot_charge(slot, STAGE_ENCODE, &since);
     }
     flow_put(&run->flow, slot->state == SLOT_PARSED ? QUEUE_GPU : QUEUE_DONE, slot);
@@ -54,8 +56,10 @@ static bool work(Worker *worker, Error *error) {
     CardInfo card;
     if (run->engines.first_card != 0 && !card_open(run->engines.first_card, &card, error))
         return false;
-    worker->encoder = encoder_new(&run->options->output, run->engines.index, error);
-    if (!worker->encoder)
+    const OutputOptions *output = &run->options->output;
+    const Index *index = run->engines.index;
+    if (!(worker->encoder = encoder_new(output, index, output_sort(run->output), worker->thread->number, error)) ||
+        !(worker->thread->tally = tally_new(index, output->statistics_path, output->split_as_secondary, error)))
         return false;
     if (run->engines.cpu) {
         worker->aligner = cpu_worker_new(run->engines.cpu, error);
@@ -69,7 +73,7 @@ static bool work(Worker *worker, Error *error) {
 }
 
 void *worker_main(void *argument) {
-    Worker worker = {.run = ((Thread *)argument)->run};
+    Worker worker = {.run = ((Thread *)argument)->run, .thread = argument};
     Error error;
     if (!work(&worker, &error))
         flow_stop(&worker.run->flow, &error);

@@ -52,7 +52,7 @@ bool libraries_parse(Libraries *libraries, const char *header, Error *error) {
         return false;
     char *rest = memcpy(libraries->text, first ? first : "", size);
     for (char *line; (line = strsep(&rest, "\n"));)
-        if (strncmp(line, OPENING + 1, strlen(OPENING + 1)) == 0)
+        if (strncmp(line, "@RG\t", strlen("@RG\t")) == 0)
             libraries->groups[libraries->group_count++] = parse_line(line);
     number_libraries(libraries);
     return true;

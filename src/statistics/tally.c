@@ -85,7 +85,7 @@ static int64_t tally_pair(Tally *tally, const Mapping *first, const Mapping *sec
     }
     int64_t inward = (five_prime_end(second) - five_prime_end(first)) * (a->reverse ? -1 : 1),
             insert = distance(inward, 0);
-    if (insert > MAX_INSERT)
+    if ((uint64_t)insert > MAX_INSERT)
         return MAX_INSERT;
     Orientation orientation = a->reverse == b->reverse ? ORIENTATION_FF : inward > 0 ? ORIENTATION_FR : ORIENTATION_RF;
     counters->orientations[orientation]++;

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <unistd.h>
 
-enum { MAX_TRACKED = 16 }; /* more than a run has: its outputs, and CRAM's reference */
+enum { MAX_TRACKED = 32 }; /* more than a run has: its outputs, and CRAM's reference */
 
 static _Atomic(const char *) tracked[MAX_TRACKED];
 static atomic_bool ending;

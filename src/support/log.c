@@ -5,9 +5,11 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { TERMINAL_LINES_A_SECOND = 4, SECONDS_BETWEEN_LOG_LINES = 30 };
+
 static bool progress_is_shown; /* guarded by stderr's lock */
 
-bool log_is_terminal(void) {
+static bool log_is_terminal(void) {
     return isatty(STDERR_FILENO);
 }
 
@@ -51,6 +53,14 @@ void log_progress(const char *format, ...) {
     va_start(arguments, format);
     write_line("", log_is_terminal(), format, arguments);
     va_end(arguments);
+}
+
+bool log_progress_is_due(double *last) {
+    double now = clock_seconds(), waited = now - *last;
+    if (waited < 1.0 / TERMINAL_LINES_A_SECOND || (waited < SECONDS_BETWEEN_LOG_LINES && !log_is_terminal()))
+        return false;
+    *last = now;
+    return true;
 }
 
 double clock_seconds(void) {

@@ -263,11 +263,11 @@ static void write_output(const Index *index, const Sample *sample, OutputOptions
     options.path = path;
     options.format = output_format_of(path);
     Output *output = output_open(&options, (const char *[]){NULL}, &error);
-    Encoder *encoder = encoder_new(&options, index, &error);
+    Encoder *encoder = encoder_new(&options, index, NULL, 0, &error);
     BatchResults results = {sample->results, sample->placements, sample->cigars};
     EncodedBatch encoded = {0};
     assert_ok(output && encoder && output_start(output, index, &error) &&
-                  encoder_run(encoder, &sample->batch, &results, &encoded, &error) &&
+                  encoder_run(encoder, &sample->batch, &results, 0, &encoded, &error) &&
                   output_write(output, &encoded, &error) && output_finish(output, &error),
               error);
     encoded_batch_free(&encoded);

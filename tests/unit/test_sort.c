@@ -131,7 +131,7 @@ static Buffer sort_pairs(Pair *pairs, int count, size_t memory, int threads) {
     return records;
 }
 
-static void test_result_is_the_same_whatever_the_memory_and_threads(void **state) {
+static void result_is_the_same_whatever_the_memory_and_threads(void **state) {
     (void)state;
     static const int places[] = {1, 300, CONTIG_LENGTH - LENGTH};
     enum { PAIRS = 30000 };
@@ -194,7 +194,7 @@ static void check_marks(const Pair *pairs, int count, const Pair *pair) {
         assert_int_equal(mate->is_marked, is_marked(pair) && mate->contig >= 0);
 }
 
-static void test_the_best_of_each_set_is_kept(void **state) {
+static void the_best_of_each_set_is_kept(void **state) {
     (void)state;
     enum { PAIRS = 1500 };
     for (int places = 2; places <= 2000; places *= 10) {
@@ -231,7 +231,7 @@ static int count_clusters(const Spot *spots, int count, int reach) {
     return clusters;
 }
 
-static void test_optical_duplicates_are_all_but_one_of_each_cluster(void **state) {
+static void optical_duplicates_are_all_but_one_of_each_cluster(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 2000; seed++) {
         uint64_t random = seed << 32;
@@ -249,9 +249,9 @@ static void test_optical_duplicates_are_all_but_one_of_each_cluster(void **state
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_result_is_the_same_whatever_the_memory_and_threads),
-        cmocka_unit_test(test_the_best_of_each_set_is_kept),
-        cmocka_unit_test(test_optical_duplicates_are_all_but_one_of_each_cluster),
+        cmocka_unit_test(result_is_the_same_whatever_the_memory_and_threads),
+        cmocka_unit_test(the_best_of_each_set_is_kept),
+        cmocka_unit_test(optical_duplicates_are_all_but_one_of_each_cluster),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,179 @@
+"""--markdup, against Picard MarkDuplicates and samtools markdup."""
+import gzip
+import os
+import random
+from collections import Counter
+
+import pytest
+
+from harness import (Read, make_pair, parse_sam, random_dna, reverse_complement, run, shared, substitute, tool,
+                     write_fastq, write_pairs)
+
+GROUP = r"@RG\tID:lane\tSM:sample\tLB:library\tPL:ILLUMINA"
+
+
+def molecules(contigs, rng):
+    """Pairs of reads of every kind, on few enough places for different kinds to share ends."""
+    def read(contig, start, reverse):
+        bases = contigs[contig][start:start + 100]
+        return reverse_complement(bases) if reverse else bases
+
+    for number in range(700):
+        contig, start = rng.choice(list(contigs)), rng.randrange(0, 9000, 30)
+        first = read(contig, start, rng.random() < 0.1)
+        yield rng.choice([
+            *[(first, read(contig, start + rng.choice((0, 240, 270)), True))] * 5,
+            (first, read("chr2", 20000 + start % 300, rng.random() < 0.5)),
+            (first, random_dna(100, 1000 + number)),
+            (first[:55] + read("chr2", 30000 + start, False)[:45], read(contig, start + 240, True)),
+            (random_dna(100, 2000 + number), random_dna(100, 3000 + number)),
+        ])
+
+
+def duplicated_pairs(contigs, seed):
+    """Copies differ in their qualities, clips, mate order and place on the flow cell. Some tie in score."""
+    rng, pairs, names = random.Random(seed), [], set()
+    for mates in molecules(contigs, rng):
+        for _ in range(rng.choice((1, 1, 2, 3, 8))):
+            name = f"M:1:FC:1:{rng.choice((1101, 1102))}:{rng.randrange(1000, 1400)}:{rng.randrange(32600, 32900)}"
+            reads = [Read(name, substitute(bases, 1, 2, 3, 4) if rng.random() < 0.3 else bases,
+                          "".join(rng.choices("#/05I", k=100)) if rng.random() < 0.7 else None) for bases in mates]
+            if name not in names:
+                names.add(name)
+                pairs.append(reads[::rng.choice((1, -1))])
+    rng.shuffle(pairs)
+    return pairs
+
+
+def mark(fasta, files, folder, *options):
+    folder.mkdir(exist_ok=True)
+    run("pair" if len(files) == 2 else "single", "-x", fasta, "--device", "cpu", *files, "--markdup", "-o",
+        folder / "out.bam", *options)
+    return folder / "out.bam"
+
+
+def view(path):
+    return parse_sam(tool("samtools", "view", path))
+
+
+def marked(path):
+    return {(record.name, record.flag) for record in view(path) if record.flag & 0x400}
+
+
+def metrics(path):
+    """The table's rows, as numbers by column."""
+    head, *rows = (line.split("\t") for line in path.read_text().split("DuplicationMetrics\n")[1].split("\n\n")[0]
+                   .splitlines())
+    return {row[0]: {key: float(value or 0) for key, value in zip(head[1:], row[1:])} for row in rows}
+
+
+def unclipped_end(record):
+    length, operation = record.operations[-1 if record.reverse else 0]
+    clip = length if operation in "SH" else 0
+    return record.contig, record.end - 1 + clip if record.reverse else record.start - clip, record.reverse
+
+
+def sets_of(path, with_scores):
+    """How many of each set are marked and kept, and with what score: what ties can't change."""
+    fragments = {}
+    for record in view(path).primaries:
+        if not record.unmapped:
+            fragments.setdefault(record.name, []).append(record)
+    return Counter((tuple(sorted(map(unclipped_end, reads))), tuple(read.flag & 0x400 for read in reads),
+                    with_scores and sum(ord(q) - 33 for read in reads for q in read.qualities if q >= "0"))
+                   for reads in fragments.values())
+
+
+def check_against_picard(bam, *options):
+    theirs, their_metrics = bam.with_name("picard.bam"), bam.with_name("picard.txt")
+    tool("PicardCommandLine", "MarkDuplicates", f"I={bam}", f"O={theirs}", f"M={their_metrics}", *options)
+    assert sets_of(bam, True) == sets_of(theirs, True)
+    ours, expected = metrics(bam.with_name("out.markdup_metrics.txt")), metrics(their_metrics)
+    assert ours.keys() == expected.keys()
+    for library, row in ours.items():
+        assert row == pytest.approx(expected[library], rel=1e-7, abs=2e-6)
+    return theirs
+
+
+@pytest.fixture(scope="module")
+def files(reference, tmp_path_factory):
+    return write_pairs(tmp_path_factory.mktemp("reads"), duplicated_pairs(reference.contigs, 1))
+
+
+@pytest.mark.slow
+def test_pairs_are_marked_and_counted_as_picard_does(reference, files, tmp_path):
+    bam = mark(reference.path, files, tmp_path, "-R", GROUP)
+    assert marked(bam) == marked(check_against_picard(bam))
+    assert all(value > 20 for key, value in metrics(tmp_path / "out.markdup_metrics.txt")["library"].items()
+               if key != "PERCENT_DUPLICATION")
+    assert "No errors found" in tool("PicardCommandLine", "ValidateSamFile", f"I={bam}", f"R={reference.path}",
+                                     "INDEX_VALIDATION_STRINGENCY=EXHAUSTIVE")
+
+
+@pytest.mark.slow
+def test_single_reads_are_marked_and_counted_as_picard_does(reference, files, tmp_path):
+    bam = mark(reference.path, files[:1], tmp_path)
+    assert marked(bam) == marked(check_against_picard(bam))
+
+
+def samtools_markdup(bam):
+    folder = bam.parent
+    tool("samtools", "sort", "-n", "-o", folder / "named.bam", bam)
+    tool("samtools", "fixmate", "-m", folder / "named.bam", folder / "mated.bam")
+    tool("samtools", "sort", "-o", folder / "sorted.bam", folder / "mated.bam")
+    tool("samtools", "markdup", "-c", "--mode", "s", folder / "sorted.bam", folder / "samtools.bam")
+    return folder / "samtools.bam"
+
+
+def test_sets_are_those_of_samtools(reference, files, tmp_path):
+    bam = mark(reference.path, files, tmp_path)
+    assert sets_of(bam, True) == sets_of(samtools_markdup(bam), True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["amplicon", "ancient", "pneumococcus", "hg002", "human_76", "human_36"])
+def test_real_reads(name, tmp_path):
+    folder = shared(f"data/{name}")
+    fasta = tmp_path / "ref.fa"
+    if (folder / "ref.fa.gz").exists():
+        fasta.write_bytes(gzip.decompress((folder / "ref.fa.gz").read_bytes()))
+    elif "CHR20" in os.environ:
+        fasta.symlink_to(os.path.abspath(os.environ["CHR20"]))
+    else:
+        pytest.skip("CHR20 names no FASTA")
+    run("index", fasta, "--device", "cpu", "-o", tmp_path / "ref.alx")
+    bam = mark(tmp_path / "ref.alx", [folder / "r1.fq.gz", folder / "r2.fq.gz"], tmp_path, "-R", GROUP)
+    check_against_picard(bam)
+    assert sets_of(bam, False) == sets_of(samtools_markdup(bam), False)
+
+
+@pytest.mark.threads
+def test_marks_are_the_same_whatever_the_resources(reference, files, tmp_path):
+    roomy = mark(reference.path, files, tmp_path / "roomy", "-t", 1)
+    tight = mark(reference.path, files, tmp_path / "tight", "-t", 4, "--sort-memory", "1M", "--batch-size", 31)
+    assert view(roomy).lines == view(tight).lines
+    assert metrics(roomy.with_name("out.markdup_metrics.txt")) == metrics(tight.with_name("out.markdup_metrics.txt"))
+
+
+def test_marking_changes_only_the_flag(reference, files, tmp_path):
+    plain = reference.align("pair", *files, "--sort")
+    assert [(record.flag & ~0x400, record.line.split("\t", 2)[::2]) for record in view(
+        mark(reference.path, files, tmp_path))] == [(record.flag, record.line.split("\t", 2)[::2]) for record in plain]
+
+
+@pytest.mark.parametrize("distance, optical", [(99, 0), (100, 2), (2500, 3)])
+def test_optical_distance(reference, tmp_path, distance, optical):
+    places = ["1101:1000:1000", "1101:1100:1100", "1101:1200:1000", "1101:3000:3000", "1102:1000:1000"]
+    pairs = [make_pair(f"M:1:FC:1:{place}", reference["chr1"][500:800]) for place in places]
+    mark(reference.path, write_pairs(tmp_path, pairs), tmp_path, "--optical-distance", distance, "--metrics",
+         tmp_path / "m.txt")
+    row = metrics(tmp_path / "m.txt")["Unknown Library"]
+    assert (row["READ_PAIR_DUPLICATES"], row["READ_PAIR_OPTICAL_DUPLICATES"]) == (4, optical)
+
+
+def test_reads_of_one_name_and_without_qualities(reference, tmp_path):
+    bases = reference["chr2"][700:800]
+    (tmp_path / "reads.fa").write_text(f">same\n{bases}\n" * 3)
+    fastq = write_fastq(tmp_path / "reads.fq", [Read("same", bases, quality * 100) for quality in "5I#"])
+    assert [record.flag for record in view(mark(reference.path, [tmp_path / "reads.fa"], tmp_path))] == [0, 1024, 1024]
+    assert [record.flag for record in view(mark(reference.path, [fastq], tmp_path))] == [1024, 0, 1024]
