@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import accuracy, indexing, real, report, speed, variants
+from benchmarks import accuracy, indexing, real, report, sorting, speed, variants
 from benchmarks.commands import BenchmarkError
 from benchmarks.programs import PEERS
 from benchmarks.setting import Setting
@@ -13,6 +13,7 @@ from benchmarks.setting import Setting
 SECTIONS = {
     "index": indexing.run,
     "speed": speed.run,
+    "sort": sorting.run,
     "same": speed.run_same,
     "profile": speed.run_profile,
     "accuracy": accuracy.run,
@@ -54,6 +55,7 @@ def parse_arguments() -> tuple[list[str], Setting]:
     add("--fasta", type=existing, metavar="FILE", help="a real reference, for accuracy, real and variants")
     add("--read-sets", type=existing, metavar="FOLDER", help="has a folder for each real set, for real and variants")
     add("--region-bases", type=count, default=5_000_000, metavar="N", help="bases with simulated variants [5e6]")
+    add("--sort-memory", default="24G", metavar="SIZE", help="for our runs in the section sort [24G]")
     add("--threads", type=count, default=len(os.sched_getaffinity(0)), metavar="N", help="for every program [all]")
     add("--aligner", type=existing, default=str(build / "aligner"), metavar="FILE", help="[build/aligner]")
     add("--simulators", type=existing, default=str(build / "scripts"), metavar="FOLDER",

@@ -20,6 +20,7 @@ class Setting:
     fasta: Optional[Path]
     read_sets: Optional[Path]
     region_bases: int
+    sort_memory: str
     threads: int
     aligner: Path
     simulators: Path

@@ -43,6 +43,15 @@ def test_index_and_speed(work):
         assert gzip.decompress(packed.read_bytes()) == (work / "data/y5.400.2x150/r2.fq").read_bytes()
 
 
+def test_sort_beside_samtools(work):
+    if not shutil.which("samtools"):
+        pytest.skip("samtools is not installed")
+    rows = benchmark(work, "sort", "--peers", "none", "--threads", 2)
+    assert [(row["Row"], row["Pairs"]) for row in rows] == [
+        ("sort", "400"), ("sort-sample", "200"), ("sort-samtools", "200")]
+    assert rows[1]["Duplicate reads"] == rows[2]["Duplicate reads"]
+
+
 def test_accuracy_and_its_plot(work):
     (row,) = benchmark(work, "accuracy", "--peers", "none", "--rows", "2x150")
     assert 90 < float(row["q30 %"]) <= float(row["q10 %"]) <= float(row["correct %"]) <= 100
