@@ -16,6 +16,9 @@ Settings settings_default(void);
 /* SOAP3-dp's scores, clips and threshold. */
 Settings settings_soap3(void);
 
+/* Makes the settings those for a bisulfite library, which needs a bisulfite index. */
+void settings_use_bisulfite(Settings *settings, Bisulfite library);
+
 /* Refuses values that make no sense or could overflow 16-bit scores, naming the option. */
 MUST_CHECK bool settings_check(const Settings *settings, Error *error);
 

@@ -8,16 +8,18 @@ extern "C" {
 #endif
 
 #define INDEX_SUFFIX ".alx"
+#define BISULFITE_INDEX_SUFFIX ".alxb"
 
 typedef struct Index Index;
 
 typedef struct {
     const char *fasta_path;
-    const char *index_path; /* NULL: the FASTA's path with INDEX_SUFFIX added */
+    const char *index_path; /* NULL: the FASTA's path with its kind's suffix added */
     int threads;
     int card;             /* the GPU that sorts, or -1 for the CPU */
     size_t gpu_memory;    /* a cap in bytes, or 0 */
     bool allow_any_names; /* go on when a contig has a name that SAM forbids */
+    bool bisulfite;       /* index both strands with C turned into T */
 } IndexBuildOptions;
 
 MUST_CHECK bool index_build(const IndexBuildOptions *options, Error *error);
@@ -26,9 +28,18 @@ MUST_CHECK bool index_build(const IndexBuildOptions *options, Error *error);
  * the current folder. `name` may be NULL. The caller frees the path. */
 MUST_CHECK char *index_find(const char *name, Error *error);
 
+/* The same, for a bisulfite index. */
+MUST_CHECK char *index_find_bisulfite(const char *name, Error *error);
+
+/* The length of an index's path without its suffix, which is then its FASTA's path; else of the whole path. */
+size_t stem_length(const char *index_path);
+
 /* Loads the contigs and the reference. The FM-index stays on disk until it is loaded or uploaded.
  * The caller owns the result. On failure, fills `error` and returns NULL. */
 MUST_CHECK Index *index_open(const char *path, int threads, Error *error);
+
+/* Refuses a bisulfite index for ordinary reads, and the reverse. */
+MUST_CHECK bool index_check_kind(const Index *index, bool bisulfite, Error *error);
 
 /* Brings the FM-index into host memory, for seeding on the CPU. */
 MUST_CHECK bool index_load_fm(Index *index, int threads, Error *error);

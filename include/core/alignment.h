@@ -80,6 +80,10 @@ HOST_DEVICE Stretch alignment_stretch(const Work *work, const Alignment *alignme
     return stretch_of(alignment->begin, alignment->end, alignment->reverse, read_length(work, alignment->read));
 }
 
+HOST_DEVICE Conversion alignment_conversion(const Work *work, const Alignment *alignment) {
+    return on_strand(read_conversion(work, alignment->read), alignment->reverse);
+}
+
 HOST_DEVICE int64_t five_prime_of(const Alignment *alignment) {
     return alignment->start + (alignment->reverse ? alignment->span : 0);
 }

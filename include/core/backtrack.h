@@ -47,8 +47,8 @@ HOST_DEVICE Path trace_path(const Work *work, const DpTask *task, const Matrix *
     Path path = {0, row + 1, 0, 0, 0, false};
     for (;; row--, column--) {
         int base = row_base(&strand, row), reference_base = column_base(work, task, column);
-        int before = cell(matrix, row, column) - substitution(&work->settings, base, reference_base);
-        path.edits += base != reference_base || base == BASE_N;
+        int before = cell(matrix, row, column) - substitution(&work->settings, strand.conversion, base, reference_base);
+        path.edits += !base_fits(strand.conversion, base, reference_base) || base == BASE_N;
         path.on_diagonal |= column - row == diagonal;
         matched++;
         if (row > 0 && column > 0 && cell(matrix, row - 1, column - 1) == before)

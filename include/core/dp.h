@@ -17,10 +17,10 @@
 /* Stands for minus infinity. Three of these and a gap still fit 16 bits, and no read climbs from one to NO_SCORE. */
 enum { DP_FORBIDDEN = -10000 };
 
-HOST_DEVICE int substitution(const Settings *settings, int read_base, int reference_base) {
+HOST_DEVICE int substitution(const Settings *settings, Conversion conversion, int read_base, int reference_base) {
     if (read_base == BASE_N || reference_base == BASE_N)
         return AMBIGUOUS_SCORE;
-    return read_base == reference_base ? settings->match : -settings->mismatch;
+    return base_fits(conversion, read_base, reference_base) ? settings->match : -settings->mismatch;
 }
 
 HOST_DEVICE int row_base(const Strand *strand, int row) {

@@ -1,6 +1,6 @@
 /* What alignment hands to output: for each read, a list of places. */
 #pragma once
-#include "core/portable.h"
+#include "core/conversion.h"
 
 /* BAM's encoding: length << 4 | operation. */
 enum { CIGAR_MATCH = 0, CIGAR_INSERTION = 1, CIGAR_DELETION = 2, CIGAR_SOFT_CLIP = 4, CIGAR_SHIFT = 4 };
@@ -23,7 +23,13 @@ typedef struct {
     uint8_t mapq;
     uint8_t kind; /* a PlacementKind */
     bool reverse;
+    uint8_t conversion; /* a Conversion, as the forward strand shows it; converted bases are not among the edits */
 } Placement;
+
+/* Whether every aligned base is the reference's own letter. */
+HOST_DEVICE bool is_exact(const Placement *placement) {
+    return placement->edits == 0 && placement->conversion == CONVERSION_NONE;
+}
 
 /* A read's placements are in the order of their kinds. An unmapped read has none. */
 typedef struct {

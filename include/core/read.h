@@ -12,6 +12,7 @@ typedef struct {
     const BaseWord *words;
     int length;
     Clips clips;
+    Conversion conversion;
 } Strand;
 
 /* Part of a read, counted from its 5' end. */
@@ -35,9 +36,13 @@ HOST_DEVICE Clips strand_clips(const Settings *settings, bool reverse) {
     return clips;
 }
 
+HOST_DEVICE Conversion read_conversion(const Work *work, uint32_t read) {
+    return work->settings.bisulfite == BISULFITE_NONE ? CONVERSION_NONE : (Conversion)work->states[read].conversion;
+}
+
 HOST_DEVICE Strand strand_of(const Work *work, uint32_t read, bool reverse) {
-    Strand strand = {strand_words(work, read, reverse), read_length(work, read),
-                     strand_clips(&work->settings, reverse)};
+    Strand strand = {strand_words(work, read, reverse), read_length(work, read), strand_clips(&work->settings, reverse),
+                     on_strand(read_conversion(work, read), reverse)};
     return strand;
 }
 
@@ -130,6 +135,15 @@ HOST_DEVICE BaseWord reverse_word(const BaseWord *forward, int end) {
     return reversed;
 }
 
+/* Sets what seeding finds out about a read to what is known before it. */
+HOST_DEVICE void forget_candidates(const Work *work, uint32_t read) {
+    ReadState *state = &work->states[read];
+    state->best_score = state->best_hope = NO_SCORE;
+    state->best_stretch = 0;
+    state->pair_score = 2 * NO_SCORE;
+    state->unseen = perfect_score(work, read);
+}
+
 /* Stage, for each read: packs it and starts its state. */
 HOST_DEVICE void pack_read(const Work *work, uint32_t read) {
     int length = read_length(work, read);
@@ -145,8 +159,8 @@ HOST_DEVICE void pack_read(const Work *work, uint32_t read) {
         reverse[i] = reverse_word(forward, length - i * 64);
     ReadState *state = &work->states[read]; /* zeroed */
     state->hash = mix64(hash);
-    state->best_score = state->best_hope = NO_SCORE;
-    state->pair_score = 2 * NO_SCORE;
-    state->unseen = perfect_score(work, read);
+    state->conversion = (uint8_t)on_strand(CONVERSION_C_TO_T, work->reads[read].second_mate !=
+                                                                  (work->settings.bisulfite == BISULFITE_PBAT));
+    forget_candidates(work, read);
     state->best_weight[0] = state->best_weight[1] = NO_WEIGHT;
 }

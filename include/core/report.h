@@ -158,7 +158,8 @@ HOST_DEVICE Placement placement_of(const Work *work, const AlignmentList *list, 
         (int16_t)(alignment->kind <= PLACEMENT_SUPPLEMENTARY ? best_rival_score(work, list, alignment) : 0),
         alignment->mapq,
         alignment->kind,
-        alignment->reverse};
+        alignment->reverse,
+        (uint8_t)alignment_conversion(work, alignment)};
     return placement;
 }
 

@@ -67,8 +67,8 @@ HOST_DEVICE uint64_t filter_diagonals(const Work *work, const Strand *strand, in
     uint64_t passed = 0;
     for (int piece = 0; piece < pieces; piece++) {
         int offset = piece * spacing;
-        BaseWord read = bases_from(strand->words, offset),
-                 reference = bases_from(work->reference.words, first + offset);
+        BaseWord read = converted_word(strand->conversion, bases_from(strand->words, offset));
+        BaseWord reference = converted_word(strand->conversion, bases_from(work->reference.words, first + offset));
         uint64_t differs = 0;
         for (int i = 0; i < FILTER_PIECE; i++)
             differs |= ((reference.low ^ -(read.low >> i & 1)) | (reference.high ^ -(read.high >> i & 1))) >> i;

@@ -50,12 +50,19 @@ HOST_DEVICE bool seed_open(const Work *work, uint32_t slot, SeedSearch *search) 
     if (number >= count)
         return false;
     int start = count > 1 ? number * (length - round->seed_length) / (count - 1) : 0;
-    /* A search runs leftwards, so a window in the left half is searched on the reverse strand. */
-    seed.reverse = 2 * number < count;
+    /* A search runs leftwards, so a window in the left half is searched on the reverse strand. A bisulfite index holds
+     * only the strand that shows C to T. */
+    Conversion conversion = read_conversion(work, read);
+    seed.reverse = conversion == CONVERSION_NONE ? 2 * number < count : conversion == CONVERSION_G_TO_A;
     seed.begin = seed.end = (uint16_t)(seed.reverse ? length - start : start + round->seed_length);
     search->seed = seed;
     search->strand = strand_words(work, read, seed.reverse);
     return !(bases_from(search->strand, seed.end - round->seed_length).ambiguous & low_bits(round->seed_length));
+}
+
+/* What the index's text has been through. */
+HOST_DEVICE Conversion text_conversion(const Work *work) {
+    return work->settings.bisulfite == BISULFITE_NONE ? CONVERSION_NONE : CONVERSION_C_TO_T;
 }
 
 HOST_DEVICE bool seed_jumps(const Work *work) {
@@ -63,7 +70,8 @@ HOST_DEVICE bool seed_jumps(const Work *work) {
 }
 
 HOST_DEVICE uint32_t seed_qgram(const Work *work, const SeedSearch *search) {
-    return qgram_code(bases_from(search->strand, search->seed.end - work->qgroups.q), work->qgroups.q);
+    BaseWord bases = bases_from(search->strand, search->seed.end - work->qgroups.q);
+    return qgram_code(converted_word(text_conversion(work), bases), work->qgroups.q);
 }
 
 /* Takes the first q bases in one look-up. `code` is seed_qgram's. */
@@ -87,6 +95,8 @@ HOST_DEVICE uint32_t interval_count(Interval rows) {
 HOST_DEVICE void seed_step(const Work *work, SeedSearch *search) {
     Seed *seed = &search->seed;
     int base = base_at(search->strand, seed->begin - 1);
+    if (text_conversion(work) != CONVERSION_NONE)
+        base |= (base & 1) << 1; /* C to T, without a branch on the base */
     Interval longer = extend_left(&work->fm, search->rows, base & 3);
     if (seed->end - seed->begin >= work->round.seed_length) {
         seed->crowd_row = search->rows.begin;

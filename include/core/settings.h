@@ -11,6 +11,14 @@ typedef enum {
     REPORT_RANDOM,    /* one of the best hits, and nothing else */
 } ReportMode;
 
+/* How a bisulfite library was made. */
+typedef enum {
+    BISULFITE_NONE,
+    BISULFITE_DIRECTIONAL,     /* read 1 shows C to T, and read 2 G to A */
+    BISULFITE_PBAT,            /* the other way round */
+    BISULFITE_NON_DIRECTIONAL, /* either, from fragment to fragment */
+} Bisulfite;
+
 typedef struct {
     int match, mismatch, gap_open, gap_extend; /* -A -B -O -E; a gap of k bases costs open + k * extend */
     int clip_penalty[2];                       /* -L, at the read's 5' and 3' end */
@@ -21,6 +29,7 @@ typedef struct {
     int unpaired_penalty;                      /* in score units: what two mates lose by not being a proper pair */
     int max_mismatches;                        /* 0 to 4: every ungapped hit, and no DP; else -1 */
     ReportMode report;
+    Bisulfite bisulfite;
     int max_hits;         /* records a read, in the report modes that list hits */
     int max_alternatives; /* XA is left out when there are more near-equal hits than this */
     bool reseed;          /* the sensitive second seeding stage */

@@ -17,6 +17,8 @@
     STAGE(bind_candidates)                                                                                             \
     STAGE(score_candidate)                                                                                             \
     STAGE(join_candidate)                                                                                              \
+    STAGE(swap_conversion)                                                                                             \
+    STAGE(choose_conversion)                                                                                           \
     STAGE(triage_read)                                                                                                 \
     STAGE(rebase_candidates)                                                                                           \
     STAGE(shortlist_candidate)                                                                                         \

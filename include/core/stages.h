@@ -4,6 +4,7 @@
 
 #include "core/qgroup_build.h"
 
+#include "core/library.h"
 #include "core/mismatch_search.h"
 #include "core/seed.h"
 

@@ -9,10 +9,6 @@ typedef struct {
     int begin, end, edits;
 } Segment;
 
-HOST_DEVICE uint64_t differing_bases(BaseWord read, BaseWord reference) {
-    return (read.low ^ reference.low) | (read.high ^ reference.high) | read.ambiguous | reference.ambiguous;
-}
-
 /* What starting or ending an alignment adds to its score, with `clipped` bases left over at that side. */
 HOST_DEVICE int clip_score(const Clips *clips, int side, int clipped, int forbidden) {
     return clipped == 0 ? 0 : clipped <= clips->limit[side] ? -clips->penalty[side] : forbidden;
@@ -31,7 +27,8 @@ HOST_DEVICE Segment best_segment(const Work *work, const Strand *strand, int64_t
     for (int offset = first & ~63; offset < last; offset += 64) {
         BaseWord read = strand->words[offset >> 6], reference = bases_from(work->reference.words, diagonal + offset);
         uint64_t ambiguous = read.ambiguous | reference.ambiguous;
-        uint64_t differs = differing_bases(read, reference) & low_bits(last - offset) & ~low_bits(first - offset);
+        uint64_t differs =
+            unfitting_bases(strand->conversion, read, reference) & low_bits(last - offset) & ~low_bits(first - offset);
         for (; differs; differs &= differs - 1) {
             int bit = lowest_bit(differs), at = offset + bit;
             int closed = open + at * match - lost + clip_score(&strand->clips, 1, strand->length - at, forbidden);

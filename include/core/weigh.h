@@ -11,11 +11,12 @@ HOST_DEVICE bool weighs_finely(const Settings *settings) {
 HOST_DEVICE int mismatch_refund(const Work *work, const Alignment *alignment, int row, int64_t position, int length) {
     const Settings *settings = &work->settings;
     const BaseWord *words = strand_words(work, alignment->read, alignment->reverse);
+    Conversion conversion = alignment_conversion(work, alignment);
     int refund = 0, charged = score_points(settings, settings->match + settings->mismatch);
     for (int offset = 0; offset < length; offset += 64) {
         BaseWord read = bases_from(words, row + offset),
                  reference = bases_from(work->reference.words, position + offset);
-        uint64_t differs = differing_bases(read, reference) & ~(read.ambiguous | reference.ambiguous);
+        uint64_t differs = unfitting_bases(conversion, read, reference) & ~(read.ambiguous | reference.ambiguous);
         for (differs &= low_bits(length - offset); differs; differs &= differs - 1) {
             int quality = base_quality(work, alignment->read, alignment->reverse, row + offset + lowest_bit(differs));
             refund += charged - mismatch_points(settings, quality);

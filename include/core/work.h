@@ -18,6 +18,7 @@ typedef struct {
     uint32_t offset;
     uint32_t name_hash;
     uint16_t length;
+    bool second_mate; /* also when mates are aligned as single reads */
 } ReadEntry;
 
 typedef struct {
@@ -84,7 +85,9 @@ typedef struct {
     int pair_score;               /* of the best proper pair */
     int unseen;                   /* about the most that a place which seeding missed could score */
     int cut_priority, cut_copies; /* contenders of this priority stand for others that caps left out */
-    int best_weight[2]; /* of alignments that could be reported alone: on the primary assembly, and anywhere */
+    int best_weight[2];  /* of alignments that could be reported alone: on the primary assembly, and anywhere */
+    int16_t first_trial; /* see core/library.h */
+    uint8_t conversion;  /* a Conversion, of the read as it was sequenced */
 } ReadState;
 
 /* Semi-global DP of a read against a window of the reference. */

@@ -12,6 +12,7 @@ enum {
     INDEX_VERSION = 1,
     CHUNK_BYTES = 1 << 21, /* each has a checksum, and fills one huge page */
     MD5_BYTES = 16,
+    INDEX_FLAG_BISULFITE = 1,
 };
 
 /* In the file's order. */
@@ -38,7 +39,7 @@ typedef struct {
 typedef struct {
     char magic[8];
     uint32_t version;
-    uint32_t flags; /* none is defined; a reader refuses those that it doesn't know */
+    uint32_t flags; /* a reader refuses those that it doesn't know */
     uint64_t reference_length, contig_count, name_bytes, run_count;
     uint64_t start_row;
     uint64_t fasta_bytes; /* 0 when the FASTA was not a regular file */

@@ -47,10 +47,11 @@ __device__ static uint32_t permute([[maybe_unused]] uint32_t low, [[maybe_unused
 }
 
 /* A row's scores against A, C, G and T, a byte each. */
-__device__ static uint32_t row_profile(const Settings *settings, int base) {
+__device__ static uint32_t row_profile(const Settings *settings, const Strand *strand, int row) {
+    int base = row_base(strand, row);
     uint32_t profile = 0;
     for (int other = BASE_A; other < BASE_N; other++)
-        profile |= ((uint32_t)substitution(settings, base, other) & 0xff) << 8 * other;
+        profile |= ((uint32_t)substitution(settings, strand->conversion, base, other) & 0xff) << 8 * other;
     return profile;
 }
 
@@ -86,8 +87,8 @@ __device__ static void set_up_rows(const Work *work, const DpTask tasks[2], int 
     Strand a = strand_of(work, tasks[0].read, tasks[0].reverse), b = strand_of(work, tasks[1].read, tasks[1].reverse);
 #pragma unroll
     for (int i = 0; i < ROWS; i++) {
-        rows.profile[0][i] = row_profile(&work->settings, row_base(&a, first + i));
-        rows.profile[1][i] = row_profile(&work->settings, row_base(&b, first + i));
+        rows.profile[0][i] = row_profile(&work->settings, &a, first + i);
+        rows.profile[1][i] = row_profile(&work->settings, &b, first + i);
         rows.start[i] = pack(row_start(&a, first + i), row_start(&b, first + i));
         rows.end[i] = pack(row_end(&a, first + i), row_end(&b, first + i));
         rows.best[i] = rows.deletion[i] = pack(DP_FORBIDDEN, DP_FORBIDDEN);

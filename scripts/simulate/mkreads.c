@@ -11,7 +11,7 @@
 #include "parallel.h"
 #include "random.h"
 
-static const char USAGE[] = "usage: mkreads REF.fa PAIRS LENGTH(25-1000) OUT1 OUT2 [ERROR_SCALE [SEED]]\n";
+static const char USAGE[] = "usage: mkreads REF.fa PAIRS LENGTH(25-1000) OUT1 OUT2 [ERROR_SCALE [SEED [bisulfite]]]\n";
 
 enum {
     MIN_READ = 25,
@@ -49,6 +49,7 @@ typedef struct {
     int64_t pairs;
     int read_length;
     double error_scale;
+    bool bisulfite;
     uint64_t seed;
     const char *paths[2];
     FILE *files[2];
@@ -149,6 +150,19 @@ static bool sample_fragment(const Simulation *simulation, Random *random, Fragme
     return FAIL(error, "the reference has no stretch of A, C, G and T as long as a fragment");
 }
 
+/* Treats one strand with bisulfite. As in a mammal, three CpGs in four are methylated, and next to no other C. */
+static void convert(Random *random, Fragment *fragment, bool top_strand) {
+    if (!top_strand)
+        reverse_complement(fragment->bases, fragment->length);
+    for (int i = 0; i < fragment->length; i++) {
+        bool in_cpg = i + 1 < fragment->length && fragment->bases[i + 1] == 'G';
+        if (fragment->bases[i] == 'C' && random_fraction(random) >= (in_cpg ? .75 : .01))
+            fragment->bases[i] = 'T';
+    }
+    if (!top_strand)
+        reverse_complement(fragment->bases, fragment->length);
+}
+
 /* The two ends of a fragment, with no errors yet. A short fragment is followed by adapter, then by dark cycles. */
 static bool sample_mates(const Simulation *simulation, Random *random, Read mates[2], Error *error) {
     Fragment fragment = {0};
@@ -156,6 +170,8 @@ static bool sample_mates(const Simulation *simulation, Random *random, Read mate
         return false;
     int covered = (int)smaller(fragment.length, simulation->read_length);
     int beyond = simulation->read_length - covered, forward_mate = (int)(random_bits(random) % 2);
+    if (simulation->bisulfite) /* directional: read 1 is the treated strand */
+        convert(random, &fragment, forward_mate == 0);
     for (int mate = 0; mate < 2; mate++) {
         Read *read = &mates[mate];
         int offset = mate == forward_mate ? 0 : fragment.length - covered;
@@ -272,11 +288,12 @@ static bool parse_arguments(int argc, char **argv, Simulation *simulation) {
     double pairs = 0, length = 0;
     uint64_t seed = 1;
     simulation->error_scale = 1;
-    if (argc < 6 || argc > 8 || !parse_number(argv[2], 0, 1e12, &pairs) ||
-        !parse_number(argv[3], MIN_READ, MAX_READ, &length) ||
+    if (argc < 6 || argc > 9 || (argc > 8 && strcmp(argv[8], "bisulfite") != 0) ||
+        !parse_number(argv[2], 0, 1e12, &pairs) || !parse_number(argv[3], MIN_READ, MAX_READ, &length) ||
         (argc > 6 && !parse_number(argv[6], 0, 1000, &simulation->error_scale)) ||
         (argc > 7 && !parse_seed(argv[7], &seed)))
         return false;
+    simulation->bisulfite = argc > 8;
     simulation->pairs = (int64_t)pairs;
     simulation->read_length = (int)length;
     simulation->seed = scramble(seed);

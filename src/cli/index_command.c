@@ -6,6 +6,7 @@ ExitStatus index_command(const Arguments *arguments, Error *error) {
         .fasta_path = arguments->operands[0],
         .index_path = arguments->values[OPTION_INDEX_OUTPUT],
         .allow_any_names = given(arguments, OPTION_ALLOW_ANY_NAMES),
+        .bisulfite = given(arguments, OPTION_INDEX_BISULFITE),
     };
     DeviceOptions device_options;
     if (!read_threads(arguments, &options.threads, error) || !read_devices(arguments, &device_options, error))

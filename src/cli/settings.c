@@ -39,6 +39,18 @@ static bool read_modes(const Arguments *arguments, Settings *settings, Error *er
            read_number(arguments, OPTION_MAX_MISMATCHES, 0, ANY_NUMBER, &settings->max_mismatches, error);
 }
 
+static bool read_bisulfite(const Arguments *arguments, Settings *settings, Error *error) {
+    bool pbat = given(arguments, OPTION_PBAT), either = given(arguments, OPTION_NON_DIRECTIONAL);
+    if (pbat && either)
+        return FAIL(error, "--pbat and --non-directional contradict each other; drop one");
+    if (!given(arguments, OPTION_BISULFITE))
+        return !(pbat || either) || FAIL(error, "%s needs --bisulfite", pbat ? "--pbat" : "--non-directional");
+    settings_use_bisulfite(settings, pbat     ? BISULFITE_PBAT
+                                     : either ? BISULFITE_NON_DIRECTIONAL
+                                              : BISULFITE_DIRECTIONAL);
+    return true;
+}
+
 bool read_settings(const Arguments *arguments, Settings *settings, Error *error) {
     int preset = -1;
     if (!read_choice(arguments, OPTION_PRESET, &preset, error))
@@ -47,7 +59,8 @@ bool read_settings(const Arguments *arguments, Settings *settings, Error *error)
     settings->reseed &= !given(arguments, OPTION_NO_RESEED);
     settings->rescue &= !given(arguments, OPTION_NO_RESCUE);
     settings->deep_dp &= !given(arguments, OPTION_NO_DEEP_DP);
-    return read_scores(arguments, settings, error) && read_modes(arguments, settings, error) &&
+    return read_bisulfite(arguments, settings, error) && read_scores(arguments, settings, error) &&
+           read_modes(arguments, settings, error) &&
            read_number(arguments, OPTION_SEED_LENGTH, 0, ANY_NUMBER, &settings->seed_length, error) &&
            settings_check(settings, error);
 }

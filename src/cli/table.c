@@ -124,6 +124,16 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_MAX_MISMATCHES] = {"max-mismatches", 0, ALIGN, "N",
         "Align without gaps or clips, finding every hit with up to N mismatches (0 to 4)", NULL},
 
+    [OPTION_INDEX_BISULFITE] = {"bisulfite", 0, INDEX, NULL,
+        "Build the index for bisulfite reads, whose name ends in .alxb", "Bisulfite"},
+    [OPTION_BISULFITE] = {"bisulfite", 0, ALIGN, NULL,
+        "Align a directional bisulfite or EM-seq library, with the index from 'index --bisulfite'; -k becomes 24",
+        "Bisulfite"},
+    [OPTION_NON_DIRECTIONAL] = {"non-directional", 0, ALIGN, NULL,
+        "With --bisulfite: read 1 may be a treated strand or its complement", NULL},
+    [OPTION_PBAT] = {"pbat", 0, ALIGN, NULL,
+        "With --bisulfite: read 1 is a treated strand's complement", NULL},
+
     [OPTION_BATCH_SIZE] = {"batch-size", 0, ALIGN, "N",
         "Reads or pairs in a batch [suited to the device]", "For tests and measurements (none changes a record)"},
     [OPTION_TRACEBACK] = {"traceback", 0, ALIGN, "auto|all|winners",

@@ -104,7 +104,8 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
     uint32_t offset = 0;
     for (size_t i = 0; i < count; i++) {
         const Read *read = &reads[i];
-        entries[i] = (ReadEntry){offset, hash_name(text + read->name, read->name_length), read->length};
+        entries[i] = (ReadEntry){offset, hash_name(text + read->name, read->name_length), read->length,
+                                 batch->paired && i % 2 == 1};
         encode_read(text + read->bases, read->qualities == NO_QUALITIES ? NULL : text + read->qualities, read->length,
                     (uint8_t *)job->bases.data + offset);
         offset += padded(read->length);

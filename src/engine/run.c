@@ -8,12 +8,15 @@
 enum { MAX_PART_READS = 1 << 17 };
 
 #define SEEDING_STEPS search_seeds, locate_seeds, score_candidates, search_seeds_again, locate_seeds, score_candidates
+#define TRIAL_STEPS search_seeds, locate_seeds, end_first_trial, search_seeds, locate_seeds, end_second_trial
 #define ALIGNING_STEPS                                                                                                 \
     shortlist_candidates, adopt_alignments, score_tasks, trace_tasks, plan_rescues, rescue_mates, score_tasks,         \
         trace_tasks, report_reads, download_results
 
 static Step *const WHOLE_RUN[] = {load_reads, SEEDING_STEPS, ALIGNING_STEPS, NULL};
 static Step *const SEEDING_RUN[] = {load_reads, SEEDING_STEPS, export_candidates, NULL};
+static Step *const WHOLE_RUN_WITH_TRIALS[] = {load_reads, TRIAL_STEPS, SEEDING_STEPS, ALIGNING_STEPS, NULL};
+static Step *const SEEDING_RUN_WITH_TRIALS[] = {load_reads, TRIAL_STEPS, SEEDING_STEPS, export_candidates, NULL};
 static Step *const SEEDED_RUN[] = {load_reads, import_candidates, ALIGNING_STEPS, NULL};
 
 static void start_part(Run *run) {
@@ -30,7 +33,11 @@ static void start_part(Run *run) {
 
 void run_begin(Run *run, Job *job, bool seed_only) {
     run->job = job;
-    run->steps = seed_only ? SEEDING_RUN : job->seeded ? SEEDED_RUN : WHOLE_RUN;
+    bool trials = run->shared.settings.bisulfite == BISULFITE_NON_DIRECTIONAL;
+    if (seed_only)
+        run->steps = trials ? SEEDING_RUN_WITH_TRIALS : SEEDING_RUN;
+    else
+        run->steps = job->seeded ? SEEDED_RUN : trials ? WHOLE_RUN_WITH_TRIALS : WHOLE_RUN;
     run->first_read = 0;
     run->part_reads = MAX_PART_READS;
     run->failed = false;

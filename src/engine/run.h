@@ -57,6 +57,7 @@ MUST_CHECK uint64_t *run_sort(Run *run, const uint64_t *keys, uint32_t count, in
 
 /* seed_steps.c */
 Step load_reads, search_seeds, locate_seeds, score_candidates, search_seeds_again, export_candidates, import_candidates;
+Step end_first_trial, end_second_trial;
 
 /* align_steps.c */
 Step shortlist_candidates, adopt_alignments, plan_rescues, rescue_mates, report_reads, download_results;

@@ -4,8 +4,10 @@
 #include "core/mismatch_search.h"
 #include "run.h"
 
-static int reseed_length(uint64_t rows) {
-    return max_int(MIN_RESEED_LENGTH, highest_bit(rows) / 2); /* a few chance hits a seed */
+/* A few chance hits a seed. A base tells two bits, or one and a half when C and T are one letter. */
+static int reseed_length(const Work *work) {
+    int half_bits = work->settings.bisulfite == BISULFITE_NONE ? 4 : 3;
+    return max_int(MIN_RESEED_LENGTH, 2 * highest_bit(work->fm.rows) / half_bits);
 }
 
 bool load_reads(Run *run) {
@@ -72,12 +74,11 @@ bool search_seeds(Run *run) {
 bool search_seeds_again(Run *run) {
     const Work *work = &run->work;
     run->tally.hard_reads += run->counts->hard_reads;
-    return search_round(run,
-                        (SeedRound){.reads = work->hard_reads,
-                                    .count = run->counts->hard_reads,
-                                    .seed_length = min_int(work->settings.seed_length, reseed_length(work->fm.rows)),
-                                    .max_hits = RESEED_HITS,
-                                    .sample = RESEED_SAMPLE});
+    return search_round(run, (SeedRound){.reads = work->hard_reads,
+                                         .count = run->counts->hard_reads,
+                                         .seed_length = min_int(work->settings.seed_length, reseed_length(work)),
+                                         .max_hits = RESEED_HITS,
+                                         .sample = RESEED_SAMPLE});
 }
 
 bool locate_seeds(Run *run) {
@@ -98,7 +99,7 @@ bool locate_seeds(Run *run) {
     return run_scan(run, round->candidate_offsets, count);
 }
 
-bool score_candidates(Run *run) {
+static bool score_diagonals(Run *run) {
     Work *work = &run->work;
     uint32_t count = run->counts->scanned;
     run->tally.candidates += count;
@@ -113,7 +114,31 @@ bool score_candidates(Run *run) {
     run_stage(run, STAGE_list_diagonal, work->round.hit_count);
     run_stage(run, STAGE_bind_candidates, work->round.count);
     run_stage(run, STAGE_score_candidate, count);
-    if (work->paired && work->settings.pair_mates && count > 0)
+    return true;
+}
+
+/* A trial leaves nothing but each read's best score. */
+static bool end_trial(Run *run, Stage stage, uint32_t count) {
+    if (!score_diagonals(run))
+        return false;
+    run_stage(run, stage, count);
+    run->candidate_count = 0;
+    return true;
+}
+
+bool end_first_trial(Run *run) {
+    return end_trial(run, STAGE_swap_conversion, run->work.read_count);
+}
+
+bool end_second_trial(Run *run) {
+    return end_trial(run, STAGE_choose_conversion, run->work.read_count / (run->work.paired ? 2 : 1));
+}
+
+bool score_candidates(Run *run) {
+    const Work *work = &run->work;
+    if (!score_diagonals(run))
+        return false;
+    if (work->paired && work->settings.pair_mates && run->candidate_count > work->round.first_candidate)
         run_stage(run, STAGE_join_candidate, run->candidate_count);
     if (!work->round.reads && work->settings.reseed && !is_exhaustive(run))
         run_stage(run, STAGE_triage_read, work->read_count);

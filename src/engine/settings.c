@@ -10,6 +10,8 @@ _Static_assert(3 * DP_FORBIDDEN - MAX_MISMATCH - 3 * MAX_GAP_COST >= INT16_MIN, 
 
 enum { MIN_SEED_LENGTH = 5, MAX_SEED_LENGTH = 64, MAX_REPORTED_HITS = 1000 };
 
+enum { BISULFITE_SEED_LENGTH = 24 }; /* in three letters, about as rare as 19 bases in four */
+
 Settings settings_default(void) {
     return (Settings){.match = 1,
                       .mismatch = 4,
@@ -41,6 +43,11 @@ Settings settings_soap3(void) {
     return settings;
 }
 
+void settings_use_bisulfite(Settings *settings, Bisulfite library) {
+    settings->bisulfite = library;
+    settings->seed_length = BISULFITE_SEED_LENGTH;
+}
+
 bool settings_check(const Settings *settings, Error *error) {
     static const char overflow[] = ", or scores could overflow 16 bits";
     const struct {
@@ -64,5 +71,7 @@ bool settings_check(const Settings *settings, Error *error) {
         if (limits[i].value < limits[i].least || limits[i].value > limits[i].most)
             return FAIL(error, "%s is %d: it must be from %d to %d%s", limits[i].option, limits[i].value,
                         limits[i].least, limits[i].most, limits[i].value > limits[i].most ? limits[i].reason : "");
+    if (settings->bisulfite != BISULFITE_NONE && settings->max_mismatches >= 0)
+        return FAIL(error, "--max-mismatches can't search a bisulfite index; drop it, or use --end-to-end");
     return true;
 }

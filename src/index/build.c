@@ -46,8 +46,9 @@ static bool open_output(Build *build, Error *error) {
     bool has_fasta = stat(fasta_path, &fasta) == 0;
     if (!has_fasta && strcmp(fasta_path, "-") != 0)
         return FAIL(error, "can't open %s: %s; check the FASTA file's path", fasta_path, strerror(errno));
-    char *path = chosen ? path_with_suffix(chosen, strlen(chosen), "", error)
-                        : path_with_suffix(fasta_path, strlen(fasta_path), INDEX_SUFFIX, error);
+    char *path = chosen
+                     ? path_with_suffix(chosen, strlen(chosen), "", error)
+                     : path_with_suffix(fasta_path, strlen(fasta_path), index_suffix(build->options->bisulfite), error);
     bool ok = path != NULL;
     if (ok && stat(path, &index) == 0) {
         if (!S_ISREG(index.st_mode))
@@ -68,6 +69,7 @@ static bool read_genome(Build *build, Error *error) {
         !genome_pack(&build->genome, &build->fasta, options->threads, error))
         return false;
     pages_free(&build->fasta.letters);
+    header->flags = options->bisulfite ? INDEX_FLAG_BISULFITE : 0;
     header->reference_length = (uint64_t)build->genome.length;
     header->contig_count = build->fasta.contigs.size / sizeof(Contig);
     header->name_bytes = build->fasta.names.size;
@@ -98,7 +100,7 @@ static bool prepare_sorter(Build *build, uint64_t *capacity, Error *error) {
 
 static bool sort_cover(Build *build, Error *error) {
     int threads = build->options->threads;
-    if (!text_pack(&build->words, &build->genome, threads, error))
+    if (!text_pack(&build->words, &build->genome, build->options->bisulfite, threads, error))
         return false;
     cover_fill(&build->cover);
     build->text =

@@ -58,7 +58,8 @@ uint32_t index_file_header_checksum(const IndexFile *file) {
 bool index_file_refuse(const char *path, const char *problem, Error *error) {
     size_t stem = stem_length(path);
     ShellWord word = shell_word(path, stem);
-    return FAIL(error, "the index %s %s; build it with: aligner index %s%s", path, problem,
+    return FAIL(error, "the index %s %s; build it with: aligner index %s%s%s", path, problem,
+                index_kind_option(strcmp(path + stem, BISULFITE_INDEX_SUFFIX) == 0),
                 path[stem] ? "" : "REFERENCE.fa -o ", word.text);
 }
 
@@ -84,7 +85,7 @@ static bool read_header(IndexFile *file, uint64_t size, Error *error) {
         return index_file_refuse(file->path, "is corrupt, or is not an index of this program", error);
     if (size < sizeof *header)
         return index_file_refuse(file->path, "is truncated", error);
-    if (header->version > INDEX_VERSION || header->flags != 0)
+    if (header->version > INDEX_VERSION || (header->flags & ~(uint32_t)INDEX_FLAG_BISULFITE))
         return index_file_refuse(file->path, "has a newer format than this version of the program reads", error);
     if (header->version < INDEX_VERSION || !counts_are_possible(header))
         return index_file_refuse(file->path, "is corrupt", error);

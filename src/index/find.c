@@ -31,30 +31,35 @@ static char *existing_path(const char *path, const char *suffix, Error *error) {
     return NULL;
 }
 
-static void report_missing(const char *name, Error *error) {
+static void report_missing(const char *name, bool bisulfite, Error *error) {
     struct stat status;
     size_t stem = stem_length(name);
     char *bwa_index = existing_path(name, ".bwt", error);
+    char *other_kind = existing_path(name, index_suffix(!bisulfite), error);
+    const char *remark = bwa_index ? " (bwa's index can't be used)" : "";
+    if (other_kind)
+        remark = bisulfite ? " (bisulfite reads need an index of their own)" : " (the one there needs --bisulfite)";
     ShellWord fasta = shell_word(name, stem);
     if (stat(name, &status) == 0 && S_ISDIR(status.st_mode))
         error_set(error, "%s is a folder; name the FASTA file or its index with -x", name);
     else
-        error_set(error, "there is no index %.*s" INDEX_SUFFIX "%s; build it with: aligner index %s", (int)stem, name,
-                  bwa_index ? " (bwa's index can't be used)" : "", fasta.text);
+        error_set(error, "there is no index %.*s%s%s; build it with: aligner index %s%s", (int)stem, name,
+                  index_suffix(bisulfite), remark, index_kind_option(bisulfite), fasta.text);
     free(bwa_index);
+    free(other_kind);
 }
 
-static char *find_named(const char *name, Error *error) {
+static char *find_named(const char *name, bool bisulfite, Error *error) {
     bool is_index = name[stem_length(name)] != '\0' || starts_like_index(name);
-    char *path = existing_path(name, is_index ? "" : INDEX_SUFFIX, error);
+    char *path = existing_path(name, is_index ? "" : index_suffix(bisulfite), error);
     if (!path) {
         /* A link to a FASTA leads to the index beside its target. */
         char *target = realpath(name, NULL);
-        path = target ? existing_path(target, INDEX_SUFFIX, error) : NULL;
+        path = target ? existing_path(target, index_suffix(bisulfite), error) : NULL;
         free(target);
     }
     if (!path)
-        report_missing(name, error);
+        report_missing(name, bisulfite, error);
     return path;
 }
 
@@ -68,23 +73,33 @@ static void report_several(const glob_t *found, Error *error) {
     error_set(error, "this folder has %zu indexes (%s); choose one with -x", found->gl_pathc, list);
 }
 
-char *index_find(const char *name, Error *error) {
+static char *find_kind(const char *name, bool bisulfite, Error *error) {
     const char *named = name ? name : getenv("ALIGNER_INDEX");
     if (named && named[0])
-        return find_named(named, error);
+        return find_named(named, bisulfite, error);
     if (name) {
         error_set(error, "-x was given an empty name; name the FASTA file or its index");
         return NULL;
     }
     glob_t found = {0};
     char *path = NULL;
-    if (glob("*" INDEX_SUFFIX, 0, NULL, &found) != 0)
-        error_set(error, "this folder has no index (*" INDEX_SUFFIX "); name one with -x or ALIGNER_INDEX, or build "
-                         "one with: aligner index REFERENCE.fa");
+    if (glob(bisulfite ? "*" BISULFITE_INDEX_SUFFIX : "*" INDEX_SUFFIX, 0, NULL, &found) != 0)
+        error_set(error,
+                  "this folder has no index (*%s); name one with -x or ALIGNER_INDEX, or build "
+                  "one with: aligner index %sREFERENCE.fa",
+                  index_suffix(bisulfite), index_kind_option(bisulfite));
     else if (found.gl_pathc > 1)
         report_several(&found, error);
     else
         path = path_with_suffix(found.gl_pathv[0], strlen(found.gl_pathv[0]), "", error);
     globfree(&found);
     return path;
+}
+
+char *index_find(const char *name, Error *error) {
+    return find_kind(name, false, error);
+}
+
+char *index_find_bisulfite(const char *name, Error *error) {
+    return find_kind(name, true, error);
 }

@@ -84,6 +84,15 @@ Index *index_open(const char *path, int threads, Error *error) {
     return index;
 }
 
+bool index_check_kind(const Index *index, bool bisulfite, Error *error) {
+    if (bisulfite == ((index->file.header.flags & INDEX_FLAG_BISULFITE) != 0))
+        return true;
+    if (bisulfite)
+        return FAIL(error, "%s is not a bisulfite index; build one with: aligner index --bisulfite REFERENCE.fa",
+                    index->file.path);
+    return FAIL(error, "%s is a bisulfite index; add --bisulfite, or name an ordinary index with -x", index->file.path);
+}
+
 bool index_load_fm(Index *index, int threads, Error *error) {
     if (index->fm.blocks)
         return true;

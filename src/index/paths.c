@@ -4,11 +4,19 @@
 #include <string.h>
 
 #include "buffer.h"
-#include "index.h"
+
+const char *index_suffix(bool bisulfite) {
+    return bisulfite ? BISULFITE_INDEX_SUFFIX : INDEX_SUFFIX;
+}
+
+const char *index_kind_option(bool bisulfite) {
+    return bisulfite ? "--bisulfite " : "";
+}
 
 size_t stem_length(const char *index_path) {
-    size_t length = strlen(index_path), suffix = strlen(INDEX_SUFFIX);
-    return length > suffix && strcmp(index_path + length - suffix, INDEX_SUFFIX) == 0 ? length - suffix : length;
+    const char *dot = strrchr(index_path, '.');
+    bool has_suffix = dot && dot > index_path && (!strcmp(dot, INDEX_SUFFIX) || !strcmp(dot, BISULFITE_INDEX_SUFFIX));
+    return has_suffix ? (size_t)(dot - index_path) : strlen(index_path);
 }
 
 char *path_with_suffix(const char *path, size_t length, const char *suffix, Error *error) {

@@ -2,10 +2,12 @@
 #pragma once
 #include <stddef.h>
 
-#include "error.h"
+#include "index.h"
 
-/* The length of an index's path without INDEX_SUFFIX, which is then its FASTA's path; else of the whole path. */
-size_t stem_length(const char *index_path);
+const char *index_suffix(bool bisulfite);
+
+/* For the commands that messages give: "--bisulfite " or nothing. */
+const char *index_kind_option(bool bisulfite);
 
 /* The first `length` bytes of `path`, then `suffix`. The caller frees the result. */
 MUST_CHECK char *path_with_suffix(const char *path, size_t length, const char *suffix, Error *error);

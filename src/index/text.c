@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/conversion.h"
 #include "parallel.h"
 
 enum {
@@ -42,26 +43,29 @@ typedef struct {
     const BaseWord *planes;
     uint64_t *words;
     size_t strand_words;
+    Conversion conversion;
 } Packer;
 
 static bool pack_piece(void *context, size_t item, int thread, Error *error) {
     (void)thread, (void)error;
     const Packer *packer = context;
     for (size_t i = item * PIECE_WORDS; i < (item + 1) * PIECE_WORDS && i < packer->strand_words; i++) {
-        const BaseWord *planes = &packer->planes[i / 2];
-        uint64_t low = spread_bits((uint32_t)(planes->low >> i % 2 * WORD_BASES));
-        uint64_t high = spread_bits((uint32_t)(planes->high >> i % 2 * WORD_BASES));
-        packer->words[i] = reverse_bits(low << 1 | high);
-        packer->words[2 * packer->strand_words - 1 - i] = ~(high << 1 | low);
+        BaseWord top = converted_word(packer->conversion, packer->planes[i / 2]);
+        BaseWord bottom = converted_word(on_strand(packer->conversion, true), packer->planes[i / 2]);
+        size_t shift = i % 2 * WORD_BASES;
+        uint64_t low = spread_bits((uint32_t)(top.low >> shift));
+        packer->words[i] = reverse_bits(low << 1 | spread_bits((uint32_t)(top.high >> shift)));
+        packer->words[2 * packer->strand_words - 1 - i] = ~(spread_bits((uint32_t)(bottom.high >> shift)) << 1 | low);
     }
     return true;
 }
 
-bool text_pack(Pages *words, const Genome *genome, int threads, Error *error) {
+bool text_pack(Pages *words, const Genome *genome, bool bisulfite, int threads, Error *error) {
     Text text = {.length = 2 * (uint64_t)genome->length};
     if (!pages_reserve(words, text_bytes(&text), error))
         return false;
-    Packer packer = {genome->words.data, words->data, (size_t)genome->length / WORD_BASES};
+    Packer packer = {genome->words.data, words->data, (size_t)genome->length / WORD_BASES,
+                     bisulfite ? CONVERSION_C_TO_T : CONVERSION_NONE};
     return parallel_for(threads, packer.strand_words / PIECE_WORDS + 1, pack_piece, &packer, error);
 }
 

@@ -5,8 +5,8 @@
 
 void cover_fill(Cover *cover);
 
-/* Writes both strands into `words`, in the layout of Text. */
-MUST_CHECK bool text_pack(Pages *words, const Genome *genome, int threads, Error *error);
+/* Writes both strands into `words`, in the layout of Text. With `bisulfite`, each strand has T for its C. */
+MUST_CHECK bool text_pack(Pages *words, const Genome *genome, bool bisulfite, int threads, Error *error);
 
 /* Call buckets_free even after a failure. */
 MUST_CHECK bool buckets_count(Buckets *buckets, const Text *text, int threads, Error *error);

@@ -14,7 +14,7 @@ size_t differences_bound(const uint32_t *cigar, int cigar_length) {
 }
 
 void prefetch_differences(const Reference *reference, const Placement *placement, int read_length) {
-    if (placement->edits == 0)
+    if (is_exact(placement))
         return;
     int64_t position = reference->contigs[placement->contig].start + placement->position;
     const char *last = (const char *)&reference->words[(position + read_length) / WORD_BASES + 1];
@@ -71,7 +71,7 @@ char *put_differences(char *out, const Index *index, const Placement *placement,
     int64_t position = reference->contigs[placement->contig].start + placement->position;
     for (int i = 0; i < placement->cigar_length; i++) {
         int kind = cigar_kind(cigar[i]), count = cigar_count(cigar[i]);
-        if (kind == CIGAR_MATCH && placement->edits == 0)
+        if (kind == CIGAR_MATCH && is_exact(placement))
             walk.matched += count;
         else if (kind == CIGAR_MATCH)
             compare_letters(&walk, position, letters, count);

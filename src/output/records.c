@@ -6,7 +6,7 @@
 
 enum {
     PREFETCH_DISTANCE = 8, /* in reads: formatting these takes longer than a miss in the cache and the TLB */
-    RECORD_OVERHEAD = 256, /* bounds a record's numbers, separators, tag names and PUT_SLACK */
+    RECORD_OVERHEAD = 288, /* bounds a record's numbers, separators, tag names and PUT_SLACK */
     ENTRY_OVERHEAD = 32,   /* the same for one entry of SA or XA */
 };
 
@@ -160,6 +160,16 @@ static char *put_text_tag(char *out, bool binary, const char name[2], const char
     return end_text_tag(put_bytes(begin_text_tag(out, binary, name), text, length), binary);
 }
 
+/* bwa-meth's YD and YC, and Bismark's XG and XR: the strand that was treated, and the change that the read shows. */
+static char *put_strand_tags(char *out, bool binary, const Placement *placement) {
+    bool top = placement->conversion == CONVERSION_C_TO_T;
+    const char *shown = top != placement->reverse ? "CT" : "GA";
+    out = put_text_tag(out, binary, "YD", top ? "f" : "r", 1);
+    out = put_text_tag(out, binary, "YC", shown, 2);
+    out = put_text_tag(out, binary, "XR", shown, 2);
+    return put_text_tag(out, binary, "XG", top ? "CT" : "GA", 2);
+}
+
 static char *put_tags(char *out, RecordBuilder *builder, const ReadView *view, const Placement *placement) {
     bool binary = builder->binary;
     if (placement) {
@@ -175,6 +185,8 @@ static char *put_tags(char *out, RecordBuilder *builder, const ReadView *view, c
     if (placement) {
         out = put_number_tag(out, binary, "AS", placement->score);
         out = put_number_tag(out, binary, "XS", placement->rival_score);
+        if (placement->conversion != CONVERSION_NONE)
+            out = put_strand_tags(out, binary, placement);
     }
     if (builder->read_group_length)
         out = put_text_tag(out, binary, "RG", builder->options->read_group.id, builder->read_group_length);

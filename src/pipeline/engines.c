@@ -19,7 +19,8 @@ static bool open_part(void *context, size_t part, int thread, Error *error) {
     if (part == OPEN_DEVICES)
         return devices_open(&options->devices, options->threads, &opening->devices, error);
     opening->engines->index = index_open(opening->index_path, options->threads, error);
-    return opening->engines->index != NULL;
+    return opening->engines->index &&
+           index_check_kind(opening->engines->index, options->settings.bisulfite != BISULFITE_NONE, error);
 }
 
 static bool open_gpu(void *context, size_t number, int thread, Error *error) {

@@ -21,8 +21,7 @@ static bool open_files(Run *run, const char *index_path, Error *error) {
     char *fasta_path = allocate_zeroed(strlen(index_path) + 1, 1, error);
     if (!fasta_path)
         return false;
-    const char *suffix = strrchr(index_path, '.');
-    memcpy(fasta_path, index_path, suffix && !strcmp(suffix, INDEX_SUFFIX) ? (size_t)(suffix - index_path) : 0);
+    memcpy(fasta_path, index_path, stem_length(index_path));
     const char *inputs[] = {index_path, fasta_path, options->input.paths[0], options->input.paths[1], NULL};
     run->output = output_open(&options->output, inputs, error);
     free(fasta_path);
@@ -106,7 +105,9 @@ static int count_slots(const Run *run) {
 }
 
 bool run_start(Run *run, Error *error) {
-    const char *index_path = run->index_path = index_find(run->options->index_name, error);
+    bool bisulfite = run->options->settings.bisulfite != BISULFITE_NONE;
+    const char *index_path = run->index_path =
+        (bisulfite ? index_find_bisulfite : index_find)(run->options->index_name, error);
     if (!index_path)
         return false;
     bool loaded = open_files(run, index_path, error);

@@ -110,6 +110,12 @@ static bool reads_through(const Mapping *read, int64_t insert) {
     return false;
 }
 
+/* Whether bisulfite made this letter of a reference base. Both are on the read's strand. */
+static bool is_converted(const Mapping *read, char letter, int base) {
+    int converted = converted_base(on_strand(read->placement->conversion, read->placement->reverse), base);
+    return converted != base && letter == "ACGT"[converted];
+}
+
 /* `count` bases from `cycle` on are aligned to the reference from `position` on, backwards on the reverse strand. An
  * ambiguous letter on either side is a mismatch. */
 static void tally_mismatches(const BaseWord *words, const Mapping *read, int cycle, int count, int64_t position,
@@ -126,8 +132,11 @@ static void tally_mismatches(const BaseWord *words, const Mapping *read, int cyc
             uint64_t differs = (letters ^ spell_bases(spread_byte(bases.low >> at), spread_byte(bases.high >> at))) |
                                spread_byte(bases.ambiguous >> at);
             for (differs = (differs + 0x7f * ones) & 0x80 * ones & low_bits(8 * (size - at)); differs;
-                 differs &= differs - 1)
-                mismatches[cycle + done + at + lowest_bit(differs) / 8]++;
+                 differs &= differs - 1) {
+                int bit = at + lowest_bit(differs) / 8;
+                mismatches[cycle + done + bit] +=
+                    !is_converted(read, read->bases[cycle + done + bit], base_at(&bases, bit));
+            }
         }
     }
 }

@@ -71,16 +71,19 @@ static int set_up_rows(const Work *work, const DpTask *const tasks[LANES], Row *
     return count;
 }
 
-/* Returns the column's best. Inlined for each case of its last two arguments. */
+/* Returns the column's best. `converted` is what else a read may have for `base`, or NULL. Inlined for each case
+ * of its last three arguments. */
 static inline __attribute__((always_inline)) Scores fill_column(const Settings *settings, Row *rows, int count,
-                                                                Scores base, Scores start, bool plain, Scores *matrix) {
+                                                                Scores base, Scores start, const Scores *converted,
+                                                                bool plain, Scores *matrix) {
     const Scores gain = in_all_lanes(settings->match + settings->mismatch), extend = in_all_lanes(settings->gap_extend);
     const Scores open = in_all_lanes(settings->gap_open + settings->gap_extend);
     const Scores floor = choose(base == REFERENCE_N, in_all_lanes(AMBIGUOUS_SCORE), in_all_lanes(DP_FORBIDDEN));
     Scores diagonal = in_all_lanes(DP_FORBIDDEN), insertion = diagonal, best = in_all_lanes(NO_SCORE);
     for (int i = 0; i < count; i++) {
         Row *row = &rows[i];
-        Scores score = ((row->base == base) & gain) + row->unequal;
+        Scores fits = converted ? (row->base == base) | (row->base == *converted) : row->base == base;
+        Scores score = (fits & gain) + row->unequal;
         Scores matched =
             plain ? larger(diagonal, row->start) + score : larger(diagonal, row->start + start) + larger(score, floor);
         if (matrix)
@@ -101,15 +104,25 @@ static bool any_lane(Scores mask) {
     return any;
 }
 
+/* `convertible` is the base that each lane's conversion changes, which flips its high bit. */
+__attribute__((noinline)) static Scores fill_bisulfite_column(const Settings *settings, Row *rows, int count,
+                                                              Scores base, Scores start, Scores convertible,
+                                                              Scores *matrix) {
+    Scores converted = base ^ ((base == convertible) & 2);
+    return fill_column(settings, rows, count, base, start, &converted, false, matrix);
+}
+
 static void fill_group(const Work *work, uint32_t first) {
     const DpGrid *grid = &work->grid;
     const DpTask *tasks[LANES];
-    Scores start_before, widths;
+    Scores start_before, widths, convertible;
     int columns = 0;
     for (int lane = 0; lane < LANES; lane++) {
         tasks[lane] = grid_task(work, first + (uint32_t)lane);
         start_before[lane] = (int16_t)(tasks[lane]->start_before + INT16_MIN);
         widths[lane] = (int16_t)(tasks[lane]->columns + INT16_MIN);
+        Conversion conversion = on_strand(read_conversion(work, tasks[lane]->read), tasks[lane]->reverse);
+        convertible[lane] = conversion == CONVERSION_C_TO_T ? BASE_C : BASE_G;
         columns = max_int(columns, tasks[lane]->columns);
     }
     Row rows[MAX_READ_LENGTH];
@@ -126,13 +139,16 @@ static void fill_group(const Work *work, uint32_t first) {
         Scores start = (at >= start_before) & DP_FORBIDDEN;
         /* What a lane computes past its window is never read. */
         bool plain = !any_lane(((base == REFERENCE_N) | start) & (at < widths));
-        if (matrix)
-            best[column] =
-                fill_column(&work->settings, rows, count, base, start, false, matrix + (ptrdiff_t)column * grid->rows);
+        if (work->settings.bisulfite != BISULFITE_NONE)
+            best[column] = fill_bisulfite_column(&work->settings, rows, count, base, start, convertible,
+                                                 matrix ? matrix + (ptrdiff_t)column * grid->rows : NULL);
+        else if (matrix)
+            best[column] = fill_column(&work->settings, rows, count, base, start, NULL, false,
+                                       matrix + (ptrdiff_t)column * grid->rows);
         else if (plain)
-            best[column] = fill_column(&work->settings, rows, count, base, start, true, NULL);
+            best[column] = fill_column(&work->settings, rows, count, base, start, NULL, true, NULL);
         else
-            best[column] = fill_column(&work->settings, rows, count, base, start, false, NULL);
+            best[column] = fill_column(&work->settings, rows, count, base, start, NULL, false, NULL);
     }
 }
 
