@@ -9,6 +9,7 @@ typedef struct {
     bool interleaved;
     bool phred64;
     bool copy_comments;
+    bool bisulfite; /* the strand tags are written, and so not copied */
     int threads; /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
 } ReaderOptions;
 

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import accuracy, indexing, real, report, sorting, speed, variants
+from benchmarks import accuracy, bisulfite, indexing, real, report, sorting, speed, variants
 from benchmarks.commands import BenchmarkError
 from benchmarks.programs import PEERS
 from benchmarks.setting import Setting
@@ -19,6 +19,7 @@ SECTIONS = {
     "accuracy": accuracy.run,
     "real": real.run,
     "variants": variants.run,
+    "bisulfite": bisulfite.run,
 }
 
 

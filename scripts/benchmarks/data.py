@@ -37,10 +37,11 @@ def given_genome(setting: Setting, path: Path) -> Genome:
 
 
 def simulated_reads(setting: Setting, genome: Genome, pairs: int, library: str = "2x150") -> Reads:
-    length, error_scale = LIBRARIES[library]
+    """`library` is a key of LIBRARIES, or bisulfite."""
+    length, *options = (*LIBRARIES["2x150"], 1, library) if library == "bisulfite" else LIBRARIES[library]
     key = f"{genome.key}.{pairs}.{library}"
     folder = cached(setting.work / "data" / key, lambda folder: run(
-        [setting.simulators / "mkreads", genome.fasta, pairs, length, *(folder / name for name in MATES), error_scale]))
+        [setting.simulators / "mkreads", genome.fasta, pairs, length, *(folder / name for name in MATES), *options]))
     return Reads(key, tuple(folder / name for name in MATES), pairs)
 
 

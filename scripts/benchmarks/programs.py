@@ -37,6 +37,12 @@ PEERS = {
     "strobealign": Usage("--version", "", "-t {threads} {fasta}"),
 }
 OURS = Usage("--version", "index -t {threads} {fasta} -o {index}.alx", "{command} -t {threads} -x {index}.alx")
+BISULFITE_USAGES = {
+    "aligner": OURS._replace(indexing="index --bisulfite -t {threads} {fasta} -o {index}.alxb",
+                             aligning="{command} --bisulfite -t {threads} -x {index}.alxb"),
+    "minibwa": PEERS["minibwa"]._replace(indexing="index --meth -t {threads} {fasta} {index}",
+                                         aligning="map --meth -t {threads} {index}"),
+}
 
 
 @dataclass(frozen=True)
@@ -46,10 +52,11 @@ class Program:
     threads: int
     work: Path
     options: tuple[str, ...] = ()
+    bisulfite: bool = False
 
     @property
     def usage(self) -> Usage:
-        return PEERS.get(self.name, OURS)
+        return BISULFITE_USAGES[self.name] if self.bisulfite else PEERS.get(self.name, OURS)
 
     @property
     def label(self) -> str:
@@ -76,7 +83,8 @@ class Program:
 
     def index(self, genome: Genome) -> Path:
         """The folder of an index, which is built again only when the program has changed."""
-        folder, plain = self.work / "indexes" / f"{genome.key}.{self.name}", replace(self, options=())
+        kind = ".bisulfite" if self.bisulfite else ""
+        folder, plain = self.work / "indexes" / f"{genome.key}.{self.name}{kind}", replace(self, options=())
         if not self.usage.indexing:
             return folder
         return cached(folder, lambda _: plain.build_index(genome, folder), fingerprint(self.path))

@@ -22,6 +22,8 @@ class Row(NamedTuple):
     one_thread: bool = False
 
 
+COLUMNS = ("Row", "Job", "Program", "Threads", "Pairs or reads", "Start-up, s", "Whole run, s",
+           "A second, after start-up", "RAM, GiB", "Output, GiB", "Against the peers")
 ROWS = [
     Row("null", peers=True),
     Row("sam", output="sam"),
@@ -101,8 +103,7 @@ def add_row(table: Table, row: Row, program: Program, timing: Timing, peers: dic
 
 def run(setting: Setting) -> None:
     genome = data.simulated_genome(setting)
-    table = Table(f"Speed on {genome.name}", "Row", "Job", "Program", "Threads", "Pairs or reads", "Start-up, s",
-                  "Whole run, s", "A second, after start-up", "RAM, GiB", "Output, GiB", "Against the peers")
+    table = Table(f"Speed on {genome.name}", *COLUMNS)
     peers: dict[str, dict[str, Timing]] = {}  # by the kind of reads
     for row in ROWS:
         if not setting.wants(row.name) or (row.needs_card and not setting.card):

@@ -1,6 +1,6 @@
 /* Writes Illumina-like pairs from a diploid donor, with binned qualities, bad tails, adapter read-through, chimeras,
  * poly-G and foreign reads. A name is SIM:number:contig1:start1:contig2:start2, with contigs counted from 0 and starts
- * from 1. A start of 0 means that the read has no true place. */
+ * from 1. A start of 0 means that the read has no true place. With `bisulfite`, the library is a directional one. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>

@@ -8,6 +8,7 @@ static bool read_input(const Arguments *arguments, RunOptions *options, Error *e
         .interleaved = interleaved,
         .phred64 = given(arguments, OPTION_PHRED64),
         .copy_comments = given(arguments, OPTION_COPY_COMMENTS),
+        .bisulfite = given(arguments, OPTION_BISULFITE),
         /* One stream a file costs the least CPU time, and keeps up with alignment on the CPU. */
         .threads = options->devices.kind == DEVICE_CPU ? 1 : options->threads,
     };

@@ -133,7 +133,12 @@ static bool is_new(const char *name, const char *tags, size_t length) {
     return !memmem(tags, length, start, sizeof start);
 }
 
-size_t comment_to_tags(const char *comment, size_t length, char *tags) {
+static bool is_strand_tag(const char *name) {
+    return (name[0] == 'Y' && (name[1] == 'D' || name[1] == 'C')) ||
+           (name[0] == 'X' && (name[1] == 'R' || name[1] == 'G'));
+}
+
+size_t comment_to_tags(const char *comment, size_t length, bool bisulfite, char *tags) {
     const char *end = comment + length;
     Span barcode = {comment, comment};
     size_t size = 0;
@@ -141,7 +146,8 @@ size_t comment_to_tags(const char *comment, size_t length, char *tags) {
         field = next_field((Span){field.end + 1, end});
         if (span_length(barcode) == 0)
             barcode = casava_barcode(field);
-        if (starts_like_tag(field) && has_valid_value(field) && is_new(field.start, tags, size)) {
+        if (starts_like_tag(field) && has_valid_value(field) && is_new(field.start, tags, size) &&
+            !(bisulfite && is_strand_tag(field.start))) {
             tags[size++] = '\t';
             memcpy(tags + size, field.start, span_length(field));
             size += span_length(field);

@@ -82,7 +82,7 @@ static bool parse_read(const ReaderOptions *options, const Place *place, Buffer 
     }
     if (options->copy_comments)
         read->tags_length = (uint16_t)comment_to_tags(header + name_length, record->header_length - name_length,
-                                                      text->data + text->size);
+                                                      options->bisulfite, text->data + text->size);
     read->tags = extend(text, read->tags_length);
     return true;
 }

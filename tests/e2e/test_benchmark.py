@@ -58,6 +58,13 @@ def test_accuracy_and_its_plot(work):
     assert len(ElementTree.parse(work / "mapq-y5.svg").findall("{*}polyline")) == 1
 
 
+def test_bisulfite(work):
+    graded, timed = benchmark(work, "bisulfite", "--peers", "none", "--rows", "directional")
+    assert (float(graded["correct %"]) > 90, timed["Pairs or reads"]) == (True, "400")
+    bases = "".join((work / "data/y5.400.bisulfite/r1.fq").read_text().splitlines()[1::4])
+    assert bases.count("C") < bases.count("G") / 3
+
+
 def test_real_reads_and_variant_calls(work, tmp_path):
     if not all(map(shutil.which, ("bwa", "samtools", "bcftools", "dwgsim"))):
         pytest.skip("needs bwa, samtools, bcftools and dwgsim")
