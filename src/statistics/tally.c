@@ -83,15 +83,15 @@ static int64_t tally_pair(Tally *tally, const Mapping *first, const Mapping *sec
         counters->mate_elsewhere_confident += (a->mapq >= CONFIDENT_MAPQ) + (b->mapq >= CONFIDENT_MAPQ);
         return MAX_INSERT;
     }
-    int64_t inward = (five_prime_end(second) - five_prime_end(first)) * (a->reverse ? -1 : 1),
-            insert = distance(inward, 0);
-    if ((uint64_t)insert > MAX_INSERT)
+    int64_t inward = (five_prime_end(second) - five_prime_end(first)) * (a->reverse ? -1 : 1);
+    uint64_t insert = (uint64_t)distance(inward, 0);
+    if (insert > MAX_INSERT)
         return MAX_INSERT;
     Orientation orientation = a->reverse == b->reverse ? ORIENTATION_FF : inward > 0 ? ORIENTATION_FR : ORIENTATION_RF;
     counters->orientations[orientation]++;
     if (tally->contig_reads)
-        counters->inserts[insert]++;
-    return orientation == ORIENTATION_FR ? insert : MAX_INSERT;
+        counters->inserts[insert]++; // NOLINT(clang-analyzer-security.ArrayBound): at most MAX_INSERT, as above
+    return orientation == ORIENTATION_FR ? (int64_t)insert : MAX_INSERT;
 }
 
 /* Its end is clipped, and the clip lies past the mate's start or opens like a known adapter. */

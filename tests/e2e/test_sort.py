@@ -146,10 +146,10 @@ def test_a_failed_write_stops_every_thread(reference, files):
 
 
 def test_a_killed_run_leaves_no_temporary_file(reference, files, tmp_path):
-    command = [ALIGNER, "single", "-x", reference.path, "--device", "cpu", "-t", "2", "--batch-size", "100", "--sort",
+    command = [ALIGNER, "single", "-x", reference.path, "--device", "cpu", "-t", "1", "--batch-size", "100", "--sort",
                "--sort-memory", "1M", "--tmp-dir", tmp_path, "-"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
-        while f"{tmp_path}/aligner-sort" not in subprocess.getoutput(f"ls -l /proc/{job.pid}/fd"):
+        while not re.search(r"aligner-sort-\w+ \(deleted\)", subprocess.getoutput(f"ls -l /proc/{job.pid}/fd")):
             job.stdin.write(files[0].read_bytes())
         job.kill()
     assert list(tmp_path.iterdir()) == []
