@@ -72,6 +72,7 @@ typedef struct {
     size_t memory_cap;                                       /* in bytes, or 0 */
     int threads;                                             /* for uploading the index */
     enum { SEEDING_AUTO, SEEDING_GPU, SEEDING_CPU } seeding; /* auto: on the card when the index fits */
+    size_t *spare_bytes; /* in: what the caller would like left over; out: that, or 0 when alignment needs it */
 } GpuOptions;
 
 /* A card with the index on it. After gpu_open, one thread at a time may use it. */

@@ -79,4 +79,8 @@ MUST_CHECK Encoder *encoder_new(const OutputOptions *options, const Index *index
                                 Error *error);
 MUST_CHECK bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, uint64_t first_read,
                             EncodedBatch *encoded, Error *error);
+/* Whether a card, where there is one with room, deflates the records. Each encoder then takes GPU_DEFLATER_BYTES. */
+bool output_deflates_on_card(const OutputOptions *options);
+MUST_CHECK bool encoder_use_card(Encoder *encoder, int card, Error *error);
+
 void encoder_free(Encoder *encoder);

@@ -58,6 +58,9 @@ static int plan_memory(Gpu *gpu, const Index *index, const EngineOptions *option
         q = q > QGROUP_SHIFT / 2 ? q - 1 : 0;
     budget -= q ? qgroups_bytes(q) : 0;
 
+    if (*gpu_options->spare_bytes > budget / 4)
+        *gpu_options->spare_bytes = 0;
+    budget -= *gpu_options->spare_bytes;
     size_t lanes = budget / (options->work_bytes ? options->work_bytes : GOOD_LANE_BYTES);
     if (lanes < MIN_LANES)
         lanes = budget >= MIN_LANES * least_work ? MIN_LANES : 1;

@@ -5,6 +5,7 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 
+#include "gpu_deflater.h"
 #include "output.h"
 #include "put.h"
 
@@ -21,6 +22,9 @@ const unsigned char BGZF_END[BGZF_END_SIZE] = {0x1f, 0x8b, 8, 4, 0, 0, 0, 0, 0, 
 
 struct Deflater {
     struct libdeflate_compressor *compressor; /* NULL at FASTEST_LEVEL */
+    GpuDeflater *gpu;                         /* or NULL */
+    int waiting;                              /* blocks that it holds */
+    uint32_t checksums[GPU_DEFLATER_BLOCKS];
     struct isal_zstream stream;
     alignas(16) uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
 };
@@ -37,9 +41,16 @@ Deflater *deflater_new(int level, Error *error) {
     return NULL;
 }
 
+bool deflater_use_card(Deflater *deflater, int card, Error *error) {
+    deflater->gpu = gpu_deflater_new(card, error);
+    return deflater->gpu;
+}
+
 void deflater_free(Deflater *deflater) {
-    if (deflater)
-        libdeflate_free_compressor(deflater->compressor);
+    if (!deflater)
+        return;
+    libdeflate_free_compressor(deflater->compressor);
+    gpu_deflater_free(deflater->gpu);
     free(deflater);
 }
 
@@ -60,25 +71,65 @@ static size_t deflate_block(Deflater *deflater, const char *bytes, size_t size, 
     return isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
 }
 
-static bool append_block(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error) {
-    if (!buffer_reserve(out, BLOCK_SIZE, error))
-        return false;
+static uint32_t checksum_of(const char *bytes, size_t size) {
+    return crc32_gzip_refl(0, (const unsigned char *)bytes, size);
+}
+
+/* Frames the `deflated` bytes that stand HEAD_SIZE past the buffer's end. */
+static void close_block(Buffer *out, size_t deflated, size_t size, uint32_t checksum) {
     char *block = out->data + out->size;
-    size_t deflated = deflate_block(deflater, bytes, size, block + HEAD_SIZE);
-    if (deflated == 0)
-        return FAIL(error, "a block of the output could not be compressed; try another --compression-level");
     uint16_t last_byte = (uint16_t)(HEAD_SIZE + deflated + TAIL_SIZE - 1);
-    uint32_t tail[] = {crc32_gzip_refl(0, (const unsigned char *)bytes, size), (uint32_t)size};
+    uint32_t tail[] = {checksum, (uint32_t)size};
     put_bytes(put_bytes(block, BGZF_END, HEAD_SIZE - sizeof last_byte), &last_byte, sizeof last_byte);
     put_bytes(block + HEAD_SIZE + deflated, tail, sizeof tail);
     out->size += (size_t)last_byte + 1;
+}
+
+static bool append_block(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error) {
+    if (!buffer_reserve(out, BLOCK_SIZE, error))
+        return false;
+    size_t deflated = deflate_block(deflater, bytes, size, out->data + out->size + HEAD_SIZE);
+    if (deflated == 0)
+        return FAIL(error, "a block of the output could not be compressed; try another --compression-level");
+    close_block(out, deflated, size, checksum_of(bytes, size));
     return true;
 }
 
+/* A block that didn't shrink on the card is stored by the CPU. */
+static bool append_gpu_block(Deflater *deflater, int number, Buffer *out, Error *error) {
+    GpuBlock block = gpu_deflater_block(deflater->gpu, number);
+    size_t size = (size_t)*block.plain_size, deflated = (size_t)*block.deflated_size;
+    if (deflated == 0)
+        return append_block(deflater, block.plain, size, out, error);
+    if (!buffer_reserve(out, BLOCK_SIZE, error))
+        return false;
+    memcpy(out->data + out->size + HEAD_SIZE, block.deflated, deflated);
+    close_block(out, deflated, size, deflater->checksums[number]);
+    return true;
+}
+
+bool flush_bgzf(Deflater *deflater, Buffer *out, Error *error) {
+    int count = deflater->waiting;
+    deflater->waiting = 0;
+    bool done = count == 0 || gpu_deflater_run(deflater->gpu, count, error);
+    for (int i = 0; done && i < count; i++)
+        done = append_gpu_block(deflater, i, out, error);
+    return done;
+}
+
+static bool queue_block(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error) {
+    GpuBlock block = gpu_deflater_block(deflater->gpu, deflater->waiting);
+    memcpy(block.plain, bytes, size);
+    *block.plain_size = (int)size;
+    deflater->checksums[deflater->waiting++] = checksum_of(bytes, size);
+    return deflater->waiting < GPU_DEFLATER_BLOCKS || flush_bgzf(deflater, out, error);
+}
+
 bool append_bgzf(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error) {
-    for (size_t done = 0; done < size; done += BGZF_INPUT_SIZE)
-        if (!append_block(deflater, bytes + done, size - done < BGZF_INPUT_SIZE ? size - done : BGZF_INPUT_SIZE, out,
-                          error))
+    for (size_t done = 0; done < size; done += BGZF_INPUT_SIZE) {
+        size_t part = size - done < BGZF_INPUT_SIZE ? size - done : BGZF_INPUT_SIZE;
+        if (!(deflater->gpu ? queue_block : append_block)(deflater, bytes + done, part, out, error))
             return false;
+    }
     return true;
 }

@@ -35,6 +35,15 @@ Encoder *encoder_new(const OutputOptions *options, const Index *index, RecordSor
     return encoder;
 }
 
+bool output_deflates_on_card(const OutputOptions *options) {
+    return file_is_bgzf(options, FILE_ALIGNMENTS) && options->compression_level == DEFAULT_COMPRESSION &&
+           !options->sort.wanted;
+}
+
+bool encoder_use_card(Encoder *encoder, int card, Error *error) {
+    return deflater_use_card(encoder->deflater, card, error);
+}
+
 void encoder_free(Encoder *encoder) {
     if (!encoder)
         return;
@@ -98,7 +107,8 @@ static bool encode_file(Encoder *encoder, int file, const ReadBatch *batch, cons
         if (!appended || (plain != out && plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error)))
             return false;
     }
-    return plain == out || deflate_plain(encoder, plain->size, out, error);
+    return plain == out ||
+           (deflate_plain(encoder, plain->size, out, error) && flush_bgzf(encoder->deflater, out, error));
 }
 
 /* Hands over about a block at a time, while it is in the cache, and never between mates. */

@@ -9,6 +9,7 @@ typedef struct {
     Gpu *gpus[MAX_CARDS];
     int gpu_count;
     int first_card;
+    bool first_card_deflates;
 } Engines;
 
 /* Call engines_close even after a failure. */

@@ -1,7 +1,12 @@
 #include "buffer.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+/* A run touches gigabytes of batches for the first time, so large buffers ask for huge pages. */
+enum { PAGE = 4096, LARGE_BUFFER = 8 << 20 };
 
 static void report_no_memory(size_t bytes, Error *error) {
     error_set(error, "out of host memory: %zu more bytes were needed; free some, or use fewer threads (-t)", bytes);
@@ -17,6 +22,8 @@ bool buffer_reserve(Buffer *buffer, size_t extra, Error *error) {
         report_no_memory(capacity, error);
         return false;
     }
+    if (capacity >= LARGE_BUFFER) /* whole pages, so that the mapping stays one piece for the next realloc */
+        (void)madvise(data - (uintptr_t)data % PAGE, capacity + (uintptr_t)data % PAGE, MADV_HUGEPAGE);
     buffer->data = data;
     buffer->capacity = capacity;
     return true;

@@ -3,6 +3,7 @@
 Starting CUDA takes most of each run's time, so one run tries several options.
 """
 import functools
+import gzip
 import shutil
 
 import pytest
@@ -111,3 +112,13 @@ def test_cuda_visible_devices_is_honoured(repeats, inputs):
 def test_too_little_memory_fails_and_says_whose(repeats, inputs):
     message = fails("single", "-x", repeats.path, inputs(63)[0], "--device", "gpu", "--gpu-memory", "16K")
     assert all(word in message.splitlines()[-1] for word in ("GPU", "memory", "need"))
+
+
+def test_bam_deflated_on_the_card_holds_the_same_bytes(repeats, inputs, tmp_path):
+    index, out, records = tmp_path / "ref.alx", tmp_path / "out.bam", []
+    run("index", repeats.path, "-o", index)
+    for device in ("cpu", "gpu"):
+        run("pair", "-x", index, *inputs(PAIRS), "--device", device, "-o", out)
+        bam = gzip.decompress(out.read_bytes())
+        records.append(bam[8 + int.from_bytes(bam[4:8], "little"):])  # past the header's text
+    assert records[0] == records[1] and len(records[0]) > 200 * PAIRS

@@ -1,0 +1,91 @@
+/* deflate/block.h with a CUDA block for each BGZF block. */
+#include "gpu_deflater.h"
+
+#include <cstdlib>
+
+#include "../check.cuh"
+#include "deflate/block.h"
+
+struct HostBlocks {
+    uint64_t plain[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS], deflated[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS];
+    int plain_sizes[GPU_DEFLATER_BLOCKS], deflated_sizes[GPU_DEFLATER_BLOCKS];
+};
+
+struct CardBlocks {
+    uint64_t plain[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS], deflated[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS];
+    uint32_t tokens[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS * 8];
+};
+static_assert(sizeof(CardBlocks) == GPU_DEFLATER_BYTES, "the header states the memory");
+
+struct GpuDeflater {
+    int card;
+    cudaStream_t stream;
+    cudaEvent_t done;
+    HostBlocks *host;
+    CardBlocks *blocks;
+};
+
+/* Writes its result straight to the host, so that only the bytes used cross the bus. */
+__global__ void __launch_bounds__(DEFLATE_THREADS) deflate_kernel(CardBlocks *blocks, HostBlocks *host) {
+    __shared__ DeflateTeam team;
+    const unsigned number = blockIdx.x;
+    DeflateBlock block = {blocks->plain[number], host->plain_sizes[number], blocks->tokens[number],
+                          blocks->deflated[number]};
+    int size = deflate_with_team(&block, &team);
+    for (int word = (int)threadIdx.x; word * 8 < size; word += DEFLATE_THREADS)
+        host->deflated[number][word] = __ldcg(&block.output[word]);
+    if (threadIdx.x == 0)
+        host->deflated_sizes[number] = size;
+}
+
+GpuDeflater *gpu_deflater_new(int card, Error *error) {
+    GpuDeflater *deflater = (GpuDeflater *)calloc(1, sizeof *deflater);
+    if (!deflater) {
+        error_set(error, "out of host memory while starting to compress");
+        return nullptr;
+    }
+    deflater->card = card;
+    const char *action = "starting to compress";
+    int lowest = 0, highest = 0; /* a thread waits for this stream, so it goes before the aligning ones */
+    if (cuda_ok(cudaSetDevice(card), action, error) &&
+        cuda_ok(cudaDeviceGetStreamPriorityRange(&lowest, &highest), action, error) &&
+        cuda_ok(cudaStreamCreateWithPriority(&deflater->stream, cudaStreamNonBlocking, highest), action, error) &&
+        cuda_ok(cudaEventCreateWithFlags(&deflater->done, cudaEventBlockingSync | cudaEventDisableTiming), action,
+                error) &&
+        cuda_ok(cudaHostAlloc(&deflater->host, sizeof(HostBlocks), cudaHostAllocMapped), action, error) &&
+        cuda_ok(cudaMalloc(&deflater->blocks, sizeof(CardBlocks)), action, error))
+        return deflater;
+    gpu_deflater_free(deflater);
+    return nullptr;
+}
+
+void gpu_deflater_free(GpuDeflater *deflater) {
+    if (!deflater)
+        return;
+    (void)cudaFree(deflater->blocks);
+    (void)cudaFreeHost(deflater->host);
+    if (deflater->done)
+        (void)cudaEventDestroy(deflater->done);
+    if (deflater->stream)
+        (void)cudaStreamDestroy(deflater->stream);
+    free(deflater);
+}
+
+GpuBlock gpu_deflater_block(const GpuDeflater *deflater, int number) {
+    HostBlocks *host = deflater->host;
+    return {(char *)host->plain[number], &host->plain_sizes[number], (const char *)host->deflated[number],
+            &host->deflated_sizes[number]};
+}
+
+bool gpu_deflater_run(GpuDeflater *deflater, int count, Error *error) {
+    const char *action = "compressing the output";
+    if (!cuda_ok(cudaSetDevice(deflater->card), action, error) ||
+        !cuda_ok(cudaMemcpyAsync(deflater->blocks->plain, deflater->host->plain,
+                                 count * sizeof deflater->host->plain[0], cudaMemcpyHostToDevice, deflater->stream),
+                 action, error))
+        return false;
+    deflate_kernel<<<count, DEFLATE_THREADS, 0, deflater->stream>>>(deflater->blocks, deflater->host);
+    return cuda_ok(cudaGetLastError(), action, error) &&
+           cuda_ok(cudaEventRecord(deflater->done, deflater->stream), action, error) &&
+           cuda_ok(cudaEventSynchronize(deflater->done), action, error);
+}
