@@ -119,7 +119,7 @@ static inline int free_genome(void **state) {
     return result;
 }
 
-static inline TestRead on_strand(const TestRead *read, bool reverse) {
+static inline TestRead read_on_strand(const TestRead *read, bool reverse) {
     TestRead strand = *read;
     for (int i = 0; reverse && i < read->length; i++) {
         int base = read->bases[read->length - 1 - i];

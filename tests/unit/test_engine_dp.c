@@ -23,7 +23,7 @@ typedef struct {
 /* Gotoh's three states in plain integers, a column at a time. A gap may not follow a gap of the other kind. */
 static void textbook_column_bests(const TestGenome *genome, const Problem *problem, const DpTask *task, int *bests) {
     const Settings *settings = &problem->settings;
-    const TestRead read = on_strand(&problem->reads[task->read], task->reverse);
+    const TestRead read = read_on_strand(&problem->reads[task->read], task->reverse);
     struct {
         int aligned, deleted, inserted;
     } states[2][MAX_READ_LENGTH + 1], *before = states[0], *now = states[1], *spare;
@@ -124,7 +124,7 @@ static Outcome *solve(Bench *bench, const Problem *problem, int traceback) {
 static int check_path(const Bench *bench, uint64_t seed, const Problem *problem, const DpTask *task,
                       const Outcome *path) {
     const Settings *settings = &problem->settings;
-    const TestRead read = on_strand(&problem->reads[task->read], task->reverse);
+    const TestRead read = read_on_strand(&problem->reads[task->read], task->reverse);
     const uint8_t *window = bench->genome->bases + task->start;
     int row = path->begin, column = path->first_column, edits = 0;
     int score =
@@ -195,7 +195,7 @@ static void add_random_task(const TestGenome *genome, uint64_t *random, int leng
     int64_t origin = task.start + random_between(random, -5, max_int(0, columns - length) + 5);
     int spacing = one_in(random, 8) && length < 200 ? 2 : random_between(random, 15, 100);
     TestRead read = noisy_read(genome, random, origin, length, spacing, true);
-    problem->reads[number] = on_strand(&read, task.reverse);
+    problem->reads[number] = read_on_strand(&read, task.reverse);
     problem->tasks[number] = task;
 }
 

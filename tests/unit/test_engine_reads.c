@@ -16,7 +16,7 @@ static void packs_both_strands(Bench *bench) {
         Work work = bench->run.work;
         work.packed = bench_fetch(bench, work.packed, (size_t)work.strand_words * READS * 2, sizeof(BaseWord));
         for (uint32_t i = 0; i < 2 * READS; i++) {
-            TestRead strand = on_strand(&reads[i / 2], i % 2);
+            TestRead strand = read_on_strand(&reads[i / 2], i % 2);
             for (int at = 0; at < 64 * work.strand_words; at++)
                 expect_equal(base_at(strand_words(&work, i / 2, i % 2), at),
                              at < strand.length ? strand.bases[at] : BASE_N);
@@ -72,7 +72,7 @@ static void finds_the_best_segment(void **state) {
         int64_t diagonal = contig->start + random_between(&random, 1 - length, contig->length - 1);
         bool reverse = one_in(&random, 2);
         TestRead aligned = noisy_read(bench->genome, &random, diagonal, length, random_between(&random, 2, 60), true);
-        TestRead read = on_strand(&aligned, reverse);
+        TestRead read = read_on_strand(&aligned, reverse);
         bench_load(bench, &settings, &read, 1);
         Strand strand = strand_of(&bench->run.work, 0, reverse);
         Segment found = best_segment(&bench->run.work, &strand, diagonal, number);

@@ -49,7 +49,7 @@ static void random_reads(const TestGenome *genome, uint64_t *random, int shortes
             &genome->contigs[one_in(random, 5) ? random_between(random, 0, CONTIGS - 1) : WIDE_CONTIG];
         TestRead read = noisy_read(genome, random, contig->start + random_between(random, -10, contig->length),
                                    random_between(random, shortest, longest), random_between(random, 10, 90), false);
-        reads[i] = on_strand(&read, one_in(random, 2));
+        reads[i] = read_on_strand(&read, one_in(random, 2));
     }
 }
 
@@ -61,7 +61,7 @@ static int64_t next_occurrence(const TestGenome *genome, const uint8_t *bases, i
 
 /* The seed's rows must be exactly the places where its bases occur. */
 static void check_seed(const Bench *bench, uint64_t seed, const TestRead *read, const Seed *found) {
-    const TestRead strand = on_strand(read, found->reverse);
+    const TestRead strand = read_on_strand(read, found->reverse);
     const uint8_t *bases = strand.bases + found->begin;
     int size = found->end - found->begin;
     uint32_t count = 0;
@@ -178,7 +178,7 @@ static int check_mismatch_hits(const Bench *bench, uint64_t seed, const TestRead
                                const Candidate *end) {
     int count = 0, most = bench->run.work.settings.max_mismatches;
     for (int reverse = 0; reverse < 2; reverse++) {
-        const TestRead strand = on_strand(read, reverse);
+        const TestRead strand = read_on_strand(read, reverse);
         for (uint32_t contig = 0; contig < CONTIGS; contig++) {
             const Contig *bounds = &bench->genome->contigs[contig];
             for (int64_t at = bounds->start; at + read->length <= bounds->start + bounds->length; at++) {
