@@ -10,7 +10,7 @@ typedef struct {
     bool phred64;
     bool copy_comments;
     bool bisulfite; /* the strand tags are written, and so not copied */
-    int threads; /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
+    int threads;    /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
 } ReaderOptions;
 
 /* A batch, and what the reader keeps with it between cutting and parsing. */

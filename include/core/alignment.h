@@ -81,7 +81,7 @@ HOST_DEVICE Stretch alignment_stretch(const Work *work, const Alignment *alignme
 }
 
 HOST_DEVICE Conversion alignment_conversion(const Work *work, const Alignment *alignment) {
-    return on_strand(read_conversion(work, alignment->read), alignment->reverse);
+    return conversion_on_strand(read_conversion(work, alignment->read), alignment->reverse);
 }
 
 HOST_DEVICE int64_t five_prime_of(const Alignment *alignment) {

@@ -5,7 +5,7 @@
 typedef enum { CONVERSION_NONE, CONVERSION_C_TO_T, CONVERSION_G_TO_A } Conversion;
 
 /* The same change, as the other strand shows it. */
-HOST_DEVICE Conversion on_strand(Conversion conversion, bool reverse) {
+HOST_DEVICE Conversion conversion_on_strand(Conversion conversion, bool reverse) {
     if (!reverse || conversion == CONVERSION_NONE)
         return conversion;
     return conversion == CONVERSION_C_TO_T ? CONVERSION_G_TO_A : CONVERSION_C_TO_T;

@@ -22,7 +22,7 @@ HOST_DEVICE int composition_lead(const Work *work, uint32_t read) {
 
 HOST_DEVICE void seed_afresh(const Work *work, uint32_t read, bool other_way) {
     ReadState *state = &work->states[read];
-    state->conversion = (uint8_t)on_strand((Conversion)state->conversion, other_way);
+    state->conversion = (uint8_t)conversion_on_strand((Conversion)state->conversion, other_way);
     forget_candidates(work, read);
 }
 

@@ -42,7 +42,7 @@ HOST_DEVICE Conversion read_conversion(const Work *work, uint32_t read) {
 
 HOST_DEVICE Strand strand_of(const Work *work, uint32_t read, bool reverse) {
     Strand strand = {strand_words(work, read, reverse), read_length(work, read), strand_clips(&work->settings, reverse),
-                     on_strand(read_conversion(work, read), reverse)};
+                     conversion_on_strand(read_conversion(work, read), reverse)};
     return strand;
 }
 
@@ -159,8 +159,8 @@ HOST_DEVICE void pack_read(const Work *work, uint32_t read) {
         reverse[i] = reverse_word(forward, length - i * 64);
     ReadState *state = &work->states[read]; /* zeroed */
     state->hash = mix64(hash);
-    state->conversion = (uint8_t)on_strand(CONVERSION_C_TO_T, work->reads[read].second_mate !=
-                                                                  (work->settings.bisulfite == BISULFITE_PBAT));
+    state->conversion = (uint8_t)conversion_on_strand(
+        CONVERSION_C_TO_T, work->reads[read].second_mate != (work->settings.bisulfite == BISULFITE_PBAT));
     forget_candidates(work, read);
     state->best_weight[0] = state->best_weight[1] = NO_WEIGHT;
 }

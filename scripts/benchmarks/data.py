@@ -38,7 +38,8 @@ def given_genome(setting: Setting, path: Path) -> Genome:
 
 def simulated_reads(setting: Setting, genome: Genome, pairs: int, library: str = "2x150") -> Reads:
     """`library` is a key of LIBRARIES, or bisulfite."""
-    length, *options = (*LIBRARIES["2x150"], 1, library) if library == "bisulfite" else LIBRARIES[library]
+    length, error_scale = LIBRARIES["2x150" if library == "bisulfite" else library]
+    options = [str(error_scale), *(["1", library] if library == "bisulfite" else [])]  # 1 is the usual seed
     key = f"{genome.key}.{pairs}.{library}"
     folder = cached(setting.work / "data" / key, lambda folder: run(
         [setting.simulators / "mkreads", genome.fasta, pairs, length, *(folder / name for name in MATES), *options]))

@@ -51,7 +51,7 @@ static bool pack_piece(void *context, size_t item, int thread, Error *error) {
     const Packer *packer = context;
     for (size_t i = item * PIECE_WORDS; i < (item + 1) * PIECE_WORDS && i < packer->strand_words; i++) {
         BaseWord top = converted_word(packer->conversion, packer->planes[i / 2]);
-        BaseWord bottom = converted_word(on_strand(packer->conversion, true), packer->planes[i / 2]);
+        BaseWord bottom = converted_word(conversion_on_strand(packer->conversion, true), packer->planes[i / 2]);
         size_t shift = i % 2 * WORD_BASES;
         uint64_t low = spread_bits((uint32_t)(top.low >> shift));
         packer->words[i] = reverse_bits(low << 1 | spread_bits((uint32_t)(top.high >> shift)));

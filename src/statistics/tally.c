@@ -112,7 +112,7 @@ static bool reads_through(const Mapping *read, int64_t insert) {
 
 /* Whether bisulfite made this letter of a reference base. Both are on the read's strand. */
 static bool is_converted(const Mapping *read, char letter, int base) {
-    int converted = converted_base(on_strand(read->placement->conversion, read->placement->reverse), base);
+    int converted = converted_base(conversion_on_strand(read->placement->conversion, read->placement->reverse), base);
     return converted != base && letter == "ACGT"[converted];
 }
 

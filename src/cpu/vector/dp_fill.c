@@ -121,7 +121,7 @@ static void fill_group(const Work *work, uint32_t first) {
         tasks[lane] = grid_task(work, first + (uint32_t)lane);
         start_before[lane] = (int16_t)(tasks[lane]->start_before + INT16_MIN);
         widths[lane] = (int16_t)(tasks[lane]->columns + INT16_MIN);
-        Conversion conversion = on_strand(read_conversion(work, tasks[lane]->read), tasks[lane]->reverse);
+        Conversion conversion = conversion_on_strand(read_conversion(work, tasks[lane]->read), tasks[lane]->reverse);
         convertible[lane] = conversion == CONVERSION_C_TO_T ? BASE_C : BASE_G;
         columns = max_int(columns, tasks[lane]->columns);
     }
