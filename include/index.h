@@ -41,6 +41,9 @@ MUST_CHECK Index *index_open(const char *path, int threads, Error *error);
 /* Refuses a bisulfite index for ordinary reads, and the reverse. */
 MUST_CHECK bool index_check_kind(const Index *index, bool bisulfite, Error *error);
 
+/* Makes ALT contigs part of the primary assembly. Comes before the index is shared. */
+void index_ignore_alt(Index *index);
+
 /* Brings the FM-index into host memory, for seeding on the CPU. */
 MUST_CHECK bool index_load_fm(Index *index, int threads, Error *error);
 

@@ -6,11 +6,16 @@
 extern "C" {
 #endif
 
+typedef enum { LOG_EVERYTHING, LOG_WARNINGS, LOG_ERRORS } LogLevel;
+
+/* Call it before any thread starts. */
+void log_set_level(LogLevel level);
+
 void log_info(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void log_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* For main alone: everything else hands its error up. */
-void log_error(const char *message);
+void log_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* On a terminal, the next line of any kind replaces this one. Elsewhere it is an ordinary line. */
 void log_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -20,15 +20,21 @@ typedef struct {
 MUST_CHECK bool read_group_parse(const char *text, ReadGroup *group, Error *error);
 void read_group_free(ReadGroup *group);
 
+/* Checks a header line, and appends it with a newline, and a NUL past the size. With `is_escaped`, \t is a tab. */
+MUST_CHECK bool header_lines_add(Buffer *lines, const char *text, size_t length, bool is_escaped, Error *error);
+
+/* Refuses an ID that two @RG lines or two @PG lines share. */
+MUST_CHECK bool header_lines_check(const char *lines, Error *error);
+
 typedef struct {
     const char *path; /* NULL or "-": standard output */
     OutputFormat format;
     int compression_level;
     const char *unaligned_path; /* or NULL; for pairs, a % in it stands for the mate's number */
-    bool paired;
-    ReadGroup read_group;
+    bool paired;                /* every read has a mate */
     const char *command_line;
     bool soft_clip_supplementary, split_as_secondary;
+    bool eqx; /* CIGARs have = and X for M */
     int threads;
     SortOptions sort;                           /* with no folder, the output's is taken */
     const char *metrics_path, *statistics_path; /* or NULL */
@@ -53,8 +59,8 @@ typedef struct Output Output;
  * `options`. The caller owns the result. */
 MUST_CHECK Output *output_open(const OutputOptions *options, const char *const *inputs, Error *error);
 
-/* Writes the header. Borrows the index. */
-MUST_CHECK bool output_start(Output *output, const Index *index, Error *error);
+/* Writes the header, with `given_lines` as header_lines_add made them. Borrows the index. */
+MUST_CHECK bool output_start(Output *output, const Index *index, const char *given_lines, Error *error);
 MUST_CHECK bool output_write(Output *output, const EncodedBatch *encoded, Error *error);
 
 /* The output's, from output_start on. NULL when not sorting. */

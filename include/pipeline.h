@@ -5,18 +5,32 @@
 #include "output.h"
 #include "reader.h"
 
+enum { MAX_INPUTS = 64 };
+
+/* A lane: one file of reads, or the two files of its mates. The pipeline chooses the reader's threads. */
+typedef struct {
+    ReaderOptions reader;
+    ReadGroup read_group; /* several inputs each have one */
+} InputOptions;
+
+/* Borrows all that it points to. */
 typedef struct {
     const char *index_name; /* as index_find takes it */
+    bool ignore_alt;
     int threads;
-    int batch_size; /* in fragments (single reads or pairs), or 0 to suit the device */
+    int read_threads; /* in all, or 0 to suit the device */
+    int batch_size;   /* in pairs when all reads are paired, else in reads, or 0 to suit the device */
     DeviceOptions devices;
     int seeding; /* as in GpuOptions */
-    ReaderOptions input;
+    const InputOptions *inputs;
+    int input_count;
+    Shard shard;
+    const char *header_lines;       /* as header_lines_add made them, the inputs' read groups included; or NULL */
+    const char *const *other_files; /* were read too, so no output may replace them; ends with NULL, or is NULL */
     Settings settings;
     EngineOptions engine;
     bool has_insert, has_orientation; /* what isn't given is inferred */
-    int insert_bounds[2];
-    Orientation orientation;
+    InsertModel insert;
     OutputOptions output;
 } RunOptions;
 

@@ -4,13 +4,29 @@
 
 typedef struct Reader Reader;
 
+/* One of `count` shares of an input, from 0. Zeroed, it is the whole. */
+typedef struct {
+    int number, count;
+} Shard;
+
+/* Shards take stripes of this many reads in turn, and a pair goes with its read 1. A stripe spans a few of a file's
+ * blocks, so a batch holds few that are mostly another shard's. Changing it changes which shard has which read. */
+enum { SHARD_STRIPE_READS = 4096 };
+
+static inline bool shard_holds(Shard shard, uint64_t reads_before) {
+    return shard.count < 2 || reads_before / SHARD_STRIPE_READS % (uint64_t)shard.count == (uint64_t)shard.number;
+}
+
 typedef struct {
     const char *paths[2]; /* the second is NULL for single and for interleaved reads */
     bool interleaved;
+    bool mixed; /* one file, where neighbours of one name are mates, and other reads are single */
     bool phred64;
     bool copy_comments;
-    bool bisulfite; /* the strand tags are written, and so not copied */
-    int threads;    /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
+    bool bisulfite;        /* the strand tags are written, and so not copied */
+    bool keep_read_groups; /* copy the RG tags of BAM and CRAM */
+    bool copy_comment_read_groups;
+    int threads; /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
 } ReaderOptions;
 
 /* A batch, and what the reader keeps with it between cutting and parsing. */
@@ -20,8 +36,13 @@ typedef struct ReadChunk ReadChunk;
 MUST_CHECK Reader *reader_open(const ReaderOptions *options, Error *error);
 MUST_CHECK ReadChunk *read_chunk_new(Error *error);
 
-/* Cuts exactly `fragments` single reads or pairs, or all that are left. `*count` says how many: 0 at the end. */
-MUST_CHECK bool reader_cut(Reader *reader, ReadChunk *chunk, uint32_t fragments, uint32_t *count, Error *error);
+/* Cuts `reads` of the shard's reads, or one more to end a pair, or all that are left. `*count` says how many: 0 at the
+ * end. Other shards' records are passed over unparsed. */
+MUST_CHECK bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, uint32_t *count,
+                           Error *error);
+
+/* The @RG and @CO lines of BAM or CRAM, or NULL for any other input. May wait for a pipe's first bytes. */
+const char *reader_header_lines(Reader *reader);
 
 /* Checks and parses a chunk; threads may do so at once. The batch is the chunk's, until its next cut. */
 MUST_CHECK const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error);

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t qualities; /* Phred+33, or NO_QUALITIES */
     uint32_t tags;      /* SAM fields to copy into the read's records, each after a tab */
     uint16_t name_length, length, tags_length;
+    int8_t to_mate; /* in a mixed batch, as mate_offset gives it */
 } Read;
 
 #define NO_QUALITIES UINT32_MAX
@@ -21,11 +22,20 @@ enum { READ_TEXT_SLACK = 64 };
 
 typedef struct {
     Buffer text;
-    Buffer reads;   /* of Read; in a paired batch, mates are neighbours, read 1 first */
-    uint32_t count; /* of reads */
-    bool paired;
+    Buffer reads;           /* of Read; in a paired batch, mates are neighbours, read 1 first */
+    uint32_t count;         /* of reads */
+    bool paired;            /* every read has a mate */
+    bool mixed;             /* some have one, and some don't */
+    const char *read_group; /* the ID for its records, or NULL; borrowed */
 } ReadBatch;
 
 static inline const Read *batch_reads(const ReadBatch *batch) {
     return (const Read *)batch->reads.data;
+}
+
+/* Where a read's mate is: 1 for read 1, -1 for read 2, and 0 for a single read. */
+static inline int mate_offset(const ReadBatch *batch, uint32_t number) {
+    if (batch->paired)
+        return number & 1 ? -1 : 1;
+    return batch->mixed ? batch_reads(batch)[number].to_mate : 0;
 }

@@ -48,8 +48,8 @@ typedef struct {
     char texts[MAX_WARNINGS][256];
 } Warnings;
 
-/* `expected` is the orientation that the user named, or else FR. */
-Warnings find_warnings(const Counters *counters, Orientation expected);
+/* `expected` is the orientation that the user named, or else FR; NULL when mates are placed apart. */
+Warnings find_warnings(const Counters *counters, const Orientation *expected);
 
 /* One input of a run: a file, or the two files of a pair. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "error.h"
+#include "buffer.h"
 
 typedef struct Stream Stream;
 
@@ -18,3 +18,7 @@ double stream_progress(const Stream *stream);
 
 /* Accepts NULL. */
 void stream_close(Stream *stream);
+
+/* Fills the empty `text` with a file of at most `limit` bytes, and a NUL past its size. Lines come to end in a newline
+ * alone, and a byte order mark goes. The caller frees the text, even after a failure. */
+MUST_CHECK bool read_text_file(const char *path, size_t limit, Buffer *text, Error *error);

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "bwa.h"
 #include "core/portable.h"
 
 enum {
@@ -71,7 +72,7 @@ static bool refuse_option(CommandId command, const char *word, Error *error) {
 
 /* The table as getopt_long wants it. */
 typedef struct {
-    char letters[2 * OPTION_COUNT + 3];
+    char letters[2 * OPTION_COUNT + 2 + BWA_LETTERS_SIZE];
     struct option names[OPTION_COUNT + 1];
     OptionId by_letter[FIRST_LONG_CODE];
 } Grammar;
@@ -87,18 +88,34 @@ static void build_grammar(CommandId command, Grammar *grammar) {
             continue;
         *name++ = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
                                   FIRST_LONG_CODE + (int)id};
-        if (!option->letter)
+        if (!letter_of(command, option))
             continue;
         grammar->by_letter[(unsigned char)option->letter] = id;
         *letter++ = option->letter;
         if (option->value)
             *letter++ = ':';
     }
+    if (command == COMMAND_MEM) {
+        put_bwa_letters(letter);
+        grammar->by_letter['f'] = OPTION_OUTPUT;
+    }
 }
 
 /* getopt_long also takes abbreviations, which would break whenever an option is added. */
 static bool is_spelled_out(const char *word, const Option *option) {
     return strcspn(word + 2, "=") == strlen(option->name);
+}
+
+static bool keep_value(Arguments *arguments, OptionId id, const char *value, Error *error) {
+    if (value && !*value)
+        return FAIL(error, "--%s was given an empty value", OPTIONS[id].name);
+    arguments->values[id] = value ? value : "";
+    if (id != OPTION_HEADER)
+        return true;
+    if (arguments->header_count == MAX_HEADER_ARGUMENTS)
+        return FAIL(error, "-H was given more than %d times; put the lines in a file", MAX_HEADER_ARGUMENTS);
+    arguments->headers[arguments->header_count++] = value;
+    return true;
 }
 
 static bool parse_options(int count, char **words, Arguments *arguments, Error *error) {
@@ -116,13 +133,16 @@ static bool parse_options(int count, char **words, Arguments *arguments, Error *
         }
         if (code == ':')
             return FAIL(error, "%s needs a value; see 'aligner %s --help'", word, words[0]);
+        if (arguments->command == COMMAND_MEM && code != 'f' && is_bwa_letter(code)) {
+            arguments->bwa_values[code] = optarg ? optarg : "";
+            continue;
+        }
         bool is_long = code >= FIRST_LONG_CODE;
         OptionId id = is_long ? (OptionId)(code - FIRST_LONG_CODE) : grammar.by_letter[code];
         if (code == '?' || (is_long && !is_spelled_out(word, &OPTIONS[id])))
             return refuse_option(arguments->command, word, error);
-        if (optarg && !*optarg)
-            return FAIL(error, "--%s was given an empty value", OPTIONS[id].name);
-        arguments->values[id] = optarg ? optarg : "";
+        if (!keep_value(arguments, id, optarg, error))
+            return false;
     }
     while (optind < count)
         arguments->operands[arguments->operand_count++] = words[optind++];
@@ -136,6 +156,10 @@ bool arguments_parse(int count, char **words, Arguments *arguments, Error *error
         return false;
     const Command *command = &COMMANDS[arguments->command];
     int files = arguments->operand_count;
+    if (given(arguments, OPTION_SAMPLE_SHEET) && !given(arguments, OPTION_HELP))
+        return files == 0 ||
+               FAIL(error, "--sample-sheet names the files of reads, so leave out '%s' (-x names the reference)",
+                    arguments->operands[0]);
     if (given(arguments, OPTION_HELP) || (files >= command->min_operands && files <= command->max_operands))
         return true;
     return FAIL(error, "%d file name%s given; usage: aligner %s [options] %s%s", files, files == 1 ? " was" : "s were",

@@ -5,12 +5,18 @@
 #include "core/settings.h"
 #include "devices.h"
 #include "output.h"
+#include "reader.h"
 #include "table.h"
+
+enum { MAX_HEADER_ARGUMENTS = 256, LETTERS = 128 };
 
 /* Borrows the command line's text. */
 typedef struct {
     CommandId command;
-    const char *values[OPTION_COUNT]; /* NULL when not given, and "" for a switch; the last one given counts */
+    const char *values[OPTION_COUNT];          /* NULL when not given, and "" for a switch; the last one given counts */
+    const char *bwa_values[LETTERS];           /* the same by letter, for the options that only `mem` has */
+    const char *headers[MAX_HEADER_ARGUMENTS]; /* each -H */
+    int header_count;
     char **operands;
     int operand_count;
 } Arguments;
@@ -22,8 +28,13 @@ static inline bool given(const Arguments *arguments, OptionId option) {
     return arguments->values[option] != NULL;
 }
 
+enum { MAX_THREADS = 1024 };
+
 /* The `max` of a number whose real bounds are checked later. Small enough to be multiplied by a score. */
 enum { ANY_NUMBER = 1000000 };
+
+/* Returns how many numbers stand between the commas, or 0 for any other text, or for more than `capacity`. */
+int parse_numbers(const char *text, int min, int max, int *numbers, int capacity);
 
 /* Each of these leaves its result alone when the option wasn't given. Bounds are inclusive. */
 MUST_CHECK bool read_number(const Arguments *arguments, OptionId option, int min, int max, int *number, Error *error);
@@ -34,6 +45,7 @@ MUST_CHECK bool read_size(const Arguments *arguments, OptionId option, size_t *b
 MUST_CHECK bool read_two_numbers(const Arguments *arguments, OptionId option, int max, bool one_serves, int numbers[2],
                                  Error *error);
 
+MUST_CHECK bool read_shard(const Arguments *arguments, Shard *shard, Error *error);
 MUST_CHECK bool read_threads(const Arguments *arguments, int *threads, Error *error);
 MUST_CHECK bool read_devices(const Arguments *arguments, DeviceOptions *devices, Error *error);
 MUST_CHECK bool read_settings(const Arguments *arguments, Settings *settings, Error *error);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "bwa.h"
+
 enum { HELP_COLUMN = 32, LINE_WIDTH = 100 };
 
 void print_overview(FILE *file) {
@@ -13,7 +15,7 @@ void print_overview(FILE *file) {
                 "Commands:\n",
                 file);
     for (const Command *command = COMMANDS; command < COMMANDS + COMMAND_COUNT; command++)
-        (void)fprintf(file, "  %-8s%-14s%s\n", command->name, command->operands, command->summary);
+        (void)fprintf(file, "  %-8s%-22s%s\n", command->name, command->operands, command->summary);
     (void)fputs("\n'aligner COMMAND --help' lists a command's options, and 'aligner --version' prints the version.\n\n"
                 "Exit status:\n"
                 "  0  success: the output is whole\n"
@@ -22,7 +24,11 @@ void print_overview(FILE *file) {
                 file);
 }
 
-static void print_wrapped(FILE *file, const char *text, int column) {
+void print_explanation(FILE *file, const char *text, int column) {
+    if (column + 2 > HELP_COLUMN) {
+        (void)fputc('\n', file);
+        column = 0;
+    }
     while (*text) {
         int length = (int)strlen(text);
         if (length > LINE_WIDTH - HELP_COLUMN)
@@ -34,16 +40,13 @@ static void print_wrapped(FILE *file, const char *text, int column) {
     }
 }
 
-static void print_option(FILE *file, const Option *option) {
-    int column = option->letter ? fprintf(file, "  -%c, --%s", option->letter, option->name)
-                                : fprintf(file, "      --%s", option->name);
+static void print_option(FILE *file, CommandId command, const Option *option) {
+    char letter = letter_of(command, option);
+    int column =
+        letter ? fprintf(file, "  -%c, --%s", letter, option->name) : fprintf(file, "      --%s", option->name);
     if (option->value)
         column += fprintf(file, " %s", option->value);
-    if (column + 2 > HELP_COLUMN) {
-        (void)fputc('\n', file);
-        column = 0;
-    }
-    print_wrapped(file, option->help, column);
+    print_explanation(file, option->help, column);
 }
 
 void print_command_help(FILE *file, CommandId id) {
@@ -52,6 +55,8 @@ void print_command_help(FILE *file, CommandId id) {
                   command->name, command->operands, command->summary, command->details, command->example);
     const char *heading = NULL;
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if (id == COMMAND_MEM && option == &OPTIONS[OPTION_DEVICE])
+            print_bwa_options(file);
         if (option->section)
             heading = option->section;
         if (!command_takes(id, option))
@@ -59,6 +64,6 @@ void print_command_help(FILE *file, CommandId id) {
         if (heading)
             (void)fprintf(file, "\n%s:\n", heading);
         heading = NULL;
-        print_option(file, option);
+        print_option(file, id, option);
     }
 }

@@ -72,6 +72,6 @@ int main(int count, char **words) {
         join_command_line(count, words, &line, &error) ? run(count, words, line.data, &error) : EXIT_FAILED;
     buffer_free(&line);
     if (status != EXIT_OK)
-        log_error(error.message);
+        log_error("%s", error.message);
     return (int)status;
 }

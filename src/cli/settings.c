@@ -3,6 +3,19 @@
 #include "arguments.h"
 #include "engine.h"
 
+enum { PRESET_SOAP3, PRESET_HIC, NO_PRESET };
+
+/* bwa mem takes one cost for deletions and one for insertions. */
+static bool read_gap_cost(const Arguments *arguments, OptionId option, int *cost, Error *error) {
+    int costs[2] = {*cost, *cost};
+    if (!read_two_numbers(arguments, option, ANY_NUMBER, true, costs, error))
+        return false;
+    *cost = costs[0];
+    return costs[0] == costs[1] ||
+           FAIL(error, "-%c %s is not supported: deletions and insertions cost the same; give one number",
+                OPTIONS[option].letter, arguments->values[option]);
+}
+
 static bool read_scores(const Arguments *arguments, Settings *settings, Error *error) {
     int preset_match = settings->match;
     if (!read_number(arguments, OPTION_MATCH, 0, ANY_NUMBER, &settings->match, error))
@@ -16,8 +29,8 @@ static bool read_scores(const Arguments *arguments, Settings *settings, Error *e
     if (given(arguments, OPTION_MIN_SCORE))
         settings->min_score_percent = 0;
     return read_number(arguments, OPTION_MISMATCH, 0, ANY_NUMBER, &settings->mismatch, error) &&
-           read_number(arguments, OPTION_GAP_OPEN, 0, ANY_NUMBER, &settings->gap_open, error) &&
-           read_number(arguments, OPTION_GAP_EXTEND, 0, ANY_NUMBER, &settings->gap_extend, error) &&
+           read_gap_cost(arguments, OPTION_GAP_OPEN, &settings->gap_open, error) &&
+           read_gap_cost(arguments, OPTION_GAP_EXTEND, &settings->gap_extend, error) &&
            read_two_numbers(arguments, OPTION_CLIP_PENALTY, ANY_NUMBER, true, settings->clip_penalty, error) &&
            read_number(arguments, OPTION_MIN_SCORE, 0, ANY_NUMBER, &settings->min_score, error) &&
            read_number(arguments, OPTION_UNPAIRED_PENALTY, 0, ANY_NUMBER, &settings->unpaired_penalty, error);
@@ -52,10 +65,14 @@ static bool read_bisulfite(const Arguments *arguments, Settings *settings, Error
 }
 
 bool read_settings(const Arguments *arguments, Settings *settings, Error *error) {
-    int preset = -1;
+    int preset = NO_PRESET;
     if (!read_choice(arguments, OPTION_PRESET, &preset, error))
         return false;
-    *settings = preset < 0 ? settings_default() : settings_soap3();
+    *settings = preset == PRESET_SOAP3 ? settings_soap3() : settings_default();
+    if (preset == PRESET_HIC) {
+        settings->rescue = settings->pair_mates = false;
+        settings->primary_is_5prime = true;
+    }
     settings->reseed &= !given(arguments, OPTION_NO_RESEED);
     settings->rescue &= !given(arguments, OPTION_NO_RESCUE);
     settings->deep_dp &= !given(arguments, OPTION_NO_DEEP_DP);

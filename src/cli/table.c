@@ -7,24 +7,30 @@ const Command COMMANDS[COMMAND_COUNT] = {
                        "The FASTA file may be gzipped. The index is one file, and is all that alignment needs.",
                        "aligner index ref.fa", 1, 1},
     [COMMAND_SINGLE] = {"single", "reads.fq", "Align single reads",
-                        "Reads are FASTQ or FASTA, plain or gzipped, and - is standard input.",
+                        "Reads are FASTQ or FASTA, plain or gzipped, or unaligned BAM or CRAM; - is standard input.",
                         "aligner single -x ref.fa reads.fq.gz -o out.bam", 1, 1},
     [COMMAND_PAIR] = {"pair", "r1.fq r2.fq", "Align paired reads",
-                      "Reads are FASTQ or FASTA, plain or gzipped, and - is standard input.",
+                      "Reads are FASTQ or FASTA, plain or gzipped, or unaligned BAM or CRAM; - is standard input.",
                       "aligner pair -x ref.fa r1.fq.gz r2.fq.gz -R '@RG\\tID:lane1\\tSM:sample' -o out.bam", 1, 2},
+    [COMMAND_MEM] =
+        {"mem", "ref.fa r1.fq [r2.fq]", "Align reads with bwa mem's command line",
+         "The reference needs this program's index: aligner index ref.fa. bwa's own can't be used.",
+         "aligner mem -Y -R '@RG\\tID:lane1\\tSM:sample' ref.fa r1.fq.gz r2.fq.gz | samtools sort -o out.bam", 2, 3},
 };
 
 enum {
     INDEX = 1 << COMMAND_INDEX,
     PAIR = 1 << COMMAND_PAIR,
-    ALIGN = 1 << COMMAND_SINGLE | PAIR,
+    PAIRS = PAIR | 1 << COMMAND_MEM,
+    NATIVE = 1 << COMMAND_SINGLE | PAIR, /* where bwa's command line doesn't rule */
+    ALIGN = NATIVE | PAIRS,
     ALL = INDEX | ALIGN,
 };
 
 /* Choices are in the order of the enum that they set. */
 // clang-format off
 const Option OPTIONS[OPTION_COUNT] = {
-    [OPTION_INDEX] = {"index", 'x', ALIGN, "FILE",
+    [OPTION_INDEX] = {"index", 'x', NATIVE, "FILE",
         "The reference or its index file [ALIGNER_INDEX, else the only index in this folder]", "Common options"},
     [OPTION_OUTPUT] = {"output", 'o', ALIGN, "FILE",
         "Where to write; .bam and .cram choose the format [SAM on standard output]", NULL},
@@ -48,17 +54,26 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_SEEDING] = {"seeding", 0, ALIGN, "auto|gpu|cpu",
         "Where seeding runs; auto takes the card when the index fits on it [auto]", NULL},
 
+    [OPTION_SAMPLE_SHEET] = {"sample-sheet", 0, NATIVE, "FILE",
+        "Align several lanes in place of the files: a table with the columns read1, read2, ID, and further read group "
+        "fields", "Input"},
     [OPTION_INTERLEAVED] = {"interleaved", 0, PAIR, NULL,
-        "One file holds both mates, in turn", "Input"},
+        "One file holds both mates, in turn", NULL},
     [OPTION_PHRED64] = {"phred64", 0, ALIGN, NULL,
         "Qualities are Phred+64; convert them", NULL},
     [OPTION_COPY_COMMENTS] = {"copy-comments", 'C', ALIGN, NULL,
         "Copy SAM tags from the reads' comments; a Casava comment becomes BC", NULL},
+    [OPTION_SHARD] = {"shard", 0, ALIGN, "I/N",
+        "Align share I of N, from 1; the shards together hold the whole run's records", NULL},
 
     [OPTION_FORMAT] = {"format", 0, ALIGN, "sam|bam|cram",
         "The output's format [from the name given to -o, else sam]", "Output"},
     [OPTION_COMPRESSION_LEVEL] = {"compression-level", 0, ALIGN, "N",
         "For BAM and CRAM, from 0 (none) to 9 (smallest) [1 for BAM, 5 for CRAM]", NULL},
+    [OPTION_HEADER] = {"header", 'H', ALIGN, "LINE|FILE",
+        "Add a line that starts with @, or a file's, to the header; may be repeated", NULL},
+    [OPTION_EQX] = {"eqx", 0, ALIGN, NULL,
+        "Write = and X for M in CIGARs", NULL},
     [OPTION_UNALIGNED] = {"unaligned", 0, ALIGN, "FILE",
         "Also write unaligned reads, or pairs with an unaligned mate, as FASTQ; in a pair's FILE, % stands for the "
         "mate's number, and without it mates are interleaved", NULL},
@@ -82,15 +97,15 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_OPTICAL_DISTANCE] = {"optical-distance", 0, ALIGN, "N",
         "Most pixels between optical duplicates; 2500 suits patterned flow cells [100]", NULL},
 
-    [OPTION_INSERT] = {"insert", 0, PAIR, "MIN,MAX",
+    [OPTION_INSERT] = {"insert", 0, PAIRS, "MIN,MAX",
         "A proper pair's insert size, bounds included [inferred from the first pairs]", "Pairs"},
-    [OPTION_ORIENTATION] = {"orientation", 0, PAIR, "fr|rf|ff",
+    [OPTION_ORIENTATION] = {"orientation", 0, PAIRS, "fr|rf|ff",
         "Mates face each other, away, or the same way [inferred; fr with --insert]", NULL},
-    [OPTION_UNPAIRED_PENALTY] = {"unpaired-penalty", 'U', PAIR, "N",
+    [OPTION_UNPAIRED_PENALTY] = {"unpaired-penalty", 'U', PAIRS, "N",
         "What two mates lose by not being a proper pair [17]", NULL},
-    [OPTION_NO_RESCUE] = {"no-rescue", 0, PAIR, NULL,
+    [OPTION_NO_RESCUE] = {"no-rescue", 0, PAIRS, NULL,
         "Don't look for a mate beside its partner", NULL},
-    [OPTION_NO_DEEP_DP] = {"no-deep-dp", 0, PAIR, NULL,
+    [OPTION_NO_DEEP_DP] = {"no-deep-dp", 0, PAIRS, NULL,
         "Don't align the weak candidates that only the insert size joins into a pair", NULL},
 
     [OPTION_MATCH] = {"match", 'A', ALIGN, "N",
@@ -110,8 +125,8 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_NO_RESEED] = {"no-reseed", 0, ALIGN, NULL,
         "Skip the second, sensitive seeding stage", NULL},
 
-    [OPTION_PRESET] = {"preset", 0, ALIGN, "soap3",
-        "SOAP3-dp's scores, clips and threshold; other options override it", "Modes"},
+    [OPTION_PRESET] = {"preset", 0, ALIGN, "soap3|hic",
+        "SOAP3-dp's scores, clips and threshold, or what bwa mem -5SP does; other options override it", "Modes"},
     [OPTION_REPORT] = {"report", 0, ALIGN, "best|all-valid|all-best|unique|random",
         "The best hit with its split parts and XA; every hit; every tied best hit; the best hit unless it is tied; "
         "one best hit alone [best]", NULL},
@@ -136,6 +151,8 @@ const Option OPTIONS[OPTION_COUNT] = {
 
     [OPTION_BATCH_SIZE] = {"batch-size", 0, ALIGN, "N",
         "Reads or pairs in a batch [suited to the device]", "For tests and measurements (none changes a record)"},
+    [OPTION_READ_THREADS] = {"read-threads", 0, ALIGN, "N",
+        "Threads that read and inflate, in all [-t with a GPU, else one a file]", NULL},
     [OPTION_TRACEBACK] = {"traceback", 0, ALIGN, "auto|all|winners",
         "Keep traceback for every candidate, or redo only the winners [auto]", NULL},
     [OPTION_VECTORS] = {"vectors", 0, ALIGN, "auto|portable|avx2|avx512",

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-typedef enum { COMMAND_INDEX, COMMAND_SINGLE, COMMAND_PAIR, COMMAND_COUNT } CommandId;
+typedef enum { COMMAND_INDEX, COMMAND_SINGLE, COMMAND_PAIR, COMMAND_MEM, COMMAND_COUNT } CommandId;
 
 typedef struct {
     const char *name;
@@ -28,12 +28,16 @@ typedef enum {
     OPTION_GPU_MEMORY,
     OPTION_SEEDING,
 
+    OPTION_SAMPLE_SHEET,
     OPTION_INTERLEAVED,
     OPTION_PHRED64,
     OPTION_COPY_COMMENTS,
+    OPTION_SHARD,
 
     OPTION_FORMAT,
     OPTION_COMPRESSION_LEVEL,
+    OPTION_HEADER,
+    OPTION_EQX,
     OPTION_UNALIGNED,
     OPTION_SOFT_CLIP,
     OPTION_SPLIT_AS_SECONDARY,
@@ -74,6 +78,7 @@ typedef enum {
     OPTION_PBAT,
 
     OPTION_BATCH_SIZE,
+    OPTION_READ_THREADS,
     OPTION_TRACEBACK,
     OPTION_VECTORS,
     OPTION_NO_QGROUPS,
@@ -96,4 +101,9 @@ extern const Option OPTIONS[OPTION_COUNT];
 
 static inline bool command_takes(CommandId command, const Option *option) {
     return option->commands >> command & 1;
+}
+
+/* Or 0. In bwa mem, -h is another option. */
+static inline char letter_of(CommandId command, const Option *option) {
+    return (char)(command == COMMAND_MEM && option == &OPTIONS[OPTION_HELP] ? 0 : option->letter);
 }

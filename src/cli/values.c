@@ -8,8 +8,6 @@
 
 #include "arguments.h"
 
-enum { MAX_THREADS = 1024 };
-
 static bool refuse_value(const Arguments *arguments, OptionId id, const char *wanted, Error *error) {
     const Option *option = &OPTIONS[id];
     char letter[8] = "";
@@ -18,8 +16,7 @@ static bool refuse_value(const Arguments *arguments, OptionId id, const char *wa
     return FAIL(error, "%s--%s takes %s, not '%s'", letter, option->name, wanted, arguments->values[id]);
 }
 
-/* Returns how many numbers stand between the commas, or 0 for any other text, or for more than `capacity`. */
-static int parse_numbers(const char *text, int min, int max, int *numbers, int capacity) {
+int parse_numbers(const char *text, int min, int max, int *numbers, int capacity) {
     for (int count = 0; count < capacity && isdigit((unsigned char)*text);) {
         char *end = NULL;
         long long number = strtoll(text, &end, 10);
@@ -87,6 +84,18 @@ bool read_size(const Arguments *arguments, OptionId option, size_t *bytes, Error
         }
     }
     return refuse_value(arguments, option, "a size with its unit, such as 512M or 14G", error);
+}
+
+bool read_shard(const Arguments *arguments, Shard *shard, Error *error) {
+    const char *value = arguments->values[OPTION_SHARD];
+    if (!value)
+        return true;
+    char *end = NULL;
+    long long number = isdigit((unsigned char)*value) ? strtoll(value, &end, 10) : 0;
+    if (number < 1 || *end != '/' || !parse_numbers(end + 1, 1, ANY_NUMBER, &shard->count, 1) || number > shard->count)
+        return refuse_value(arguments, OPTION_SHARD, "I/N, with I from 1 to N", error);
+    shard->number = (int)number - 1;
+    return true;
 }
 
 bool read_threads(const Arguments *arguments, int *threads, Error *error) {

@@ -40,22 +40,28 @@ static bool mark_listed(FILE *file, const char *path, Contig *contigs, const cha
     }
     if (ok && marked == 0)
         log_warning("%s names none of the reference's contigs", path);
-    else if (ok)
-        log_info("ALT contigs: %u, from %s", marked, path);
+    else if (ok) /* pipelines built on bwa look for these words */
+        log_info("read %u ALT contigs from %s", marked, path);
     free((void *)sorted);
     buffer_free(&list);
     return ok;
 }
 
 bool mark_alt_contigs(const char *index_path, Contig *contigs, const char *const *names, uint32_t count, Error *error) {
-    char *path = path_with_suffix(index_path, stem_length(index_path), ".alt", error);
-    if (!path)
-        return false;
-    FILE *file = fopen(path, "r");
-    bool ok = file ? mark_listed(file, path, contigs, names, count, error)
-                   : errno == ENOENT || FAIL(error, "can't open %s: %s", path, strerror(errno));
-    if (file)
-        (void)fclose(file);
-    free(path);
+    /* The Broad Institute's GRCh38 comes with the second. */
+    static const char *const suffixes[] = {".alt", ".64.alt"};
+    bool ok = true, found = false;
+    for (size_t i = 0; ok && !found && i < sizeof suffixes / sizeof *suffixes; i++) {
+        char *path = path_with_suffix(index_path, stem_length(index_path), suffixes[i], error);
+        if (!path)
+            return false;
+        FILE *file = fopen(path, "r");
+        found = file != NULL;
+        ok = file ? mark_listed(file, path, contigs, names, count, error)
+                  : errno == ENOENT || FAIL(error, "can't open %s: %s", path, strerror(errno));
+        if (file)
+            (void)fclose(file);
+        free(path);
+    }
     return ok;
 }

@@ -31,21 +31,35 @@ static char *existing_path(const char *path, const char *suffix, Error *error) {
     return NULL;
 }
 
+static bool has_bwa_index(const char *name, Error *error) {
+    static const char *const suffixes[] = {".bwt", ".64.bwt", ".bwt.2bit.64"};
+    bool found = false;
+    for (size_t i = 0; !found && i < sizeof suffixes / sizeof *suffixes; i++) {
+        char *path = existing_path(name, suffixes[i], error);
+        found = path != NULL;
+        free(path);
+    }
+    return found;
+}
+
 static void report_missing(const char *name, bool bisulfite, Error *error) {
     struct stat status;
     size_t stem = stem_length(name);
-    char *bwa_index = existing_path(name, ".bwt", error);
+    bool exists = stat(name, &status) == 0, is_bwa = has_bwa_index(name, error);
     char *other_kind = existing_path(name, index_suffix(!bisulfite), error);
-    const char *remark = bwa_index ? " (bwa's index can't be used)" : "";
+    const char *remark = is_bwa ? " (bwa's index can't be used)" : "";
     if (other_kind)
         remark = bisulfite ? " (bisulfite reads need an index of their own)" : " (the one there needs --bisulfite)";
     ShellWord fasta = shell_word(name, stem);
-    if (stat(name, &status) == 0 && S_ISDIR(status.st_mode))
-        error_set(error, "%s is a folder; name the FASTA file or its index with -x", name);
+    if (exists && S_ISDIR(status.st_mode) && !is_bwa)
+        error_set(error, "%s is a folder; name the FASTA file or its index", name);
+    else if (is_bwa && (!exists || S_ISDIR(status.st_mode))) /* the name is only a prefix */
+        error_set(
+            error, "there is no index %s%s%s; build it from the FASTA file with: aligner index %sREFERENCE.fa -o %s%s",
+            name, index_suffix(bisulfite), remark, index_kind_option(bisulfite), fasta.text, index_suffix(bisulfite));
     else
         error_set(error, "there is no index %.*s%s%s; build it with: aligner index %s%s", (int)stem, name,
                   index_suffix(bisulfite), remark, index_kind_option(bisulfite), fasta.text);
-    free(bwa_index);
     free(other_kind);
 }
 

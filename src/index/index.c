@@ -93,6 +93,12 @@ bool index_check_kind(const Index *index, bool bisulfite, Error *error) {
     return FAIL(error, "%s is a bisulfite index; add --bisulfite, or name an ordinary index with -x", index->file.path);
 }
 
+void index_ignore_alt(Index *index) {
+    Contig *contigs = index->sections[SECTION_CONTIGS].data;
+    for (uint32_t i = 0; i < index->reference.contig_count; i++)
+        contigs[i].is_alt = false;
+}
+
 bool index_load_fm(Index *index, int threads, Error *error) {
     if (index->fm.blocks)
         return true;

@@ -10,7 +10,7 @@
 enum { TAG_PREFIX_LENGTH = 5, MAX_NUMBER_LENGTH = 63 }; /* the prefix is as in "BC:Z:" */
 
 /* The output writes these itself, or would need a header line for them. */
-static const char *const RESERVED_TAGS[] = {"NM", "MD", "AS", "XS", "MC", "MQ", "SA", "XA", "RG", "PG", "CG"};
+static const char *const RESERVED_TAGS[] = {"NM", "MD", "AS", "XS", "MC", "MQ", "SA", "XA", "PG", "CG"};
 
 typedef struct {
     const char *start, *end;
@@ -125,20 +125,35 @@ static Span casava_barcode(Span word) {
     return all_are(barcode, is_barcode_letter) ? barcode : none;
 }
 
-static bool is_new(const char *name, const char *tags, size_t length) {
-    for (size_t i = 0; i < sizeof RESERVED_TAGS / sizeof *RESERVED_TAGS; i++)
-        if (memcmp(name, RESERVED_TAGS[i], 2) == 0)
-            return false;
-    const char start[] = {'\t', name[0], name[1]};
-    return !memmem(tags, length, start, sizeof start);
-}
-
 static bool is_strand_tag(const char *name) {
     return (name[0] == 'Y' && (name[1] == 'D' || name[1] == 'C')) ||
            (name[0] == 'X' && (name[1] == 'R' || name[1] == 'G'));
 }
 
-size_t comment_to_tags(const char *comment, size_t length, bool bisulfite, char *tags) {
+static bool may_be_copied(const char *name, TagRules rules) {
+    for (size_t i = 0; i < sizeof RESERVED_TAGS / sizeof *RESERVED_TAGS; i++)
+        if (memcmp(name, RESERVED_TAGS[i], 2) == 0)
+            return false;
+    return (rules.with_read_group || memcmp(name, "RG", 2) != 0) && !(rules.bisulfite && is_strand_tag(name));
+}
+
+static bool is_new(const char *name, const char *tags, size_t length) {
+    const char start[] = {'\t', name[0], name[1]};
+    return !memmem(tags, length, start, sizeof start);
+}
+
+size_t copy_tags(const char *source, size_t length, TagRules rules, char *tags) {
+    char *out = tags;
+    for (const char *tag = source, *end = source + length, *next; tag < end; tag = next) {
+        next = memchr(tag + 1, '\t', (size_t)(end - tag - 1));
+        next = next ? next : end;
+        if (may_be_copied(tag + 1, rules))
+            out = mempcpy(out, tag, (size_t)(next - tag));
+    }
+    return (size_t)(out - tags);
+}
+
+size_t comment_to_tags(const char *comment, size_t length, TagRules rules, char *tags) {
     const char *end = comment + length;
     Span barcode = {comment, comment};
     size_t size = 0;
@@ -146,8 +161,8 @@ size_t comment_to_tags(const char *comment, size_t length, bool bisulfite, char 
         field = next_field((Span){field.end + 1, end});
         if (span_length(barcode) == 0)
             barcode = casava_barcode(field);
-        if (starts_like_tag(field) && has_valid_value(field) && is_new(field.start, tags, size) &&
-            !(bisulfite && is_strand_tag(field.start))) {
+        if (starts_like_tag(field) && has_valid_value(field) && may_be_copied(field.start, rules) &&
+            is_new(field.start, tags, size)) {
             tags[size++] = '\t';
             memcpy(tags + size, field.start, span_length(field));
             size += span_length(field);

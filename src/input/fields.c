@@ -73,6 +73,18 @@ bool copy_name(const char *header, size_t header_length, char *name, size_t *len
     return true;
 }
 
+size_t name_length_in(const char *header, size_t header_length) {
+    size_t end = 0;
+    for (; end < header_length; end += WIDTH) {
+        Bytes letters = load(header + end), blanks = (letters == ' ') | (letters == '\t');
+        if (any(blanks)) {
+            end += first_set(blanks);
+            break;
+        }
+    }
+    return end < header_length ? end : header_length;
+}
+
 static bool convert_bases(const char *field, size_t length, char *bases, Error *error) {
     static const char upper_case[256] = {['A'] = 'A', ['C'] = 'C', ['G'] = 'G', ['T'] = 'T', ['U'] = 'T', ['N'] = 'N',
                                          ['.'] = 'N', ['R'] = 'R', ['Y'] = 'Y', ['S'] = 'S', ['W'] = 'W', ['K'] = 'K',

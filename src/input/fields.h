@@ -12,6 +12,9 @@ enum { FIELD_SLACK = 16 };
 /* Copies the header's first word. */
 MUST_CHECK bool copy_name(const char *header, size_t header_length, char *name, size_t *length, Error *error);
 
+/* The length of that word, which is left unchecked. */
+size_t name_length_in(const char *header, size_t header_length);
+
 /* The result is upper-case IUPAC letters. */
 MUST_CHECK bool copy_bases(const char *field, size_t length, char *bases, Error *error);
 

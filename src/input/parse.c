@@ -4,6 +4,7 @@
 
 #include "comment_tags.h"
 #include "fields.h"
+#include "stream/unaligned.h"
 
 _Static_assert((int)FIELD_SLACK <= (int)BLOCK_SLACK && (int)FIELD_SLACK <= (int)READ_TEXT_SLACK, "vectors overhang");
 
@@ -34,7 +35,7 @@ static uint64_t record_number(const Place *place) {
 }
 
 static bool fail_at(const Place *place, Error *error) {
-    return fail_at_record(place->file->name, record_number(place), place->run->line_base + place->record->line, error);
+    return fail_at_record(place->file, record_number(place), place->run->line_base + place->record->line, error);
 }
 
 /* A field's letters side by side: where they lie or, if wrapped, in `joined`. */
@@ -59,7 +60,7 @@ static bool parse_read(const ReaderOptions *options, const Place *place, Buffer 
     size_t length = record->length, room = record->header_length + 2 * length + READ_TEXT_SLACK, name_length;
     char joined[MAX_READ_LENGTH + FIELD_SLACK];
     if (text->size + room >= UINT32_MAX)
-        return FAIL(error, "the comments of one batch of reads take over 4 GiB; leave out -C");
+        return FAIL(error, "the tags of one batch of reads take over 4 GiB; lower --batch-size");
     if (text->size + room > text->capacity && !buffer_reserve(text, room, error))
         return false;
     if ((record->qualities == 0) != place->file->fasta)
@@ -80,9 +81,18 @@ static bool parse_read(const ReaderOptions *options, const Place *place, Buffer 
                             text->data + read->qualities, error))
             return false;
     }
-    if (options->copy_comments)
-        read->tags_length = (uint16_t)comment_to_tags(header + name_length, record->header_length - name_length,
-                                                      options->bisulfite, text->data + text->size);
+    const char *comment = header + name_length;
+    size_t comment_length = record->header_length - name_length;
+    char *tags = text->data + text->size;
+    if (place->file->converted) {
+        if (comment[comment_length - 1] == LACKS_QUALITIES)
+            read->qualities = NO_QUALITIES;
+        read->tags_length = (uint16_t)copy_tags(comment, comment_length - QUALITY_MARK_LENGTH,
+                                                (TagRules){options->keep_read_groups, options->bisulfite}, tags);
+    } else if (options->copy_comments) {
+        read->tags_length = (uint16_t)comment_to_tags(
+            comment, comment_length, (TagRules){options->copy_comment_read_groups, options->bisulfite}, tags);
+    }
     read->tags = extend(text, read->tags_length);
     return true;
 }
@@ -129,20 +139,64 @@ static bool parse_pair(const ReaderOptions *options, Cursor *cursors[2], Buffer 
     return set_name_length(&mates[0], length, error) || fail_at(&places[0], error);
 }
 
-bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32_t fragments, ReadBatch *batch,
+static const char *name_of(const RecordRun *run, uint32_t number, size_t *length) {
+    const Record *record = &run->records[number];
+    const char *name = run->block->memory + record->start + 1;
+    *length = name_length_in(name, record->header_length);
+    return name;
+}
+
+/* As in bwa mem, only /1 and /2 may differ: SRR1.1 and SRR1.2 are different fragments. */
+bool follows_its_mate(const RecordRun *run_before, uint32_t before, const RecordRun *run, uint32_t number) {
+    size_t first_length = 0, second_length = 0;
+    const char *first = name_of(run_before, before, &first_length), *second = name_of(run, number, &second_length);
+    return run_before->first_number + before + 1 == run->first_number + number && first_length > 0 &&
+           shared_name_length(first, first_length, second, second_length) ==
+               length_without_mate_suffix(first, first_length);
+}
+
+static bool pair_comes_next(Cursor ahead) {
+    Place first = next_place(&ahead), second = next_place(&ahead);
+    return follows_its_mate(first.run, (uint32_t)(first.record - first.run->records), second.run,
+                            (uint32_t)(second.record - second.run->records));
+}
+
+static bool parse_mixed(const ReaderOptions *options, Cursor *cursor, ReadBatch *batch, Error *error) {
+    Read *reads = (Read *)batch->reads.data;
+    uint32_t mates = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        bool is_pair = i + 1 < batch->count && pair_comes_next(*cursor);
+        if (is_pair ? !parse_pair(options, (Cursor *[]){cursor, cursor}, &batch->text, &reads[i], error)
+                    : !parse_single(options, cursor, &batch->text, &reads[i], error))
+            return false;
+        if (is_pair) {
+            reads[i++].to_mate = 1;
+            reads[i].to_mate = -1;
+            mates += 2;
+        }
+    }
+    batch->paired = mates == batch->count;
+    batch->mixed = mates > 0 && !batch->paired;
+    return true;
+}
+
+bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32_t count, ReadBatch *batch,
                    Error *error) {
     batch->paired = options->paths[1] || options->interleaved;
-    batch->count = batch->paired ? 2 * fragments : fragments;
+    batch->mixed = false;
+    batch->count = count;
     batch->text.size = batch->reads.size = 0;
-    if (!buffer_reserve(&batch->reads, batch->count * sizeof(Read), error))
+    if (!buffer_reserve(&batch->reads, count * sizeof(Read), error))
         return false;
-    batch->reads.size = batch->count * sizeof(Read);
+    batch->reads.size = count * sizeof(Read);
     Read *reads = (Read *)batch->reads.data;
     Cursor first = {cut[0].file, (const RecordRun *)cut[0].runs.data, 0};
     Cursor second = {cut[1].file, (const RecordRun *)cut[1].runs.data, 0};
     Cursor *cursors[] = {&first, options->paths[1] ? &second : &first};
-    for (size_t i = 0; i < fragments; i++)
-        if (batch->paired ? !parse_pair(options, cursors, &batch->text, &reads[2 * i], error)
+    if (options->mixed)
+        return parse_mixed(options, &first, batch, error);
+    for (size_t i = 0; i < count; i += batch->paired ? 2 : 1)
+        if (batch->paired ? !parse_pair(options, cursors, &batch->text, &reads[i], error)
                           : !parse_single(options, &first, &batch->text, &reads[i], error))
             return false;
     return true;

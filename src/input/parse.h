@@ -10,7 +10,9 @@ typedef struct {
     uint32_t count;
 } CutRecords;
 
-/* Parses the first `fragments` single reads or pairs. The second of `cut` is used only when mates have their own file.
- */
-MUST_CHECK bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32_t fragments,
-                              ReadBatch *batch, Error *error);
+/* In mixed input: whether the record is read 2 of the one before, should that be free to pair. */
+bool follows_its_mate(const RecordRun *run_before, uint32_t before, const RecordRun *run, uint32_t number);
+
+/* Parses the first `count` reads. The second of `cut` is used only when mates have their own file. */
+MUST_CHECK bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32_t count, ReadBatch *batch,
+                              Error *error);

@@ -6,18 +6,19 @@
 #include "parse.h"
 #include "survey.h"
 
+struct ReadChunk {
+    CutRecords cut[2];
+    uint32_t reads; /* of whole fragments */
+    bool parsed;
+    ReadBatch batch;
+};
+
 struct Reader {
     ReaderOptions options;
     RecordFile files[2];
     int file_count;
     Survey survey;
-};
-
-struct ReadChunk {
-    CutRecords cut[2];
-    uint32_t fragments;
-    bool parsed;
-    ReadBatch batch;
+    ReadChunk passed; /* a stripe of another shard */
 };
 
 static bool open_files(Reader *reader, Error *error) {
@@ -63,6 +64,19 @@ static void release_records(ReadChunk *chunk) {
     }
 }
 
+static void empty_chunk(ReadChunk *chunk) {
+    release_records(chunk);
+    chunk->reads = 0;
+    chunk->parsed = false;
+}
+
+static void free_arrays(ReadChunk *chunk) {
+    buffer_free(&chunk->cut[0].runs);
+    buffer_free(&chunk->cut[1].runs);
+    buffer_free(&chunk->batch.text);
+    buffer_free(&chunk->batch.reads);
+}
+
 /* Adds a run, unless the file has ended. */
 static bool cut_run(RecordFile *file, CutRecords *cut, uint32_t wanted, bool *ended, Error *error) {
     RecordRun run;
@@ -76,28 +90,60 @@ static bool cut_run(RecordFile *file, CutRecords *cut, uint32_t wanted, bool *en
     return true;
 }
 
-static bool cut_one_file(Reader *reader, ReadChunk *chunk, uint32_t fragments, Error *error) {
+/* Mates are paired from the first record on, so the last is still free when it ends an odd chain of one name. */
+static bool last_is_free(const CutRecords *cut) {
+    const RecordRun *run = (const RecordRun *)(cut->runs.data + cut->runs.size) - 1;
+    uint32_t number = run->count - 1, chain = 1;
+    for (; chain < cut->count; chain++) {
+        const RecordRun *run_before = number > 0 ? run : run - 1;
+        uint32_t before = (number > 0 ? number : run_before->count) - 1;
+        if (!follows_its_mate(run_before, before, run, number))
+            break;
+        run = run_before;
+        number = before;
+    }
+    return chain % 2 == 1;
+}
+
+static bool cut_waiting_mate(RecordFile *file, ReadChunk *chunk, Error *error) {
+    CutRecords *cut = &chunk->cut[0];
+    if (cut->count == 0 || !last_is_free(cut))
+        return true;
+    const RecordRun *last = (const RecordRun *)(cut->runs.data + cut->runs.size) - 1;
+    RecordRun next;
+    bool ended = false;
+    if (!record_file_peek(file, &next, error) || (next.count > 0 && follows_its_mate(last, last->count - 1, &next, 0) &&
+                                                  !cut_run(file, cut, cut->count + 1, &ended, error)))
+        return false;
+    chunk->reads = cut->count;
+    return true;
+}
+
+static bool cut_one_file(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *error) {
     RecordFile *file = &reader->files[0];
     CutRecords *cut = &chunk->cut[0];
     uint32_t mates = reader->options.interleaved ? 2 : 1;
-    for (bool ended = false; !ended && chunk->fragments < fragments; chunk->fragments = cut->count / mates)
-        if (!cut_run(file, cut, fragments * mates, &ended, error))
+    for (bool ended = false; !ended && chunk->reads < reads; chunk->reads = cut->count - cut->count % mates)
+        if (!cut_run(file, cut, reads + reads % mates, &ended, error))
             return false;
+    if (reader->options.mixed)
+        return cut_waiting_mate(file, chunk, error);
     return cut->count % mates == 0 ||
            FAIL(error, "%s: record %" PRIu64 " is the last, and has no mate; an interleaved file must hold whole pairs",
                 file->name, file->records_taken);
 }
 
 /* The files advance together, as one process may be writing both. */
-static bool cut_two_files(Reader *reader, ReadChunk *chunk, uint32_t fragments, Error *error) {
+static bool cut_two_files(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *error) {
     CutRecords *cut = chunk->cut;
+    uint32_t fragments = (reads + 1) / 2;
     bool ended = false;
     int behind = 0;
-    while (!ended && chunk->fragments < fragments) {
+    while (!ended && chunk->reads < reads) {
         behind = cut[1].count < cut[0].count;
         if (!cut_run(&reader->files[behind], &cut[behind], fragments, &ended, error))
             return false;
-        chunk->fragments = cut[0].count < cut[1].count ? cut[0].count : cut[1].count;
+        chunk->reads = 2 * (cut[0].count < cut[1].count ? cut[0].count : cut[1].count);
     }
     if (ended && cut[0].count == cut[1].count && !cut_run(&reader->files[1], &cut[1], fragments, &ended, error))
         return false;
@@ -113,6 +159,7 @@ static bool survey_chunk(Reader *reader, ReadChunk *chunk, bool is_last, Error *
     if (!batch)
         return false;
     const char *const names[] = {reader->files[0].name, reader->files[1].name};
+    reader->survey.expects_mates = reader->options.mixed;
     bool enough = survey_add(&reader->survey, batch) || is_last;
     return !enough || survey_finish(&reader->survey, names, reader->options.phred64, error);
 }
@@ -127,24 +174,48 @@ static void find_first_fault(Reader *reader, ReadChunk *chunk, Error *error) {
             return;
 }
 
-bool reader_cut(Reader *reader, ReadChunk *chunk, uint32_t fragments, uint32_t *count, Error *error) {
-    release_records(chunk);
-    chunk->fragments = *count = 0;
-    chunk->parsed = false;
-    if (!(reader->file_count == 2 ? cut_two_files : cut_one_file)(reader, chunk, fragments, error)) {
-        find_first_fault(reader, chunk, error);
-        return false;
+/* Cuts until the chunk holds `reads`, or the input ends. */
+static bool fill_chunk(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *error) {
+    if ((reader->file_count == 2 ? cut_two_files : cut_one_file)(reader, chunk, reads, error))
+        return true;
+    find_first_fault(reader, chunk, error);
+    return false;
+}
+
+static bool fill_with_stripes(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, Error *error) {
+    for (bool ended = false; !ended && chunk->reads < reads;) {
+        uint64_t position = reader->files[0].records_taken + reader->files[1].records_taken;
+        ReadChunk *target = shard_holds(shard, position) ? chunk : &reader->passed;
+        uint32_t goal = target->reads + SHARD_STRIPE_READS - (uint32_t)(position % SHARD_STRIPE_READS);
+        goal = target == chunk && goal > reads ? reads : goal;
+        if (!fill_chunk(reader, target, goal, error))
+            return false;
+        ended = target->reads < goal;
+        empty_chunk(&reader->passed);
     }
-    *count = chunk->fragments;
-    return reader->survey.finished || survey_chunk(reader, chunk, *count < fragments, error);
+    return true;
+}
+
+bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, uint32_t *count, Error *error) {
+    empty_chunk(chunk);
+    *count = 0;
+    if (shard.count > 1 ? !fill_with_stripes(reader, chunk, shard, reads, error)
+                        : !fill_chunk(reader, chunk, reads, error))
+        return false;
+    *count = chunk->reads;
+    return reader->survey.finished || survey_chunk(reader, chunk, *count < reads, error);
 }
 
 const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error) {
-    if (!chunk->parsed && !parse_records(&reader->options, chunk->cut, chunk->fragments, &chunk->batch, error))
+    if (!chunk->parsed && !parse_records(&reader->options, chunk->cut, chunk->reads, &chunk->batch, error))
         return NULL;
     chunk->parsed = true;
     release_records(chunk);
     return &chunk->batch;
+}
+
+const char *reader_header_lines(Reader *reader) {
+    return reader->file_count == 1 ? stream_header_lines(reader->files[0].stream) : NULL;
 }
 
 double reader_progress(const Reader *reader) {
@@ -162,15 +233,13 @@ void reader_close(Reader *reader) {
         return;
     record_file_close(&reader->files[0]);
     record_file_close(&reader->files[1]);
+    free_arrays(&reader->passed);
     free(reader);
 }
 
 void read_chunk_free(ReadChunk *chunk) {
     if (!chunk)
         return;
-    buffer_free(&chunk->cut[0].runs);
-    buffer_free(&chunk->cut[1].runs);
-    buffer_free(&chunk->batch.text);
-    buffer_free(&chunk->batch.reads);
+    free_arrays(chunk);
     free(chunk);
 }

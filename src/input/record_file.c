@@ -24,9 +24,11 @@ typedef struct {
     Record records[];
 } Guess;
 
-bool fail_at_record(const char *name, uint64_t record, uint64_t line, Error *error) {
+bool fail_at_record(const RecordFile *file, uint64_t record, uint64_t line, Error *error) {
     Error problem = *error;
-    return FAIL(error, "%s: record %" PRIu64 " (line %" PRIu64 "): %s", name, record, line, problem.message);
+    if (file->converted)
+        return FAIL(error, "%s: record %" PRIu64 ": %s", file->name, record, problem.message);
+    return FAIL(error, "%s: record %" PRIu64 " (line %" PRIu64 "): %s", file->name, record, line, problem.message);
 }
 
 static uint32_t guess_first_record(Scanner scanner) {
@@ -175,11 +177,13 @@ static void describe_stop(const RecordFile *file, Error *error) {
 static bool scan_on(RecordFile *file, Error *error) {
     if (file->stop != SCAN_NEEDS_MORE) {
         describe_stop(file, error);
-        return fail_at_record(file->name, file->records_taken + 1, file->line_base + file->scanner.line, error);
+        return fail_at_record(file, file->records_taken + 1, file->line_base + file->scanner.line, error);
     }
     Block *block;
     if (!wait_beside_partner(file, error) || !stream_take(file->stream, &block, error))
         return false;
+    if (!file->block)
+        file->converted = stream_header_lines(file->stream) != NULL;
     if (!block)
         enter_end(file);
     return !block || enter_block(file, block, error);
@@ -198,17 +202,23 @@ static bool find_run(RecordFile *file, Error *error) {
     return true;
 }
 
-bool record_file_take(RecordFile *file, uint32_t most, RecordRun *run, Error *error) {
+bool record_file_peek(RecordFile *file, RecordRun *run, Error *error) {
     if (!find_run(file, error))
         return false;
     *run = file->runs[0];
+    run->block = file->block;
+    run->first_number = file->records_taken + 1;
+    return true;
+}
+
+bool record_file_take(RecordFile *file, uint32_t most, RecordRun *run, Error *error) {
+    if (!record_file_peek(file, run, error))
+        return false;
     if (run->count == 0)
         return true;
     if (file->records_taken == 0)
         file->fasta = run->records[0].qualities == 0;
     run->count = run->count < most ? run->count : most;
-    run->block = file->block;
-    run->first_number = file->records_taken + 1;
     block_retain(run->block);
     file->runs[0].records += run->count;
     file->runs[0].count -= run->count;

@@ -20,7 +20,7 @@ typedef struct RecordFile {
     const char *name;
     struct RecordFile *partner; /* the file of the mates, or NULL */
     uint64_t records_taken;
-    bool fasta; /* set before the first record is taken */
+    bool fasta, converted; /* set before the first record is taken; the second is for BAM and CRAM */
 
     Block *block;
     Scanner scanner; /* stands after the runs */
@@ -37,7 +37,10 @@ MUST_CHECK bool record_file_open(RecordFile *file, const char *path, int threads
 /* Takes from 1 to `most` records, or 0 at the end. With any, the caller gets a reference to the run's block. */
 MUST_CHECK bool record_file_take(RecordFile *file, uint32_t most, RecordRun *run, Error *error);
 
+/* Shows the next records, or none at the end, until the next call. Takes none, and gives no reference. */
+MUST_CHECK bool record_file_peek(RecordFile *file, RecordRun *run, Error *error);
+
 void record_file_close(RecordFile *file);
 
 /* Puts the place before the problem that `error` holds, and is false. */
-bool fail_at_record(const char *name, uint64_t record, uint64_t line, Error *error);
+bool fail_at_record(const RecordFile *file, uint64_t record, uint64_t line, Error *error);

@@ -46,9 +46,9 @@ bool survey_add(Survey *survey, const ReadBatch *batch) {
         const Read *read = &batch_reads(batch)[i];
         if (read->qualities != NO_QUALITIES)
             add_qualities(survey, text + read->qualities, read->length);
-        if (!batch->paired)
+        if (mate_offset(batch, i) == 0)
             add_single_name(survey, text + read->name, read->name_length);
-        else if (i % 2 == 1)
+        else if (mate_offset(batch, i) < 0)
             survey->twin_pairs += are_twins(text, read - 1, read);
     }
     return survey->reads == SURVEYED_READS;
@@ -63,9 +63,13 @@ bool survey_finish(Survey *survey, const char *const names[2], bool phred64, Err
         log_warning("the qualities in %s run from '%c' to '%c', which looks like Phred+64; they are taken as Phred+33 "
                     "unless you add --phred64",
                     names[0], survey->lowest_quality, survey->highest_quality);
-    if (survey->mate_neighbours > survey->reads / 3)
+    if (survey->mate_neighbours > survey->reads / 3 && survey->expects_mates)
+        log_warning("neighbours in %s have names like x.1 and x.2, which -p takes for single reads, as bwa "
+                    "does; `aligner pair --interleaved` pairs them",
+                    names[0]);
+    else if (survey->mate_neighbours > survey->reads / 3)
         log_warning("%s looks interleaved, as neighbouring reads have the names of mates; they are aligned as single "
-                    "reads unless you use `aligner pair --interleaved`",
+                    "reads unless you use `aligner pair --interleaved` or `aligner mem -p`",
                     names[0]);
     return true;
 }

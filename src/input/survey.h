@@ -5,6 +5,7 @@
 /* Zeroed, it has seen nothing. */
 typedef struct {
     bool finished;
+    bool expects_mates; /* among single reads */
     uint32_t reads;
     uint32_t mate_neighbours; /* single reads that are named as the mate of the one before */
     uint32_t twin_pairs;      /* pairs whose mates have the same bases and qualities */

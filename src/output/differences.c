@@ -71,14 +71,14 @@ char *put_differences(char *out, const Index *index, const Placement *placement,
     int64_t position = reference->contigs[placement->contig].start + placement->position;
     for (int i = 0; i < placement->cigar_length; i++) {
         int kind = cigar_kind(cigar[i]), count = cigar_count(cigar[i]);
-        if (kind == CIGAR_MATCH && is_exact(placement))
+        if (aligns_bases(kind) && is_exact(placement))
             walk.matched += count;
-        else if (kind == CIGAR_MATCH)
+        else if (aligns_bases(kind))
             compare_letters(&walk, position, letters, count);
         else if (kind == CIGAR_DELETION)
             note_deletion(&walk, position, count);
         walk.distance += kind == CIGAR_INSERTION || kind == CIGAR_DELETION ? count : 0;
-        position += kind == CIGAR_MATCH || kind == CIGAR_DELETION ? count : 0;
+        position += spans_reference(kind) ? count : 0;
         letters += kind == CIGAR_DELETION ? 0 : count;
     }
     *distance = walk.distance;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "bgzf.h"
+#include "eqx.h"
 #include "layout.h"
 #include "put.h"
 #include "records.h"
@@ -16,7 +17,8 @@ struct Encoder {
     RecordSort *sort; /* or NULL */
     int thread;
     Deflater *deflater;
-    Buffer plain; /* about a block of bytes on their way to the deflater, so they never leave the cache */
+    KeptResults respelled; /* for = and X */
+    Buffer plain;          /* about a block of bytes on their way to the deflater, so they never leave the cache */
 };
 
 Encoder *encoder_new(const OutputOptions *options, const Index *index, RecordSort *sort, int thread, Error *error) {
@@ -49,6 +51,7 @@ void encoder_free(Encoder *encoder) {
         return;
     record_builder_free(&encoder->records);
     deflater_free(encoder->deflater);
+    kept_results_free(&encoder->respelled);
     buffer_free(&encoder->plain);
     free(encoder);
 }
@@ -75,7 +78,8 @@ static bool append_read(const char *text, const Read *read, Buffer *out, Error *
 
 /* Mates stay together, so that the unaligned reads can be aligned again as pairs. */
 static bool is_unaligned(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
-    return results->reads[number].count == 0 || (batch->paired && results->reads[number ^ 1].count == 0);
+    return results->reads[number].count == 0 ||
+           results->reads[number + (uint32_t)mate_offset(batch, number)].count == 0;
 }
 
 /* Deflates the first `size` plain bytes, and keeps the rest. */
@@ -119,7 +123,7 @@ static bool sort_batch(Encoder *encoder, const ReadBatch *batch, const BatchResu
     for (uint32_t number = 0; number < batch->count; number++) {
         if (!append_records(&encoder->records, batch, results, number, plain, error))
             return false;
-        if (number + 1 < batch->count && (plain->size < BGZF_INPUT_SIZE || number % 2 == 0))
+        if (number + 1 < batch->count && (plain->size < BGZF_INPUT_SIZE || mate_offset(batch, number) > 0))
             continue;
         if (!sort_add(encoder->sort, encoder->thread, plain->data, plain->size, &next_read, error))
             return false;
@@ -130,6 +134,13 @@ static bool sort_batch(Encoder *encoder, const ReadBatch *batch, const BatchResu
 
 bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, uint64_t first_read,
                  EncodedBatch *encoded, Error *error) {
+    BatchResults respelled;
+    if (encoder->options->eqx) {
+        if (!spell_matches(encoder->records.index, batch, results, &encoder->respelled, error))
+            return false;
+        respelled = kept_results(&encoder->respelled);
+        results = &respelled;
+    }
     if (encoder->sort && !sort_batch(encoder, batch, results, first_read, error))
         return false;
     for (int file = encoder->sort ? FILE_UNALIGNED : FILE_ALIGNMENTS; file < OUTPUT_FILES; file++)

@@ -15,13 +15,69 @@ static bool append_count(Buffer *out, size_t count, Error *error) {
     return buffer_append(out, &word, sizeof word, error);
 }
 
-static bool append_contig_line(const Index *index, uint32_t number, Buffer *out, Error *error) {
+static bool field_is(HeaderField field, const char *text, int (*compare)(const char *, const char *, size_t)) {
+    return (size_t)field.length == strlen(text) && compare(field.text, text, strlen(text)) == 0;
+}
+
+/* The next line of a type from `line` on, or the text's end. */
+static const char *find_line(const char *line, const char *type) {
+    while (*line && !is_line_of(line, type))
+        line = next_line(line);
+    return line;
+}
+
+/* A `given` line, which may be empty, keeps its fields and gains those that it lacks. */
+static bool append_contig_line(const Index *index, uint32_t number, const char *given, Buffer *out, Error *error) {
     const Contig *contig = &index_reference(index)->contigs[number];
-    char md5[33], fields[96];
+    const char *name = index_contig_name(index, number);
+    char md5[33], length[16];
     hts_md5_hex(md5, index_contig_md5(index, number));
-    (void)snprintf(fields, sizeof fields, "\tLN:%d\tM5:%s%s\n", contig->length, md5, contig->is_alt ? "\tAH:*" : "");
-    return append_text(out, "@SQ\tSN:", error) && append_text(out, index_contig_name(index, number), error) &&
-           append_text(out, fields, error);
+    (void)snprintf(length, sizeof length, "%d", contig->length);
+    HeaderField given_md5 = header_field(given, "M5");
+    if (*given &&
+        !(field_is(header_field(given, "SN"), name, strncmp) && field_is(header_field(given, "LN"), length, strncmp) &&
+          (given_md5.length == 0 || field_is(given_md5, md5, strncasecmp))))
+        return FAIL(error,
+                    "@SQ line %u of -H is not of the index's contig %u (SN:%.200s LN:%s M5:%s); give the "
+                    "dictionary of this reference",
+                    number + 1, number + 1, name, length, md5);
+    bool started = *given ? buffer_append(out, given, strcspn(given, "\n"), error)
+                          : append_text(out, "@SQ\tSN:", error) && append_text(out, name, error) &&
+                                append_text(out, "\tLN:", error) && append_text(out, length, error);
+    return started && (given_md5.length > 0 || (append_text(out, "\tM5:", error) && append_text(out, md5, error))) &&
+           append_text(out, contig->is_alt && header_field(given, "AH").length == 0 ? "\tAH:*\n" : "\n", error);
+}
+
+static bool append_contig_lines(const Index *index, const char *given, Buffer *out, Error *error) {
+    uint32_t count = index_reference(index)->contig_count, given_count = 0;
+    for (const char *line = find_line(given, "SQ"); *line; line = find_line(next_line(line), "SQ"))
+        given_count++;
+    if (given_count > 0 && given_count != count)
+        return FAIL(error, "-H has %u @SQ lines, and the index %u contigs; give a line for each, or none", given_count,
+                    count);
+    for (uint32_t contig = 0; contig < count; contig++) {
+        given = find_line(given, "SQ");
+        if (!append_contig_line(index, contig, given, out, error))
+            return false;
+        given = *given ? next_line(given) : given;
+    }
+    return true;
+}
+
+/* A given @HD line is left out, as only ours tells the records' order. */
+static bool append_other_lines(const char *given, Buffer *out, Error *error) {
+    for (const char *line = given; *line; line = next_line(line))
+        if (!is_line_of(line, "HD") && !is_line_of(line, "SQ") &&
+            !buffer_append(out, line, (size_t)(next_line(line) - line), error))
+            return false;
+    return true;
+}
+
+static bool has_program(const char *given, const char *id) {
+    for (const char *line = find_line(given, "PG"); *line; line = find_line(next_line(line), "PG"))
+        if (field_is(header_field(line, "ID"), id, strncmp))
+            return true;
+    return false;
 }
 
 /* A header's values are printable ASCII, so other bytes are written as escapes. */
@@ -38,16 +94,17 @@ static bool append_escaped(Buffer *out, const char *text, Error *error) {
     return true;
 }
 
-bool append_header_lines(const OutputOptions *options, const Index *index, Buffer *out, Error *error) {
+bool append_header_lines(const OutputOptions *options, const Index *index, const char *given, Buffer *out,
+                         Error *error) {
     if (!append_text(
             out, options->sort.wanted ? "@HD\tVN:1.6\tSO:coordinate\n" : "@HD\tVN:1.6\tSO:unsorted\tGO:query\n", error))
         return false;
-    for (uint32_t contig = 0; contig < index_reference(index)->contig_count; contig++)
-        if (!append_contig_line(index, contig, out, error))
-            return false;
-    const char *group = options->read_group.line;
-    return (!group || (append_text(out, group, error) && append_text(out, "\n", error))) &&
-           append_text(out, "@PG\tID:aligner\tPN:aligner\tVN:" ALIGNER_VERSION "\tCL:", error) &&
+    char id[32] = "aligner";
+    for (int number = 1; has_program(given, id); number++)
+        (void)snprintf(id, sizeof id, "aligner.%d", number);
+    return append_contig_lines(index, given, out, error) && append_other_lines(given, out, error) &&
+           append_text(out, "@PG\tID:", error) && append_text(out, id, error) &&
+           append_text(out, "\tPN:aligner\tVN:" ALIGNER_VERSION "\tCL:", error) &&
            append_escaped(out, options->command_line, error) && append_text(out, "\n", error);
 }
 
@@ -64,12 +121,12 @@ static bool append_bam_contigs(const Index *index, Buffer *out, Error *error) {
     return true;
 }
 
-bool append_header(const OutputOptions *options, const Index *index, Buffer *out, Error *error) {
+bool append_header(const OutputOptions *options, const Index *index, const char *given, Buffer *out, Error *error) {
     if (options->format != FORMAT_BAM)
-        return append_header_lines(options, index, out, error);
+        return append_header_lines(options, index, given, out, error);
     Buffer text = {0};
     bool done =
-        append_header_lines(options, index, &text, error) &&
+        append_header_lines(options, index, given, &text, error) &&
         (text.size <= INT32_MAX || FAIL(error, "the contigs' names are too long for BAM's header; write SAM")) &&
         append_text(out, "BAM\1", error) && append_count(out, text.size, error) &&
         buffer_append(out, text.data, text.size, error) && append_bam_contigs(index, out, error);

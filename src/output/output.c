@@ -80,9 +80,10 @@ static bool write_header(Output *output, const Index *index, const Buffer *heade
     return output->cram != NULL;
 }
 
-static bool start_sort(Output *output, const Index *index, Error *error) {
+static bool start_sort(Output *output, const Index *index, const char *given_lines, Error *error) {
     const OutputOptions *options = output->options;
-    if (!append_header_lines(options, index, &output->header, error) || !buffer_append(&output->header, "", 1, error))
+    if (!append_header_lines(options, index, given_lines, &output->header, error) ||
+        !buffer_append(&output->header, "", 1, error))
         return false;
     output->reference = index_reference(index);
     output->index = bam_index_empty(output->reference);
@@ -95,11 +96,12 @@ static bool start_sort(Output *output, const Index *index, Error *error) {
     return output->sort != NULL;
 }
 
-bool output_start(Output *output, const Index *index, Error *error) {
+bool output_start(Output *output, const Index *index, const char *given_lines, Error *error) {
     Buffer header = {0};
-    bool done = append_header(output->options, index, &header, error) && write_header(output, index, &header, error);
+    bool done = append_header(output->options, index, given_lines, &header, error) &&
+                write_header(output, index, &header, error);
     buffer_free(&header);
-    return done && (!output->options->sort.wanted || start_sort(output, index, error));
+    return done && (!output->options->sort.wanted || start_sort(output, index, given_lines, error));
 }
 
 bool output_write(Output *output, const EncodedBatch *encoded, Error *error) {

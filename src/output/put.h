@@ -70,6 +70,8 @@ static inline char *put_signed(char *out, int32_t number) {
 
 enum {
     CIGAR_HARD_CLIP = 5,
+    CIGAR_EQUAL = 7,
+    CIGAR_DIFFERENT = 8,
     CIGAR_OPERATION_TEXT = 10, /* the most characters of one operation */
 };
 
@@ -81,8 +83,16 @@ static inline int cigar_count(uint32_t operation) {
     return (int)(operation >> CIGAR_SHIFT);
 }
 
+static inline bool aligns_bases(int kind) {
+    return kind == CIGAR_MATCH || kind >= CIGAR_EQUAL;
+}
+
+static inline bool spans_reference(int kind) {
+    return aligns_bases(kind) || kind == CIGAR_DELETION;
+}
+
 static inline char *put_cigar(char *out, const uint32_t *cigar, int length, bool hard_clips) {
-    const char *letters = hard_clips ? "MIDNH" : "MIDNS";
+    const char *letters = hard_clips ? "MIDNHHP=X" : "MIDNSHP=X";
     for (int i = 0; i < length; i++)
         out = put_char(put_unsigned(out, (uint32_t)cigar_count(cigar[i])), letters[cigar_kind(cigar[i])]);
     return out;

@@ -30,7 +30,6 @@ void record_builder_init(RecordBuilder *builder, const OutputOptions *options, c
         .index = index,
         .reference = index_reference(index),
         .binary = options->format != FORMAT_SAM || options->sort.wanted,
-        .read_group_length = options->read_group.id ? strlen(options->read_group.id) : 0,
     };
     for (uint32_t contig = 0; contig < builder->reference->contig_count; contig++) {
         size_t length = strlen(index_contig_name(index, contig));
@@ -52,7 +51,7 @@ static int32_t reference_span(const ReadView *view, const Placement *placement) 
     const uint32_t *cigar = view->cigars + placement->cigar;
     int32_t span = 0;
     for (int i = 0; i < placement->cigar_length; i++)
-        if (cigar_kind(cigar[i]) == CIGAR_MATCH || cigar_kind(cigar[i]) == CIGAR_DELETION)
+        if (spans_reference(cigar_kind(cigar[i])))
             span += cigar_count(cigar[i]);
     return span;
 }
@@ -189,7 +188,7 @@ static char *put_tags(char *out, RecordBuilder *builder, const ReadView *view, c
             out = put_strand_tags(out, binary, placement);
     }
     if (builder->read_group_length)
-        out = put_text_tag(out, binary, "RG", builder->options->read_group.id, builder->read_group_length);
+        out = put_text_tag(out, binary, "RG", builder->read_group, builder->read_group_length);
     if (view->count > 1)
         out = put_other_placements(out, builder, view, placement);
     return view->read->tags_length ? put_bytes(out, builder->copied.bytes, builder->copied.size) : out;
@@ -225,10 +224,11 @@ static ReadView view_read(const ReadBatch *batch, const BatchResults *results, u
         .count = results->reads[number].count,
         .flags = results->reads[number].count ? 0 : BAM_FUNMAP,
     };
-    if (!batch->paired)
+    int to_mate = mate_offset(batch, number);
+    if (to_mate == 0)
         return view;
-    view.mate = primary_of(results, number ^ 1);
-    view.flags |= BAM_FPAIRED | (number & 1 ? BAM_FREAD2 : BAM_FREAD1);
+    view.mate = primary_of(results, number + (uint32_t)to_mate);
+    view.flags |= BAM_FPAIRED | (to_mate < 0 ? BAM_FREAD2 : BAM_FREAD1);
     view.flags |= !view.mate ? BAM_FMUNMAP : view.mate->reverse ? BAM_FMREVERSE : 0;
     view.flags |= results->reads[number].proper ? BAM_FPROPER_PAIR : 0;
     return view;
@@ -265,6 +265,10 @@ bool append_records(RecordBuilder *builder, const ReadBatch *batch, const BatchR
     uint32_t ahead = number + PREFETCH_DISTANCE;
     if (ahead < batch->count && results->reads[ahead].count)
         prefetch_differences(builder->reference, primary_of(results, ahead), batch_reads(batch)[ahead].length);
+    if (builder->read_group != batch->read_group) {
+        builder->read_group = batch->read_group;
+        builder->read_group_length = batch->read_group ? strlen(batch->read_group) : 0;
+    }
     ReadView view = view_read(batch, results, number);
     if (!prepare_read(builder, &view, error) || !append_record(builder, &view, view.placements, out, error))
         return false;

@@ -9,6 +9,7 @@ typedef struct {
     const Index *index;
     const Reference *reference;
     bool binary;
+    const char *read_group; /* the last batch's */
     size_t longest_contig_name, read_group_length;
     Buffer differences; /* MD's text */
     CopiedTags copied;

@@ -20,6 +20,10 @@ static bool open_part(void *context, size_t part, int thread, Error *error) {
     if (part == OPEN_DEVICES)
         return devices_open(&options->devices, options->threads, &opening->devices, error);
     opening->engines->index = index_open(opening->index_path, options->threads, error);
+    if (opening->engines->index && options->ignore_alt) {
+        index_ignore_alt(opening->engines->index);
+        log_info("ALT contigs are treated as part of the primary assembly");
+    }
     return opening->engines->index &&
            index_check_kind(opening->engines->index, options->settings.bisulfite != BISULFITE_NONE, error);
 }

@@ -8,6 +8,7 @@
 
 #include "engine.h"
 #include "output.h"
+#include "parts.h"
 #include "reader.h"
 
 typedef enum {
@@ -34,9 +35,11 @@ typedef struct Slot {
     uint64_t first_read; /* how many reads the run has before its batch */
     SlotState state;
     bool is_trial; /* aligned only to infer the model, and not encoded */
+    const struct Input *input;
     ReadChunk *chunk;
     ReadBatch batch; /* borrows a chunk's arrays */
     Job *job;
+    Parts parts;
     EncodedBatch encoded;
     double progress;             /* as reader_progress, after this batch */
     double seconds[STAGE_COUNT]; /* added up over all the slot's batches */

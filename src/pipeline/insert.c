@@ -1,26 +1,14 @@
-/* Chooses the insert model: the user's, or one inferred from a trial alignment of the input's first pairs. */
+/* Chooses each input's insert model: the user's, or one inferred from a trial alignment of its first pairs. */
+#include <stdio.h>
+
 #include "log.h"
 #include "run.h"
 
-/* The trial batches' results, joined as if they were one batch's. */
+/* The results of the head's pairs, joined as if they were one batch's. */
 typedef struct {
-    Buffer reads, placements, cigars;
+    KeptResults kept;
+    uint32_t reads;
 } Trial;
-
-static bool keep_read(Trial *trial, const BatchResults *results, ReadResult read, Error *error) {
-    const Placement *placements = results->placements;
-    uint32_t first = read.first;
-    read.first = (uint32_t)(trial->placements.size / sizeof(Placement));
-    for (uint32_t i = first; i < first + read.count; i++) {
-        Placement placement = placements[i];
-        placement.cigar = (uint32_t)(trial->cigars.size / sizeof(uint32_t));
-        if (!buffer_append(&trial->placements, &placement, sizeof placement, error) ||
-            !buffer_append(&trial->cigars, results->cigars + placements[i].cigar,
-                           placement.cigar_length * sizeof(uint32_t), error))
-            return false;
-    }
-    return buffer_append(&trial->reads, &read, sizeof read, error);
-}
 
 static bool keep_next_batch(Flow *flow, Trial *trial, Error *error) {
     Slot *slot = flow_take_done(flow, error);
@@ -28,56 +16,73 @@ static bool keep_next_batch(Flow *flow, Trial *trial, Error *error) {
         return false;
     BatchResults results = job_results(slot->job);
     for (uint32_t i = 0; i < slot->batch.count; i++)
-        if (!keep_read(trial, &results, results.reads[i], error))
+        if (mate_offset(&slot->batch, i) != 0 && !keep_read(&trial->kept, trial->reads++, &results, i, error))
             return false;
     flow_put(flow, QUEUE_FREE, slot);
     return true;
 }
 
-static bool run_trial(Run *run, Trial *trial, Error *error) {
+/* Does nothing once the flow has stopped. */
+static void send_batch(Run *run, const Input *input, uint32_t first, uint32_t end) {
+    Slot *slot = flow_begin(&run->flow);
+    if (!slot)
+        return;
+    slot->is_trial = true;
+    slot_take_head(slot, input, first, end);
+    flow_put(&run->flow, QUEUE_WORK, slot);
+}
+
+static bool run_trial(Run *run, const Input *input, Trial *trial, Error *error) {
     int in_flight = 0;
-    for (uint32_t sent = 0; sent < run->head.fragments || in_flight > 0; in_flight--) {
-        for (; sent < run->head.fragments && in_flight < run->flow.slot_count; in_flight++)
-            send_head_batch(run, true, &sent);
+    for (uint32_t sent = 0; sent < input->head.count || in_flight > 0; in_flight--) {
+        for (; sent < input->head.count && in_flight < run->flow.slot_count; in_flight++) {
+            uint32_t first = sent;
+            sent = head_batch_end(run, input, first, UINT32_MAX);
+            send_batch(run, input, first, sent);
+        }
         if (!keep_next_batch(&run->flow, trial, error))
             return false;
     }
     return true;
 }
 
-static void infer(Run *run, const Trial *trial) {
-    const RunOptions *options = run->options;
-    const InsertModel *model = &run->model;
-    BatchResults results = {(const void *)trial->reads.data, (const void *)trial->placements.data,
-                            (const void *)trial->cigars.data};
-    uint32_t pairs = run->head.fragments;
-    uint32_t used =
-        insert_model_infer(&results, pairs, options->has_orientation ? &options->orientation : NULL, &run->model);
+static void infer(const RunOptions *options, Input *input, const Trial *trial, const char *label) {
+    const InsertModel *model = &input->model;
+    BatchResults results = kept_results(&trial->kept);
+    uint32_t pairs = trial->reads / 2;
+    uint32_t used = insert_model_infer(&results, pairs, options->has_orientation ? &options->insert.orientation : NULL,
+                                       &input->model);
     if (used)
-        log_info("insert size: %s, mean %d, spread %d, proper from %d to %d (inferred from %u of the first %u pairs)",
+        log_info("%s: %s, mean %d, spread %d, proper from %d to %d (inferred from %u of the first %u pairs)", label,
                  ORIENTATION_NAMES[model->orientation], model->mean, model->spread, model->min, model->max, used,
                  pairs);
     else
-        log_info("insert size: %s, proper from %d to %d (the default, as the first %u pair%s can't tell; "
-                 "--insert sets it)",
-                 ORIENTATION_NAMES[model->orientation], model->min, model->max, pairs, plural(pairs));
+        log_info("%s: %s, proper from %d to %d (the default, as the first %u pair%s can't tell; --insert sets it)",
+                 label, ORIENTATION_NAMES[model->orientation], model->min, model->max, pairs, plural(pairs));
 }
 
-bool choose_insert_model(Run *run, Error *error) {
+static bool choose_model(Run *run, Input *input, Error *error) {
     const RunOptions *options = run->options;
+    char label[128] = "insert size";
+    if (run->input_count > 1)
+        (void)snprintf(label, sizeof label, "insert size of %s", input->options->read_group.id);
     if (options->has_insert) {
-        run->model =
-            insert_model_from_bounds(options->insert_bounds[0], options->insert_bounds[1], options->orientation);
-        log_info("insert size: %s, proper from %d to %d (given)", ORIENTATION_NAMES[run->model.orientation],
-                 run->model.min, run->model.max);
+        input->model = options->insert;
+        log_info("%s: %s, proper from %d to %d (given)", label, ORIENTATION_NAMES[input->model.orientation],
+                 input->model.min, input->model.max);
         return true;
     }
     Trial trial = {0};
-    bool done = run_trial(run, &trial, error);
+    bool done = kept_results_start(&trial.kept, input->head.count, error) && run_trial(run, input, &trial, error);
     if (done)
-        infer(run, &trial);
-    buffer_free(&trial.reads);
-    buffer_free(&trial.placements);
-    buffer_free(&trial.cigars);
+        infer(options, input, &trial, label);
+    kept_results_free(&trial.kept);
     return done;
+}
+
+bool choose_insert_models(Run *run, Error *error) {
+    for (Input *input = run->inputs; input < run->inputs + run->input_count; input++)
+        if (input->has_model && !choose_model(run, input, error))
+            return false;
+    return true;
 }

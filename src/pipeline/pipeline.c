@@ -34,13 +34,12 @@ static bool start_threads(Crew *crew, Run *run, Error *error) {
     for (int i = 0; i < run->engines.gpu_count; i++)
         if (!add_thread(crew, run, delegator_main, run->engines.gpus[i], error))
             return false;
-    return (!options->output.paired || choose_insert_model(run, error)) &&
-           add_thread(crew, run, cutter_main, NULL, error);
+    return choose_insert_models(run, error) && add_thread(crew, run, cutter_main, NULL, error);
 }
 
 static void end_threads(Crew *crew, Run *run, Report *report) {
     flow_stop(&run->flow, NULL);
-    reader_cancel(run->reader);
+    run_cancel_reading(run);
     for (Thread *thread = crew->threads; crew->count > 0; thread++, crew->count--) {
         pthread_join(thread->handle, NULL);
         report->seconds[STAGE_GPU] += thread->busy_seconds;

@@ -55,7 +55,8 @@ void report_batch(Report *report, const Slot *slot) {
 bool report_to_files(Report *report, const Run *run, Error *error) {
     const RunOptions *options = run->options;
     const double *seconds = report->seconds, now = clock_seconds();
-    report->warnings = find_warnings(&report->tally->counters, options->orientation);
+    report->warnings =
+        find_warnings(&report->tally->counters, options->settings.pair_mates ? &options->insert.orientation : NULL);
     const Timing phases[] = {{"total", now - report->started},
                              {"start_up", report->aligning_since - report->started},
                              {"aligning", report->marking_since - report->aligning_since},
@@ -69,13 +70,17 @@ bool report_to_files(Report *report, const Run *run, Error *error) {
                              {"encode", seconds[STAGE_ENCODE]},
                              {"write", seconds[STAGE_WRITE]},
                              {0}};
-    InputFacts input = {
-        {options->input.paths[0], options->input.paths[1]}, report->paired ? &run->model : NULL, options->has_insert};
+    InputFacts inputs[MAX_INPUTS];
+    for (int i = 0; i < run->input_count; i++) {
+        const Input *input = &run->inputs[i];
+        const char *const *paths = input->options->reader.paths;
+        inputs[i] = (InputFacts){{paths[0], paths[1]}, input->has_model ? &input->model : NULL, options->has_insert};
+    }
     RunFacts facts = {
         .command_line = options->output.command_line,
         .index_path = run->index_path,
-        .inputs = &input,
-        .input_count = 1,
+        .inputs = inputs,
+        .input_count = (size_t)run->input_count,
         .tally = report->tally,
         .duplicates = report->sort ? sort_duplicate_counts(report->sort) : NULL,
         .warnings = &report->warnings,
@@ -102,7 +107,7 @@ static void log_sort(const Report *report, double now) {
 static void log_counts(const Report *report) {
     const Counters *counts = &report->tally->counters;
     char proper[96] = "";
-    if (report->paired)
+    if (report->paired || counts->paired > 0)
         (void)snprintf(proper, sizeof proper, ", %s in proper pairs (%.2f%%)", with_commas(counts->proper).text,
                        percent(counts->proper, counts->reads));
     log_info("reads: %s in all, %s mapped (%.2f%%)%s, %s split", with_commas(counts->reads).text,

@@ -1,25 +1,38 @@
-/* What the threads of one run share. Apart from the flow, nothing changes while others can see it. */
+/* What the threads of one run share. Apart from the flow and the cutter's notes, nothing changes while others can see
+ * it. */
 #pragma once
 #include "engines.h"
 #include "flow.h"
 
-/* The input's first fragments. They are read during start-up, and give the batch size and the insert model. */
-typedef struct {
-    ReadChunk *chunk;
-    const ReadBatch *batch; /* NULL when there are none */
-    uint32_t fragments;
+enum { HEAD_READS = 2 * INSERT_SAMPLE_PAIRS };
+
+typedef struct Input {
+    const InputOptions *options;
+    Reader *reader;
+    bool has_model; /* it may have pairs, and the settings use a mate's place */
+    InsertModel model;
+
+    /* Its first reads, whichever shard they are in. They are read during start-up, and give the batch size and the
+     * insert model. The head may be empty. */
+    ReadChunk *head_chunk;
+    ReadBatch head;
+    double head_progress;
+
+    /* The cutter's. */
+    uint32_t head_sent;
     double progress;
-} Head;
+    bool ended;
+} Input;
 
 typedef struct {
     const RunOptions *options;
     char *index_path;
-    Reader *reader;
+    Input inputs[MAX_INPUTS];
+    int input_count;
+    Buffer header_lines; /* the options' and the inputs' own, with a NUL past the size */
     Output *output;
     Engines engines;
-    Head head;
-    uint32_t batch_size; /* in fragments */
-    InsertModel model;
+    uint32_t batch_reads;
     Flow flow;
 } Run;
 
@@ -41,12 +54,12 @@ void *cutter_main(void *argument);
 void *worker_main(void *argument);
 void *delegator_main(void *argument);
 
-/* Sends the head's next batch, from fragment `*sent` on, to the workers. Does nothing once the flow has stopped. */
-void send_head_batch(Run *run, bool is_trial, uint32_t *sent);
+/* Where a batch that starts at read `first` of the head ends: by `limit`, unless that would part two mates. */
+uint32_t head_batch_end(const Run *run, const Input *input, uint32_t first, uint32_t limit);
+void slot_take_head(Slot *slot, const Input *input, uint32_t first, uint32_t end);
 
-/* Sets and logs the run's insert model. The workers must be running, and the cutter not yet. */
-MUST_CHECK bool choose_insert_model(Run *run, Error *error);
+/* Sets and logs the inputs' insert models. The workers must be running, and the cutter not yet. */
+MUST_CHECK bool choose_insert_models(Run *run, Error *error);
 
-static inline uint32_t reads_per_fragment(const RunOptions *options) {
-    return options->output.paired ? 2 : 1;
-}
+/* From any thread: makes whatever waits on a pipe fail promptly. */
+void run_cancel_reading(Run *run);

@@ -15,38 +15,105 @@ enum {
     SPARE_SLOTS = 4,
 };
 
-/* Opens what a mistake on the command line can break, before anything large is loaded. */
-static bool open_files(Run *run, const char *index_path, Error *error) {
+static bool list_path(Buffer *list, const char *path, Error *error) {
+    return buffer_append(list, (const void *)&path, sizeof path, error);
+}
+
+static bool open_output(Run *run, Error *error) {
     const RunOptions *options = run->options;
+    const char *index_path = run->index_path;
     char *fasta_path = allocate_zeroed(strlen(index_path) + 1, 1, error);
     if (!fasta_path)
         return false;
     memcpy(fasta_path, index_path, stem_length(index_path));
-    const char *inputs[] = {index_path, fasta_path, options->input.paths[0], options->input.paths[1], NULL};
-    run->output = output_open(&options->output, inputs, error);
+    Buffer list = {0};
+    bool listed = list_path(&list, index_path, error) && list_path(&list, fasta_path, error);
+    for (const InputOptions *input = options->inputs; input < options->inputs + options->input_count; input++)
+        for (int i = 0; i < 2 && input->reader.paths[i]; i++)
+            listed = listed && list_path(&list, input->reader.paths[i], error);
+    for (const char *const *path = options->other_files; path && *path; path++)
+        listed = listed && list_path(&list, *path, error);
+    if (listed && list_path(&list, NULL, error))
+        run->output = output_open(&options->output, (const char *const *)list.data, error);
+    buffer_free(&list);
     free(fasta_path);
-    if (run->output)
-        run->reader = reader_open(&options->input, error);
-    return run->reader != NULL;
+    return run->output != NULL;
 }
 
-static bool cut_head(Run *run, Error *error) {
+/* One stream a file costs the least CPU time, and keeps up with alignment on the CPU. */
+static int choose_read_threads(const RunOptions *options) {
+    if (options->read_threads)
+        return options->read_threads;
+    int cards = 0;
+    Error ignored; /* devices_open meets it again, and says so */
+    return options->devices.kind != DEVICE_CPU && card_count(&cards, &ignored) ? options->threads : 1;
+}
+
+static bool open_inputs(Run *run, Error *error) {
     const RunOptions *options = run->options;
-    Head *head = &run->head;
-    if (options->batch_size && (options->has_insert || !options->output.paired))
-        return true;
-    head->chunk = read_chunk_new(error);
-    if (!head->chunk || !reader_cut(run->reader, head->chunk, INSERT_SAMPLE_PAIRS, &head->fragments, error))
-        return false;
-    head->progress = reader_progress(run->reader);
+    const Settings *settings = &options->settings;
+    int threads = max_int(1, choose_read_threads(options) / options->input_count);
+    for (; run->input_count < options->input_count; run->input_count++) {
+        Input *input = &run->inputs[run->input_count];
+        input->options = &options->inputs[run->input_count];
+        ReaderOptions reader = input->options->reader;
+        reader.threads = threads;
+        input->has_model = (options->output.paired || reader.mixed) && (settings->rescue || settings->pair_mates);
+        input->reader = reader_open(&reader, error);
+        if (!input->reader)
+            return false;
+    }
     return true;
+}
+
+void run_cancel_reading(Run *run) {
+    for (int i = 0; i < run->input_count; i++)
+        reader_cancel(run->inputs[i].reader);
+}
+
+static bool read_head(const RunOptions *options, Input *input, Error *error) {
+    if (options->batch_size && (options->has_insert || !input->has_model))
+        return true;
+    uint32_t count = 0;
+    input->head_chunk = read_chunk_new(error);
+    if (!input->head_chunk || !reader_cut(input->reader, input->head_chunk, (Shard){0}, HEAD_READS, &count, error))
+        return false;
+    input->head_progress = reader_progress(input->reader);
+    const ReadBatch *head = reader_parse(input->reader, input->head_chunk, error);
+    if (head)
+        input->head = *head;
+    return head != NULL;
+}
+
+/* An unaligned BAM or CRAM file brings its own read groups, unless it is given one. */
+static bool gather_header_lines(Run *run, Error *error) {
+    const char *given = run->options->header_lines ? run->options->header_lines : "";
+    Buffer *lines = &run->header_lines;
+    if (!buffer_append(lines, given, strlen(given) + 1, error))
+        return false;
+    lines->size--;
+    const ReaderOptions *reader = &run->inputs[0].options->reader;
+    const char *own = reader->keep_read_groups ? reader_header_lines(run->inputs[0].reader) : NULL;
+    Error problem;
+    bool ok = true;
+    for (const char *line = own; ok && line && *line; line += strcspn(line, "\n") + 1)
+        ok = header_lines_add(lines, line, strcspn(line, "\n"), false, &problem);
+    return !own || (ok && header_lines_check(lines->data, &problem)) ||
+           FAIL(error, "%s: %s; mend it with `samtools reheader`, or replace its read groups with -R", reader->paths[0],
+                problem.message);
+}
+
+static bool read_heads(Run *run, Error *error) {
+    for (Input *input = run->inputs; input < run->inputs + run->input_count; input++)
+        if (!read_head(run->options, input, error))
+            return false;
+    return gather_header_lines(run, error);
 }
 
 enum { LOAD_ENGINES, LOAD_HEAD, LOADING_PARTS };
 
 typedef struct {
     Run *run;
-    const char *index_path;
     bool has_head;
     Error head_error; /* kept apart, as a failure of the engines causes one too */
 } Loading;
@@ -56,43 +123,42 @@ static bool load_part(void *context, size_t part, int thread, Error *error) {
     Loading *loading = context;
     Run *run = loading->run;
     if (part == LOAD_HEAD) {
-        loading->has_head = cut_head(run, &loading->head_error);
+        loading->has_head = read_heads(run, &loading->head_error);
         return true;
     }
-    if (engines_open(&run->engines, run->options, loading->index_path, error))
+    if (engines_open(&run->engines, run->options, run->index_path, error))
         return true;
-    reader_cancel(run->reader);
+    run_cancel_reading(run);
     return false;
 }
 
-static bool load(Run *run, const char *index_path, Error *error) {
-    Loading loading = {.run = run, .index_path = index_path};
+static bool load(Run *run, Error *error) {
+    Loading loading = {.run = run};
     if (!parallel_for(LOADING_PARTS, LOADING_PARTS, load_part, &loading, error))
         return false;
-    if (!loading.has_head) {
+    if (!loading.has_head)
         *error = loading.head_error;
-        return false;
+    return loading.has_head;
+}
+
+static int64_t assumed_read_length(const Run *run) {
+    int64_t length = SHORTEST_ASSUMED_READ;
+    for (const Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
+        int64_t bases = 0;
+        for (uint32_t i = 0; i < input->head.count; i++)
+            bases += batch_reads(&input->head)[i].length;
+        length = max_int64(length, bases ? bases / input->head.count : 0);
     }
-    if (run->head.fragments == 0)
-        return true;
-    run->head.batch = reader_parse(run->reader, run->head.chunk, error);
-    return run->head.batch != NULL;
+    return length;
 }
 
-static int64_t assumed_read_length(const ReadBatch *head) {
-    int64_t bases = 0;
-    for (uint32_t i = 0; head && i < head->count; i++)
-        bases += batch_reads(head)[i].length;
-    return max_int64(bases ? bases / head->count : 0, SHORTEST_ASSUMED_READ);
-}
-
-static uint32_t choose_batch_size(const Run *run) {
+static uint32_t choose_batch_reads(const Run *run) {
     if (run->options->batch_size)
-        return (uint32_t)run->options->batch_size;
+        return (uint32_t)run->options->batch_size * (run->options->output.paired ? 2 : 1);
     int64_t reads = run->engines.gpu_count ? MAX_BATCH_READS : CPU_BATCH_READS;
     for (int i = 0; i < run->engines.gpu_count; i++)
-        reads = min_int64(reads, (int64_t)gpu_batch_bases(run->engines.gpus[i]) / assumed_read_length(run->head.batch));
-    return (uint32_t)max_int64(1, reads / reads_per_fragment(run->options));
+        reads = min_int64(reads, (int64_t)gpu_batch_bases(run->engines.gpus[i]) / assumed_read_length(run));
+    return (uint32_t)max_int64(2, reads - reads % 2);
 }
 
 /* A slot for every worker and lane. On the CPU, where batches are small and their times vary much, there are twice as
@@ -105,27 +171,27 @@ static int count_slots(const Run *run) {
 }
 
 bool run_start(Run *run, Error *error) {
+    /* What a mistake on the command line can break is opened before anything large is loaded. */
     bool bisulfite = run->options->settings.bisulfite != BISULFITE_NONE;
-    const char *index_path = run->index_path =
-        (bisulfite ? index_find_bisulfite : index_find)(run->options->index_name, error);
-    if (!index_path)
+    run->index_path = (bisulfite ? index_find_bisulfite : index_find)(run->options->index_name, error);
+    if (!run->index_path || !open_output(run, error) || !open_inputs(run, error))
         return false;
-    bool loaded = open_files(run, index_path, error);
-    if (loaded) {
-        log_info("index: %s", index_path);
-        loaded = load(run, index_path, error);
-    }
-    if (!loaded)
+    log_info("index: %s", run->index_path);
+    if (!load(run, error))
         return false;
-    run->batch_size = choose_batch_size(run);
-    return flow_init(&run->flow, count_slots(run), error) && output_start(run->output, run->engines.index, error);
+    run->batch_reads = choose_batch_reads(run);
+    return flow_init(&run->flow, count_slots(run), error) &&
+           output_start(run->output, run->engines.index, run->header_lines.data, error);
 }
 
 void run_free(Run *run) {
     output_close(run->output);
     engines_close(&run->engines);
     flow_free(&run->flow);
-    read_chunk_free(run->head.chunk);
-    reader_close(run->reader);
+    for (Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
+        read_chunk_free(input->head_chunk);
+        reader_close(input->reader);
+    }
+    buffer_free(&run->header_lines);
     free(run->index_path);
 }

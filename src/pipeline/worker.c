@@ -9,44 +9,78 @@ typedef struct {
     Encoder *encoder;
 } Worker;
 
-static void parse(const Worker *worker, Slot *slot) {
-    const ReadBatch *batch = reader_parse(worker->run->reader, slot->chunk, &slot->error);
+static void parse(Slot *slot) {
+    const ReadBatch *batch = reader_parse(slot->input->reader, slot->chunk, &slot->error);
     if (batch)
         slot->batch = *batch;
     slot->state = batch ? SLOT_PARSED : SLOT_FAILED;
 }
 
+/* Without one, mates are aligned as single reads. */
+static const InsertModel *model_of(const Slot *slot) {
+    return slot->input->has_model && !slot->is_trial ? &slot->input->model : NULL;
+}
+
+static bool goes_in_parts(const Slot *slot) {
+    return slot->batch.mixed && model_of(slot);
+}
+
 static bool prepare(const Run *run, Slot *slot, Error *error) {
     if (!slot->job)
         slot->job = job_new(run->engines.gpu_count > 0, error);
-    const InsertModel *model = slot->batch.paired && !slot->is_trial ? &run->model : NULL;
-    return slot->job && job_prepare(slot->job, &slot->batch, model, error);
+    if (!slot->job || (goes_in_parts(slot) && !parts_select(&slot->parts, &slot->batch, error)))
+        return false;
+    const ReadBatch *batch = goes_in_parts(slot) ? &slot->parts.part : &slot->batch;
+    return job_prepare(slot->job, batch, batch->paired ? model_of(slot) : NULL, error);
+}
+
+/* With a card, that leaves the slot to be aligned there. */
+static bool align(const Worker *worker, Slot *slot, double *since, Error *error) {
+    bool on_gpu = worker->run->engines.gpu_count > 0;
+    if (!prepare(worker->run, slot, error))
+        return false;
+    slot_charge(slot, STAGE_PARSE, since);
+    if (worker->aligner && !(on_gpu ? cpu_seed : cpu_align)(worker->aligner, slot->job, error))
+        return false;
+    slot_charge(slot, STAGE_CPU, since);
+    slot->state = on_gpu ? SLOT_PARSED : SLOT_ALIGNED;
+    return true;
+}
+
+/* `*is_whole` is false, and nothing is encoded, while a part of the batch is still to be aligned. */
+static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *error) {
+    BatchResults results = job_results(slot->job);
+    if (goes_in_parts(slot)) {
+        if (!parts_keep(&slot->parts, &slot->batch, &results, is_whole, error))
+            return false;
+        if (!*is_whole)
+            return true;
+        results = kept_results(&slot->parts.kept);
+    }
+    slot->batch.read_group = slot->input->options->read_group.id;
+    tally_batch(worker->thread->tally, &slot->batch, &results);
+    return encoder_run(worker->encoder, &slot->batch, &results, slot->first_read, &slot->encoded, error);
 }
 
 /* Takes a slot as far as the CPU can, and hands it on. */
 static bool advance(const Worker *worker, Slot *slot, Error *error) {
-    Run *run = worker->run;
     double since = clock_seconds();
     if (slot->state == SLOT_CUT)
-        parse(worker, slot);
-    if (slot->state == SLOT_PARSED) {
-        bool on_gpu = run->engines.gpu_count > 0;
-        if (!prepare(run, slot, error))
-            return false;
-        slot_charge(slot, STAGE_PARSE, &since);
-        if (worker->aligner && !(on_gpu ? cpu_seed : cpu_align)(worker->aligner, slot->job, error))
-            return false;
-        slot_charge(slot, STAGE_CPU, &since);
-        slot->state = on_gpu ? SLOT_PARSED : SLOT_ALIGNED;
-    }
+        parse(slot);
+    if (slot->state == SLOT_PARSED && !align(worker, slot, &since, error))
+        return false;
+    QueueId next = slot->state == SLOT_PARSED ? QUEUE_GPU : QUEUE_DONE;
     if (slot->state == SLOT_ALIGNED && !slot->is_trial) {
-        BatchResults results = job_results(slot->job);
-        if (!encoder_run(worker->encoder, &slot->batch, &results, slot->first_read, &slot->encoded, error))
+        bool is_whole = true;
+        if (!encode(worker, slot, &is_whole, error))
             return false;
-        tally_batch(worker->thread->tally, &slot->batch, &results);
         slot_charge(slot, STAGE_ENCODE, &since);
+        if (!is_whole) {
+            slot->state = SLOT_PARSED;
+            next = QUEUE_WORK;
+        }
     }
-    flow_put(&run->flow, slot->state == SLOT_PARSED ? QUEUE_GPU : QUEUE_DONE, slot);
+    flow_put(&worker->run->flow, next, slot);
     return true;
 }
 

@@ -189,8 +189,10 @@ void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *resul
     int64_t insert = MAX_INSERT;
     for (uint32_t number = 0; number < batch->count; number++) {
         Mapping read = mapping_of(batch, results, number);
-        int mate = batch->paired ? (int)(number & 1) : 0;
-        if (batch->paired && mate == 0) {
+        int to_mate = mate_offset(batch, number), mate = to_mate < 0;
+        if (to_mate == 0) {
+            insert = MAX_INSERT;
+        } else if (to_mate > 0) {
             Mapping second = mapping_of(batch, results, number + 1);
             insert = tally_pair(tally, &read, &second);
         }

@@ -34,17 +34,18 @@ static void check_pairs(const Counters *counters, Orientation expected, Warnings
     else if (counters->both_mapped >= MIN_READS && percent(counters->proper, counters->both_mapped) < LOW_PERCENT)
         warn(warnings,
              "only %.1f%% of the pairs with both mates mapped are proper; check the insert size, and that the "
-             "files belong together (for Hi-C this is normal)",
+             "files belong together; for Hi-C, use --preset hic",
              percent(counters->proper, counters->both_mapped));
 }
 
-Warnings find_warnings(const Counters *counters, Orientation expected) {
+Warnings find_warnings(const Counters *counters, const Orientation *expected) {
     Warnings warnings = {0};
     if (counters->reads >= MIN_READS && percent(counters->mapped, counters->reads) < LOW_PERCENT)
         warn(&warnings,
              "only %.1f%% of the reads mapped; is this the right genome, and are the reads free of contamination?",
              percent(counters->mapped, counters->reads));
-    check_pairs(counters, expected, &warnings);
+    if (expected)
+        check_pairs(counters, *expected, &warnings);
     if (counters->mapped >= MIN_READS && percent(counters->read_through, counters->mapped) > ADAPTER_PERCENT)
         warn(&warnings,
              "%.1f%% of the mapped reads run on into the adapter, as their inserts are shorter than the reads; "

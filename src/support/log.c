@@ -9,7 +9,13 @@ enum { TERMINAL_LINES_A_SECOND = 4, SECONDS_BETWEEN_LOG_LINES = 30 };
 
 static bool progress_is_shown; /* guarded by stderr's lock */
 
-static bool log_is_terminal(void) {
+static LogLevel chosen_level;
+
+void log_set_level(LogLevel level) {
+    chosen_level = level;
+}
+
+bool log_is_terminal(void) {
     return isatty(STDERR_FILENO);
 }
 
@@ -20,7 +26,10 @@ static void hide_control_characters(char *text) {
             *text = '?';
 }
 
-static void write_line(const char *label, bool temporary, const char *format, va_list arguments) {
+static void write_line(LogLevel level, bool temporary, const char *format, va_list arguments) {
+    if (level < chosen_level)
+        return;
+    const char *label = level == LOG_ERRORS ? "error: " : level == LOG_WARNINGS ? "warning: " : "";
     char line[2048];
     (void)vsnprintf(line, sizeof line, format, arguments);
     hide_control_characters(line);
@@ -33,25 +42,28 @@ static void write_line(const char *label, bool temporary, const char *format, va
 void log_info(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_line("", false, format, arguments);
+    write_line(LOG_EVERYTHING, false, format, arguments);
     va_end(arguments);
 }
 
 void log_warning(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_line("warning: ", false, format, arguments);
+    write_line(LOG_WARNINGS, false, format, arguments);
     va_end(arguments);
 }
 
-void log_error(const char *message) {
-    log_info("error: %s", message);
+void log_error(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(LOG_ERRORS, false, format, arguments);
+    va_end(arguments);
 }
 
 void log_progress(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_line("", log_is_terminal(), format, arguments);
+    write_line(LOG_EVERYTHING, log_is_terminal(), format, arguments);
     va_end(arguments);
 }
 

@@ -8,7 +8,7 @@ import pytest
 
 from harness import ROOT, Read, run, sample_pairs, substitute, write_fastq, write_pairs
 
-COMMANDS = ("index", "single", "pair")
+COMMANDS = ("index", "single", "pair", "mem")
 
 
 def options_in_help(command):
@@ -28,7 +28,7 @@ def test_overview_lists_commands_and_exit_codes():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_usage_then_example_then_common_options(command):
-    text = run(command, "-h").stdout
+    text = run(command, "--help" if command == "mem" else "-h").stdout
     assert text.startswith(f"Usage: aligner {command} ")
     assert text.index("Example:") < text.index("Common options:") < text.index("--threads") < text.index("--device")
     assert max(map(len, text.splitlines())) <= 100

@@ -196,10 +196,9 @@ def test_one_writer_may_feed_both_fifos(reference, pairs, tmp_path, turn):
 @pytest.mark.parametrize("compress", [str.encode, bgzf, lambda text: gzip.compress(text.encode(), 1)],
                          ids=["plain", "bgzf", "gzip"])
 def test_files_of_many_blocks_on_many_threads(reference, reads, tmp_path, compress):
-    """The device is left to the program, as --device cpu reads on one thread."""
     reads = [read._replace(name=f"r{number}") for number, read in enumerate(reads * 4)]
     text = fastq_text(read._replace(name=f"{read.name} {random_dna(50000, read.name)}") for read in reads)
-    sam = reference.align("single", write(tmp_path / "reads.fq", compress(text)), "-t", 4, "--device", "auto")
+    sam = reference.align("single", write(tmp_path / "reads.fq", compress(text)), "--read-threads", 4)
     assert sam.lines == reference.single(reads).lines
 
 

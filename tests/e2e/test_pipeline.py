@@ -52,6 +52,7 @@ def test_a_failure_ends_a_run_that_waits_for_input(reference, tmp_path, fault):
     index.write_bytes(whole[:len(whole) // 2] if fault == "index" else whole)
     options = ("-o", "/dev/full", "--batch-size", 5) if fault == "output" else ()
     source, sink = os.pipe()
+    os.write(sink, b"@the start of a first read")
     try:
         log = fails("single", "-x", index, "--device", "cpu", "-", *options, stdin=source)
     finally:

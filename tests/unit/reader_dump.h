@@ -23,9 +23,10 @@ static inline bool dump_reads(const ReaderOptions *options, uint32_t fragments, 
     Reader *reader = reader_open(options, error);
     ReadChunk *chunk = reader ? read_chunk_new(error) : NULL;
     bool ok = chunk != NULL;
-    for (uint32_t count = fragments; ok && count == fragments;) {
+    uint32_t reads = fragments * (options->paths[1] || options->interleaved ? 2 : 1);
+    for (uint32_t count = reads; ok && count >= reads;) {
         const ReadBatch *batch =
-            reader_cut(reader, chunk, fragments, &count, error) ? reader_parse(reader, chunk, error) : NULL;
+            reader_cut(reader, chunk, (Shard){0}, reads, &count, error) ? reader_parse(reader, chunk, error) : NULL;
         ok = batch != NULL;
         if (ok && count > 0)
             dump_batch(batch, lines);

@@ -141,7 +141,10 @@ static Sample *random_sample(uint64_t seed, bool paired) {
     Sample *sample = calloc(1, sizeof *sample);
     assert_non_null(sample);
     sample->seed = seed;
-    sample->batch = (ReadBatch){.reads = {.data = (char *)sample->reads}, .count = READS, .paired = paired};
+    sample->batch = (ReadBatch){.reads = {.data = (char *)sample->reads},
+                                .count = READS,
+                                .paired = paired,
+                                .read_group = seed & 4 ? "a lane" : NULL};
     for (int number = 0; number < READS; number++)
         add_read(sample, number);
     add_text(sample, (char[READ_TEXT_SLACK]){0}, READ_TEXT_SLACK);
@@ -251,8 +254,8 @@ static void expect_record(kstring_t *text, const Sample *sample, int number, con
         ksprintf(text, "\tMC:Z:%s\tMQ:i:%d", other.cigar, mate->mapq);
     if (own)
         ksprintf(text, "\tAS:i:%d\tXS:i:%d", own->score, own->rival_score);
-    if (options->read_group.id)
-        ksprintf(text, "\tRG:Z:%s", options->read_group.id);
+    if (sample->batch.read_group)
+        ksprintf(text, "\tRG:Z:%s", sample->batch.read_group);
     if (own)
         expect_lists(text, sample, number, own);
     ksprintf(text, "%s\n", read->tags_length ? TAGS : "");
@@ -266,7 +269,7 @@ static void write_output(const Index *index, const Sample *sample, OutputOptions
     Encoder *encoder = encoder_new(&options, index, NULL, 0, &error);
     BatchResults results = {sample->results, sample->placements, sample->cigars};
     EncodedBatch encoded = {0};
-    assert_ok(output && encoder && output_start(output, index, &error) &&
+    assert_ok(output && encoder && output_start(output, index, "@RG\tID:a lane\n", &error) &&
                   encoder_run(encoder, &sample->batch, &results, 0, &encoded, &error) &&
                   output_write(output, &encoded, &error) && output_finish(output, &error),
               error);
@@ -280,7 +283,6 @@ static OutputOptions options_for(uint64_t seed) {
         .paired = seed % 3 > 0,
         .soft_clip_supplementary = seed & 1,
         .split_as_secondary = seed & 2,
-        .read_group = seed & 4 ? (ReadGroup){"@RG\tID:a lane", "a lane"} : (ReadGroup){0},
         .compression_level = (int)(seed % (MAX_COMPRESSION + 2)) - 1,
         .command_line = "test",
     };

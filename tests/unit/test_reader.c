@@ -195,7 +195,7 @@ static void comments_give_valid_tags_once(void **unused) {
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         char tags[100] = {0};
-        assert_true(comment_to_tags(cases[i][0], strlen(cases[i][0]), false, tags) <= strlen(cases[i][0]));
+        assert_true(comment_to_tags(cases[i][0], strlen(cases[i][0]), (TagRules){0}, tags) <= strlen(cases[i][0]));
         assert_string_equal(tags, cases[i][1]);
     }
     expect((ReaderOptions){0}, ">a RX:Z:AC\nA\n", NULL, "a A\n");
@@ -302,7 +302,7 @@ static void cancelling_ends_a_wait_on_a_pipe(void **unused) {
     ReadChunk *chunk = read_chunk_new(&error);
     assert_true(reader && chunk && reader_progress(reader) < 0);
     assert_int_equal(pthread_create(&canceller, NULL, cancel_soon, reader), 0);
-    assert_false(reader_cut(reader, chunk, 1, &count, &error));
+    assert_false(reader_cut(reader, chunk, (Shard){0}, 1, &count, &error));
     assert_non_null(strstr(error.message, "cancelled"));
     pthread_join(canceller, NULL);
     reader_close(reader);

@@ -2,6 +2,7 @@
 #include "stream_blocks.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "decoder.h"
 #include "file_format.h"
 #include "gzip_member.h"
+#include "unaligned.h"
 
 enum {
     MIN_PARALLEL_GZIP_THREADS = 3, /* two would spend much of their gain on the extra work */
@@ -18,8 +20,10 @@ struct Stream {
     Source *source;
     BlockQueue *queue;
     int threads;
-    bool started;
+    bool started, holds_reads;
     pthread_t first_thread;
+    sem_t header_known; /* posted once `header_lines` is final */
+    Buffer header_lines;
 
     bool format_checked;
     atomic_int_fast64_t file_position;
@@ -95,10 +99,21 @@ static bool decode_file(Stream *stream, Error *error) {
 static void *run_stream(void *argument) {
     Stream *stream = argument;
     Error error;
-    if (decode_file(stream, &error))
+    bool converts = false;
+    bool ok = !stream->holds_reads || source_is_bam_or_cram(stream->source, &converts, &error);
+    Unaligned *unaligned = NULL;
+    if (converts) {
+        unaligned = unaligned_open(stream->source, stream->threads, &stream->header_lines, &error);
+        ok = unaligned != NULL;
+    }
+    if (!ok)
+        buffer_free(&stream->header_lines);
+    sem_post(&stream->header_known);
+    if (ok && (converts ? unaligned_convert(unaligned, stream->queue, &error) : decode_file(stream, &error)))
         block_queue_finish(stream->queue);
     else
         block_queue_fail(stream->queue, &error);
+    unaligned_close(unaligned);
     return NULL;
 }
 
@@ -119,6 +134,8 @@ Stream *stream_open_inspected(const char *path, int threads, BlockInspector *ins
     if (!stream)
         return NULL;
     stream->threads = threads;
+    stream->holds_reads = inspect != NULL;
+    sem_init(&stream->header_known, 0, 0);
     stream->source = source_open(path, error);
     stream->queue = stream->source ? block_queue_new(inspect, error) : NULL;
     if (!stream->queue || !start_reading(stream, error)) {
@@ -143,7 +160,9 @@ bool stream_take(Stream *stream, Block **block, Error *error) {
     if (!*block || stream->format_checked)
         return true;
     stream->format_checked = true;
-    return refuse_known_format(stream->source->name, (*block)->text, (*block)->size, error);
+    /* SAM is text, and a file of header lines starts like it. */
+    return (!stream->holds_reads && (*block)->text[0] == '@') ||
+           refuse_known_format(stream->source->name, (*block)->text, (*block)->size, error);
 }
 
 bool stream_read(Stream *stream, char *bytes, size_t capacity, size_t *count, Error *error) {
@@ -170,6 +189,13 @@ double stream_progress(const Stream *stream) {
     return position < size ? (double)position / (double)size : 1;
 }
 
+const char *stream_header_lines(Stream *stream) {
+    while (sem_wait(&stream->header_known) != 0)
+        continue;
+    sem_post(&stream->header_known);
+    return stream->header_lines.data;
+}
+
 const Source *stream_source(const Stream *stream) {
     return stream->source;
 }
@@ -194,5 +220,7 @@ void stream_close(Stream *stream) {
     }
     block_queue_free(stream->queue);
     source_close(stream->source);
+    buffer_free(&stream->header_lines);
+    sem_destroy(&stream->header_known);
     free(stream);
 }

@@ -4,11 +4,14 @@
 #include "source.h"
 #include "stream.h"
 
-/* As stream_open. `inspect` may be NULL. */
+/* As stream_open. With `inspect`, which may be NULL, the file is one of reads, and BAM and CRAM become FASTQ. */
 MUST_CHECK Stream *stream_open_inspected(const char *path, int threads, BlockInspector *inspect, Error *error);
 
 /* `*block` is NULL at the end, and never empty. The caller releases it; it is freed when the stream is closed. */
 MUST_CHECK bool stream_take(Stream *stream, Block **block, Error *error);
+
+/* Waits for the file's first bytes. The @RG and @CO lines of BAM or CRAM, or NULL for any other file. */
+const char *stream_header_lines(Stream *stream);
 
 const Source *stream_source(const Stream *stream);
 BlockQueue *stream_queue(Stream *stream);

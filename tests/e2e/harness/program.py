@@ -66,6 +66,11 @@ class Reference:
         result = run(command, "-x", self.path, *with_device(arguments), **options)
         return parse_sam(result.stdout, result.stderr)
 
+    def mem(self, *arguments, reads, **options):
+        """Runs `mem` on the files `reads`, and returns the Sam."""
+        result = run("mem", *with_device(arguments), self.path, *reads, **options)
+        return parse_sam(result.stdout, result.stderr)
+
     def single(self, reads, *arguments):
         """Aligns a list of Reads, and returns the Sam once check_sam has passed it."""
         with tempfile.TemporaryDirectory() as folder:

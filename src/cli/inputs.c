@@ -1,0 +1,155 @@
+#include "inputs.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "bwa.h"
+#include "log.h"
+#include "stream.h"
+
+_Static_assert((int)MAX_SHEET_ROWS <= (int)MAX_INPUTS, "each row is an input");
+
+enum { MAX_HEADER_FILE_BYTES = 1 << 30 }; /* a sequence dictionary of millions of contigs */
+
+/* The content decides how a file is decoded. Such a name only spares the user --interleaved or -p. */
+static bool is_named_as_bam(const char *path) {
+    const char *ending = strrchr(path, '.');
+    return ending && (!strcasecmp(ending, ".bam") || !strcasecmp(ending, ".ubam") || !strcasecmp(ending, ".cram"));
+}
+
+static bool set_files(const Arguments *arguments, const char *first, const char *second, ReaderOptions *reader,
+                      Error *error) {
+    bool is_mem = arguments->command == COMMAND_MEM, is_pair = arguments->command == COMMAND_PAIR;
+    bool interleaved = given(arguments, OPTION_INTERLEAVED), holds_mates = !second && is_named_as_bam(first);
+    *reader = (ReaderOptions){
+        .paths = {first, second},
+        .interleaved = interleaved || (is_pair && holds_mates),
+        .mixed = is_mem && (holds_mates || bwa_given(arguments, 'p')),
+        .phred64 = given(arguments, OPTION_PHRED64),
+        .copy_comments = given(arguments, OPTION_COPY_COMMENTS),
+        .bisulfite = given(arguments, OPTION_BISULFITE),
+    };
+    if (interleaved && second)
+        return FAIL(error, "--interleaved takes one file, and two were given");
+    if (is_pair && !reader->interleaved && !second)
+        return FAIL(error, "'pair' needs two files, or one with --interleaved, or one named *.bam or *.cram");
+    return !second || is_pair || is_mem || FAIL(error, "'single' takes one file a lane; use 'pair'");
+}
+
+static bool read_operands(const Arguments *arguments, InputOptions *lane, Error *error) {
+    int skipped = arguments->command == COMMAND_MEM; /* the reference */
+    const char *first = arguments->operands[skipped];
+    const char *second = arguments->operand_count > skipped + 1 ? arguments->operands[skipped + 1] : NULL;
+    if (second && bwa_given(arguments, 'p')) {
+        log_warning("with -p, the second file (%s) is ignored", second);
+        second = NULL;
+    }
+    return set_files(arguments, first, second, &lane->reader, error) &&
+           (!given(arguments, OPTION_READ_GROUP) ||
+            read_group_parse(arguments->values[OPTION_READ_GROUP], &lane->read_group, error));
+}
+
+static bool are_one_file(const char *first, const char *second) {
+    struct stat a, b;
+    return first && second &&
+           (strcmp(first, second) == 0 ||
+            (stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino));
+}
+
+static bool read_row(const Arguments *arguments, Inputs *inputs, int number, Error *error) {
+    const SheetRow *rows = inputs->sheet.rows, *row = &rows[number];
+    InputOptions *lane = &inputs->lanes[number];
+    if (!set_files(arguments, row->paths[0], row->paths[1], &lane->reader, error) ||
+        !read_group_parse(row->read_group, &lane->read_group, error))
+        return false;
+    for (int earlier = 0; earlier < number; earlier++) {
+        if (strcmp(inputs->lanes[earlier].read_group.id, lane->read_group.id) == 0)
+            return FAIL(error, "line %d has the ID '%s' too; give each lane its own", rows[earlier].line,
+                        lane->read_group.id);
+        for (int pairing = 0; pairing < 4; pairing++)
+            if (are_one_file(rows[earlier].paths[pairing / 2], row->paths[pairing % 2]))
+                return FAIL(error, "line %d has %s too; list each file once", rows[earlier].line,
+                            row->paths[pairing % 2]);
+    }
+    return true;
+}
+
+static bool read_sheet(const Arguments *arguments, Inputs *inputs, Error *error) {
+    const char *path = arguments->values[OPTION_SAMPLE_SHEET];
+    if (!sample_sheet_read(path, &inputs->sheet, error))
+        return false;
+    Error problem;
+    for (int number = 0; number < inputs->sheet.count; number++)
+        if (!read_row(arguments, inputs, number, &problem))
+            return FAIL(error, "%s: line %d: %s", path, inputs->sheet.rows[number].line, problem.message);
+    return true;
+}
+
+/* As in bwa mem, lines that don't start with @ are passed over, so a whole SAM file serves. */
+static bool read_header_file(const char *path, Buffer *lines, Error *error) {
+    Buffer text = {0};
+    size_t size_before = lines->size;
+    bool ok = read_text_file(path, MAX_HEADER_FILE_BYTES, &text, error);
+    char *rest = text.data;
+    for (int number = 1; ok && rest; number++) {
+        const char *line = strsep(&rest, "\n");
+        Error problem;
+        ok = line[0] != '@' || header_lines_add(lines, line, strlen(line), !strchr(line, '\t'), &problem) ||
+             FAIL(error, "%s: line %d: %s", path, number, problem.message);
+    }
+    buffer_free(&text);
+    return ok && (lines->size > size_before || FAIL(error, "%s has no line that starts with @, which -H needs", path));
+}
+
+static ExitStatus read_header_lines(const Arguments *arguments, Inputs *inputs, const char **files, Error *error) {
+    for (int i = 0; i < arguments->header_count; i++) {
+        const char *value = arguments->headers[i];
+        if (value[0] == '@' && !header_lines_add(&inputs->header_lines, value, strlen(value), true, error))
+            return EXIT_USAGE;
+        if (value[0] != '@' && !read_header_file(*files++ = value, &inputs->header_lines, error))
+            return EXIT_FAILED;
+    }
+    return EXIT_OK;
+}
+
+/* A lane's own read group replaces its records'. A comment's needs its line from -H. */
+static bool add_read_groups(Inputs *inputs, int count, Error *error) {
+    Buffer *lines = &inputs->header_lines;
+    bool has_groups =
+        lines->size > 0 && (strncmp(lines->data, "@RG", strlen("@RG")) == 0 || strstr(lines->data, "\n@RG"));
+    for (InputOptions *lane = inputs->lanes; lane < inputs->lanes + count; lane++) {
+        const char *line = lane->read_group.line;
+        lane->reader.keep_read_groups = !line;
+        lane->reader.copy_comment_read_groups = !line && has_groups;
+        if (line && !header_lines_add(lines, line, strlen(line), false, error))
+            return false;
+    }
+    return lines->size == 0 || header_lines_check(lines->data, error);
+}
+
+ExitStatus read_inputs(const Arguments *arguments, Inputs *inputs, RunOptions *options, Error *error) {
+    const char *sheet = arguments->values[OPTION_SAMPLE_SHEET];
+    if (sheet && given(arguments, OPTION_READ_GROUP)) {
+        error_set(error, "-R and --sample-sheet contradict each other, as the sheet gives the read groups; drop one");
+        return EXIT_USAGE;
+    }
+    if (sheet ? !read_sheet(arguments, inputs, error) : !read_operands(arguments, &inputs->lanes[0], error))
+        return sheet ? EXIT_FAILED : EXIT_USAGE;
+    inputs->other_files[0] = sheet;
+    ExitStatus status = read_header_lines(arguments, inputs, inputs->other_files + (sheet != NULL), error);
+    options->inputs = inputs->lanes;
+    options->input_count = sheet ? inputs->sheet.count : 1;
+    options->other_files = inputs->other_files;
+    options->output.paired = inputs->lanes[0].reader.paths[1] || inputs->lanes[0].reader.interleaved;
+    if (status == EXIT_OK && !add_read_groups(inputs, options->input_count, error))
+        status = EXIT_USAGE;
+    options->header_lines = inputs->header_lines.data;
+    return status;
+}
+
+void inputs_free(Inputs *inputs) {
+    for (InputOptions *lane = inputs->lanes; lane < inputs->lanes + MAX_INPUTS; lane++)
+        read_group_free(&lane->read_group);
+    sample_sheet_free(&inputs->sheet);
+    buffer_free(&inputs->header_lines);
+}

@@ -1,0 +1,17 @@
+/* What a command reads: its lanes, from its operands or from a sample sheet, and the header lines of -H. */
+#pragma once
+#include "commands.h"
+#include "pipeline.h"
+#include "sample_sheet.h"
+
+/* Owns what a RunOptions borrows. Zeroed, it is empty. */
+typedef struct {
+    SampleSheet sheet;
+    InputOptions lanes[MAX_INPUTS];
+    Buffer header_lines;
+    const char *other_files[MAX_HEADER_ARGUMENTS + 2];
+} Inputs;
+
+/* Reads the sheet and the files of -H, so it comes after the other options. Call inputs_free even after a failure. */
+MUST_CHECK ExitStatus read_inputs(const Arguments *arguments, Inputs *inputs, RunOptions *options, Error *error);
+void inputs_free(Inputs *inputs);

@@ -1,0 +1,27 @@
+/* Copies a source into a pipe, for a library that wants a descriptor: the source may already have been peeked at, and
+ * reading it can still be cancelled. */
+#pragma once
+#include <pthread.h>
+
+#include "source.h"
+
+enum { RELAY_TAIL_BYTES = 28 }; /* BGZF's end block */
+
+/* Zeroed, it has not started. */
+typedef struct {
+    Source *source;
+    int sink;
+    pthread_t thread;
+    bool running;
+
+    /* These may be read after relay_finish. */
+    bool failed; /* the source could not be read */
+    Error error;
+    uint8_t tail[RELAY_TAIL_BYTES]; /* the last bytes copied */
+} Relay;
+
+/* The caller closes `*descriptor`. */
+MUST_CHECK bool relay_start(Relay *relay, Source *source, int *descriptor, Error *error);
+
+/* Waits for the copy to end. Close the descriptor first, and cancel the source unless its end is wanted. */
+void relay_finish(Relay *relay);

@@ -1,0 +1,61 @@
+#include "eqx.h"
+
+#include "put.h"
+#include "strand.h"
+
+static uint32_t *put_stretch(uint32_t *out, const Index *index, int64_t position, const char *letters, int count) {
+    char reference[MAX_READ_LENGTH];
+    index_letters(index, position, (size_t)count, reference);
+    for (int i = 0; i < count; i++) {
+        int kind = letters[i] == reference[i] && letters[i] != 'N' ? CIGAR_EQUAL : CIGAR_DIFFERENT;
+        if (i == 0 || cigar_kind(out[-1]) != kind)
+            *out++ = (uint32_t)kind;
+        out[-1] += 1 << CIGAR_SHIFT;
+    }
+    return out;
+}
+
+/* Appends the placement's new CIGAR to `cigars`, which hold its old one. */
+static bool respell(const Index *index, const char *letters, int length, Placement *placement, Buffer *cigars,
+                    Error *error) {
+    char reversed[MAX_READ_LENGTH + READ_TEXT_SLACK];
+    if (placement->reverse) {
+        put_reverse_complement(reversed, letters, length);
+        letters = reversed;
+    }
+    if (!buffer_reserve(cigars, (size_t)(placement->cigar_length + length) * sizeof(uint32_t), error))
+        return false;
+    uint32_t *all = (uint32_t *)cigars->data, *start = all + cigars->size / sizeof *all, *out = start;
+    int64_t position = index_reference(index)->contigs[placement->contig].start + placement->position;
+    for (int i = 0; i < placement->cigar_length; i++) {
+        uint32_t operation = all[placement->cigar + (uint32_t)i];
+        int kind = cigar_kind(operation), count = cigar_count(operation);
+        if (kind == CIGAR_MATCH)
+            out = put_stretch(out, index, position, letters, count);
+        else
+            *out++ = operation;
+        position += spans_reference(kind) ? count : 0;
+        letters += kind == CIGAR_DELETION ? 0 : count;
+    }
+    placement->cigar = (uint32_t)(start - all);
+    placement->cigar_length = (uint16_t)(out - start);
+    cigars->size = (size_t)(out - all) * sizeof *all;
+    return true;
+}
+
+bool spell_matches(const Index *index, const ReadBatch *batch, const BatchResults *results, KeptResults *kept,
+                   Error *error) {
+    if (!kept_results_start(kept, batch->count, error))
+        return false;
+    for (uint32_t number = 0; number < batch->count; number++) {
+        size_t first = kept->placements.size / sizeof(Placement);
+        if (!keep_read(kept, number, results, number, error))
+            return false;
+        const Read *read = &batch_reads(batch)[number];
+        for (size_t i = first; i < first + results->reads[number].count; i++)
+            if (!respell(index, batch->text.data + read->bases, read->length, (Placement *)kept->placements.data + i,
+                         &kept->cigars, error))
+                return false;
+    }
+    return true;
+}

@@ -1,0 +1,112 @@
+"""Unaligned BAM and CRAM as input."""
+import os
+import subprocess
+
+import pytest
+
+from harness import Read, fails, parse_sam, random_dna, reverse_complement, sample_pairs, tool
+
+GROUPS = ["@RG\tID:one\tSM:s\tLB:a", "@RG\tID:two\tSM:s\tLB:b"]
+TAGS = "RX:Z:AC-GT\tZS:Z:a XY:i:1 \tZI:i:-70000\tZF:f:0.5\tZA:A:x\tZB:B:S,1,2"
+
+
+def line(read, flag, *tags):
+    return "\t".join([read.name, str(flag), "*\t0\t0\t*\t*\t0\t0", read.bases or "*", read.quality_text or "*", *tags])
+
+
+def write(path, lines, header=GROUPS, format="bam"):
+    tool("samtools", "view", "--no-PG", "-O", format, "-o", path, "-", input="\n".join(["@HD\tVN:1.6", *header, *lines, ""]))
+    return path
+
+
+def paired_lines(pairs, *tags):
+    return [line(read, flag, *tags) for pair in pairs for read, flag in zip(pair, (77, 141))]
+
+
+def refusal(reference, *arguments, **options):
+    return fails("mem", "-p", "--device", "cpu", reference.path, *arguments, **options)
+
+
+@pytest.fixture(scope="module")
+def pairs(reference):
+    return sample_pairs(reference.contigs, 40, 1)
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("format", ("bam", "cram"))
+def test_records_are_those_of_fastq_with_the_groups_and_tags(reference, pairs, tmp_path, format):
+    lines = paired_lines(pairs[:20], "RG:Z:one", TAGS, "NM:i:99") + paired_lines(pairs[20:], "RG:Z:two", TAGS)
+    path = write(tmp_path / f"u.{format}", lines, [*GROUPS, "@CO\thello"], format)
+    sam, plain = reference.align("pair", path, "--read-threads", 2), reference.pair(pairs)
+    assert sam.header[3:-1] == [*GROUPS, "@CO\thello"]
+    for number, (ours, theirs) in enumerate(zip(sam, plain, strict=True)):
+        added = [*TAGS.split("\t"), "RG:Z:one" if number < 40 else "RG:Z:two"]
+        assert ours.line.startswith(theirs.line) and sorted(ours.line[len(theirs.line) + 1:].split("\t")) == sorted(added)
+    assert reference.mem(reads=[path]).lines == sam.lines
+    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as piped:
+        assert reference.align("pair", "--interleaved", "-", stdin=piped.stdout).lines == sam.lines
+    reference.align("pair", path, "-o", tmp_path / "out.bam")
+    assert parse_sam(tool("samtools", "view", tmp_path / "out.bam")).lines == sam.lines
+
+
+def test_a_given_read_group_replaces_those_of_the_file(reference, pairs, tmp_path):
+    sam = reference.align("pair", write(tmp_path / "u.bam", paired_lines(pairs, "RG:Z:one")), "-R", r"@RG\tID:new")
+    assert sam.header[3:-1] == ["@RG\tID:new"] and {record.tags["RG"] for record in sam} == {"new"}
+
+
+def test_odd_records(reference, pairs, tmp_path):
+    first, second = pairs[0]
+    bases, qualities = reference["chr1"][:50], "AB" * 25
+    lines = [line(second, 141), line(first, 77), line(Read("same", reverse_complement(bases), qualities[::-1]), 20),
+             line(Read("same", bases, "*"), 4), line(Read("empty/2", ""), 4)]
+    sam = reference.mem(reads=[write(tmp_path / "u.bam", lines)])
+    assert [(record.name, record.flag & 0xc1, *record.original) for record in sam] == [
+        (first.name, 0x41, first.bases, first.quality_text), (first.name, 0x81, second.bases, second.quality_text),
+        ("same", 0, bases, qualities), ("same", 0, bases, "*"), ("empty/2", 0, "*", "*")]
+
+
+@pytest.mark.parametrize("format", ("bam", "cram"))
+def test_a_file_without_reads_keeps_its_header(reference, tmp_path, format):
+    sam = reference.align("single", write(tmp_path / "u", [], format=format))
+    assert sam == [] and sam.header[3:-1] == GROUPS
+
+
+def test_bad_records_are_refused(reference, pairs, tmp_path):
+    lines, contig = paired_lines(pairs), ["@SQ\tSN:chr1\tLN:60000"]
+    aligned = "a\t0\tchr1\t1\t60\t4M\t*\t0\t0\tACGT\tIIII"
+    for words, path in {
+        f"record 3 ({pairs[1][0].name}) is paired, and its mate doesn't follow": write(tmp_path / "1", lines[:3] + lines[4:]),
+        f"record 79 ({pairs[39][0].name}) is paired": write(tmp_path / "2", lines[:-1]),
+        "record 81 (a) is aligned": write(tmp_path / "3", [*lines, aligned], contig),
+        "CRAM with a reference": write(tmp_path / "4", [aligned], contig, "cram,no_ref"),
+        "record 1: the read is longer than": write(tmp_path / "5", [line(Read("a", "A" * 1025), 4)]),
+    }.items():
+        assert words in refusal(reference, path)
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("format, marker_size", [("bam", 28), ("cram", 38)])
+def test_a_large_file_is_read_whole_or_refused(reference, tmp_path, format, marker_size):
+    reads = [Read(f"r{number}", "N") for number in range(300)]
+    path = write(tmp_path / "u", [line(read, 4, f"ZZ:Z:{random_dna(5000, read.name)}") for read in reads], format=format)
+    sam = reference.align("single", path, "--read-threads", 3)
+    assert [(record.name, record.tags["ZZ"]) for record in sam] == [(read.name, random_dna(5000, read.name)) for read in reads]
+    whole = path.read_bytes()
+    middle = len(whole) // 2
+    for damaged in (whole[:-marker_size], whole[:middle], whole[:40], whole[:middle] + b"?!" + whole[middle + 2:]):
+        path.write_bytes(damaged)
+        for threads in (1, 3):
+            message = refusal(reference, path, "-o", tmp_path / "out.bam", "--read-threads", threads)
+            assert "truncated" in message and os.listdir(tmp_path) == ["u"]
+
+
+@pytest.mark.threads
+def test_a_failure_ends_the_wait_on_a_silent_pipe(reference, pairs, tmp_path):
+    source, sink = os.pipe()
+    os.write(sink, write(tmp_path / "u.bam", paired_lines(pairs)).read_bytes()[:-28])
+    try:
+        assert "No space left" in refusal(reference, "-", "-SP", "--batch-size", 5, "-o", "/dev/full", "--read-threads", 2,
+                                          stdin=source)
+    finally:
+        os.close(source)
+        os.close(sink)
