@@ -1,4 +1,5 @@
 /* Which index a command means. */
+#include <fnmatch.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +43,11 @@ static bool has_bwa_index(const char *name, Error *error) {
     return found;
 }
 
+/* bwa's index may have any prefix, such as `genome` for genome.fa. */
+static bool is_named_as_fasta(const char *name) {
+    return fnmatch("*.@(fa|fasta|fna)?(.gz)", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
 static void report_missing(const char *name, bool bisulfite, Error *error) {
     struct stat status;
     size_t stem = stem_length(name);
@@ -53,7 +59,7 @@ static void report_missing(const char *name, bool bisulfite, Error *error) {
     ShellWord fasta = shell_word(name, stem);
     if (exists && S_ISDIR(status.st_mode) && !is_bwa)
         error_set(error, "%s is a folder; name the FASTA file or its index", name);
-    else if (is_bwa && (!exists || S_ISDIR(status.st_mode))) /* the name is only a prefix */
+    else if (is_bwa && (exists ? S_ISDIR(status.st_mode) : !is_named_as_fasta(name)))
         error_set(
             error, "there is no index %s%s%s; build it from the FASTA file with: aligner index %sREFERENCE.fa -o %s%s",
             name, index_suffix(bisulfite), remark, index_kind_option(bisulfite), fasta.text, index_suffix(bisulfite));

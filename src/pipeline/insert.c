@@ -15,8 +15,10 @@ static bool keep_next_batch(Flow *flow, Trial *trial, Error *error) {
     if (!slot)
         return false;
     BatchResults results = job_results(slot->job);
-    for (uint32_t i = 0; i < slot->batch.count; i++)
-        if (mate_offset(&slot->batch, i) != 0 && !keep_read(&trial->kept, trial->reads++, &results, i, error))
+    const ReadBatch *aligned =
+        slot->batch.mixed ? &slot->parts.part : &slot->batch; /* a trial ends with the first part */
+    for (uint32_t i = 0; aligned->paired && i < aligned->count; i++)
+        if (!keep_read(&trial->kept, trial->reads++, &results, i, error))
             return false;
     flow_put(flow, QUEUE_FREE, slot);
     return true;

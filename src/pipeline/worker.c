@@ -16,22 +16,14 @@ static void parse(Slot *slot) {
     slot->state = batch ? SLOT_PARSED : SLOT_FAILED;
 }
 
-/* Without one, mates are aligned as single reads. */
-static const InsertModel *model_of(const Slot *slot) {
-    return slot->input->has_model && !slot->is_trial ? &slot->input->model : NULL;
-}
-
-static bool goes_in_parts(const Slot *slot) {
-    return slot->batch.mixed && model_of(slot);
-}
-
 static bool prepare(const Run *run, Slot *slot, Error *error) {
     if (!slot->job)
         slot->job = job_new(run->engines.gpu_count > 0, error);
-    if (!slot->job || (goes_in_parts(slot) && !parts_select(&slot->parts, &slot->batch, error)))
+    if (!slot->job || (slot->batch.mixed && !parts_select(&slot->parts, &slot->batch, error)))
         return false;
-    const ReadBatch *batch = goes_in_parts(slot) ? &slot->parts.part : &slot->batch;
-    return job_prepare(slot->job, batch, batch->paired ? model_of(slot) : NULL, error);
+    const ReadBatch *batch = slot->batch.mixed ? &slot->parts.part : &slot->batch;
+    bool uses_model = batch->paired && slot->input->has_model && !slot->is_trial;
+    return job_prepare(slot->job, batch, uses_model ? &slot->input->model : NULL, error);
 }
 
 /* With a card, that leaves the slot to be aligned there. */
@@ -50,7 +42,7 @@ static bool align(const Worker *worker, Slot *slot, double *since, Error *error)
 /* `*is_whole` is false, and nothing is encoded, while a part of the batch is still to be aligned. */
 static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *error) {
     BatchResults results = job_results(slot->job);
-    if (goes_in_parts(slot)) {
+    if (slot->batch.mixed) {
         if (!parts_keep(&slot->parts, &slot->batch, &results, is_whole, error))
             return false;
         if (!*is_whole)
