@@ -77,9 +77,10 @@ HOST_DEVICE void trace_winner(const Work *work, uint32_t number) {
     Matrix matrix = {grid->matrix + grid_offset(grid, number, grid->rows), grid->lanes,
                      (ptrdiff_t)grid->rows * grid->lanes};
     Path path = trace_path(work, task, &matrix, alignment->start - alignment->begin - task->start, NULL);
-    /* In a tandem repeat the window may hold a better copy. That has a slot of its own, and this one is its rival. */
-    if (!task->whole_window && !path.on_diagonal &&
-        task->score - alignment->score <= RIVAL_MARGIN * work->settings.match)
+    /* The window may hold another of the read's alignments, which has a slot of its own: a better copy of a tandem
+     * repeat, or the far side of a long indel. A real alignment then keeps its slot. */
+    bool is_real = alignment->score >= paired_threshold(work, task->read) && !task->whole_window;
+    if (!path.on_diagonal && is_real && task->score <= work->states[task->read].best_score)
         return;
     alignment->cigar = NULL;
     alignment->cigar_length = 0;

@@ -1,5 +1,6 @@
 /* Choosing what to report of a read's alignments, and writing it out as placements. */
 #pragma once
+#include "core/bridge.h"
 #include "core/mapq.h"
 
 /* The order among a read's alignments: the primary assembly first, then by weight, then by a hash. */
@@ -196,10 +197,19 @@ HOST_DEVICE void report_fragment(const Work *work, uint32_t fragment) {
     if (mates == 2 && work->settings.pair_mates)
         prefer_proper_pair(work, first, lists, primaries);
     bool proper = are_proper_primaries(work, primaries);
+    Bridge bridges[2] = {{NULL, 0, 0, 0, 0}, {NULL, 0, 0, 0, 0}};
+    for (uint32_t mate = 0; mate < mates; mate++) {
+        if (!primaries[mate])
+            continue;
+        bridges[mate] = find_bridge(work, &lists[mate], primaries[mate]);
+        if (bridges[mate].other)
+            bridges[mate].other->weight = NO_WEIGHT; /* no rival, and no part of its own */
+        primaries[mate]->mapq = (uint8_t)mapping_quality(work, &lists[mate], primaries[mate], pairs_mates(work),
+                                                         proper ? primaries[!mate] : NULL);
+    }
     for (uint32_t mate = 0; mate < mates; mate++)
-        if (primaries[mate])
-            primaries[mate]->mapq = (uint8_t)mapping_quality(work, &lists[mate], primaries[mate], pairs_mates(work),
-                                                             proper ? primaries[!mate] : NULL);
+        if (bridges[mate].other)
+            cross_bridge(work, primaries[mate], bridges[mate]);
     for (uint32_t mate = 0; mate < mates; mate++)
         primaries[mate] = mark_placements(work, &lists[mate], primaries[mate]);
     proper = are_proper_primaries(work, primaries);

@@ -204,7 +204,7 @@ HOST_DEVICE void budget_seeds(const Work *work, uint32_t ordinal) {
     Seed *seeds = &round->seeds[first];
     int length = read_length(work, read), count = seed_count(round, length);
     uint64_t disjoint = find_disjoint_seeds(seeds, count, length);
-    if (round->reads && popcount64(disjoint) < CROWD_BELOW) {
+    if (round->reads) {
         add_crowd_seeds(seeds, count);
         count += CROWD_SEEDS;
     }

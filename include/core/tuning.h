@@ -8,15 +8,14 @@ enum {
     RESEED_SPACING = 3,     /* bases between second-round seeds */
     MAX_SEEDS = 64,         /* a set of seeds is one word */
     SEED_HITS = 6,          /* a seed grows until it has at most this many hits */
-    RESEED_HITS = 24,       /* the same, in the second round */
+    RESEED_HITS = 48,       /* the same, in the second round; half for pairs, which have rescue too */
     SAMPLED_SEEDS = 4,      /* seeds a read that stay too frequent and are sampled all the same */
     SEED_SAMPLE = 6,        /* hits taken of each */
-    RESEED_SAMPLE = 64,     /* the same, in the second round */
+    RESEED_SAMPLE = 128,    /* the same, in the second round; half for pairs */
     WHOLE_SEED_HITS = 500,  /* the second round takes its rarest frequent seed whole up to this */
     AMPLE_SEEDS = 4,        /* with this many disjoint rare seeds, the first round samples no frequent one */
-    CROWD_BELOW = 3,        /* with fewer disjoint seeds than this, copies a base away could lower MAPQ */
     MIN_RESEED_LENGTH = 11, /* below this a seed says nothing, however small the genome */
-    SURE_LEAD = 5,          /* no second round when the best hit leads every unseen place by a mismatch */
+    SURE_LEAD = 10,         /* no second round when the best hit leads every unseen place by two mismatches */
     EXHAUSTIVE_HITS = 8192, /* hits taken from each direction of a --max-mismatches search */
 
     /* Candidates. */
@@ -52,6 +51,7 @@ enum {
     ALONE_DOUBT = 36,             /* points off the lead of a read that no proper mate bears out */
     MAX_PERIOD = 6,               /* of a microsatellite */
     MAX_MAPQ = 60,
+    MIN_BRIDGE_GAIN = 15, /* bases that a long indel must explain: by chance, one time in ten million */
     MAX_SUPPLEMENTARY = 6,
     ALTERNATIVE_PERCENT = 80, /* XA lists hits that score this share of the best, as bwa mem's does */
 };

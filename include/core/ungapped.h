@@ -14,7 +14,8 @@ HOST_DEVICE int clip_score(const Clips *clips, int side, int clipped, int forbid
     return clipped == 0 ? 0 : clipped <= clips->limit[side] ? -clips->penalty[side] : forbidden;
 }
 
-/* Among equal scores, the longest. A best segment starts after a mismatch and ends before one, so only those count. */
+/* A best segment starts after a mismatch and ends before one, so only those count. Among equal scores an end reaches
+ * the read's or the contig's if it can. Otherwise it stops short: mismatches past a breakpoint look like SNPs. */
 HOST_DEVICE Segment best_segment(const Work *work, const Strand *strand, int64_t diagonal, uint32_t contig) {
     const int match = work->settings.match, forbidden = -(1 << 24);
     const Contig *bounds = &work->reference.contigs[contig];
@@ -32,14 +33,14 @@ HOST_DEVICE Segment best_segment(const Work *work, const Strand *strand, int64_t
         for (; differs; differs &= differs - 1) {
             int bit = lowest_bit(differs), at = offset + bit;
             int closed = open + at * match - lost + clip_score(&strand->clips, 1, strand->length - at, forbidden);
-            if (closed >= best.score && at > open_begin) {
+            if (closed > best.score && at > open_begin) {
                 Segment segment = {closed, open_begin, at, edits - open_edits};
                 best = segment;
             }
             lost += match + (ambiguous >> bit & 1 ? -AMBIGUOUS_SCORE : work->settings.mismatch);
             edits++;
             int reopened = lost - (at + 1) * match + clip_score(&strand->clips, 0, at + 1, forbidden);
-            if (reopened > open && at + 1 < last)
+            if (reopened >= open + (open_begin == first) && at + 1 < last)
                 open = reopened, open_begin = at + 1, open_edits = edits;
         }
     }

@@ -67,6 +67,8 @@ typedef struct {
     bool reverse;
 } Alignment;
 
+enum { BRIDGE_OPERATIONS = 3 }; /* the CIGAR of two alignments joined across a gap */
+
 /* Why a candidate became an alignment. */
 typedef enum { ROLE_CONTENDER, ROLE_PART, ROLE_BYSTANDER, ROLES } Role;
 enum { NOT_PLACED = 255, NO_WEIGHT = -(1 << 28) };

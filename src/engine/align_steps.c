@@ -51,7 +51,8 @@ bool report_reads(Run *run) {
     run->arena.brief = 0;
     TAKE_BRIEF(&run->arena, work->results, work->read_count);
     TAKE_BRIEF(&run->arena, work->placements, most);
-    TAKE_BRIEF(&run->arena, work->placed_operations, 3 * most + run->counts->traced_operations);
+    TAKE_BRIEF(&run->arena, work->placed_operations,
+               3 * most + run->counts->traced_operations + (size_t)BRIDGE_OPERATIONS * work->read_count);
     if (run->arena.exhausted)
         return false;
     work->first_placement = run->job->placement_count;

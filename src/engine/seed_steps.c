@@ -73,12 +73,13 @@ bool search_seeds(Run *run) {
 
 bool search_seeds_again(Run *run) {
     const Work *work = &run->work;
+    int share = work->paired && work->settings.rescue ? 2 : 1;
     run->tally.hard_reads += run->counts->hard_reads;
     return search_round(run, (SeedRound){.reads = work->hard_reads,
                                          .count = run->counts->hard_reads,
                                          .seed_length = min_int(work->settings.seed_length, reseed_length(work)),
-                                         .max_hits = RESEED_HITS,
-                                         .sample = RESEED_SAMPLE});
+                                         .max_hits = RESEED_HITS / share,
+                                         .sample = RESEED_SAMPLE / share});
 }
 
 bool locate_seeds(Run *run) {

@@ -52,8 +52,12 @@ static Segment naive_segment(const TestGenome *genome, const Settings *settings,
             int step = naive_substitution(settings, strand->bases[begin], genome->bases[diagonal + begin]);
             sum += step;
             edits += step < 0;
-            if (sum + naive_clip(settings, reverse, begin) >= best.score)
-                best = (Segment){sum + naive_clip(settings, reverse, begin), begin, end, edits};
+            /* A tie goes to the shorter, unless the longer reaches an end of the read or the contig. */
+            int score = sum + naive_clip(settings, reverse, begin);
+            bool reaches = end == best.end ? begin == 0 || diagonal + begin == contig->start
+                                           : end == strand->length || diagonal + end == contig->start + contig->length;
+            if (score > best.score || (score == best.score && reaches))
+                best = (Segment){score, begin, end, edits};
         }
     }
     return best;

@@ -1,0 +1,97 @@
+/* Bridging two parts of a read that lie either side of one long indel.
+ *
+ * An affine gap costs a point a base, so DP clips a read rather than cross a long indel near its end. When the clipped
+ * bases align a short way off, one indel is far likelier than a split read, and variant callers need to see it. */
+#pragma once
+#include "core/dp.h"
+#include "core/weigh.h"
+
+typedef struct {
+    Alignment *other; /* NULL when there is no bridge */
+    int at, gap;      /* the row before which the gap stands, and its length: positive for a deletion */
+    int raw_score, edits;
+} Bridge;
+
+HOST_DEVICE int64_t first_diagonal(const Alignment *alignment) {
+    return alignment->start - alignment->begin;
+}
+
+HOST_DEVICE int score_on_diagonal(const Work *work, const Strand *strand, const Alignment *alignment, int row) {
+    return substitution(&work->settings, strand->conversion, base_at(strand->words, row),
+                        base_at(work->reference.words, first_diagonal(alignment) + row));
+}
+
+/* The best place for the gap between the diagonals of `left` and `right`, and the leftmost of equals. */
+HOST_DEVICE Bridge place_gap(const Work *work, const Alignment *left, const Alignment *right) {
+    const Settings *settings = &work->settings;
+    Strand strand = strand_of(work, left->read, left->reverse);
+    int gap = (int)(first_diagonal(right) - first_diagonal(left)), inserted = max_int(0, -gap);
+    int length = max_int(gap, -gap), score = -settings->gap_open - length * settings->gap_extend, edits = length;
+    Bridge best = {NULL, 0, gap, NO_SCORE, 0};
+    for (int row = left->begin + inserted; row < right->end; row++) {
+        int gained = score_on_diagonal(work, &strand, right, row);
+        score += gained;
+        edits += gained < 0;
+    }
+    for (int row = left->begin; row + inserted + 1 < right->end; row++) {
+        int gained = score_on_diagonal(work, &strand, left, row);
+        int lost = score_on_diagonal(work, &strand, right, row + inserted);
+        score += gained - lost;
+        edits += (gained < 0) - (lost < 0);
+        if (score > best.raw_score)
+            best.at = row + 1, best.raw_score = score, best.edits = edits;
+    }
+    return best;
+}
+
+/* The ungapped alignment that carries `primary` furthest across one gap. */
+HOST_DEVICE Bridge find_bridge(const Work *work, const AlignmentList *list, const Alignment *primary) {
+    const Settings *settings = &work->settings;
+    Bridge best = {NULL, 0, 0, NO_SCORE, 0};
+    int length = read_length(work, primary->read), best_gain = MIN_BRIDGE_GAIN * settings->match - 1;
+    if (primary->cigar || !weighs_finely(settings) || primary->end - primary->begin > length - MIN_BRIDGE_GAIN)
+        return best;
+    for (int i = 0; i < list->count; i++) {
+        Alignment *other = list_item(list, i);
+        if (!is_weighed(other) || other->cigar || other->reverse != primary->reverse ||
+            other->contig != primary->contig)
+            continue;
+        const Alignment *left = other->begin < primary->begin ? other : primary,
+                        *right = left == other ? primary : other;
+        int64_t shift = distance(first_diagonal(left), first_diagonal(right));
+        if (shift == 0 || shift > max_gap(length) || left->begin == right->begin || left->end >= right->end)
+            continue;
+        Bridge bridge = place_gap(work, left, right);
+        /* What the bridge explains beyond `primary`: its matches and its inserted bases. */
+        int gain = bridge.raw_score + settings->gap_open + (int)shift * settings->gap_extend +
+                   max_int(0, -bridge.gap) * settings->match - alignment_raw_score(work, primary);
+        int clipped = right->end - left->begin - (primary->end - primary->begin);
+        if (gain > best_gain && 2 * gain >= clipped * settings->match &&
+            bridge.raw_score >= score_threshold(work, primary->read)) {
+            best = bridge;
+            best.other = other;
+            best_gain = gain;
+        }
+    }
+    return best;
+}
+
+/* Makes `primary` the whole bridged alignment. Its weight stays, as its rivals' do. */
+HOST_DEVICE void cross_bridge(const Work *work, Alignment *primary, Bridge bridge) {
+    const Alignment *left = bridge.other->begin < primary->begin ? bridge.other : primary;
+    const Alignment *right = left == primary ? bridge.other : primary;
+    int begin = left->begin, end = right->end, inserted = max_int(0, -bridge.gap);
+    uint32_t *cigar = &work->placed_operations[claim(&work->counts->placed_operations, BRIDGE_OPERATIONS)];
+    cigar[0] = (uint32_t)(bridge.at - begin) << CIGAR_SHIFT | CIGAR_MATCH;
+    cigar[1] = inserted ? (uint32_t)inserted << CIGAR_SHIFT | CIGAR_INSERTION
+                        : (uint32_t)bridge.gap << CIGAR_SHIFT | CIGAR_DELETION;
+    cigar[2] = (uint32_t)(end - bridge.at - inserted) << CIGAR_SHIFT | CIGAR_MATCH;
+    primary->start = left->start;
+    primary->cigar = cigar;
+    primary->cigar_length = BRIDGE_OPERATIONS;
+    primary->begin = (uint16_t)begin;
+    primary->end = (uint16_t)end;
+    primary->span = (uint16_t)(end - begin + bridge.gap);
+    primary->edits = (uint16_t)bridge.edits;
+    primary->score = (int16_t)(bridge.raw_score - raw_score(work, primary->read, primary->reverse, 0, begin, end));
+}
