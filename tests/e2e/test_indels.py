@@ -58,8 +58,17 @@ def test_with_a_flank_that_has_no_seed(reference, kind, strand):
                              for size in SIZES for noise in ((str, seedless), (seedless, str))], strand)
 
 
-def test_a_flank_too_short_to_pay_for_the_gap_is_clipped(reference, kind, strand):
-    case = with_indel(reference["chr1"], 9000, kind, 50, (100, 25))
+def test_a_flank_too_short_to_pay_for_the_gap_is_bridged_when_it_has_a_seed(reference, kind, strand):
+    sizes = (25, 37, 50)
+    cases = [with_indel(reference["chr1"], 1000 * size, kind, size, flanks)
+             for size in sizes for flanks in ((100, 22), (22, 100))]
+    sam = check_single(reference, cases, strand)
+    assert [(record.tags["AS"], record.tags["NM"]) for record in list(sam)[::2]] == [(122 - 6 - size, size) for size in sizes]
+    assert min(record.mapq for record in sam) >= 50
+
+
+def test_a_flank_too_short_for_a_seed_or_the_gap_is_clipped(reference, kind, strand):
+    case = with_indel(reference["chr1"], 9000, kind, 50, (100, 10))
     (record,) = reference.single([Read("a", on_strand(case.bases, strand))])
     assert (record.start, [operation for _, operation in record.operations]) == (case.start, ["M", "S"])
 
