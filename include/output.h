@@ -66,8 +66,8 @@ MUST_CHECK bool output_write(Output *output, const EncodedBatch *encoded, Error 
 /* The output's, from output_start on. NULL when not sorting. */
 RecordSort *output_sort(const Output *output);
 
-/* After sort_finish: writes the records and their index. */
-MUST_CHECK bool output_write_sorted(Output *output, Error *error);
+/* After sort_finish: writes the records and their index. `card` deflates them, unless it is -1. */
+MUST_CHECK bool output_write_sorted(Output *output, int card, Error *error);
 
 /* Writes the metrics and the statistics, if they are wanted. Takes `facts` without their sample. */
 MUST_CHECK bool output_write_reports(Output *output, RunFacts facts, Error *error);

@@ -87,6 +87,21 @@ bool bam_index_add(BamIndex *index, const char *record, uint64_t begin, uint64_t
     return add_window(index, stretch, error);
 }
 
+static void place_stretches(const Buffer *list, size_t entry_size, const uint64_t *starts) {
+    for (size_t at = 0; at < list->size; at += entry_size) {
+        Stretch *stretch = (Stretch *)(list->data + at);
+        stretch->begin = starts[stretch->begin >> BLOCK_SHIFT] << BLOCK_SHIFT | (uint16_t)stretch->begin;
+        stretch->end = starts[stretch->end >> BLOCK_SHIFT] << BLOCK_SHIFT | (uint16_t)stretch->end;
+    }
+}
+
+void bam_index_place_blocks(BamIndex *piece, const uint64_t *starts) {
+    _Static_assert(offsetof(ContigStretch, stretch) == 0, "each entry begins with its stretch");
+    place_stretches(&piece->chunks, sizeof(Stretch), starts);
+    place_stretches(&piece->windows, sizeof(Stretch), starts);
+    place_stretches(&piece->contigs, sizeof(ContigStretch), starts);
+}
+
 static Stretch moved(Stretch stretch, uint64_t start) {
     stretch.begin += start << BLOCK_SHIFT;
     stretch.end += start << BLOCK_SHIFT;

@@ -21,6 +21,9 @@ void bam_index_free(BamIndex *index);
 /* Takes records in order. `begin` and `end` are virtual offsets: a block's place << 16 | the place in it. */
 MUST_CHECK bool bam_index_add(BamIndex *index, const char *record, uint64_t begin, uint64_t end, Error *error);
 
+/* For a piece whose offsets gave each block's number: `starts` has each one's place, and then the end of the last. */
+void bam_index_place_blocks(BamIndex *piece, const uint64_t *starts);
+
 /* Empties `piece` into `whole`. Its offsets counted from the file's byte `start`. */
 MUST_CHECK bool bam_index_take(BamIndex *whole, BamIndex *piece, uint64_t start, Error *error);
 

@@ -85,6 +85,12 @@ static void close_block(Buffer *out, size_t deflated, size_t size, uint32_t chec
     out->size += (size_t)last_byte + 1;
 }
 
+size_t bgzf_block_size(const char *block) {
+    uint16_t last_byte;
+    memcpy(&last_byte, block + HEAD_SIZE - sizeof last_byte, sizeof last_byte);
+    return (size_t)last_byte + 1;
+}
+
 static bool append_block(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error) {
     if (!buffer_reserve(out, BLOCK_SIZE, error))
         return false;

@@ -18,6 +18,9 @@ void deflater_free(Deflater *deflater);
 /* Appends as many blocks as `bytes` need. */
 MUST_CHECK bool append_bgzf(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error);
 
+/* Of a block that append_bgzf made. */
+size_t bgzf_block_size(const char *block);
+
 /* From here on the card deflates, many blocks at a time, and blocks may wait until flush_bgzf. */
 MUST_CHECK bool deflater_use_card(Deflater *deflater, int card, Error *error);
 MUST_CHECK bool flush_bgzf(Deflater *deflater, Buffer *out, Error *error);

@@ -38,8 +38,7 @@ Encoder *encoder_new(const OutputOptions *options, const Index *index, RecordSor
 }
 
 bool output_deflates_on_card(const OutputOptions *options) {
-    return file_is_bgzf(options, FILE_ALIGNMENTS) && options->compression_level == DEFAULT_COMPRESSION &&
-           !options->sort.wanted;
+    return file_is_bgzf(options, FILE_ALIGNMENTS) && options->compression_level == DEFAULT_COMPRESSION;
 }
 
 bool encoder_use_card(Encoder *encoder, int card, Error *error) {

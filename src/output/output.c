@@ -121,8 +121,9 @@ static bool write_part(void *context, const Buffer *bytes, BamIndex *piece, Erro
            write_bytes(output, FILE_ALIGNMENTS, bytes, error);
 }
 
-bool output_write_sorted(Output *output, Error *error) {
-    if (!write_sorted(output->sort, output->options, output->reference, output->header.data, write_part, output, error))
+bool output_write_sorted(Output *output, int card, Error *error) {
+    if (!write_sorted(output->sort, output->options, output->reference, output->header.data, card, write_part, output,
+                      error))
         return false;
     int file = output->files.all[FILE_CSI].is_open ? FILE_CSI : FILE_INDEX;
     if (output->cram || !output->files.all[file].is_open)

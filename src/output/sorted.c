@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
     Deflater *deflater; /* NULL unless the file is BGZF */
     Buffer plain, unpacked;
+    uint64_t blocks; /* ended in this part; a card may not have deflated them yet */
+    Buffer block_starts;
     kstring_t line;
 } Speller;
 
@@ -56,11 +58,26 @@ int sorted_reserve(OutputFormat format) {
 static bool end_block(Speller *speller, Part *part, Error *error) {
     size_t size = speller->plain.size;
     speller->plain.size = 0;
+    speller->blocks += (size + BGZF_INPUT_SIZE - 1) / BGZF_INPUT_SIZE;
     return append_bgzf(speller->deflater, speller->plain.data, size, &part->bytes, error);
 }
 
-static uint64_t virtual_offset(const Speller *speller, const Part *part) {
-    return (uint64_t)part->bytes.size << 16 | speller->plain.size;
+/* With the block's number for its place, until end_part. */
+static uint64_t virtual_offset(const Speller *speller) {
+    return speller->blocks << 16 | speller->plain.size;
+}
+
+static bool end_part(Speller *speller, Part *part, Error *error) {
+    Buffer *starts = &speller->block_starts;
+    if (!end_block(speller, part, error) || !flush_bgzf(speller->deflater, &part->bytes, error) ||
+        !buffer_reserve(starts, (speller->blocks + 1) * sizeof(uint64_t), error))
+        return false;
+    uint64_t *start = (uint64_t *)starts->data;
+    start[0] = 0;
+    for (uint64_t i = 0; i < speller->blocks; i++)
+        start[i + 1] = start[i] + bgzf_block_size(part->bytes.data + start[i]);
+    bam_index_place_blocks(&part->index, start);
+    return true;
 }
 
 static bool spell_line(const Writing *writing, Speller *speller, const char *record, Error *error) {
@@ -80,11 +97,11 @@ static bool append_record(const Writing *writing, Speller *speller, const char *
     /* Blocks end between records, unless one is larger than a block. */
     if (speller->plain.size + size > BGZF_INPUT_SIZE && !end_block(speller, part, error))
         return false;
-    uint64_t begin = virtual_offset(speller, part);
+    uint64_t begin = virtual_offset(speller);
     if (!buffer_append(&speller->plain, bytes, size, error) ||
         (size > BGZF_INPUT_SIZE && !end_block(speller, part, error)))
         return false;
-    return writing->header || bam_index_add(&part->index, record, begin, virtual_offset(speller, part), error);
+    return writing->header || bam_index_add(&part->index, record, begin, virtual_offset(speller), error);
 }
 
 static bool make_part(const Writing *writing, size_t number, int thread, Part *part, Error *error) {
@@ -92,14 +109,14 @@ static bool make_part(const Writing *writing, size_t number, int thread, Part *p
     SortedPart sorted;
     if (!sort_load_part(writing->sort, thread, number, &sorted, error))
         return false;
-    part->bytes.size = 0;
+    part->bytes.size = speller->blocks = 0;
     for (size_t i = 0; i < sorted.count; i++) {
         for (int line = 0; line < USUAL_RECORD_LINES && i + PREFETCH_DISTANCE < sorted.count; line++)
             __builtin_prefetch(sorted.records[i + PREFETCH_DISTANCE].record + line * CACHE_LINE);
         if (!append_record(writing, speller, sorted.records[i].record, part, error))
             return false;
     }
-    return !speller->deflater || end_block(speller, part, error);
+    return !speller->deflater || end_part(speller, part, error);
 }
 
 /* Is called with the lock held, and lets go of it while it writes. */
@@ -140,7 +157,7 @@ static bool handle_part(void *context, size_t number, int thread, Error *error) 
     return done;
 }
 
-static bool prepare(Writing *writing, const Reference *reference, const char *header, Error *error) {
+static bool prepare(Writing *writing, const Reference *reference, const char *header, int card, Error *error) {
     const OutputOptions *options = writing->options;
     if (!(writing->spellers = allocate_zeroed((size_t)options->threads, sizeof(Speller), error)) ||
         !(writing->parts = allocate_zeroed(writing->ring_size, sizeof(Part), error)))
@@ -149,7 +166,8 @@ static bool prepare(Writing *writing, const Reference *reference, const char *he
     for (size_t i = 0; i < writing->ring_size; i++)
         writing->parts[i].index = empty;
     for (int i = 0; i < options->threads && file_is_bgzf(options, FILE_ALIGNMENTS); i++)
-        if (!(writing->spellers[i].deflater = deflater_new(options->compression_level, error)))
+        if (!(writing->spellers[i].deflater = deflater_new(options->compression_level, error)) ||
+            (card >= 0 && !deflater_use_card(writing->spellers[i].deflater, card, error)))
             return false;
     return options->format != FORMAT_SAM || (writing->header = sam_hdr_parse(strlen(header), header)) ||
            FAIL(error, "htslib cannot read the header, so sorted SAM can't be written; write BAM");
@@ -159,6 +177,7 @@ static void release(Writing *writing) {
     for (int i = 0; writing->spellers && i < writing->options->threads; i++) {
         deflater_free(writing->spellers[i].deflater);
         buffer_free(&writing->spellers[i].plain);
+        buffer_free(&writing->spellers[i].block_starts);
         buffer_free(&writing->spellers[i].unpacked);
         ks_free(&writing->spellers[i].line);
     }
@@ -174,7 +193,7 @@ static void release(Writing *writing) {
 }
 
 bool write_sorted(RecordSort *sort, const OutputOptions *options, const Reference *reference, const char *header,
-                  PartWriter *write, void *context, Error *error) {
+                  int card, PartWriter *write, void *context, Error *error) {
     Writing writing = {
         .sort = sort,
         .options = options,
@@ -185,7 +204,7 @@ bool write_sorted(RecordSort *sort, const OutputOptions *options, const Referenc
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    bool done = prepare(&writing, reference, header, error) &&
+    bool done = prepare(&writing, reference, header, card, error) &&
                 parallel_for(options->threads, sort_part_count(sort), handle_part, &writing, error);
     release(&writing);
     return done;

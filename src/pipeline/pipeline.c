@@ -76,7 +76,8 @@ static bool finish(Run *run, Report *report, Error *error) {
     if (sort && !sort_finish(sort, error))
         return false;
     report->sorted_output_since = clock_seconds();
-    if (sort && !output_write_sorted(run->output, error))
+    int card = run->engines.first_card_deflates ? run->engines.first_card : -1;
+    if (sort && !output_write_sorted(run->output, card, error))
         return false;
     return report_to_files(report, run, error) && output_finish(run->output, error);
 }

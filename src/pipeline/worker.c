@@ -87,7 +87,8 @@ static bool work(Worker *worker, Error *error) {
     if (!(worker->encoder = encoder_new(output, index, output_sort(run->output), worker->thread->number, error)) ||
         !(worker->thread->tally = tally_new(index, output->statistics_path, output->split_as_secondary, error)))
         return false;
-    if (run->engines.first_card_deflates && !encoder_use_card(worker->encoder, run->engines.first_card, error))
+    if (run->engines.first_card_deflates && !output->sort.wanted &&
+        !encoder_use_card(worker->encoder, run->engines.first_card, error))
         return false;
     if (run->engines.cpu) {
         worker->aligner = cpu_worker_new(run->engines.cpu, error);

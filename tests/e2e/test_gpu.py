@@ -114,11 +114,12 @@ def test_too_little_memory_fails_and_says_whose(repeats, inputs):
     assert all(word in message.splitlines()[-1] for word in ("GPU", "memory", "need"))
 
 
-def test_bam_deflated_on_the_card_holds_the_same_bytes(repeats, inputs, tmp_path):
+@pytest.mark.parametrize("options", [[], ["--markdup"]])
+def test_bam_deflated_on_the_card_holds_the_same_bytes(repeats, inputs, tmp_path, options):
     index, out, records = tmp_path / "ref.alx", tmp_path / "out.bam", []
     run("index", repeats.path, "-o", index)
     for device in ("cpu", "gpu"):
-        run("pair", "-x", index, *inputs(PAIRS), "--device", device, "-o", out)
+        run("pair", "-x", index, *inputs(PAIRS), *options, "--device", device, "-o", out)
         bam = gzip.decompress(out.read_bytes())
         records.append(bam[8 + int.from_bytes(bam[4:8], "little"):])  # past the header's text
     assert records[0] == records[1] and len(records[0]) > 200 * PAIRS
