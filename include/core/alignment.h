@@ -60,9 +60,19 @@ HOST_DEVICE int alignment_raw_score(const Work *work, const Alignment *alignment
     return raw_score(work, alignment->read, alignment->reverse, alignment->score, alignment->begin, alignment->end);
 }
 
-/* Whether it could be reported without a proper mate. */
+/* The best score on its diagonal if clips were free. */
+HOST_DEVICE int local_score(const Work *work, const Alignment *alignment) {
+    Strand strand = strand_of(work, alignment->read, alignment->reverse);
+    strand.clips.penalty[0] = strand.clips.penalty[1] = 0;
+    return best_segment(work, &strand, alignment->start - alignment->begin, alignment->contig).score;
+}
+
+/* Whether it could be reported without a proper mate. As in bwa mem, an end that is aligned through only because
+ * clipping it costs more doesn't count against the threshold. */
 HOST_DEVICE bool stands_alone(const Work *work, const Alignment *alignment) {
-    return alignment_raw_score(work, alignment) >= score_threshold(work, alignment->read);
+    int lacking = score_threshold(work, alignment->read) - alignment_raw_score(work, alignment);
+    return lacking <= 0 || (alignment->score != NO_SCORE && lacking <= both_clips(&work->settings) &&
+                            local_score(work, alignment) >= score_threshold(work, alignment->read));
 }
 
 /* Whether it could be reported in a proper pair. However dear clips are, it needs half of a seed's raw score. */

@@ -85,7 +85,7 @@ static void close_block(Buffer *out, size_t deflated, size_t size, uint32_t chec
     out->size += (size_t)last_byte + 1;
 }
 
-size_t bgzf_block_size(const char *block) {
+size_t written_block_size(const char *block) {
     uint16_t last_byte;
     memcpy(&last_byte, block + HEAD_SIZE - sizeof last_byte, sizeof last_byte);
     return (size_t)last_byte + 1;

@@ -19,7 +19,7 @@ void deflater_free(Deflater *deflater);
 MUST_CHECK bool append_bgzf(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error);
 
 /* Of a block that append_bgzf made. */
-size_t bgzf_block_size(const char *block);
+size_t written_block_size(const char *block);
 
 /* From here on the card deflates, many blocks at a time, and blocks may wait until flush_bgzf. */
 MUST_CHECK bool deflater_use_card(Deflater *deflater, int card, Error *error);

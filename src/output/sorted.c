@@ -75,7 +75,7 @@ static bool end_part(Speller *speller, Part *part, Error *error) {
     uint64_t *start = (uint64_t *)starts->data;
     start[0] = 0;
     for (uint64_t i = 0; i < speller->blocks; i++)
-        start[i + 1] = start[i] + bgzf_block_size(part->bytes.data + start[i]);
+        start[i + 1] = start[i] + written_block_size(part->bytes.data + start[i]);
     bam_index_place_blocks(&part->index, start);
     return true;
 }
