@@ -4,7 +4,7 @@ set -euo pipefail
 
 build=(build-essential libhts-dev libdeflate-dev libisal-dev liblz4-dev zlib1g-dev)
 test=(libcmocka-dev libdivsufsort-dev python3-pytest python3-pytest-xdist samtools bcftools bwa)
-ci=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy git qemu-user dwgsim picard-tools multiqc)
+ci=(clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck flake8 mypy git qemu-user dwgsim picard-tools multiqc)
 case "${1:-}" in
     build) wanted=("${build[@]}") ;;
     test) wanted=("${build[@]}" "${test[@]}") ;;

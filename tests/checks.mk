@@ -1,6 +1,6 @@
 # The demo, the tests and the lint. test-plain, test-address and test-thread are the parts of `make test`.
 # PYTEST_FLAGS goes to pytest: make test-plain PYTEST_FLAGS='-k rescue'
-.PHONY: demo test test-plain test-address test-thread test-gpu test-programs lint
+.PHONY: demo test test-plain test-address test-thread test-gpu test-fuzz test-programs fuzzers lint
 
 # Builds use every core, unless the caller chose a number of jobs.
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -49,6 +49,25 @@ test-thread:
 	@$(MAKE) $(SUBMAKE_FLAGS) simulators
 	@$(MAKE) $(SUBMAKE_FLAGS) test-programs $(THREAD_BUILD)
 	$(call run_pytest,thread,$(BUILD)/thread,$(FIXED_ADDRESSES)) $(IN_PARALLEL) -m 'threads and not gpu' $(PYTEST_FLAGS)
+
+# libFuzzer comes with clang. FUZZ_RUNS=1000000 asks for a long pass; an input that fails is kept beside its fuzzer.
+FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZED = $(filter $(addprefix $(BUILD)/src/,input/% index/% support/% no_cuda/index.o no_cuda/card.o \
+         output/given_lines.o),$(OBJECTS))
+FUZZ_BUILD = BUILD=$(BUILD)/fuzz CC=clang-22 $(SANITIZED) \
+             SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+
+fuzzers: $(FUZZERS)
+$(BUILD)/tests/fuzz/%.o: PROJECT_CPPFLAGS += -Isrc
+$(FUZZERS): %: %.o $(FUZZED)
+	$(LINK) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@
+-include $(FUZZERS:=.d)
+
+test-fuzz:
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@$(MAKE) $(SUBMAKE_FLAGS) fuzzers $(FUZZ_BUILD)
+	FUZZERS=$(abspath $(BUILD)/fuzz/tests/fuzz) $(call run_pytest,fuzz,$(BUILD),$(FIXED_ADDRESSES)) $(IN_PARALLEL) \
+	    tests/fuzz/short_pass.py $(PYTEST_FLAGS)
 
 # One test at a time: each run of the program takes the card's free memory.
 test-gpu:

@@ -59,3 +59,17 @@ def test_beside_bwa_mem(name, request, tmp_path):
     figures = {key: [*map(float, value.split("/"))] for key, value in (field.split("=") for field in line.split())}
     assert figures["agree%"][0] >= 99.7, line
     assert all(ours >= theirs - 0.1 for ours, theirs in (figures["mapped%"], figures["proper%"])), line
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [*SETS, "hic"])
+def test_picard_finds_no_error(name, request, tmp_path):
+    folder = shared(f"data/{name}")
+    if (folder / "ref.fa.gz").exists():
+        reference = Reference.build(tmp_path, read_fasta(folder / "ref.fa.gz"))
+    else:
+        reference, _ = request.getfixturevalue("chr20")
+    bam, preset = tmp_path / "ours.bam", ("--preset", "hic") if name == "hic" else ()
+    reference.align("pair", folder / "r1.fq.gz", folder / "r2.fq.gz", *preset, "-o", bam,
+                    "-R", r"@RG\tID:a\tSM:s\tLB:l\tPL:ILLUMINA")
+    assert "No errors found" in tool("PicardCommandLine", "ValidateSamFile", f"I={bam}", f"R={reference.path}")

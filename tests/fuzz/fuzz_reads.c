@@ -29,10 +29,13 @@ static bool read_in_two_blocks(const uint8_t *data, size_t size, size_t first_si
     add_stored_member(&text, true, first.data, first.size);
     add_stored_member(&text, false, (const char *)data + 2 + first_size, size - 2 - first_size);
     MemoryFile file = memory_file(text.data, text.size);
-    ReaderOptions options = {
-        .paths = {file.path}, .interleaved = data[0] & 1, .phred64 = data[0] & 2, .copy_comments = data[0] & 4};
+    ReaderOptions options = {.paths = {file.path},
+                             .interleaved = (data[0] & 9) == 1,
+                             .mixed = (data[0] & 9) == 9,
+                             .phred64 = data[0] & 2,
+                             .copy_comments = data[0] & 4};
     Error error;
-    bool ok = dump_reads(&options, 1 + data[0] / 8, lines, &error);
+    bool ok = dump_reads(&options, 1 + data[0] / 16, lines, &error);
     close(file.descriptor);
     buffer_free(&first);
     buffer_free(&text);
