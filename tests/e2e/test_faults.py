@@ -69,7 +69,8 @@ def test_each_allocation_may_fail(reference, files, faults, tmp_path, command):
     for number in range(1, 1000):
         output.write_text("old")
         result = run(*arguments, input=fasta, env={**faults, "FAIL_ALLOCATION": number}, status=None)
-        assert output.read_bytes() == (b"old" if result.returncode else whole) and os.listdir(tmp_path) == ["out"], number
+        assert output.read_bytes() == (b"old" if result.returncode else whole), number
+        assert os.listdir(tmp_path) == ["out"], number
         refusals += "aligner: error" in result.stderr
         if "injected" not in result.stderr:
             break
@@ -79,7 +80,8 @@ def test_each_allocation_may_fail(reference, files, faults, tmp_path, command):
 @pytest.mark.slow
 @pytest.mark.parametrize("format", ("sam", "bam", "cram"))
 def test_an_error_only_at_close_fails_the_run(reference, files, faults, tmp_path, format):
-    log = fails("pair", "-x", reference.path, *files, "-o", tmp_path / f"out.{format}", *CPU, env={**faults, "FAIL_CLOSE": 1})
+    log = fails("pair", "-x", reference.path, *files, "-o", tmp_path / f"out.{format}", *CPU,
+                env={**faults, "FAIL_CLOSE": 1})
     assert "quota" in log and os.listdir(tmp_path) == []
 
 
@@ -157,8 +159,9 @@ def card_memory_taken():
 def test_gpu_memory_taken_by_another_process(reference, files, tmp_path):
     """With less and less left, a run gives the CPU's result, or says that the GPU lacks memory and leaves no file."""
     output, expected = tmp_path / "out", reference.align("pair", *files, *CPU).lines
+    index = reference.path.with_suffix(".fa.alx").read_bytes()
     jobs = {("pair", "-x", reference.path, *files): lambda: parse_sam(output.read_text()).lines == expected,
-            ("index", reference.path): lambda: output.read_bytes() == reference.path.with_suffix(".fa.alx").read_bytes()}
+            ("index", reference.path): lambda: output.read_bytes() == index}
     statuses = []
     with card_memory_taken() as leave:
         for mebibytes in (4096, 1200, 700, 64):

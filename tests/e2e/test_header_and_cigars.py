@@ -9,7 +9,8 @@ from harness.workloads import mixed_pairs
 
 def test_lines_and_files_are_added_in_order(reference, tmp_path):
     path = tmp_path / "header.txt"
-    path.write_bytes(b"\xef\xbb\xbf@HD\tVN:1.0\tSO:coordinate\r\n\r\nnot a header line\r\n@PG\tID:aligner\tCL:a\\tb\r\n@CO\tlast")
+    path.write_bytes(b"\xef\xbb\xbf@HD\tVN:1.0\tSO:coordinate\r\n\r\nnot a header line\r\n"
+                     b"@PG\tID:aligner\tCL:a\\tb\r\n@CO\tlast")
     sam = reference.single([], "-H", r"@CO\tfirst", "-H", path, "-R", r"@RG\tID:a")
     assert sam.header[0] == "@HD\tVN:1.6\tSO:unsorted\tGO:query"
     assert sam.header[3:-1] == ["@CO\tfirst", "@PG\tID:aligner\tCL:a\\tb", "@CO\tlast", "@RG\tID:a"]
@@ -21,9 +22,11 @@ def test_a_dictionary_replaces_the_contig_lines(reference, tmp_path):
     text = tool("samtools", "dict", "-a", "made-up", reference.path)
     path.write_text(text)
     assert reference.single([], "-H", path).header[1:3] == text.splitlines()[1:]
+    reads = write_fastq(tmp_path / "r.fq", [Read("a", reference["chr2"][:50])])
+    reference.align("single", reads, "-H", path, "-o", tmp_path / "out.cram")
+    assert "\tchr2\t1\t" in tool("samtools", "view", "-T", reference.path, tmp_path / "out.cram")
     bare = reference.single([], "-H", r"@SQ\tSN:chr1\tLN:60000", "-H", r"@SQ\tSN:chr2\tLN:40000")
     assert bare.header[:3] == reference.single([]).header[:3]
-    reads = write_fastq(tmp_path / "r.fq", [])
     for wrong in (text.replace("chr2", "2"), text.replace("LN:4", "LN:5"), re.sub("M5:.", "M5:x", text),
                   text[:text.rindex("@SQ")]):
         path.write_text(wrong)

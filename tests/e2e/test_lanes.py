@@ -33,7 +33,8 @@ def sheet_at(folder, text):
 
 @pytest.mark.threads
 def test_each_lane_gets_the_records_of_its_own_run(reference, folder, separate, tmp_path):
-    sam = reference.align("pair", "--sample-sheet", sheet_at(folder, SHEET), "--batch-size", 7, "--stats", tmp_path / "s.json")
+    sam = reference.align("pair", "--sample-sheet", sheet_at(folder, SHEET), "--batch-size", 7,
+                          "--stats", tmp_path / "s.json")
     assert sam.lines == separate and sam.header[3:-1] == GROUPS
     assert "insert size of one" in sam.log and "insert size of two" in sam.log
     means = [lane["insert_model"]["mean"] for lane in json.loads((tmp_path / "s.json").read_text())["inputs"]]

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from harness import (ROOT, Read, Reference, check_sam, fails, fastq_text, make_pair, parse_sam, random_dna, read_fasta, run,
-                     sample_pairs, shared, tool, write_fastq, write_pairs)
+from harness import (ROOT, Read, Reference, check_sam, fails, fastq_text, make_pair, parse_sam, random_dna, read_fasta,
+                     run, sample_pairs, shared, tool, write_fastq, write_pairs)
 from harness.workloads import beside_anchor, mixed_pairs, seedless
 
 GROUP = r"@RG\tID:lane1\tSM:s\tLB:l\tPL:ILLUMINA"
@@ -46,12 +46,14 @@ def test_one_file_is_single_reads(repeats, pairs, tmp_path):
 
 
 @pytest.mark.threads
-@pytest.mark.parametrize("options", ["", "--batch-size 1", "--batch-size 7 --insert 1,900", "-SP --batch-size 8", "--eqx"])
+@pytest.mark.parametrize("options", ["", "--batch-size 1", "--batch-size 7 --insert 1,900",
+                                     "-SP --batch-size 8", "--eqx"])
 def test_smart_pairing_gives_each_read_the_record_of_single_or_pair(repeats, pairs, tmp_path, options):
     rng = random.Random(1)
     fragments = [pair if rng.random() < 0.6 else pair[:1] for pair in pairs]
     sam = repeats.mem("-p", *options.split(), reads=[write_fastq(tmp_path / "r.fq", flat(fragments))])
-    alone = repeats.single(flat(fragment for fragment in fragments if len(fragment) == 1), *re.findall("--eqx", options))
+    singles = [fragment[0] for fragment in fragments if len(fragment) == 1]
+    alone = repeats.single(singles, *re.findall("--eqx", options))
     whole = [fragment for fragment in fragments if len(fragment) == 2]
     together = repeats.mem(*options.split(), reads=write_pairs(tmp_path, whole))
     assert [record.line for record in sam if not record.paired] == alone.lines
@@ -67,10 +69,19 @@ def test_smart_pairing_goes_by_name_as_bwa_does(reference, tmp_path, batch_size)
     assert [record.flag for record in sam] == [77, 141, 4, 77, 141, 4, 4, 77, 141, 77, 141, 4, 77, 141, 4]
 
 
+@pytest.mark.gpu
+def test_gpu_gives_the_same_records_for_mixed_reads(repeats, pairs, tmp_path):
+    path = write_fastq(tmp_path / "r.fq", flat(pair[:1 + number % 2] for number, pair in enumerate(pairs)))
+    for options in (("-p", "--batch-size", 25), ("-p5SP",)):
+        on_gpu, on_cpu = (repeats.mem(*options, "--device", device, reads=[path]) for device in ("gpu", "cpu"))
+        assert on_gpu.lines == on_cpu.lines
+
+
 def test_mixed_reads_are_sorted_and_counted(repeats, pairs, tmp_path):
     path = write_fastq(tmp_path / "r.fq", flat(pair[:1 + number % 2] for number, pair in enumerate(pairs * 5)))
     plain, marked = repeats.mem("-p", reads=[path]), repeats.mem("-p", "--markdup", reads=[path])
-    assert sorted((r.name, r.flag & ~0x400, r.position) for r in marked) == sorted((r.name, r.flag, r.position) for r in plain)
+    before, after = (sorted((r.name, r.flag & ~0x400, r.position) for r in sam) for sam in (plain, marked))
+    assert before == after and sum(record.flag & 0x400 > 0 for record in marked) > len(marked) / 2
     assert f"{sum(record.proper for record in plain.primaries)} in proper pairs" in plain.log
 
 
@@ -106,7 +117,8 @@ def test_real_hic_reads_beside_bwa_mem(tmp_path):
     "-k 15", "-A 2", "-B 2", "-O 3", "-E 3", "-L 0,9", "-U 0", "-T 50", "-M", "-Y",
 ])
 def test_shared_options_mean_what_they_do_for_pair(repeats, pairs, tmp_path, options):
-    assert repeats.mem(*options.split(), reads=write_pairs(tmp_path, pairs)).lines == repeats.pair(pairs, *options.split()).lines
+    sam = repeats.mem(*options.split(), reads=write_pairs(tmp_path, pairs))
+    assert sam.lines == repeats.pair(pairs, *options.split()).lines
 
 
 def test_options_that_cannot_matter_change_nothing(repeats, pairs, tmp_path):
@@ -136,7 +148,8 @@ def test_listing_hits(make_reference, tmp_path):
     unit = random_dna(100, 1)
     reference = make_reference({f"c{i}": random_dna(50, i + 2) + unit for i in range(30)})
     reads = [write_fastq(tmp_path / "r.fq", [Read("a", unit)])]
-    assert [reference.mem("-h", limit, reads=reads)[0].tags.get("XA", "").count(";") for limit in (5, 28, 29)] == [0, 0, 29]
+    listed = [reference.mem("-h", limit, reads=reads)[0].tags.get("XA", "").count(";") for limit in (5, 28, 29)]
+    assert listed == [0, 0, 29]
     assert [record.secondary for record in reference.mem("-a", reads=reads)] == [False] + [True] * 29
 
 
@@ -182,11 +195,13 @@ def test_picard_merges_the_warp_line_with_its_unaligned_bam(reference, tmp_path)
              for number, pair in enumerate(sample_pairs(reference.contigs, 100, 1))]
     shutil.copy(reference.path, tmp_path / "ref.fa")
     tool("samtools", "dict", "ref.fa", "-o", "ref.dict", cwd=tmp_path)
-    tool("samtools", "import", "-r", GROUP.replace(r"\t", "\t"), *write_pairs(tmp_path, pairs), "-o", tmp_path / "u.bam")
-    sam = reference.mem(*"-K 100000000 -p -v 3 -t 16 -Y".split(), reads=("/dev/stdin", "-"), input=fastq_text(flat(pairs)))
+    tool("samtools", "import", "-r", GROUP.replace(r"\t", "\t"), *write_pairs(tmp_path, pairs),
+         "-o", tmp_path / "u.bam")
+    sam = reference.mem(*"-K 100000000 -p -v 3 -t 16 -Y".split(), reads=("/dev/stdin", "-"),
+                        input=fastq_text(flat(pairs)))
     check_sam(sam, reference.contigs, flat(pairs))
     (tmp_path / "a.sam").write_text(sam.text)
-    tool("PicardCommandLine", "MergeBamAlignment", "ALIGNED=a.sam", "UNMAPPED=u.bam", "R=ref.fa", "O=m.sam", "SO=unsorted",
-         cwd=tmp_path)
+    tool("PicardCommandLine", "MergeBamAlignment", "ALIGNED=a.sam", "UNMAPPED=u.bam", "R=ref.fa", "O=m.sam",
+         "SO=unsorted", cwd=tmp_path)
     merged = parse_sam((tmp_path / "m.sam").read_text())
     assert [(r.name, r.place, r.tags["RG"]) for r in merged] == [(r.name, r.place, "lane1") for r in sam]

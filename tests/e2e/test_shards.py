@@ -34,10 +34,12 @@ def shares(lines, count):
     return dealt
 
 
-@pytest.mark.parametrize("layout", ("two files", "interleaved", "single", pytest.param("mixed", marks=pytest.mark.threads)))
+@pytest.mark.parametrize("layout", ("two files", "interleaved", "single",
+                                    pytest.param("mixed", marks=pytest.mark.threads)))
 def test_each_shard_has_its_stripes_of_the_whole_run(reference, pairs, tmp_path, layout):
     rng = random.Random(1)
-    path = write_fastq(tmp_path / "r.fq", [read for pair in pairs for read in pair[:1 if layout == "mixed" and rng.random() < 0.2 else 2]])
+    fragments = [pair[:1] if layout == "mixed" and rng.random() < 0.2 else pair for pair in pairs]
+    path = write_fastq(tmp_path / "r.fq", [read for fragment in fragments for read in fragment])
     job = {"two files": ("pair", *write_pairs(tmp_path, pairs)), "interleaved": ("pair", "--interleaved", path),
            "single": ("single", path), "mixed": ("mem", "-p", path)}[layout]
     expected = shares(records(reference, *job), 3)

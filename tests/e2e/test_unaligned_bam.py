@@ -15,7 +15,8 @@ def line(read, flag, *tags):
 
 
 def write(path, lines, header=GROUPS, format="bam"):
-    tool("samtools", "view", "--no-PG", "-O", format, "-o", path, "-", input="\n".join(["@HD\tVN:1.6", *header, *lines, ""]))
+    text = "\n".join(["@HD\tVN:1.6", *header, *lines, ""])
+    tool("samtools", "view", "--no-PG", "-O", format, "-o", path, "-", input=text)
     return path
 
 
@@ -41,7 +42,8 @@ def test_records_are_those_of_fastq_with_the_groups_and_tags(reference, pairs, t
     assert sam.header[3:-1] == [*GROUPS, "@CO\thello"]
     for number, (ours, theirs) in enumerate(zip(sam, plain, strict=True)):
         added = [*TAGS.split("\t"), "RG:Z:one" if number < 40 else "RG:Z:two"]
-        assert ours.line.startswith(theirs.line) and sorted(ours.line[len(theirs.line) + 1:].split("\t")) == sorted(added)
+        assert ours.line.startswith(theirs.line)
+        assert sorted(ours.line[len(theirs.line) + 1:].split("\t")) == sorted(added)
     assert reference.mem(reads=[path]).lines == sam.lines
     with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as piped:
         assert reference.align("pair", "--interleaved", "-", stdin=piped.stdout).lines == sam.lines
@@ -75,7 +77,7 @@ def test_bad_records_are_refused(reference, pairs, tmp_path):
     lines, contig = paired_lines(pairs), ["@SQ\tSN:chr1\tLN:60000"]
     aligned = "a\t0\tchr1\t1\t60\t4M\t*\t0\t0\tACGT\tIIII"
     for words, path in {
-        f"record 3 ({pairs[1][0].name}) is paired, and its mate doesn't follow": write(tmp_path / "1", lines[:3] + lines[4:]),
+        f"record 3 ({pairs[1][0].name}) is paired, and its mate": write(tmp_path / "1", lines[:3] + lines[4:]),
         f"record 79 ({pairs[39][0].name}) is paired": write(tmp_path / "2", lines[:-1]),
         "record 81 (a) is aligned": write(tmp_path / "3", [*lines, aligned], contig),
         "CRAM with a reference": write(tmp_path / "4", [aligned], contig, "cram,no_ref"),
@@ -87,17 +89,25 @@ def test_bad_records_are_refused(reference, pairs, tmp_path):
 @pytest.mark.threads
 @pytest.mark.parametrize("format, marker_size", [("bam", 28), ("cram", 38)])
 def test_a_large_file_is_read_whole_or_refused(reference, tmp_path, format, marker_size):
-    reads = [Read(f"r{number}", "N") for number in range(300)]
-    path = write(tmp_path / "u", [line(read, 4, f"ZZ:Z:{random_dna(5000, read.name)}") for read in reads], format=format)
+    tags = [(f"r{number}", random_dna(5000, number)) for number in range(300)]
+    path = write(tmp_path / "u", [line(Read(name, "N"), 4, f"ZZ:Z:{tag}") for name, tag in tags], format=format)
     sam = reference.align("single", path, "--read-threads", 3)
-    assert [(record.name, record.tags["ZZ"]) for record in sam] == [(read.name, random_dna(5000, read.name)) for read in reads]
+    assert [(record.name, record.tags["ZZ"]) for record in sam] == tags
     whole = path.read_bytes()
     middle = len(whole) // 2
     for damaged in (whole[:-marker_size], whole[:middle], whole[:40], whole[:middle] + b"?!" + whole[middle + 2:]):
         path.write_bytes(damaged)
-        for threads in (1, 3):
-            message = refusal(reference, path, "-o", tmp_path / "out.bam", "--read-threads", threads)
+        # htslib's thread pool leaks the result of a block that fails.
+        for threads, env in ((1, {}), (3, {"ASAN_OPTIONS": "detect_leaks=0"})):
+            message = refusal(reference, path, "-o", tmp_path / "out.bam", "--read-threads", threads, env=env)
             assert "truncated" in message and os.listdir(tmp_path) == ["u"]
+
+
+@pytest.mark.parametrize("format", ("bam", "cram"))
+def test_files_joined_by_cat_are_refused(reference, pairs, tmp_path, format):
+    path = write(tmp_path / "u", paired_lines(pairs), format=format)
+    path.write_bytes(path.read_bytes() * 2)
+    assert "damaged after record 80" in refusal(reference, path)
 
 
 @pytest.mark.threads
@@ -105,8 +115,8 @@ def test_a_failure_ends_the_wait_on_a_silent_pipe(reference, pairs, tmp_path):
     source, sink = os.pipe()
     os.write(sink, write(tmp_path / "u.bam", paired_lines(pairs)).read_bytes()[:-28])
     try:
-        assert "No space left" in refusal(reference, "-", "-SP", "--batch-size", 5, "-o", "/dev/full", "--read-threads", 2,
-                                          stdin=source)
+        options = ("-SP", "--batch-size", 5, "-o", "/dev/full", "--read-threads", 2)
+        assert "No space left" in refusal(reference, "-", *options, stdin=source)
     finally:
         os.close(source)
         os.close(sink)

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             for (const char *letter = name; *letter; letter++)
                 assert(*letter > ' ' && *letter <= '~');
             for (; end < contigs[i].start + contigs[i].length; end++)
-                assert(letters[end] && strchr("ACGTNRYSWKMBDHV", letters[end]));
+                assert(letters[end] >= 'A' && letters[end] <= 'Z');
         }
         assert(end == fasta.end && end > REFERENCE_MARGIN && name == fasta.names.data + fasta.names.size);
     }

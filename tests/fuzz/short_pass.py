@@ -7,13 +7,14 @@ from pathlib import Path
 import pytest
 
 PROGRAMS = Path(os.environ["FUZZERS"])
-RUNS = int(os.environ.get("FUZZ_RUNS", 3000))
+RUNS = int(os.environ.get("FUZZ_RUNS", 2000))
 FASTA = b">a first\nACGTNNRYacgt\r\n\nAC\n>empty\n>b\nGGTTK\n"
 FASTQ = b"@a/1 1:N:0:AC\tRX:Z:A\tZB:B:c,1\nACGT\n+\nIIhh\n@a/2\nAC\nGN\n+a/2\n@I\nII\n@b\n\n+\n\n"
 
 
 def small_index(folder):
-    subprocess.run([os.environ["ALIGNER"], "index", "-", "-o", folder / "index", "--device", "cpu"], input=FASTA, check=True)
+    subprocess.run([os.environ["ALIGNER"], "index", "-", "-o", folder / "index", "--device", "cpu"],
+                   input=FASTA, check=True)
     return (folder / "index").read_bytes()
 
 

@@ -103,7 +103,7 @@ void gpu_close(Gpu *gpu) {
     open_gpus--;
 }
 
-/* Writes ref.fa, its index, and reads.fa, whose mates are interleaved and on one strand. */
+/* Writes ref.fa, its index, and reads.fa, whose mates are interleaved and on one strand, among single reads. */
 static void write_inputs(void) {
     write_repetitive_genome(1, GENOME_LENGTH, 500);
     index_free(build_and_load());
@@ -114,6 +114,8 @@ static void write_inputs(void) {
         char text[4 * READ_LENGTH];
         int size = snprintf(text, sizeof text, ">%d\n%.*s\n>%d\n%.*s\n", pair, READ_LENGTH, first, pair, READ_LENGTH,
                             first + 200 + random_below(&seed, 100));
+        if (pair % 5 == 0)
+            text[1] = 's';
         Error error;
         assert_ok(buffer_append(&reads, text, (size_t)size, &error), error);
     }
@@ -127,11 +129,11 @@ static bool align(const char *path, DeviceOptions devices, int seeding, Error *e
         .threads = 3,
         .devices = devices,
         .seeding = seeding,
-        .inputs = &(InputOptions){.reader = {.paths = {"reads.fa"}, .interleaved = true}},
+        .inputs = &(InputOptions){.reader = {.paths = {"reads.fa"}, .mixed = true}},
         .input_count = 1,
         .index_name = "ref.fa",
         .settings = settings_default(),
-        .output = {.path = path, .paired = true, .command_line = "test"},
+        .output = {.path = path, .command_line = "test"},
     };
     jobs_finished = 0;
     return pipeline_run(&options, error);
