@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(DEFLATE_THREADS) deflate_kernel(CardBlocks *bl
                           blocks->deflated[number]};
     int size = deflate_with_team(&block, &team);
     for (int word = (int)threadIdx.x; word * 8 < size; word += DEFLATE_THREADS)
-        host->deflated[number][word] = __ldcg(&block.output[word]);
+        host->deflated[number][word] = __ldcg((const unsigned long long *)&block.output[word]);
     if (threadIdx.x == 0)
         host->deflated_sizes[number] = size;
 }
