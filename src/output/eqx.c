@@ -25,7 +25,7 @@ static bool respell(const Index *index, const char *letters, int length, Placeme
     }
     if (!buffer_reserve(cigars, (size_t)(placement->cigar_length + length) * sizeof(uint32_t), error))
         return false;
-    uint32_t *all = (uint32_t *)cigars->data, *start = all + cigars->size / sizeof *all, *out = start;
+    uint32_t *all = (uint32_t *)cigars->data, *start = (uint32_t *)(cigars->data + cigars->size), *out = start;
     int64_t position = index_reference(index)->contigs[placement->contig].start + placement->position;
     for (int i = 0; i < placement->cigar_length; i++) {
         uint32_t operation = all[placement->cigar + (uint32_t)i];
