@@ -69,7 +69,8 @@ def test_picard_finds_no_error(name, request, tmp_path):
         reference = Reference.build(tmp_path, read_fasta(folder / "ref.fa.gz"))
     else:
         reference, _ = request.getfixturevalue("chr20")
-    bam, preset = tmp_path / "ours.bam", ("--preset", "hic") if name == "hic" else ()
-    reference.align("pair", folder / "r1.fq.gz", folder / "r2.fq.gz", *preset, "-o", bam,
+    # Picard reads the reference only forwards, so a file with several contigs must be sorted.
+    bam, options = tmp_path / "ours.bam", ("--preset", "hic", "--sort") if name == "hic" else ()
+    reference.align("pair", folder / "r1.fq.gz", folder / "r2.fq.gz", *options, "-o", bam,
                     "-R", r"@RG\tID:a\tSM:s\tLB:l\tPL:ILLUMINA")
     assert "No errors found" in tool("PicardCommandLine", "ValidateSamFile", f"I={bam}", f"R={reference.path}")
