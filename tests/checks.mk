@@ -9,8 +9,10 @@ SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell 
 PYTHON ?= $(shell python3 -c 'import xdist' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 
 # $(call run_pytest,NAME,FOLDER OF THE BUILD,PREFIX OF THE COMMAND)
+# A background job inherits SIGINT ignored, which the program honours, and the tests that send it would wait for ever.
 run_pytest = ALIGNER=$(abspath $(2)/aligner) UNIT_TESTS=$(abspath $(2)/tests/unit) \
-             SIMULATORS=$(abspath $(BUILD)/scripts) $(3) $(PYTHON) -m pytest -q --junitxml=$(BUILD)/reports/$(1).xml
+             SIMULATORS=$(abspath $(BUILD)/scripts) $(3) env --default-signal \
+             $(PYTHON) -m pytest -q --junitxml=$(BUILD)/reports/$(1).xml
 IN_PARALLEL = --numprocesses auto --maxprocesses 8 --dist loadgroup
 
 # GCC's sanitizers can't map their shadow memory under the wide address randomisation of newer kernels.

@@ -63,7 +63,8 @@ def test_a_flank_too_short_to_pay_for_the_gap_is_bridged_when_it_has_a_seed(refe
     cases = [with_indel(reference["chr1"], 1000 * size, kind, size, flanks)
              for size in sizes for flanks in ((100, 22), (22, 100))]
     sam = check_single(reference, cases, strand)
-    assert [(record.tags["AS"], record.tags["NM"]) for record in list(sam)[::2]] == [(122 - 6 - size, size) for size in sizes]
+    assert [(record.tags["AS"], record.tags["NM"]) for record in sam] == [
+        (122 - 6 - size, size) for size in sizes for _ in range(2)]
     assert min(record.mapq for record in sam) >= 50
 
 
