@@ -1,26 +1,6 @@
 #include "bwa.h"
 #include "inputs.h"
 
-static bool read_output(const Arguments *arguments, const char *command_line, RunOptions *options, Error *error) {
-    OutputOptions *output = &options->output;
-    *output = (OutputOptions){
-        .path = arguments->values[OPTION_OUTPUT],
-        .compression_level = DEFAULT_COMPRESSION,
-        .unaligned_path = arguments->values[OPTION_UNALIGNED],
-        .command_line = command_line,
-        .soft_clip_supplementary = given(arguments, OPTION_SOFT_CLIP),
-        .split_as_secondary = given(arguments, OPTION_SPLIT_AS_SECONDARY),
-        .eqx = given(arguments, OPTION_EQX),
-        .threads = options->threads,
-    };
-    int format = (int)output_format_of(output->path);
-    if (!read_choice(arguments, OPTION_FORMAT, &format, error))
-        return false;
-    output->format = (OutputFormat)format;
-    return read_number(arguments, OPTION_COMPRESSION_LEVEL, 0, MAX_COMPRESSION, &output->compression_level, error) &&
-           read_sort_options(arguments, output, error);
-}
-
 static bool read_insert(const Arguments *arguments, RunOptions *options, Error *error) {
     int orientation = ORIENTATION_FR, bounds[2] = {0};
     if (!read_choice(arguments, OPTION_ORIENTATION, &orientation, error) ||
@@ -70,7 +50,8 @@ static bool check_shard(const RunOptions *options, Error *error) {
 ExitStatus align_command(const Arguments *arguments, const char *command_line, Error *error) {
     RunOptions options = {.index_name = arguments->command == COMMAND_MEM ? arguments->operands[0]
                                                                           : arguments->values[OPTION_INDEX]};
-    if (!read_hardware(arguments, &options, error) || !read_output(arguments, command_line, &options, error) ||
+    if (!read_hardware(arguments, &options, error) ||
+        !read_output(arguments, command_line, options.threads, &options.output, error) ||
         !read_insert(arguments, &options, error) || !read_settings(arguments, &options.settings, error) ||
         !read_bwa_options(arguments, &options, error) || !read_test_switches(arguments, &options, error) ||
         !read_shard(arguments, &options.shard, error) || !check_shard(&options, error))

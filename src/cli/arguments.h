@@ -49,4 +49,7 @@ MUST_CHECK bool read_shard(const Arguments *arguments, Shard *shard, Error *erro
 MUST_CHECK bool read_threads(const Arguments *arguments, int *threads, Error *error);
 MUST_CHECK bool read_devices(const Arguments *arguments, DeviceOptions *devices, Error *error);
 MUST_CHECK bool read_settings(const Arguments *arguments, Settings *settings, Error *error);
-MUST_CHECK bool read_sort_options(const Arguments *arguments, OutputOptions *output, Error *error);
+
+/* Fills all of `output` but `paired`. For `merge`, sorting is always wanted. */
+MUST_CHECK bool read_output(const Arguments *arguments, const char *command_line, int threads, OutputOptions *output,
+                            Error *error);

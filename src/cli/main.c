@@ -45,6 +45,8 @@ static ExitStatus run(int count, char **words, const char *command_line, Error *
     }
     if (arguments.command == COMMAND_INDEX)
         return index_command(&arguments, error);
+    if (arguments.command == COMMAND_MERGE)
+        return merge_command(&arguments, command_line, error);
     return align_command(&arguments, command_line, error);
 }
 

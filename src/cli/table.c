@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include <limits.h>
 #include <stddef.h>
 
 const Command COMMANDS[COMMAND_COUNT] = {
@@ -16,6 +17,9 @@ const Command COMMANDS[COMMAND_COUNT] = {
         {"mem", "ref.fa r1.fq [r2.fq]", "Align reads with bwa mem's command line",
          "The reference needs this program's index: aligner index ref.fa. bwa's own can't be used.",
          "aligner mem -Y -R '@RG\\tID:lane1\\tSM:sample' ref.fa r1.fq.gz r2.fq.gz | samtools sort -o out.bam", 2, 3},
+    [COMMAND_MERGE] = {"merge", "shard1.bam ...", "Join shards into one sorted, indexed file",
+                       "The files are the unsorted BAMs of one sample's --shard I/N runs.",
+                       "aligner merge -x ref.fa --markdup shard1.bam shard2.bam -o out.bam", 1, INT_MAX},
 };
 
 enum {
@@ -24,15 +28,17 @@ enum {
     PAIRS = PAIR | 1 << COMMAND_MEM,
     NATIVE = 1 << COMMAND_SINGLE | PAIR, /* where bwa's command line doesn't rule */
     ALIGN = NATIVE | PAIRS,
-    ALL = INDEX | ALIGN,
+    MERGE = 1 << COMMAND_MERGE,
+    WRITE = ALIGN | MERGE, /* those that write records */
+    ALL = INDEX | WRITE,
 };
 
 /* Choices are in the order of the enum that they set. */
 // clang-format off
 const Option OPTIONS[OPTION_COUNT] = {
-    [OPTION_INDEX] = {"index", 'x', NATIVE, "FILE",
+    [OPTION_INDEX] = {"index", 'x', NATIVE | MERGE, "FILE",
         "The reference or its index file [ALIGNER_INDEX, else the only index in this folder]", "Common options"},
-    [OPTION_OUTPUT] = {"output", 'o', ALIGN, "FILE",
+    [OPTION_OUTPUT] = {"output", 'o', WRITE, "FILE",
         "Where to write; .bam and .cram choose the format [SAM on standard output]", NULL},
     [OPTION_INDEX_OUTPUT] = {"output", 'o', INDEX, "FILE",
         "Where to write the index [the FASTA's name with .alx added]", NULL},
@@ -66,9 +72,9 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_SHARD] = {"shard", 0, ALIGN, "I/N",
         "Align share I of N, from 1; the shards together hold the whole run's records", NULL},
 
-    [OPTION_FORMAT] = {"format", 0, ALIGN, "sam|bam|cram",
+    [OPTION_FORMAT] = {"format", 0, WRITE, "sam|bam|cram",
         "The output's format [from the name given to -o, else sam]", "Output"},
-    [OPTION_COMPRESSION_LEVEL] = {"compression-level", 0, ALIGN, "N",
+    [OPTION_COMPRESSION_LEVEL] = {"compression-level", 0, WRITE, "N",
         "For BAM and CRAM, from 0 (none) to 9 (smallest) [1 for BAM, 5 for CRAM]", NULL},
     [OPTION_HEADER] = {"header", 'H', ALIGN, "LINE|FILE",
         "Add a line that starts with @, or a file's, to the header; may be repeated", NULL},
@@ -84,17 +90,17 @@ const Option OPTIONS[OPTION_COUNT] = {
 
     [OPTION_SORT] = {"sort", 0, ALIGN, NULL,
         "Sort by coordinate, and index a BAM or CRAM file", "Sorting, duplicates and statistics"},
-    [OPTION_MARKDUP] = {"markdup", 0, ALIGN, NULL,
+    [OPTION_MARKDUP] = {"markdup", 0, WRITE, NULL,
         "Mark duplicates as Picard does; implies --sort", NULL},
-    [OPTION_STATS] = {"stats", 0, ALIGN, "FILE",
+    [OPTION_STATS] = {"stats", 0, WRITE, "FILE",
         "Write statistics as JSON, and beside it files for MultiQC", NULL},
-    [OPTION_SORT_MEMORY] = {"sort-memory", 0, ALIGN, "SIZE",
+    [OPTION_SORT_MEMORY] = {"sort-memory", 0, WRITE, "SIZE",
         "Memory for sorting, over all threads [8G]", NULL},
-    [OPTION_TMP_DIR] = {"tmp-dir", 0, ALIGN, "FOLDER",
+    [OPTION_TMP_DIR] = {"tmp-dir", 0, WRITE, "FOLDER",
         "For temporary files [the sort's: the output's folder; else TMPDIR]", NULL},
-    [OPTION_METRICS] = {"metrics", 0, ALIGN, "FILE",
+    [OPTION_METRICS] = {"metrics", 0, WRITE, "FILE",
         "Where --markdup writes Picard's metrics [for -o NAME.bam, NAME.markdup_metrics.txt]", NULL},
-    [OPTION_OPTICAL_DISTANCE] = {"optical-distance", 0, ALIGN, "N",
+    [OPTION_OPTICAL_DISTANCE] = {"optical-distance", 0, WRITE, "N",
         "Most pixels between optical duplicates; 2500 suits patterned flow cells [100]", NULL},
 
     [OPTION_INSERT] = {"insert", 0, PAIRS, "MIN,MAX",

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-typedef enum { COMMAND_INDEX, COMMAND_SINGLE, COMMAND_PAIR, COMMAND_MEM, COMMAND_COUNT } CommandId;
+typedef enum { COMMAND_INDEX, COMMAND_SINGLE, COMMAND_PAIR, COMMAND_MEM, COMMAND_MERGE, COMMAND_COUNT } CommandId;
 
 typedef struct {
     const char *name;

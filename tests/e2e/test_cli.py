@@ -8,7 +8,7 @@ import pytest
 
 from harness import ROOT, Read, run, sample_pairs, substitute, write_fastq, write_pairs
 
-COMMANDS = ("index", "single", "pair", "mem")
+COMMANDS = ("index", "single", "pair", "mem", "merge")
 
 
 def options_in_help(command):

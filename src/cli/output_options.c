@@ -1,4 +1,4 @@
-/* The options of sorting, duplicate marking and statistics. */
+/* The options of the output: its format, sorting, duplicate marking and statistics. */
 #include "arguments.h"
 
 static bool check_need(const Arguments *arguments, OptionId option, bool is_met, OptionId needed, Error *error) {
@@ -6,11 +6,11 @@ static bool check_need(const Arguments *arguments, OptionId option, bool is_met,
            FAIL(error, "--%s needs --%s", OPTIONS[option].name, OPTIONS[needed].name);
 }
 
-bool read_sort_options(const Arguments *arguments, OutputOptions *output, Error *error) {
+static bool read_sort_options(const Arguments *arguments, OutputOptions *output, Error *error) {
     bool marks = given(arguments, OPTION_MARKDUP);
     SortOptions *sort = &output->sort;
     *sort = (SortOptions){
-        .wanted = marks || given(arguments, OPTION_SORT),
+        .wanted = marks || given(arguments, OPTION_SORT) || arguments->command == COMMAND_MERGE,
         .memory = DEFAULT_SORT_MEMORY,
         .folder = arguments->values[OPTION_TMP_DIR],
         .mark_duplicates = marks,
@@ -24,4 +24,24 @@ bool read_sort_options(const Arguments *arguments, OutputOptions *output, Error 
            read_number(arguments, OPTION_OPTICAL_DISTANCE, 0, MAX_OPTICAL_DISTANCE, &sort->optical_distance, error) &&
            read_size(arguments, OPTION_SORT_MEMORY, &sort->memory, error) &&
            (sort->memory >= MIN_SORT_MEMORY || FAIL(error, "--sort-memory must be at least 1M"));
+}
+
+bool read_output(const Arguments *arguments, const char *command_line, int threads, OutputOptions *output,
+                 Error *error) {
+    *output = (OutputOptions){
+        .path = arguments->values[OPTION_OUTPUT],
+        .compression_level = DEFAULT_COMPRESSION,
+        .unaligned_path = arguments->values[OPTION_UNALIGNED],
+        .command_line = command_line,
+        .soft_clip_supplementary = given(arguments, OPTION_SOFT_CLIP),
+        .split_as_secondary = given(arguments, OPTION_SPLIT_AS_SECONDARY),
+        .eqx = given(arguments, OPTION_EQX),
+        .threads = threads,
+    };
+    int format = (int)output_format_of(output->path);
+    if (!read_choice(arguments, OPTION_FORMAT, &format, error))
+        return false;
+    output->format = (OutputFormat)format;
+    return read_number(arguments, OPTION_COMPRESSION_LEVEL, 0, MAX_COMPRESSION, &output->compression_level, error) &&
+           read_sort_options(arguments, output, error);
 }
