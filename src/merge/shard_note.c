@@ -1,0 +1,97 @@
+#include "shard_note.h"
+
+#include <libdeflate.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "version.h"
+
+/* After it come words such as lanes=2, whose numbers are hexadecimal. */
+#define OPENING "@CO\taligner shard "
+
+enum { MD5_BYTES = 16 };
+
+/* The settings are summed as bytes, without the padding that follows the last. */
+#define SETTINGS_BYTES (offsetof(Settings, primary_is_5prime) + sizeof(bool))
+_Static_assert(sizeof(Settings) - SETTINGS_BYTES < sizeof(int), "primary_is_5prime stays the last setting");
+
+static uint32_t add_text(uint32_t checksum, const char *text) {
+    return libdeflate_crc32(checksum, text, strlen(text) + 1);
+}
+
+uint32_t checksum_reference(const Index *index) {
+    uint32_t checksum = 0;
+    for (uint32_t contig = 0; contig < index_reference(index)->contig_count; contig++)
+        checksum = libdeflate_crc32(add_text(checksum, index_contig_name(index, contig)),
+                                    index_contig_md5(index, contig), MD5_BYTES);
+    return checksum;
+}
+
+uint32_t checksum_reads(uint32_t checksum, const ReadBatch *batch) {
+    for (uint32_t number = 0; number < batch->count; number++) {
+        const Read *read = &batch_reads(batch)[number];
+        checksum = libdeflate_crc32(checksum, batch->text.data + read->name, read->name_length);
+        checksum = libdeflate_crc32(checksum, batch->text.data + read->bases, read->length);
+    }
+    return checksum;
+}
+
+/* Of all that a record depends on besides the reads, the reference and the header. */
+static uint32_t checksum_options(const RunOptions *options) {
+    const OutputOptions *output = &options->output;
+    const ReaderOptions *reader = &options->inputs[0].reader;
+    const int values[] = {options->ignore_alt,
+                          options->has_insert,
+                          options->has_orientation,
+                          (int)options->insert.orientation,
+                          options->insert.min,
+                          options->insert.max,
+                          options->insert.mean,
+                          options->insert.spread,
+                          output->paired,
+                          output->soft_clip_supplementary,
+                          output->split_as_secondary,
+                          output->eqx,
+                          reader->mixed,
+                          reader->phred64,
+                          reader->copy_comments};
+    uint32_t checksum = libdeflate_crc32(add_text(0, ALIGNER_VERSION), values, sizeof values);
+    return libdeflate_crc32(checksum, &options->settings, SETTINGS_BYTES);
+}
+
+bool shard_note_add(Buffer *lines, const RunOptions *options, const Index *index, uint32_t reads_checksum,
+                    Error *error) {
+    char line[256];
+    int length =
+        snprintf(line, sizeof line,
+                 OPENING "%d/%d lanes=%x reference=%08x reads=%08x options=%08x bisulfite=%x "
+                         "split_as_secondary=%x pair_mates=%x orientation=%x",
+                 options->shard.number + 1, options->shard.count, options->input_count, checksum_reference(index),
+                 reads_checksum, checksum_options(options), options->settings.bisulfite != BISULFITE_NONE,
+                 options->output.split_as_secondary, options->settings.pair_mates, options->insert.orientation);
+    return header_lines_add(lines, line, (size_t)length, false, error);
+}
+
+/* Takes `label` and a number of at most `max` from `*text`, which becomes NULL when they aren't there. */
+static uint32_t take_number(const char **text, const char *label, int base, uint32_t max) {
+    char *end = NULL;
+    const char *digits = *text && strncmp(*text, label, strlen(label)) == 0 ? *text + strlen(label) : NULL;
+    unsigned long long number = digits ? strtoull(digits, &end, base) : 0;
+    *text = end != digits && number <= max ? end : NULL;
+    return *text ? (uint32_t)number : 0;
+}
+
+bool shard_note_parse(const char *line, ShardNote *note) {
+    note->shard.number = (int)take_number(&line, OPENING, 10, INT32_MAX) - 1;
+    note->shard.count = (int)take_number(&line, "/", 10, INT32_MAX);
+    note->lanes = (int)take_number(&line, " lanes=", 16, MAX_INPUTS);
+    note->reference = take_number(&line, " reference=", 16, UINT32_MAX);
+    note->reads = take_number(&line, " reads=", 16, UINT32_MAX);
+    note->options = take_number(&line, " options=", 16, UINT32_MAX);
+    note->bisulfite = take_number(&line, " bisulfite=", 16, true);
+    note->split_as_secondary = take_number(&line, " split_as_secondary=", 16, true);
+    note->pair_mates = take_number(&line, " pair_mates=", 16, true);
+    note->orientation = (Orientation)take_number(&line, " orientation=", 16, ORIENTATIONS - 1);
+    return line && note->shard.number >= 0 && note->shard.number < note->shard.count;
+}
