@@ -9,8 +9,9 @@ extern "C" {
 #endif
 
 enum {
-    GPU_DEFLATER_BLOCKS = 64,      /* at once: some milliseconds of a thread's encoding, against one of waiting */
-    GPU_DEFLATER_BYTES = 24 << 20, /* of the card's memory */
+    GPU_DEFLATER_BLOCKS = 64,
+    GPU_DEFLATER_HALF = GPU_DEFLATER_BLOCKS / 2, /* a thread fills one half while the card deflates the other */
+    GPU_DEFLATER_BYTES = 24 << 20,               /* of the card's memory */
 };
 
 /* One thread's. The caller owns the result. */
@@ -28,8 +29,11 @@ typedef struct {
 
 GpuBlock gpu_deflater_block(const GpuDeflater *deflater, int number);
 
-/* Deflates the first `count` blocks, and sleeps until that is done. */
-MUST_CHECK bool gpu_deflater_run(GpuDeflater *deflater, int count, Error *error);
+/* Starts deflating the first `count` blocks of half 0 or 1. */
+MUST_CHECK bool gpu_deflater_start(GpuDeflater *deflater, int half, int count, Error *error);
+
+/* Sleeps until what was started in that half is done. */
+MUST_CHECK bool gpu_deflater_wait(GpuDeflater *deflater, int half, Error *error);
 
 #ifdef __cplusplus
 }

@@ -20,15 +20,16 @@ static_assert(sizeof(CardBlocks) == GPU_DEFLATER_BYTES, "the header states the m
 struct GpuDeflater {
     int card;
     cudaStream_t stream;
-    cudaEvent_t done;
+    cudaEvent_t done[2];
     HostBlocks *host;
     CardBlocks *blocks;
 };
 
 /* Writes its result straight to the host, so that only the bytes used cross the bus. */
-__global__ void __launch_bounds__(DEFLATE_THREADS) deflate_kernel(CardBlocks *blocks, HostBlocks *host) {
+__global__ void __launch_bounds__(DEFLATE_THREADS)
+    deflate_kernel(CardBlocks *blocks, HostBlocks *host, unsigned first) {
     __shared__ DeflateTeam team;
-    const unsigned number = blockIdx.x;
+    const unsigned number = first + blockIdx.x;
     DeflateBlock block = {blocks->plain[number], host->plain_sizes[number], blocks->tokens[number],
                           blocks->deflated[number]};
     int size = deflate_with_team(&block, &team);
@@ -46,12 +47,13 @@ GpuDeflater *gpu_deflater_new(int card, Error *error) {
     }
     deflater->card = card;
     const char *action = "starting to compress";
+    const unsigned sleeping = cudaEventBlockingSync | cudaEventDisableTiming;
     int lowest = 0, highest = 0; /* a thread waits for this stream, so it goes before the aligning ones */
     if (cuda_ok(cudaSetDevice(card), action, error) &&
         cuda_ok(cudaDeviceGetStreamPriorityRange(&lowest, &highest), action, error) &&
         cuda_ok(cudaStreamCreateWithPriority(&deflater->stream, cudaStreamNonBlocking, highest), action, error) &&
-        cuda_ok(cudaEventCreateWithFlags(&deflater->done, cudaEventBlockingSync | cudaEventDisableTiming), action,
-                error) &&
+        cuda_ok(cudaEventCreateWithFlags(&deflater->done[0], sleeping), action, error) &&
+        cuda_ok(cudaEventCreateWithFlags(&deflater->done[1], sleeping), action, error) &&
         cuda_ok(cudaHostAlloc(&deflater->host, sizeof(HostBlocks), cudaHostAllocMapped), action, error) &&
         cuda_ok(cudaMalloc(&deflater->blocks, sizeof(CardBlocks)), action, error))
         return deflater;
@@ -64,8 +66,9 @@ void gpu_deflater_free(GpuDeflater *deflater) {
         return;
     (void)cudaFree(deflater->blocks);
     (void)cudaFreeHost(deflater->host);
-    if (deflater->done)
-        (void)cudaEventDestroy(deflater->done);
+    for (cudaEvent_t done : deflater->done)
+        if (done)
+            (void)cudaEventDestroy(done);
     if (deflater->stream)
         (void)cudaStreamDestroy(deflater->stream);
     free(deflater);
@@ -77,15 +80,19 @@ GpuBlock gpu_deflater_block(const GpuDeflater *deflater, int number) {
             &host->deflated_sizes[number]};
 }
 
-bool gpu_deflater_run(GpuDeflater *deflater, int count, Error *error) {
+bool gpu_deflater_start(GpuDeflater *deflater, int half, int count, Error *error) {
     const char *action = "compressing the output";
+    const int first = half * GPU_DEFLATER_HALF;
     if (!cuda_ok(cudaSetDevice(deflater->card), action, error) ||
-        !cuda_ok(cudaMemcpyAsync(deflater->blocks->plain, deflater->host->plain,
+        !cuda_ok(cudaMemcpyAsync(deflater->blocks->plain[first], deflater->host->plain[first],
                                  count * sizeof deflater->host->plain[0], cudaMemcpyHostToDevice, deflater->stream),
                  action, error))
         return false;
-    deflate_kernel<<<count, DEFLATE_THREADS, 0, deflater->stream>>>(deflater->blocks, deflater->host);
+    deflate_kernel<<<count, DEFLATE_THREADS, 0, deflater->stream>>>(deflater->blocks, deflater->host, first);
     return cuda_ok(cudaGetLastError(), action, error) &&
-           cuda_ok(cudaEventRecord(deflater->done, deflater->stream), action, error) &&
-           cuda_ok(cudaEventSynchronize(deflater->done), action, error);
+           cuda_ok(cudaEventRecord(deflater->done[half], deflater->stream), action, error);
+}
+
+bool gpu_deflater_wait(GpuDeflater *deflater, int half, Error *error) {
+    return cuda_ok(cudaEventSynchronize(deflater->done[half]), "compressing the output", error);
 }

@@ -17,7 +17,12 @@ GpuBlock gpu_deflater_block(const GpuDeflater *deflater, int number) {
     return (GpuBlock){0};
 }
 
-bool gpu_deflater_run(GpuDeflater *deflater, int count, Error *error) {
-    (void)deflater;
+bool gpu_deflater_start(GpuDeflater *deflater, int half, int count, Error *error) {
+    (void)deflater, (void)half;
     return card_count(&count, error);
+}
+
+bool gpu_deflater_wait(GpuDeflater *deflater, int half, Error *error) {
+    (void)deflater;
+    return card_count(&half, error);
 }

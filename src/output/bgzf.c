@@ -23,7 +23,7 @@ const unsigned char BGZF_END[BGZF_END_SIZE] = {0x1f, 0x8b, 8, 4, 0, 0, 0, 0, 0, 
 struct Deflater {
     struct libdeflate_compressor *compressor; /* NULL at FASTEST_LEVEL */
     GpuDeflater *gpu;                         /* or NULL */
-    int waiting;                              /* blocks that it holds */
+    int half, held[2];                        /* the half of it that is being filled, and the blocks in each */
     uint32_t checksums[GPU_DEFLATER_BLOCKS];
     struct isal_zstream stream;
     alignas(16) uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
@@ -114,21 +114,33 @@ static bool append_gpu_block(Deflater *deflater, int number, Buffer *out, Error 
     return true;
 }
 
-bool flush_bgzf(Deflater *deflater, Buffer *out, Error *error) {
-    int count = deflater->waiting;
-    deflater->waiting = 0;
-    bool done = count == 0 || gpu_deflater_run(deflater->gpu, count, error);
+/* Gives the card the half that was being filled, and empties the other. */
+static bool swap_halves(Deflater *deflater, Buffer *out, Error *error) {
+    int filled = deflater->half, other = !filled, count = deflater->held[other];
+    deflater->half = other;
+    deflater->held[other] = 0;
+    bool done =
+        (deflater->held[filled] == 0 || gpu_deflater_start(deflater->gpu, filled, deflater->held[filled], error)) &&
+        (count == 0 || gpu_deflater_wait(deflater->gpu, other, error));
     for (int i = 0; done && i < count; i++)
-        done = append_gpu_block(deflater, i, out, error);
+        done = append_gpu_block(deflater, other * GPU_DEFLATER_HALF + i, out, error);
     return done;
 }
 
+bool flush_bgzf(Deflater *deflater, Buffer *out, Error *error) {
+    while (deflater->held[0] + deflater->held[1] > 0)
+        if (!swap_halves(deflater, out, error))
+            return false;
+    return true;
+}
+
 static bool queue_block(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error) {
-    GpuBlock block = gpu_deflater_block(deflater->gpu, deflater->waiting);
+    int number = deflater->half * GPU_DEFLATER_HALF + deflater->held[deflater->half]++;
+    GpuBlock block = gpu_deflater_block(deflater->gpu, number);
     memcpy(block.plain, bytes, size);
     *block.plain_size = (int)size;
-    deflater->checksums[deflater->waiting++] = checksum_of(bytes, size);
-    return deflater->waiting < GPU_DEFLATER_BLOCKS || flush_bgzf(deflater, out, error);
+    deflater->checksums[number] = checksum_of(bytes, size);
+    return deflater->held[deflater->half] < GPU_DEFLATER_HALF || swap_halves(deflater, out, error);
 }
 
 bool append_bgzf(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error) {

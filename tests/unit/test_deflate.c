@@ -99,7 +99,9 @@ static void gpu_gives_the_same_bytes(void **state) {
         *block.plain_size = make_block((uint64_t)seed);
         memcpy(block.plain, input, (size_t)*block.plain_size);
     }
-    assert_true(gpu_deflater_run(deflater, CASES, &error));
+    for (int half = 0; half < 2; half++)
+        assert_true(gpu_deflater_start(deflater, half, GPU_DEFLATER_HALF, &error));
+    assert_true(gpu_deflater_wait(deflater, 0, &error) && gpu_deflater_wait(deflater, 1, &error));
     for (int seed = 0; seed < CASES; seed++) {
         GpuBlock block = gpu_deflater_block(deflater, seed);
         int deflated = deflate_in_loops(make_block((uint64_t)seed));
