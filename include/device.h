@@ -50,9 +50,9 @@ void gpu_device_log_profile(const Device *device);
 /* Waits for what is queued. Accepts NULL. */
 void gpu_device_free(Device *device);
 
-/* Host memory that a card copies at full speed. `pinned_free` accepts NULL. */
-MUST_CHECK void *pinned_allocate(size_t bytes, Error *error);
-void pinned_free(void *memory);
+/* Lets cards copy to and from host memory at full speed. Unpin it before freeing or moving it; that accepts NULL. */
+MUST_CHECK bool pin_memory(void *memory, size_t bytes, Error *error);
+void unpin_memory(void *memory);
 
 #ifdef __cplusplus
 }

@@ -166,13 +166,11 @@ void gpu_device_free(Device *device) {
     free(gpu);
 }
 
-void *pinned_allocate(size_t bytes, Error *error) {
-    void *memory = nullptr;
-    return cuda_ok(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable), "pinning host memory", error) ? memory
-                                                                                                       : nullptr;
+bool pin_memory(void *memory, size_t bytes, Error *error) {
+    return cuda_ok(cudaHostRegister(memory, bytes, cudaHostRegisterPortable), "pinning host memory", error);
 }
 
-void pinned_free(void *memory) {
+void unpin_memory(void *memory) {
     if (memory)
-        (void)cudaFreeHost(memory);
+        (void)cudaHostUnregister(memory);
 }

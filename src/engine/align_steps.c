@@ -64,9 +64,9 @@ bool report_reads(Run *run) {
 }
 
 /* Adds `count` items to the `*size` that the job's array has. */
-static bool download(Run *run, JobArray *array, uint32_t *size, const void *items, uint32_t count, size_t item_size) {
+static bool download(Run *run, Pages *array, uint32_t *size, const void *items, uint32_t count, size_t item_size) {
     size_t kept = *size * item_size;
-    run->failed = !job_reserve(run->job, array, kept + count * item_size, kept, run->error);
+    run->failed = !job_reserve(run->job, array, kept + count * item_size, run->error);
     if (!run->failed)
         run->device->copy(run->device, (char *)array->data + kept, items, count * item_size);
     *size += count;

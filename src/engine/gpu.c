@@ -12,11 +12,9 @@
 /* Many stages end in a few slow threads, so it takes several batches to keep a card busy. */
 enum { MAX_LANES = 8, MIN_LANES = 2 };
 #define MAX_LANE_BYTES (2048 * MEBIBYTE)
-#define GOOD_LANE_BYTES                                                                                                \
-    (384 * MEBIBYTE)                    /* fewer lanes, or shorter q-grams, are better than smaller lanes than this    \
-                                         */
-#define MIN_LANE_BYTES (64 * MEBIBYTE)  /* holds the longest pair's DP matrices */
-#define RESERVED_BYTES (256 * MEBIBYTE) /* for the driver: kernels' code and their stacks */
+#define GOOD_LANE_BYTES (384 * MEBIBYTE) /* fewer lanes are better than smaller ones than this */
+#define MIN_LANE_BYTES (64 * MEBIBYTE)   /* holds the longest pair's DP matrices */
+#define RESERVED_BYTES (256 * MEBIBYTE)  /* for the driver: kernels' code and their stacks */
 
 /* What a base of a human read needs at the fullest moment, with room to spare, and the batch that fills a card. */
 enum { BYTES_PER_BASE = 100, MAX_BATCH_BASES = 10 << 20 };
@@ -32,7 +30,7 @@ struct Gpu {
     bool seeds;
     GpuIndex index;
     Work shared;
-    Counts *counts; /* one a lane, pinned */
+    Pages counts; /* one a lane, pinned */
     Lane lanes[MAX_LANES];
 };
 
@@ -71,8 +69,8 @@ static int plan_memory(Gpu *gpu, const Index *index, const EngineOptions *option
 }
 
 static bool open_lanes(Gpu *gpu, const EngineOptions *options, int q, Error *error) {
-    gpu->counts = pinned_allocate(MAX_LANES * sizeof *gpu->counts, error);
-    if (!gpu->counts)
+    if (!pages_reserve(&gpu->counts, MAX_LANES * sizeof(Counts), error) ||
+        !pin_memory(gpu->counts.data, gpu->counts.bytes, error))
         return false;
     for (int i = 0; i < gpu->lane_count; i++) {
         Run *run = &gpu->lanes[i].run;
@@ -83,7 +81,7 @@ static bool open_lanes(Gpu *gpu, const EngineOptions *options, int q, Error *err
             (Arena){.memory = run->device->allocate(run->device, gpu->lane_bytes, error), .size = gpu->lane_bytes};
         if (!run->arena.memory)
             return false;
-        run->counts = &gpu->counts[i];
+        run->counts = (Counts *)gpu->counts.data + i;
         run->shared = gpu->shared;
         run->options = *options;
     }
@@ -184,7 +182,8 @@ void gpu_close(Gpu *gpu) {
             qgroups_free(run->device, &gpu->shared.qgroups);
         gpu_device_free(run->device);
     }
-    pinned_free(gpu->counts);
+    unpin_memory(gpu->counts.data);
+    pages_free(&gpu->counts);
     gpu_index_free(&gpu->index);
     free(gpu);
 }

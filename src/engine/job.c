@@ -16,35 +16,29 @@ Job *job_new(bool for_gpu, Error *error) {
     return job;
 }
 
-static void release(const Job *job, JobArray *array) {
-    if (job->pinned)
-        pinned_free(array->data);
-    else
-        free(array->data);
-}
-
 void job_free(Job *job) {
     if (!job)
         return;
-    JobArray *arrays[] = {&job->reads,   &job->bases,      &job->states,    &job->candidates,
-                          &job->results, &job->placements, &job->operations};
-    for (size_t i = 0; i < sizeof arrays / sizeof arrays[0]; i++)
-        release(job, arrays[i]);
+    Pages *arrays[] = {&job->reads,   &job->bases,      &job->states,    &job->candidates,
+                       &job->results, &job->placements, &job->operations};
+    for (size_t i = 0; i < sizeof arrays / sizeof arrays[0]; i++) {
+        if (job->pinned)
+            unpin_memory(arrays[i]->data);
+        pages_free(arrays[i]);
+    }
     free(job);
 }
 
-bool job_reserve(const Job *job, JobArray *array, size_t bytes, size_t kept, Error *error) {
-    if (array->data && bytes <= array->capacity)
+bool job_reserve(const Job *job, Pages *array, size_t bytes, Error *error) {
+    size_t kept = array->bytes;
+    if (array->data && bytes <= kept)
         return true;
-    size_t capacity = bytes + bytes / 4 + 4096; /* freeing pinned memory stalls the card, so growth should be rare */
-    void *data = job->pinned ? pinned_allocate(capacity, error) : allocate_zeroed(capacity, 1, error);
-    if (!data)
+    if (job->pinned)
+        unpin_memory(array->data);
+    if (!pages_reserve(array, bytes + bytes / 8, error)) /* unpinning stalls the card, so growth should be rare */
         return false;
-    if (array->data)
-        memcpy(data, array->data, kept);
-    release(job, array);
-    *array = (JobArray){data, capacity};
-    return true;
+    memset((char *)array->data + kept, 0, array->bytes - kept); /* or the driver would fault it in, under its lock */
+    return !job->pinned || pin_memory(array->data, array->bytes, error);
 }
 
 /* Writes whole vectors: a read's bytes past its length mean nothing. */
@@ -92,11 +86,11 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
     job->seeded = false;
     job->candidate_count = job->placement_count = job->operation_count = 0;
     /* Room for the usual results is made here, on a worker, so that a GPU's thread seldom has to. */
-    if (!job_reserve(job, &job->reads, (count + 1) * sizeof(ReadEntry), 0, error) ||
-        !job_reserve(job, &job->bases, bytes, 0, error) ||
-        !job_reserve(job, &job->results, count * sizeof(ReadResult), 0, error) ||
-        !job_reserve(job, &job->placements, count * 3 / 2 * sizeof(Placement), 0, error) ||
-        !job_reserve(job, &job->operations, count * 3 * sizeof(uint32_t), 0, error))
+    if (!job_reserve(job, &job->reads, (count + 1) * sizeof(ReadEntry), error) ||
+        !job_reserve(job, &job->bases, bytes, error) ||
+        !job_reserve(job, &job->results, count * sizeof(ReadResult), error) ||
+        !job_reserve(job, &job->placements, count * 3 / 2 * sizeof(Placement), error) ||
+        !job_reserve(job, &job->operations, count * 3 * sizeof(uint32_t), error))
         return false;
 
     ReadEntry *entries = job->reads.data;

@@ -150,10 +150,10 @@ bool score_candidates(Run *run) {
 bool export_candidates(Run *run) {
     Job *job = run->job;
     const Work *work = &run->work;
-    size_t kept = job->candidate_count * sizeof(Candidate), added = run->candidate_count * sizeof(Candidate);
-    run->failed = !job_reserve(job, &job->states, job->read_count * sizeof(ReadState),
-                               run->first_read * sizeof(ReadState), run->error) ||
-                  !job_reserve(job, &job->candidates, kept + added, kept, run->error);
+
+    run->failed = !job_reserve(job, &job->states, job->read_count * sizeof(ReadState), run->error) ||
+                  !job_reserve(job, &job->candidates,
+                               (job->candidate_count + (size_t)run->candidate_count) * sizeof(Candidate), run->error);
     if (run->failed)
         return false;
     for (uint32_t read = 0; read < work->read_count; read++) {

@@ -15,11 +15,11 @@ void gpu_device_free(Device *device) {
     (void)device;
 }
 
-void *pinned_allocate(size_t bytes, Error *error) {
-    error_set(error, "%zu bytes can't be pinned: this build has no GPU code", bytes);
-    return NULL;
+bool pin_memory(void *memory, size_t bytes, Error *error) {
+    (void)memory;
+    return FAIL(error, "%zu bytes can't be pinned: this build has no GPU code", bytes);
 }
 
-void pinned_free(void *memory) {
+void unpin_memory(void *memory) {
     (void)memory;
 }

@@ -31,12 +31,12 @@ bool card_open(int card, CardInfo *info, Error *error) {
     return card < CARDS || FAIL(error, "there is no GPU %d", card);
 }
 
-void *pinned_allocate(size_t bytes, Error *error) {
-    return allocate_zeroed(bytes, 1, error);
+bool pin_memory(void *memory, size_t bytes, Error *error) {
+    return (memory && bytes) || FAIL(error, "there is nothing to pin");
 }
 
-void pinned_free(void *memory) {
-    free(memory);
+void unpin_memory(void *memory) {
+    (void)memory;
 }
 
 Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions *options, const GpuOptions *gpu_options,
