@@ -178,7 +178,9 @@ HOST_DEVICE bool is_sure(const Work *work, const ReadState *state) {
 HOST_DEVICE void triage_read(const Work *work, uint32_t read) {
     const ReadState *state = &work->states[read];
     bool settled = is_sure(work, state);
-    if (work->paired && work->settings.rescue && work->settings.pair_mates) {
+    bool lists_many =
+        work->settings.max_alternatives >= SEED_SAMPLE; /* XA then wants more than the first round takes */
+    if (work->paired && work->settings.rescue && work->settings.pair_mates && !lists_many) {
         const ReadState *mate = &work->states[read ^ 1];
         int lead = SURE_LEAD * work->settings.match;
         int apart = state->unseen + mate->best_score - work->settings.unpaired_penalty;

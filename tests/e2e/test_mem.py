@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from harness import (ROOT, Read, Reference, check_sam, fails, fastq_text, make_pair, parse_sam, random_dna, read_fasta,
-                     run, sample_pairs, shared, tool, write_fastq, write_pairs)
+                     reverse_complement, run, sample_pairs, shared, substitute, tool, write_fastq, write_pairs)
 from harness.workloads import beside_anchor, mixed_pairs, seedless
 
 GROUP = r"@RG\tID:lane1\tSM:s\tLB:l\tPL:ILLUMINA"
@@ -151,6 +151,16 @@ def test_listing_hits(make_reference, tmp_path):
     listed = [reference.mem("-h", limit, reads=reads)[0].tags.get("XA", "").count(";") for limit in (5, 28, 29)]
     assert listed == [0, 0, 29]
     assert [record.secondary for record in reference.mem("-a", reads=reads)] == [False] + [True] * 29
+
+
+@pytest.mark.parametrize("position", [3, 70, 140])
+def test_listing_poorer_hits_of_a_read_whose_mate_is_unique(make_reference, tmp_path, position):
+    unit, flank = random_dna(150, 1), random_dna(400, 2)
+    copies = {f"c{i}": random_dna(500, i + 3) + substitute(unit, position) + random_dna(500, i + 40) for i in range(29)}
+    reference = make_reference({"home": unit + flank, **copies})
+    reads = [write_fastq(tmp_path / f"r{mate}.fq", [Read("a", bases)])
+             for mate, bases in enumerate((unit, reverse_complement(flank[100:250])))]
+    assert [reference.mem("-h", limit, reads=reads)[0].tags.get("XA", "").count(";") for limit in (28, 29)] == [0, 29]
 
 
 def test_alt_contigs_can_be_ignored(make_reference, tmp_path):
