@@ -54,6 +54,14 @@ HOST_DEVICE Alignment ungapped_alignment(uint32_t read, uint32_t contig, bool re
     return alignment;
 }
 
+HOST_DEVICE int64_t first_diagonal(const Alignment *alignment) {
+    return alignment->start - alignment->begin;
+}
+
+HOST_DEVICE int64_t last_diagonal(const Alignment *alignment) {
+    return alignment->start + alignment->span - alignment->end;
+}
+
 HOST_DEVICE int alignment_raw_score(const Work *work, const Alignment *alignment) {
     if (alignment->score == NO_SCORE)
         return NO_SCORE;
@@ -64,7 +72,7 @@ HOST_DEVICE int alignment_raw_score(const Work *work, const Alignment *alignment
 HOST_DEVICE int local_score(const Work *work, const Alignment *alignment) {
     Strand strand = strand_of(work, alignment->read, alignment->reverse);
     strand.clips.penalty[0] = strand.clips.penalty[1] = 0;
-    return best_segment(work, &strand, alignment->start - alignment->begin, alignment->contig).score;
+    return best_segment(work, &strand, first_diagonal(alignment), alignment->contig).score;
 }
 
 /* Whether it could be reported without a proper mate. As in bwa mem, an end that is aligned through only because
@@ -104,7 +112,7 @@ HOST_DEVICE bool are_proper(const Work *work, const Alignment *alignment, const 
 }
 
 HOST_DEVICE uint64_t alignment_tie_breaker(const Work *work, const Alignment *alignment) {
-    return tie_breaker(work, alignment->read, alignment->start - alignment->begin, alignment->reverse);
+    return tie_breaker(work, alignment->read, first_diagonal(alignment), alignment->reverse);
 }
 
 /* What a read scores when it is left unmapped: as much as the poorest alignment that could be reported. */

@@ -1,5 +1,6 @@
 /* Backtracking through a filled DP matrix, to a CIGAR and an edit distance. */
 #pragma once
+#include "core/alignment.h"
 #include "core/dp.h"
 
 typedef struct {
@@ -76,7 +77,7 @@ HOST_DEVICE void trace_winner(const Work *work, uint32_t number) {
     Alignment *alignment = &work->alignments[task->alignment];
     Matrix matrix = {grid->matrix + grid_offset(grid, number, grid->rows), grid->lanes,
                      (ptrdiff_t)grid->rows * grid->lanes};
-    Path path = trace_path(work, task, &matrix, alignment->start - alignment->begin - task->start, NULL);
+    Path path = trace_path(work, task, &matrix, first_diagonal(alignment) - task->start, NULL);
     /* The window may hold another of the read's alignments, which has a slot of its own: a better copy of a tandem
      * repeat, or the far side of a long indel. A real alignment then keeps its slot. */
     bool is_real = alignment->score >= paired_threshold(work, task->read) && !task->whole_window;

@@ -3,7 +3,7 @@
  * An affine gap costs a point a base, so DP clips a read rather than cross a long indel near its end. When the clipped
  * bases align a short way off, one indel is far likelier than a split read, and variant callers need to see it. */
 #pragma once
-#include "core/dp.h"
+
 #include "core/weigh.h"
 
 typedef struct {
@@ -12,34 +12,51 @@ typedef struct {
     int raw_score, edits;
 } Bridge;
 
-HOST_DEVICE int64_t first_diagonal(const Alignment *alignment) {
-    return alignment->start - alignment->begin;
+/* Up to 64 rows of a read on one diagonal. */
+typedef struct {
+    uint64_t unfit, ambiguous; /* the second are among the first */
+} Misfits;
+
+/* Of the rows from `row` on and before `end`. */
+HOST_DEVICE Misfits misfits_of(const Work *work, const Strand *strand, const Alignment *alignment, int row, int end) {
+    BaseWord read = bases_from(strand->words, row);
+    BaseWord reference = bases_from(work->reference.words, first_diagonal(alignment) + row);
+    Misfits misfits = {unfitting_bases(strand->conversion, read, reference) & low_bits(end - row),
+                       (read.ambiguous | reference.ambiguous) & low_bits(end - row)};
+    return misfits;
 }
 
-HOST_DEVICE int score_on_diagonal(const Work *work, const Strand *strand, const Alignment *alignment, int row) {
-    return substitution(&work->settings, strand->conversion, base_at(strand->words, row),
-                        base_at(work->reference.words, first_diagonal(alignment) + row));
+/* What the rows in `mask` score less than matches would. */
+HOST_DEVICE int misfit_cost(const Settings *settings, Misfits misfits, uint64_t mask) {
+    return popcount64(misfits.unfit & ~misfits.ambiguous & mask) * (settings->match + settings->mismatch) +
+           popcount64(misfits.ambiguous & mask) * (settings->match - AMBIGUOUS_SCORE);
 }
 
-/* The best place for the gap between the diagonals of `left` and `right`, and the leftmost of equals. */
+/* The best place for the gap between the diagonals of `left` and `right`, and the leftmost of equals. The gap starts
+ * before the first row and moves right, which changes the score only where a row fits the two diagonals differently. */
 HOST_DEVICE Bridge place_gap(const Work *work, const Alignment *left, const Alignment *right) {
     const Settings *settings = &work->settings;
     Strand strand = strand_of(work, left->read, left->reverse);
     int gap = (int)(first_diagonal(right) - first_diagonal(left)), inserted = max_int(0, -gap);
-    int length = max_int(gap, -gap), score = -settings->gap_open - length * settings->gap_extend, edits = length;
+    int edits = max_int(gap, -gap), end = right->end - inserted;
+    int score = (end - left->begin) * settings->match - settings->gap_open - edits * settings->gap_extend;
     Bridge best = {NULL, 0, gap, NO_SCORE, 0};
-    for (int row = left->begin + inserted; row < right->end; row++) {
-        int gained = score_on_diagonal(work, &strand, right, row);
-        score += gained;
-        edits += gained < 0;
+    for (int row = left->begin; row < end; row += 64) {
+        Misfits after = misfits_of(work, &strand, right, row + inserted, right->end);
+        score -= misfit_cost(settings, after, UINT64_MAX);
+        edits += popcount64(after.unfit);
     }
-    for (int row = left->begin; row + inserted + 1 < right->end; row++) {
-        int gained = score_on_diagonal(work, &strand, left, row);
-        int lost = score_on_diagonal(work, &strand, right, row + inserted);
-        score += gained - lost;
-        edits += (gained < 0) - (lost < 0);
-        if (score > best.raw_score)
-            best.at = row + 1, best.raw_score = score, best.edits = edits;
+    for (int row = left->begin; row < end - 1; row += 64) {
+        Misfits before = misfits_of(work, &strand, left, row, end - 1);
+        Misfits after = misfits_of(work, &strand, right, row + inserted, right->end - 1);
+        uint64_t changes = (before.unfit ^ after.unfit) | (before.ambiguous ^ after.ambiguous) | (row == left->begin);
+        for (; changes; changes &= changes - 1) {
+            uint64_t bit = changes & -changes;
+            score += misfit_cost(settings, after, bit) - misfit_cost(settings, before, bit);
+            edits += popcount64(before.unfit & bit) - popcount64(after.unfit & bit);
+            if (score > best.raw_score)
+                best.at = row + lowest_bit(bit) + 1, best.raw_score = score, best.edits = edits;
+        }
     }
     return best;
 }

@@ -97,6 +97,7 @@ HOST_DEVICE void add_task(const Work *work, DpTask task) {
     work->tasks[number] = task;
     work->task_keys[number] = task_key(&task, number);
     raise_to(&work->counts->round.widest_task, task.columns);
+    claim(&work->counts->round.task_columns, task.columns);
 }
 
 /* Where a task's first column stands in the grid's arrays, for `rows` rows a column. */
@@ -141,4 +142,5 @@ HOST_DEVICE void narrow_winner(const Work *work, uint32_t number) {
     task->start_before = (uint16_t)(task->start_before - skipped);
     work->task_keys[claim(&work->counts->round.winners, 1)] = task_key(task, (uint32_t)(task - work->tasks));
     raise_to(&work->counts->round.widest_winner, task->columns);
+    claim(&work->counts->round.winner_columns, task->columns);
 }

@@ -31,6 +31,19 @@ HOST_DEVICE bool is_exact(const Placement *placement) {
     return placement->edits == 0 && placement->conversion == CONVERSION_NONE;
 }
 
+/* The reference bases that it covers. `cigars` is the list that it points into. */
+HOST_DEVICE int32_t placement_span(const Placement *placement, const uint32_t *cigars) {
+    uint32_t span = 0;
+    for (uint32_t i = placement->cigar; i < placement->cigar + placement->cigar_length; i++)
+        span += (cigars[i] & 15) == CIGAR_MATCH || (cigars[i] & 15) == CIGAR_DELETION ? cigars[i] >> CIGAR_SHIFT : 0;
+    return (int32_t)span;
+}
+
+/* The aligned 5' end, between which and the mate's an insert is measured. */
+HOST_DEVICE int32_t placement_five_prime(const Placement *placement, const uint32_t *cigars) {
+    return placement->position + (placement->reverse ? placement_span(placement, cigars) : 0);
+}
+
 /* A read's placements are in the order of their kinds. An unmapped read has none. */
 typedef struct {
     uint32_t first;

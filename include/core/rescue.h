@@ -4,6 +4,7 @@
  * which keeps a mate in a tandem repeat ambiguous. DP then runs around the best, or over the whole window. */
 #pragma once
 #include "core/shortlist.h"
+#include "core/team.h"
 
 /* The best score among the mate's seeded alignments that are proper with `anchor`. */
 HOST_DEVICE int best_partner_score(const Work *work, const Alignment *anchor) {
@@ -88,7 +89,24 @@ HOST_DEVICE bool is_better_find(const Work *work, uint32_t read, bool reverse, c
     return tie_breaker(work, read, a->diagonal, reverse) > tie_breaker(work, read, b->diagonal, reverse);
 }
 
-/* Leaves the two best diagonals for the anchor's mate in `finds`. */
+HOST_DEVICE void keep_find(const Work *work, uint32_t read, bool reverse, Find find, Find finds[RESCUE_SLOTS]) {
+    if (is_better_find(work, read, reverse, &find, &finds[0]))
+        finds[1] = finds[0], finds[0] = find;
+    else if (is_better_find(work, read, reverse, &find, &finds[1]))
+        finds[1] = find;
+}
+
+HOST_DEVICE Find swap_find(Find find, int bit) {
+    const Segment own = find.segment;
+    uint64_t word = team_swap((uint64_t)(uint16_t)own.score << 48 | (uint64_t)own.begin << 32 |
+                                  (uint64_t)own.end << 16 | (uint64_t)own.edits,
+                              bit);
+    Find other = {{(int16_t)(word >> 48), (uint16_t)(word >> 32), (uint16_t)(word >> 16), (uint16_t)word},
+                  (int64_t)team_swap((uint64_t)find.diagonal, bit)};
+    return other;
+}
+
+/* Leaves the two best diagonals for the anchor's mate in `finds`. The team's members take a word of them each. */
 HOST_DEVICE void scan_window(const Work *work, const Alignment *anchor, MateRange range, Find finds[RESCUE_SLOTS]) {
     uint32_t read = anchor->read ^ 1;
     Strand strand = strand_of(work, read, range.reverse);
@@ -96,26 +114,34 @@ HOST_DEVICE void scan_window(const Work *work, const Alignment *anchor, MateRang
     int shift = range.reverse ? strand.length : 0;
     int64_t first = max_int64(range.first - shift, contig->start - strand.length + FILTER_PIECE);
     int64_t last = min_int64(range.last - shift, contig->start + contig->length - FILTER_PIECE);
-    for (int scored = 0; first <= last && scored < MAX_SCORED_DIAGONALS; first += FILTER_DIAGONALS) {
-        uint64_t passed = filter_diagonals(work, &strand, first) & low_bits((int)(last - first + 1));
-        for (; passed; passed &= passed - 1, scored++) {
-            int64_t diagonal = first + lowest_bit(passed);
+    for (int scored = 0; first <= last && scored < MAX_SCORED_DIAGONALS;
+         first += (int64_t)TEAM_SIZE * FILTER_DIAGONALS) {
+        int64_t own = first + (int64_t)team_member() * FILTER_DIAGONALS;
+        uint64_t passed = own <= last ? filter_diagonals(work, &strand, own) & low_bits((int)(last - own + 1)) : 0;
+        TeamSum count = team_sum(popcount64(passed));
+        for (; passed && scored + count.before < MAX_SCORED_DIAGONALS; passed &= passed - 1) {
+            int64_t diagonal = own + lowest_bit(passed);
             Find find = {best_segment(work, &strand, diagonal, anchor->contig), diagonal};
-            if (is_better_find(work, read, range.reverse, &find, &finds[0]))
-                finds[1] = finds[0], finds[0] = find;
-            else if (is_better_find(work, read, range.reverse, &find, &finds[1]))
-                finds[1] = find;
+            keep_find(work, read, range.reverse, find, finds);
         }
+        scored += count.total;
+    }
+    for (int bit = 1; bit < TEAM_SIZE; bit *= 2) {
+        Find best = swap_find(finds[0], bit), second = swap_find(finds[1], bit);
+        keep_find(work, read, range.reverse, best, finds);
+        keep_find(work, read, range.reverse, second, finds);
     }
 }
 
-/* Stage, for each window. */
+/* Stage, for each window, with a team. */
 HOST_DEVICE void rescue_mate(const Work *work, uint32_t window) {
     const Alignment *anchor = &work->alignments[work->windows[window]];
     uint32_t read = anchor->read ^ 1, slot = rescue_slot(work, work->windows[window]);
     MateRange range = mate_range(&work->model, five_prime_of(anchor), anchor->reverse);
     Find finds[RESCUE_SLOTS] = {{{NO_SCORE, 0, 0, 0}, 0}, {{NO_SCORE, 0, 0, 0}, 0}};
     scan_window(work, anchor, range, finds);
+    if (team_member() > 0)
+        return;
     for (uint32_t i = 0; i < RESCUE_SLOTS; i++) {
         Alignment found = ungapped_alignment(read, anchor->contig, range.reverse, finds[i].diagonal, finds[i].segment);
         found.copies = anchor->copies;

@@ -37,3 +37,6 @@
 #define STAGE_CONSTANT(name) STAGE_##name,
 typedef enum { FOR_EACH_STAGE(STAGE_CONSTANT) STAGES } Stage;
 #undef STAGE_CONSTANT
+
+/* See core/team.h. */
+#define STAGE_HAS_TEAMS(stage) ((stage) == STAGE_rescue_mate)

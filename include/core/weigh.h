@@ -54,9 +54,8 @@ HOST_DEVICE int alignment_weight(const Work *work, const Alignment *alignment) {
 HOST_DEVICE bool supersedes(const Work *work, const Alignment *other, const Alignment *alignment) {
     if (other->score < alignment->score || other->reverse != alignment->reverse || other->contig != alignment->contig)
         return false;
-    int64_t shift = min_int64(
-        distance(other->start - other->begin, alignment->start - alignment->begin),
-        distance(other->start + other->span - other->end, alignment->start + alignment->span - alignment->end));
+    int64_t shift = min_int64(distance(first_diagonal(other), first_diagonal(alignment)),
+                              distance(last_diagonal(other), last_diagonal(alignment)));
     if (other->score == alignment->score)
         return shift == 0 && other < alignment;
     bool near = shift <= (weighs_finely(&work->settings) ? read_length(work, alignment->read) / 10 : 0);

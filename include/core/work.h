@@ -123,8 +123,9 @@ typedef struct {
     struct {
         uint32_t tasks, winners, operations;
         int widest_task, widest_winner;
-    } round;                    /* of DP */
-    uint32_t traced_operations; /* in both rounds */
+        uint32_t task_columns, winner_columns; /* in all, for the profile */
+    } round;                                   /* of DP */
+    uint32_t traced_operations;                /* in both rounds */
     uint32_t placements, placed_operations;
     int overflowed;
 } Counts;

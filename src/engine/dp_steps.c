@@ -59,6 +59,8 @@ static bool fill_tasks(Run *run, uint32_t count, int columns, bool with_matrix, 
         run->device->fill_grid(run->device, &run->work);
         run_stage(run, stage, grid->count);
     }
+    uint32_t filled = stage == STAGE_trace_winner ? run->counts->round.winner_columns : run->counts->round.task_columns;
+    run->tally.cells[with_matrix] += (uint64_t)filled * (uint64_t)run->job->max_length;
     run->arena.brief = brief;
     return true;
 }

@@ -16,23 +16,13 @@ enum {
     ORIENTATIONS = 3,
 };
 
-static int64_t placed_five_prime(const BatchResults *results, const Placement *placement) {
-    int64_t position = placement->position;
-    for (int i = 0; placement->reverse && i < placement->cigar_length; i++) {
-        uint32_t operation = results->cigars[placement->cigar + (uint32_t)i];
-        if ((operation & 15) == CIGAR_MATCH || (operation & 15) == CIGAR_DELETION)
-            position += operation >> CIGAR_SHIFT;
-    }
-    return position;
-}
-
 /* The pair's insert, or 0 when it says nothing. */
 static int observe_pair(const BatchResults *results, uint32_t pair, Orientation *orientation) {
     const ReadResult *reads = &results->reads[2 * (size_t)pair];
     if (reads[0].count == 0 || reads[1].count == 0)
         return 0;
     const Placement *first = &results->placements[reads[0].first], *second = &results->placements[reads[1].first];
-    int64_t ahead = placed_five_prime(results, second) - placed_five_prime(results, first);
+    int64_t ahead = placement_five_prime(second, results->cigars) - placement_five_prime(first, results->cigars);
     if (first->mapq < TRUSTED_MAPQ || second->mapq < TRUSTED_MAPQ || first->contig != second->contig ||
         llabs(ahead) > MAX_INSERT)
         return 0;

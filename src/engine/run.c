@@ -101,4 +101,6 @@ void tally_log(const Tally *tally) {
              (double)tally->hard_reads / reads, (double)tally->hits / reads, (double)tally->candidates / reads,
              (double)tally->alignments / reads, (double)tally->windows / reads, (double)tally->tasks / reads,
              (double)tally->traced / reads, tally->splits);
+    log_info("DP cells: %.3f G for scores, %.3f G for matrices", (double)tally->cells[0] / 1e9,
+             (double)tally->cells[1] / 1e9);
 }

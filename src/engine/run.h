@@ -10,6 +10,7 @@
 /* Totals over all runs, for the profile. */
 typedef struct {
     uint64_t reads, hard_reads, hits, candidates, alignments, windows, tasks, traced, splits;
+    uint64_t cells[2]; /* of DP: without and with a matrix */
 } Tally;
 
 typedef struct Run Run;
