@@ -13,6 +13,16 @@ typedef struct {
     size_t free_bytes, total_bytes;
 } CardInfo;
 
+/* What this build has for cards. Zeroed in a build without CUDA. */
+typedef struct {
+    int cuda_version;         /* 13000 for 13.0 */
+    const int *architectures; /* rising; 750 for compute capability 7.5 */
+    int architecture_count;
+} CardCode;
+
+/* Needs no driver. */
+CardCode card_code(void);
+
 /* At least one on success. The message tells a build without CUDA, no card and an old driver apart. */
 MUST_CHECK bool card_count(int *count, Error *error);
 

@@ -53,6 +53,9 @@ MUST_CHECK bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel 
 /* The job's, until it is prepared again. */
 BatchResults job_results(const Job *job);
 
+/* The name of one of EngineOptions' instruction sets, or NULL when this CPU lacks it. */
+const char *cpu_usable_vectors(int vectors);
+
 /* What CPU workers share. Needs index_load_fm, and borrows the index. */
 typedef struct Cpu Cpu;
 MUST_CHECK Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions *options, int threads,
@@ -79,6 +82,9 @@ typedef struct {
 typedef struct Gpu Gpu;
 MUST_CHECK Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions *options,
                          const GpuOptions *gpu_options, Error *error);
+
+/* The least free memory that gpu_open accepts on a card that seeds, or on one that doesn't. */
+size_t gpu_least_bytes(const Index *index, bool seeds);
 
 /* When false, each job needs cpu_seed before gpu_submit. */
 bool gpu_seeds(const Gpu *gpu);

@@ -7,6 +7,11 @@
 /* Exists so that the runtime can be asked whether this build has code for a card. */
 __global__ void probe_kernel() {}
 
+CardCode card_code(void) {
+    static const int architectures[] = {__CUDA_ARCH_LIST__};
+    return CardCode{CUDART_VERSION, architectures, (int)(sizeof architectures / sizeof *architectures)};
+}
+
 bool card_count(int *count, Error *error) {
     int driver = 0;
     cudaError_t status = cudaGetDeviceCount(count);

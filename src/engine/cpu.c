@@ -23,6 +23,12 @@ struct CpuWorker {
     Run run;
 };
 
+const char *cpu_usable_vectors(int vectors) {
+    Error unused;
+    const VectorCode *code = vector_code_choose(&(EngineOptions){.vectors = vectors}, &unused);
+    return code ? code->name : NULL;
+}
+
 Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions *options, int threads, Error *error) {
     const VectorCode *code = vector_code_choose(options, error);
     Cpu *cpu = code ? allocate_zeroed(1, sizeof *cpu, error) : NULL;

@@ -110,6 +110,10 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
     return gpu;
 }
 
+size_t gpu_least_bytes(const Index *index, bool seeds) {
+    return RESERVED_BYTES + gpu_index_bytes(index, seeds) + MIN_LANE_BYTES;
+}
+
 bool gpu_seeds(const Gpu *gpu) {
     return gpu->seeds;
 }

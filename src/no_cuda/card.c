@@ -1,6 +1,10 @@
 /* Stands in for kernels/card.cu in a build without CUDA. No card opens, so no other GPU entry point is reached. */
 #include "card.h"
 
+CardCode card_code(void) {
+    return (CardCode){0};
+}
+
 bool card_count(int *count, Error *error) {
     *count = 0;
     return FAIL(error, "this build has no GPU code: install the CUDA Toolkit and run make again");
