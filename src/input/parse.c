@@ -1,12 +1,16 @@
 #include "parse.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "comment_tags.h"
 #include "fields.h"
+#include "prefetch.h"
 #include "stream/unaligned.h"
 
 _Static_assert((int)FIELD_SLACK <= (int)BLOCK_SLACK && (int)FIELD_SLACK <= (int)READ_TEXT_SLACK, "vectors overhang");
+
+enum { PREFETCH_BYTES = 2048 };
 
 /* Walks the runs of one file. */
 typedef struct {
@@ -53,19 +57,26 @@ static inline uint32_t extend(Buffer *text, size_t length) {
     return (uint32_t)(text->size - length);
 }
 
-/* The name keeps its mate suffix for now. */
-static bool parse_read(const ReaderOptions *options, const Place *place, Buffer *text, Read *read, Error *error) {
+/* The record goes into the text as it is. */
+static inline void take_checked_fields(const char *start, const Record *record, Buffer *text, Read *read) {
+    size_t size = (size_t)record->qualities + record->length;
+    /* The block has left the cache since it was scanned, and so has the batch's memory. */
+    prefetch_bytes(start + PREFETCH_BYTES, size);
+    prefetch_bytes(text->data + text->size + PREFETCH_BYTES, size);
+    uint32_t offset = extend(text, size);
+    memcpy(text->data + offset, start, size);
+    *read = (Read){.name = offset + 1,
+                   .bases = offset + record->bases,
+                   .qualities = offset + record->qualities,
+                   .name_length = record->checked_name_length,
+                   .length = record->length};
+}
+
+static bool convert_fields(const ReaderOptions *options, const Place *place, Buffer *text, Read *read, Error *error) {
     const Record *record = place->record;
     const char *header = place->run->block->memory + record->start + 1;
-    size_t length = record->length, room = record->header_length + 2 * length + READ_TEXT_SLACK, name_length;
+    size_t length = record->length, name_length;
     char joined[MAX_READ_LENGTH + FIELD_SLACK];
-    if (text->size + room >= UINT32_MAX)
-        return FAIL(error, "the tags of one batch of reads take over 4 GiB; lower --batch-size");
-    if (text->size + room > text->capacity && !buffer_reserve(text, room, error))
-        return false;
-    if ((record->qualities == 0) != place->file->fasta)
-        return FAIL(error, "FASTA and FASTQ records are mixed; keep to one format in a file");
-
     if (!copy_name(header, record->header_length, text->data + text->size, &name_length, error))
         return false;
     *read = (Read){.name = extend(text, name_length),
@@ -75,25 +86,46 @@ static bool parse_read(const ReaderOptions *options, const Place *place, Buffer 
     read->bases = extend(text, length);
     if (!copy_bases(field_letters(place, record->bases, joined), length, text->data + read->bases, error))
         return false;
-    if (record->qualities) {
-        read->qualities = extend(text, length);
-        if (!copy_qualities(field_letters(place, record->qualities, joined), length, options->phred64,
-                            text->data + read->qualities, error))
-            return false;
-    }
-    const char *comment = header + name_length;
-    size_t comment_length = record->header_length - name_length;
+    if (!record->qualities)
+        return true;
+    read->qualities = extend(text, length);
+    return copy_qualities(field_letters(place, record->qualities, joined), length, options->phred64,
+                          text->data + read->qualities, error);
+}
+
+static void take_tags(const ReaderOptions *options, const Place *place, Buffer *text, Read *read) {
+    const char *comment = place->run->block->memory + place->record->start + 1 + read->name_length;
+    size_t comment_length = (size_t)place->record->header_length - read->name_length;
     char *tags = text->data + text->size;
     if (place->file->converted) {
         if (comment[comment_length - 1] == LACKS_QUALITIES)
             read->qualities = NO_QUALITIES;
         read->tags_length = (uint16_t)copy_tags(comment, comment_length - QUALITY_MARK_LENGTH,
                                                 (TagRules){options->keep_read_groups, options->bisulfite}, tags);
-    } else if (options->copy_comments) {
+    } else {
         read->tags_length = (uint16_t)comment_to_tags(
             comment, comment_length, (TagRules){options->copy_comment_read_groups, options->bisulfite}, tags);
     }
     read->tags = extend(text, read->tags_length);
+}
+
+/* The name keeps its mate suffix for now. */
+static inline bool parse_read(const ReaderOptions *options, const Place *place, Buffer *text, Read *read,
+                              Error *error) {
+    const Record *record = place->record;
+    size_t room = (size_t)record->qualities + record->header_length + 2 * (size_t)record->length + READ_TEXT_SLACK;
+    if (text->size + room >= UINT32_MAX)
+        return FAIL(error, "one batch of reads takes over 4 GiB; lower --batch-size");
+    if (text->size + room > text->capacity && !buffer_reserve(text, room, error))
+        return false;
+    if ((record->qualities == 0) != place->file->fasta)
+        return FAIL(error, "FASTA and FASTQ records are mixed; keep to one format in a file");
+    if (record->checked_name_length && !options->phred64)
+        take_checked_fields(place->run->block->memory + record->start, record, text, read);
+    else if (!convert_fields(options, place, text, read, error))
+        return false;
+    if (place->file->converted || options->copy_comments)
+        take_tags(options, place, text, read);
     return true;
 }
 
@@ -180,13 +212,24 @@ static bool parse_mixed(const ReaderOptions *options, Cursor *cursor, ReadBatch 
     return true;
 }
 
+/* About the bytes that the records take in their blocks. */
+static size_t cut_bytes(const CutRecords *cut) {
+    const RecordRun *runs = (const RecordRun *)cut->runs.data;
+    size_t bytes = 0;
+    for (size_t i = 0; i < cut->runs.size / sizeof *runs; i++)
+        bytes += runs[i].records[runs[i].count - 1].start - runs[i].records[0].start;
+    return bytes;
+}
+
 bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32_t count, ReadBatch *batch,
                    Error *error) {
     batch->paired = options->paths[1] || options->interleaved;
     batch->mixed = false;
     batch->count = count;
     batch->text.size = batch->reads.size = 0;
-    if (!buffer_reserve(&batch->reads, count * sizeof(Read), error))
+    /* Growing step by step would fault the text in by small pages. */
+    if (!buffer_reserve(&batch->text, cut_bytes(&cut[0]) + cut_bytes(&cut[1]), error) ||
+        !buffer_reserve(&batch->reads, count * sizeof(Read), error))
         return false;
     batch->reads.size = count * sizeof(Read);
     Read *reads = (Read *)batch->reads.data;

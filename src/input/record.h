@@ -1,4 +1,4 @@
-/* The grammar of FASTQ and FASTA: finds where a record's fields lie, without looking at their letters. */
+/* The grammar of FASTQ and FASTA: finds where a record's fields lie. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,7 +12,8 @@ typedef struct {
     uint16_t header_length;    /* after the '@' or '>' */
     uint16_t bases, qualities; /* offsets from `start`; `qualities` is 0 in FASTA */
     uint16_t length : 15;
-    uint16_t wrapped : 1; /* the bases or the qualities take several lines */
+    uint16_t wrapped : 1;         /* the bases or the qualities take several lines */
+    uint16_t checked_name_length; /* 0, unless the name, bases and Phred+33 qualities are known to be fit as they are */
 } Record;
 
 typedef enum {
@@ -38,6 +39,10 @@ typedef struct {
 
 /* Moves past any blank lines, and then, only with SCAN_RECORD, past a record. */
 ScanResult scan_record(Scanner *scanner, Record *record);
+
+/* Does what scan_record would, for up to `most` records of the usual kind, and checks their letters on the way. Returns
+ * how many there were, which may always be 0. */
+size_t scan_usual_records(Scanner *scanner, Record *records, size_t most);
 
 /* Joins the lines of a scanned record's bases or qualities. `end` is where the scanner's text ended. */
 void unwrap_field(const char *field, const char *end, size_t length, char *letters);

@@ -13,6 +13,8 @@ enum {
     STALL_MILLISECONDS = 100, /* a pipe that is silent for this long may be waiting for us to read its partner */
 };
 
+#define NO_GOAL UINT32_MAX
+
 /* A block's notes. */
 enum { GUESSED, BRIDGING };
 
@@ -53,6 +55,10 @@ static bool scan_records(Scanner *scanner, uint32_t goal, Buffer *records, ScanR
     for (;; records->size += sizeof(Record)) {
         if (records->size + sizeof(Record) > records->capacity && !buffer_reserve(records, sizeof(Record), error))
             return false;
+        if (goal == NO_GOAL)
+            records->size +=
+                sizeof(Record) * scan_usual_records(scanner, (Record *)(records->data + records->size),
+                                                    (records->capacity - records->size) / sizeof(Record) - 1);
         Record *record = (Record *)(records->data + records->size);
         *stop = scan_record(scanner, record);
         if (*stop != SCAN_RECORD || record->start == goal)
@@ -66,7 +72,7 @@ static bool inspect_block(Block *block, Error *error) {
         .scanner = {.text = block->memory, .at = BLOCK_HEADROOM, .end = BLOCK_HEADROOM + (uint32_t)block->size}};
     guess.scanner.at = guess_first_record(guess.scanner);
     notes->size = offsetof(Guess, records);
-    if (!scan_records(&guess.scanner, UINT32_MAX, notes, &guess.stop, error))
+    if (!scan_records(&guess.scanner, NO_GOAL, notes, &guess.stop, error))
         return false;
     guess.count = (uint32_t)((notes->size - offsetof(Guess, records)) / sizeof(Record));
     memcpy(notes->data, &guess, offsetof(Guess, records));
@@ -117,7 +123,7 @@ static bool enter_block(RecordFile *file, Block *block, Error *error) {
     const Guess *guess = (const Guess *)block->notes[GUESSED].data;
     Buffer *notes = &block->notes[BRIDGING];
     notes->size = 0;
-    if (!scan_records(scanner, guess->count > 0 ? guess->records[0].start : UINT32_MAX, notes, &file->stop, error))
+    if (!scan_records(scanner, guess->count > 0 ? guess->records[0].start : NO_GOAL, notes, &file->stop, error))
         return false;
     const Record *records = (const Record *)notes->data;
     uint32_t count = (uint32_t)(notes->size / sizeof(Record));

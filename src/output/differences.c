@@ -1,9 +1,7 @@
 #include "differences.h"
 
-#include "core/limits.h"
+#include "mismatches.h"
 #include "put.h"
-
-enum { WORD_BASES = 64, CACHE_LINE = 64 };
 
 size_t differences_bound(const uint32_t *cigar, int cigar_length) {
     size_t bound = PUT_SLACK + 1;
@@ -14,13 +12,10 @@ size_t differences_bound(const uint32_t *cigar, int cigar_length) {
 }
 
 void prefetch_differences(const Reference *reference, const Placement *placement, int read_length) {
-    if (is_exact(placement))
-        return;
-    int64_t position = reference->contigs[placement->contig].start + placement->position;
-    const char *last = (const char *)&reference->words[(position + read_length) / WORD_BASES + 1];
-    for (const char *line = (const char *)&reference->words[position / WORD_BASES]; line < last; line += CACHE_LINE)
-        __builtin_prefetch(line);
-    __builtin_prefetch(last);
+    /* An exact read asks for the first word, which costs less than a branch. */
+    prefetch_bases(reference->words,
+                   (reference->contigs[placement->contig].start + placement->position) * !is_exact(placement),
+                   read_length);
 }
 
 typedef struct {
@@ -30,29 +25,20 @@ typedef struct {
     int distance;
 } Walk;
 
-static void note_mismatch(Walk *walk, int matches_before, char letter) {
-    walk->out = put_char(put_unsigned(walk->out, (uint32_t)(walk->matched + matches_before)), letter);
-    walk->matched = -matches_before - 1; /* the caller adds the whole stretch afterwards */
-    walk->distance++;
-}
-
-/* Marks the bytes that are N, the only base whose letter has bits 1, 2 and 3 all set. */
-static uint64_t unknown_letters(uint64_t letters) {
-    return letters & letters >> 1 & letters >> 2 & 2 * EVERY_BYTE;
-}
-
-static void compare_letters(Walk *walk, int64_t position, const char *letters, int count) {
-    char reference[MAX_READ_LENGTH + sizeof(uint64_t)];
-    memset(reference + count, 0, sizeof(uint64_t));
-    index_letters(walk->index, position, (size_t)count, reference);
-    for (int i = 0; i < count; i += (int)sizeof(uint64_t)) {
-        uint64_t eight = load_word(reference + i);
-        uint64_t differs = ((eight ^ load_word(letters + i)) | unknown_letters(eight)) & low_bits(8 * (count - i));
-        while (differs) {
-            int byte = lowest_bit(differs) / 8;
-            note_mismatch(walk, i + byte, reference[i + byte]);
-            differs &= ~(UINT64_C(0xff) << 8 * byte);
+static void compare_letters(Walk *walk, const BaseWord *words, int64_t position, const char *letters, int count) {
+    Mismatches found;
+    find_mismatches(words, position, false, letters, count, &found);
+    for (int i = 0; i < found.count; i++) {
+        int offset = found.offsets[i];
+        char letter = "ACGTN"[base_at(words, position + offset)];
+        if (letter == 'N') {
+            index_letters(walk->index, position + offset, 1, &letter);
+            if (letter != 'N' && letter == letters[offset])
+                continue;
         }
+        walk->out = put_char(put_unsigned(walk->out, (uint32_t)(walk->matched + offset)), letter);
+        walk->matched = -offset - 1; /* the whole stretch is added below */
+        walk->distance++;
     }
     walk->matched += count;
 }
@@ -74,7 +60,7 @@ char *put_differences(char *out, const Index *index, const Placement *placement,
         if (aligns_bases(kind) && is_exact(placement))
             walk.matched += count;
         else if (aligns_bases(kind))
-            compare_letters(&walk, position, letters, count);
+            compare_letters(&walk, reference->words, position, letters, count);
         else if (kind == CIGAR_DELETION)
             note_deletion(&walk, position, count);
         walk.distance += kind == CIGAR_INSERTION || kind == CIGAR_DELETION ? count : 0;

@@ -2,18 +2,12 @@
 
 #include <htslib/sam.h>
 
-#include "strand.h"
+#include "sequence.h"
 
 enum { PHRED_OFFSET = 33, BAI_SHIFT = 14, BAI_LEVELS = 5 };
 
-static char *put_qualities(char *out, const Fields *fields) {
-    if (fields->flags & BAM_FREVERSE)
-        return put_reversed(out, fields->qualities, fields->length);
-    return put_bytes(out, fields->qualities, (size_t)fields->length);
-}
-
 static char *put_contig(char *out, int32_t contig, const Index *index) {
-    return contig < 0 ? put_char(out, '*') : put_string(out, index_contig_name(index, (uint32_t)contig));
+    return contig < 0 ? put_char(out, '*') : stpcpy(out, index_contig_name(index, (uint32_t)contig));
 }
 
 static char *tab(char *out) {
@@ -21,7 +15,7 @@ static char *tab(char *out) {
 }
 
 char *put_sam_fields(char *out, const Fields *fields, const Index *index) {
-    out = put_bytes(out, fields->name, (size_t)fields->name_length);
+    out = put_short_bytes(out, fields->name, (size_t)fields->name_length);
     out = put_unsigned(tab(out), (uint32_t)fields->flags);
     out = put_contig(tab(out), fields->place.contig, index);
     out = put_unsigned(tab(out), (uint32_t)(fields->place.position + 1));
@@ -35,28 +29,15 @@ char *put_sam_fields(char *out, const Fields *fields, const Index *index) {
     if (fields->length == 0)
         return PUT_LITERAL(out, "\t*\t*");
     out = put_bytes(tab(out), fields->letters, (size_t)fields->length);
-    return fields->qualities ? put_qualities(tab(out), fields) : PUT_LITERAL(out, "\t*");
-}
-
-static char *put_packed_letters(char *out, const char *text, int count) {
-    const unsigned char *letters = (const unsigned char *)text;
-    for (int i = 0; i + 1 < count; i += 2)
-        *out++ = (char)(seq_nt16_table[letters[i]] << 4 | seq_nt16_table[letters[i + 1]]);
-    if (count % 2)
-        *out++ = (char)(seq_nt16_table[letters[count - 1]] << 4);
-    return out;
+    return fields->qualities
+               ? put_qualities(tab(out), fields->qualities, fields->length, fields->flags & BAM_FREVERSE, 0)
+               : PUT_LITERAL(out, "\t*");
 }
 
 static char *put_bam_qualities(char *out, const Fields *fields) {
     if (!fields->qualities)
         return (char *)memset(out, 0xff, (size_t)fields->length) + fields->length;
-    char *end = put_qualities(out, fields);
-    /* A borrow can only come from the bytes past the end, and runs away from the qualities. */
-    for (; out < end; out += sizeof(uint64_t)) {
-        uint64_t word = load_word(out) - PHRED_OFFSET * EVERY_BYTE;
-        memcpy(out, &word, sizeof word);
-    }
-    return end;
+    return put_qualities(out, fields->qualities, fields->length, fields->flags & BAM_FREVERSE, PHRED_OFFSET);
 }
 
 char *put_bam_fields(char *out, const Fields *fields) {
@@ -73,7 +54,7 @@ char *put_bam_fields(char *out, const Fields *fields) {
         .template_length = fields->template_length,
     };
     out = put_bytes(out, &head, sizeof head);
-    out = put_char(put_bytes(out, fields->name, (size_t)fields->name_length), '\0');
+    out = put_char(put_short_bytes(out, fields->name, (size_t)fields->name_length), '\0');
     for (int i = 0; i < fields->cigar_length; i++) {
         uint32_t operation = fields->cigar[i];
         if (fields->hard_clips && cigar_kind(operation) == CIGAR_SOFT_CLIP)

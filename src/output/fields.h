@@ -28,15 +28,18 @@ char *put_bam_fields(char *out, const Fields *fields);
 static inline char *put_tag_name(char *out, bool binary, const char name[2], char type) {
     if (binary)
         return put_char(put_bytes(out, name, 2), type);
-    const char text[] = {'\t', name[0], name[1], ':', type, ':'};
-    return put_bytes(out, text, sizeof text);
+    const char text[sizeof(uint64_t)] = {'\t', name[0], name[1], ':', type, ':'};
+    return put_bytes(out, text, sizeof text) - 2;
 }
 
 /* In BAM, takes the narrowest type, as htslib does. */
-static inline char *put_number_tag(char *out, bool binary, const char name[2], int32_t number) {
+static inline __attribute__((always_inline)) char *put_number_tag(char *out, bool binary, const char name[2],
+                                                                  int32_t number) {
     if (!binary)
         return put_signed(put_tag_name(out, false, name, 'i'), number);
-    int size = number >= INT8_MIN && number <= UINT8_MAX ? 1 : number >= INT16_MIN && number <= UINT16_MAX ? 2 : 4;
+    if (__builtin_expect(number >= 0 && number <= UINT8_MAX, 1))
+        return put_char(put_tag_name(out, true, name, 'C'), (char)number);
+    int size = number >= INT8_MIN && number < 0 ? 1 : number >= INT16_MIN && number <= UINT16_MAX ? 2 : 4;
     out = put_tag_name(out, true, name, (number < 0 ? "csi" : "CSI")[size / 2]);
     return put_bytes(out, &number, sizeof number) - sizeof number + size;
 }

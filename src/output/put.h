@@ -8,19 +8,18 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as BAM and as text want them");
 
 /* The routines work in whole words, and may scribble on this many bytes past the end that they return. */
-enum { PUT_SLACK = 16 };
+enum { PUT_SLACK = 32 };
 
 #define EVERY_BYTE UINT64_C(0x0101010101010101)
-
-static inline uint64_t load_word(const char *bytes) {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
 
 static inline char *put_bytes(char *out, const void *bytes, size_t count) {
     memcpy(out, bytes, count);
     return out + count;
+}
+
+/* Has no branch on a short length. Reads up to PUT_SLACK bytes past the input. */
+static inline char *put_short_bytes(char *out, const char *bytes, size_t count) {
+    return count <= PUT_SLACK ? put_bytes(out, bytes, PUT_SLACK) - PUT_SLACK + count : put_bytes(out, bytes, count);
 }
 
 #define PUT_LITERAL(out, text) put_bytes(out, text, sizeof(text) - 1)
@@ -28,13 +27,6 @@ static inline char *put_bytes(char *out, const void *bytes, size_t count) {
 static inline char *put_char(char *out, char character) {
     *out = character;
     return out + 1;
-}
-
-/* For short strings, where a library call costs more than the copy. */
-static inline char *put_string(char *out, const char *text) {
-    while (*text)
-        *out++ = *text++;
-    return out;
 }
 
 /* The eight decimal digits of a number below 10^8, one a byte, in reading order. Each step halves all lanes at once,
@@ -47,23 +39,30 @@ static inline uint64_t eight_digits(uint32_t number) {
     return (twos - 10 * tens) << 8 | tens;
 }
 
-/* Has no branch on the number of digits, which can't be predicted. */
-static inline char *put_short_number(char *out, uint32_t number) {
-    uint64_t digits = eight_digits(number);
-    int zeros = lowest_bit(digits | UINT64_C(1) << 56) / 8;
+/* Of a number below 1,000. Like the next, it has no branch on the number of digits, which can't be predicted. */
+static inline char *put_small_number(char *out, uint32_t number) {
+    uint32_t hundreds = number * 41 >> 12, tens = number * 205 >> 11;
+    uint32_t digits = hundreds | (tens - 10 * hundreds) << 8 | (number - 10 * tens) << 16;
+    int zeros = lowest_bit(digits | 1 << 16) / 8;
+    digits = (digits + (uint32_t)('0' * EVERY_BYTE)) >> 8 * zeros;
+    return put_bytes(out, &digits, sizeof digits) - 1 - zeros;
+}
+
+static inline char *put_large_number(char *out, uint32_t number) {
+    const uint32_t nine_digits = 100000000, high = number / nine_digits;
+    out = put_small_number(out, high) - (high == 0);
+    uint64_t digits = eight_digits(number % nine_digits);
+    int zeros = lowest_bit(digits | UINT64_C(1) << 56 | (high != 0)) / 8;
     digits = (digits + '0' * EVERY_BYTE) >> 8 * zeros;
     return put_bytes(out, &digits, sizeof digits) - zeros;
 }
 
-static inline char *put_unsigned(char *out, uint32_t number) {
-    const uint32_t nine_digits = 100000000;
-    if (number < nine_digits)
-        return put_short_number(out, number);
-    uint64_t digits = eight_digits(number % nine_digits) + '0' * EVERY_BYTE;
-    return put_bytes(put_short_number(out, number / nine_digits), &digits, sizeof digits);
+/* Most fields are nearly always small, or nearly always large, so each caller has a branch of its own. */
+static inline __attribute__((always_inline)) char *put_unsigned(char *out, uint32_t number) {
+    return number < 1000 ? put_small_number(out, number) : put_large_number(out, number);
 }
 
-static inline char *put_signed(char *out, int32_t number) {
+static inline __attribute__((always_inline)) char *put_signed(char *out, int32_t number) {
     *out = '-';
     return put_unsigned(out + (number < 0), number < 0 ? 0 - (uint32_t)number : (uint32_t)number);
 }

@@ -2,11 +2,12 @@
 
 #include "differences.h"
 #include "fields.h"
-#include "strand.h"
+#include "prefetch.h"
+#include "sequence.h"
 
 enum {
     PREFETCH_DISTANCE = 8, /* in reads: formatting these takes longer than a miss in the cache and the TLB */
-    RECORD_OVERHEAD = 288, /* bounds a record's numbers, separators, tag names and PUT_SLACK */
+    RECORD_OVERHEAD = 304, /* bounds a record's numbers, separators, tag names and PUT_SLACK */
     ENTRY_OVERHEAD = 32,   /* the same for one entry of SA or XA */
 };
 
@@ -125,7 +126,7 @@ static char *put_entry(char *out, RecordBuilder *builder, const ReadView *view, 
     bool is_part = placement->kind != PLACEMENT_ALTERNATIVE;
     char strand = placement->reverse ? '-' : '+';
     uint32_t position = (uint32_t)placement->position + 1;
-    out = put_char(put_string(out, index_contig_name(builder->index, placement->contig)), ',');
+    out = put_char(stpcpy(out, index_contig_name(builder->index, placement->contig)), ',');
     out = is_part ? put_char(put_char(put_unsigned(out, position), ','), strand)
                   : put_unsigned(put_char(out, strand), position);
     out = put_cigar(put_char(out, ','), view->cigars + placement->cigar, placement->cigar_length, false);
@@ -155,7 +156,7 @@ static char *put_other_placements(char *out, RecordBuilder *builder, const ReadV
     return out;
 }
 
-static char *put_text_tag(char *out, bool binary, const char name[2], const char *text, size_t length) {
+static inline char *put_text_tag(char *out, bool binary, const char name[2], const char *text, size_t length) {
     return end_text_tag(put_bytes(begin_text_tag(out, binary, name), text, length), binary);
 }
 
@@ -169,12 +170,14 @@ static char *put_strand_tags(char *out, bool binary, const Placement *placement)
     return put_text_tag(out, binary, "XG", top ? "CT" : "GA", 2);
 }
 
-static char *put_tags(char *out, RecordBuilder *builder, const ReadView *view, const Placement *placement) {
-    bool binary = builder->binary;
+/* Is inlined for each format, which makes the tags' names and types constants. */
+static inline __attribute__((always_inline)) char *put_tags(char *out, bool binary, RecordBuilder *builder,
+                                                            const ReadView *view, const Placement *placement) {
     if (placement) {
         size_t length = 0;
         out = put_number_tag(out, binary, "NM", find_differences(builder, view, placement, &length));
-        out = put_text_tag(out, binary, "MD", builder->differences.data, length);
+        out =
+            end_text_tag(put_short_bytes(begin_text_tag(out, binary, "MD"), builder->differences.data, length), binary);
     }
     if (view->mate) {
         out = begin_text_tag(out, binary, "MC");
@@ -205,8 +208,10 @@ static bool append_record(RecordBuilder *builder, const ReadView *view, const Pl
     Fields fields;
     set_fields(builder, view, placement, &fields);
     char *start = out->data + out->size;
-    char *end = builder->binary ? put_bam_fields(start, &fields) : put_sam_fields(start, &fields, builder->index);
-    end = end_record(start, put_tags(end, builder, view, placement), builder->binary);
+    char *end = builder->binary
+                    ? put_tags(put_bam_fields(start, &fields), true, builder, view, placement)
+                    : put_tags(put_sam_fields(start, &fields, builder->index), false, builder, view, placement);
+    end = end_record(start, end, builder->binary);
     out->size += (size_t)(end - start);
     return true;
 }
@@ -260,11 +265,20 @@ static bool prepare_read(RecordBuilder *builder, ReadView *view, Error *error) {
     return make_room(&builder->differences, longest_differences, error);
 }
 
+/* A batch's text, and the memory for its records, are far larger than the cache. */
+static void prefetch_text(const char *text, const Read *read, const Buffer *out) {
+    size_t size = read->bases - read->name + 2 * (size_t)read->length + CACHE_LINE;
+    prefetch_bytes(text + read->name, size);
+    prefetch_bytes(out->data + out->size + PREFETCH_DISTANCE * size, size + CACHE_LINE);
+}
+
 bool append_records(RecordBuilder *builder, const ReadBatch *batch, const BatchResults *results, uint32_t number,
                     Buffer *out, Error *error) {
     uint32_t ahead = number + PREFETCH_DISTANCE;
     if (ahead < batch->count && results->reads[ahead].count)
         prefetch_differences(builder->reference, primary_of(results, ahead), batch_reads(batch)[ahead].length);
+    if (ahead < batch->count && out->data)
+        prefetch_text(batch->text.data, &batch_reads(batch)[ahead], out);
     if (builder->read_group != batch->read_group) {
         builder->read_group = batch->read_group;
         builder->read_group_length = batch->read_group ? strlen(batch->read_group) : 0;

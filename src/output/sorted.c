@@ -9,14 +9,14 @@
 #include "layout.h"
 #include "log.h"
 #include "parallel.h"
+#include "prefetch.h"
 #include "unpack.h"
 
 enum {
     PARTS_A_THREAD = 2, /* one being made and one waiting, so a slow part or write doesn't stop the other threads */
     SAM_EXPANSION = 2,  /* text takes up to about this many times BAM's bytes */
     PREFETCH_DISTANCE = 8,
-    USUAL_RECORD_LINES = 6,
-    CACHE_LINE = 64,
+    USUAL_RECORD_BYTES = 384,
 };
 
 typedef struct {
@@ -111,8 +111,8 @@ static bool make_part(const Writing *writing, size_t number, int thread, Part *p
         return false;
     part->bytes.size = speller->blocks = 0;
     for (size_t i = 0; i < sorted.count; i++) {
-        for (int line = 0; line < USUAL_RECORD_LINES && i + PREFETCH_DISTANCE < sorted.count; line++)
-            __builtin_prefetch(sorted.records[i + PREFETCH_DISTANCE].record + line * CACHE_LINE);
+        if (i + PREFETCH_DISTANCE < sorted.count)
+            prefetch_bytes(sorted.records[i + PREFETCH_DISTANCE].record, USUAL_RECORD_BYTES);
         if (!append_record(writing, speller, sorted.records[i].record, part, error))
             return false;
     }

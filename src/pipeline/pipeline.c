@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "avx2.h"
 #include "log.h"
 #include "report.h"
 #include "run.h"
@@ -85,6 +86,7 @@ static bool finish(Run *run, Report *report, Error *error) {
 bool pipeline_run(const RunOptions *options, Error *error) {
     Report report = {.paired = options->output.paired, .started = clock_seconds()};
     Run run = {.options = options};
+    use_avx2 &= options->engine.vectors != VECTORS_PORTABLE;
     const OutputOptions *output = &options->output;
     bool done = run_start(&run, error) && (report.tally = tally_new(run.engines.index, output->statistics_path,
                                                                     output->split_as_secondary, error));

@@ -5,13 +5,13 @@
 
 #include "core/portable.h"
 #include "parallel.h"
+#include "prefetch.h"
 
 enum {
     MIN_TRAY_SIZE = 4096, /* a smaller block hardly compresses, and costs a system call all the same */
     MIN_PILES = 4,        /* a split needs three: below, at and above a key */
     PILES_BEFORE_LARGER_TRAYS = 256,
     LZ4_ACCELERATION = 3, /* on BAM records, 40% faster than its default and 4% larger */
-    CACHE_LINE = 64,
 };
 
 int compare_keys(const void *first, const void *second) {
@@ -113,9 +113,7 @@ bool piles_add(Piles *piles, int thread, size_t pile, uint64_t word, const void 
 
 void piles_prefetch(const Piles *piles, int thread, size_t pile, size_t size) {
     const Hand *hand = &piles->hands[thread];
-    size_t start = hand->trays[pile].size;
-    for (size_t at = start; at < start + size + CACHE_LINE && at < piles->tray_size; at += CACHE_LINE)
-        __builtin_prefetch(tray_contents(piles, hand, pile) + at, 1);
+    prefetch_bytes(tray_contents(piles, hand, pile) + hand->trays[pile].size, size + CACHE_LINE);
 }
 
 static bool empty_hand(void *context, size_t hand, int thread, Error *error) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "buffer.h"
-#include "letters.h"
+#include "mismatches.h"
 #include "statistics.h"
 
 enum {
@@ -110,34 +110,24 @@ static bool reads_through(const Mapping *read, int64_t insert) {
     return false;
 }
 
-/* Whether bisulfite made this letter of a reference base. Both are on the read's strand. */
+/* Whether bisulfite made this letter, on the read's strand, of a base of the forward strand. */
 static bool is_converted(const Mapping *read, char letter, int base) {
-    int converted = converted_base(conversion_on_strand(read->placement->conversion, read->placement->reverse), base);
-    return converted != base && letter == "ACGT"[converted];
+    int converted = converted_base((Conversion)read->placement->conversion, base);
+    return converted != base && letter == (read->placement->reverse ? "TGCA" : "ACGT")[converted];
 }
 
 /* `count` bases from `cycle` on are aligned to the reference from `position` on, backwards on the reverse strand. An
  * ambiguous letter on either side is a mismatch. */
 static void tally_mismatches(const BaseWord *words, const Mapping *read, int cycle, int count, int64_t position,
                              uint64_t *mismatches) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    for (int done = 0; done < count; done += 64) {
-        int size = min_int(count - done, 64);
-        BaseWord bases = bases_from(words, read->placement->reverse ? position + count - done - 64 : position + done);
-        if (read->placement->reverse)
-            bases = (BaseWord){~reverse_bits(bases.low), ~reverse_bits(bases.high), reverse_bits(bases.ambiguous)};
-        for (int at = 0; at < size; at += 8) {
-            uint64_t letters;
-            memcpy(&letters, read->bases + cycle + done + at, sizeof letters);
-            uint64_t differs = (letters ^ spell_bases(spread_byte(bases.low >> at), spread_byte(bases.high >> at))) |
-                               spread_byte(bases.ambiguous >> at);
-            for (differs = (differs + 0x7f * ones) & 0x80 * ones & low_bits(8 * (size - at)); differs;
-                 differs &= differs - 1) {
-                int bit = at + lowest_bit(differs) / 8;
-                mismatches[cycle + done + bit] +=
-                    !is_converted(read, read->bases[cycle + done + bit], base_at(&bases, bit));
-            }
-        }
+    bool reverse = read->placement->reverse;
+    Mismatches found;
+    find_mismatches(words, position, reverse, read->bases + cycle, count, &found);
+    for (int i = 0; i < found.count; i++) {
+        int offset = found.offsets[i];
+        mismatches[cycle + offset] += read->placement->conversion == CONVERSION_NONE ||
+                                      !is_converted(read, read->bases[cycle + offset],
+                                                    base_at(words, position + (reverse ? count - 1 - offset : offset)));
     }
 }
 
@@ -176,12 +166,9 @@ static void tally_mapped(Tally *tally, const Mapping *read, ReadResult result, i
 static void prefetch_reference(const Reference *reference, const Mapping *read) {
     if (!read->placement || read->placement->edits == 0)
         return;
-    int64_t position = reference->contigs[read->placement->contig].start + read->placement->position;
-    __builtin_prefetch(&reference->words[position / 64]);
-    __builtin_prefetch(&reference->words[(position + read->length) / 64 + 1]);
-    __builtin_prefetch(read->bases);
-    __builtin_prefetch(read->bases + read->length / 2);
-    __builtin_prefetch(read->bases + read->length);
+    prefetch_bases(reference->words, reference->contigs[read->placement->contig].start + read->placement->position,
+                   read->length);
+    prefetch_bytes(read->bases, (size_t)read->length + CACHE_LINE);
 }
 
 void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results) {

@@ -4,6 +4,7 @@
 #include <htslib/sam.h>
 #include <zlib.h>
 
+#include "avx2.h"
 #include "index_fixture.h"
 #include "output.h"
 #include "output/bgzf.h"
@@ -364,6 +365,14 @@ static void bam_has_the_bytes_that_htslib_makes_of_the_sam(void **state) {
     index_free(index);
 }
 
+static void the_plain_loops_give_the_same_records(void **state) {
+    bool had_avx2 = use_avx2;
+    use_avx2 = false;
+    sam_is_spelled_as_by_printf(state);
+    bam_has_the_bytes_that_htslib_makes_of_the_sam(state);
+    use_avx2 = had_avx2;
+}
+
 static void numbers_are_spelled_as_by_printf(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 500000; seed++) {
@@ -403,6 +412,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_in_folder(sam_is_spelled_as_by_printf),
         cmocka_unit_test_in_folder(bam_has_the_bytes_that_htslib_makes_of_the_sam),
+        cmocka_unit_test_in_folder(the_plain_loops_give_the_same_records),
         cmocka_unit_test(numbers_are_spelled_as_by_printf),
         cmocka_unit_test_in_folder(noise_fits_bgzf_blocks_at_every_level),
     };

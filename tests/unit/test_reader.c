@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "avx2.h"
 #include "input/comment_tags.h"
 #include "input/fields.h"
 #include "input/parse.h"
@@ -118,6 +119,45 @@ static void every_byte_is_judged_in_every_lane(void **unused) {
             assert_int_equal(copy_name(field + 1, LENGTH, copy, &length, &error), ends || whole);
             assert_int_equal(length, whole ? LENGTH : at);
         }
+}
+
+static void assert_scanned_and_checked_plainly(Scanner scanner, const Record *usual, uint32_t end) {
+    Record record;
+    Error error;
+    char copy[MAX_READ_LENGTH + FIELD_SLACK];
+    size_t name_length = 0;
+    assert_int_equal(scan_record(&scanner, &record), SCAN_RECORD);
+    assert_true(scanner.at == end && scanner.line == 4 && !record.wrapped);
+    assert_true(record.header_length == usual->header_length && record.length == usual->length);
+    assert_true(record.bases == usual->bases && record.qualities == usual->qualities);
+    assert_true(copy_name(scanner.text + 1, record.header_length, copy, &name_length, &error));
+    assert_int_equal(name_length, usual->checked_name_length);
+    assert_true(copy_qualities(scanner.text + record.qualities, record.length, false, copy, &error));
+    assert_true(copy_bases(scanner.text + record.bases, record.length, copy, &error));
+    assert_memory_equal(copy, scanner.text + record.bases, record.length);
+}
+
+static void a_usual_record_with_any_byte_changed_is_judged_as_any_other(void **unused) {
+    (void)unused;
+    static const char *const records[] = {
+        "@a:name:that:is:longer:than:a:vector/1 note\nACGTNACGTNACGTNACGTNACGTNACGTNACG\n+\n"
+        "@+!~IIIIIIIIIIIIIIIIIIIIIIIIIIIII\n",
+        "@a b\nAC\n+a b\nII\n", "@a\nA\n+\nI\n"};
+    static char text[MAX_RECORD_BYTES];
+    if (!use_avx2)
+        skip();
+    for (size_t i = 0; i < sizeof records / sizeof *records; i++)
+        for (size_t at = 0; at < strlen(records[i]); at++)
+            for (int byte = 0; byte < 256; byte++) {
+                memcpy(text, records[i], strlen(records[i]) + 1);
+                text[at] = (char)byte;
+                Scanner before = {.text = text, .end = sizeof text}, after = before;
+                Record usual;
+                if (scan_usual_records(&after, &usual, 1))
+                    assert_scanned_and_checked_plainly(before, &usual, after.at);
+                else
+                    assert_int_not_equal(text[at], records[i][at]);
+            }
 }
 
 static void limits_are_exact(void **unused) {
@@ -313,10 +353,15 @@ static void cancelling_ends_a_wait_on_a_pipe(void **unused) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(single_reads_and_their_faults),      cmocka_unit_test(a_block_may_end_anywhere),
-        cmocka_unit_test(every_byte_is_judged_in_every_lane), cmocka_unit_test(limits_are_exact),
-        cmocka_unit_test(mates_are_matched_by_name),          cmocka_unit_test(comments_give_valid_tags_once),
-        cmocka_unit_test(large_files_in_every_style),         cmocka_unit_test(numbers_pass_32_bits),
+        cmocka_unit_test(single_reads_and_their_faults),
+        cmocka_unit_test(a_block_may_end_anywhere),
+        cmocka_unit_test(every_byte_is_judged_in_every_lane),
+        cmocka_unit_test(limits_are_exact),
+        cmocka_unit_test(mates_are_matched_by_name),
+        cmocka_unit_test(comments_give_valid_tags_once),
+        cmocka_unit_test(large_files_in_every_style),
+        cmocka_unit_test(numbers_pass_32_bits),
+        cmocka_unit_test(a_usual_record_with_any_byte_changed_is_judged_as_any_other),
         cmocka_unit_test(cancelling_ends_a_wait_on_a_pipe),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

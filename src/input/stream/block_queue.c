@@ -4,7 +4,19 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "pages.h"
+
 enum { READ_AHEAD_BYTES = 24 << 20 }; /* two large batches, so that cutting one seldom waits */
+
+enum { SLAB_BLOCKS = 32 };
+
+/* Blocks are made many at a time, as one is too small for huge pages. */
+typedef struct Slab {
+    Pages pages; /* which hold the slab itself */
+    struct Slab *next;
+    int used;
+    Block blocks[SLAB_BLOCKS];
+} Slab;
 
 struct BlockQueue {
     BlockInspector *inspect;
@@ -12,7 +24,8 @@ struct BlockQueue {
     pthread_cond_t has_room, has_block;
     Block *first, *last; /* reserved and not yet taken */
     size_t length, limit;
-    Block *spare, *allocated;
+    Block *spare;
+    Slab *slabs;
     bool finished, failed;
     Error error;
 };
@@ -29,12 +42,15 @@ BlockQueue *block_queue_new(BlockInspector *inspect, Error *error) {
 }
 
 void block_queue_free(BlockQueue *queue) {
-    while (queue && queue->allocated) {
-        Block *block = queue->allocated;
-        queue->allocated = block->next_allocated;
-        buffer_free(&block->notes[0]);
-        buffer_free(&block->notes[1]);
-        free(block);
+    while (queue && queue->slabs) {
+        Slab *slab = queue->slabs;
+        queue->slabs = slab->next;
+        for (Block *block = slab->blocks; block < slab->blocks + slab->used; block++) {
+            buffer_free(&block->notes[0]);
+            buffer_free(&block->notes[1]);
+        }
+        Pages pages = slab->pages;
+        pages_free(&pages);
     }
     free(queue);
 }
@@ -47,19 +63,27 @@ static bool unlock_and_check(BlockQueue *queue, Error *error) {
     return !failed;
 }
 
-static Block *append_block(BlockQueue *queue, Error *error) {
-    Block *block = queue->spare;
-    if (block) {
-        queue->spare = block->next;
-    } else {
-        block = allocate_zeroed(1, sizeof *block, error);
-        if (!block)
+static Block *new_block(BlockQueue *queue, Error *error) {
+    if (!queue->slabs || queue->slabs->used == SLAB_BLOCKS) {
+        Pages pages = {0};
+        if (!pages_reserve(&pages, sizeof(Slab), error))
             return NULL;
-        block->queue = queue;
-        block->text = block->memory + BLOCK_HEADROOM;
-        block->next_allocated = queue->allocated;
-        queue->allocated = block;
+        Slab *slab = pages.data;
+        slab->pages = pages;
+        slab->next = queue->slabs;
+        queue->slabs = slab;
     }
+    Block *block = &queue->slabs->blocks[queue->slabs->used++];
+    block->queue = queue;
+    block->text = block->memory + BLOCK_HEADROOM;
+    return block;
+}
+
+static Block *append_block(BlockQueue *queue, Error *error) {
+    Block *block = queue->spare ? queue->spare : new_block(queue, error);
+    if (!block)
+        return NULL;
+    queue->spare = block->next;
     block->size = 0;
     block->next = NULL;
     block->references = 1;

@@ -1,5 +1,6 @@
 /* Blocks of a file's text, filled by several threads at once and taken by one, in the file's order. */
 #pragma once
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -21,10 +22,10 @@ typedef struct Block {
     Buffer notes[2];       /* the inspector's and the taker's; they stay with the block when it is reused */
 
     BlockQueue *queue;
-    struct Block *next, *next_allocated;
+    struct Block *next;
     atomic_int references;
     bool published;
-    char memory[BLOCK_HEADROOM + BLOCK_BYTES + BLOCK_SLACK];
+    alignas(64) char memory[BLOCK_HEADROOM + BLOCK_BYTES + BLOCK_SLACK];
 } Block;
 
 /* Looks at a block on the thread that filled it, which spares the taker that work. */

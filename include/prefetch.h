@@ -1,0 +1,15 @@
+/* Asking for memory ahead of its use. The bytes needn't exist. */
+#pragma once
+#include <stddef.h>
+
+enum { CACHE_LINE = 64 };
+
+static inline void prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile(""); /* or GCC takes a function that only prefetches for useless, and drops its calls */
+}
+
+static inline void prefetch_bytes(const char *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        prefetch(bytes + at);
+}
