@@ -64,3 +64,10 @@ static inline const uint8_t *record_qualities(const char *record) {
     return (const uint8_t *)record_name(record) + head.name_size + head.cigar_length * sizeof(uint32_t) +
            (head.length + 1) / 2;
 }
+
+/* As bam_aux_get gives it: NULL when the record has no such tag. */
+static inline const uint8_t *record_tag(const char *record, const char name[2]) {
+    const uint8_t *tags = record_qualities(record) + record_head(record).length;
+    bam1_t only_tags = {.data = (uint8_t *)tags, .l_data = (int)(record + record_size(record) - (const char *)tags)};
+    return bam_aux_get(&only_tags, name);
+}

@@ -10,16 +10,7 @@
 #include "output.h"
 #include "parts.h"
 #include "reader.h"
-
-typedef enum {
-    STAGE_READ,
-    STAGE_PARSE,
-    STAGE_CPU, /* seeding or the whole alignment */
-    STAGE_GPU,
-    STAGE_ENCODE,
-    STAGE_WRITE,
-    STAGE_COUNT
-} Stage;
+#include "report.h"
 
 typedef enum {
     SLOT_CUT,     /* its chunk holds the reads */

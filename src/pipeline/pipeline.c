@@ -63,7 +63,7 @@ static bool write_batches(Run *run, Report *report, Error *error) {
         if (!output_write(run->output, &slot->encoded, error))
             return false;
         slot_charge(slot, STAGE_WRITE, &since);
-        report_batch(report, slot);
+        report_batch(report, slot->batch.count, slot->progress);
         flow_put(&run->flow, QUEUE_FREE, slot);
     }
     return false;
@@ -71,16 +71,20 @@ static bool write_batches(Run *run, Report *report, Error *error) {
 
 /* What follows the last batch, once the threads have ended. */
 static bool finish(Run *run, Report *report, Error *error) {
-    RecordSort *sort = output_sort(run->output);
-    report->sort = sort;
-    report->marking_since = clock_seconds();
-    if (sort && !sort_finish(sort, error))
-        return false;
-    report->sorted_output_since = clock_seconds();
+    const RunOptions *options = run->options;
+    InputFacts inputs[MAX_INPUTS];
+    for (int i = 0; i < run->input_count; i++) {
+        const Input *input = &run->inputs[i];
+        const char *const *paths = input->options->reader.paths;
+        inputs[i] = (InputFacts){{paths[0], paths[1]}, input->has_model ? &input->model : NULL, options->has_insert};
+    }
+    RunFacts facts = {.command_line = options->output.command_line,
+                      .index_path = run->index_path,
+                      .inputs = inputs,
+                      .input_count = (size_t)run->input_count};
     int card = run->engines.first_card_deflates ? run->engines.first_card : -1;
-    if (sort && !output_write_sorted(run->output, card, error))
-        return false;
-    return report_to_files(report, run, error) && output_finish(run->output, error);
+    const Orientation *expected = options->settings.pair_mates ? &options->insert.orientation : NULL;
+    return report_finish(report, run->output, card, facts, expected, error);
 }
 
 bool pipeline_run(const RunOptions *options, Error *error) {

@@ -43,20 +43,17 @@ static Text time_left(double elapsed, double progress) {
     return result;
 }
 
-void report_batch(Report *report, const Slot *slot) {
-    report->reads += slot->batch.count;
+void report_batch(Report *report, uint32_t reads, double progress) {
+    report->reads += reads;
     if (!log_progress_is_due(&report->last_line))
         return;
     double now = report->last_line;
     log_progress("%s %ss, %s a second%s", with_commas(fragments(report)).text, unit(report), rate(report, now).text,
-                 time_left(now - report->aligning_since, slot->progress).text);
+                 time_left(now - report->aligning_since, progress).text);
 }
 
-bool report_to_files(Report *report, const Run *run, Error *error) {
-    const RunOptions *options = run->options;
+static bool write_reports(const Report *report, Output *output, RunFacts facts, Error *error) {
     const double *seconds = report->seconds, now = clock_seconds();
-    report->warnings =
-        find_warnings(&report->tally->counters, options->settings.pair_mates ? &options->insert.orientation : NULL);
     const Timing phases[] = {{"total", now - report->started},
                              {"start_up", report->aligning_since - report->started},
                              {"aligning", report->marking_since - report->aligning_since},
@@ -70,24 +67,26 @@ bool report_to_files(Report *report, const Run *run, Error *error) {
                              {"encode", seconds[STAGE_ENCODE]},
                              {"write", seconds[STAGE_WRITE]},
                              {0}};
-    InputFacts inputs[MAX_INPUTS];
-    for (int i = 0; i < run->input_count; i++) {
-        const Input *input = &run->inputs[i];
-        const char *const *paths = input->options->reader.paths;
-        inputs[i] = (InputFacts){{paths[0], paths[1]}, input->has_model ? &input->model : NULL, options->has_insert};
-    }
-    RunFacts facts = {
-        .command_line = options->output.command_line,
-        .index_path = run->index_path,
-        .inputs = inputs,
-        .input_count = (size_t)run->input_count,
-        .tally = report->tally,
-        .duplicates = report->sort ? sort_duplicate_counts(report->sort) : NULL,
-        .warnings = &report->warnings,
-        .phases = phases,
-        .stages = stages,
-    };
-    return output_write_reports(run->output, facts, error);
+    facts.tally = report->tally;
+    facts.duplicates = report->sort ? sort_duplicate_counts(report->sort) : NULL;
+    facts.warnings = &report->warnings;
+    facts.phases = phases;
+    facts.stages = stages;
+    return output_write_reports(output, facts, error);
+}
+
+bool report_finish(Report *report, Output *output, int card, RunFacts facts, const Orientation *expected,
+                   Error *error) {
+    RecordSort *sort = output_sort(output);
+    report->sort = sort;
+    report->marking_since = clock_seconds();
+    if (sort && !sort_finish(sort, error))
+        return false;
+    report->sorted_output_since = clock_seconds();
+    if (sort && !output_write_sorted(output, card, error))
+        return false;
+    report->warnings = find_warnings(&report->tally->counters, expected);
+    return write_reports(report, output, facts, error) && output_finish(output, error);
 }
 
 static void log_sort(const Report *report, double now) {

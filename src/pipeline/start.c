@@ -5,6 +5,7 @@
 #include "log.h"
 #include "parallel.h"
 #include "run.h"
+#include "shard_note.h"
 
 enum {
     /* Long enough to fill the CPU's vectors and hide the queues' cost, and short enough to stay in the cache. */
@@ -72,7 +73,7 @@ void run_cancel_reading(Run *run) {
 }
 
 static bool read_head(const RunOptions *options, Input *input, Error *error) {
-    if (options->batch_size && (options->has_insert || !input->has_model))
+    if (options->batch_size && !options->shard.count && (options->has_insert || !input->has_model))
         return true;
     uint32_t count = 0;
     input->head_chunk = read_chunk_new(error);
@@ -170,6 +171,15 @@ static int count_slots(const Run *run) {
     return count;
 }
 
+static bool note_shard(Run *run, Error *error) {
+    if (!run->options->shard.count)
+        return true;
+    uint32_t checksum = 0;
+    for (const Input *input = run->inputs; input < run->inputs + run->input_count; input++)
+        checksum = checksum_reads(checksum, &input->head);
+    return shard_note_add(&run->header_lines, run->options, run->engines.index, checksum, error);
+}
+
 bool run_start(Run *run, Error *error) {
     /* What a mistake on the command line can break is opened before anything large is loaded. */
     bool bisulfite = run->options->settings.bisulfite != BISULFITE_NONE;
@@ -180,7 +190,7 @@ bool run_start(Run *run, Error *error) {
     if (!load(run, error))
         return false;
     run->batch_reads = choose_batch_reads(run);
-    return flow_init(&run->flow, count_slots(run), error) &&
+    return flow_init(&run->flow, count_slots(run), error) && note_shard(run, error) &&
            output_start(run->output, run->engines.index, run->header_lines.data, error);
 }
 

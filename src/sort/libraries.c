@@ -67,9 +67,7 @@ void libraries_free(Libraries *libraries) {
 size_t group_of(const Libraries *libraries, const char *record) {
     if (libraries->group_count == 0)
         return 0;
-    const uint8_t *tags = record_qualities(record) + record_head(record).length;
-    bam1_t only_tags = {.data = (uint8_t *)tags, .l_data = (int)(record + record_size(record) - (const char *)tags)};
-    const uint8_t *tag = bam_aux_get(&only_tags, "RG");
+    const uint8_t *tag = record_tag(record, "RG");
     Group wanted = {.id = tag ? bam_aux2Z(tag) : NULL};
     const Group *found =
         wanted.id ? bsearch(&wanted, libraries->groups, libraries->group_count, sizeof wanted, compare_ids) : NULL;

@@ -1,0 +1,33 @@
+/* What aligning and merging share: progress while a run lasts, and its end. */
+#pragma once
+#include "output.h"
+
+typedef enum {
+    STAGE_READ,
+    STAGE_PARSE,
+    STAGE_CPU, /* seeding or the whole alignment */
+    STAGE_GPU,
+    STAGE_ENCODE,
+    STAGE_WRITE,
+    STAGE_COUNT
+} Stage;
+
+typedef struct {
+    bool paired;
+    double started, aligning_since, marking_since, sorted_output_since, last_line; /* on clock_seconds */
+    uint64_t reads;                                                                /* so far */
+    Tally *tally; /* the workers' sum, once they have ended */
+    Warnings warnings;
+    const RecordSort *sort; /* or NULL */
+    double seconds[STAGE_COUNT];
+} Report;
+
+/* Counts a batch's reads, and now and then logs the progress, which is from 0 to 1, or negative when unknown. */
+void report_batch(Report *report, uint32_t reads, double progress);
+
+/* What follows the last batch: writes the sorted records, the metrics and the statistics, and ends the files. Of
+ * `facts`, the caller gives the command line, the index and the inputs. `card` is as output_write_sorted takes it, and
+ * `expected` as find_warnings does. */
+MUST_CHECK bool report_finish(Report *report, Output *output, int card, RunFacts facts, const Orientation *expected,
+                              Error *error);
+void report_summary(const Report *report);
