@@ -1,6 +1,7 @@
 /* The log: whole lines on stderr, safe from any thread. */
 #pragma once
 #include <stdbool.h>
+#include <time.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,6 +26,7 @@ bool log_progress_is_due(double *last);
 
 /* Seconds on a monotonic clock, for the log's timings. */
 double clock_seconds(void);
+double seconds_on(clockid_t clock);
 
 /* The ending of a counted noun. */
 static inline const char *plural(long long count) {

@@ -19,7 +19,8 @@ typedef struct {
     Tally *tally; /* the workers' sum, once they have ended */
     Warnings warnings;
     const RecordSort *sort; /* or NULL */
-    double seconds[STAGE_COUNT];
+    double seconds[STAGE_COUNT], cpu_seconds[STAGE_COUNT];
+    double aligning_cpu_seconds; /* of every thread, those that read ahead too; 0 when nothing was aligned */
 } Report;
 
 /* Counts a batch's reads, and now and then logs the progress, which is from 0 to 1, or negative when unknown. */

@@ -1,5 +1,4 @@
 /* The thread that cuts the inputs into batches. */
-#include "log.h"
 #include "run.h"
 
 /* Several inputs take turns of this many reads. A turn is about what a file reads ahead, so all of them inflate at
@@ -110,10 +109,10 @@ void *cutter_main(void *argument) {
         Slot *slot = flow_begin(&run->flow);
         if (!slot)
             break;
-        double since = clock_seconds();
+        Times since = times_now();
         slot->is_trial = false;
         cut(&cutter, slot);
-        slot_charge(slot, STAGE_READ, &since);
+        times_add_since(&slot->spent[STAGE_READ], &since);
         more = slot->state != SLOT_END && slot->state != SLOT_FAILED;
         flow_put(&run->flow, more ? QUEUE_WORK : QUEUE_DONE, slot);
     }

@@ -2,7 +2,6 @@
 #include <sys/prctl.h>
 #include <time.h>
 
-#include "log.h"
 #include "run.h"
 
 enum {
@@ -57,11 +56,11 @@ void *delegator_main(void *argument) {
     Flow *flow = &thread->run->flow;
     (void)prctl(PR_SET_TIMERSLACK, (unsigned long)TIMER_SLACK_NANOSECONDS);
     for (Slot *slot = flow_take(flow, QUEUE_GPU); slot; slot = flow_take(flow, QUEUE_GPU)) {
-        double since = clock_seconds();
+        Times since = times_now();
         Error error;
         if (!keep_busy(flow, thread->gpu, slot, &error))
             flow_stop(flow, &error);
-        thread->busy_seconds += clock_seconds() - since;
+        times_add_since(&thread->busy, &since);
     }
     return NULL;
 }

@@ -95,8 +95,13 @@ void flow_stop(Flow *flow, const Error *error) {
     pthread_mutex_unlock(&flow->lock);
 }
 
-void slot_charge(Slot *slot, Stage stage, double *since) {
-    double now = clock_seconds();
-    slot->seconds[stage] += now - *since;
+Times times_now(void) {
+    return (Times){clock_seconds(), seconds_on(CLOCK_THREAD_CPUTIME_ID)};
+}
+
+void times_add_since(Times *sum, Times *since) {
+    Times now = times_now();
+    sum->wall += now.wall - since->wall;
+    sum->cpu += now.cpu - since->cpu;
     *since = now;
 }

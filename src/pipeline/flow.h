@@ -20,6 +20,11 @@ typedef enum {
     SLOT_FAILED,  /* the input is bad; the error waits its turn, so that the earliest one is reported */
 } SlotState;
 
+/* In seconds: on the clock, and of the calling thread's CPU time. */
+typedef struct {
+    double wall, cpu;
+} Times;
+
 typedef struct Slot {
     struct Slot *next;
     uint64_t number;     /* its batch's place in the run */
@@ -32,8 +37,8 @@ typedef struct Slot {
     Job *job;
     Parts parts;
     EncodedBatch encoded;
-    double progress;             /* as reader_progress, after this batch */
-    double seconds[STAGE_COUNT]; /* added up over all the slot's batches */
+    double progress;          /* as reader_progress, after this batch */
+    Times spent[STAGE_COUNT]; /* added up over all the slot's batches */
     Error error;
 } Slot;
 
@@ -77,5 +82,7 @@ void flow_stop(Flow *flow, const Error *error);
 /* Waits for the next batch in input order. NULL, with `error` filled, when it is bad or a thread has failed. */
 MUST_CHECK Slot *flow_take_done(Flow *flow, Error *error);
 
-/* Charges the time since `*since` to a stage, and restarts the clock. */
-void slot_charge(Slot *slot, Stage stage, double *since);
+Times times_now(void);
+
+/* Adds the time since `*since`, and restarts that clock. */
+void times_add_since(Times *sum, Times *since);

@@ -9,6 +9,8 @@
 #include "report.h"
 #include "run.h"
 
+#define NOTICEABLE_SECONDS 0.25
+
 typedef struct {
     Thread *threads;
     int count;
@@ -38,12 +40,17 @@ static bool start_threads(Crew *crew, Run *run, Error *error) {
     return choose_insert_models(run, error) && add_thread(crew, run, cutter_main, NULL, error);
 }
 
+static void charge(Report *report, Stage stage, Times spent) {
+    report->seconds[stage] += spent.wall;
+    report->cpu_seconds[stage] += spent.cpu;
+}
+
 static void end_threads(Crew *crew, Run *run, Report *report) {
     flow_stop(&run->flow, NULL);
     run_cancel_reading(run);
     for (Thread *thread = crew->threads; crew->count > 0; thread++, crew->count--) {
         pthread_join(thread->handle, NULL);
-        report->seconds[STAGE_GPU] += thread->busy_seconds;
+        charge(report, STAGE_GPU, thread->busy);
         if (thread->tally)
             tally_add(report->tally, thread->tally);
         tally_free(thread->tally);
@@ -51,7 +58,7 @@ static void end_threads(Crew *crew, Run *run, Report *report) {
     free(crew->threads);
     for (int i = 0; i < run->flow.slot_count; i++)
         for (int stage = 0; stage < STAGE_COUNT; stage++)
-            report->seconds[stage] += run->flow.slots[i].seconds[stage];
+            charge(report, (Stage)stage, run->flow.slots[i].spent[stage]);
 }
 
 static bool write_batches(Run *run, Report *report, Error *error) {
@@ -59,10 +66,10 @@ static bool write_batches(Run *run, Report *report, Error *error) {
     for (Slot *slot = flow_take_done(&run->flow, error); slot; slot = flow_take_done(&run->flow, error)) {
         if (slot->state == SLOT_END)
             return true;
-        double since = clock_seconds();
+        Times since = times_now();
         if (!output_write(run->output, &slot->encoded, error))
             return false;
-        slot_charge(slot, STAGE_WRITE, &since);
+        times_add_since(&slot->spent[STAGE_WRITE], &since);
         report_batch(report, slot->batch.count, slot->progress);
         flow_put(&run->flow, QUEUE_FREE, slot);
     }
@@ -96,8 +103,10 @@ bool pipeline_run(const RunOptions *options, Error *error) {
                                                                     output->split_as_secondary, error));
     if (done) {
         Crew crew = {0};
+        double cpu_before = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
         done = start_threads(&crew, &run, error) && write_batches(&run, &report, error);
         end_threads(&crew, &run, &report);
+        report.aligning_cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
         done = done && finish(&run, &report, error);
     }
     if (done) {
@@ -106,6 +115,9 @@ bool pipeline_run(const RunOptions *options, Error *error) {
             gpu_report(run.engines.gpus[i]);
     }
     tally_free(report.tally);
+    double freeing_since = clock_seconds();
     run_free(&run);
+    if (done && (options->engine.profile || clock_seconds() - freeing_since > NOTICEABLE_SECONDS))
+        log_info("freeing memory and temporary files took %.2f s", clock_seconds() - freeing_since);
     return done;
 }

@@ -114,6 +114,22 @@ static void log_counts(const Report *report) {
              with_commas(counts->split).text);
 }
 
+/* What no stage was charged with is nearly all spent by the threads that read and inflate ahead. */
+static void log_cpu_time(const Report *report) {
+    const double *cpu = report->cpu_seconds;
+    double ahead = report->aligning_cpu_seconds;
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        ahead -= cpu[stage];
+    log_info("CPU seconds by stage: read %.2f, parse %.2f, CPU align %.2f, driving GPUs %.2f, encode %.2f, write %.2f; "
+             "and reading ahead %.2f",
+             cpu[STAGE_READ], cpu[STAGE_PARSE], cpu[STAGE_CPU], cpu[STAGE_GPU], cpu[STAGE_ENCODE], cpu[STAGE_WRITE],
+             ahead);
+}
+
+static double in_seconds(struct timeval time) {
+    return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
+}
+
 void report_summary(const Report *report) {
     double now = clock_seconds();
     const double *seconds = report->seconds;
@@ -128,10 +144,12 @@ void report_summary(const Report *report) {
              "write %.2f",
              seconds[STAGE_READ], seconds[STAGE_PARSE], seconds[STAGE_CPU], seconds[STAGE_GPU], seconds[STAGE_ENCODE],
              seconds[STAGE_WRITE]);
-    log_info("host: %.2f s of CPU time, peak memory %.2f GiB",
-             (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                 (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6,
+    log_info("host: %.2f s of CPU time, %.2f of them in the kernel; %s page faults; peak memory %.2f GiB",
+             in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime), in_seconds(usage.ru_stime),
+             with_commas((uint64_t)usage.ru_minflt + (uint64_t)usage.ru_majflt).text,
              (double)usage.ru_maxrss / (1 << 20));
+    if (report->aligning_cpu_seconds > 0)
+        log_cpu_time(report);
     for (int i = 0; i < report->warnings.count; i++)
         log_warning("%s", report->warnings.texts[i]);
 }

@@ -39,10 +39,10 @@ typedef struct {
 typedef struct {
     Run *run;
     pthread_t handle;
-    int number;          /* workers come first */
-    Tally *tally;        /* a worker's; whoever joins it frees this */
-    Gpu *gpu;            /* a delegator's */
-    double busy_seconds; /* how long that card had a batch in flight */
+    int number;   /* workers come first */
+    Tally *tally; /* a worker's; whoever joins it frees this */
+    Gpu *gpu;     /* a delegator's */
+    Times busy;   /* while that card had a batch in flight */
 } Thread;
 
 /* Opens the files and the engines, reads the head, and writes the header. Call run_free even after a failure. */

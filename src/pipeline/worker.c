@@ -1,5 +1,4 @@
 /* The CPU threads: they parse, align or seed, and encode. */
-#include "log.h"
 #include "run.h"
 
 typedef struct {
@@ -27,14 +26,14 @@ static bool prepare(const Run *run, Slot *slot, Error *error) {
 }
 
 /* With a card, that leaves the slot to be aligned there. */
-static bool align(const Worker *worker, Slot *slot, double *since, Error *error) {
+static bool align(const Worker *worker, Slot *slot, Times *since, Error *error) {
     bool on_gpu = worker->run->engines.gpu_count > 0;
     if (!prepare(worker->run, slot, error))
         return false;
-    slot_charge(slot, STAGE_PARSE, since);
+    times_add_since(&slot->spent[STAGE_PARSE], since);
     if (worker->aligner && !(on_gpu ? cpu_seed : cpu_align)(worker->aligner, slot->job, error))
         return false;
-    slot_charge(slot, STAGE_CPU, since);
+    times_add_since(&slot->spent[STAGE_CPU], since);
     slot->state = on_gpu ? SLOT_PARSED : SLOT_ALIGNED;
     return true;
 }
@@ -56,7 +55,7 @@ static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *erro
 
 /* Takes a slot as far as the CPU can, and hands it on. */
 static bool advance(const Worker *worker, Slot *slot, Error *error) {
-    double since = clock_seconds();
+    Times since = times_now();
     if (slot->state == SLOT_CUT)
         parse(slot);
     if (slot->state == SLOT_PARSED && !align(worker, slot, &since, error))
@@ -66,7 +65,7 @@ static bool advance(const Worker *worker, Slot *slot, Error *error) {
         bool is_whole = true;
         if (!encode(worker, slot, &is_whole, error))
             return false;
-        slot_charge(slot, STAGE_ENCODE, &since);
+        times_add_since(&slot->spent[STAGE_ENCODE], &since);
         if (!is_whole) {
             slot->state = SLOT_PARSED;
             next = QUEUE_WORK;

@@ -75,8 +75,12 @@ bool log_progress_is_due(double *last) {
     return true;
 }
 
-double clock_seconds(void) {
+double seconds_on(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double clock_seconds(void) {
+    return seconds_on(CLOCK_MONOTONIC);
 }
