@@ -1,7 +1,8 @@
 # make                  build/aligner, with code for Turing and later cards when nvcc is found
 # make CUDA_ARCHS=90    a quick build for one architecture
 # make NVCC=            the CPU back end alone
-# make install          copy the program to $(DESTDIR)$(PREFIX)/bin
+# make install          the program, man page, completion, manual and workflow, under $(DESTDIR)$(PREFIX)
+# make dist, make deb   a source tarball of the last commit, and a Debian package, in build
 # make simulators       mkgenome, mkreads and score, in build/scripts
 # make lint             formatting and static checks; `scripts/setup.sh ci` installs their tools
 #
@@ -11,6 +12,14 @@
 # make test-gpu         the GPU against the CPU, and compute-sanitizer; needs a card
 BUILD ?= build
 PREFIX ?= /usr/local
+
+# `sudo make install` has another PATH and environment, and must not quietly build another program with them. So each
+# build records its choices, and installing takes those that its own command line doesn't give.
+CHOICES = CC CPPFLAGS CFLAGS LDFLAGS WERROR NVCC NVCCFLAGS $(if $(NVCC),CUDA_ARCHS)
+ifeq ($(MAKECMDGOALS),install)
+-include $(wildcard $(BUILD)/choices.mk)
+endif
+
 CFLAGS ?= -O2 -g
 NVCCFLAGS ?= -O3 -lineinfo
 ifeq ($(origin NVCC),undefined)
@@ -50,10 +59,12 @@ COMPILE_CUDA = $(NVCC) -std=c++17 -Iinclude $(NVCCFLAGS) $(GENCODE) -Xcompiler -
                $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) -MMD -MP
 LINK = $(CC) -pthread $(SANITIZE) $(LDFLAGS)
 
-.PHONY: all simulators install uninstall clean FORCE
+.PHONY: all simulators clean FORCE
 .DELETE_ON_ERROR:
-all: $(BUILD)/aligner
+all: $(BUILD)/aligner $(BUILD)/aligner.1 $(BUILD)/aligner.bash
 simulators: $(SIMULATORS)
+
+shell_quote = '$(subst ','\'',$(1))'
 
 # Each of these files holds the command that its dependants were last built with, and changes only when that does.
 COMMAND_c := $(strip $(COMPILE) $(WIDE_DP_FLAGS) $(foreach set,$(VECTOR_SETS),$(VECTOR_FLAGS_$(set))))
@@ -65,12 +76,14 @@ $$(BUILD)/$(1).command: FORCE
 endif
 $$(BUILD)/$(1).command:
 	@mkdir -p $$(@D)
-	@printf '%s\n' '$$(subst ','\'',$$(COMMAND_$(1)))' >$$@
+	@printf '%s\n' $$(call shell_quote,$$(COMMAND_$(1))) >$$@
 endef
 $(foreach step,c cuda link,$(eval $(call COMMAND_RULE,$(step))))
 
 $(BUILD)/aligner: $(BUILD)/src/cli/main.o $(BUILD)/libaligner.a
 	$(LINK) $^ $(LIBRARIES) -o $@
+	@printf 'define %s\n%s\nendef\n' $(foreach name,$(CHOICES),$(name) $(call shell_quote,$(subst $$,$$$$,$($(name))))) \
+	    >$(BUILD)/choices.mk
 	$(if $(NVCC),,@echo "No nvcc: built the CPU back end alone. The GPU one needs the CUDA Toolkit, 12 or later.")
 
 $(BUILD)/libaligner.a: $(OBJECTS) $(BUILD)/link.command
@@ -103,14 +116,8 @@ $(BUILD)/%.o: %.cu $(BUILD)/cuda.command
 	@mkdir -p $(@D)
 	$(COMPILE_CUDA) -c $< -o $@
 
-install: $(BUILD)/aligner
-	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/aligner"
-
-uninstall:
-	$(RM) "$(DESTDIR)$(PREFIX)/bin/aligner"
-
 clean:
 	$(RM) -r $(BUILD)
 
-include tests/checks.mk
+include scripts/package/package.mk tests/checks.mk
 -include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(BUILD)/src/cli/main.d $(wildcard $(BUILD)/scripts/simulate/*.d)

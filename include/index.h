@@ -38,6 +38,15 @@ size_t stem_length(const char *index_path);
  * The caller owns the result. On failure, fills `error` and returns NULL. */
 MUST_CHECK Index *index_open(const char *path, int threads, Error *error);
 
+typedef struct {
+    uint32_t format_version, contigs, alt_contigs;
+    uint64_t bases, file_bytes;
+    uint64_t reference_bytes; /* the part of the file that index_open loads; index_load_fm loads the rest */
+    bool bisulfite;
+} IndexSummary;
+
+IndexSummary index_summary(const Index *index);
+
 /* Refuses a bisulfite index for ordinary reads, and the reverse. */
 MUST_CHECK bool index_check_kind(const Index *index, bool bisulfite, Error *error);
 

@@ -25,7 +25,11 @@ ADDRESS_BUILD = BUILD=$(BUILD)/address $(SANITIZED) WIDE_DP_FLAGS=-fno-sanitize=
                 SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 THREAD_BUILD = BUILD=$(BUILD)/thread $(SANITIZED) WIDE_DP_FLAGS=-fno-sanitize=thread SANITIZE=-fsanitize=thread
 
-test-programs: $(BUILD)/aligner $(UNIT_TESTS)
+test-programs: all $(UNIT_TESTS) $(if $(NVCC),$(BUILD)/tests/mock/aligner)
+
+# The program, with made-up cards in place of the CUDA runtime's: of two definitions, the linker takes the first.
+$(BUILD)/tests/mock/aligner: $(BUILD)/tests/mock/cards.o $(BUILD)/src/cli/main.o $(BUILD)/libaligner.a
+	$(LINK) -Wl,--allow-multiple-definition $^ $(LIBRARIES) -o $@
 
 demo:
 	@bash scripts/setup.sh build

@@ -3,7 +3,6 @@
 #include <getopt.h>
 #include <string.h>
 
-#include "bwa.h"
 #include "core/portable.h"
 
 enum {
@@ -70,17 +69,23 @@ static bool refuse_option(CommandId command, const char *word, Error *error) {
     return FAIL(error, "unknown option '%.*s'; see 'aligner %s --help'", shown, word, command_name);
 }
 
-/* The table as getopt_long wants it. */
+/* The tables as getopt_long wants them. */
 typedef struct {
-    char letters[2 * OPTION_COUNT + 2 + BWA_LETTERS_SIZE];
+    char letters[2 * LETTERS]; /* each may take a colon */
     struct option names[OPTION_COUNT + 1];
-    OptionId by_letter[FIRST_LONG_CODE];
+    OptionId by_letter[LETTERS];
+    bool is_bwa_letter[LETTERS];
 } Grammar;
+
+static void add_letter(Grammar *grammar, char letter, bool takes_value) {
+    char *end = grammar->letters + strlen(grammar->letters);
+    end[0] = letter;
+    end[1] = takes_value ? ':' : '\0';
+}
 
 static void build_grammar(CommandId command, Grammar *grammar) {
     /* '-' returns operands in place, whatever POSIXLY_CORRECT says; ':' tells a missing value from a wrong option. */
     *grammar = (Grammar){.letters = "-:"};
-    char *letter = grammar->letters + strlen(grammar->letters);
     struct option *name = grammar->names;
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         const Option *option = &OPTIONS[id];
@@ -88,17 +93,20 @@ static void build_grammar(CommandId command, Grammar *grammar) {
             continue;
         *name++ = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
                                   FIRST_LONG_CODE + (int)id};
-        if (!letter_of(command, option))
-            continue;
-        grammar->by_letter[(unsigned char)option->letter] = id;
-        *letter++ = option->letter;
-        if (option->value)
-            *letter++ = ':';
+        if (letter_of(command, option)) {
+            grammar->by_letter[(unsigned char)option->letter] = id;
+            add_letter(grammar, option->letter, option->value);
+        }
     }
-    if (command == COMMAND_MEM) {
-        put_bwa_letters(letter);
-        grammar->by_letter['f'] = OPTION_OUTPUT;
+    if (command != COMMAND_MEM)
+        return;
+    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++) {
+        grammar->is_bwa_letter[(unsigned char)option->letter] = true;
+        add_letter(grammar, option->letter, option->value);
     }
+    /* bwa's -f is another name for -o. */
+    grammar->is_bwa_letter['f'] = false;
+    grammar->by_letter['f'] = OPTION_OUTPUT;
 }
 
 /* getopt_long also takes abbreviations, which would break whenever an option is added. */
@@ -133,11 +141,11 @@ static bool parse_options(int count, char **words, Arguments *arguments, Error *
         }
         if (code == ':')
             return FAIL(error, "%s needs a value; see 'aligner %s --help'", word, words[0]);
-        if (arguments->command == COMMAND_MEM && code != 'f' && is_bwa_letter(code)) {
+        bool is_long = code >= FIRST_LONG_CODE;
+        if (!is_long && grammar.is_bwa_letter[code]) {
             arguments->bwa_values[code] = optarg ? optarg : "";
             continue;
         }
-        bool is_long = code >= FIRST_LONG_CODE;
         OptionId id = is_long ? (OptionId)(code - FIRST_LONG_CODE) : grammar.by_letter[code];
         if (code == '?' || (is_long && !is_spelled_out(word, &OPTIONS[id])))
             return refuse_option(arguments->command, word, error);
@@ -162,8 +170,8 @@ bool arguments_parse(int count, char **words, Arguments *arguments, Error *error
                     arguments->operands[0]);
     if (given(arguments, OPTION_HELP) || (files >= command->min_operands && files <= command->max_operands))
         return true;
-    return FAIL(error, "%d file name%s given; usage: aligner %s [options] %s%s", files, files == 1 ? " was" : "s were",
-                command->name, command->operands,
+    return FAIL(error, "%d file name%s given; usage: aligner %s %s%s", files, files == 1 ? " was" : "s were",
+                command->name, command->usage,
                 files > 0 && command_takes(arguments->command, &OPTIONS[OPTION_INDEX]) ? " (-x names the reference)"
                                                                                        : "");
 }

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "bwa.h"
-
 enum { HELP_COLUMN = 32, LINE_WIDTH = 100 };
 
 void print_overview(FILE *file) {
@@ -15,16 +13,16 @@ void print_overview(FILE *file) {
                 "Commands:\n",
                 file);
     for (const Command *command = COMMANDS; command < COMMANDS + COMMAND_COUNT; command++)
-        (void)fprintf(file, "  %-8s%-22s%s\n", command->name, command->operands, command->summary);
+        (void)fprintf(file, "  %-8s%-32s%s\n", command->name, command->usage, command->summary);
     (void)fputs("\n'aligner COMMAND --help' lists a command's options, and 'aligner --version' prints the version.\n\n"
-                "Exit status:\n"
-                "  0  success: the output is whole\n"
-                "  1  the run failed: an input, the index, the output, the GPU or memory\n"
-                "  2  the command line is wrong\n",
+                "Exit status:\n",
                 file);
+    for (int status = 0; status < EXIT_STATUS_COUNT; status++)
+        (void)fprintf(file, "  %d  %s\n", status, EXIT_MEANINGS[status]);
 }
 
-void print_explanation(FILE *file, const char *text, int column) {
+/* Ends an option's line, which has reached `column`, with its wrapped help. */
+static void print_explanation(FILE *file, const char *text, int column) {
     if (column + 2 > HELP_COLUMN) {
         (void)fputc('\n', file);
         column = 0;
@@ -49,10 +47,23 @@ static void print_option(FILE *file, CommandId command, const Option *option) {
     print_explanation(file, option->help, column);
 }
 
+static void print_bwa_options(FILE *file) {
+    (void)fputs("\nFurther options of bwa mem:\n", file);
+    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++)
+        if (!option->is_refused)
+            print_explanation(file, option->text,
+                              fprintf(file, "  -%c %s", option->letter, option->value ? option->value : ""));
+    (void)fputs("\nRefused, unless they have bwa's default:\n ", file);
+    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++)
+        if (option->is_refused)
+            (void)fprintf(file, " -%c", option->letter);
+    (void)fputc('\n', file);
+}
+
 void print_command_help(FILE *file, CommandId id) {
     const Command *command = &COMMANDS[id];
-    (void)fprintf(file, "Usage: aligner %s [options] %s\n\n%s. Defaults are in brackets.\n%s\n\nExample:\n  %s\n",
-                  command->name, command->operands, command->summary, command->details, command->example);
+    (void)fprintf(file, "Usage: aligner %s %s\n\n%s. Defaults are in brackets.\n%s\n\nExample:\n  %s\n", command->name,
+                  command->usage, command->summary, command->details, command->example);
     const char *heading = NULL;
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
         if (id == COMMAND_MEM && option == &OPTIONS[OPTION_DEVICE])

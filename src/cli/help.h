@@ -4,8 +4,5 @@
 
 #include "table.h"
 
-/* Ends an option's line, which has reached `column`, with its wrapped help. */
-void print_explanation(FILE *file, const char *text, int column);
-
 void print_overview(FILE *file);
 void print_command_help(FILE *file, CommandId id);

@@ -43,11 +43,16 @@ static ExitStatus run(int count, char **words, const char *command_line, Error *
         print_command_help(stdout, arguments.command);
         return finish_printing(error);
     }
-    if (arguments.command == COMMAND_INDEX)
+    switch (arguments.command) {
+    case COMMAND_INDEX:
         return index_command(&arguments, error);
-    if (arguments.command == COMMAND_MERGE)
+    case COMMAND_MERGE:
         return merge_command(&arguments, command_line, error);
-    return align_command(&arguments, command_line, error);
+    case COMMAND_INFO:
+        return info_command(&arguments, error) == EXIT_OK ? finish_printing(error) : EXIT_FAILED;
+    default:
+        return align_command(&arguments, command_line, error);
+    }
 }
 
 /* Were standard error closed, the first file opened would take its number, and the log with it. Each stand-in is open

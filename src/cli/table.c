@@ -4,22 +4,25 @@
 #include <stddef.h>
 
 const Command COMMANDS[COMMAND_COUNT] = {
-    [COMMAND_INDEX] = {"index", "ref.fa", "Index a reference genome",
+    [COMMAND_INDEX] = {"index", "[options] ref.fa", "Index a reference genome",
                        "The FASTA file may be gzipped. The index is one file, and is all that alignment needs.",
                        "aligner index ref.fa", 1, 1},
-    [COMMAND_SINGLE] = {"single", "reads.fq", "Align single reads",
+    [COMMAND_SINGLE] = {"single", "[options] reads.fq", "Align single reads",
                         "Reads are FASTQ or FASTA, plain or gzipped, or unaligned BAM or CRAM; - is standard input.",
                         "aligner single -x ref.fa reads.fq.gz -o out.bam", 1, 1},
-    [COMMAND_PAIR] = {"pair", "r1.fq r2.fq", "Align paired reads",
+    [COMMAND_PAIR] = {"pair", "[options] r1.fq r2.fq", "Align paired reads",
                       "Reads are FASTQ or FASTA, plain or gzipped, or unaligned BAM or CRAM; - is standard input.",
                       "aligner pair -x ref.fa r1.fq.gz r2.fq.gz -R '@RG\\tID:lane1\\tSM:sample' -o out.bam", 1, 2},
     [COMMAND_MEM] =
-        {"mem", "ref.fa r1.fq [r2.fq]", "Align reads with bwa mem's command line",
+        {"mem", "[options] ref.fa r1.fq [r2.fq]", "Align reads with bwa mem's command line",
          "The reference needs this program's index: aligner index ref.fa. bwa's own can't be used.",
          "aligner mem -Y -R '@RG\\tID:lane1\\tSM:sample' ref.fa r1.fq.gz r2.fq.gz | samtools sort -o out.bam", 2, 3},
-    [COMMAND_MERGE] = {"merge", "shard1.bam ...", "Join shards into one sorted, indexed file",
+    [COMMAND_MERGE] = {"merge", "[options] shard1.bam ...", "Join shards into one sorted, indexed file",
                        "The files are the unsorted BAMs of one sample's --shard I/N runs.",
                        "aligner merge -x ref.fa --markdup shard1.bam shard2.bam -o out.bam", 1, INT_MAX},
+    [COMMAND_INFO] = {"info", "[options]", "Describe this build, the cards in view and an index",
+                      "It needs no driver and no index, and says why when it finds none.", "aligner info -x ref.fa", 0,
+                      0},
 };
 
 enum {
@@ -30,19 +33,21 @@ enum {
     ALIGN = NATIVE | PAIRS,
     MERGE = 1 << COMMAND_MERGE,
     WRITE = ALIGN | MERGE, /* those that write records */
-    ALL = INDEX | WRITE,
+    WORK = INDEX | WRITE,  /* those that keep threads or a card busy */
+    INFO = 1 << COMMAND_INFO,
+    ALL = WORK | INFO,
 };
 
 /* Choices are in the order of the enum that they set. */
 // clang-format off
 const Option OPTIONS[OPTION_COUNT] = {
-    [OPTION_INDEX] = {"index", 'x', NATIVE | MERGE, "FILE",
+    [OPTION_INDEX] = {"index", 'x', NATIVE | MERGE | INFO, "FILE",
         "The reference or its index file [ALIGNER_INDEX, else the only index in this folder]", "Common options"},
     [OPTION_OUTPUT] = {"output", 'o', WRITE, "FILE",
         "Where to write; .bam and .cram choose the format [SAM on standard output]", NULL},
     [OPTION_INDEX_OUTPUT] = {"output", 'o', INDEX, "FILE",
         "Where to write the index [the FASTA's name with .alx added]", NULL},
-    [OPTION_THREADS] = {"threads", 't', ALL, "N",
+    [OPTION_THREADS] = {"threads", 't', WORK, "N",
         "CPU threads [the cores that this process may use]", NULL},
     [OPTION_READ_GROUP] = {"read-group", 'R', ALIGN, "LINE",
         "Read group for the header and every record, such as '@RG\\tID:lane1\\tSM:sample'", NULL},
@@ -51,11 +56,11 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_HELP] = {"help", 'h', ALL, NULL,
         "Show this help", NULL},
 
-    [OPTION_DEVICE] = {"device", 0, ALL, "auto|gpu|cpu",
+    [OPTION_DEVICE] = {"device", 0, WORK, "auto|gpu|cpu",
         "auto takes a GPU when there is one; the results are the same on each [auto]", "Devices"},
-    [OPTION_GPUS] = {"gpus", 0, ALL, "LIST",
+    [OPTION_GPUS] = {"gpus", 0, WORK, "LIST",
         "Card numbers, such as 0,1, or all; indexing uses the first [0]", NULL},
-    [OPTION_GPU_MEMORY] = {"gpu-memory", 0, ALL, "SIZE",
+    [OPTION_GPU_MEMORY] = {"gpu-memory", 0, WORK, "SIZE",
         "A cap on each card, such as 14G [its free memory]", NULL},
     [OPTION_SEEDING] = {"seeding", 0, ALIGN, "auto|gpu|cpu",
         "Where seeding runs; auto takes the card when the index fits on it [auto]", NULL},
@@ -147,9 +152,11 @@ const Option OPTIONS[OPTION_COUNT] = {
 
     [OPTION_INDEX_BISULFITE] = {"bisulfite", 0, INDEX, NULL,
         "Build the index for bisulfite reads, whose name ends in .alxb", "Bisulfite"},
+    [OPTION_INFO_BISULFITE] = {"bisulfite", 0, INFO, NULL,
+        "Describe the reference's bisulfite index", NULL},
     [OPTION_BISULFITE] = {"bisulfite", 0, ALIGN, NULL,
         "Align a directional bisulfite or EM-seq library, with the index from 'index --bisulfite'; -k becomes 24",
-        "Bisulfite"},
+        NULL},
     [OPTION_NON_DIRECTIONAL] = {"non-directional", 0, ALIGN, NULL,
         "With --bisulfite: read 1 may be a treated strand or its complement", NULL},
     [OPTION_PBAT] = {"pbat", 0, ALIGN, NULL,
@@ -171,3 +178,48 @@ const Option OPTIONS[OPTION_COUNT] = {
         "Time each kernel, with one batch in flight", NULL},
 };
 // clang-format on
+
+#define OWN_SEARCH "it tunes bwa's own search, which this program doesn't share"
+
+// clang-format off
+const BwaOption BWA_OPTIONS[] = {
+    {'p', NULL, "Neighbours with one name are mates, and other reads are single; a second file is ignored", false, NULL},
+    {'S', NULL, "Don't look for a mate beside its partner", false, NULL},
+    {'P', NULL, "Place each mate by itself, and flag no pair as proper", false, NULL},
+    {'5', NULL, "Of a split read's parts, the one nearest its 5' end is primary", false, NULL},
+    {'j', NULL, "Treat ALT contigs as part of the primary assembly", false, NULL},
+    {'a', NULL, "The same as --report all-valid --max-hits 1000", false, NULL},
+    {'h', "N", "List up to N near-equal hits in XA [5]", false, NULL},
+    {'I', "MEAN[,SD[,MAX[,MIN]]]", "The insert size of inward-facing mates [inferred]", false, NULL},
+    {'f', "FILE", "The same as -o", false, NULL},
+    {'v', "N", "Log only errors (1), also warnings (2), or everything (3 and up) [3]", false, NULL},
+    {'K', "N", "No effect: records never depend on the batch size", false, NULL},
+    {'q', NULL, "No effect: a supplementary record's MAPQ is never lowered to the primary one's", false, NULL},
+    {'1', NULL, "No effect: reading has its own threads", false, NULL},
+
+    {'w', "N", OWN_SEARCH, true, "100"},
+    {'d', "N", OWN_SEARCH, true, "100"},
+    {'r', "N", OWN_SEARCH, true, "1.5"},
+    {'y', "N", OWN_SEARCH, true, "20"},
+    {'c', "N", OWN_SEARCH, true, "500"},
+    {'D', "N", OWN_SEARCH, true, "0.5"},
+    {'W', "N", OWN_SEARCH, true, "0"},
+    {'m', "N", OWN_SEARCH, true, "50"},
+    {'s', "N", OWN_SEARCH, true, "10"},
+    {'G', "N", OWN_SEARCH, true, "10000"},
+    {'N', "N", OWN_SEARCH, true, NULL},
+    {'X', "N", OWN_SEARCH, true, "0.5"},
+    {'Q', "N", "it tunes bwa's own formula for MAPQ", true, "50"},
+    {'z', "N", "XA always lists the hits with 80% of the best score", true, "0.8"},
+    {'x', "TYPE", "its presets are for long reads and contigs", true, NULL},
+    {'V', NULL, "the index doesn't keep the FASTA's comments, so there is no XR tag", true, NULL},
+    {'u', NULL, "there is no XB tag", true, NULL},
+    {0},
+};
+// clang-format on
+
+const char *const EXIT_MEANINGS[EXIT_STATUS_COUNT] = {
+    [EXIT_OK] = "success: the output is whole",
+    [EXIT_FAILED] = "the run failed: an input, the index, the output, the GPU or memory",
+    [EXIT_USAGE] = "the command line is wrong",
+};

@@ -1,12 +1,20 @@
-/* The commands and their options. Parsing, --help and suggestions all read these tables. */
+/* The commands and their options. Parsing, --help, the man page and the bash completion all read these tables. */
 #pragma once
 #include <stdbool.h>
 
-typedef enum { COMMAND_INDEX, COMMAND_SINGLE, COMMAND_PAIR, COMMAND_MEM, COMMAND_MERGE, COMMAND_COUNT } CommandId;
+typedef enum {
+    COMMAND_INDEX,
+    COMMAND_SINGLE,
+    COMMAND_PAIR,
+    COMMAND_MEM,
+    COMMAND_MERGE,
+    COMMAND_INFO,
+    COMMAND_COUNT
+} CommandId;
 
 typedef struct {
     const char *name;
-    const char *operands;
+    const char *usage; /* what follows the name */
     const char *summary;
     const char *details;
     const char *example;
@@ -73,6 +81,7 @@ typedef enum {
     OPTION_MAX_MISMATCHES,
 
     OPTION_INDEX_BISULFITE,
+    OPTION_INFO_BISULFITE,
     OPTION_BISULFITE,
     OPTION_NON_DIRECTIONAL,
     OPTION_PBAT,
@@ -96,8 +105,22 @@ typedef struct {
     const char *section; /* the heading that opens at this option, or NULL */
 } Option;
 
+/* An option that only bwa mem has. */
+typedef struct {
+    char letter;
+    const char *value; /* what --help calls it; NULL for a switch */
+    const char *text;  /* its help or, for an option that is refused, the reason */
+    bool is_refused;
+    const char *harmless; /* the value that is accepted all the same: bwa's default */
+} BwaOption;
+
+typedef enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 } ExitStatus;
+enum { EXIT_STATUS_COUNT = EXIT_USAGE + 1 };
+
 extern const Command COMMANDS[COMMAND_COUNT];
 extern const Option OPTIONS[OPTION_COUNT];
+extern const BwaOption BWA_OPTIONS[]; /* ends with a letter of 0 */
+extern const char *const EXIT_MEANINGS[EXIT_STATUS_COUNT];
 
 static inline bool command_takes(CommandId command, const Option *option) {
     return option->commands >> command & 1;

@@ -84,8 +84,25 @@ Index *index_open(const char *path, int threads, Error *error) {
     return index;
 }
 
+static bool is_bisulfite(const Index *index) {
+    return index->file.header.flags & INDEX_FLAG_BISULFITE;
+}
+
+IndexSummary index_summary(const Index *index) {
+    IndexSummary summary = {.format_version = index->file.header.version,
+                            .contigs = index->reference.contig_count,
+                            .file_bytes = index->file.bytes,
+                            .reference_bytes = index->file.sections[SECTION_BLOCKS].offset,
+                            .bisulfite = is_bisulfite(index)};
+    for (uint32_t i = 0; i < summary.contigs; i++) {
+        summary.bases += (uint64_t)index->reference.contigs[i].length;
+        summary.alt_contigs += index->reference.contigs[i].is_alt != 0;
+    }
+    return summary;
+}
+
 bool index_check_kind(const Index *index, bool bisulfite, Error *error) {
-    if (bisulfite == ((index->file.header.flags & INDEX_FLAG_BISULFITE) != 0))
+    if (bisulfite == is_bisulfite(index))
         return true;
     if (bisulfite)
         return FAIL(error, "%s is not a bisulfite index; build one with: aligner index --bisulfite REFERENCE.fa",

@@ -1,4 +1,4 @@
-"""The Makefile's promises, tried with a compiler that only makes empty files."""
+"""The Makefile's promises, tried with a compiler whose programs do nothing."""
 import os
 import subprocess
 
@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow  # the program isn't run, so a sanitizer has nothi
 
 FAKE_COMPILER = """#!/bin/sh
 case $1 in --list-gpu-arch) printf 'compute_%s\\n' 50 75 80 86 89 90 ;; esac
-while [ $# -gt 1 ]; do [ "$1" = -o ] && : >"$2"; shift; done
+while [ $# -gt 1 ]; do [ "$1" = -o ] && echo '#!/bin/sh' >"$2" && chmod +x "$2"; shift; done
 exit 0
 """
 
@@ -57,10 +57,25 @@ def test_an_older_toolkit_gets_the_architectures_that_it_knows(make):
     assert "sm_50" not in commands and "sm_100" not in commands
 
 
-def test_install_copies_the_program_and_installs_no_package(make, tmp_path):
-    where = (f"DESTDIR={tmp_path}/staged root", "PREFIX=/opt/x")
+def files_under(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+
+
+def test_uninstall_removes_what_install_copied_and_nothing_else(make, tmp_path):
+    where, prefix = (f"DESTDIR={tmp_path}/staged root", "PREFIX=/opt/x"), tmp_path / "staged root/opt/x"
     commands = make("install", *where)
-    assert os.access(tmp_path / "staged root/opt/x/bin/aligner", os.X_OK)
+    assert os.access(prefix / "bin/aligner", os.X_OK)
+    assert {"share/man/man1/aligner.1", "share/bash-completion/completions/aligner"} < files_under(prefix)
     assert "setup.sh" not in make("--dry-run", "--always-make", "install") + commands
+    (prefix / "share/doc/aligner/mine.txt").touch()
     make("uninstall", *where)
-    assert not (tmp_path / "staged root/opt/x/bin/aligner").exists()
+    assert files_under(prefix) == {"share/doc/aligner/mine.txt"}
+    assert not (prefix / "share/doc/aligner/docs").exists() and not (prefix / "share/aligner").exists()
+
+
+@pytest.mark.parametrize("cuda", [True, False])
+def test_install_takes_the_program_as_it_was_built(make, tmp_path, cuda):
+    make("CUDA_ARCHS=90", "CFLAGS=-O1 -DWORDS='\"a, #b\"'", "LDFLAGS=-Wl,-rpath,'$$ORIGIN'", cuda=cuda)
+    bare = ["make", "install", f"BUILD={tmp_path}/build", f"PREFIX={tmp_path}/prefix"]
+    assert rebuilt(subprocess.check_output(bare, cwd=ROOT, env={"PATH": os.environ["PATH"]}, text=True)) == set()
+    assert "c" in rebuilt(make("install", bare[-1], "CFLAGS=-O3"))

@@ -1,7 +1,9 @@
 """What the program says and does when it can't use a GPU."""
+import subprocess
+
 import pytest
 
-from harness import Read, fails, parse_sam, run, tool, write_fastq
+from harness import ALIGNER, Read, fails, parse_sam, run, tool, write_fastq
 
 HIDDEN = {"CUDA_VISIBLE_DEVICES": ""}
 OLD_DRIVER = """
@@ -31,3 +33,31 @@ def test_an_old_driver_is_named_as_such(job, tmp_path):
         pytest.skip("this build has no GPU code")
     tool("cc", "-shared", "-fPIC", "-x", "c", "-", "-o", tmp_path / "libcuda.so.1", input=OLD_DRIVER)
     assert "too old: it runs CUDA 11.4" in fails(*job, "--device", "gpu", env={"LD_LIBRARY_PATH": tmp_path})
+
+
+def with_made_up_cards(*arguments, **options):
+    """Runs the program as it is linked with tests/mock/cards.cu, where card 0 is too old."""
+    program = ALIGNER.parent / "tests/mock/aligner"
+    if "CUDA: none" in run("info", status=None).stdout:
+        pytest.skip("this build has no GPU code")
+    return subprocess.run([*map(str, (program, *arguments))], capture_output=True, text=True, **options)
+
+
+def test_an_unsupported_card_is_named_as_such(job):
+    message = "GPU 0 (Old card) is not supported: this build has no code for compute capability 6.1"
+    asked = with_made_up_cards(*job, "--device", "gpu")
+    assert (asked.returncode, asked.stdout) == (1, "") and message in asked.stderr
+    auto = with_made_up_cards(*job)
+    assert auto.returncode == 0 and message in auto.stderr and "device: CPU" in auto.stderr
+    assert parse_sam(auto.stdout)[0].place == ("chr1", 50, "+")
+
+
+def test_a_card_that_is_not_there_is_refused(job):
+    result = with_made_up_cards(*job, "--gpus", "2")
+    assert result.returncode == 1 and "there is no GPU 2: the cards in view are 0 to 1" in result.stderr
+
+
+def test_info_lists_each_card(tmp_path):
+    text = with_made_up_cards("info", cwd=tmp_path).stdout
+    assert "cards: 2\nGPU 0: unusable (GPU 0 (Old card) is not supported" in text
+    assert "GPU 1: New card, 1 of 16384 MiB free\n" in text
