@@ -30,6 +30,8 @@ test-programs: all $(UNIT_TESTS) $(if $(NVCC),$(BUILD)/tests/mock/aligner)
 # The program, with made-up cards in place of the CUDA runtime's: of two definitions, the linker takes the first.
 $(BUILD)/tests/mock/aligner: $(BUILD)/tests/mock/cards.o $(BUILD)/src/cli/main.o $(BUILD)/libaligner.a
 	$(LINK) -Wl,--allow-multiple-definition $^ $(LIBRARIES) -o $@
+# As plain C++, because under CUDA the toolkit's headers define some of these calls for kernels.
+$(BUILD)/tests/mock/cards.o: COMPILE_CUDA = $(NVCC) -x c++
 
 demo:
 	@bash scripts/setup.sh build

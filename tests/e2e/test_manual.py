@@ -17,7 +17,8 @@ def commands():
 def options_in_help(*names):
     """Each as it is declared, such as "-t, --threads N"."""
     text = "".join(run(name, "--help").stdout for name in names)
-    return set(re.findall(r"(?m)^ {2,6}((?:-\w, )?--[a-z0-9-]+(?: \S+)?)(?:  |$)", text))
+    found = re.findall(r"(?m)^ {2,6}((?:-\w, )?--[a-z0-9-]+(?: \S+)?)(?:  |$)", text)
+    return {"-h, --help" if option == "--help" else option for option in found}  # `mem` has another -h
 
 
 def letters_of_mem():
@@ -33,7 +34,7 @@ def first_cells(text):
 
 def test_usage_md_lists_exactly_the_options():
     text = (ROOT / "docs/usage.md").read_text()
-    in_help = options_in_help(*commands()) - {"--help"}  # that of `mem`, which has no -h
+    in_help = options_in_help(*commands())
     listed = {cell.replace("`", "") for cell in first_cells(text)}
     # These two have a row for each choice.
     presets = "|".join(re.findall(r"(?m)^\| `--preset (\w+)`", text))

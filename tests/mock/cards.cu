@@ -1,5 +1,6 @@
 /* The calls of the CUDA runtime that finding a card needs, for two made-up cards. The build has no code for card 0. */
 #include <cstdio>
+#include <cuda_runtime_api.h>
 
 static int current_card;
 
