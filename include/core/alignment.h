@@ -50,7 +50,7 @@ HOST_DEVICE Alignment ungapped_alignment(uint32_t read, uint32_t contig, bool re
     alignment.role = ROLE_CONTENDER;
     alignment.kind = NOT_PLACED;
     alignment.reverse = reverse;
-
+    alignment.alone = false;
     return alignment;
 }
 

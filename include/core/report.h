@@ -14,8 +14,8 @@ HOST_DEVICE bool outranks(const Work *work, const Alignment *a, int a_weight, co
     return alignment_tie_breaker(work, a) > alignment_tie_breaker(work, b);
 }
 
-HOST_DEVICE bool is_free(const Work *work, const Alignment *alignment) {
-    return is_weighed(alignment) && alignment->kind == NOT_PLACED && stands_alone(work, alignment);
+HOST_DEVICE bool is_free(const Alignment *alignment) {
+    return is_weighed(alignment) && alignment->kind == NOT_PLACED && alignment->alone;
 }
 
 /* The best alignment that stands alone and explains none of the `count` parts already taken. */
@@ -23,7 +23,7 @@ HOST_DEVICE Alignment *best_alone(const Work *work, const AlignmentList *list, c
     Alignment *best = NULL;
     for (int i = 0; i < list->count; i++) {
         Alignment *alignment = list_item(list, i);
-        bool open = is_free(work, alignment);
+        bool open = is_free(alignment);
         for (int part = 0; open && part < count; part++)
             open = !same_part(alignment_stretch(work, alignment), taken[part]);
         if (open && outranks(work, alignment, alignment->weight, best, best ? best->weight : 0))
@@ -80,7 +80,7 @@ HOST_DEVICE Alignment *mark_supplementary(const Work *work, const AlignmentList 
     }
     for (int i = 0; i < list->count && !is_on_alt(work, primary); i++) {
         Alignment *other = list_item(list, i);
-        if (is_free(work, other) && is_on_alt(work, other) && other->score > (on_alt ? on_alt : primary)->score)
+        if (is_free(other) && is_on_alt(work, other) && other->score > (on_alt ? on_alt : primary)->score)
             on_alt = other;
     }
     if (on_alt) {
@@ -93,7 +93,7 @@ HOST_DEVICE Alignment *mark_supplementary(const Work *work, const AlignmentList 
 }
 
 HOST_DEVICE bool is_alternative(const Work *work, const Alignment *other, const Alignment *primary) {
-    return is_free(work, other) && same_part(alignment_stretch(work, other), alignment_stretch(work, primary)) &&
+    return is_free(other) && same_part(alignment_stretch(work, other), alignment_stretch(work, primary)) &&
            100 * alignment_raw_score(work, other) >= ALTERNATIVE_PERCENT * alignment_raw_score(work, primary);
 }
 
@@ -113,8 +113,7 @@ HOST_DEVICE void mark_secondary(const Work *work, const AlignmentList *list, con
         Alignment *next = NULL;
         for (int i = 0; i < list->count; i++) {
             Alignment *other = list_item(list, i);
-            if (is_free(work, other) &&
-                (work->settings.report == REPORT_ALL_VALID || ties_with(work, other, primary)) &&
+            if (is_free(other) && (work->settings.report == REPORT_ALL_VALID || ties_with(work, other, primary)) &&
                 (!next || other->weight + other->support > next->weight + next->support))
                 next = other;
         }

@@ -74,7 +74,8 @@ HOST_DEVICE void weigh_alignment(const Work *work, uint32_t slot) {
         if (supersedes(work, list_item(&list, i), alignment))
             return;
     alignment->weight = alignment_weight(work, alignment);
-    if (!stands_alone(work, alignment))
+    alignment->alone = stands_alone(work, alignment);
+    if (!alignment->alone)
         return;
     ReadState *state = &work->states[alignment->read];
     raise_to(&state->best_weight[1], alignment->weight);

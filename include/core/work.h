@@ -65,6 +65,7 @@ typedef struct {
     uint8_t kind; /* a PlacementKind, or NOT_PLACED */
     uint8_t mapq;
     bool reverse;
+    bool alone; /* stands_alone, kept from weighing on */
 } Alignment;
 
 enum { BRIDGE_OPERATIONS = 3 }; /* the CIGAR of two alignments joined across a gap */

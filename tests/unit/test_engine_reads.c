@@ -1,4 +1,5 @@
-/* Packing reads, ungapped alignment, and a device's scan and sort, each against a loop over single items. */
+/* Packing reads, ungapped alignment, bridges, and a device's scan and sort, each against a loop over single items. */
+#include "core/bridge.h"
 #include "core/hits.h"
 #include "core/ungapped.h"
 #include "engine_fixture.h"
@@ -96,6 +97,52 @@ static void finds_the_best_segment(void **state) {
     bench_close(bench);
 }
 
+/* Scores every place for the gap afresh, and keeps the first of the best. */
+static Bridge naive_bridge(const TestGenome *genome, const Settings *settings, const TestRead *strand, int64_t diagonal,
+                           int gap, Stretch rows) {
+    int inserted = max_int(0, -gap);
+    Bridge best = {.gap = gap, .raw_score = NO_SCORE};
+    for (int at = rows.begin + 1; at + inserted < rows.end; at++) {
+        int score = -settings->gap_open - abs(gap) * settings->gap_extend, edits = abs(gap);
+        for (int row = rows.begin; row < rows.end; row += 1 + (row + 1 == at ? inserted : 0)) {
+            int step =
+                naive_substitution(settings, strand->bases[row], genome->bases[diagonal + row + (row < at ? 0 : gap)]);
+            score += step;
+            edits += step < 0;
+        }
+        if (score > best.raw_score)
+            best = (Bridge){.at = at, .gap = gap, .raw_score = score, .edits = edits};
+    }
+    return best;
+}
+
+static void places_a_bridges_gap_best(void **state) {
+    Bench storage, *bench = &storage;
+    assert_true(bench_open_cpu(bench, *state, VECTORS_PORTABLE));
+    for (uint64_t seed = 0; seed < 2000; seed++) {
+        uint64_t random = seed;
+        Settings settings = random_settings(&random);
+        int length = random_between(&random, 2, 200), gap = random_between(&random, 1, MAX_GAP) * (seed % 2 ? 1 : -1);
+        int64_t diagonal = REFERENCE_MARGIN + random_between(&random, 0, 5000);
+        TestRead read = noisy_read(bench->genome, &random, diagonal, length, 20, false);
+        TestRead far = noisy_read(bench->genome, &random, diagonal + gap, length, 20, false);
+        for (int row = random_between(&random, 0, length); row < length; row++)
+            read.bases[row] = far.bases[row];
+        bench_load(bench, &settings, &read, 1);
+        Stretch rows = {random_between(&random, 0, length / 3), length - random_between(&random, 0, length / 3)};
+        Alignment left =
+            ungapped_alignment(0, 0, false, diagonal, (Segment){.begin = rows.begin, .end = rows.begin + 1});
+        Alignment right =
+            ungapped_alignment(0, 0, false, diagonal + gap, (Segment){.begin = rows.end - 1, .end = rows.end});
+        Bridge found = place_gap(&bench->run.work, &left, &right);
+        Bridge expected = naive_bridge(bench->genome, &settings, &read, diagonal, gap, rows);
+        expect_equal(found.raw_score, expected.raw_score);
+        expect_equal(found.at, expected.at);
+        expect_equal(found.edits, expected.edits);
+    }
+    bench_close(bench);
+}
+
 /* Leaves a copy of `items` in an empty run's arena. */
 static void *put_on_device(Bench *bench, const void *items, size_t bytes) {
     Settings settings = settings_default();
@@ -155,6 +202,7 @@ int main(void) {
         cmocka_unit_test(cpu_hashes_a_read_alike_in_any_batch),
         cmocka_unit_test(gpu_hashes_a_read_alike_in_any_batch),
         cmocka_unit_test(finds_the_best_segment),
+        cmocka_unit_test(places_a_bridges_gap_best),
         cmocka_unit_test(cpu_sorts_as_qsort_does),
         cmocka_unit_test(gpu_sorts_as_qsort_does),
         cmocka_unit_test(cpu_scans_and_totals),
