@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import accuracy, bisulfite, indexing, real, report, sorting, speed, variants
+from benchmarks import accuracy, bisulfite, indexing, kernels, real, report, sorting, speed, variants
 from benchmarks.commands import BenchmarkError
 from benchmarks.programs import PEERS
 from benchmarks.setting import Setting
@@ -15,7 +15,7 @@ SECTIONS = {
     "speed": speed.run,
     "sort": sorting.run,
     "same": speed.run_same,
-    "profile": speed.run_profile,
+    "profile": kernels.run,
     "accuracy": accuracy.run,
     "real": real.run,
     "variants": variants.run,
@@ -57,6 +57,7 @@ def parse_arguments() -> tuple[list[str], Setting]:
     add("--read-sets", type=existing, metavar="FOLDER", help="has a folder for each real set, for real and variants")
     add("--region-bases", type=count, default=5_000_000, metavar="N", help="bases with simulated variants [5e6]")
     add("--sort-memory", default="24G", metavar="SIZE", help="for our runs in the section sort [24G]")
+    add("--repeats", type=count, default=1, metavar="N", help="runs a speed row; the median counts [1]")
     add("--threads", type=count, default=len(os.sched_getaffinity(0)), metavar="N", help="for every program [all]")
     add("--aligner", type=existing, default=str(build / "aligner"), metavar="FILE", help="[build/aligner]")
     add("--simulators", type=existing, default=str(build / "scripts"), metavar="FOLDER",

@@ -35,7 +35,8 @@ HOST_DEVICE bool is_exact(const Placement *placement) {
 HOST_DEVICE int32_t placement_span(const Placement *placement, const uint32_t *cigars) {
     uint32_t span = 0;
     for (uint32_t i = placement->cigar; i < placement->cigar + placement->cigar_length; i++)
-        span += (cigars[i] & 15) == CIGAR_MATCH || (cigars[i] & 15) == CIGAR_DELETION ? cigars[i] >> CIGAR_SHIFT : 0;
+        span +=
+            (cigars[i] & 15) == CIGAR_INSERTION || (cigars[i] & 15) == CIGAR_SOFT_CLIP ? 0 : cigars[i] >> CIGAR_SHIFT;
     return (int32_t)span;
 }
 

@@ -75,6 +75,18 @@ def compressed(setting: Setting, reads: Reads, kind: str) -> Reads:
     return Reads(key, tuple(folder / f"{path.name}.gz" for path in reads.files), reads.size)
 
 
+def repeated(setting: Setting, reads: Reads, copies: int) -> Reads:
+    def join(folder: Path) -> None:
+        for path in reads.files:
+            run(["cat", *[path] * copies], output=folder / path.name)
+
+    if copies == 1:
+        return reads
+    key = f"{reads.key}.times{copies}"
+    folder = cached(setting.work / "data" / key, join)
+    return Reads(key, tuple(folder / path.name for path in reads.files), reads.size * copies)
+
+
 def simulated_bgzf_reads(setting: Setting, genome: Genome, pairs: int) -> Reads:
     """2x150, compressed through pipes, as 100 million plain pairs take 70 GB."""
     def simulate(folder: Path) -> None:

@@ -21,6 +21,7 @@ class Setting:
     read_sets: Optional[Path]
     region_bases: int
     sort_memory: str
+    repeats: int
     threads: int
     aligner: Path
     simulators: Path

@@ -1,4 +1,5 @@
-"""The sections `speed`, `same` and `profile`: rates, equal records across devices, and where the GPU's time goes."""
+"""The sections `speed` and `same`: rates, and equal records across devices."""
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ class Row(NamedTuple):
     reads: str = "2x150"  # a key of data.LIBRARIES, or single, or satellite
     share: float = 1  # of --pairs
     input: str = "plain"
+    copies: int = 1  # of the compressed input, end to end
     output: str = ""  # the file's format; with none, SAM goes to /dev/null
     options: str = ""
     peers: bool = False
@@ -29,6 +31,7 @@ ROWS = [
     Row("sam", output="sam"),
     Row("gzip", input="gzip", output="bam"),
     Row("bgzf", input="bgzf", output="bam"),
+    Row("gzip-long", input="gzip", copies=5, output="bam"),
     Row("tenth", share=0.1),
     Row("no-qgroups", options="--no-qgroups"),
     Row("small-card", options="--gpu-memory 14G", needs_card=True),
@@ -60,6 +63,7 @@ def sample(setting: Setting, reads: Reads, divisor: int = 1) -> Reads:
 
 def load_into_page_cache(*paths: Path) -> None:
     commands.run(["cat", *paths])
+    os.sync()  # or the timed run would share the machine with the writing of its input
 
 
 class Timing(NamedTuple):
@@ -77,9 +81,12 @@ class Timing(NamedTuple):
 def time_job(setting: Setting, program: Program, genome: Genome, reads: Reads, row: Row) -> Timing:
     output = setting.work / f"timed.{row.output}"
 
-    def timed(job: Reads) -> tuple[commands.Cost, int]:
-        job = job if row.input == "plain" else data.compressed(setting, job, row.input)
+    def prepared(job: Reads, copies: int) -> Reads:
+        job = job if row.input == "plain" else data.repeated(setting, data.compressed(setting, job, row.input), copies)
         load_into_page_cache(*job.files)
+        return job
+
+    def timed(job: Reads) -> tuple[commands.Cost, int]:
         if not row.output:
             return commands.run(program.align(genome, job)), 0
         try:
@@ -88,8 +95,10 @@ def time_job(setting: Setting, program: Program, genome: Genome, reads: Reads, r
             output.unlink(missing_ok=True)
 
     load_into_page_cache(*(list(program.index(genome).glob("files/*")) or [genome.fasta]))
-    start_up, _ = timed(data.head(setting, reads, 1))
-    return Timing(reads.size, start_up.seconds, *timed(reads))
+    start_up, _ = timed(prepared(data.head(setting, reads, 1), 1))
+    reads = prepared(reads, row.copies)
+    runs = sorted(timed(reads) for _ in range(setting.repeats))
+    return Timing(reads.size, start_up.seconds, *runs[len(runs) // 2])
 
 
 def add_row(table: Table, row: Row, program: Program, timing: Timing, peers: dict[str, Timing]) -> None:
@@ -138,12 +147,3 @@ def run_same(setting: Setting) -> None:
     for name, genome, reads in jobs:
         digests = [records_digest(setting.ours.with_options(way), genome, reads) for way in ways]
         table.add(name, *digests, "yes" if len(set(digests)) == 1 else "NO")
-
-
-def run_profile(setting: Setting) -> None:
-    if not setting.card:
-        return note("Skipped `profile`: it needs a GPU.")
-    genome = data.simulated_genome(setting)
-    reads = data.simulated_reads(setting, genome, setting.pairs)
-    log = commands.run(setting.ours.with_options("--profile").align(genome, reads)).log
-    note(f"### Time in each kernel: {genome.name}, {reads.size:,} pairs of 2x150\n\n```\n{log}```")

@@ -4,8 +4,12 @@
 #include <string.h>
 
 #include "device.h"
+#include "prefetch.h"
 
 enum { ASSUMED_QUALITY = 30, MAX_QUALITY = 62, PHRED_OFFSET = 33 }; /* FASTA reads get the first */
+
+/* A GPU's batch is far larger than the cache, so both its text and its bases come from memory. */
+enum { READS_AHEAD = 12 };
 
 typedef uint8_t Bytes __attribute__((vector_size(READ_ALIGNMENT)));
 
@@ -97,7 +101,9 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
     const char *text = batch->text.data;
     uint32_t offset = 0;
     for (size_t i = 0; i < count; i++) {
-        const Read *read = &reads[i];
+        const Read *read = &reads[i], *ahead = &reads[i + READS_AHEAD < count ? i + READS_AHEAD : i];
+        prefetch_bytes(text + ahead->name, ahead->name_length + 2 * (size_t)ahead->length + CACHE_LINE);
+        prefetch_bytes((const char *)job->bases.data + offset + READS_AHEAD * (size_t)read->length, read->length);
         entries[i] = (ReadEntry){offset, hash_name(text + read->name, read->name_length), read->length,
                                  batch->paired && i % 2 == 1};
         encode_read(text + read->bases, read->qualities == NO_QUALITIES ? NULL : text + read->qualities, read->length,

@@ -34,10 +34,11 @@ def benchmark(work, *arguments):
 
 
 def test_index_and_speed(work):
-    index, *speed = benchmark(work, "index", "speed", "--peers", "none", "--rows", "default,gzip,bgzf,single,satellite")
+    index, *speed = benchmark(work, "index", "speed", "--peers", "none", "--repeats", 3,
+                              "--rows", "default,gzip,bgzf,gzip-long,single,satellite")
     assert (index["Program"], float(index["Seconds"]) >= 0) == ("aligner", True)
     assert [(row["Row"], row["Pairs or reads"]) for row in speed] == [
-        ("gzip", "400"), ("bgzf", "400"), ("single", "400"), ("satellite", "4")]
+        ("gzip", "400"), ("bgzf", "400"), ("gzip-long", "2,000"), ("single", "400"), ("satellite", "4")]
     for kind in ("gzip", "bgzf"):
         packed = work / f"data/y5.400.2x150.{kind}/r2.fq.gz"
         assert gzip.decompress(packed.read_bytes()) == (work / "data/y5.400.2x150/r2.fq").read_bytes()

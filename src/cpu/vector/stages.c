@@ -1,12 +1,13 @@
 /* The stages as loops. Those that wait on memory keep many items going, and prefetch for one while others work. */
 #include "core/stages.h"
+#include "prefetch.h"
 #include "vector.h"
 
 enum { IN_FLIGHT = 64, LOOK_AHEAD = 8 };
 
 static void prefetch_rows(const Work *work, Interval rows) {
-    __builtin_prefetch(&work->fm.blocks[rows.begin >> BLOCK_SHIFT]);
-    __builtin_prefetch(&work->fm.blocks[rows.end >> BLOCK_SHIFT]);
+    prefetch(&work->fm.blocks[rows.begin >> BLOCK_SHIFT]);
+    prefetch(&work->fm.blocks[rows.end >> BLOCK_SHIFT]);
 }
 
 /* Opens a search for each slot that has one, up to its first step. Returns how many. */
@@ -24,10 +25,10 @@ static int open_searches(const Work *work, uint32_t first, uint32_t end, SeedSea
         return count;
     for (int i = 0; i < count; i++) {
         codes[i] = seed_qgram(work, &searches[i]);
-        __builtin_prefetch(&qgroups->groups[codes[i] >> QGROUP_SHIFT]);
+        prefetch(&qgroups->groups[codes[i] >> QGROUP_SHIFT]);
     }
     for (int i = 0; i < count; i++)
-        __builtin_prefetch(&qgroups->offsets[qgram_slot(qgroups->groups[codes[i] >> QGROUP_SHIFT], codes[i])]);
+        prefetch(&qgroups->offsets[qgram_slot(qgroups->groups[codes[i] >> QGROUP_SHIFT], codes[i])]);
     for (int i = 0; i < count; i++) {
         seed_jump(work, &searches[i], codes[i]);
         prefetch_rows(work, searches[i].rows);
@@ -68,7 +69,7 @@ static void locate_run(const Work *work, uint64_t *hits, int count) {
             continue;
         }
         rows[i] = hit_row(hits[i]);
-        __builtin_prefetch(&fm->blocks[rows[i] >> BLOCK_SHIFT]);
+        prefetch(&fm->blocks[rows[i] >> BLOCK_SHIFT]);
         located[total] = walking[total] = (uint8_t)i;
         total++;
     }
@@ -79,8 +80,7 @@ static void locate_run(const Work *work, uint64_t *hits, int count) {
             RankBlock block = load_block(fm, rows[i]);
             bool stays = is_sampled_row(&block, rows[i]);
             uint64_t before = previous_row(fm, &block, rows[i]), row = rows[i] = stays ? rows[i] : before;
-            __builtin_prefetch(stays ? (const void *)&fm->sample_ranks[row >> BLOCK_SHIFT]
-                                     : &fm->blocks[row >> BLOCK_SHIFT]);
+            prefetch(stays ? (const void *)&fm->sample_ranks[row >> BLOCK_SHIFT] : &fm->blocks[row >> BLOCK_SHIFT]);
             steps[i] = (uint8_t)step;
             walking[still] = (uint8_t)i;
             still += !stays;
@@ -89,7 +89,7 @@ static void locate_run(const Work *work, uint64_t *hits, int count) {
     }
     for (int k = 0; k < total; k++) {
         slots[k] = sample_slot(fm, rows[located[k]]);
-        __builtin_prefetch(&fm->samples[slots[k]]);
+        prefetch(&fm->samples[slots[k]]);
     }
     for (int k = 0; k < total; k++) {
         int i = located[k];
@@ -108,9 +108,9 @@ __attribute__((flatten)) static void score_candidates_ahead(const Work *work, ui
             Candidate next;
             place_candidate(work, work->round.hits[work->round.first_hits[number + LOOK_AHEAD]], &next);
             const char *window = (const char *)&work->reference.words[next.diagonal >> 6];
-            __builtin_prefetch(window);
-            __builtin_prefetch(window + 48);
-            __builtin_prefetch(window + 95);
+            prefetch(window);
+            prefetch(window + 48);
+            prefetch(window + 95);
         }
         score_candidate(work, number);
     }
