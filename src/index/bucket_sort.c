@@ -37,11 +37,7 @@ static void radix_pass(const uint64_t *from, uint64_t *to, size_t count, int shi
         to[starts[from[i] >> shift & mask]++] = from[i];
 }
 
-void sort_by_high_bits(uint64_t *items, uint64_t *scratch, size_t count, int low_bit) {
-    if (count <= INSERTION_LIMIT) {
-        insertion_sort(items, count, low_bit);
-        return;
-    }
+static void radix_sort(uint64_t *items, uint64_t *scratch, size_t count, int low_bit) {
     uint64_t differing = 0, *from = items, *to = scratch;
     for (size_t i = 1; i < count; i++)
         differing |= items[i] ^ items[0];
@@ -54,6 +50,36 @@ void sort_by_high_bits(uint64_t *items, uint64_t *scratch, size_t count, int low
     }
     if (from != items)
         memcpy(items, from, count * sizeof *items);
+}
+
+/* In a tandem repeat nearly all items have one key, and a radix pass would wait on one counter. So only the others are
+ * sorted, and then put on either side. */
+static void sort_around_key(uint64_t *items, uint64_t *scratch, size_t count, int low_bit, uint64_t key) {
+    size_t equal = 0, others = 0, lower = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (items[i] >> low_bit == key) {
+            items[equal++] = items[i];
+        } else {
+            lower += items[i] >> low_bit < key;
+            scratch[others++] = items[i];
+        }
+    }
+    radix_sort(scratch, items + equal, others, low_bit);
+    memmove(items + lower, items, equal * sizeof *items);
+    memcpy(items, scratch, lower * sizeof *items);
+    memcpy(items + lower + equal, scratch + lower, (others - lower) * sizeof *items);
+}
+
+void sort_by_high_bits(uint64_t *items, uint64_t *scratch, size_t count, int low_bit) {
+    if (count <= INSERTION_LIMIT) {
+        insertion_sort(items, count, low_bit);
+        return;
+    }
+    uint64_t key = items[count / 2] >> low_bit;
+    if (items[count / 4] >> low_bit == key && items[count - count / 4] >> low_bit == key)
+        sort_around_key(items, scratch, count, low_bit, key);
+    else
+        radix_sort(items, scratch, count, low_bit);
 }
 
 static int compare_items(const Text *text, uint64_t a, uint64_t b, uint64_t depth) {
