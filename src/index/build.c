@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cover_ranks.h"
 #include "fm_writer.h"
@@ -36,27 +37,29 @@ typedef struct {
     RangeOutput sorting, writing;
 } Build;
 
+static bool may_replace(const char *path, const struct stat *fasta, Error *error) {
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return true;
+    if (!S_ISREG(old.st_mode))
+        return FAIL(error, "can't write the index %s: it is not a regular file; name a file with -o", path);
+    return fasta->st_dev != old.st_dev || fasta->st_ino != old.st_ino ||
+           FAIL(error, "the index %s would overwrite the FASTA file; choose another name with -o", path);
+}
+
 static bool open_output(Build *build, Error *error) {
     const char *fasta_path = build->options->fasta_path, *chosen = build->options->index_path;
-    if (!chosen && strcmp(fasta_path, "-") == 0)
+    bool is_stdin = strcmp(fasta_path, "-") == 0;
+    if (!chosen && is_stdin)
         return FAIL(error, "a FASTA on stdin gives the index no name; choose one with -o");
     if (chosen && (strcmp(chosen, "-") == 0 || chosen[0] == '\0'))
         return FAIL(error, "the index must be a file; name one with -o");
-    struct stat fasta, index;
-    bool has_fasta = stat(fasta_path, &fasta) == 0;
-    if (!has_fasta && strcmp(fasta_path, "-") != 0)
+    struct stat fasta;
+    if ((is_stdin ? fstat(STDIN_FILENO, &fasta) : stat(fasta_path, &fasta)) != 0)
         return FAIL(error, "can't open %s: %s; check the FASTA file's path", fasta_path, strerror(errno));
-    char *path = chosen
-                     ? path_with_suffix(chosen, strlen(chosen), "", error)
-                     : path_with_suffix(fasta_path, strlen(fasta_path), index_suffix(build->options->bisulfite), error);
-    bool ok = path != NULL;
-    if (ok && stat(path, &index) == 0) {
-        if (!S_ISREG(index.st_mode))
-            ok = FAIL(error, "can't write the index %s: it is not a regular file; name a file with -o", path);
-        else if (has_fasta && fasta.st_dev == index.st_dev && fasta.st_ino == index.st_ino)
-            ok = FAIL(error, "the index %s would overwrite the FASTA file; choose another name with -o", path);
-    }
-    ok = ok && index_writer_open(&build->writer, path, error);
+    const char *stem = chosen ? chosen : fasta_path;
+    char *path = path_with_suffix(stem, strlen(stem), chosen ? "" : index_suffix(build->options->bisulfite), error);
+    bool ok = path && may_replace(path, &fasta, error) && index_writer_open(&build->writer, path, error);
     free(path);
     return ok;
 }
@@ -179,7 +182,7 @@ static bool run_steps(Build *build, Error *error) {
     if (!build->sorter || !read_genome(build, error))
         return false;
     log_info("read %" PRId64 " bases in %" PRIu64 " contig%s in %.1f s", build->fasta.end - REFERENCE_MARGIN,
-             file->header.contig_count, file->header.contig_count == 1 ? "" : "s", lap(&since));
+             file->header.contig_count, plural((long long)file->header.contig_count), lap(&since));
     if (!side_by_side(build, sort_cover_and_write_genome, error))
         return false;
     genome_free(&build->genome);

@@ -143,3 +143,11 @@ def test_endless_contig_is_refused(tmp_path):
         log = fails("index", "-", "-o", tmp_path / "index", *CPU, stdin=endless.stdout)
     assert "contig 'big': longer than SAM's limit" in log
     assert contents(tmp_path) == {}
+
+
+def test_the_index_does_not_replace_the_fasta_on_standard_input(tmp_path):
+    fasta = write_fasta(tmp_path / "ref.fa", {"chr1": random_dna(1000, 1)})
+    before = fasta.read_bytes()
+    with open(fasta) as stdin:
+        assert "would overwrite the FASTA" in fails("index", "-", "-o", fasta, stdin=stdin)
+    assert fasta.read_bytes() == before
