@@ -1,12 +1,13 @@
 #include "commands.h"
+#include "merge.h"
 
 ExitStatus merge_command(const Arguments *arguments, const char *command_line, Error *error) {
+    MergeOptions options = {.index_name = arguments->values[OPTION_INDEX],
+                            .paths = (const char *const *)arguments->operands,
+                            .path_count = arguments->operand_count};
     int threads = 0;
-    DeviceOptions devices;
-    OutputOptions output;
-    if (!read_threads(arguments, &threads, error) || !read_devices(arguments, &devices, error) ||
-        !read_output(arguments, command_line, threads, &output, error))
+    if (!read_threads(arguments, &threads, error) || !read_devices(arguments, &options.devices, error) ||
+        !read_output(arguments, command_line, threads, &options.output, error))
         return EXIT_USAGE;
-    error_set(error, "this build cannot merge yet");
-    return EXIT_FAILED;
+    return merge_run(&options, error) ? EXIT_OK : EXIT_FAILED;
 }
