@@ -3,8 +3,9 @@
 set -euo pipefail
 
 build=(build-essential libhts-dev libdeflate-dev libisal-dev liblz4-dev zlib1g-dev)
-test=(libcmocka-dev libdivsufsort-dev python3-pytest python3-pytest-xdist samtools bcftools bwa)
-ci=(clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck flake8 mypy git qemu-user dwgsim picard-tools multiqc)
+test=(libcmocka-dev libdivsufsort-dev python3-pytest python3-pytest-xdist samtools bcftools bwa mandoc)
+ci=(clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck flake8 mypy git qemu-user dwgsim picard-tools multiqc
+    snakemake slurmctld slurmd slurm-client munge iproute2)
 case "${1:-}" in
     build) wanted=("${build[@]}") ;;
     test) wanted=("${build[@]}" "${test[@]}") ;;
@@ -34,3 +35,11 @@ fi
 echo "Installing ${missing[*]}"
 "${as_root[@]}" apt-get -qq update
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install "${missing[@]}"
+
+# These packages enable a service of their own name. The tests start their own daemons, and need none of them.
+for package in "${missing[@]}"; do
+    if [[ $package == @(slurmctld|slurmd|munge) ]]; then
+        "${as_root[@]}" invoke-rc.d --quiet "$package" stop
+        "${as_root[@]}" update-rc.d "$package" disable
+    fi
+done
