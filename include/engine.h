@@ -19,6 +19,8 @@ Settings settings_soap3(void);
 /* Makes the settings those for a bisulfite library, which needs a bisulfite index. */
 void settings_use_bisulfite(Settings *settings, Bisulfite library);
 
+enum { MAX_REPORTED_HITS = 1000 }; /* a read, as records or in XA */
+
 /* Refuses values that make no sense or could overflow 16-bit scores, naming the option. */
 MUST_CHECK bool settings_check(const Settings *settings, Error *error);
 

@@ -18,7 +18,8 @@ static void merge_halves(const uint64_t *halves, uint64_t *merged, size_t count)
     const uint64_t *left = halves, *right = halves + count / 2, *left_last = right - 1,
                    *right_last = halves + count - 1;
     for (size_t i = 0; i < count / 2; i++) {
-        bool right_first = *right<*left, left_later = *left_last> * right_last;
+        bool right_first = *right < *left;
+        bool left_later = *left_last > *right_last;
         merged[i] = right_first ? *right : *left;
         merged[count - 1 - i] = left_later ? *left_last : *right_last;
         right += right_first;

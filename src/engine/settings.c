@@ -8,7 +8,7 @@ enum { MAX_MATCH = 8, MAX_MISMATCH = 127, MAX_GAP_COST = 400, MAX_CLIP_PENALTY =
 _Static_assert(DP_FORBIDDEN + MAX_MATCH * MAX_READ_LENGTH < NO_SCORE, "a forbidden path can't reach a real score");
 _Static_assert(3 * DP_FORBIDDEN - MAX_MISMATCH - 3 * MAX_GAP_COST >= INT16_MIN, "the lowest sum fits 16 bits");
 
-enum { MIN_SEED_LENGTH = 5, MAX_SEED_LENGTH = 64, MAX_REPORTED_HITS = 1000 };
+enum { MIN_SEED_LENGTH = 5, MAX_SEED_LENGTH = 64 };
 
 enum { BISULFITE_SEED_LENGTH = 24 }; /* in three letters, about as rare as 19 bases in four */
 
