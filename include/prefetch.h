@@ -4,8 +4,9 @@
 
 enum { CACHE_LINE = 64 };
 
+/* Into the second-level cache, which can wait for three times as many lines at once as the first. */
 static inline void prefetch(const void *address) {
-    __builtin_prefetch(address);
+    __builtin_prefetch(address, 0, 2);
     __asm__ volatile(""); /* or GCC takes a function that only prefetches for useless, and drops its calls */
 }
 

@@ -5,8 +5,9 @@
 #include "buffer.h"
 #include "core/limits.h"
 
-/* Offsets are into the batch's text. Nothing there ends in a NUL. */
+/* Offsets are from read_text. Nothing there ends in a NUL. */
 typedef struct {
+    const char *source; /* the input's own bytes, when they needed no change; NULL for the batch's text */
     uint32_t name;      /* valid for SAM, with any mate suffix gone */
     uint32_t bases;     /* upper-case IUPAC letters */
     uint32_t qualities; /* Phred+33, or NO_QUALITIES */
@@ -31,6 +32,10 @@ typedef struct {
 
 static inline const Read *batch_reads(const ReadBatch *batch) {
     return (const Read *)batch->reads.data;
+}
+
+static inline const char *read_text(const ReadBatch *batch, const Read *read) {
+    return read->source ? read->source : batch->text.data;
 }
 
 /* Where a read's mate is: 1 for read 1, -1 for read 2, and 0 for a single read. */

@@ -29,27 +29,28 @@ static void add_single_name(Survey *survey, const char *name, size_t length) {
 }
 
 /* True mates can be alike when they are poly-G, all N or a short repeat, so all four bases must occur. */
-static bool are_twins(const char *text, const Read *first, const Read *second) {
+static bool are_twins(const ReadBatch *batch, const Read *first, const Read *second) {
+    const char *text = read_text(batch, first), *other = read_text(batch, second);
     size_t length = first->length;
-    if (length != second->length || memcmp(text + first->bases, text + second->bases, length) != 0)
+    if (length != second->length || memcmp(text + first->bases, other + second->bases, length) != 0)
         return false;
     for (const char *base = "ACGT"; *base; base++)
         if (!memchr(text + first->bases, *base, length))
             return false;
     return first->qualities == NO_QUALITIES || second->qualities == NO_QUALITIES ||
-           memcmp(text + first->qualities, text + second->qualities, length) == 0;
+           memcmp(text + first->qualities, other + second->qualities, length) == 0;
 }
 
 bool survey_add(Survey *survey, const ReadBatch *batch) {
-    const char *text = batch->text.data;
     for (uint32_t i = 0; i < batch->count && survey->reads < SURVEYED_READS; i++, survey->reads++) {
         const Read *read = &batch_reads(batch)[i];
+        const char *text = read_text(batch, read);
         if (read->qualities != NO_QUALITIES)
             add_qualities(survey, text + read->qualities, read->length);
         if (mate_offset(batch, i) == 0)
             add_single_name(survey, text + read->name, read->name_length);
         else if (mate_offset(batch, i) < 0)
-            survey->twin_pairs += are_twins(text, read - 1, read);
+            survey->twin_pairs += are_twins(batch, read - 1, read);
     }
     return survey->reads == SURVEYED_READS;
 }

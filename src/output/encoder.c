@@ -61,7 +61,8 @@ void encoded_batch_free(EncodedBatch *encoded) {
 }
 
 /* As FASTQ, or as FASTA when the read has no qualities. */
-static bool append_read(const char *text, const Read *read, Buffer *out, Error *error) {
+static bool append_read(const ReadBatch *batch, const Read *read, Buffer *out, Error *error) {
+    const char *text = read_text(batch, read);
     if (!buffer_reserve(out, sizeof "@\n\n+\n\n" + read->name_length + read->tags_length + 2 * (size_t)read->length,
                         error))
         return false;
@@ -105,7 +106,7 @@ static bool encode_file(Encoder *encoder, int file, const ReadBatch *batch, cons
         bool appended = file == FILE_ALIGNMENTS
                             ? append_records(&encoder->records, batch, results, number, plain, error)
                             : !is_unaligned(batch, results, number) ||
-                                  append_read(batch->text.data, &batch_reads(batch)[number], plain, error);
+                                  append_read(batch, &batch_reads(batch)[number], plain, error);
         /* Blocks end between reads, as htslib's do. */
         if (!appended || (plain != out && plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error)))
             return false;

@@ -53,8 +53,8 @@ bool spell_matches(const Index *index, const ReadBatch *batch, const BatchResult
             return false;
         const Read *read = &batch_reads(batch)[number];
         for (size_t i = first; i < first + results->reads[number].count; i++)
-            if (!respell(index, batch->text.data + read->bases, read->length, (Placement *)kept->placements.data + i,
-                         &kept->cigars, error))
+            if (!respell(index, read_text(batch, read) + read->bases, read->length,
+                         (Placement *)kept->placements.data + i, &kept->cigars, error))
                 return false;
     }
     return true;

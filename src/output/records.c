@@ -48,19 +48,6 @@ static Place place_of(const Placement *placement) {
     return placement ? (Place){(int32_t)placement->contig, placement->position} : NOWHERE;
 }
 
-static int32_t reference_span(const ReadView *view, const Placement *placement) {
-    const uint32_t *cigar = view->cigars + placement->cigar;
-    int32_t span = 0;
-    for (int i = 0; i < placement->cigar_length; i++)
-        if (spans_reference(cigar_kind(cigar[i])))
-            span += cigar_count(cigar[i]);
-    return span;
-}
-
-static int32_t five_prime_end(const ReadView *view, const Placement *placement) {
-    return placement->position + (placement->reverse ? reference_span(view, placement) : 0);
-}
-
 static const char *letters_on_strand(const RecordBuilder *builder, const ReadView *view, bool reverse) {
     return reverse ? builder->reverse_letters : view->text + view->read->bases;
 }
@@ -82,9 +69,10 @@ static void set_alignment(const RecordBuilder *builder, const ReadView *view, co
     fields->mapq = placement->mapq;
     fields->cigar = view->cigars + placement->cigar;
     fields->cigar_length = placement->cigar_length;
-    fields->span = reference_span(view, placement);
+    fields->span = placement_span(placement, view->cigars);
     if (view->mate && view->mate->contig == placement->contig)
-        fields->template_length = five_prime_end(view, view->mate) - five_prime_end(view, placement);
+        fields->template_length =
+            placement_five_prime(view->mate, view->cigars) - placement_five_prime(placement, view->cigars);
     if (placement->kind == PLACEMENT_SECONDARY)
         fields->flags = (fields->flags | BAM_FSECONDARY) & ~BAM_FPROPER_PAIR;
     if (placement->kind != PLACEMENT_SUPPLEMENTARY)
@@ -222,7 +210,7 @@ static const Placement *primary_of(const BatchResults *results, uint32_t number)
 
 static ReadView view_read(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
     ReadView view = {
-        .text = batch->text.data,
+        .text = read_text(batch, &batch_reads(batch)[number]),
         .read = &batch_reads(batch)[number],
         .cigars = results->cigars,
         .placements = primary_of(results, number),
@@ -266,9 +254,9 @@ static bool prepare_read(RecordBuilder *builder, ReadView *view, Error *error) {
 }
 
 /* A batch's text, and the memory for its records, are far larger than the cache. */
-static void prefetch_text(const char *text, const Read *read, const Buffer *out) {
+static void prefetch_text(const ReadBatch *batch, const Read *read, const Buffer *out) {
     size_t size = read->bases - read->name + 2 * (size_t)read->length + CACHE_LINE;
-    prefetch_bytes(text + read->name, size);
+    prefetch_bytes(read_text(batch, read) + read->name, size);
     prefetch_bytes(out->data + out->size + PREFETCH_DISTANCE * size, size + CACHE_LINE);
 }
 
@@ -278,7 +266,7 @@ bool append_records(RecordBuilder *builder, const ReadBatch *batch, const BatchR
     if (ahead < batch->count && results->reads[ahead].count)
         prefetch_differences(builder->reference, primary_of(results, ahead), batch_reads(batch)[ahead].length);
     if (ahead < batch->count && out->data)
-        prefetch_text(batch->text.data, &batch_reads(batch)[ahead], out);
+        prefetch_text(batch, &batch_reads(batch)[ahead], out);
     if (builder->read_group != batch->read_group) {
         builder->read_group = batch->read_group;
         builder->read_group_length = batch->read_group ? strlen(batch->read_group) : 0;

@@ -1,5 +1,10 @@
 /* The CPU threads: they parse, align or seed, and encode. */
+#include <unistd.h>
+
 #include "run.h"
+
+/* Beside a GPU, the threads outnumber the cores. The one writer, cutter and delegator must not wait their turn. */
+enum { WORKER_NICENESS = 5 };
 
 typedef struct {
     Run *run;
@@ -81,6 +86,8 @@ static bool work(Worker *worker, Error *error) {
     CardInfo card;
     if (run->engines.first_card != 0 && !card_open(run->engines.first_card, &card, error))
         return false;
+    if (run->engines.gpu_count > 0)
+        (void)!nice(WORKER_NICENESS); /* on Linux, of this thread alone */
     const OutputOptions *output = &run->options->output;
     const Index *index = run->engines.index;
     if (!(worker->encoder = encoder_new(output, index, output_sort(run->output), worker->thread->number, error)) ||

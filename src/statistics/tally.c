@@ -50,29 +50,17 @@ typedef struct {
     int length;
 } Mapping;
 
-static Mapping mapping_of(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
+static inline Mapping mapping_of(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
     const Read *read = &batch_reads(batch)[number];
     const Placement *placement =
         results->reads[number].count ? &results->placements[results->reads[number].first] : NULL;
-    return (Mapping){placement, placement ? results->cigars + placement->cigar : NULL, batch->text.data + read->bases,
-                     read->length};
-}
-
-static bool spans_reference(uint32_t operation) {
-    return bam_cigar_op(operation) == CIGAR_MATCH || bam_cigar_op(operation) == CIGAR_DELETION;
-}
-
-static int64_t five_prime_end(const Mapping *read) {
-    int64_t position = read->placement->position;
-    for (int i = 0; read->placement->reverse && i < read->placement->cigar_length; i++)
-        position += spans_reference(read->cigar[i]) ? (int)bam_cigar_oplen(read->cigar[i]) : 0;
-    return position;
+    return (Mapping){placement, placement ? results->cigars + placement->cigar : NULL,
+                     read_text(batch, read) + read->bases, read->length};
 }
 
 /* Returns the insert of an inward pair, or else MAX_INSERT. */
-static int64_t tally_pair(Tally *tally, const Mapping *first, const Mapping *second) {
+static int64_t tally_pair(Tally *tally, const Placement *a, const Placement *b, const uint32_t *cigars) {
     Counters *counters = &tally->counters;
-    const Placement *a = first->placement, *b = second->placement;
     counters->paired += 2;
     counters->singletons += !a != !b;
     if (!a || !b)
@@ -83,7 +71,8 @@ static int64_t tally_pair(Tally *tally, const Mapping *first, const Mapping *sec
         counters->mate_elsewhere_confident += (a->mapq >= CONFIDENT_MAPQ) + (b->mapq >= CONFIDENT_MAPQ);
         return MAX_INSERT;
     }
-    int64_t inward = (five_prime_end(second) - five_prime_end(first)) * (a->reverse ? -1 : 1);
+    int64_t inward =
+        ((int64_t)placement_five_prime(b, cigars) - placement_five_prime(a, cigars)) * (a->reverse ? -1 : 1);
     uint64_t insert = (uint64_t)distance(inward, 0);
     if (insert > MAX_INSERT)
         return MAX_INSERT;
@@ -144,7 +133,7 @@ static void tally_cycles(Tally *tally, const Mapping *read, int mate) {
             if (placement->edits)
                 tally_mismatches(reference->words, read, cycle, count, position, tally->counters.mismatches[mate]);
         }
-        position += spans_reference(read->cigar[i]) ? count : 0;
+        position += kind == CIGAR_MATCH || kind == CIGAR_DELETION ? count : 0;
         offset += kind == CIGAR_DELETION ? 0 : count;
     }
 }
@@ -180,8 +169,8 @@ void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *resul
         if (to_mate == 0) {
             insert = MAX_INSERT;
         } else if (to_mate > 0) {
-            Mapping second = mapping_of(batch, results, number + 1);
-            insert = tally_pair(tally, &read, &second);
+            insert =
+                tally_pair(tally, read.placement, mapping_of(batch, results, number + 1).placement, results->cigars);
         }
         if (read.placement)
             tally_mapped(tally, &read, results->reads[number], insert);

@@ -10,7 +10,7 @@
 
 enum { MAX_TEXT_BYTES = 1 << 17 };
 
-static uint8_t meanings[FIRST_MARKER + WINDOW_BYTES + 1], expected[MAX_TEXT_BYTES], found[MAX_TEXT_BYTES];
+static uint8_t meanings[MEANINGS], expected[MAX_TEXT_BYTES], found[MAX_TEXT_BYTES];
 static InflaterOutput output;
 
 static void start_up(void) {

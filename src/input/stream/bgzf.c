@@ -1,9 +1,8 @@
 /* BGZF: gzip members that state their sizes, so that threads can inflate them independently. */
 #include <isa-l/crc.h>
-#include <libdeflate.h>
 
 #include "decoder.h"
-#include "gzip_member.h"
+#include "inflater.h"
 
 enum { BGZF_MAX_TEXT_BYTES = 1 << 16 };
 
@@ -14,7 +13,9 @@ typedef struct {
 typedef struct {
     Block *block;
     Buffer members;
-    struct libdeflate_decompressor *inflater;
+    Inflater inflater;
+    InflaterOutput output;
+    uint8_t meanings[MEANINGS];
 } Job;
 
 static size_t text_size(const uint8_t *member, size_t size) {
@@ -64,34 +65,47 @@ static bool claim_members(Decoding *decoding, void *argument, Error *error) {
     return true;
 }
 
+static bool inflate_member(Job *job, const uint8_t *member, uint8_t *text, const char *name, Error *error) {
+    size_t size = bgzf_block_size(member), length = text_size(member, size);
+    Inflater *inflater = &job->inflater;
+    InflaterOutput *output = &job->output;
+    InflaterStop stop;
+    inflater->stage = AT_BLOCK;
+    inflater->bit = 8 * (size_t)BGZF_HEADER_BYTES;
+    output->count = output->member_ends.size = 0;
+    /* It stops once it is past the trailer's first byte, and so reads no further member. */
+    if (!inflater_run(inflater, member, size - GZIP_TRAILER_BYTES + 1, SIZE_MAX, output, &stop, error))
+        return false;
+    if (stop != STOPPED_AT_INPUT_END || inflater->stage != AT_MEMBER || inflater->bit != 8 * size ||
+        output->count != length)
+        return gzip_fail(GZIP_INVALID, name, error);
+    resolve_symbols(output->symbols, length, job->meanings, text);
+    return crc32_gzip_refl(0, text, length) == load_little_endian_32(member + size - GZIP_TRAILER_BYTES) ||
+           gzip_fail(GZIP_BAD_CHECKSUM, name, error);
+}
+
 static bool inflate_members(const Decoding *decoding, void *argument, Error *error) {
     Job *job = argument;
-    if (!job->inflater)
-        job->inflater = libdeflate_alloc_decompressor();
-    if (!job->inflater)
-        return FAIL(error, "out of host memory while inflating %s", decoding->source->name);
-    char *text = job->block->text;
-    for (size_t at = 0; at < job->members.size;) {
-        const uint8_t *member = (const uint8_t *)job->members.data + at;
-        size_t size = bgzf_block_size(member), length = text_size(member, size);
-        size_t data_size = size - BGZF_HEADER_BYTES - GZIP_TRAILER_BYTES, used;
-        if (libdeflate_deflate_decompress_ex(job->inflater, member + BGZF_HEADER_BYTES, data_size, text, length, &used,
-                                             NULL) != LIBDEFLATE_SUCCESS ||
-            used != data_size)
-            return gzip_fail(GZIP_INVALID, decoding->source->name, error);
-        if (crc32_gzip_refl(0, (const uint8_t *)text, length) !=
-            load_little_endian_32(member + size - GZIP_TRAILER_BYTES))
-            return gzip_fail(GZIP_BAD_CHECKSUM, decoding->source->name, error);
-        text += length;
-        at += size;
+    if (!job->output.symbols) {
+        meanings_init(job->meanings);
+        if (!inflater_output_init(&job->output, 2 * BGZF_MAX_TEXT_BYTES, error))
+            return false;
     }
+    if (!buffer_reserve(&job->members, INFLATER_INPUT_SLACK, error))
+        return false;
+    memset(job->members.data + job->members.size, 0, INFLATER_INPUT_SLACK);
+    uint8_t *text = (uint8_t *)job->block->text;
+    const uint8_t *member = (const uint8_t *)job->members.data, *end = member + job->members.size;
+    for (; member < end; member += bgzf_block_size(member), text += job->output.count)
+        if (!inflate_member(job, member, text, decoding->source->name, error))
+            return false;
     return block_publish(job->block, error);
 }
 
 static void free_job(void *argument) {
     Job *job = argument;
     buffer_free(&job->members);
-    libdeflate_free_decompressor(job->inflater);
+    inflater_output_free(&job->output);
 }
 
 const Decoder BGZF_DECODER = {.max_threads = MAX_DECODER_THREADS,

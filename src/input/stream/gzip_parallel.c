@@ -15,7 +15,6 @@ enum {
     PIECE_BYTES = 1 << 20,   /* half a deflate block a piece, about 25 kB, is searched and then inflated in turn */
     SEARCH_BYTES = 1 << 18,  /* more than any usual writer's blocks; bounds the waste on a file of one block */
     MAX_GUESSED_BLOCKS = 24, /* a piece of FASTQ fills 6 to 12; the rest of a denser one is inflated in turn */
-    MEANINGS = FIRST_MARKER + WINDOW_BYTES + 1,
 };
 
 /* Lets pieces through in order. */
@@ -77,8 +76,7 @@ static void pass_turn(Turn *turn) {
 
 static void start_state(State *state) {
     state->inflating = state->checking = (Turn){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
-    for (int byte = 0; byte < FIRST_MARKER; byte++)
-        state->meanings[byte] = (uint8_t)byte;
+    meanings_init(state->meanings);
 }
 
 static bool claim_piece(Decoding *decoding, void *argument, Error *error) {

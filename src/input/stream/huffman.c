@@ -7,6 +7,7 @@ enum {
     WIDTH_SYMBOLS = 19, /* of the small code in which the header gives the widths of the other two */
     WIDTH_INDEX_BITS = 7,
     MAX_REPEAT = 138,
+    IDLE_DISTANCE = 1024, /* of a literal's needless copy: in the cache, and clear of stores still under way */
 };
 
 /* A symbol's entry, as if its code had no bits. */
@@ -43,55 +44,110 @@ static unsigned next_index(unsigned index, unsigned width) {
     return (index & (bit - 1)) | bit;
 }
 
-/* Orders the used symbols by width. False unless the code is complete or, as zlib allows, has at most one bit. */
-static bool sort_symbols(const uint8_t *widths, unsigned symbols, uint16_t *sorted, unsigned *used) {
+typedef struct {
+    uint16_t index, width; /* its bits, as they lie in the input */
+    uint32_t meaning;
+} Code;
+
+/* Those in use, narrowest first. */
+typedef struct {
+    unsigned count;
+    Code all[LITERAL_SYMBOLS];
+} Codes;
+
+/* False unless the code is complete or, as zlib allows, has at most one bit. */
+static bool list_codes(const uint8_t *widths, unsigned symbols, SymbolMeaning *meaning, Codes *codes) {
     unsigned starts[MAX_CODE_BITS + 2] = {0}, space = 0;
     for (unsigned symbol = 0; symbol < symbols; symbol++)
-        starts[widths[symbol] + 1]++;
-    starts[1] = 0;
+        if (widths[symbol])
+            starts[widths[symbol] + 1]++;
     for (unsigned width = 1; width <= MAX_CODE_BITS; width++) {
         space += starts[width + 1] << (MAX_CODE_BITS - width);
         starts[width + 1] += starts[width];
     }
-    *used = starts[MAX_CODE_BITS + 1];
-    if (space != 1U << MAX_CODE_BITS && (*used > 1 || *used != starts[2]))
+    codes->count = starts[MAX_CODE_BITS + 1];
+    if (space != 1U << MAX_CODE_BITS && (codes->count > 1 || codes->count != starts[2]))
         return false;
     for (unsigned symbol = 0; symbol < symbols; symbol++)
         if (widths[symbol])
-            sorted[starts[widths[symbol]]++] = (uint16_t)symbol;
+            codes->all[starts[widths[symbol]]++] = (Code){.width = widths[symbol], .meaning = meaning(symbol)};
+    for (unsigned i = 0, index = 0; i < codes->count; index = next_index(index, codes->all[i++].width))
+        codes->all[i].index = (uint16_t)index;
     return true;
 }
 
-static bool build_table(uint32_t *table, unsigned index_bits, const uint8_t *widths, unsigned symbols,
-                        SymbolMeaning *meaning) {
-    uint16_t sorted[LITERAL_SYMBOLS];
-    unsigned used, next = 0, index = 0;
-    if (!sort_symbols(widths, symbols, sorted, &used))
-        return false;
+static uint32_t entry_of(const Code *code) {
+    return code->meaning + code->width + ((uint32_t)code->width << 8);
+}
+
+static void build_table(uint32_t *table, unsigned index_bits, const Codes *codes) {
+    const Code *code = codes->all, *end = code + codes->count;
     /* The table for each width starts as two copies of the one before. */
     table[0] = ENTRY_INVALID;
     for (unsigned width = 1; width <= index_bits; width++) {
         memcpy(table + (1U << (width - 1)), table, sizeof *table << (width - 1));
-        for (; next < used && widths[sorted[next]] == width; next++, index = next_index(index, width))
-            table[index] = meaning(sorted[next]) + width + (width << 8);
+        for (; code < end && code->width == width; code++)
+            table[code->index] = entry_of(code);
     }
     unsigned size = 1U << index_bits, second_size = 1U << (MAX_CODE_BITS - index_bits);
-    for (; next < used; index = next_index(index, widths[sorted[next]]), next++) {
-        uint32_t *first = &table[index & ((1U << index_bits) - 1)];
+    for (; code < end; code++) {
+        uint32_t *first = &table[code->index & ((1U << index_bits) - 1)];
         if (*first == ENTRY_INVALID) {
             *first = size << 16 | ENTRY_LONG_CODE;
             size += second_size;
         }
-        unsigned width = widths[sorted[next]];
-        for (unsigned i = index >> index_bits; i < second_size; i += 1U << (width - index_bits))
-            table[(*first >> 16) + i] = meaning(sorted[next]) + width + (width << 8);
+        for (unsigned i = code->index >> index_bits; i < second_size; i += 1U << (code->width - index_bits))
+            table[(*first >> 16) + i] = entry_of(code);
     }
-    return true;
 }
 
-static bool build_tables(HuffmanTables *tables, const uint8_t *widths, unsigned literals, unsigned distances) {
-    return build_table(tables->literals, LITERAL_INDEX_BITS, widths, literals, literal_meaning) &&
-           build_table(tables->distances, DISTANCE_INDEX_BITS, widths + literals, distances, distance_meaning);
+static void fill_shortcuts(Shortcut *shortcuts, unsigned index, Shortcut shortcut) {
+    uint64_t whole;
+    memcpy(&whole, &shortcut, sizeof whole);
+    for (unsigned step = 1U << shortcut.code_bits; index < 1U << SHORTCUT_BITS; index += step)
+        memcpy(&shortcuts[index], &whole, sizeof whole);
+}
+
+/* Adds each distance that fits after a length whose code and extra bits are `index`. */
+static void add_matches(Shortcut *shortcuts, unsigned index, unsigned width, unsigned length, const Codes *distances) {
+    for (const Code *code = distances->all; code < distances->all + distances->count; code++) {
+        unsigned code_bits = width + code->width, distance = code->meaning >> 16;
+        if (code_bits > SHORTCUT_BITS)
+            break;
+        if (distance >= length) /* an invalid code's is 0 */
+            fill_shortcuts(shortcuts, index | code->index << width,
+                           (Shortcut){.bits = (uint8_t)(code_bits + (uint8_t)code->meaning),
+                                      .code_bits = (uint8_t)code_bits,
+                                      .length = (uint8_t)length,
+                                      .literal_place = MAX_SHORTCUT_LENGTH,
+                                      .distance = (uint16_t)distance});
+    }
+}
+
+static void build_shortcuts(Shortcut *shortcuts, const Codes *literals, const Codes *distances) {
+    memset(shortcuts, 0, sizeof *shortcuts << SHORTCUT_BITS);
+    for (const Code *code = literals->all; code < literals->all + literals->count && code->width <= SHORTCUT_BITS;
+         code++) {
+        unsigned value = code->meaning >> 16, extra = (uint8_t)code->meaning;
+        uint8_t width = (uint8_t)code->width;
+        if (code->meaning & ENTRY_LITERAL)
+            fill_shortcuts(shortcuts, code->index, (Shortcut){width, width, 1, (uint8_t)value, 0, IDLE_DISTANCE});
+        else if (!(code->meaning & (ENTRY_END | ENTRY_INVALID)))
+            for (unsigned more = 0; more < 1U << extra && value + more <= MAX_SHORTCUT_LENGTH; more++)
+                add_matches(shortcuts, code->index | more << width, width + extra, value + more, distances);
+    }
+}
+
+static bool build_tables(HuffmanTables *tables, const uint8_t *widths, unsigned literal_count,
+                         unsigned distance_count) {
+    Codes literals, distances;
+    if (!list_codes(widths, literal_count, literal_meaning, &literals) ||
+        !list_codes(widths + literal_count, distance_count, distance_meaning, &distances))
+        return false;
+    build_table(tables->literals, LITERAL_INDEX_BITS, &literals);
+    build_table(tables->distances, DISTANCE_INDEX_BITS, &distances);
+    build_shortcuts(tables->shortcuts, &literals, &distances);
+    return true;
 }
 
 void huffman_fixed_tables(HuffmanTables *tables) {
@@ -129,9 +185,12 @@ bool huffman_read_tables(HuffmanTables *tables, const uint8_t *bytes, size_t *bi
     uint32_t small_table[1 << WIDTH_INDEX_BITS];
     for (unsigned i = 0; i < given; i++)
         small_widths[order[i]] = (uint8_t)take_bits(bytes, bit, 3);
-    return literals <= USED_LITERAL_SYMBOLS && distances <= USED_DISTANCE_SYMBOLS &&
-           build_table(small_table, WIDTH_INDEX_BITS, small_widths, WIDTH_SYMBOLS, width_meaning) &&
-           read_widths(small_table, bytes, bit, widths, literals + distances) &&
+    Codes codes;
+    if (literals > USED_LITERAL_SYMBOLS || distances > USED_DISTANCE_SYMBOLS ||
+        !list_codes(small_widths, WIDTH_SYMBOLS, width_meaning, &codes))
+        return false;
+    build_table(small_table, WIDTH_INDEX_BITS, &codes);
+    return read_widths(small_table, bytes, bit, widths, literals + distances) &&
            build_tables(tables, widths, literals, distances);
 }
 

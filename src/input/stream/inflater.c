@@ -1,12 +1,16 @@
 #include "inflater.h"
 
+#include "avx2.h"
+#include "prefetch.h"
+
 _Static_assert((int)MAX_CODES_HEADER_BYTES + 16 <= (int)INFLATER_INPUT_SLACK, "a header is read in one go");
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum {
-    COPY_SYMBOLS = 16,                 /* most matches are shorter, so one unconditional copy does them */
-    OUTPUT_SLACK = 258 + COPY_SYMBOLS, /* the longest match may start at the last free symbol */
+    COPY_SYMBOLS = MAX_SHORTCUT_LENGTH,
+    OUTPUT_SLACK =
+        258 + 3 * COPY_SYMBOLS, /* a shortcut may start at the last free symbol, and the longest match follow */
 };
 
 bool inflater_output_init(InflaterOutput *output, size_t most, Error *error) {
@@ -58,18 +62,19 @@ ALWAYS_INLINE uint32_t look_up_long(const uint32_t *table, unsigned index_bits, 
                                    : entry;
 }
 
+typedef uint16_t Symbols __attribute__((vector_size(COPY_SYMBOLS * sizeof(uint16_t)), aligned(2), may_alias));
+
+/* Copies two vectors a step, as a match that has no shortcut is usually longer than one. */
 ALWAYS_INLINE void copy_match(uint16_t *to, size_t distance, size_t length) {
-    typedef uint16_t Symbols __attribute__((vector_size(COPY_SYMBOLS), aligned(2), may_alias));
     const uint16_t *from = to - distance, *end = to + length;
     if (__builtin_expect(distance >= COPY_SYMBOLS, 1)) {
-        do {
-            memcpy(to, from, COPY_SYMBOLS * sizeof *to);
-            to += COPY_SYMBOLS;
-            from += COPY_SYMBOLS;
-        } while (to < end);
+        for (; to < end; to += 2 * COPY_SYMBOLS, from += 2 * COPY_SYMBOLS) {
+            ((Symbols *)to)[0] = ((const Symbols *)from)[0];
+            ((Symbols *)to)[1] = ((const Symbols *)from)[1];
+        }
     } else if (distance == 1) {
         Symbols run = (Symbols){0} + *from;
-        for (; to < end; to += COPY_SYMBOLS)
+        for (; to < end; to += 2 * COPY_SYMBOLS)
             ((Symbols *)to)[0] = ((Symbols *)to)[1] = run;
     } else {
         while (to < end)
@@ -77,65 +82,85 @@ ALWAYS_INLINE void copy_match(uint16_t *to, size_t distance, size_t length) {
     }
 }
 
-/* A distance that reaches before its member's start isn't refused here: it stays in the window, and fails the CRC. */
+ALWAYS_INLINE bool take_shortcut(const Shortcut *shortcuts, BitReader *reader, uint16_t **to) {
+    const Shortcut *shortcut = &shortcuts[reader->bits & ((1U << SHORTCUT_BITS) - 1)];
+    uint32_t bits = shortcut->bits;
+    if (__builtin_expect(bits == 0, 0))
+        return false;
+    size_t distance = shortcut->distance + ((reader->bits & ((UINT64_C(1) << bits) - 1)) >> shortcut->code_bits);
+    size_t length = shortcut->length, place = shortcut->literal_place;
+    uint16_t literal = shortcut->literal;
+    drop(reader, bits);
+    Symbols copied = *(const Symbols *)(*to - distance);
+    *(Symbols *)*to = copied;
+    (*to)[place] = literal;
+    *to += length;
+    return true;
+}
+
+typedef enum { TOOK_CODE, TOOK_END, TOOK_INVALID } Taken;
+
+/* Takes a literal, a match or the block's end. The reader must hold a code's first bits, and is left full. A distance
+ * that reaches before its member's start isn't refused here: it stays in the window, and fails the CRC. */
+ALWAYS_INLINE Taken take_any_code(const HuffmanTables *tables, BitReader *reader, uint16_t **to) {
+    uint32_t entry = look_up(tables->literals, LITERAL_INDEX_BITS, reader->bits);
+    refill(reader);
+    if (__builtin_expect(entry & (ENTRY_LONG_CODE | ENTRY_END | ENTRY_INVALID | ENTRY_LITERAL), 0)) {
+        entry = look_up_long(tables->literals, LITERAL_INDEX_BITS, entry, reader->bits);
+        if (entry & (ENTRY_END | ENTRY_INVALID | ENTRY_LITERAL)) {
+            drop(reader, entry);
+            refill(reader);
+            if (!(entry & ENTRY_LITERAL))
+                return entry & ENTRY_END ? TOOK_END : TOOK_INVALID;
+            *(*to)++ = (uint16_t)(entry >> 16);
+            return TOOK_CODE;
+        }
+    }
+    uint32_t length = take_value(reader, entry);
+    entry = look_up(tables->distances, DISTANCE_INDEX_BITS, reader->bits);
+    if (__builtin_expect(entry & (ENTRY_LONG_CODE | ENTRY_INVALID), 0)) {
+        entry = look_up_long(tables->distances, DISTANCE_INDEX_BITS, entry, reader->bits);
+        if (entry & ENTRY_INVALID)
+            return TOOK_INVALID;
+    }
+    uint32_t distance = take_value(reader, entry);
+    refill(reader);
+    copy_match(*to, distance, length);
+    *to += length;
+    return TOOK_CODE;
+}
+
 ALWAYS_INLINE bool decode_codes(Inflater *inflater, const uint8_t *bytes, size_t size, InflaterOutput *output) {
-    const uint32_t *literals = inflater->tables.literals, *distances = inflater->tables.distances;
+    const HuffmanTables *tables = &inflater->tables;
     const uint8_t *input_end = bytes + size + sizeof(uint64_t);
     uint16_t *to = output->symbols + output->count, *output_end = output->symbols + output->capacity;
     BitReader reader = {.next = bytes + inflater->bit / 8};
     refill(&reader);
     drop(&reader, inflater->bit % 8);
-    uint32_t entry = look_up(literals, LITERAL_INDEX_BITS, reader.bits);
-    bool valid = true;
+    refill(&reader);
+    Taken taken = TOOK_CODE;
     while (reader.next < input_end && to < output_end) {
-        refill(&reader);
-        if (__builtin_expect(entry & (ENTRY_LONG_CODE | ENTRY_END | ENTRY_INVALID), 0)) {
-            entry = look_up_long(literals, LITERAL_INDEX_BITS, entry, reader.bits);
-            if (entry & (ENTRY_END | ENTRY_INVALID)) {
-                drop(&reader, entry);
-                valid = entry & ENTRY_END;
-                inflater->stage = inflater->last_block ? AT_TRAILER : AT_BLOCK;
-                break;
-            }
-        }
-        if (entry & ENTRY_LITERAL) {
-            *to++ = (uint16_t)(entry >> 16);
-            drop(&reader, entry);
-            entry = look_up(literals, LITERAL_INDEX_BITS, reader.bits);
-            continue;
-        }
-        uint32_t length = take_value(&reader, entry);
-        entry = look_up(distances, DISTANCE_INDEX_BITS, reader.bits);
-        if (__builtin_expect(entry & (ENTRY_LONG_CODE | ENTRY_INVALID), 0)) {
-            entry = look_up_long(distances, DISTANCE_INDEX_BITS, entry, reader.bits);
-            valid = !(entry & ENTRY_INVALID);
-            if (!valid)
-                break;
-        }
-        uint32_t distance = take_value(&reader, entry);
-        /* A refill makes all 64 bits true, though it counts fewer, so 16 are left for this. */
-        entry = look_up(literals, LITERAL_INDEX_BITS, reader.bits);
-        copy_match(to, distance, length);
-        to += length;
+        /* NOLINTNEXTLINE(misc-redundant-expression): one refill serves two */
+        if (take_shortcut(tables->shortcuts, &reader, &to) && take_shortcut(tables->shortcuts, &reader, &to))
+            refill(&reader);
+        else if ((taken = take_any_code(tables, &reader, &to)) != TOOK_CODE)
+            break;
     }
+    if (taken == TOOK_END)
+        inflater->stage = inflater->last_block ? AT_TRAILER : AT_BLOCK;
     inflater->bit = 8 * (size_t)(reader.next - bytes) - (reader.count & 63);
     output->count = (size_t)(to - output->symbols);
-    return valid;
+    return taken != TOOK_INVALID;
 }
 
 #ifdef __x86_64__
-__attribute__((target("avx2,bmi2"))) static bool decode_codes_bmi2(Inflater *inflater, const uint8_t *bytes,
-                                                                   size_t size, InflaterOutput *output) {
+AVX2_CODE static bool decode_with_avx2(Inflater *inflater, const uint8_t *bytes, size_t size, InflaterOutput *output) {
     return decode_codes(inflater, bytes, size, output);
 }
 #endif
 
 static bool read_coded(Inflater *inflater, const uint8_t *bytes, size_t size, InflaterOutput *output) {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
-        return decode_codes_bmi2(inflater, bytes, size, output);
-#endif
-    return decode_codes(inflater, bytes, size, output);
+    return AVX2_OR(decode_with_avx2(inflater, bytes, size, output), decode_codes(inflater, bytes, size, output));
 }
 
 static void align_to_byte(Inflater *inflater) {
@@ -204,31 +229,66 @@ bool inflater_run(Inflater *inflater, const uint8_t *bytes, size_t size, size_t 
     return true;
 }
 
+void meanings_init(uint8_t meanings[MEANINGS]) {
+    for (int byte = 0; byte < FIRST_MARKER; byte++)
+        meanings[byte] = (uint8_t)byte;
+}
+
+enum { GROUP = 16 };
+
 static inline uint16_t load_pair(const uint8_t *bytes) {
     uint16_t pair;
     memcpy(&pair, bytes, sizeof pair);
     return pair;
 }
 
-/* In FASTQ, markers are copied on and on, so there is no use in testing for them. Stores would set the pace, so bytes
- * are gathered in vectors. */
-void resolve_symbols(const uint16_t *symbols, size_t count, const uint8_t *meanings, uint8_t *text) {
-    enum { LANES = 8, PREFETCH_SYMBOLS = 1024 };
-    typedef uint16_t Pairs __attribute__((vector_size(2 * LANES)));
-    size_t i = 0;
-    for (; i + sizeof(Pairs) <= count; i += sizeof(Pairs)) {
-        __builtin_prefetch(symbols + i + PREFETCH_SYMBOLS);
-        Pairs even = {0}, odd = {0};
+/* Stores would set the pace, so bytes are gathered in vectors. */
+ALWAYS_INLINE void resolve_group(const uint16_t *symbols, const uint8_t *meanings, uint8_t *text) {
+    typedef uint16_t Pairs __attribute__((vector_size(GROUP)));
+    Pairs even = {0}, odd = {0};
 #pragma GCC unroll 8
-        for (size_t lane = 0; lane < LANES; lane++) {
-            uint32_t two;
-            memcpy(&two, symbols + i + 2 * lane, sizeof two);
-            even[lane] = load_pair(meanings + (uint16_t)two);
-            odd[lane] = load_pair(meanings + (two >> 16));
-        }
-        Pairs bytes = (even & 0xff) | odd << 8;
-        memcpy(text + i, &bytes, sizeof bytes);
+    for (size_t lane = 0; lane < GROUP / 2; lane++) {
+        uint32_t two;
+        memcpy(&two, symbols + 2 * lane, sizeof two);
+        even[lane] = load_pair(meanings + (uint16_t)two);
+        odd[lane] = load_pair(meanings + (two >> 16));
     }
+    Pairs bytes = (even & 0xff) | odd << 8;
+    memcpy(text, &bytes, sizeof bytes);
+}
+
+#ifdef __x86_64__
+/* Markers of what every record repeats are copied on and on, and others die out. So a stretch is narrowed as if it had
+ * none, and the groups that do are listed, without a branch, and mended. Returns how many symbols it has dealt with. */
+AVX2_CODE static size_t resolve_with_avx2(const uint16_t *symbols, size_t count, const uint8_t *meanings,
+                                          uint8_t *text) {
+    enum { STRETCH = 2048 };
+    count -= count % (2 * GROUP);
+    for (size_t done = 0; done < count; done += STRETCH, symbols += STRETCH, text += STRETCH) {
+        uint16_t marked[STRETCH / GROUP + 1];
+        size_t marked_count = 0, size = count - done < STRETCH ? count - done : STRETCH;
+        for (size_t at = 0; at < size; at += 2 * GROUP) {
+            __m256i first = load_vector(symbols + at), second = load_vector(symbols + at + GROUP);
+            store_vector(text + at, _mm256_permute4x64_epi64(_mm256_packus_epi16(first, second), 0xd8));
+            marked[marked_count] = (uint16_t)at;
+            marked_count += !_mm256_testz_si256(first, _mm256_set1_epi16(~0xff));
+            marked[marked_count] = (uint16_t)(at + GROUP);
+            marked_count += !_mm256_testz_si256(second, _mm256_set1_epi16(~0xff));
+        }
+        for (size_t i = 0; i < marked_count; i++) {
+            prefetch(symbols + STRETCH + marked[i]);
+            prefetch(text + STRETCH + marked[i]);
+            resolve_group(symbols + marked[i], meanings, text + marked[i]);
+        }
+    }
+    return count;
+}
+#endif
+
+void resolve_symbols(const uint16_t *symbols, size_t count, const uint8_t *meanings, uint8_t *text) {
+    size_t i = AVX2_OR(resolve_with_avx2(symbols, count, meanings, text), 0);
+    for (; i + GROUP <= count; i += GROUP)
+        resolve_group(symbols + i, meanings, text + i);
     for (; i < count; i++)
         text[i] = meanings[symbols[i]];
 }

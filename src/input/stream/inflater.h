@@ -9,7 +9,8 @@
 
 enum {
     WINDOW_BYTES = 1 << 15,
-    FIRST_MARKER = 256,          /* stands for the window's oldest byte */
+    FIRST_MARKER = 256, /* stands for the window's oldest byte */
+    MEANINGS = FIRST_MARKER + WINDOW_BYTES + 1,
     INFLATER_INPUT_SLACK = 1024, /* a header or a code may be read this far past the input's end */
 };
 
@@ -52,6 +53,9 @@ typedef enum {
 /* Inflates until it has passed `size` bytes, fills the output, or meets a block that starts at the bit `goal`. */
 MUST_CHECK bool inflater_run(Inflater *inflater, const uint8_t *bytes, size_t size, size_t goal, InflaterOutput *output,
                              InflaterStop *stop, Error *error);
+
+/* Makes each byte's symbol mean itself. */
+void meanings_init(uint8_t meanings[MEANINGS]);
 
 /* Replaces symbols by bytes. `meanings` holds the 256 bytes, then the window, then a spare byte. */
 void resolve_symbols(const uint16_t *symbols, size_t count, const uint8_t *meanings, uint8_t *text);
