@@ -4,8 +4,8 @@
 #include "reader.h"
 
 static inline void dump_batch(const ReadBatch *batch, Buffer *lines) {
-    const char *text = batch->text.data;
     for (const Read *read = batch_reads(batch); read < batch_reads(batch) + batch->count; read++) {
+        const char *text = read_text(batch, read);
         add_bytes(lines, text + read->name, read->name_length);
         add_text(lines, " ");
         add_bytes(lines, text + read->bases, read->length);

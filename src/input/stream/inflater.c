@@ -234,7 +234,7 @@ void meanings_init(uint8_t meanings[MEANINGS]) {
         meanings[byte] = (uint8_t)byte;
 }
 
-enum { GROUP = 16 };
+enum { GROUP = 16, STRETCH = 2048 }; /* in symbols */
 
 static inline uint16_t load_pair(const uint8_t *bytes) {
     uint16_t pair;
@@ -258,37 +258,47 @@ ALWAYS_INLINE void resolve_group(const uint16_t *symbols, const uint8_t *meaning
 }
 
 #ifdef __x86_64__
-/* Markers of what every record repeats are copied on and on, and others die out. So a stretch is narrowed as if it had
- * none, and the groups that do are listed, without a branch, and mended. Returns how many symbols it has dealt with. */
-AVX2_CODE static size_t resolve_with_avx2(const uint16_t *symbols, size_t count, const uint8_t *meanings,
-                                          uint8_t *text) {
-    enum { STRETCH = 2048 };
-    count -= count % (2 * GROUP);
-    for (size_t done = 0; done < count; done += STRETCH, symbols += STRETCH, text += STRETCH) {
-        uint16_t marked[STRETCH / GROUP + 1];
-        size_t marked_count = 0, size = count - done < STRETCH ? count - done : STRETCH;
-        for (size_t at = 0; at < size; at += 2 * GROUP) {
-            __m256i first = load_vector(symbols + at), second = load_vector(symbols + at + GROUP);
-            store_vector(text + at, _mm256_permute4x64_epi64(_mm256_packus_epi16(first, second), 0xd8));
-            marked[marked_count] = (uint16_t)at;
-            marked_count += !_mm256_testz_si256(first, _mm256_set1_epi16(~0xff));
-            marked[marked_count] = (uint16_t)(at + GROUP);
-            marked_count += !_mm256_testz_si256(second, _mm256_set1_epi16(~0xff));
+/* Resolves bytes and one common marker, and lists, without a branch, the groups that have another. */
+AVX2_CODE static size_t resolve_most(const uint16_t *symbols, size_t size, uint16_t common, uint8_t meaning,
+                                     uint8_t *text, uint16_t *left) {
+    const __m256i commons = _mm256_set1_epi16((short)common), change = _mm256_set1_epi16((short)(common ^ meaning));
+    size_t count = 0;
+    for (size_t at = 0; at < size; at += 2 * GROUP) {
+        __m256i groups[2];
+        prefetch(symbols + at + STRETCH);
+#pragma GCC unroll 2
+        for (size_t i = 0; i < 2; i++) {
+            groups[i] = load_vector(symbols + at + i * GROUP);
+            groups[i] ^= _mm256_cmpeq_epi16(groups[i], commons) & change;
+            left[count] = (uint16_t)(at + i * GROUP);
+            count += !_mm256_testz_si256(groups[i], _mm256_set1_epi16(~0xff));
         }
-        for (size_t i = 0; i < marked_count; i++) {
-            prefetch(symbols + STRETCH + marked[i]);
-            prefetch(text + STRETCH + marked[i]);
-            resolve_group(symbols + marked[i], meanings, text + marked[i]);
-        }
+        store_vector(text + at, _mm256_permute4x64_epi64(_mm256_packus_epi16(groups[0], groups[1]), 0xd8));
     }
     return count;
 }
 #endif
 
+static size_t list_all_groups(size_t size, uint16_t *left) {
+    for (size_t i = 0; i < size / GROUP; i++)
+        left[i] = (uint16_t)(i * GROUP);
+    return size / GROUP;
+}
+
+/* Most markers soon die out. Those of what every record repeats are copied on and on: the names' fixed parts, and the
+ * usual quality, whose marker is known by its runs. */
 void resolve_symbols(const uint16_t *symbols, size_t count, const uint8_t *meanings, uint8_t *text) {
-    size_t i = AVX2_OR(resolve_with_avx2(symbols, count, meanings, text), 0);
-    for (; i + GROUP <= count; i += GROUP)
-        resolve_group(symbols + i, meanings, text + i);
-    for (; i < count; i++)
+    uint16_t common = FIRST_MARKER, left[STRETCH / GROUP + 1];
+    for (size_t size; count >= 2 * GROUP; count -= size, symbols += size, text += size) {
+        size = count < STRETCH ? count - count % (2 * GROUP) : STRETCH;
+        size_t groups =
+            AVX2_OR(resolve_most(symbols, size, common, meanings[common], text, left), list_all_groups(size, left));
+        for (size_t i = 0; i < groups; i++) {
+            const uint16_t *group = symbols + left[i];
+            resolve_group(group, meanings, text + left[i]);
+            common = (group[0] >= FIRST_MARKER) & (group[0] == group[GROUP - 1]) ? group[0] : common;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
         text[i] = meanings[symbols[i]];
 }
