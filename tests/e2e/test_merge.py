@@ -93,7 +93,7 @@ def test_merged_shards_are_the_direct_run(reference_copy, pairs, tmp_path):
     assert statistics["split_reads"] and statistics["adapter_reads"] and statistics["mismatch_rate"]
     assert statistics["duplicates"]["optical_duplicates"]
     merged = tmp_path / "merged/out.bam"
-    assert tool("samtools", "view", "-c", merged, "chr2") == tool("samtools", "view", "-c", "-e", 'rname=="chr2"', merged)
+    assert tool("samtools", "view", merged, "chr2") == tool("samtools", "view", "-e", 'rname=="chr2"', merged)
     first, second = (line for line in tool("samtools", "head", merged).splitlines() if line.startswith("@PG"))
     assert "--shard 1/3" in first and "ID:aligner.1" in second and " merge " in second
 
@@ -110,7 +110,8 @@ def test_any_count_format_and_options(reference_copy, pairs, tmp_path, count, na
 
 def test_pairs_and_single_reads_in_one_file(reference_copy, pairs, tmp_path):
     rng = random.Random(2)
-    reads = [read._replace(name=f"r{number}") for number, pair in enumerate(pairs) for read in pair[:rng.choice((1, 2))]]
+    reads = [read._replace(name=f"r{number}") for number, pair in enumerate(pairs)
+             for read in pair[:rng.choice((1, 2))]]
     compare(reference_copy, ("mem", "-p", write_fastq(tmp_path / "r.fq", reads)), 2, tmp_path)
 
 
@@ -126,7 +127,8 @@ def test_lanes_and_libraries(reference_copy, pairs, tmp_path):
 
 @pytest.mark.slow
 def test_bisulfite_shards_need_no_option(reference, make_reference, tmp_path):
-    converted = [(first._replace(bases=first.bases.replace("C", "T")), second._replace(bases=second.bases.replace("G", "A")))
+    converted = [(first._replace(bases=first.bases.replace("C", "T")),
+                  second._replace(bases=second.bases.replace("G", "A")))
                  for first, second in sample_pairs(reference.contigs, 200, 3)]
     job = ("pair", *write_pairs(tmp_path, spread_out(converted, 4)), "--bisulfite")
     assert 0 < compare(make_reference(reference.contigs, "--bisulfite"), job, 2, tmp_path)["mismatch_rate"] < 0.02
@@ -193,8 +195,8 @@ def test_a_shard_of_other_reads(repeats, pairs, job, shards, refusal, tmp_path):
 
 def test_a_shard_whose_input_was_still_being_copied(reference, tmp_path, refusal):
     reads = [Read(f"r{number}", "A") for number in range(12 * STRIPE_READS)]
-    for number, count in ((1, len(reads)), (2, 11 * STRIPE_READS - 1)):
-        job = ("single", write_fastq(tmp_path / "r.fq", reads[:count - STRIPE_READS * (number - 1)]))
+    for number, count in ((1, len(reads)), (2, 10 * STRIPE_READS - 1)):
+        job = ("single", write_fastq(tmp_path / "r.fq", reads[:count]))
         align(reference, job, "--shard", f"{number}/2", "-o", tmp_path / f"{number}.bam")
     assert "2.bam ends after" in refusal(tmp_path / "1.bam", tmp_path / "2.bam", index=reference.path)
 

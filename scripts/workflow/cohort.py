@@ -1,0 +1,135 @@
+"""The workflow's settings, and what follows from them and the sheet: the jobs' arguments and resources."""
+import math
+import os
+import re
+import shlex
+import shutil
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from sheet import BadInput, read_sheet
+
+MAX_SHARDS = 64  # each inflates the whole input, so more gain nothing
+CHOICES = {"device": ("auto", "gpu", "cpu"), "format": ("bam", "cram")}
+
+
+@dataclass
+class Settings:
+    """docs/cluster.md describes them. The memory suits a human genome on either device."""
+    sheet: str = ""
+    reference: str = ""
+    format: str = "bam"
+    options: str = ""
+    sort_options: str = ""
+    device: str = "auto"
+    gpus: int = 1
+    threads: int = 16
+    aligner_gigabytes: float = 16
+    sort_gigabytes: float = 8
+    tmp_dir: str = ""
+    minutes: int = 240
+    shard_gigabytes: float = 100
+
+
+def read_setting(name: str, value: object, kind: Any) -> object:
+    if kind is str:
+        if isinstance(value, (list, dict)):
+            raise BadInput(f"the setting {name} takes one piece of text; quote it in a --configfile")
+        if name in CHOICES and value not in CHOICES[name]:
+            raise BadInput(f"the setting {name} takes {' or '.join(CHOICES[name])}, not '{value}'")
+        return str(value)
+    try:
+        number = kind(str(value))
+    except ValueError:
+        number = 0
+    if not 0 < number < math.inf:
+        raise BadInput(f"the setting {name} takes a {'whole ' * (kind is int)}number above 0, not '{value}'")
+    return number
+
+
+def read_settings(config: dict[str, object]) -> Settings:
+    kinds = {setting.name: setting.type for setting in fields(Settings)}
+    settings = Settings()
+    for name, value in config.items():
+        if name not in kinds:
+            raise BadInput(f"there is no setting '{name}'; the settings are {', '.join(kinds)}")
+        if value is not None:
+            setattr(settings, name, read_setting(name, value, kinds[name]))
+    if not settings.sheet or not settings.reference:
+        raise BadInput("name the inputs: --config sheet=samples.csv reference=ref.fa")
+    return settings
+
+
+def split_options(name: str, text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise BadInput(f"the setting {name} cannot be split into words: {error}") from None
+
+
+def check_cluster_text(assignments: list[str], folders: list[str]) -> None:
+    """Snakemake pastes these into job scripts with Python's quoting, which is not quite the shell's."""
+    for text in assignments:
+        if "\\" in repr(text) or ("'" in text and re.search("[$`]", text)):
+            raise BadInput(f"Snakemake cannot pass --config {text} on to a job; put it in a --configfile")
+    for text in folders:
+        if re.search(r'[\\$`"]', repr(text)[1:-1]):
+            raise BadInput(f"Snakemake cannot submit jobs from {text}; use a folder without $, `, \" or \\ in its path")
+
+
+def stamp(path: Path) -> str:
+    """Changes when the file does."""
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+class Cohort:
+    def __init__(self, config: dict[str, object]) -> None:
+        self.settings = settings = read_settings(config)
+        self.samples = read_sheet(Path(settings.sheet))
+        self.reference = os.path.abspath(settings.reference)
+        if not os.path.isfile(self.reference):
+            raise BadInput(f"the reference {self.reference} is not a file; name the FASTA file or its index")
+        if not shutil.which("aligner"):
+            raise BadInput("aligner is not on PATH; install it, or add its folder")
+        self.options = split_options("options", settings.options)
+        self.sort_options = split_options("sort_options", settings.sort_options)
+        self.shard_counts = {name: self.count_shards(sample.paths) for name, sample in self.samples.items()}
+
+        self.reference_stamps = [stamp(path) for path in map(Path, (self.reference, self.reference + ".alt"))
+                                 if path.exists()]
+        self.index_options = [option for option in self.options if option == "--bisulfite"]
+        self.built_index = "index/reference.alx" + "b" * bool(self.index_options)
+        self.is_indexed = self.reference.endswith((".alx", ".alxb"))
+        self.index = self.reference if self.is_indexed else self.built_index
+        self.index_inputs = [] if self.is_indexed else [self.built_index]
+
+        self.cards = 0 if settings.device == "cpu" else settings.gpus
+        self.device_options = ["--device", settings.device]
+        if self.cards > 1:
+            self.device_options = ["--gpus", ",".join(map(str, range(self.cards)))]
+        sort_megabytes = math.ceil(settings.sort_gigabytes * 1024)
+        self.sort_room = ["--sort-memory", f"{sort_megabytes}M"]
+        if settings.tmp_dir:
+            self.sort_room += ["--tmp-dir", settings.tmp_dir]
+        self.aligning_megabytes = math.ceil(settings.aligner_gigabytes * 1024)
+        self.sorting_megabytes = self.aligning_megabytes + sort_megabytes
+
+    def count_shards(self, paths: list[Path]) -> int:
+        gigabytes = sum(path.stat().st_size for path in paths) / 2**30
+        return min(max(math.ceil(gigabytes / self.settings.shard_gigabytes), 1), MAX_SHARDS)
+
+    def name_pattern(self, sharded: bool) -> str:
+        """Matches the names of the samples that are sharded, or of the others."""
+        names = [re.escape(name) for name, count in self.shard_counts.items() if (count > 1) == sharded]
+        return "|".join(names) or "(?!)"
+
+    def stamps(self, name: str) -> list[str]:
+        """Of the files that a sample's records depend on, and that Snakemake doesn't watch."""
+        return [stamp(path) for path in self.samples[name].paths] + self.reference_stamps * self.is_indexed
+
+    def align_command(self, name: str) -> list[str]:
+        paths = self.samples[name].lanes[0].paths
+        holds_mates = "--interleaved" in self.options or paths[0].suffix.lower() in (".bam", ".ubam", ".cram")
+        return ["pair" if len(paths) == 2 or holds_mates else "single", "-x", self.index, *self.options]

@@ -1,0 +1,296 @@
+"""The Snakemake workflow, on this machine and on a real Slurm: its files are those of the direct commands."""
+import csv
+import json
+import os
+import random
+import select
+import shutil
+import signal
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+from harness import ALIGNER, ROOT, Read, Reference, run, sample_pairs, tool, write_fasta, write_pairs
+from harness.program import HANG_SECONDS
+from harness.slurm import start_slurm, wait_until
+
+WORKFLOW = ROOT / "scripts/workflow"
+sys.path.insert(0, str(WORKFLOW))
+
+from cohort import Cohort, check_cluster_text  # noqa: E402
+from sheet import BadInput, read_sheet  # noqa: E402
+
+pytestmark = pytest.mark.slow
+
+AWKWARD = """it's "a" $(touch pwned) `touch pwned` {b};\\t*"""
+SMALL, SMALL_NAME = f"-{AWKWARD}ü", "_it_s__a____touch_pwned___touch_pwned___b___t__"
+
+# Stands in for the program on PATH. The first run of shard 2 also writes to a FIFO, and so waits in mid-run.
+WRAPPER = """#!/bin/sh
+here=$(dirname "$0")
+echo "$1" >>"$here/calls"
+case "$*" in *"--shard 2/"*) if mkdir "$here/once" 2>/dev/null; then
+    echo "${SLURM_JOB_ID:-$$}" >"$here/victim"
+    set -- "$@" --unaligned "$here/fifo"
+fi ;; esac
+exec "$ALIGNER" "$@"
+"""
+
+
+def write_table(path, rows):
+    with path.open("w", newline="", encoding="utf-8-sig") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def write_lane(folder, contigs, filler):
+    """Every lane has two copies of the same molecules, among reads that don't align, and that overfill a FIFO."""
+    pairs = sample_pairs(contigs, 100, seed=1) * 2 + [(Read("", "N" * 400),) * 2] * filler
+    random.Random(filler).shuffle(pairs)
+    folder.mkdir()
+    named = [tuple(read._replace(name=f"{folder.name}.{number}") for read in pair) for number, pair in enumerate(pairs)]
+    return [path.relative_to(folder.parent) for path in write_pairs(folder, named)]
+
+
+class Study:
+    """A large sample of two lanes and a small one of single reads, in a folder with an awkward name."""
+
+    def __init__(self, folder, contigs):
+        self.inputs, self.results, self.bin = folder / AWKWARD, folder / "the results", folder / "bin"
+        for made in (self.inputs, self.results, self.bin):
+            made.mkdir()
+        contigs = {**contigs, "chr1_alt": contigs["chr1"][:30000]}
+        (self.inputs / "ref.fa.alt").write_text("chr1_alt\n")
+        self.reference = Reference(write_fasta(self.inputs / "ref.fa", contigs), contigs)
+        self.lanes = [write_lane(self.inputs / f"L{filler}", contigs, filler) for filler in (4500, 300, 10)]
+        write_table(self.inputs / "samples.csv", [
+            ("Sample", "read1", "read2", "lb", "DS"), ("large", *self.lanes[0], "a", AWKWARD),
+            (SMALL, self.lanes[2][0]), ("large", *self.lanes[1], "a")])
+        self.configure()
+        self.process = None
+        (self.bin / "aligner").write_text(WRAPPER)
+        (self.bin / "aligner").chmod(0o755)
+        os.mkfifo(self.bin / "fifo")
+
+    def configure(self, **changes):
+        (self.results / "config.json").write_text(json.dumps({
+            "sheet": str(self.inputs / "samples.csv"), "reference": str(self.reference.path), "options": "-B 5 -Y",
+            "sort_options": "--optical-distance 2500", "threads": 2, "aligner_gigabytes": 2, "sort_gigabytes": 0.25,
+            "minutes": 7, "shard_gigabytes": 0.005, **changes}))
+
+    def start(self, *options, prefix=()):
+        if not shutil.which("snakemake") or not shutil.which("multiqc"):
+            pytest.skip("snakemake or multiqc is not installed; `scripts/setup.sh ci` installs them")
+        # With CI set, Snakemake asks after its jobs every second, and not every ten.
+        environment = {**os.environ, "PATH": f"{self.bin}:{os.environ['PATH']}", "ALIGNER": str(ALIGNER), "CI": "true",
+                       "CUDA_VISIBLE_DEVICES": "", "XDG_CACHE_HOME": str(self.bin / "cache")}
+        with (self.bin / "log").open("w") as log:
+            self.process = subprocess.Popen(
+                [*prefix, "snakemake", "-s", WORKFLOW / "Snakefile", "--configfile", "config.json", *options],
+                cwd=self.results, env=environment, stdout=log, stderr=log)
+
+    def finish(self, status=0):
+        self.process.wait(HANG_SECONDS)
+        log = (self.bin / "log").read_text()
+        assert self.process.returncode == status, log
+        return log
+
+    def kill_half_way(self, kill):
+        """Calls `kill` with the job's or process's number, once shard 2 has written some of its records."""
+        with open(os.open(self.bin / "fifo", os.O_RDONLY | os.O_NONBLOCK), "rb") as fifo:
+            watch = select.poll()
+            watch.register(fifo, select.POLLIN)
+            wait_until(lambda: watch.poll(0) or self.process.poll() is not None)
+            assert self.process.poll() is None, self.finish()
+            assert list(self.results.glob("shards/large/2-of-2.bam.*.partial"))
+            kill(int((self.bin / "victim").read_text()))
+            wait_until(lambda: watch.poll(0)[0][1] & select.POLLHUP)
+
+    def calls(self):
+        return Counter((self.bin / "calls").read_text().split())
+
+    def check_sample(self, name, command, rows):
+        direct = self.inputs / f"{name}.bam"
+        run(command, "-x", self.reference.path, "--device", "cpu", "-B", 5, "-Y", "--markdup", "--optical-distance",
+            2500, "--sample-sheet", write_table(self.inputs / "lanes.csv", rows), "-o", direct)
+        ours = self.results / "samples" / name / direct.name
+        texts = [[line for line in tool("samtools", "view", "-h", path).splitlines() if not line.startswith("@PG")] +
+                 [tool("samtools", "idxstats", path), path.with_suffix(".markdup_metrics.txt").read_text()]
+                 for path in (ours, direct)]
+        assert texts[0] == texts[1] and ours.with_suffix(".bam.bai").exists()
+        assert int(tool("samtools", "view", "-c", "-f", 0x400, ours)) >= 100
+
+    def check_results(self):
+        run("index", self.reference.path, "--device", "cpu")
+        self.check_sample("large", "pair", [
+            ("read1", "read2", "ID", "SM", "LB", "DS"), (*self.lanes[0], "large.1", "large", "a", AWKWARD),
+            (*self.lanes[1], "large.2", "large", "a")])
+        self.check_sample(SMALL_NAME, "single", [("read1", "ID", "SM"), (self.lanes[2][0], SMALL_NAME + ".1", SMALL)])
+        assert f"\tSM:{SMALL}\n" in tool("samtools", "head", self.results / f"samples/{SMALL_NAME}/{SMALL_NAME}.bam")
+        with (self.results / "multiqc_data/multiqc_general_stats.txt").open() as file:
+            reads = {row["Sample"]: float(next(cell for key, cell in row.items() if key.endswith("-reads")))
+                     for row in csv.DictReader(file, delimiter="\t")}
+        assert reads == {"large": 2 * (4700 + 500), SMALL_NAME: 210}
+        assert "data:image/png" in (self.results / "multiqc_report.html").read_text()
+        for pattern in ("*.partial", "*-of-*.bam", "pwned"):
+            assert not list(self.results.parent.rglob(pattern))
+        assert self.calls() == {"index": 1, "single": 1, "pair": 3, "merge": 1}
+
+
+@pytest.fixture
+def study(reference, tmp_path):
+    made = Study(tmp_path, reference.contigs)
+    yield made
+    if made.process:
+        made.process.kill()
+        made.process.wait()
+
+
+def test_a_local_run_resumes_after_a_failure(study):
+    def planned():
+        study.start("--cores", "2", "--dry-run")
+        return Counter(line[len("rule "):-1] for line in study.finish().splitlines() if line.startswith("rule "))
+
+    study.start("--cores", "2")
+    study.kill_half_way(lambda victim: os.kill(victim, signal.SIGKILL))
+    assert "Provided resources: gpu=1" in study.finish(status=1)
+    assert not (study.results / "samples/large/large.bam").exists()
+    study.start("--cores", "2")
+    study.finish()
+    study.check_results()
+
+    study.configure(threads=1, device="cpu", sort_gigabytes=1, tmp_dir="/tmp")
+    assert planned() == {}
+    study.configure(options="-B 6")
+    assert planned() == {"align": 1, "shard": 2, "merge": 1, "multiqc": 1}
+    study.configure()
+    os.utime(study.inputs / study.lanes[1][1], (1, 1))
+    assert planned() == {"shard": 2, "merge": 1, "multiqc": 1}
+
+
+def test_slurm_retries_a_killed_job(study, tmp_path_factory):
+    with start_slurm(tmp_path_factory.mktemp("slurm")) as slurm:
+        listening = [line.split()[3] for line in slurm.run("ss", "--listening", "--tcp", "-Hn").splitlines()]
+        assert sorted(listening) == ["127.0.0.1:16817", "127.0.0.1:16818"]
+        study.start("--profile", WORKFLOW / "slurm", "--set-resources", "shard:slurm_partition=cards",
+                    prefix=slurm.prefix)
+        study.kill_half_way(lambda victim: slurm.run("scancel", "--signal=KILL", "--full", victim))
+        study.finish()
+        jobs = slurm.run("squeue", "--noheader", "--states=all", "--format=%j %T %P %l %c %m %b")
+        assert slurm.run(WORKFLOW / "slurm/status.py", 9999) == "failed\n"
+    study.check_results()
+    assert sorted(jobs.splitlines()) == [
+        f"align-{SMALL_NAME} COMPLETED general 7:00 2 2304M gres:gpu:1",
+        "index COMPLETED general 7:00 2 2G gres:gpu:1",
+        "merge-large COMPLETED general 7:00 2 2304M N/A",
+        "multiqc COMPLETED general 7:00 1 2G N/A",
+        "shard-large-1-2 COMPLETED cards 7:00 2 2G gres:gpu:1",
+        "shard-large-2-2 CANCELLED cards 7:00 2 2G gres:gpu:1",
+        "shard-large-2-2 COMPLETED cards 7:00 2 2G gres:gpu:1",
+    ]
+
+
+@pytest.mark.parametrize("squeue, sacct, expected", [
+    ("echo COMPLETING", "false", "running"),
+    ("echo TIMEOUT", "false", "failed"),
+    ("echo Unable to contact slurm controller >&2; false", "false", "running"),
+    ("echo Invalid job id specified >&2; false", "echo COMPLETED", "success"),
+    ("echo Invalid job id specified >&2; false", "echo CANCELLED by 0", "failed"),
+])
+def test_a_status_that_one_node_does_not_show(tmp_path, squeue, sacct, expected):
+    for name, body in (("squeue", squeue), ("sacct", sacct)):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    assert tool(sys.executable, WORKFLOW / "slurm/status.py", 1, env={"PATH": tmp_path}) == expected + "\n"
+
+
+def test_a_bad_sheet_stops_the_workflow_with_one_line(study):
+    (study.inputs / "samples.csv").write_text("sample,read1\na,absent.fq\n")
+    study.start("--cores", "1")
+    log = study.finish(status=1)
+    assert "samples.csv: line 2: " in log and "Traceback" not in log and not (study.bin / "calls").exists()
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    """Reads a sheet of this text, beside the files a.fq to d.fq."""
+    def read(text):
+        (tmp_path / "s.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_sheet(tmp_path / "s.csv")
+
+    for name in "abcd":
+        (tmp_path / f"{name}.fq").write_text("@r\nA\n+\nI\n")
+    (tmp_path / "link.fq").symlink_to("a.fq")
+    return read
+
+
+@pytest.mark.parametrize("text", [
+    "\ufeffsample,read1,read2,LB\r\nx y,a.fq,b.fq,l\r\n",
+    "# a comment\n\nlb\tREAD2\tRead1\tSample\t\n\t\t\t\nl\tb.fq\ta.fq\tx y",
+    'sample;read1;read2;LB;PL;;\r"x y"; ./a.fq ;"b.fq";l;;;\r;;;;\r',
+])
+def test_sheets_as_people_save_them(sheet, text):
+    clean = sheet("sample,read1,read2,LB\nx y,a.fq,b.fq,l\n")["x_y"].lanes_text()
+    assert clean.endswith('b.fq","x_y.1","x y","l"\n')
+    assert {name: sample.lanes_text() for name, sample in sheet(text).items()} == {"x_y": clean}
+
+
+@pytest.mark.parametrize("text, message", [
+    ("", "lists no sample"),
+    ("sample,read1\n", "lists no sample"),
+    ("sample,read1\nx,a.fq".encode("utf-16"), "save it as CSV UTF-8"),
+    (b"PK\x03\x04\x14\0\0", "save it as CSV UTF-8"),
+    ("read1,ID\na.fq,1", "line 1: there is no column sample"),
+    ("sample,fastq_1\nx,a.fq", "line 1: 'fastq_1' is not a column"),
+    ("sample,read1,LB,lb", "line 1: there are two columns"),
+    ("sample,read1\n,a.fq", "line 2: sample is empty"),
+    ("sample,read1\nx,a.fq,b.fq", "line 2: there are 3 cells for 2"),
+    ("sample,read1\nx\ta.fq", "line 2: a cell holds a tab"),
+    ('sample,read1\n"x,a.fq', "line 2: a quote is not closed"),
+    ("sample,read1\nx,.", "line 2: .* is not a readable file"),
+    ("sample,read1\nx,a.fq\ny,link.fq", "line 3: line 2 has .* too"),
+    ("sample,read1,read2\nx,a.fq,a.fq", "list each file once"),
+    ("sample,read1,ID\nx,a.fq,1\nx,b.fq,1", "line 3: line 2 has the ID"),
+    ("sample,read1,read2\nx,a.fq,b.fq\nx,c.fq", "line 3: .* all paired or all single"),
+    ("sample,read1\nx y,a.fq\nX/y,b.fq", "line 3: .* would share the file name"),
+    ("sample,read1,ID\nx,a.fq,Müller", "line 2: the ID must be ASCII"),
+    ("sample,read1\n" + "x" * 201 + ",a.fq", "shorten it"),
+])
+def test_a_bad_sheet_is_refused(sheet, text, message):
+    with pytest.raises(BadInput, match=message):
+        sheet(text)
+
+
+@pytest.fixture
+def cohort(sheet, tmp_path, monkeypatch):
+    sheet("sample,read1,read2\n..,a.fq,b.fq\nx,c.fq\n")
+    monkeypatch.setenv("PATH", str(ALIGNER.parent))
+    return lambda **config: Cohort({"sheet": tmp_path / "s.csv", "reference": tmp_path / "d.fq", **config})
+
+
+def test_settings_become_arguments_and_resources(cohort, tmp_path):
+    assert cohort(shard_gigabytes=9 / 2**30).shard_counts == {"_.": 2, "x": 1}
+    assert (cohort(gpus=3).cards, cohort(gpus=3).device_options) == (3, ["--gpus", "0,1,2"])
+    assert (cohort(gpus=3, device="cpu").cards, cohort(device="cpu").device_options) == (0, ["--device", "cpu"])
+    assert cohort(options="--bisulfite").align_command("x") == ["single", "-x", "index/reference.alxb", "--bisulfite"]
+    index = shutil.copy(tmp_path / "d.fq", tmp_path / "d.alx")
+    assert (cohort(reference=index).index, cohort(reference=index).index_inputs) == (str(index), [])
+
+
+@pytest.mark.parametrize("config, message", [
+    ({"thread": 4}, "no setting 'thread'"), ({"threads": 1.5}, "whole number"), ({"device": "gpu; ls"}, "auto or gpu"),
+    ({"shard_gigabytes": 0}, "above 0"), ({"sheet": None}, "name the inputs"), ({"reference": "absent"}, "not a file"),
+    ({"options": "-H 'a"}, "cannot be split"), ({"options": ["-Y"]}, "one piece of text"),
+])
+def test_a_bad_setting_is_refused(cohort, config, message):
+    with pytest.raises(BadInput, match=message):
+        cohort(**config)
+
+
+def test_text_that_a_job_script_would_change_is_refused():
+    check_cluster_text(["sheet=it's here.csv", 'options=-H "$a"'], ["/it's here"])
+    for assignments, folders in ((["sheet=it's $a"], []), (["options=a\\tb"], []), ([], ["/$a"]), ([], ['/"a"'])):
+        with pytest.raises(BadInput, match="Snakemake cannot"):
+            check_cluster_text(assignments, folders)
