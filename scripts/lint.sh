@@ -27,9 +27,15 @@ cuda_root() {
     "$NVCC" --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^#\$ TOP=//p'
 }
 
+# The rules' commands, with a word in place of each {field}.
+workflow_shell() {
+    sed -n '/"""/,/"""/{/"""/d; s/{[^}]*}/.\/field/g; p}' scripts/workflow/Snakefile | shellcheck --shell=bash -
+}
+
 check clang-format xargs -0 clang-format-22 --dry-run -Werror < <(files '*.c' '*.h' '*.cu' '*.cuh')
 check shellcheck xargs -0 shellcheck < <(files '*.sh' .ci/run)
 check flake8 xargs -0 flake8 < <(files '*.py')
+check "shellcheck (workflow)" workflow_shell
 check mypy xargs -0 mypy --cache-dir=/dev/null < <(files 'scripts/*.py')
 check "clang-tidy (C)" tidy -std=c11 -D_GNU_SOURCE -DVECTOR_SET=portable < <(files '*.c')
 if [[ -n ${NVCC:-} ]]; then

@@ -97,11 +97,11 @@ class Cohort:
         self.sort_options = split_options("sort_options", settings.sort_options)
         self.shard_counts = {name: self.count_shards(sample.paths) for name, sample in self.samples.items()}
 
-        self.reference_stamps = [stamp(path) for path in map(Path, (self.reference, self.reference + ".alt"))
-                                 if path.exists()]
+        fasta = re.sub(r"\.alxb?$", "", self.reference)
+        self.is_indexed = fasta != self.reference
+        self.reference_stamps = [stamp(path) for path in map(Path, (self.reference, fasta + ".alt")) if path.exists()]
         self.index_options = [option for option in self.options if option == "--bisulfite"]
         self.built_index = "index/reference.alx" + "b" * bool(self.index_options)
-        self.is_indexed = self.reference.endswith((".alx", ".alxb"))
         self.index = self.reference if self.is_indexed else self.built_index
         self.index_inputs = [] if self.is_indexed else [self.built_index]
 
