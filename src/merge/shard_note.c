@@ -31,8 +31,8 @@ uint32_t checksum_reference(const Index *index) {
 uint32_t checksum_reads(uint32_t checksum, const ReadBatch *batch) {
     for (uint32_t number = 0; number < batch->count; number++) {
         const Read *read = &batch_reads(batch)[number];
-        checksum = libdeflate_crc32(checksum, batch->text.data + read->name, read->name_length);
-        checksum = libdeflate_crc32(checksum, batch->text.data + read->bases, read->length);
+        checksum = libdeflate_crc32(checksum, read_text(batch, read) + read->name, read->name_length);
+        checksum = libdeflate_crc32(checksum, read_text(batch, read) + read->bases, read->length);
     }
     return checksum;
 }

@@ -227,7 +227,8 @@ def block_starts(data):
         start += struct.unpack_from("<H", data, start + 16)[0] + 1
 
 
-def test_a_cut_or_damaged_shard(shards, refusal, tmp_path):
+def test_a_cut_or_damaged_shard(shards, refusal, tmp_path, monkeypatch):
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # htslib 1.16's threads leak 32 bytes at a bad block
     whole, odd = shards[1].read_bytes(), tmp_path / "odd.bam"
     starts = list(block_starts(whole))
     for size in (0, 10, starts[1], starts[2], starts[2] + 100, len(whole) - END_BLOCK_BYTES, len(whole) - 1):
