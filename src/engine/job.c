@@ -98,11 +98,12 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
         return false;
 
     ReadEntry *entries = job->reads.data;
-    const char *text = batch->text.data;
     uint32_t offset = 0;
     for (size_t i = 0; i < count; i++) {
         const Read *read = &reads[i], *ahead = &reads[i + READS_AHEAD < count ? i + READS_AHEAD : i];
-        prefetch_bytes(text + ahead->name, ahead->name_length + 2 * (size_t)ahead->length + CACHE_LINE);
+        const char *text = read_text(batch, read);
+        prefetch_bytes(read_text(batch, ahead) + ahead->name,
+                       ahead->name_length + 2 * (size_t)ahead->length + CACHE_LINE);
         prefetch_bytes((const char *)job->bases.data + offset + READS_AHEAD * (size_t)read->length, read->length);
         entries[i] = (ReadEntry){offset, hash_name(text + read->name, read->name_length), read->length,
                                  batch->paired && i % 2 == 1};
