@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine.h"
 #include "log.h"
 
 enum {
-    MOST_HITS = 1000,     /* the engine's cap on the hits that it lists for a read */
     BWA_ALT_HITS = 200,   /* the default of -h's second number */
     INSERT_DEVIATIONS = 4 /* -I's bounds lie this far from the mean, unless they are given */
 };
@@ -58,9 +58,10 @@ static bool read_insert_model(const char *text, RunOptions *options, Error *erro
 }
 
 static bool read_alternatives(const char *text, Settings *settings, Error *error) {
-    int numbers[2], count = parse_numbers(text, 0, MOST_HITS, numbers, 2);
+    int numbers[2], count = parse_numbers(text, 0, MAX_REPORTED_HITS, numbers, 2);
     if (count == 0)
-        return FAIL(error, "-h takes a whole number from 0 to %d, not '%s'; --help shows the help", MOST_HITS, text);
+        return FAIL(error, "-h takes a whole number from 0 to %d, not '%s'; --help shows the help", MAX_REPORTED_HITS,
+                    text);
     if (count == 2 && numbers[1] != BWA_ALT_HITS && numbers[1] != numbers[0])
         return FAIL(error, "the second number of bwa's -h is not supported: hits on ALT contigs are never counted "
                            "against the limit; leave it out");
@@ -87,7 +88,7 @@ bool read_bwa_options(const Arguments *arguments, RunOptions *options, Error *er
         if (given(arguments, OPTION_REPORT) || values['5'])
             return FAIL(error, "-a chooses the report mode, and can't go with --report or -5; drop one");
         settings->report = REPORT_ALL_VALID;
-        settings->max_hits = MOST_HITS;
+        settings->max_hits = MAX_REPORTED_HITS;
     }
     return refuse_options(arguments, error) && (!values['I'] || read_insert_model(values['I'], options, error)) &&
            (!values['h'] || read_alternatives(values['h'], settings, error)) &&
