@@ -1,6 +1,7 @@
 #include "inflater.h"
 
 #include "avx2.h"
+#include "core/portable.h"
 #include "prefetch.h"
 
 _Static_assert((int)MAX_CODES_HEADER_BYTES + 16 <= (int)INFLATER_INPUT_SLACK, "a header is read in one go");
@@ -234,7 +235,7 @@ void meanings_init(uint8_t meanings[MEANINGS]) {
         meanings[byte] = (uint8_t)byte;
 }
 
-enum { GROUP = 16, STRETCH = 2048 }; /* in symbols */
+enum { GROUP = 16, STRETCH = 64 * GROUP, PREFETCH_SYMBOLS = 2 * STRETCH }; /* in symbols */
 
 static inline uint16_t load_pair(const uint8_t *bytes) {
     uint16_t pair;
@@ -258,44 +259,37 @@ ALWAYS_INLINE void resolve_group(const uint16_t *symbols, const uint8_t *meaning
 }
 
 #ifdef __x86_64__
-/* Resolves bytes and one common marker, and lists, without a branch, the groups that have another. */
-AVX2_CODE static size_t resolve_most(const uint16_t *symbols, size_t size, uint16_t common, uint8_t meaning,
-                                     uint8_t *text, uint16_t *left) {
+/* Resolves bytes and one common marker. Returns a bit for each group that has another. */
+AVX2_CODE static uint64_t resolve_most(const uint16_t *symbols, size_t size, uint16_t common, uint8_t meaning,
+                                       uint8_t *text) {
     const __m256i commons = _mm256_set1_epi16((short)common), change = _mm256_set1_epi16((short)(common ^ meaning));
-    size_t count = 0;
+    uint64_t left = 0;
     for (size_t at = 0; at < size; at += 2 * GROUP) {
-        __m256i groups[2];
-        prefetch(symbols + at + STRETCH);
-#pragma GCC unroll 2
-        for (size_t i = 0; i < 2; i++) {
-            groups[i] = load_vector(symbols + at + i * GROUP);
-            groups[i] ^= _mm256_cmpeq_epi16(groups[i], commons) & change;
-            left[count] = (uint16_t)(at + i * GROUP);
-            count += !_mm256_testz_si256(groups[i], _mm256_set1_epi16(~0xff));
-        }
-        store_vector(text + at, _mm256_permute4x64_epi64(_mm256_packus_epi16(groups[0], groups[1]), 0xd8));
+        prefetch(symbols + at + PREFETCH_SYMBOLS);
+        prefetch(text + at + PREFETCH_SYMBOLS);
+        __m256i first = load_vector(symbols + at), second = load_vector(symbols + at + GROUP);
+        first ^= _mm256_cmpeq_epi16(first, commons) & change;
+        second ^= _mm256_cmpeq_epi16(second, commons) & change;
+        store_vector(text + at, _mm256_permute4x64_epi64(_mm256_packus_epi16(first, second), 0xd8));
+        const __m256i high = _mm256_set1_epi16(~0xff);
+        left |= (uint64_t)(3 - _mm256_testz_si256(first, high) - 2 * _mm256_testz_si256(second, high)) << at / GROUP;
     }
-    return count;
+    return left;
 }
 #endif
-
-static size_t list_all_groups(size_t size, uint16_t *left) {
-    for (size_t i = 0; i < size / GROUP; i++)
-        left[i] = (uint16_t)(i * GROUP);
-    return size / GROUP;
-}
 
 /* Most markers soon die out. Those of what every record repeats are copied on and on: the names' fixed parts, and the
  * usual quality, whose marker is known by its runs. */
 void resolve_symbols(const uint16_t *symbols, size_t count, const uint8_t *meanings, uint8_t *text) {
-    uint16_t common = FIRST_MARKER, left[STRETCH / GROUP + 1];
+    uint16_t common = FIRST_MARKER;
     for (size_t size; count >= 2 * GROUP; count -= size, symbols += size, text += size) {
         size = count < STRETCH ? count - count % (2 * GROUP) : STRETCH;
-        size_t groups =
-            AVX2_OR(resolve_most(symbols, size, common, meanings[common], text, left), list_all_groups(size, left));
-        for (size_t i = 0; i < groups; i++) {
-            const uint16_t *group = symbols + left[i];
-            resolve_group(group, meanings, text + left[i]);
+        uint64_t left =
+            AVX2_OR(resolve_most(symbols, size, common, meanings[common], text), low_bits((int)(size / GROUP)));
+        for (; left; left &= left - 1) {
+            size_t at = (size_t)lowest_bit(left) * GROUP;
+            const uint16_t *group = symbols + at;
+            resolve_group(group, meanings, text + at);
             common = (group[0] >= FIRST_MARKER) & (group[0] == group[GROUP - 1]) ? group[0] : common;
         }
     }
