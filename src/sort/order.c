@@ -29,8 +29,8 @@ static Key item_key(const void *reference, const char *item) {
     return (Key){{position_key(reference, record), name_hash(record), serial_number(record)}};
 }
 
-/* With 4,096 piles, those of a human genome at 30x weigh about 70 MB. LZ4 gains little from larger trays. */
-const ItemKind RECORD_ITEMS = {item_size, item_key, true, 2 * sizeof(SortedRecord), 4096, 32 << 10};
+/* With 4,096 piles, those of a human genome at 30x weigh about 70 MB. A tray is what one read from disk brings. */
+const ItemKind RECORD_ITEMS = {item_size, item_key, true, 2 * sizeof(SortedRecord), 4096, 16 << 10};
 
 static void insertion_sort(SortedRecord *records, size_t count) {
     for (size_t i = 1; i < count; i++) {

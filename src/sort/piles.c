@@ -1,6 +1,6 @@
 #include "piles.h"
 
-#include <lz4.h>
+#include <isa-l/crc.h>
 #include <stdlib.h>
 
 #include "core/portable.h"
@@ -8,10 +8,9 @@
 #include "prefetch.h"
 
 enum {
-    MIN_TRAY_SIZE = 4096, /* a smaller block hardly compresses, and costs a system call all the same */
+    MIN_TRAY_SIZE = 4096, /* a smaller block costs a model and a system call all the same */
     MIN_PILES = 4,        /* a split needs three: below, at and above a key */
     PILES_BEFORE_LARGER_TRAYS = 256,
-    LZ4_ACCELERATION = 3, /* on BAM records, 40% faster than its default and 4% larger */
 };
 
 int compare_keys(const void *first, const void *second) {
@@ -29,6 +28,8 @@ static size_t clamp(size_t value, size_t low, size_t high) {
 bool piles_init(Piles *piles, const Table *table, const ItemKind *kind, const void *context, size_t wanted,
                 size_t tray_memory, Error *error) {
     size_t tray_size = clamp(tray_memory / PILES_BEFORE_LARGER_TRAYS, MIN_TRAY_SIZE, kind->max_tray_size);
+    /* An odd number of lines keeps the trays' openings out of each other's places in the cache. */
+    tray_size = ((tray_size / CACHE_LINE - 1) | 1) * CACHE_LINE;
     size_t count = clamp(wanted, MIN_PILES, clamp(tray_memory / tray_size, MIN_PILES, kind->max_piles));
     *piles = (Piles){.table = table, .kind = kind, .context = context, .tray_size = tray_size};
     if (!(piles->piles = allocate_zeroed(count, sizeof(Pile), error)) ||
@@ -47,8 +48,7 @@ bool piles_init(Piles *piles, const Table *table, const ItemKind *kind, const vo
 static void hand_free(Hand *hand) {
     free(hand->trays);
     pages_free(&hand->contents);
-    buffer_free(&hand->block);
-    buffer_free(&hand->large_item);
+    buffer_free(&hand->large_tray);
     *hand = (Hand){0};
 }
 
@@ -66,63 +66,83 @@ static char *tray_contents(const Piles *piles, const Hand *hand, size_t pile) {
     return (char *)hand->contents.data + pile * piles->tray_size;
 }
 
-static bool shelve(Piles *piles, int thread, size_t pile, const char *items, Tray tray, Error *error) {
-    Chain *chain = &piles->piles[pile].chains[thread];
-    Buffer *block = &piles->hands[thread].block;
-    int size = (int)tray.size, room = LZ4_compressBound(size);
-    if (!buffer_reserve(block, sizeof(Link) + (size_t)room, error))
-        return false;
-    memcpy(block->data, &chain->last, sizeof(Link));
-    if (piles->kind->compressed)
-        size = LZ4_compress_fast(items, block->data + sizeof(Link), size, room, LZ4_ACCELERATION);
-    else
-        memcpy(block->data + sizeof(Link), items, tray.size);
-    chain->last = (Link){.stored_size = (uint32_t)(sizeof(Link) + (size_t)size), .size = tray.size};
-    chain->bytes += tray.size;
-    chain->items += tray.items;
-    return shelf_put(&piles->table->shelves[thread], block->data, chain->last.stored_size, &chain->last.address, error);
+/* A block is a link, for records a model, the items, and slack for whoever reads them. */
+static size_t opening_size(const Piles *piles) {
+    return sizeof(Link) + (piles->kind->is_record ? sizeof(Model) : 0);
 }
 
-static bool empty_tray(Piles *piles, int thread, size_t pile, Error *error) {
-    Hand *hand = &piles->hands[thread];
-    Tray tray = hand->trays[pile];
-    hand->trays[pile] = (Tray){0};
-    return tray.size == 0 || shelve(piles, thread, pile, tray_contents(piles, hand, pile), tray, error);
+static uint32_t checksum_of(const char *block, Link link) {
+    return crc32_gzip_refl(0, (const unsigned char *)block, link.stored_size);
+}
+
+/* Empties the tray. */
+static bool shelve(Piles *piles, int thread, size_t pile, char *contents, Tray *tray, Error *error) {
+    if (tray->filled == 0)
+        return true;
+    Chain *chain = &piles->piles[pile].chains[thread];
+    Shelf *shelf = &piles->table->shelves[thread];
+    memcpy(contents, &chain->last, sizeof(Link));
+    chain->last = (Link){.stored_size = tray->filled + SQUEEZE_SLACK, .size = tray->size};
+    chain->bytes += tray->size;
+    chain->items += tray->items;
+    *tray = (Tray){0};
+    if (!shelf_put(shelf, contents, chain->last.stored_size, &chain->last.address, error))
+        return false;
+    if (shelf_is_on_disk(shelf, chain->last.address))
+        chain->last.checksum = checksum_of(contents, chain->last);
+    return true;
+}
+
+static void put_item(const Piles *piles, char *contents, Tray *tray, uint64_t word, const void *rest,
+                     size_t rest_size) {
+    char *end = contents + (tray->filled ? tray->filled : opening_size(piles));
+    if (piles->kind->is_record) {
+        Model *model = (Model *)(contents + sizeof(Link));
+        if (tray->filled == 0)
+            model_init(model, word, rest);
+        end = squeeze(model, word, rest, end);
+    } else {
+        memcpy(end, &word, sizeof word);
+        if (rest_size)
+            memcpy(end + sizeof word, rest, rest_size);
+        end += sizeof word + rest_size;
+    }
+    *tray = (Tray){(uint32_t)(end - contents), tray->size + (uint32_t)(sizeof word + rest_size), tray->items + 1};
 }
 
 bool piles_add(Piles *piles, int thread, size_t pile, uint64_t word, const void *rest, size_t rest_size, Error *error) {
     Hand *hand = &piles->hands[thread];
     Tray *tray = &hand->trays[pile];
-    uint32_t size = (uint32_t)(sizeof word + rest_size);
-    if (size > piles->tray_size) {
-        Buffer *item = &hand->large_item;
-        item->size = 0;
-        return buffer_append(item, &word, sizeof word, error) && buffer_append(item, rest, rest_size, error) &&
-               shelve(piles, thread, pile, item->data, (Tray){size, 1}, error);
+    size_t room = squeezed_bound(rest_size) + SQUEEZE_SLACK;
+    if (opening_size(piles) + room > piles->tray_size) {
+        Tray large = {0};
+        if (!buffer_reserve(&hand->large_tray, opening_size(piles) + room, error))
+            return false;
+        put_item(piles, hand->large_tray.data, &large, word, rest, rest_size);
+        return shelve(piles, thread, pile, hand->large_tray.data, &large, error);
     }
-    if (tray->size + size > piles->tray_size && !empty_tray(piles, thread, pile, error))
+    char *contents = tray_contents(piles, hand, pile);
+    if (tray->filled + room > piles->tray_size && !shelve(piles, thread, pile, contents, tray, error))
         return false;
-    char *end = tray_contents(piles, hand, pile) + tray->size;
-    memcpy(end, &word, sizeof word);
-    if (rest_size)
-        memcpy(end + sizeof word, rest, rest_size);
-    tray->size += size;
-    tray->items++;
+    put_item(piles, contents, tray, word, rest, rest_size);
     return true;
 }
 
 void piles_prefetch(const Piles *piles, int thread, size_t pile, size_t size) {
     const Hand *hand = &piles->hands[thread];
-    prefetch_bytes(tray_contents(piles, hand, pile) + hand->trays[pile].size, size + CACHE_LINE);
+    const char *contents = tray_contents(piles, hand, pile);
+    prefetch_bytes(contents, opening_size(piles));
+    prefetch_bytes(contents + hand->trays[pile].filled, size / 2 + CACHE_LINE);
 }
 
 static bool empty_hand(void *context, size_t hand, int thread, Error *error) {
     (void)thread;
     Piles *piles = context;
+    Hand *own = &piles->hands[hand];
     for (size_t pile = 0; pile < piles->count; pile++)
-        if (!empty_tray(piles, (int)hand, pile, error))
+        if (!shelve(piles, (int)hand, pile, tray_contents(piles, own, pile), &own->trays[pile], error))
             return false;
-    hand_free(&piles->hands[hand]);
+    hand_free(own);
     return true;
 }
 
@@ -145,24 +165,25 @@ void block_reader_free(BlockReader *reader) {
     buffer_free(&reader->items);
 }
 
-static const char *unpack(const char *block, Link link, Buffer *items, Error *error) {
-    if (!buffer_reserve(items, link.size, error))
+static const char *items_of(const Piles *piles, const char *block, Link link, Buffer *items, Error *error) {
+    if (!piles->kind->is_record)
+        return block + sizeof link;
+    if (!buffer_reserve(items, link.size + SQUEEZE_SLACK, error))
         return NULL;
-    if (LZ4_decompress_safe(block + sizeof link, items->data, (int)(link.stored_size - sizeof link), (int)link.size) ==
-        (int)link.size)
-        return items->data;
-    error_set(error, "the sort's temporary file came back damaged; name another --tmp-dir");
-    return NULL;
+    unsqueeze((const Model *)(block + sizeof link), block + opening_size(piles), items->data, link.size);
+    return items->data;
 }
 
 bool chain_visit(const Piles *piles, const Pile *pile, int chain, BlockReader *reader, BlockVisitor *visit,
                  void *context, Error *error) {
+    const Shelf *shelf = &piles->table->shelves[chain];
     for (Link link = pile->chains[chain].last; link.size;) {
-        const char *block =
-            shelf_get(&piles->table->shelves[chain], link.address, link.stored_size, &reader->stored, error);
+        const char *block = shelf_get(shelf, link.address, link.stored_size, &reader->stored, error);
         if (!block)
             return false;
-        const char *items = piles->kind->compressed ? unpack(block, link, &reader->items, error) : block + sizeof link;
+        if (shelf_is_on_disk(shelf, link.address) && checksum_of(block, link) != link.checksum)
+            return FAIL(error, "the sort's temporary file came back damaged; name another --tmp-dir");
+        const char *items = items_of(piles, block, link, &reader->items, error);
         if (!items || !visit(context, items, link.size, error))
             return false;
         memcpy(&link, block, sizeof link);

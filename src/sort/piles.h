@@ -5,6 +5,7 @@
 #pragma once
 #include <string.h>
 
+#include "squeeze.h"
 #include "store.h"
 
 enum { KEY_WORDS = 3 };
@@ -19,14 +20,15 @@ int compare_keys(const void *first, const void *second);
 typedef struct {
     size_t (*size)(const char *item);
     Key (*key)(const void *context, const char *item);
-    bool compressed;
+    bool is_record;  /* what follows the word is a BAM record, and is kept squeezed */
     size_t overhead; /* the bytes that working on a pile takes for each item, besides the item */
     size_t max_piles, max_tray_size;
 } ItemKind;
 
 typedef struct {
     uint64_t address;
-    uint32_t stored_size, size; /* the size is 0 for no block */
+    uint32_t stored_size, size; /* the size is the items', and 0 for no block */
+    uint32_t checksum;          /* of a block on disk */
 } Link;
 
 /* One thread's blocks of one pile. */
@@ -42,6 +44,7 @@ typedef struct {
 } Pile;
 
 typedef struct {
+    uint32_t filled; /* with its link and any model; 0 when empty */
     uint32_t size, items;
 } Tray;
 
@@ -49,7 +52,7 @@ typedef struct {
 typedef struct {
     Tray *trays;
     Pages contents;
-    Buffer block, large_item;
+    Buffer large_tray; /* for an item that fits no other */
 } Hand;
 
 /* What all sets of piles of a sort share. */
@@ -74,6 +77,7 @@ MUST_CHECK bool piles_init(Piles *piles, const Table *table, const ItemKind *kin
                            size_t tray_memory, Error *error);
 void piles_free(Piles *piles);
 
+/* A record must be followed by SQUEEZE_SLACK bytes that may be read. */
 MUST_CHECK bool piles_add(Piles *piles, int thread, size_t pile, uint64_t word, const void *rest, size_t rest_size,
                           Error *error);
 
@@ -99,7 +103,7 @@ typedef struct {
 
 void block_reader_free(BlockReader *reader);
 
-/* `items` are whole, and last for the call. */
+/* `items` are whole, and last for the call. Records are followed by SQUEEZE_SLACK bytes. */
 typedef bool BlockVisitor(void *context, const char *items, size_t size, Error *error);
 
 /* Blocks come in no useful order. */

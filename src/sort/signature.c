@@ -1,7 +1,6 @@
 #include "signature.h"
 
-#include <ctype.h>
-
+#include "avx2.h"
 #include "core/limits.h"
 #include "order.h"
 #include "sets.h"
@@ -45,33 +44,41 @@ static uint64_t end_of(const Reference *reference, const char *record, uint64_t 
     return library << END_LIBRARY_SHIFT | (uint64_t)position << 1 | reverse;
 }
 
+#ifdef __x86_64__
+/* Returns how many qualities it has added. The last vector overlaps the one before, whose part of it is masked. */
+AVX2_CODE static uint32_t add_vectors(const uint8_t *qualities, uint32_t length, uint32_t *score) {
+    static const uint64_t masks[8] = {0, 0, 0, 0, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    if (length < AVX2_BYTES)
+        return 0;
+    const __m256i zero = _mm256_setzero_si256(), poor = _mm256_set1_epi8(MIN_GOOD_QUALITY - 1);
+    __m256i last =
+        load_vector(qualities + length - AVX2_BYTES) & load_vector((const char *)masks + length % AVX2_BYTES);
+    __m256i sums = _mm256_sad_epu8(last & _mm256_cmpgt_epi8(last, poor), zero);
+    for (uint32_t at = 0; at + AVX2_BYTES <= length; at += AVX2_BYTES) {
+        __m256i some = load_vector(qualities + at);
+        sums += _mm256_sad_epu8(some & _mm256_cmpgt_epi8(some, poor), zero);
+    }
+    *score = (uint32_t)(sums[0] + sums[1] + sums[2] + sums[3]);
+    return length;
+}
+#endif
+
 static uint32_t score_of(const char *record) {
-    const uint64_t ones = UINT64_C(0x0101010101010101), even_bytes = UINT64_C(0x00ff00ff00ff00ff);
     const uint8_t *qualities = record_qualities(record);
-    uint32_t length = record_head(record).length, at = 0;
+    uint32_t length = record_head(record).length, score = 0;
     if (length == 0 || qualities[0] == NO_QUALITY)
         return 0;
-    /* Eight at a time. Qualities are below 128, so the addition sets a good one's top bit and carries nothing. */
-    uint64_t sums = 0, score = 0;
-    for (; at + sizeof sums <= length; at += sizeof sums) {
-        uint64_t eight = item_word((const char *)qualities + at);
-        eight &= ((eight + (128 - MIN_GOOD_QUALITY) * ones) >> 7 & ones) * 0xff;
-        sums += (eight & even_bytes) + (eight >> 8 & even_bytes);
-    }
-    for (; sums; sums >>= 16)
-        score += sums & UINT16_MAX;
-    for (; at < length; at++)
+    for (uint32_t at = AVX2_OR(add_vectors(qualities, length, &score), 0); at < length; at++)
         score += qualities[at] >= MIN_GOOD_QUALITY ? qualities[at] : 0;
-    return score < MAX_READ_SCORE ? (uint32_t)score : MAX_READ_SCORE;
+    return score < MAX_READ_SCORE ? score : MAX_READ_SCORE;
 }
-_Static_assert(MAX_READ_LENGTH / 4 * 128 <= UINT16_MAX, "the sums' 16-bit lanes hold a read");
 
 /* What follows the digits is ignored. */
 static bool parse_field(const char *text, uint16_t *value) {
     bool negative = *text == '-';
     const char *digits = text + negative;
     uint32_t number = 0;
-    for (text = digits; isdigit((unsigned char)*text); text++)
+    for (text = digits; *text >= '0' && *text <= '9'; text++)
         number = 10 * number + (uint32_t)(*text - '0');
     *value = (uint16_t)((negative ? 0 - number : number) + LOCATION_BIAS);
     return text > digits;

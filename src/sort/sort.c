@@ -17,6 +17,7 @@ enum {
 
 /* One thread's part. */
 typedef struct {
+    Buffer last_record; /* of a call to sort_add, with slack */
     BlockReader reader;
     Pages items, records;
     size_t size, count; /* loaded so far, of those two */
@@ -34,10 +35,10 @@ struct RecordSort {
     Desk *desks;
 };
 
-/* Half of a small bound goes to the threads' work, and a quarter of a large one. The rest holds blocks. */
+/* Half of a small bound goes to the threads' work, and an eighth of a large one. The rest holds blocks. */
 static bool share_memory(RecordSort *sort, const SortOptions *options, int threads, Error *error) {
     int64_t share = (int64_t)(options->memory / (size_t)threads);
-    int64_t working = max_int64(min_int64(share / 2, max_int64(share / 4, AMPLE_THREAD_MEMORY)), MIN_THREAD_MEMORY);
+    int64_t working = max_int64(min_int64(share / 2, max_int64(share / 8, AMPLE_THREAD_MEMORY)), MIN_THREAD_MEMORY);
     sort->table = (Table){allocate_zeroed((size_t)threads, sizeof(Shelf), error), threads, (size_t)working};
     if (!sort->table.shelves)
         return false;
@@ -80,6 +81,7 @@ static bool clear_place(void *context, size_t place, int thread, Error *error) {
     (void)thread, (void)error;
     RecordSort *sort = context;
     shelf_free(&sort->table.shelves[place]);
+    buffer_free(&sort->desks[place].last_record);
     block_reader_free(&sort->desks[place].reader);
     pages_free(&sort->desks[place].items);
     pages_free(&sort->desks[place].records);
@@ -107,6 +109,13 @@ static size_t first_pile(const RecordSort *sort, const char *record) {
                                                 : position_key(sort->reference, record) / sort->keys_a_pile;
 }
 
+static const char *copy_with_slack(Buffer *copy, const char *record, Error *error) {
+    _Static_assert(SQUEEZE_SLACK <= sizeof(BamHead), "any record but the last is followed by enough");
+    return buffer_reserve(copy, record_size(record) + SQUEEZE_SLACK, error)
+               ? memcpy(copy->data, record, record_size(record))
+               : NULL;
+}
+
 bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, uint64_t *next_read, Error *error) {
     if (sort->marker && !marker_add(sort->marker, thread, records, size, *next_read, error))
         return false;
@@ -117,7 +126,11 @@ bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, ui
         for (; lead < PREFETCHED_RECORDS && ahead < end; ahead += record_size(ahead), lead++)
             piles_prefetch(&sort->piles, thread, first_pile(sort, ahead), record_size(ahead));
         serial = record_is_primary(record) ? (*next_read)++ << SERIAL_READ_SHIFT : serial + 1;
-        if (!piles_add(&sort->piles, thread, first_pile(sort, record), serial, record, record_size(record), error))
+        const char *readable = record + record_size(record) < end
+                                   ? record
+                                   : copy_with_slack(&sort->desks[thread].last_record, record, error);
+        if (!readable ||
+            !piles_add(&sort->piles, thread, first_pile(sort, record), serial, readable, record_size(record), error))
             return false;
     }
     return true;

@@ -57,6 +57,10 @@ static uint64_t file_start(const Shelf *shelf) {
     return shelf->slab_count * shelf->slab_size;
 }
 
+bool shelf_is_on_disk(const Shelf *shelf, uint64_t address) {
+    return address >= file_start(shelf);
+}
+
 uint64_t shelf_spilled_bytes(const Shelf *shelf) {
     return shelf->end > file_start(shelf) ? shelf->end - file_start(shelf) : 0;
 }
@@ -78,7 +82,7 @@ bool shelf_put(Shelf *shelf, const void *bytes, size_t size, uint64_t *address, 
         shelf->end += shelf->slab_size - shelf->end % shelf->slab_size;
     *address = shelf->end;
     shelf->end += size;
-    if (*address >= file_start(shelf))
+    if (shelf_is_on_disk(shelf, *address))
         return put_in_file(shelf, bytes, size, error);
     Pages *slab = &shelf->slabs[*address / shelf->slab_size];
     if (!pages_reserve(slab, shelf->slab_size, error))
@@ -88,7 +92,7 @@ bool shelf_put(Shelf *shelf, const void *bytes, size_t size, uint64_t *address, 
 }
 
 const char *shelf_get(const Shelf *shelf, uint64_t address, size_t size, Buffer *scratch, Error *error) {
-    if (address < file_start(shelf))
+    if (!shelf_is_on_disk(shelf, address))
         return (const char *)shelf->slabs[address / shelf->slab_size].data + address % shelf->slab_size;
     if (!buffer_reserve(scratch, size, error))
         return NULL;

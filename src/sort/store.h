@@ -1,4 +1,4 @@
-/* Where compressed blocks wait: in memory while it lasts, then in a file that has no name and so can't be left behind.
+/* Where blocks wait: in memory while it lasts, then in a file that has no name and so can't be left behind.
  */
 #pragma once
 #include <stdint.h>
@@ -24,4 +24,5 @@ MUST_CHECK bool shelf_put(Shelf *shelf, const void *bytes, size_t size, uint64_t
 /* The result is in the shelf or in `scratch`. */
 MUST_CHECK const char *shelf_get(const Shelf *shelf, uint64_t address, size_t size, Buffer *scratch, Error *error);
 
+bool shelf_is_on_disk(const Shelf *shelf, uint64_t address);
 uint64_t shelf_spilled_bytes(const Shelf *shelf);

@@ -1,0 +1,105 @@
+#include "squeeze.h"
+
+#include "bam_record.h"
+#include "changes.h"
+#include "core/portable.h"
+
+/* The sizes of a record's four parts. */
+typedef struct {
+    size_t front, bases, qualities, tags;
+} Layout;
+
+/* `record` needs only its head. */
+static Layout layout_of(const char *record) {
+    BamHead head = record_head(record);
+    Layout layout = {sizeof head + head.name_size + head.cigar_length * sizeof(uint32_t), (head.length + 1) / 2,
+                     head.length, 0};
+    layout.tags = record_size(record) - layout.front - layout.bases - layout.qualities;
+    return layout;
+}
+
+static size_t at_most(size_t size, size_t limit) {
+    return size < limit ? size : limit;
+}
+
+void model_init(Model *model, uint64_t word, const char *record) {
+    Layout layout = layout_of(record);
+    size_t back = at_most(layout.tags, MODEL_BACK);
+    *model = (Model){0};
+    memcpy(model->word, &word, sizeof word);
+    memcpy(model->front, record, at_most(layout.front, MODEL_FRONT));
+    memcpy(model->back + MODEL_BACK - back, record + record_size(record) - back, back);
+}
+
+/* The count is nearly always 0, or a few. */
+static char *put_verbatim(char *out, const char *bytes, size_t count) {
+    if (count <= SQUEEZE_SLACK)
+        memcpy(out, bytes, SQUEEZE_SLACK);
+    else
+        memcpy(out, bytes, count);
+    return out + count;
+}
+
+static const char *take_verbatim(const char *in, char *bytes, size_t count) {
+    put_verbatim(bytes, in, count);
+    return in + count;
+}
+
+/* The highest quality is usually the commonest too. */
+static char usual_quality(const char *qualities, size_t count) {
+    return (char)max_int(max_int(qualities[count / 4], qualities[count / 2]), qualities[count - count / 4 - 1]);
+}
+
+/* The bytes of SEQ that put_bases takes: an even number, without a last one that is half empty. */
+static size_t paired_bytes(const Layout *layout) {
+    return layout->qualities / 4 * 2;
+}
+
+char *squeeze(const Model *model, uint64_t word, const char *record, char *out) {
+    Layout layout = layout_of(record);
+    size_t front = at_most(layout.front, MODEL_FRONT), back = at_most(layout.tags, MODEL_BACK);
+    char padded_word[SQUEEZE_SLACK] = {0};
+    memcpy(padded_word, &word, sizeof word);
+    *out++ = (char)front;
+    out = put_changes(out, padded_word, sizeof word, model->word, true);
+    out = put_changes(out, record, front, model->front, true);
+    out = put_verbatim(out, record + front, layout.front - front);
+
+    const char *bases = record + layout.front, *qualities = bases + layout.bases, *tags = qualities + layout.qualities;
+    size_t packed = put_bases(out + 1, bases, paired_bytes(&layout)) ? paired_bytes(&layout) : 0;
+    *out = (char)(packed > 0);
+    out = put_verbatim(out + 1 + packed / 2, bases + packed, layout.bases - packed);
+    char usual[SQUEEZE_SLACK];
+    memset(usual, *out++ = layout.qualities ? usual_quality(qualities, layout.qualities) : '\0', sizeof usual);
+    out = put_changes(out, qualities, layout.qualities, usual, false);
+
+    out = put_verbatim(out, tags, layout.tags - back);
+    return put_changes(out, tags + layout.tags - back, back, model->back + MODEL_BACK - back, true);
+}
+
+/* The parts are restored in order, as each scribbles on the next. */
+static const char *unsqueeze_one(const Model *model, const char *in, char *word) {
+    char *record = word + sizeof(uint64_t);
+    size_t front = (uint8_t)*in++;
+    in = take_changes(in, word, sizeof(uint64_t), model->word, true);
+    in = take_changes(in, record, front, model->front, true);
+    Layout layout = layout_of(record);
+    in = take_verbatim(in, record + front, layout.front - front);
+
+    char *bases = record + layout.front, *qualities = bases + layout.bases, *tags = qualities + layout.qualities;
+    size_t packed = *in++ ? paired_bytes(&layout) : 0;
+    take_bases(in, bases, packed);
+    in = take_verbatim(in + packed / 2, bases + packed, layout.bases - packed);
+    char usual[SQUEEZE_SLACK];
+    memset(usual, *in++, sizeof usual);
+    in = take_changes(in, qualities, layout.qualities, usual, false);
+
+    size_t back = at_most(layout.tags, MODEL_BACK);
+    in = take_verbatim(in, tags, layout.tags - back);
+    return take_changes(in, tags + layout.tags - back, back, model->back + MODEL_BACK - back, true);
+}
+
+void unsqueeze(const Model *model, const char *squeezed, char *out, size_t size) {
+    for (const char *end = out + size; out < end; out += sizeof(uint64_t) + record_size(out + sizeof(uint64_t)))
+        squeezed = unsqueeze_one(model, squeezed, out);
+}
