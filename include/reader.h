@@ -44,7 +44,8 @@ MUST_CHECK bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32
 /* The @RG and @CO lines of BAM or CRAM, or NULL for any other input. May wait for a pipe's first bytes. */
 const char *reader_header_lines(Reader *reader);
 
-/* Checks and parses a chunk; threads may do so at once. The batch is the chunk's, until its next cut. */
+/* Checks and parses a chunk; threads may do so at once. The batch is the chunk's, until its next cut, and borrows the
+ * reader's memory. */
 MUST_CHECK const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error);
 
 /* The share of the input that has been cut, from 0 to 1, or a negative number when its size is unknown. */
@@ -53,7 +54,6 @@ double reader_progress(const Reader *reader);
 /* From any thread: makes a reader_cut that waits on a pipe fail promptly. */
 void reader_cancel(Reader *reader);
 
-/* Both accept NULL, and may come in either order. A chunk that was cut and not parsed is of no use without its reader.
- */
+/* Both accept NULL, and may come in either order. A chunk and its batch are of no use without their reader. */
 void reader_close(Reader *reader);
 void read_chunk_free(ReadChunk *chunk);

@@ -1,16 +1,16 @@
 #include "parse.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "comment_tags.h"
 #include "fields.h"
 #include "prefetch.h"
 #include "stream/unaligned.h"
 
-_Static_assert((int)FIELD_SLACK <= (int)BLOCK_SLACK && (int)FIELD_SLACK <= (int)READ_TEXT_SLACK, "vectors overhang");
+_Static_assert((int)FIELD_SLACK <= (int)READ_TEXT_SLACK && (int)READ_TEXT_SLACK <= (int)BLOCK_SLACK,
+               "vectors overhang");
 
-enum { PREFETCH_BYTES = 2048 };
+enum { PREFETCHED_RECORDS = 16 };
 
 /* Walks the runs of one file. */
 typedef struct {
@@ -31,7 +31,14 @@ static inline Place next_place(Cursor *cursor) {
         cursor->run++;
         cursor->taken = 0;
     }
-    return (Place){cursor->file, cursor->run, &cursor->run->records[cursor->taken++]};
+    const RecordRun *run = cursor->run;
+    if (cursor->taken + PREFETCHED_RECORDS < run->count) { /* the block has left the cache since it was scanned */
+        const Record *ahead = &run->records[cursor->taken + PREFETCHED_RECORDS];
+        prefetch(ahead + PREFETCHED_RECORDS);
+        prefetch(run->block->memory + ahead->start);
+        prefetch(run->block->memory + ahead->start + ahead->checked_name_length);
+    }
+    return (Place){cursor->file, run, &run->records[cursor->taken++]};
 }
 
 static uint64_t record_number(const Place *place) {
@@ -55,21 +62,6 @@ static inline const char *field_letters(const Place *place, uint16_t offset, cha
 static inline uint32_t extend(Buffer *text, size_t length) {
     text->size += length;
     return (uint32_t)(text->size - length);
-}
-
-/* The record goes into the text as it is. */
-static inline void take_checked_fields(const char *start, const Record *record, Buffer *text, Read *read) {
-    size_t size = (size_t)record->qualities + record->length;
-    /* The block has left the cache since it was scanned, and so has the batch's memory. */
-    prefetch_bytes(start + PREFETCH_BYTES, size);
-    prefetch_bytes(text->data + text->size + PREFETCH_BYTES, size);
-    uint32_t offset = extend(text, size);
-    memcpy(text->data + offset, start, size);
-    *read = (Read){.name = offset + 1,
-                   .bases = offset + record->bases,
-                   .qualities = offset + record->qualities,
-                   .name_length = record->checked_name_length,
-                   .length = record->length};
 }
 
 static bool convert_fields(const ReaderOptions *options, const Place *place, Buffer *text, Read *read, Error *error) {
@@ -109,24 +101,37 @@ static void take_tags(const ReaderOptions *options, const Place *place, Buffer *
     read->tags = extend(text, read->tags_length);
 }
 
-/* The name keeps its mate suffix for now. */
-static inline bool parse_read(const ReaderOptions *options, const Place *place, Buffer *text, Read *read,
-                              Error *error) {
-    const Record *record = place->record;
-    size_t room = (size_t)record->qualities + record->header_length + 2 * (size_t)record->length + READ_TEXT_SLACK;
+static bool copy_read(const ReaderOptions *options, const Place *place, Buffer *text, Read *read, Error *error) {
+    size_t room = place->record->header_length + 2 * (size_t)place->record->length + READ_TEXT_SLACK;
     if (text->size + room >= UINT32_MAX)
-        return FAIL(error, "one batch of reads takes over 4 GiB; lower --batch-size");
-    if (text->size + room > text->capacity && !buffer_reserve(text, room, error))
-        return false;
-    if ((record->qualities == 0) != place->file->fasta)
-        return FAIL(error, "FASTA and FASTQ records are mixed; keep to one format in a file");
-    if (record->checked_name_length && !options->phred64)
-        take_checked_fields(place->run->block->memory + record->start, record, text, read);
-    else if (!convert_fields(options, place, text, read, error))
+        return FAIL(error, "the tags of one batch of reads take over 4 GiB; lower --batch-size");
+    if ((text->size + room > text->capacity && !buffer_reserve(text, room, error)) ||
+        !convert_fields(options, place, text, read, error))
         return false;
     if (place->file->converted || options->copy_comments)
         take_tags(options, place, text, read);
     return true;
+}
+
+/* The name keeps its mate suffix for now. */
+static inline bool parse_read(const ReaderOptions *options, const Place *place, Buffer *text, Read *read,
+                              Error *error) {
+    const Record *record = place->record;
+    if ((record->qualities == 0) != place->file->fasta)
+        return FAIL(error, "FASTA and FASTQ records are mixed; keep to one format in a file");
+    if (!record->checked_name_length || options->phred64 || options->copy_comments || place->file->converted)
+        return copy_read(options, place, text, read, error);
+    *read = (Read){.source = place->run->block->memory + record->start,
+                   .name = 1,
+                   .bases = record->bases,
+                   .qualities = record->qualities,
+                   .name_length = record->checked_name_length,
+                   .length = record->length};
+    return true;
+}
+
+static inline const char *name_in(const Buffer *text, const Read *read) {
+    return (read->source ? read->source : text->data) + read->name;
 }
 
 static bool set_name_length(Read *read, size_t length, Error *error) {
@@ -138,7 +143,7 @@ static bool set_name_length(Read *read, size_t length, Error *error) {
 static bool parse_single(const ReaderOptions *options, Cursor *cursor, Buffer *text, Read *read, Error *error) {
     Place place = next_place(cursor);
     return (parse_read(options, &place, text, read, error) &&
-            set_name_length(read, length_without_mate_suffix(text->data + read->name, read->name_length), error)) ||
+            set_name_length(read, length_without_mate_suffix(name_in(text, read), read->name_length), error)) ||
            fail_at(&place, error);
 }
 
@@ -146,9 +151,9 @@ static int shown_length(const Read *read) {
     return read->name_length < MAX_NAME_LENGTH ? read->name_length : MAX_NAME_LENGTH;
 }
 
-static bool fail_as_strangers(const Place places[2], const char *text, const Read mates[2], Error *error) {
+static bool fail_as_strangers(const Place places[2], const Buffer *text, const Read mates[2], Error *error) {
     error_set(error, "'%.*s' is not the mate of '%.*s', record %" PRIu64 " of %s; %s", shown_length(&mates[1]),
-              text + mates[1].name, shown_length(&mates[0]), text + mates[0].name, record_number(&places[0]),
+              name_in(text, &mates[1]), shown_length(&mates[0]), name_in(text, &mates[0]), record_number(&places[0]),
               places[0].file->name,
               places[0].file == places[1].file
                   ? "in an interleaved file, each read 1 must be followed by its read 2"
@@ -163,10 +168,10 @@ static bool parse_pair(const ReaderOptions *options, Cursor *cursors[2], Buffer 
         if (!parse_read(options, &places[mate], text, &mates[mate], error))
             return fail_at(&places[mate], error);
     }
-    size_t length = shared_name_length(text->data + mates[0].name, mates[0].name_length, text->data + mates[1].name,
+    size_t length = shared_name_length(name_in(text, &mates[0]), mates[0].name_length, name_in(text, &mates[1]),
                                        mates[1].name_length);
     if (length == 0)
-        return fail_as_strangers(places, text->data, mates, error);
+        return fail_as_strangers(places, text, mates, error);
     mates[1].name_length = (uint16_t)length;
     return set_name_length(&mates[0], length, error) || fail_at(&places[0], error);
 }
@@ -212,24 +217,13 @@ static bool parse_mixed(const ReaderOptions *options, Cursor *cursor, ReadBatch 
     return true;
 }
 
-/* About the bytes that the records take in their blocks. */
-static size_t cut_bytes(const CutRecords *cut) {
-    const RecordRun *runs = (const RecordRun *)cut->runs.data;
-    size_t bytes = 0;
-    for (size_t i = 0; i < cut->runs.size / sizeof *runs; i++)
-        bytes += runs[i].records[runs[i].count - 1].start - runs[i].records[0].start;
-    return bytes;
-}
-
 bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32_t count, ReadBatch *batch,
                    Error *error) {
     batch->paired = options->paths[1] || options->interleaved;
     batch->mixed = false;
     batch->count = count;
     batch->text.size = batch->reads.size = 0;
-    /* Growing step by step would fault the text in by small pages. */
-    if (!buffer_reserve(&batch->text, cut_bytes(&cut[0]) + cut_bytes(&cut[1]), error) ||
-        !buffer_reserve(&batch->reads, count * sizeof(Read), error))
+    if (!buffer_reserve(&batch->reads, count * sizeof(Read), error))
         return false;
     batch->reads.size = count * sizeof(Read);
     Read *reads = (Read *)batch->reads.data;

@@ -13,6 +13,7 @@ typedef struct {
 /* In mixed input: whether the record is read 2 of the one before, should that be free to pair. */
 bool follows_its_mate(const RecordRun *run_before, uint32_t before, const RecordRun *run, uint32_t number);
 
-/* Parses the first `count` reads. The second of `cut` is used only when mates have their own file. */
+/* Parses the first `count` reads, most of which stay in their blocks. The second of `cut` is used only when mates have
+ * their own file. */
 MUST_CHECK bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32_t count, ReadBatch *batch,
                               Error *error);

@@ -54,7 +54,7 @@ ReadChunk *read_chunk_new(Error *error) {
     return allocate_zeroed(1, sizeof(ReadChunk), error);
 }
 
-static void release_records(ReadChunk *chunk) {
+static void empty_chunk(ReadChunk *chunk) {
     for (CutRecords *cut = chunk->cut; cut < chunk->cut + 2; cut++) {
         const RecordRun *runs = (const RecordRun *)cut->runs.data;
         for (size_t i = 0; i < cut->runs.size / sizeof *runs; i++)
@@ -62,10 +62,6 @@ static void release_records(ReadChunk *chunk) {
         cut->runs.size = 0;
         cut->count = 0;
     }
-}
-
-static void empty_chunk(ReadChunk *chunk) {
-    release_records(chunk);
     chunk->reads = 0;
     chunk->parsed = false;
 }
@@ -210,7 +206,6 @@ const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error) {
     if (!chunk->parsed && !parse_records(&reader->options, chunk->cut, chunk->reads, &chunk->batch, error))
         return NULL;
     chunk->parsed = true;
-    release_records(chunk);
     return &chunk->batch;
 }
 

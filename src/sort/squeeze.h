@@ -1,4 +1,4 @@
-/* Shrinks BAM records one at a time, further and faster than LZ4 does a block of them.
+/* Shrinks BAM records one at a time, about as far as LZ4 does a block of them, in half the time.
  *
  * A record keeps only the bytes that differ from a model's, and a bit a byte to say which. The model is a record of the
  * same pile, so much of the place, the name and the tags agree. Qualities are held against the record's usual one, and

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 /* A run touches gigabytes of batches for the first time, so large buffers ask for huge pages. */
-enum { PAGE = 4096, LARGE_BUFFER = 8 << 20 };
+enum { PAGE = 4096, LARGE_BUFFER = 4 << 20 };
 
 static void report_no_memory(size_t bytes, Error *error) {
     error_set(error, "out of host memory: %zu more bytes were needed; free some, or use fewer threads (-t)", bytes);
