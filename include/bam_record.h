@@ -65,6 +65,19 @@ static inline const uint8_t *record_qualities(const char *record) {
            (head.length + 1) / 2;
 }
 
+/* Spells SEQ's four-bit codes in the order of sequencing. */
+static inline void spell_codes(const uint8_t *codes, size_t length, bool reverse, char *letters) {
+    const char *spelling = reverse ? "=TGKCYSBAWRDMHVN" : "=ACMGRSVTWYHKDBN";
+    ptrdiff_t step = reverse ? -1 : 1, at = reverse ? (ptrdiff_t)length - 1 : 0;
+    for (size_t i = 0; i < length / 2; i++, at += 2 * step) {
+        uint8_t two = codes[i];
+        letters[at] = spelling[two >> 4];
+        letters[at + step] = spelling[two & 15];
+    }
+    if (length % 2)
+        letters[at] = spelling[codes[length / 2] >> 4];
+}
+
 /* As bam_aux_get gives it: NULL when the record has no such tag. */
 static inline const uint8_t *record_tag(const char *record, const char name[2]) {
     const uint8_t *tags = record_qualities(record) + record_head(record).length;

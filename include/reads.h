@@ -14,6 +14,7 @@ typedef struct {
     uint32_t tags;      /* SAM fields to copy into the read's records, each after a tab */
     uint16_t name_length, length, tags_length;
     int8_t to_mate; /* in a mixed batch, as mate_offset gives it */
+    bool failed_qc; /* as unaligned BAM or CRAM flags it */
 } Read;
 
 #define NO_QUALITIES UINT32_MAX

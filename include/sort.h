@@ -17,6 +17,7 @@ typedef struct {
     const char *folder; /* for temporary files */
     bool mark_duplicates;
     int optical_distance; /* in pixels */
+    bool bisulfite;       /* reads of different treated strands, by their YD tags, are never duplicates */
 } SortOptions;
 
 typedef struct RecordSort RecordSort;

@@ -90,9 +90,11 @@ static void take_tags(const ReaderOptions *options, const Place *place, Buffer *
     size_t comment_length = (size_t)place->record->header_length - read->name_length;
     char *tags = text->data + text->size;
     if (place->file->converted) {
-        if (comment[comment_length - 1] == LACKS_QUALITIES)
+        int mark = comment[comment_length - 1] - '0';
+        read->failed_qc = mark & MARK_FAILED_QC;
+        if (mark & MARK_NO_QUALITIES)
             read->qualities = NO_QUALITIES;
-        read->tags_length = (uint16_t)copy_tags(comment, comment_length - QUALITY_MARK_LENGTH,
+        read->tags_length = (uint16_t)copy_tags(comment, comment_length - MARK_LENGTH,
                                                 (TagRules){options->keep_read_groups, options->bisulfite}, tags);
     } else {
         read->tags_length = (uint16_t)comment_to_tags(

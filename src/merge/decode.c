@@ -1,8 +1,5 @@
 #include "decode.h"
 
-/* Of BAM's four-bit codes, as they are and complemented. */
-static const char LETTERS[2][17] = {"=ACMGRSVTWYHKDBN", "=TGKCYSBAWRDMHVN"};
-
 static bool is_on_reference(const Reference *reference, Place place, int64_t span) {
     if (place.contig < 0)
         return place.contig == -1 && span == 0;
@@ -48,10 +45,7 @@ static bool add_read(StripeDecoder *decoder, const char *record, Error *error) {
     if (!buffer_reserve(&batch->text, head.length + READ_TEXT_SLACK, error))
         return false;
     const uint8_t *codes = record_qualities(record) - (head.length + 1) / 2;
-    bool reverse = head.flags & BAM_FREVERSE;
-    char *bases = batch->text.data + batch->text.size;
-    for (uint32_t i = 0; i < head.length; i++)
-        bases[reverse ? head.length - 1 - i : i] = LETTERS[reverse][bam_seqi(codes, i)];
+    spell_codes(codes, head.length, head.flags & BAM_FREVERSE, batch->text.data + batch->text.size);
     Read read = {.bases = (uint32_t)batch->text.size,
                  .length = (uint16_t)head.length,
                  .to_mate = (int8_t)(!!(head.flags & BAM_FREAD1) - !!(head.flags & BAM_FREAD2))};

@@ -91,6 +91,7 @@ static bool start_sort(Output *output, const Index *index, const char *given_lin
         destination_discard(&output->files.all[needs_csi(output->reference) ? FILE_INDEX : FILE_CSI]);
     SortOptions sort = options->sort;
     sort.folder = output->sort_folder;
+    sort.bisulfite = index_summary(index).bisulfite;
     output->sort = sort_new(&sort, output->reference, output->header.data, options->threads,
                             sorted_reserve(options->format), error);
     return output->sort != NULL;

@@ -217,6 +217,7 @@ static ReadView view_read(const ReadBatch *batch, const BatchResults *results, u
         .count = results->reads[number].count,
         .flags = results->reads[number].count ? 0 : BAM_FUNMAP,
     };
+    view.flags |= view.read->failed_qc ? BAM_FQCFAIL : 0;
     int to_mate = mate_offset(batch, number);
     if (to_mate == 0)
         return view;

@@ -19,8 +19,7 @@ typedef struct {
 
 struct Marker {
     const Table *table;
-    const Reference *reference;
-    Libraries libraries;
+    Origins origins;
     Piles piles[PILE_KINDS];
     Clerk *clerks; /* one a thread */
     Pages marks;
@@ -29,13 +28,14 @@ struct Marker {
 
 static bool start(Marker *marker, const char *header, int optical_distance, size_t tray_memory, Error *error) {
     const Table *table = marker->table;
-    if (!libraries_parse(&marker->libraries, header, error) ||
+    if (!libraries_parse(&marker->origins.libraries, header, error) ||
         !(marker->clerks = allocate_zeroed((size_t)table->threads, sizeof(Clerk), error)))
         return false;
     for (int i = 0; i < table->threads; i++) {
         SetFinder *finder = &marker->clerks[i].finder;
         finder->optical_distance = optical_distance;
-        if (!(finder->counts = allocate_zeroed(marker->libraries.count + COUNTS_PADDING, sizeof(LibraryCounts), error)))
+        if (!(finder->counts =
+                  allocate_zeroed(marker->origins.libraries.count + COUNTS_PADDING, sizeof(LibraryCounts), error)))
             return false;
     }
     for (int kind = 0; kind < PILE_KINDS; kind++)
@@ -44,13 +44,13 @@ static bool start(Marker *marker, const char *header, int optical_distance, size
     return true;
 }
 
-Marker *marker_new(const Table *table, const Reference *reference, const char *header, int optical_distance,
+Marker *marker_new(const Table *table, const Reference *reference, const char *header, const SortOptions *options,
                    size_t tray_memory, Error *error) {
     Marker *marker = allocate_zeroed(1, sizeof *marker, error);
     if (!marker)
         return NULL;
-    *marker = (Marker){.table = table, .reference = reference};
-    if (!start(marker, header, optical_distance, tray_memory, error)) {
+    *marker = (Marker){.table = table, .origins = {.reference = reference, .bisulfite = options->bisulfite}};
+    if (!start(marker, header, options->optical_distance, tray_memory, error)) {
         marker_free(marker);
         return NULL;
     }
@@ -66,7 +66,7 @@ void marker_free(Marker *marker) {
     }
     for (int kind = 0; kind < PILE_KINDS; kind++)
         piles_free(&marker->piles[kind]);
-    libraries_free(&marker->libraries);
+    libraries_free(&marker->origins.libraries);
     pages_free(&marker->marks);
     free(marker->clerks);
     free(marker);
@@ -79,7 +79,7 @@ static size_t pile_of(const Piles *piles, uint64_t first, uint64_t second) {
 
 static bool add_signature(Marker *marker, int thread, const char *record, const char *mate, uint64_t read,
                           Error *error) {
-    Signature signature = make_signature(marker->reference, &marker->libraries, record, mate, read);
+    Signature signature = make_signature(&marker->origins, record, mate, read);
     LibraryCounts *counts = &marker->clerks[thread].finder.counts[library_of(&signature)];
     ++*(mate ? &counts->pairs : &counts->unpaired_reads);
     const uint64_t *ends = signature.ends;
@@ -93,7 +93,7 @@ static bool add_signature(Marker *marker, int thread, const char *record, const 
 
 bool marker_add(Marker *marker, int thread, const char *records, size_t size, uint64_t first_read, Error *error) {
     Clerk *clerk = &marker->clerks[thread];
-    const Libraries *libraries = &marker->libraries;
+    const Libraries *libraries = &marker->origins.libraries;
     uint64_t next_read = first_read;
     const char *first_mate = NULL;
     for (const char *record = records; record < records + size; record += record_size(record)) {
@@ -141,10 +141,10 @@ bool marker_finish(Marker *marker, Error *error) {
     LibraryCounts *sums = marker->clerks[0].finder.counts;
     for (int i = 0; i < table->threads; i++) {
         set_finder_free(&marker->clerks[i].finder);
-        for (size_t library = 0; i > 0 && library < marker->libraries.count; library++)
+        for (size_t library = 0; i > 0 && library < marker->origins.libraries.count; library++)
             library_counts_add(&sums[library], &marker->clerks[i].finder.counts[library]);
     }
-    marker->counts = (DuplicateCounts){marker->libraries.count, marker->libraries.names, sums};
+    marker->counts = (DuplicateCounts){marker->origins.libraries.count, marker->origins.libraries.names, sums};
     return true;
 }
 

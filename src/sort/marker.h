@@ -4,12 +4,13 @@
 #include "core/reference.h"
 #include "duplicates.h"
 #include "piles.h"
+#include "sort.h"
 
 typedef struct Marker Marker;
 
 /* `header` is as in sort_new. Borrows the table and the reference. The caller owns the result. */
-MUST_CHECK Marker *marker_new(const Table *table, const Reference *reference, const char *header, int optical_distance,
-                              size_t tray_memory, Error *error);
+MUST_CHECK Marker *marker_new(const Table *table, const Reference *reference, const char *header,
+                              const SortOptions *options, size_t tray_memory, Error *error);
 void marker_free(Marker *marker);
 
 /* Takes what sort_add takes. */

@@ -7,14 +7,15 @@
 
 enum {
     MIN_GOOD_QUALITY = 15,
-    MAX_READ_SCORE = INT16_MAX / 2, /* Picard's cap */
+    MAX_READ_SCORE = INT16_MAX / 2,       /* Picard's cap */
+    PASSED_QC_SCORE = MAX_READ_SCORE + 1, /* what Picard takes from a read that failed */
     NO_QUALITY = 0xff,
     CONTIG_GAP = 2 * MAX_READ_LENGTH, /* keeps ends that hang off neighbouring contigs apart */
     LOCATION_BIAS = 0x8000,
 };
 
-_Static_assert(2 * (MAX_GENOME_LENGTH + (int64_t)MAX_CONTIGS * CONTIG_GAP) < INT64_C(1) << END_LIBRARY_SHIFT,
-               "a position stays below the library");
+_Static_assert(2 * (MAX_GENOME_LENGTH + (int64_t)MAX_CONTIGS * CONTIG_GAP) < INT64_C(1) << END_BOTTOM_SHIFT,
+               "a position stays below the rest");
 
 static size_t item_size(const char *item) {
     return item_word(item) & MATE_END ? sizeof(uint64_t) : sizeof(Signature);
@@ -34,14 +35,20 @@ static int clip_length(uint32_t operation) {
     return kind == BAM_CSOFT_CLIP || kind == BAM_CHARD_CLIP ? (int)bam_cigar_oplen(operation) : 0;
 }
 
-static uint64_t end_of(const Reference *reference, const char *record, uint64_t library) {
+static bool is_from_bottom_strand(const char *record) {
+    const uint8_t *tag = record_tag(record, "YD");
+    return tag && tag[0] == 'Z' && tag[1] == 'r';
+}
+
+static uint64_t end_of(const Origins *origins, const char *record, uint64_t library) {
     BamHead head = record_head(record);
     bool reverse = head.flags & BAM_FREVERSE;
-    int64_t position =
-        reference->contigs[head.place.contig].start + (int64_t)head.place.contig * CONTIG_GAP + head.place.position;
+    int64_t position = origins->reference->contigs[head.place.contig].start + (int64_t)head.place.contig * CONTIG_GAP +
+                       head.place.position;
     position += reverse ? record_span(record) - 1 + clip_length(record_operation(record, head.cigar_length - 1))
                         : -clip_length(record_operation(record, 0));
-    return library << END_LIBRARY_SHIFT | (uint64_t)position << 1 | reverse;
+    uint64_t bottom = origins->bisulfite && is_from_bottom_strand(record);
+    return library << END_LIBRARY_SHIFT | bottom << END_BOTTOM_SHIFT | (uint64_t)position << 1 | reverse;
 }
 
 #ifdef __x86_64__
@@ -63,7 +70,7 @@ AVX2_CODE static uint32_t add_vectors(const uint8_t *qualities, uint32_t length,
 }
 #endif
 
-static uint32_t score_of(const char *record) {
+static uint32_t sum_good_qualities(const char *record) {
     const uint8_t *qualities = record_qualities(record);
     uint32_t length = record_head(record).length, score = 0;
     if (length == 0 || qualities[0] == NO_QUALITY)
@@ -71,6 +78,10 @@ static uint32_t score_of(const char *record) {
     for (uint32_t at = AVX2_OR(add_vectors(qualities, length, &score), 0); at < length; at++)
         score += qualities[at] >= MIN_GOOD_QUALITY ? qualities[at] : 0;
     return score < MAX_READ_SCORE ? score : MAX_READ_SCORE;
+}
+
+static uint32_t score_of(const char *record) {
+    return sum_good_qualities(record) + (record_head(record).flags & BAM_FQCFAIL ? 0 : PASSED_QC_SCORE);
 }
 
 /* What follows the digits is ignored. */
@@ -99,11 +110,10 @@ static Location locate(const char *record) {
     return (Location){.tile = (uint16_t)(hash >> 48), .x = (uint16_t)(hash >> 32), .y = (uint16_t)(hash >> 16)};
 }
 
-Signature make_signature(const Reference *reference, const Libraries *libraries, const char *record, const char *mate,
-                         uint64_t read) {
-    size_t group = group_of(libraries, record);
-    uint64_t library = libraries->groups[group].library;
-    uint64_t end = end_of(reference, record, library), mate_end = mate ? end_of(reference, mate, library) : 0;
+Signature make_signature(const Origins *origins, const char *record, const char *mate, uint64_t read) {
+    size_t group = group_of(&origins->libraries, record);
+    uint64_t library = origins->libraries.groups[group].library;
+    uint64_t end = end_of(origins, record, library), mate_end = mate ? end_of(origins, mate, library) : 0;
     bool swapped = mate && mate_end < end;
     Signature signature = {
         .ends = {swapped ? mate_end : end, swapped ? end : mate_end},

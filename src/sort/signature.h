@@ -4,8 +4,9 @@
 #include "libraries.h"
 #include "piles.h"
 
-/* An end, from the highest bits down: the library, the unclipped 5' position among all contigs', the strand. */
-enum { END_LIBRARY_SHIFT = 40 };
+/* An end, from the highest bits down: the library, whether bisulfite treated the bottom strand, the unclipped 5'
+ * position among all contigs', the strand. */
+enum { END_LIBRARY_SHIFT = 40, END_BOTTOM_SHIFT = 39 };
 
 /* An item that is only a mate's end has this bit. It tells that unpaired reads with the same end are duplicates. */
 #define MATE_END (UINT64_C(1) << 63)
@@ -18,7 +19,7 @@ typedef struct {
 
 typedef struct {
     uint64_t ends[2];               /* the lower first; an unpaired read's second is 0 */
-    uint64_t read : 48, score : 16; /* the number of read 1, and the sum of the good base qualities */
+    uint64_t read : 48, score : 16; /* the number of read 1, and a sum of good base qualities */
     Location location;
 } Signature;
 _Static_assert(sizeof(Signature) == 32, "a billion of these are kept");
@@ -33,9 +34,15 @@ static inline uint32_t library_of(const Signature *signature) {
     return (uint32_t)(signature->ends[0] >> END_LIBRARY_SHIFT);
 }
 
+/* What tells the molecule that a record came from. */
+typedef struct {
+    const Reference *reference;
+    Libraries libraries;
+    bool bisulfite; /* a molecule's two strands no longer match, and each is copied by itself */
+} Origins;
+
 /* `record` and `mate` are mapped primary records; `mate` is read 2, or NULL. */
-Signature make_signature(const Reference *reference, const Libraries *libraries, const char *record, const char *mate,
-                         uint64_t read);
+Signature make_signature(const Origins *origins, const char *record, const char *mate, uint64_t read);
 
 /* Whether `signature` is kept rather than `other`. */
 bool is_better(const Signature *signature, const Signature *other);

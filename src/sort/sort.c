@@ -60,7 +60,7 @@ static bool start(RecordSort *sort, const SortOptions *options, const char *head
     /* The last pile is for the records with no place. */
     sort->keys_a_pile = 2 * (uint64_t)reference->length / (sort->piles.count - 1) + 1;
     return !options->mark_duplicates ||
-           (sort->marker = marker_new(&sort->table, reference, header, options->optical_distance, quarter, error));
+           (sort->marker = marker_new(&sort->table, reference, header, options, quarter, error));
 }
 
 RecordSort *sort_new(const SortOptions *options, const Reference *reference, const char *header, int threads,

@@ -200,3 +200,14 @@ def test_the_gpu_gives_the_same_records(treated_repeats, tmp_path, library, how)
     ours = treated_repeats.align(*job, "--device", "gpu", *how.split())
     assert "device: GPU" in ours.log
     assert ours.lines == treated_repeats.align(*job, "--device", "cpu").lines
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_copies_of_opposite_treated_strands_are_not_duplicates(treated, library, tmp_path):
+    rng, fragment = random.Random(1), treated["chr1"][4000:4300]
+    strands = {"f": fragment, "r": reverse_complement(fragment)}
+    pairs = [make_pair(f"{name}{copy}", convert(bases, rng))[::-1 if is_swapped(library, rng) else 1]
+             for name, bases in strands.items() for copy in range(6)]
+    sam = treated.align("pair", *write_pairs(tmp_path, pairs), "--bisulfite", *LIBRARIES[library], "--markdup")
+    assert {record.start for record in sam} == {4000, 4200}
+    assert sorted(record.tags["YD"] for record in sam if not record.flag & 0x400) == ["f", "f", "r", "r"]

@@ -1,4 +1,5 @@
 """Unaligned BAM and CRAM as input."""
+import gzip
 import os
 import subprocess
 
@@ -65,6 +66,34 @@ def test_odd_records(reference, pairs, tmp_path):
     assert [(record.name, record.flag & 0xc1, *record.original) for record in sam] == [
         (first.name, 0x41, first.bases, first.quality_text), (first.name, 0x81, second.bases, second.quality_text),
         ("same", 0, bases, qualities), ("same", 0, bases, "*"), ("empty/2", 0, "*", "*")]
+
+
+@pytest.mark.parametrize("format", ("bam", "cram"))
+def test_each_read_keeps_its_own_qc_fail_flag(reference, pairs, tmp_path, format):
+    chimera = Read("split", reference["chr1"][:80] + reference["chr2"][500:570], "*")
+    lines = [line(pairs[0][0], 77 | 0x200), line(pairs[0][1], 141), line(chimera, 0x604), line(Read("n", "N"), 0x204)]
+    sam = reference.mem(reads=[write(tmp_path / f"u.{format}", lines, format=format)])
+    assert [record.flag & 0xe00 for record in sam] == [0x200, 0, 0x200, 0xa00, 0x200]
+    assert sam[2].qualities == "*"
+
+
+def test_a_copy_that_failed_qc_is_the_duplicate_whatever_its_qualities(reference, tmp_path):
+    bases = reference["chr1"][:100]
+    lines = [line(Read("failed", bases, "I" * 100), 0x204), line(Read("passed", bases, "#" * 100), 4)]
+    sam = reference.align("single", write(tmp_path / "u.bam", lines), "--markdup")
+    assert {record.name: record.flag for record in sam} == {"failed": 0x600, "passed": 0}
+
+
+@pytest.mark.parametrize("place", (0, 7, 8))
+def test_qualities_end_at_93(reference, tmp_path, place):
+    read = Read("a", "ACGTACGTA", "!" * place + "~" + "!" * (8 - place))
+    path = write(tmp_path / "u.bam", [line(read, 4)])
+    assert reference.align("single", path)[0].qualities == read.qualities
+    plain = gzip.decompress(path.read_bytes())
+    for quality in (94, 222):
+        (tmp_path / "plain").write_bytes(plain[:place - 9] + bytes([quality]) + bytes(8 - place))
+        tool("samtools", "view", "-b", "-o", path, tmp_path / "plain")
+        assert "has a quality above 93" in refusal(reference, path)
 
 
 @pytest.mark.parametrize("format", ("bam", "cram"))

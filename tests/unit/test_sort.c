@@ -106,7 +106,7 @@ static void check_records(const Buffer *sorted, Pair *pairs, int count) {
 /* Returns the sorted records. */
 static Buffer sort_pairs(Pair *pairs, int count, size_t memory, int threads) {
     Error error;
-    SortOptions options = {true, memory, P_tmpdir, true, DEFAULT_OPTICAL_DISTANCE};
+    SortOptions options = {true, memory, P_tmpdir, true, DEFAULT_OPTICAL_DISTANCE, false};
     RecordSort *sort = sort_new(&options, &REFERENCE, HEADER, threads, 2, &error);
     assert_non_null(sort);
     Buffer records = {0};

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "bam_record.h"
 #include "decoder.h"
 #include "gzip_member.h"
 #include "relay.h"
@@ -142,28 +143,43 @@ static bool put_first_line(Unaligned *file, const bam1_t *record, int mate, Erro
     return true;
 }
 
+/* False if one is too high for text. */
+static bool spell_qualities(const uint8_t *scores, size_t length, bool reverse, char *qualities) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t top_bits = 0;
+    size_t i = 0;
+    for (uint64_t eight; !reverse && i + sizeof eight <= length; i += sizeof eight) {
+        memcpy(&eight, scores + i, sizeof eight);
+        top_bits |= eight | (eight + (INT8_MAX - HIGHEST_QUALITY) * ones);
+        eight += PHRED_OFFSET * ones;
+        memcpy(qualities + i, &eight, sizeof eight);
+    }
+    for (; i < length; i++) {
+        top_bits |= scores[i] > HIGHEST_QUALITY ? UINT64_MAX : 0;
+        qualities[reverse ? length - 1 - i : i] = (char)(scores[i] + PHRED_OFFSET);
+    }
+    return (top_bits & 0x80 * ones) == 0;
+}
+
 /* A record that is flagged as reversed gets its sequenced strand back. */
 static bool put_record(Unaligned *file, const bam1_t *record, int mate, Error *error) {
     size_t length = (size_t)record->core.l_qseq;
     if (!put_first_line(file, record, mate, error))
         return false;
-    if (ks_resize(&file->text, file->text.l + 2 * length + sizeof "\t+\n\n+\n\n") < 0)
+    if (ks_resize(&file->text, file->text.l + 2 * length + sizeof "\t0\n\n+\n\n") < 0)
         return FAIL(error, "out of host memory while reading %s", file->source->name);
-    const uint8_t *packed = bam_get_seq(record), *scores = bam_get_qual(record);
-    bool reverse = bam_is_rev(record), has_qualities = length > 0 && scores[0] != MISSING_QUALITY;
-    const char *letters = reverse ? "=TGKCYSBAWRDMHVN" : seq_nt16_str;
-    char *bases = stpcpy(file->text.s + file->text.l,
-                         (char[]){'\t', has_qualities ? HAS_QUALITIES : LACKS_QUALITIES, '\n', '\0'});
+    const uint8_t *scores = bam_get_qual(record);
+    bool has_qualities = length > 0 && scores[0] != MISSING_QUALITY;
+    int mark = (has_qualities ? 0 : MARK_NO_QUALITIES) | (record->core.flag & BAM_FQCFAIL ? MARK_FAILED_QC : 0);
+    char *bases = stpcpy(file->text.s + file->text.l, (char[]){'\t', (char)('0' + mark), '\n', '\0'});
+    spell_codes(bam_get_seq(record), length, bam_is_rev(record), bases);
     char *qualities = stpcpy(bases + length, "\n+\n");
-    bool too_high = false;
-    for (size_t i = 0; i < length; i++) {
-        size_t from = reverse ? length - 1 - i : i;
-        bases[i] = letters[bam_seqi(packed, from)];
-        qualities[i] = (char)(has_qualities ? scores[from] + PHRED_OFFSET : '~');
-        too_high |= has_qualities && scores[from] > HIGHEST_QUALITY;
-    }
+    if (!has_qualities)
+        memset(qualities, '~', length);
+    else if (!spell_qualities(scores, length, bam_is_rev(record), qualities))
+        return fail_at(file, record, "has a quality above 93; mend or remove the record", error);
     file->text.l = (size_t)(stpcpy(qualities + length, "\n") - file->text.s);
-    return !too_high || fail_at(file, record, "has a quality above 93; mend or remove the record", error);
+    return true;
 }
 
 static bool are_mates(const bam1_t *first, const bam1_t *second) {

@@ -3,13 +3,13 @@
  *
  *   @name/mate <tab> tag <tab> tag ... <tab> mark
  *
- * A single read is numbered 1, read 1 comes before its read 2, and the mark says whether the qualities are real.
+ * A single read is numbered 1, read 1 comes before its read 2, and the mark is a digit, the sum of the MARK_ bits.
  */
 #pragma once
 #include "block_queue.h"
 #include "source.h"
 
-enum { HAS_QUALITIES = '+', LACKS_QUALITIES = '*', QUALITY_MARK_LENGTH = 2 /* with its tab */ };
+enum { MARK_NO_QUALITIES = 1, MARK_FAILED_QC = 2, MARK_LENGTH = 2 /* with its tab */ };
 
 typedef struct Unaligned Unaligned;
 
