@@ -19,7 +19,7 @@ Maintainer: $maintainer
 Package: aligner
 Architecture: any
 Depends: \${shlibs:Depends}
-Suggests: samtools, snakemake, multiqc
+Suggests: samtools, snakemake, multiqc, python3
 Description: short-read DNA alignment on an NVIDIA GPU or on the CPU
  Aligns short reads to a reference genome with BWA-MEM's scoring, and writes
  SAM, BAM or CRAM, which it can sort and mark for duplicates. The records are
