@@ -28,7 +28,7 @@ endif
 
 PROJECT_CPPFLAGS = -Iinclude -D_GNU_SOURCE
 PROJECT_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR) $(SANITIZE)
-LIBRARIES = -lhts -llz4 -ldeflate -lisal -lz -lm
+LIBRARIES = -lhts -ldeflate -lisal -lz -lm
 
 # The CPU's inner loops are compiled once for each instruction set, and chosen at run time.
 VECTOR_SETS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)

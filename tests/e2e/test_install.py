@@ -70,7 +70,7 @@ def test_from_the_debian_package(clone, tmp_path):
     make(clone, "deb", *QUICK)
     (package,) = clone.glob("build/aligner_*.deb")
     depends = tool("dpkg-deb", "--field", package, "Depends")
-    assert all(re.search(rf"\blib{name}\d", depends) for name in ("c", "hts", "deflate", "isal", "lz4-"))
+    assert all(re.search(rf"\blib{name}\d", depends) for name in ("c", "hts", "deflate", "isal"))
     # The libraries are outside this root, so dpkg can't see them.
     root = tmp_path / "root"
     (root / "var/lib/dpkg").mkdir(parents=True)
