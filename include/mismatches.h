@@ -2,7 +2,6 @@
 #pragma once
 #include "core/limits.h"
 #include "core/reference.h"
-#include "prefetch.h"
 
 typedef struct {
     int count;
@@ -13,12 +12,3 @@ typedef struct {
  * An ambiguous letter on either side is a mismatch. Reads up to 63 bytes past the letters. */
 void find_mismatches(const BaseWord *words, int64_t position, bool reverse, const char *letters, int count,
                      Mismatches *found);
-
-/* Asks for what find_mismatches will read of a read's place, up to about 250 bases. */
-static inline void prefetch_bases(const BaseWord *words, int64_t position, int count) {
-    const char *first = (const char *)&words[position >> 6],
-               *last = (const char *)&words[((position + count) >> 6) + 2] - 1;
-    prefetch(first);
-    prefetch(first + (last - first) / 2);
-    prefetch(last);
-}

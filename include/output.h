@@ -85,6 +85,10 @@ MUST_CHECK Encoder *encoder_new(const OutputOptions *options, const Index *index
                                 Error *error);
 MUST_CHECK bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, uint64_t first_read,
                             EncodedBatch *encoded, Error *error);
+
+/* From here on, the encoder counts each read while that is in the cache. Borrows the tally. */
+void encoder_use_tally(Encoder *encoder, Tally *tally);
+
 /* Whether a card, where there is one with room, deflates the records. Each encoder then takes GPU_DEFLATER_BYTES. */
 bool output_deflates_on_card(const OutputOptions *options);
 MUST_CHECK bool encoder_use_card(Encoder *encoder, int card, Error *error);

@@ -37,6 +37,9 @@ typedef struct {
 /* Borrows the index. The caller owns the result. */
 MUST_CHECK Tally *tally_new(const Index *index, bool detailed, bool split_as_secondary, Error *error);
 void tally_free(Tally *tally);
+
+/* Counts a single read, or the pair of which `last` is read 2. */
+void tally_fragment(Tally *tally, const ReadBatch *batch, const BatchResults *results, uint32_t last);
 void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results);
 void tally_add(Tally *sum, const Tally *tally);
 

@@ -49,10 +49,14 @@ static bool fail_at(const Place *place, Error *error) {
     return fail_at_record(place->file, record_number(place), place->run->line_base + place->record->line, error);
 }
 
+static inline const char *record_text(const Place *place) {
+    return &place->run->block->memory[place->record->start];
+}
+
 /* A field's letters side by side: where they lie or, if wrapped, in `joined`. */
 static inline const char *field_letters(const Place *place, uint16_t offset, char *joined) {
     const Block *block = place->run->block;
-    const char *field = block->memory + place->record->start + offset;
+    const char *field = record_text(place) + offset;
     if (!place->record->wrapped)
         return field;
     unwrap_field(field, block->text + block->size, place->record->length, joined);
@@ -66,7 +70,7 @@ static inline uint32_t extend(Buffer *text, size_t length) {
 
 static bool convert_fields(const ReaderOptions *options, const Place *place, Buffer *text, Read *read, Error *error) {
     const Record *record = place->record;
-    const char *header = place->run->block->memory + record->start + 1;
+    const char *header = record_text(place) + 1;
     size_t length = record->length, name_length;
     char joined[MAX_READ_LENGTH + FIELD_SLACK];
     if (!copy_name(header, record->header_length, text->data + text->size, &name_length, error))
@@ -86,7 +90,7 @@ static bool convert_fields(const ReaderOptions *options, const Place *place, Buf
 }
 
 static void take_tags(const ReaderOptions *options, const Place *place, Buffer *text, Read *read) {
-    const char *comment = place->run->block->memory + place->record->start + 1 + read->name_length;
+    const char *comment = record_text(place) + 1 + read->name_length;
     size_t comment_length = (size_t)place->record->header_length - read->name_length;
     char *tags = text->data + text->size;
     if (place->file->converted) {
@@ -123,7 +127,7 @@ static inline bool parse_read(const ReaderOptions *options, const Place *place, 
         return FAIL(error, "FASTA and FASTQ records are mixed; keep to one format in a file");
     if (!record->checked_name_length || options->phred64 || options->copy_comments || place->file->converted)
         return copy_read(options, place, text, read, error);
-    *read = (Read){.source = place->run->block->memory + record->start,
+    *read = (Read){.source = record_text(place),
                    .name = 1,
                    .bases = record->bases,
                    .qualities = record->qualities,
@@ -132,8 +136,8 @@ static inline bool parse_read(const ReaderOptions *options, const Place *place, 
     return true;
 }
 
-static inline const char *name_in(const Buffer *text, const Read *read) {
-    return (read->source ? read->source : text->data) + read->name;
+static inline const char *name_in(const ReadBatch *batch, const Read *read) {
+    return read_text(batch, read) + read->name;
 }
 
 static bool set_name_length(Read *read, size_t length, Error *error) {
@@ -142,10 +146,10 @@ static bool set_name_length(Read *read, size_t length, Error *error) {
            FAIL(error, "the name has %zu characters, and SAM allows %d; shorten it", length, MAX_NAME_LENGTH);
 }
 
-static bool parse_single(const ReaderOptions *options, Cursor *cursor, Buffer *text, Read *read, Error *error) {
+static bool parse_single(const ReaderOptions *options, Cursor *cursor, ReadBatch *batch, Read *read, Error *error) {
     Place place = next_place(cursor);
-    return (parse_read(options, &place, text, read, error) &&
-            set_name_length(read, length_without_mate_suffix(name_in(text, read), read->name_length), error)) ||
+    return (parse_read(options, &place, &batch->text, read, error) &&
+            set_name_length(read, length_without_mate_suffix(name_in(batch, read), read->name_length), error)) ||
            fail_at(&place, error);
 }
 
@@ -153,9 +157,9 @@ static int shown_length(const Read *read) {
     return read->name_length < MAX_NAME_LENGTH ? read->name_length : MAX_NAME_LENGTH;
 }
 
-static bool fail_as_strangers(const Place places[2], const Buffer *text, const Read mates[2], Error *error) {
+static bool fail_as_strangers(const Place places[2], const ReadBatch *batch, const Read mates[2], Error *error) {
     error_set(error, "'%.*s' is not the mate of '%.*s', record %" PRIu64 " of %s; %s", shown_length(&mates[1]),
-              name_in(text, &mates[1]), shown_length(&mates[0]), name_in(text, &mates[0]), record_number(&places[0]),
+              name_in(batch, &mates[1]), shown_length(&mates[0]), name_in(batch, &mates[0]), record_number(&places[0]),
               places[0].file->name,
               places[0].file == places[1].file
                   ? "in an interleaved file, each read 1 must be followed by its read 2"
@@ -163,17 +167,18 @@ static bool fail_as_strangers(const Place places[2], const Buffer *text, const R
     return fail_at(&places[1], error);
 }
 
-static bool parse_pair(const ReaderOptions *options, Cursor *cursors[2], Buffer *text, Read mates[2], Error *error) {
+static bool parse_pair(const ReaderOptions *options, Cursor *cursors[2], ReadBatch *batch, Read mates[2],
+                       Error *error) {
     Place places[2];
     for (int mate = 0; mate < 2; mate++) {
         places[mate] = next_place(cursors[mate]);
-        if (!parse_read(options, &places[mate], text, &mates[mate], error))
+        if (!parse_read(options, &places[mate], &batch->text, &mates[mate], error))
             return fail_at(&places[mate], error);
     }
-    size_t length = shared_name_length(name_in(text, &mates[0]), mates[0].name_length, name_in(text, &mates[1]),
+    size_t length = shared_name_length(name_in(batch, &mates[0]), mates[0].name_length, name_in(batch, &mates[1]),
                                        mates[1].name_length);
     if (length == 0)
-        return fail_as_strangers(places, text, mates, error);
+        return fail_as_strangers(places, batch, mates, error);
     mates[1].name_length = (uint16_t)length;
     return set_name_length(&mates[0], length, error) || fail_at(&places[0], error);
 }
@@ -205,8 +210,8 @@ static bool parse_mixed(const ReaderOptions *options, Cursor *cursor, ReadBatch 
     uint32_t mates = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
         bool is_pair = i + 1 < batch->count && pair_comes_next(*cursor);
-        if (is_pair ? !parse_pair(options, (Cursor *[]){cursor, cursor}, &batch->text, &reads[i], error)
-                    : !parse_single(options, cursor, &batch->text, &reads[i], error))
+        if (is_pair ? !parse_pair(options, (Cursor *[]){cursor, cursor}, batch, &reads[i], error)
+                    : !parse_single(options, cursor, batch, &reads[i], error))
             return false;
         if (is_pair) {
             reads[i++].to_mate = 1;
@@ -235,8 +240,8 @@ bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32
     if (options->mixed)
         return parse_mixed(options, &first, batch, error);
     for (size_t i = 0; i < count; i += batch->paired ? 2 : 1)
-        if (batch->paired ? !parse_pair(options, cursors, &batch->text, &reads[i], error)
-                          : !parse_single(options, &first, &batch->text, &reads[i], error))
+        if (batch->paired ? !parse_pair(options, cursors, batch, &reads[i], error)
+                          : !parse_single(options, &first, batch, &reads[i], error))
             return false;
     return true;
 }

@@ -11,13 +11,6 @@ size_t differences_bound(const uint32_t *cigar, int cigar_length) {
     return bound;
 }
 
-void prefetch_differences(const Reference *reference, const Placement *placement, int read_length) {
-    /* An exact read asks for the first word, which costs less than a branch. */
-    prefetch_bases(reference->words,
-                   (reference->contigs[placement->contig].start + placement->position) * !is_exact(placement),
-                   read_length);
-}
-
 typedef struct {
     const Index *index;
     char *out;

@@ -10,6 +10,3 @@ size_t differences_bound(const uint32_t *cigar, int cigar_length);
  * `*distance` to NM, and returns the text's end. */
 char *put_differences(char *out, const Index *index, const Placement *placement, const uint32_t *cigar,
                       const char *letters, int *distance);
-
-/* Asks for the part of the reference that put_differences will read. */
-void prefetch_differences(const Reference *reference, const Placement *placement, int read_length);

@@ -16,6 +16,8 @@ struct Encoder {
     RecordBuilder records;
     RecordSort *sort; /* or NULL */
     int thread;
+    Tally *tally;         /* or NULL */
+    BatchResults aligned; /* the batch's results before any respelling */
     Deflater *deflater;
     KeptResults respelled; /* for = and X */
     Buffer plain;          /* about a block of bytes on their way to the deflater, so they never leave the cache */
@@ -43,6 +45,10 @@ bool output_deflates_on_card(const OutputOptions *options) {
 
 bool encoder_use_card(Encoder *encoder, int card, Error *error) {
     return deflater_use_card(encoder->deflater, card, error);
+}
+
+void encoder_use_tally(Encoder *encoder, Tally *tally) {
+    encoder->tally = tally;
 }
 
 void encoder_free(Encoder *encoder) {
@@ -76,6 +82,15 @@ static bool append_read(const ReadBatch *batch, const Read *read, Buffer *out, E
     return true;
 }
 
+static bool append_and_count(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, uint32_t number,
+                             Buffer *out, Error *error) {
+    if (!append_records(&encoder->records, batch, results, number, out, error))
+        return false;
+    if (encoder->tally && mate_offset(batch, number) <= 0)
+        tally_fragment(encoder->tally, batch, &encoder->aligned, number);
+    return true;
+}
+
 /* Mates stay together, so that the unaligned reads can be aligned again as pairs. */
 static bool is_unaligned(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
     return results->reads[number].count == 0 ||
@@ -103,10 +118,9 @@ static bool encode_file(Encoder *encoder, int file, const ReadBatch *batch, cons
         return false;
     for (uint32_t number = file == FILE_UNALIGNED_MATES; number < batch->count; number += step) {
         size_t before = plain->size;
-        bool appended = file == FILE_ALIGNMENTS
-                            ? append_records(&encoder->records, batch, results, number, plain, error)
-                            : !is_unaligned(batch, results, number) ||
-                                  append_read(batch, &batch_reads(batch)[number], plain, error);
+        bool appended = file == FILE_ALIGNMENTS ? append_and_count(encoder, batch, results, number, plain, error)
+                                                : !is_unaligned(batch, results, number) ||
+                                                      append_read(batch, &batch_reads(batch)[number], plain, error);
         /* Blocks end between reads, as htslib's do. */
         if (!appended || (plain != out && plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error)))
             return false;
@@ -121,7 +135,7 @@ static bool sort_batch(Encoder *encoder, const ReadBatch *batch, const BatchResu
     Buffer *plain = &encoder->plain;
     plain->size = 0;
     for (uint32_t number = 0; number < batch->count; number++) {
-        if (!append_records(&encoder->records, batch, results, number, plain, error))
+        if (!append_and_count(encoder, batch, results, number, plain, error))
             return false;
         if (number + 1 < batch->count && (plain->size < BGZF_INPUT_SIZE || mate_offset(batch, number) > 0))
             continue;
@@ -135,6 +149,7 @@ static bool sort_batch(Encoder *encoder, const ReadBatch *batch, const BatchResu
 bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, uint64_t first_read,
                  EncodedBatch *encoded, Error *error) {
     BatchResults respelled;
+    encoder->aligned = *results;
     if (encoder->options->eqx) {
         if (!spell_matches(encoder->records.index, batch, results, &encoder->respelled, error))
             return false;

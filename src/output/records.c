@@ -2,13 +2,13 @@
 
 #include "differences.h"
 #include "fields.h"
-#include "prefetch.h"
+#include "look_ahead.h"
 #include "sequence.h"
 
 enum {
-    PREFETCH_DISTANCE = 8, /* in reads: formatting these takes longer than a miss in the cache and the TLB */
-    RECORD_OVERHEAD = 304, /* bounds a record's numbers, separators, tag names and PUT_SLACK */
-    ENTRY_OVERHEAD = 32,   /* the same for one entry of SA or XA */
+    USUAL_SAM_OVERHEAD = 160, /* a line without SEQ and QUAL */
+    RECORD_OVERHEAD = 304,    /* bounds a record's numbers, separators, tag names and PUT_SLACK */
+    ENTRY_OVERHEAD = 32,      /* the same for one entry of SA or XA */
 };
 
 static const Place NOWHERE = {-1, -1};
@@ -254,20 +254,12 @@ static bool prepare_read(RecordBuilder *builder, ReadView *view, Error *error) {
     return make_room(&builder->differences, longest_differences, error);
 }
 
-/* A batch's text, and the memory for its records, are far larger than the cache. */
-static void prefetch_text(const ReadBatch *batch, const Read *read, const Buffer *out) {
-    size_t size = read->bases - read->name + 2 * (size_t)read->length + CACHE_LINE;
-    prefetch_bytes(read_text(batch, read) + read->name, size);
-    prefetch_bytes(out->data + out->size + PREFETCH_DISTANCE * size, size + CACHE_LINE);
-}
-
 bool append_records(RecordBuilder *builder, const ReadBatch *batch, const BatchResults *results, uint32_t number,
                     Buffer *out, Error *error) {
-    uint32_t ahead = number + PREFETCH_DISTANCE;
-    if (ahead < batch->count && results->reads[ahead].count)
-        prefetch_differences(builder->reference, primary_of(results, ahead), batch_reads(batch)[ahead].length);
-    if (ahead < batch->count && out->data)
-        prefetch_text(batch, &batch_reads(batch)[ahead], out);
+    look_ahead(builder->reference, batch, results, number);
+    size_t usual_size = 2 * (size_t)batch_reads(batch)[number].length + USUAL_SAM_OVERHEAD;
+    if (!builder->binary && out->data) /* SAM goes straight into the batch's buffer, which is as cold */
+        prefetch_bytes(out->data + out->size + READS_OF_LEAD * usual_size, usual_size);
     if (builder->read_group != batch->read_group) {
         builder->read_group = batch->read_group;
         builder->read_group_length = batch->read_group ? strlen(batch->read_group) : 0;

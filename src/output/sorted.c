@@ -15,7 +15,7 @@
 enum {
     PARTS_A_THREAD = 2, /* one being made and one waiting, so a slow part or write doesn't stop the other threads */
     SAM_EXPANSION = 2,  /* text takes up to about this many times BAM's bytes */
-    PREFETCH_DISTANCE = 8,
+    PREFETCH_DISTANCE = 16,
     USUAL_RECORD_BYTES = 384,
 };
 

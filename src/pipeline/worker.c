@@ -54,7 +54,6 @@ static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *erro
         results = kept_results(&slot->parts.kept);
     }
     slot->batch.read_group = slot->input->options->read_group.id;
-    tally_batch(worker->thread->tally, &slot->batch, &results);
     return encoder_run(worker->encoder, &slot->batch, &results, slot->first_read, &slot->encoded, error);
 }
 
@@ -93,6 +92,7 @@ static bool work(Worker *worker, Error *error) {
     if (!(worker->encoder = encoder_new(output, index, output_sort(run->output), worker->thread->number, error)) ||
         !(worker->thread->tally = tally_new(index, output->statistics_path, output->split_as_secondary, error)))
         return false;
+    encoder_use_tally(worker->encoder, worker->thread->tally);
     if (run->engines.first_card_deflates && !output->sort.wanted &&
         !encoder_use_card(worker->encoder, run->engines.first_card, error))
         return false;

@@ -12,7 +12,11 @@ enum { PAIRS, UNPAIRED, PILE_KINDS };
 
 enum { COUNTS_PADDING = 2 }; /* keeps two threads' counts off one cache line */
 
+enum { WAITING_SIGNATURES = 32 };
+
 typedef struct {
+    Signature waiting[WAITING_SIGNATURES]; /* for their places on the trays to reach the cache */
+    int waiting_count;
     SetFinder finder;
     uint64_t read_limit; /* above every read's number so far */
 } Clerk;
@@ -77,18 +81,39 @@ static size_t pile_of(const Piles *piles, uint64_t first, uint64_t second) {
     return (ends_hash(first, second) >> 32) * piles->count >> 32;
 }
 
+static Piles *piles_for(Marker *marker, const Signature *signature) {
+    return &marker->piles[signature->ends[1] ? PAIRS : UNPAIRED];
+}
+
+static bool deal_waiting(Marker *marker, int thread, Error *error) {
+    Clerk *clerk = &marker->clerks[thread];
+    Piles *unpaired = &marker->piles[UNPAIRED];
+    while (clerk->waiting_count > 0) {
+        const Signature *signature = &clerk->waiting[--clerk->waiting_count];
+        const uint64_t *ends = signature->ends;
+        Piles *piles = piles_for(marker, signature);
+        for (int i = 0; ends[1] && i < 2; i++)
+            if (!piles_add(unpaired, thread, pile_of(unpaired, ends[i], 0), ends[i] | MATE_END, NULL, 0, error))
+                return false;
+        if (!piles_add(piles, thread, pile_of(piles, ends[0], ends[1]), ends[0], (const char *)signature + sizeof *ends,
+                       sizeof *signature - sizeof *ends, error))
+            return false;
+    }
+    return true;
+}
+
 static bool add_signature(Marker *marker, int thread, const char *record, const char *mate, uint64_t read,
                           Error *error) {
-    Signature signature = make_signature(&marker->origins, record, mate, read);
-    LibraryCounts *counts = &marker->clerks[thread].finder.counts[library_of(&signature)];
+    Clerk *clerk = &marker->clerks[thread];
+    Signature *signature = &clerk->waiting[clerk->waiting_count++];
+    *signature = make_signature(&marker->origins, record, mate, read);
+    LibraryCounts *counts = &clerk->finder.counts[library_of(signature)];
     ++*(mate ? &counts->pairs : &counts->unpaired_reads);
-    const uint64_t *ends = signature.ends;
-    Piles *piles = &marker->piles[mate ? PAIRS : UNPAIRED], *unpaired = &marker->piles[UNPAIRED];
+    const Piles *piles = piles_for(marker, signature), *unpaired = &marker->piles[UNPAIRED];
+    piles_prefetch(piles, thread, pile_of(piles, signature->ends[0], signature->ends[1]), sizeof *signature);
     for (int i = 0; mate && i < 2; i++)
-        if (!piles_add(unpaired, thread, pile_of(unpaired, ends[i], 0), ends[i] | MATE_END, NULL, 0, error))
-            return false;
-    return piles_add(piles, thread, pile_of(piles, ends[0], ends[1]), ends[0], (const char *)&signature + sizeof *ends,
-                     sizeof signature - sizeof *ends, error);
+        piles_prefetch(unpaired, thread, pile_of(unpaired, signature->ends[i], 0), sizeof(uint64_t));
+    return clerk->waiting_count < WAITING_SIGNATURES || deal_waiting(marker, thread, error);
 }
 
 bool marker_add(Marker *marker, int thread, const char *records, size_t size, uint64_t first_read, Error *error) {
@@ -114,7 +139,7 @@ bool marker_add(Marker *marker, int thread, const char *records, size_t size, ui
         }
     }
     clerk->read_limit = next_read > clerk->read_limit ? next_read : clerk->read_limit;
-    return true;
+    return deal_waiting(marker, thread, error);
 }
 
 static bool mark_one_pile(void *context, size_t number, int thread, Error *error) {

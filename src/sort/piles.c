@@ -131,8 +131,14 @@ bool piles_add(Piles *piles, int thread, size_t pile, uint64_t word, const void 
 void piles_prefetch(const Piles *piles, int thread, size_t pile, size_t size) {
     const Hand *hand = &piles->hands[thread];
     const char *contents = tray_contents(piles, hand, pile);
-    prefetch_bytes(contents, opening_size(piles));
-    prefetch_bytes(contents + hand->trays[pile].filled, size / 2 + CACHE_LINE);
+    const char *end = contents + hand->trays[pile].filled;
+    if (piles->kind->is_record) {
+        prefetch_bytes(contents, opening_size(piles));
+        prefetch_bytes(end, size / 2 + CACHE_LINE);
+    } else {
+        prefetch(end + size - 1);
+        prefetch(end);
+    }
 }
 
 static bool empty_hand(void *context, size_t hand, int thread, Error *error) {
@@ -181,6 +187,7 @@ bool chain_visit(const Piles *piles, const Pile *pile, int chain, BlockReader *r
         const char *block = shelf_get(shelf, link.address, link.stored_size, &reader->stored, error);
         if (!block)
             return false;
+        prefetch_bytes(block, link.stored_size);
         if (shelf_is_on_disk(shelf, link.address) && checksum_of(block, link) != link.checksum)
             return FAIL(error, "the sort's temporary file came back damaged; name another --tmp-dir");
         const char *items = items_of(piles, block, link, &reader->items, error);

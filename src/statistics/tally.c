@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "buffer.h"
+#include "look_ahead.h"
 #include "mismatches.h"
 #include "statistics.h"
 
@@ -10,7 +11,6 @@ enum {
     CONFIDENT_MAPQ = 5, /* samtools flagstat's */
     MIN_ADAPTER = 10,   /* the bases of adapter that tell read-through from chance */
     ADAPTER_SLACK = 3,  /* an adapter's first bases may match the reference, and so escape the clip */
-    PREFETCH_DISTANCE = 16,
 };
 
 /* How Illumina's TruSeq and Nextera adapters, and MGI's two, open. */
@@ -114,9 +114,8 @@ static void tally_mismatches(const BaseWord *words, const Mapping *read, int cyc
     find_mismatches(words, position, reverse, read->bases + cycle, count, &found);
     for (int i = 0; i < found.count; i++) {
         int offset = found.offsets[i];
-        mismatches[cycle + offset] += read->placement->conversion == CONVERSION_NONE ||
-                                      !is_converted(read, read->bases[cycle + offset],
-                                                    base_at(words, position + (reverse ? count - 1 - offset : offset)));
+        int base = base_at(words, position + (reverse ? count - 1 - offset : offset));
+        mismatches[cycle + offset] += !is_converted(read, read->bases[cycle + offset], base);
     }
 }
 
@@ -152,38 +151,36 @@ static void tally_mapped(Tally *tally, const Mapping *read, ReadResult result, i
             counters->secondary += other->kind != PLACEMENT_ALTERNATIVE;
 }
 
-static void prefetch_reference(const Reference *reference, const Mapping *read) {
-    if (!read->placement || read->placement->edits == 0)
+static void tally_read(Tally *tally, const Mapping *read, ReadResult result, int mate, int64_t insert) {
+    tally->counters.reads++;
+    if (read->placement)
+        tally_mapped(tally, read, result, insert);
+    if (!tally->contig_reads)
         return;
-    prefetch_bases(reference->words, reference->contigs[read->placement->contig].start + read->placement->position,
-                   read->length);
-    prefetch_bytes(read->bases, (size_t)read->length + CACHE_LINE);
+    tally->counters.bases += (uint64_t)read->length;
+    if (read->placement) {
+        tally->contig_reads[read->placement->contig]++;
+        tally_cycles(tally, read, mate);
+    }
+}
+
+void tally_fragment(Tally *tally, const ReadBatch *batch, const BatchResults *results, uint32_t last) {
+    Mapping read = mapping_of(batch, results, last);
+    bool is_pair = mate_offset(batch, last) < 0;
+    int64_t insert = MAX_INSERT;
+    if (is_pair) {
+        Mapping first = mapping_of(batch, results, last - 1);
+        insert = tally_pair(tally, first.placement, read.placement, results->cigars);
+        tally_read(tally, &first, results->reads[last - 1], 0, insert);
+    }
+    tally_read(tally, &read, results->reads[last], is_pair, insert);
 }
 
 void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results) {
-    tally->counters.reads += batch->count;
-    int64_t insert = MAX_INSERT;
     for (uint32_t number = 0; number < batch->count; number++) {
-        Mapping read = mapping_of(batch, results, number);
-        int to_mate = mate_offset(batch, number), mate = to_mate < 0;
-        if (to_mate == 0) {
-            insert = MAX_INSERT;
-        } else if (to_mate > 0) {
-            insert =
-                tally_pair(tally, read.placement, mapping_of(batch, results, number + 1).placement, results->cigars);
-        }
-        if (read.placement)
-            tally_mapped(tally, &read, results->reads[number], insert);
-        if (!tally->contig_reads)
-            continue;
-        tally->counters.bases += (uint64_t)read.length;
-        if (number + PREFETCH_DISTANCE < batch->count) {
-            Mapping ahead = mapping_of(batch, results, number + PREFETCH_DISTANCE);
-            prefetch_reference(index_reference(tally->index), &ahead);
-        }
-        if (read.placement) {
-            tally->contig_reads[read.placement->contig]++;
-            tally_cycles(tally, &read, mate);
-        }
+        if (tally->contig_reads)
+            look_ahead(index_reference(tally->index), batch, results, number);
+        if (mate_offset(batch, number) <= 0)
+            tally_fragment(tally, batch, results, number);
     }
 }

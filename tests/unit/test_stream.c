@@ -8,6 +8,7 @@
 #include <cmocka.h>
 #include <zlib.h>
 
+#include "avx2.h"
 #include "input/stream/huffman.h"
 #include "input_fixture.h"
 #include "stream.h"
@@ -297,6 +298,37 @@ static void bgzf_needs_its_end_block_and_mixes_with_gzip(void **unused) {
     buffer_free(&file);
 }
 
+static void damage_in_a_bgzf_block_is_found_where_zlib_finds_it(void **unused) {
+    (void)unused;
+    enum { HEADER = 18 };
+    uint64_t state = 0;
+    Buffer text = random_text(3000, &state), file = {0};
+    add_bgzf(&file, &text);
+    size_t size = file.size;
+    add_bgzf_block(&file, "", 0);
+    for (uint64_t seed = 0; seed < 150; seed++) {
+        size_t at = seed < 16 ? size - 1 - seed : HEADER + draw_below(&state, size - HEADER),
+               bit = draw_below(&state, 8);
+        file.data[at] ^= (char)(1 << bit);
+        if (zlib_accepts(&(Buffer){.data = file.data, .size = size}, &text))
+            expect_text(&file, &text, seed);
+        else
+            expect_failure(&file, "copy it again", seed);
+        file.data[at] ^= (char)(1 << bit);
+    }
+    buffer_free(&text);
+    buffer_free(&file);
+}
+
+static void the_plain_loops_give_the_same_text(void **state) {
+    bool had_avx2 = use_avx2;
+    use_avx2 = false;
+    damage_is_found_where_zlib_finds_it(state);
+    wrong_and_short_guesses_change_nothing(state);
+    bgzf_needs_its_end_block_and_mixes_with_gzip(state);
+    use_avx2 = had_avx2;
+}
+
 typedef struct {
     const Buffer *bytes;
     int ends[2];
@@ -350,6 +382,8 @@ int main(void) {
         cmocka_unit_test(damage_is_found_where_zlib_finds_it),
         cmocka_unit_test(only_zeros_may_follow_the_last_member),
         cmocka_unit_test(bgzf_needs_its_end_block_and_mixes_with_gzip),
+        cmocka_unit_test(damage_in_a_bgzf_block_is_found_where_zlib_finds_it),
+        cmocka_unit_test(the_plain_loops_give_the_same_text),
         cmocka_unit_test(pipes_give_the_same_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
