@@ -26,10 +26,7 @@ MUST_CHECK bool index_build(const IndexBuildOptions *options, Error *error);
 
 /* Finds the index that `name` (a FASTA or an index file) means, else the one in ALIGNER_INDEX, else the only one in
  * the current folder. `name` may be NULL. The caller frees the path. */
-MUST_CHECK char *index_find(const char *name, Error *error);
-
-/* The same, for a bisulfite index. */
-MUST_CHECK char *index_find_bisulfite(const char *name, Error *error);
+MUST_CHECK char *index_find(const char *name, bool bisulfite, Error *error);
 
 /* The length of an index's path without its suffix, which is then its FASTA's path; else of the whole path. */
 size_t stem_length(const char *index_path);

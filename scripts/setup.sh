@@ -2,7 +2,7 @@
 # Installs the Debian or Ubuntu packages that are missing for building, for testing, or for all of CI.
 set -euo pipefail
 
-build=(build-essential libhts-dev libdeflate-dev libisal-dev liblz4-dev zlib1g-dev)
+build=(build-essential libhts-dev libdeflate-dev libisal-dev zlib1g-dev)
 test=(libcmocka-dev libdivsufsort-dev python3-pytest python3-pytest-xdist samtools bcftools bwa mandoc)
 ci=(clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck flake8 mypy git qemu-user dwgsim picard-tools multiqc
     snakemake slurmctld slurmd slurm-client munge iproute2)

@@ -66,7 +66,7 @@ static void print_index(const char *path, const Index *index) {
 
 static bool describe_index(const Arguments *arguments, Error *error) {
     const char *name = arguments->values[OPTION_INDEX];
-    char *path = (given(arguments, OPTION_INFO_BISULFITE) ? index_find_bisulfite : index_find)(name, error);
+    char *path = index_find(name, given(arguments, OPTION_INFO_BISULFITE), error);
     if (!path && name)
         return false;
     if (!path) {

@@ -93,7 +93,7 @@ static void report_several(const glob_t *found, Error *error) {
     error_set(error, "this folder has %zu indexes (%s); choose one with -x", found->gl_pathc, list);
 }
 
-static char *find_kind(const char *name, bool bisulfite, Error *error) {
+char *index_find(const char *name, bool bisulfite, Error *error) {
     const char *named = name ? name : getenv("ALIGNER_INDEX");
     if (named && named[0])
         return find_named(named, bisulfite, error);
@@ -114,12 +114,4 @@ static char *find_kind(const char *name, bool bisulfite, Error *error) {
         path = path_with_suffix(found.gl_pathv[0], strlen(found.gl_pathv[0]), "", error);
     globfree(&found);
     return path;
-}
-
-char *index_find(const char *name, Error *error) {
-    return find_kind(name, false, error);
-}
-
-char *index_find_bisulfite(const char *name, Error *error) {
-    return find_kind(name, true, error);
 }

@@ -82,7 +82,7 @@ static bool start(Merge *merge, Error *error) {
     if (!shard_set_open(&merge->shards, options->paths, options->path_count, options->output.threads, error))
         return false;
     merge->note = &merge->shards.files->note;
-    merge->index_path = (merge->note->bisulfite ? index_find_bisulfite : index_find)(options->index_name, error);
+    merge->index_path = index_find(options->index_name, merge->note->bisulfite, error);
     return merge->index_path && open_output(merge, error) && open_index(merge, error) && choose_card(merge, error) &&
            output_start(merge->output, merge->index, merge->shards.header.text.data, error) &&
            (merge->report.tally = new_tally(merge, error));

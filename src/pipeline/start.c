@@ -183,7 +183,7 @@ static bool note_shard(Run *run, Error *error) {
 bool run_start(Run *run, Error *error) {
     /* What a mistake on the command line can break is opened before anything large is loaded. */
     bool bisulfite = run->options->settings.bisulfite != BISULFITE_NONE;
-    run->index_path = (bisulfite ? index_find_bisulfite : index_find)(run->options->index_name, error);
+    run->index_path = index_find(run->options->index_name, bisulfite, error);
     if (!run->index_path || !open_output(run, error) || !open_inputs(run, error))
         return false;
     log_info("index: %s", run->index_path);

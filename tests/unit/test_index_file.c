@@ -107,7 +107,7 @@ static void an_open_index_outlives_a_rebuild(void **state) {
 
 static void assert_finds(const char *name, const char *ending) {
     Error error;
-    char *path = index_find(name, &error);
+    char *path = index_find(name, false, &error);
     assert_ok(path, error);
     assert_true(strlen(path) >= strlen(ending));
     assert_string_equal(path + strlen(path) - strlen(ending), ending);
@@ -117,7 +117,7 @@ static void assert_finds(const char *name, const char *ending) {
 
 static void assert_finds_none(const char *name, const char *words) {
     Error error;
-    char *path = index_find(name, &error);
+    char *path = index_find(name, false, &error);
     assert_null(path);
     assert_mentions(&error, words);
 }
