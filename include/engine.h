@@ -80,6 +80,9 @@ typedef struct {
     size_t *spare_bytes; /* in: what the caller would like left over; out: that, or 0 when alignment needs it */
 } GpuOptions;
 
+/* Sets an environment variable, so call it before CUDA or any thread starts. */
+void gpu_configure_driver(void);
+
 /* A card with the index on it. After gpu_open, one thread at a time may use it. */
 typedef struct Gpu Gpu;
 MUST_CHECK Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions *options,

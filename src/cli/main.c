@@ -8,6 +8,7 @@
 #include "buffer.h"
 #include "cleanup.h"
 #include "commands.h"
+#include "engine.h"
 #include "help.h"
 #include "log.h"
 #include "version.h"
@@ -71,6 +72,7 @@ int main(int count, char **words) {
     /* A closed pipe and a file-size limit become write errors, which are reported and cleaned up after. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    gpu_configure_driver();
     cleanup_on_signals();
     fill_closed_descriptors();
     Error error;

@@ -1,4 +1,5 @@
 /* A card: the index in its memory, and lanes that each carry one job on a stream of their own. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "card.h"
@@ -10,7 +11,7 @@
 #define GIGABYTE 1e9
 
 /* Many stages end in a few slow threads, so it takes several batches to keep a card busy. */
-enum { MAX_LANES = 8, MIN_LANES = 2 };
+enum { MAX_LANES = 12, MIN_LANES = 2 };
 #define MAX_LANE_BYTES (2048 * MEBIBYTE)
 #define GOOD_LANE_BYTES (384 * MEBIBYTE) /* fewer lanes are better than smaller ones than this */
 #define MIN_LANE_BYTES (64 * MEBIBYTE)   /* holds the longest pair's DP matrices */
@@ -33,6 +34,12 @@ struct Gpu {
     Pages counts; /* one a lane, pinned */
     Lane lanes[MAX_LANES];
 };
+
+void gpu_configure_driver(void) {
+    char queues[8]; /* by default CUDA has eight, and streams that share one wait for each other */
+    (void)snprintf(queues, sizeof queues, "%d", MAX_LANES);
+    (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", queues, false);
+}
 
 /* Shares out the card's memory. Returns q, or -1 on failure. */
 static int plan_memory(Gpu *gpu, const Index *index, const EngineOptions *options, const GpuOptions *gpu_options,
