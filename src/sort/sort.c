@@ -35,10 +35,10 @@ struct RecordSort {
     Desk *desks;
 };
 
-/* Half of a small bound goes to the threads' work, and an eighth of a large one. The rest holds blocks. */
+/* Half of a small bound goes to the threads' work, and a quarter of a large one. The rest holds blocks. */
 static bool share_memory(RecordSort *sort, const SortOptions *options, int threads, Error *error) {
     int64_t share = (int64_t)(options->memory / (size_t)threads);
-    int64_t working = max_int64(min_int64(share / 2, max_int64(share / 8, AMPLE_THREAD_MEMORY)), MIN_THREAD_MEMORY);
+    int64_t working = max_int64(min_int64(share / 2, max_int64(share / 4, AMPLE_THREAD_MEMORY)), MIN_THREAD_MEMORY);
     sort->table = (Table){allocate_zeroed((size_t)threads, sizeof(Shelf), error), threads, (size_t)working};
     if (!sort->table.shelves)
         return false;

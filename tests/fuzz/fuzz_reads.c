@@ -1,13 +1,14 @@
 /*
  * Any bytes as a file of reads. Accepted reads must be valid for SAM, and the outcome must not depend on where a block
- * ends. The first byte chooses the options, and the second where the block ends.
+ * ends, or on AVX2. The first byte chooses the options, and the second where the block ends.
  */
 #include <assert.h>
 #include <zlib.h>
 
 #include "../unit/reader_dump.h"
+#include "avx2.h"
 
-enum { MAX_TEXT_BYTES = 60000, PAST_ANY_MARK = 300 };
+enum { MAX_TEXT_BYTES = 60000, PAST_ANY_MARK = 300, PAST_USUAL_REACH = 5000 };
 
 static void add_stored_member(Buffer *file, bool bgzf, const char *text, size_t size) {
     uint16_t last = (uint16_t)(size + 30), lengths[] = {(uint16_t)size, (uint16_t)~size};
@@ -23,11 +24,13 @@ static void add_stored_member(Buffer *file, bool bgzf, const char *text, size_t 
 
 /* A block ends where BGZF gives way to ordinary gzip. The blanks keep the text from being taken for another format. */
 static bool read_in_two_blocks(const uint8_t *data, size_t size, size_t first_size, Buffer *lines) {
-    Buffer first = {0}, text = {0};
+    Buffer first = {0}, second = {0}, text = {0};
     add_run(&first, ' ', PAST_ANY_MARK);
     add_bytes(&first, data + 2, first_size);
     add_stored_member(&text, true, first.data, first.size);
-    add_stored_member(&text, false, (const char *)data + 2 + first_size, size - 2 - first_size);
+    add_bytes(&second, data + 2 + first_size, size - 2 - first_size);
+    add_run(&second, '\n', data[1] % 2 ? PAST_USUAL_REACH : 0);
+    add_stored_member(&text, false, second.data, second.size);
     MemoryFile file = memory_file(text.data, text.size);
     ReaderOptions options = {.paths = {file.path},
                              .interleaved = (data[0] & 9) == 1,
@@ -38,6 +41,7 @@ static bool read_in_two_blocks(const uint8_t *data, size_t size, size_t first_si
     bool ok = dump_reads(&options, 1 + data[0] / 16, lines, &error);
     close(file.descriptor);
     buffer_free(&first);
+    buffer_free(&second);
     buffer_free(&text);
     return ok;
 }
@@ -59,7 +63,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     Buffer whole = {0}, split = {0};
     bool ok = read_in_two_blocks(data, size, 0, &whole);
+    bool had_avx2 = use_avx2;
+    use_avx2 = false;
     bool split_ok = read_in_two_blocks(data, size, (size - 2) * data[1] / UINT8_MAX, &split);
+    use_avx2 = had_avx2;
     assert(ok == split_ok && same_bytes(&whole, &split));
     add_run(&whole, 0, 1);
     check_lines(whole.data);

@@ -19,7 +19,8 @@ def small_index(folder):
 
 
 SEEDS = {
-    "fuzz_reads": lambda _: [bytes([options, 100]) + text for options in range(16) for text in (FASTQ, FASTA)],
+    "fuzz_reads": lambda _: [bytes([options, split]) + text for options in range(16)
+                             for split, text in ((100, FASTQ), (100, FASTA), (1, b"@a b\nACGT\n+\nIIII\n" * 4))],
     "fuzz_inflater": lambda _: [b"\7" + zlib.compress(FASTQ * 9 + bytes(range(256)), level)[2:] for level in (0, 1, 9)],
     "fuzz_fasta": lambda _: [FASTA],
     "fuzz_sample_sheet": lambda _: [b'\xef\xbb\xbfread1,read2,ID,SM\r\n# c\n"a,""b",/c,x,s\\t\n', b"ID\tread1\na\tb\n"],
