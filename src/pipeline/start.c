@@ -163,9 +163,12 @@ static uint32_t choose_batch_reads(const Run *run) {
 }
 
 /* A slot for every worker and lane. On the CPU, where batches are small and their times vary much, there are twice as
- * many, so that one slow batch doesn't hold up the other workers. */
+ * many, so that one slow batch doesn't hold up the other workers. When a card deflates, encoding takes longer and less
+ * evenly, so more batches wait for their turn to be written. */
 static int count_slots(const Run *run) {
     int count = SPARE_SLOTS + run->options->threads * (run->engines.gpu_count ? 1 : 2);
+    if (run->engines.first_card_deflates)
+        count += run->options->threads / 2;
     for (int i = 0; i < run->engines.gpu_count; i++)
         count += gpu_lanes(run->engines.gpus[i]);
     return count;
