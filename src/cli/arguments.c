@@ -40,15 +40,19 @@ static void consider(Suggestion *best, const char *word, int length, const char 
         *best = (Suggestion){name, distance};
 }
 
-static bool find_command(const char *word, CommandId *command, Error *error) {
+bool find_command(const char *word, CommandId *command, Error *error) {
     Suggestion best = {0};
     for (*command = 0; *command < COMMAND_COUNT; ++*command) {
         if (strcmp(word, COMMANDS[*command].name) == 0)
             return true;
         consider(&best, word, (int)strlen(word), COMMANDS[*command].name);
     }
+    consider(&best, word, (int)strlen(word), "--help");
+    consider(&best, word, (int)strlen(word), "--version");
     if (best.name)
         return FAIL(error, "unknown command '%s'; did you mean '%s'?", word, best.name);
+    if (word[0] == '-')
+        return FAIL(error, "a command must come before '%s'; 'aligner --help' lists the commands", word);
     return FAIL(error, "unknown command '%s'; 'aligner --help' lists the commands", word);
 }
 
@@ -164,6 +168,9 @@ bool arguments_parse(int count, char **words, Arguments *arguments, Error *error
         return false;
     const Command *command = &COMMANDS[arguments->command];
     int files = arguments->operand_count;
+    for (int i = 0; i < files; i++)
+        if (!*arguments->operands[i])
+            return FAIL(error, "file name %d is empty; check for an unset shell variable", i + 1);
     if (given(arguments, OPTION_SAMPLE_SHEET) && !given(arguments, OPTION_HELP))
         return files == 0 ||
                FAIL(error, "--sample-sheet names the files of reads, so leave out '%s' (-x names the reference)",

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "commands.h"
 #include "engine.h"
@@ -24,10 +25,11 @@ static void print_build(void) {
     for (int i = 0; i < code.architecture_count; i++)
         (void)printf(" %d.%d", code.architectures[i] / 100, code.architectures[i] % 100 / 10);
     (void)fputs("\nvector sets on this CPU:", stdout);
+    const char *choice = OPTIONS[OPTION_VECTORS].value;
     for (int vectors = VECTORS_PORTABLE; vectors <= VECTORS_AVX512; vectors++) {
-        const char *name = cpu_usable_vectors(vectors);
-        if (name)
-            (void)printf(" %s", name);
+        choice += strcspn(choice, "|") + 1;
+        if (cpu_usable_vectors(vectors))
+            (void)printf(" %.*s", (int)strcspn(choice, "|"), choice);
     }
     (void)putchar('\n');
 }

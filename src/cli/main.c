@@ -29,7 +29,8 @@ static bool join_command_line(int count, char **words, Buffer *line, Error *erro
 }
 
 static ExitStatus run(int count, char **words, const char *command_line, Error *error) {
-    if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 || strcmp(words[1], "help") == 0) {
+    bool wants_help = strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 || strcmp(words[1], "help") == 0;
+    if (wants_help && count == 2) {
         print_overview(stdout);
         return finish_printing(error);
     }
@@ -38,9 +39,10 @@ static ExitStatus run(int count, char **words, const char *command_line, Error *
         return finish_printing(error);
     }
     Arguments arguments;
-    if (!arguments_parse(count - 1, words + 1, &arguments, error))
+    if (wants_help ? !find_command(words[2], &arguments.command, error)
+                   : !arguments_parse(count - 1, words + 1, &arguments, error))
         return EXIT_USAGE;
-    if (given(&arguments, OPTION_HELP)) {
+    if (wants_help || given(&arguments, OPTION_HELP)) {
         print_command_help(stdout, arguments.command);
         return finish_printing(error);
     }

@@ -93,8 +93,8 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_SPLIT_AS_SECONDARY] = {"split-as-secondary", 'M', ALIGN, NULL,
         "Flag a split read's further parts as secondary, not supplementary", NULL},
 
-    [OPTION_SORT] = {"sort", 0, ALIGN, NULL,
-        "Sort by coordinate, and index a BAM or CRAM file", "Sorting, duplicates and statistics"},
+    [OPTION_SORT] = {"sort", 0, WRITE, NULL,
+        "Sort by coordinate, and index a BAM or CRAM file; merge always does", "Sorting, duplicates and statistics"},
     [OPTION_MARKDUP] = {"markdup", 0, WRITE, NULL,
         "Mark duplicates as Picard does; implies --sort", NULL},
     [OPTION_STATS] = {"stats", 0, WRITE, "FILE",
@@ -163,7 +163,7 @@ const Option OPTIONS[OPTION_COUNT] = {
         "With --bisulfite: read 1 is a treated strand's complement", NULL},
 
     [OPTION_BATCH_SIZE] = {"batch-size", 0, ALIGN, "N",
-        "Reads or pairs in a batch [suited to the device]", "For tests and measurements (none changes a record)"},
+        "Reads or pairs in a batch [suited to the device]", "For tests and measurements (none changes a record, and any may go in a later version)"},
     [OPTION_READ_THREADS] = {"read-threads", 0, ALIGN, "N",
         "Threads that read and inflate, in all [-t with a GPU, else one a file]", NULL},
     [OPTION_TRACEBACK] = {"traceback", 0, ALIGN, "auto|all|winners",

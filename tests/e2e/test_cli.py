@@ -28,12 +28,18 @@ def test_help_has_usage_then_example_then_common_options(command):
     assert text.startswith(f"Usage: aligner {command} ")
     assert text.index("Example:") < text.index("Common options:") < text.index("--threads") < text.index("--device")
     assert max(map(len, text.splitlines())) <= 100
+    assert run("help", command).stdout == text
 
 
 @pytest.mark.parametrize("line, message", [
     ("idnex ref.fa", "did you mean 'index'?"),
     ("paired a b", "did you mean 'pair'?"),
     ("frobnicate", "'aligner --help' lists the commands"),
+    ("--verison", "did you mean '--version'?"),
+    ("version", "did you mean '--version'?"),
+    ("--hlep", "did you mean '--help'?"),
+    ("help pari", "did you mean 'pair'?"),
+    ("-t 4 pair a b", "a command must come before '-t'"),
     ("single --thraeds 2 a", "did you mean '--threads'?"),
     ("single --thread=2 a", "unknown option '--thread'; did you mean '--threads'?"),
     ("single -device cpu a", "did you mean '--device'?"),
@@ -74,6 +80,10 @@ def test_a_wrong_command_line_gets_one_line_and_status_2(line, message, tmp_path
     result = run(*line.split(), status=2, cwd=tmp_path)
     assert message in result.stderr and result.stderr.count("\n") == 1
     assert result.stdout == "" and not os.listdir(tmp_path)
+
+
+def test_an_empty_file_name_is_a_wrong_command_line():
+    assert "file name 3 is empty" in run("mem", "ref.fa", "r1.fq", "", status=2).stderr
 
 
 def test_a_failed_run_has_status_1(reference, tmp_path):

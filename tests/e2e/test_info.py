@@ -28,7 +28,7 @@ def test_the_vector_sets_are_those_that_run(reference, tmp_path):
     reads = write_fastq(tmp_path / "reads.fq", [Read("a", reference["chr1"][:80])])
     usable = [name for name in ("portable", "avx2", "avx512") if
               run("single", "-x", reference.path, "--device", "cpu", "--vectors", name, reads, status=None).stdout]
-    assert info(cwd=tmp_path)["vector sets on this CPU"].lower().replace("-", "").split() == usable
+    assert info(cwd=tmp_path)["vector sets on this CPU"].split() == usable
 
 
 @pytest.mark.parametrize("options, suffix, bisulfite", [((), ".alx", "no"), (("--bisulfite",), ".alxb", "yes")])
