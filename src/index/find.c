@@ -48,6 +48,10 @@ static bool is_named_as_fasta(const char *name) {
     return fnmatch("*.@(fa|fasta|fna)?(.gz)", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
+static const char *remark_on_other_kind(bool bisulfite) {
+    return bisulfite ? " (bisulfite reads need an index of their own)" : " (the one there needs --bisulfite)";
+}
+
 static void report_missing(const char *name, bool bisulfite, Error *error) {
     struct stat status;
     size_t stem = stem_length(name);
@@ -55,7 +59,9 @@ static void report_missing(const char *name, bool bisulfite, Error *error) {
     char *other_kind = existing_path(name, index_suffix(!bisulfite), error);
     const char *remark = is_bwa ? " (bwa's index can't be used)" : "";
     if (other_kind)
-        remark = bisulfite ? " (bisulfite reads need an index of their own)" : " (the one there needs --bisulfite)";
+        remark = remark_on_other_kind(bisulfite);
+    else if (!exists && !is_bwa && name[stem] == '\0')
+        remark = " (nor any FASTA file of that name: is it mistyped?)";
     ShellWord fasta = shell_word(name, stem);
     if (exists && S_ISDIR(status.st_mode) && !is_bwa)
         error_set(error, "%s is a folder; name the FASTA file or its index", name);
@@ -83,6 +89,20 @@ static char *find_named(const char *name, bool bisulfite, Error *error) {
     return path;
 }
 
+static bool list_folder(bool bisulfite, glob_t *found) {
+    return glob(bisulfite ? "*" BISULFITE_INDEX_SUFFIX : "*" INDEX_SUFFIX, 0, NULL, found) == 0;
+}
+
+static void report_none(bool bisulfite, Error *error) {
+    glob_t others = {0};
+    error_set(error,
+              "this folder has no index *%s%s; name one with -x or ALIGNER_INDEX, or build one with: aligner index "
+              "%sREFERENCE.fa",
+              index_suffix(bisulfite), list_folder(!bisulfite, &others) ? remark_on_other_kind(bisulfite) : "",
+              index_kind_option(bisulfite));
+    globfree(&others);
+}
+
 static void report_several(const glob_t *found, Error *error) {
     char list[640] = "";
     for (size_t i = 0; i < found->gl_pathc && i <= MAX_LISTED; i++) {
@@ -103,11 +123,8 @@ char *index_find(const char *name, bool bisulfite, Error *error) {
     }
     glob_t found = {0};
     char *path = NULL;
-    if (glob(bisulfite ? "*" BISULFITE_INDEX_SUFFIX : "*" INDEX_SUFFIX, 0, NULL, &found) != 0)
-        error_set(error,
-                  "this folder has no index (*%s); name one with -x or ALIGNER_INDEX, or build "
-                  "one with: aligner index %sREFERENCE.fa",
-                  index_suffix(bisulfite), index_kind_option(bisulfite));
+    if (!list_folder(bisulfite, &found))
+        report_none(bisulfite, error);
     else if (found.gl_pathc > 1)
         report_several(&found, error);
     else

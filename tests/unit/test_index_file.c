@@ -126,6 +126,9 @@ static void the_index_is_found_by_name_variable_or_folder(void **state) {
     (void)state;
     unsetenv("ALIGNER_INDEX");
     assert_finds_none(NULL, "-x");
+    assert_finds_none("rfe.fa", "is it mistyped?");
+    write_text("other.alxb", "");
+    assert_finds_none(NULL, "(the one there needs --bisulfite)");
     write_text("ref.fa.bwt", "");
     assert_finds_none("ref.fa", "bwa's index can't be used); build it with: aligner index ref.fa");
     Buffer bytes = small_index();
