@@ -99,7 +99,8 @@ class Cohort:
 
         fasta = re.sub(r"\.alxb?$", "", self.reference)
         self.is_indexed = fasta != self.reference
-        self.reference_stamps = [stamp(path) for path in map(Path, (self.reference, fasta + ".alt")) if path.exists()]
+        self.alt = fasta + (".alt" if os.path.exists(fasta + ".alt") else ".64.alt")  # as the aligner looks for it
+        self.reference_stamps = [stamp(path) for path in map(Path, (self.reference, self.alt)) if path.exists()]
         self.index_options = [option for option in self.options if option == "--bisulfite"]
         self.built_index = "index/reference.alx" + "b" * bool(self.index_options)
         self.index = self.reference if self.is_indexed else self.built_index

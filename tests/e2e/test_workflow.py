@@ -62,7 +62,7 @@ class Study:
         for made in (self.inputs, self.results, self.bin):
             made.mkdir()
         contigs = {**contigs, "chr1_alt": contigs["chr1"][:30000]}
-        (self.inputs / "ref.fa.alt").write_text("chr1_alt\n")
+        (self.inputs / "ref.fa.64.alt").write_text("chr1_alt\n")
         self.reference = Reference(write_fasta(self.inputs / "ref.fa", contigs), contigs)
         self.lanes = [write_lane(self.inputs / f"L{filler}", contigs, filler) for filler in (4500, 300, 10)]
         write_table(self.inputs / "samples.csv", [
@@ -277,6 +277,13 @@ def test_settings_become_arguments_and_resources(cohort, tmp_path):
     assert cohort(options="--bisulfite").align_command("x") == ["single", "-x", "index/reference.alxb", "--bisulfite"]
     index = shutil.copy(tmp_path / "d.fq", tmp_path / "d.alx")
     assert (cohort(reference=index).index, cohort(reference=index).index_inputs) == (str(index), [])
+
+
+def test_the_list_of_alt_contigs_is_the_one_that_the_aligner_reads(cohort, tmp_path):
+    assert len(cohort().reference_stamps) == 1
+    for name in ("d.fq.64.alt", "d.fq.alt"):
+        (tmp_path / name).write_text(name)
+        assert cohort().alt == str(tmp_path / name) and cohort().reference_stamps[1].startswith(f"{len(name)} ")
 
 
 @pytest.mark.parametrize("config, message", [
