@@ -5,7 +5,8 @@ umask 022
 
 usage="usage: $0 WORK VERSION DATE OUTPUT_FOLDER"
 work=${1:?$usage} version=${2:?$usage} date=${3:?$usage} output=$(realpath "${4:?$usage}")
-maintainer="${DEBFULLNAME:-The aligner authors} <${DEBEMAIL:-nobody@localhost}>"
+# Whoever builds a package answers for it, as with Debian's own tools.
+maintainer="${DEBFULLNAME:-$(id -un)} <${DEBEMAIL:-$(id -un)@$(uname -n)}>"
 root=debian/aligner
 doc=$root/usr/share/doc/aligner
 cd "$work"

@@ -71,6 +71,8 @@ def test_from_the_debian_package(clone, tmp_path):
     (package,) = clone.glob("build/aligner_*.deb")
     depends = tool("dpkg-deb", "--field", package, "Depends")
     assert all(re.search(rf"\blib{name}\d", depends) for name in ("c", "hts", "deflate", "isal"))
+    account = tool("id", "-un").strip()
+    assert tool("dpkg-deb", "--field", package, "Maintainer") == f"{account} <{account}@{os.uname().nodename}>\n"
     # The libraries are outside this root, so dpkg can't see them.
     root = tmp_path / "root"
     (root / "var/lib/dpkg").mkdir(parents=True)
