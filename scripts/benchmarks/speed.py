@@ -1,4 +1,5 @@
 """The sections `speed` and `same`: rates, and equal records across devices."""
+import functools
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -61,6 +62,7 @@ def sample(setting: Setting, reads: Reads, divisor: int = 1) -> Reads:
     return data.head(setting, reads, max(min(setting.sample_pairs, reads.size) // divisor, 1))
 
 
+@functools.cache
 def load_into_page_cache(*paths: Path) -> None:
     commands.run(["cat", *paths])
     os.sync()  # or the timed run would share the machine with the writing of its input
