@@ -13,6 +13,10 @@ MUST_CHECK Stream *stream_open(const char *path, int threads, Error *error);
 /* Reads at most `capacity` bytes. `*count` is 0 only at the end, which is reported only when the file was whole. */
 MUST_CHECK bool stream_read(Stream *stream, char *bytes, size_t capacity, size_t *count, Error *error);
 
+/* For a fault in the text. Damaged gzip data gives garbage long before its CRC is reached, so for such a file this adds
+ * that cause to `error`. Is false. */
+bool stream_fail_in_text(const Stream *stream, Error *error);
+
 /* The share of the file that has been read, from 0 to 1, or a negative number when its size is unknown. */
 double stream_progress(const Stream *stream);
 

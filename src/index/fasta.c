@@ -194,7 +194,7 @@ static bool take_stream(Parser *parser, Stream *stream, Error *error) {
         ok = stream_read(stream, bytes, READ_BYTES, &count, error);
         if (ok) {
             memset(bytes + count, 0, 8);
-            ok = take_bytes(parser, bytes, count, error);
+            ok = take_bytes(parser, bytes, count, error) || stream_fail_in_text(stream, error);
         }
     }
     free(bytes);

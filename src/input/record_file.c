@@ -30,7 +30,8 @@ bool fail_at_record(const RecordFile *file, uint64_t record, uint64_t line, Erro
     Error problem = *error;
     if (file->converted)
         return FAIL(error, "%s: record %" PRIu64 ": %s", file->name, record, problem.message);
-    return FAIL(error, "%s: record %" PRIu64 " (line %" PRIu64 "): %s", file->name, record, line, problem.message);
+    error_set(error, "%s: record %" PRIu64 " (line %" PRIu64 "): %s", file->name, record, line, problem.message);
+    return stream_fail_in_text(file->stream, error);
 }
 
 static uint32_t guess_first_record(Scanner scanner) {

@@ -87,6 +87,13 @@ def test_damaged_files_are_refused_and_leave_no_output(reference, reads, tmp_pat
     assert os.listdir(tmp_path) == ["reads.fq"]
 
 
+def test_a_fault_in_gzip_text_may_be_damage_that_no_crc_has_shown_yet(reference, tmp_path):
+    for save, is_doubted in ((str, False), (bgzf, False), (lambda text: gzip.compress(text.encode()), True)):
+        path = write(tmp_path / "file", save(">a\nAC:T\n"))
+        for message in (refusal(reference, "single", path), fails("index", path, "--device", "cpu")):
+            assert "':'" in message and ("`gzip -t`" in message) == is_doubted
+
+
 def test_a_line_of_gigabytes_is_refused(reference, tmp_path):
     path = write(tmp_path / "reads.fq", "@name")
     os.truncate(path, 100 << 30)

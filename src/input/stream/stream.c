@@ -25,6 +25,7 @@ struct Stream {
     sem_t header_known; /* posted once `header_lines` is final */
     Buffer header_lines;
 
+    atomic_bool checked_late; /* gzip, whose CRC may lie far ahead of the text in use */
     bool format_checked;
     atomic_int_fast64_t file_position;
     Block *block; /* the one that stream_read is in */
@@ -91,6 +92,7 @@ static bool decode_file(Stream *stream, Error *error) {
     if (source->available >= BGZF_HEADER_BYTES && bgzf_block_size(source->next) > 0 &&
         !run_decoder(stream, &BGZF_DECODER, error))
         return false;
+    stream->checked_late = source->available > 0;
     bool parallel = stream->threads >= MIN_PARALLEL_GZIP_THREADS;
     return source->available == 0 ||
            run_decoder(stream, parallel ? &PARALLEL_GZIP_DECODER : &SERIAL_GZIP_DECODER, error);
@@ -180,6 +182,12 @@ bool stream_read(Stream *stream, char *bytes, size_t capacity, size_t *count, Er
         stream->block_offset += *count;
     }
     return true;
+}
+
+bool stream_fail_in_text(const Stream *stream, Error *error) {
+    Error problem = *error;
+    return stream->checked_late &&
+           FAIL(error, "%s (but first try `gzip -t`, as a damaged file looks like this too)", problem.message);
 }
 
 double stream_progress(const Stream *stream) {
