@@ -113,6 +113,8 @@ static int create_temporary(Destination *destination) {
 bool destination_open(Destination *destination, Error *error) {
     if (*destination->target)
         destination->descriptor = create_temporary(destination);
+    else if (strcmp(destination->name, "/dev/stderr") == 0) /* the log would write over a file opened anew */
+        destination->descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     else if (destination->descriptor < 0)
         destination->descriptor = open(destination->name, O_WRONLY | O_APPEND | O_CLOEXEC);
     destination->is_open = destination->descriptor >= 0;

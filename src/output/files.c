@@ -53,6 +53,10 @@ static bool check_file(const Destination *all, const Destination *file, const ch
         if (destination_replaces(file, *inputs))
             return FAIL(error, "the output (%.400s) is also an input (%.400s); write to another file", file->name,
                         *inputs);
+    /* Often it is an input, swallowed by an option whose own value was left out. */
+    if (is_named_as_another_kind(file->name, (int)(file - all)))
+        return FAIL(error, "the output %.700s is named for a format that it wouldn't have; check the option before it",
+                    file->name);
     for (const Destination *other = all; other < file; other++)
         if (*other->name && (destinations_collide(file, other) ||
                              (file->descriptor == STDOUT_FILENO && other->descriptor == STDOUT_FILENO)))

@@ -1,6 +1,7 @@
 #include "layout.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,12 @@ static bool ends_with(const char *path, const char *ending) {
 
 OutputFormat output_format_of(const char *path) {
     return ends_with(path, ".bam") ? FORMAT_BAM : ends_with(path, ".cram") ? FORMAT_CRAM : FORMAT_SAM;
+}
+
+bool is_named_as_another_kind(const char *path, int file) {
+    bool takes_reads = file > FILE_ALIGNMENTS && file < OUTPUT_FILES;
+    return fnmatch(takes_reads ? "*.@(sam|bam|cram)?(.gz)" : "*.@(fq|fastq|fa|fasta|fna)?(.gz)", path,
+                   FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 /* The last % of the file's own name, or NULL. */

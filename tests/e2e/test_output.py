@@ -1,6 +1,7 @@
 """The records, the header, the three formats, and how files appear and fail."""
 import gzip
 import hashlib
+import json
 import os
 import resource
 import shutil
@@ -220,6 +221,21 @@ def test_an_output_never_replaces_an_input(genome, pairs, tmp_path):
     assert "two outputs" in fails("pair", "-x", fasta, *reads, "-o", "x", "--unaligned", "./x", cwd=tmp_path)
     assert "two outputs" in fails("pair", "-x", fasta, *reads, "--unaligned", "-")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("option, name", [("-o", "a.fq"), ("-o", "a.FASTQ.gz"), ("--stats", "a.fq.gz"),
+                                          ("--metrics", "a.fa"), ("--unaligned", "a.bam")])
+def test_a_file_named_for_another_format_is_not_replaced(command, tmp_path, option, name):
+    (tmp_path / name).write_text("precious")
+    assert "is named for a format" in fails(*command, "--markdup", option, name, cwd=tmp_path)
+    assert (tmp_path / name).read_text() == "precious"
+
+
+def test_statistics_and_the_log_may_share_standard_error(command, tmp_path):
+    with open(tmp_path / "log", "w") as log:
+        run(*command, "--stats", "/dev/stderr", stderr=log)
+    before, text, after = re.split(r"(?ms)^({$.*^})$", (tmp_path / "log").read_text())
+    assert "aligner: index" in before and "flagstat" in json.loads(text) and "aligner: reads" in after
 
 
 @pytest.mark.parametrize("path, message", [("none/out.sam", "create its folder"), (".", "Is a directory")])
