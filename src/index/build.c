@@ -2,6 +2,7 @@
 #include "build.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,15 +44,17 @@ static bool may_replace(const char *path, const struct stat *fasta, Error *error
         return true;
     if (!S_ISREG(old.st_mode))
         return FAIL(error, "can't write the index %s: it is not a regular file; name a file with -o", path);
-    return fasta->st_dev != old.st_dev || fasta->st_ino != old.st_ino ||
-           FAIL(error, "the index %s would overwrite the FASTA file; choose another name with -o", path);
+    if (fasta->st_dev == old.st_dev && fasta->st_ino == old.st_ino)
+        return FAIL(error, "the index %s would overwrite the FASTA file; choose another name with -o", path);
+    return old.st_size == 0 || is_index_file(path) ||
+           FAIL(error, "%s exists, and is not an index; remove it, or choose another name with -o", path);
 }
 
 static bool open_output(Build *build, Error *error) {
     const char *fasta_path = build->options->fasta_path, *chosen = build->options->index_path;
     bool is_stdin = strcmp(fasta_path, "-") == 0;
-    if (!chosen && is_stdin)
-        return FAIL(error, "a FASTA on stdin gives the index no name; choose one with -o");
+    if (!chosen && (is_stdin || fnmatch("/dev/@(stdin|fd/*)", fasta_path, FNM_EXTMATCH) == 0))
+        return FAIL(error, "a FASTA on stdin or in <(...) gives the index no name; choose one with -o");
     if (chosen && (strcmp(chosen, "-") == 0 || chosen[0] == '\0'))
         return FAIL(error, "the index must be a file; name one with -o");
     struct stat fasta;

@@ -7,21 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "index/file.h"
 #include "paths.h"
 
 enum { MAX_LISTED = 8 };
-
-static bool starts_like_index(const char *path) {
-    struct stat status;
-    char magic[sizeof INDEX_MAGIC] = {0};
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
-    if (!file)
-        return false;
-    bool matches = fread(magic, strlen(INDEX_MAGIC), 1, file) == 1 && strcmp(magic, INDEX_MAGIC) == 0;
-    (void)fclose(file);
-    return matches;
-}
 
 /* The path with the suffix, when that exists. */
 static char *existing_path(const char *path, const char *suffix, Error *error) {
@@ -76,8 +64,7 @@ static void report_missing(const char *name, bool bisulfite, Error *error) {
 }
 
 static char *find_named(const char *name, bool bisulfite, Error *error) {
-    bool is_index = name[stem_length(name)] != '\0' || starts_like_index(name);
-    char *path = existing_path(name, is_index ? "" : index_suffix(bisulfite), error);
+    char *path = existing_path(name, is_index_file(name) ? "" : index_suffix(bisulfite), error);
     if (!path) {
         /* A link to a FASTA leads to the index beside its target. */
         char *target = realpath(name, NULL);

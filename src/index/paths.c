@@ -1,9 +1,12 @@
 #include "paths.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "buffer.h"
+#include "index/file.h"
 
 const char *index_suffix(bool bisulfite) {
     return bisulfite ? BISULFITE_INDEX_SUFFIX : INDEX_SUFFIX;
@@ -17,6 +20,19 @@ size_t stem_length(const char *index_path) {
     const char *dot = strrchr(index_path, '.');
     bool has_suffix = dot && dot > index_path && (!strcmp(dot, INDEX_SUFFIX) || !strcmp(dot, BISULFITE_INDEX_SUFFIX));
     return has_suffix ? (size_t)(dot - index_path) : strlen(index_path);
+}
+
+bool is_index_file(const char *path) {
+    if (path[stem_length(path)] != '\0')
+        return true;
+    struct stat status;
+    char magic[sizeof INDEX_MAGIC] = {0};
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
+    if (!file)
+        return false;
+    bool matches = fread(magic, strlen(INDEX_MAGIC), 1, file) == 1 && strcmp(magic, INDEX_MAGIC) == 0;
+    (void)fclose(file);
+    return matches;
 }
 
 char *path_with_suffix(const char *path, size_t length, const char *suffix, Error *error) {

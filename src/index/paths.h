@@ -9,6 +9,9 @@ const char *index_suffix(bool bisulfite);
 /* For the commands that messages give: "--bisulfite " or nothing. */
 const char *index_kind_option(bool bisulfite);
 
+/* By its name's ending or, failing that, its first bytes. */
+bool is_index_file(const char *path);
+
 /* The first `length` bytes of `path`, then `suffix`. The caller frees the result. */
 MUST_CHECK char *path_with_suffix(const char *path, size_t length, const char *suffix, Error *error);
 

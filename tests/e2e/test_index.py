@@ -70,9 +70,18 @@ def test_bad_outputs_are_refused(indexed, tmp_path):
     assert "not a regular file" in fails("index", indexed, "-o", tmp_path, *CPU)
     assert "No such file" in fails("index", indexed, "-o", tmp_path / "absent/index", *CPU)
     assert "No such file" in fails("index", tmp_path / "absent.fa", *CPU)
-    assert "-o" in fails("index", "-", *CPU, input=">a\nA\n", cwd=tmp_path)
+    assert "is not an index" in fails("index", "-o", indexed, "-", *CPU, input=">a\nA\n")
+    for stream in ("-", "/dev/stdin", "/dev/fd/0"):
+        assert "no name; choose one with -o" in fails("index", stream, *CPU, input=">a\nA\n", cwd=tmp_path)
     assert "-o" in fails("index", indexed, "-o", "-", *CPU, cwd=tmp_path)
     assert contents(tmp_path) == before
+
+
+def test_an_index_of_any_name_and_an_empty_file_may_be_replaced(indexed, tmp_path):
+    (tmp_path / "index").touch()
+    for _ in range(2):
+        run("index", indexed, "-o", tmp_path / "index", *CPU)
+        assert (tmp_path / "index").read_bytes() == (tmp_path / "ref.fa.alx").read_bytes()
 
 
 def test_truncated_gzip_keeps_the_old_index(indexed, tmp_path):
