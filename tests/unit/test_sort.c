@@ -104,14 +104,14 @@ static void check_records(const Buffer *sorted, Pair *pairs, int count) {
 }
 
 /* Returns the sorted records. */
-static Buffer sort_pairs(Pair *pairs, int count, size_t memory, int threads) {
+static Buffer sort_pairs(Pair *pairs, int count, uint64_t first_read, size_t memory, int threads) {
     Error error;
     SortOptions options = {true, memory, P_tmpdir, true, DEFAULT_OPTICAL_DISTANCE, false};
     RecordSort *sort = sort_new(&options, &REFERENCE, HEADER, threads, 2, &error);
     assert_non_null(sort);
     Buffer records = {0};
     for (int number = 0; number < count; number++, records.size = 0) {
-        uint64_t read = 2 * (uint64_t)number;
+        uint64_t read = first_read + 2 * (uint64_t)number;
         append_record(&records, &pairs[number], number, 0);
         append_record(&records, &pairs[number], number, 1);
         assert_true(sort_add(sort, number / 7 % threads, records.data, records.size, &read, &error));
@@ -137,8 +137,9 @@ static void result_is_the_same_whatever_the_memory_and_threads(void **state) {
     enum { PAIRS = 30000 };
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
         Pair *pairs = make_pairs(PAIRS, places[i], i << 32);
-        Buffer roomy = sort_pairs(pairs, PAIRS, 256 << 20, 1);
-        Buffer tight = sort_pairs(pairs, PAIRS, MIN_SORT_MEMORY, MAX_THREADS);
+        Buffer roomy = sort_pairs(pairs, PAIRS, 0, 256 << 20, 1);
+        /* Half of these reads' numbers need more than 32 bits. */
+        Buffer tight = sort_pairs(pairs, PAIRS, (UINT64_C(1) << 32) - PAIRS, MIN_SORT_MEMORY, MAX_THREADS);
         assert_memory_equal(roomy.data, tight.data, roomy.size);
         buffer_free(&roomy);
         buffer_free(&tight);
@@ -199,7 +200,7 @@ static void the_best_of_each_set_is_kept(void **state) {
     enum { PAIRS = 1500 };
     for (int places = 2; places <= 2000; places *= 10) {
         Pair *pairs = make_pairs(PAIRS, places, (uint64_t)places << 32);
-        Buffer sorted = sort_pairs(pairs, PAIRS, 64 << 20, 2);
+        Buffer sorted = sort_pairs(pairs, PAIRS, 0, 64 << 20, 2);
         for (int i = 0; i < PAIRS; i++)
             check_marks(pairs, PAIRS, &pairs[i]);
         buffer_free(&sorted);
