@@ -62,15 +62,16 @@ def test_beside_bwa_mem(name, request, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*SETS, "hic"])
+@pytest.mark.parametrize("name", [*SETS, "hic", "bisulfite"])
 def test_picard_finds_no_error(name, request, tmp_path):
     folder = shared(f"data/{name}")
+    kind = ("--bisulfite",) if name == "bisulfite" else ()
     if (folder / "ref.fa.gz").exists():
-        reference = Reference.build(tmp_path, read_fasta(folder / "ref.fa.gz"))
+        reference = Reference.build(tmp_path, read_fasta(folder / "ref.fa.gz"), *kind)
     else:
         reference, _ = request.getfixturevalue("chr20")
     # Picard reads the reference only forwards, so a file with several contigs must be sorted.
-    bam, options = tmp_path / "ours.bam", ("--preset", "hic", "--sort") if name == "hic" else ()
+    bam, options = tmp_path / "ours.bam", ("--preset", "hic", "--sort") if name == "hic" else kind
     reference.align("pair", folder / "r1.fq.gz", folder / "r2.fq.gz", *options, "-o", bam,
                     "-R", r"@RG\tID:a\tSM:s\tLB:l\tPL:ILLUMINA")
     assert "No errors found" in tool("PicardCommandLine", "ValidateSamFile", f"I={bam}", f"R={reference.path}")
