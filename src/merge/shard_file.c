@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "parallel.h"
+
 enum {
     BLOCKS_AHEAD = 32,          /* more than a stripe of 2x150, so that one is ready when the file's turn comes */
     MAX_RECORD_BYTES = 1 << 20, /* far above the longest read with the longest tags */
@@ -84,8 +86,8 @@ bool shard_file_open(ShardFile *file, const char *path, ShardHeader *header, Err
 }
 
 bool shard_file_read_ahead(ShardFile *file, hts_tpool *pool, Error *error) {
-    return bgzf_thread_pool(file->stream, pool, BLOCKS_AHEAD) == 0 ||
-           FAIL(error, "cannot start a thread to read %.700s", file->path);
+    return (thread_can_start() && bgzf_thread_pool(file->stream, pool, BLOCKS_AHEAD) == 0) ||
+           FAIL(error, "cannot start a thread to read %.700s; use fewer (-t)", file->path);
 }
 
 bool shard_file_take(ShardFile *file, uint32_t wanted, Buffer *records, Error *error) {

@@ -41,3 +41,12 @@ bool parallel_for(int threads, size_t count, ParallelBody *body, void *context, 
     free(handles);
     return !loop.failed;
 }
+
+static void *do_nothing(void *argument) {
+    return argument;
+}
+
+bool thread_can_start(void) {
+    pthread_t thread;
+    return pthread_create(&thread, NULL, do_nothing, NULL) == 0 && pthread_join(thread, NULL) == 0;
+}

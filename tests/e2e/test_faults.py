@@ -1,5 +1,6 @@
 """Faults from outside: memory that runs out, a late write error, a killed process, a damaged index, a busy card."""
 import ctypes
+import gzip
 import os
 import random
 import shutil
@@ -15,9 +16,12 @@ from harness import ALIGNER, Read, fails, fastq_text, parse_sam, run, sample_pai
 CPU = ("--device", "cpu")
 
 # Preloaded. Fails the program's FAIL_ALLOCATION-th calloc or realloc and, with FAIL_CLOSE, closing a partial output.
+# With THREAD_LIMIT, no more threads than that can be started and not yet joined.
 FAULTS = r"""
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +39,17 @@ static int fails(void) {
 }
 void *calloc(size_t items, size_t size) { return fails() ? NULL : __libc_calloc(items, size); }
 void *realloc(void *old, size_t size) { return fails() ? NULL : __libc_realloc(old, size); }
+static _Atomic long threads;
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *), void *argument) {
+    const char *limit = getenv("THREAD_LIMIT");
+    if (++threads > (limit ? atol(limit) : 1 << 30))
+        return threads--, write(2, "injected\n", 9), EAGAIN;
+    return ((typeof(pthread_create) *)dlsym(RTLD_NEXT, "pthread_create"))(thread, attributes, body, argument);
+}
+int pthread_join(pthread_t thread, void **result) {
+    int status = ((typeof(pthread_join) *)dlsym(RTLD_NEXT, "pthread_join"))(thread, result);
+    return threads--, status;
+}
 int close(int descriptor) {
     char link[32], path[4096] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
@@ -75,6 +90,22 @@ def test_each_allocation_may_fail(reference, files, faults, tmp_path, command):
         if "injected" not in result.stderr:
             break
     assert result.returncode == 0 and refusals > 10
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("job", ("pair r1.fq.gz r2.fq.gz --read-threads 6", "merge 1.bam 2.bam"))
+def test_threads_may_run_out_at_any_count(reference, files, faults, tmp_path, job):
+    for number, path in enumerate(files, 1):
+        (tmp_path / f"r{number}.fq.gz").write_bytes(gzip.compress(path.read_bytes()))
+        reference.align("pair", *files, "--shard", f"{number}/2", "-o", tmp_path / f"{number}.bam")
+    arguments = (*job.split(), "-x", reference.path, "-t", 2, "--markdup", *CPU)
+    whole = run(*arguments, cwd=tmp_path).stdout
+    for limit in range(50):
+        result = run(*arguments, cwd=tmp_path, env={**faults, "THREAD_LIMIT": limit}, status=None)
+        assert "thread" in result.stderr.splitlines()[-1] if result.returncode else result.stdout == whole, limit
+        if "injected" not in result.stderr:
+            break
+    assert result.returncode == 0 and limit > 2
 
 
 @pytest.mark.slow

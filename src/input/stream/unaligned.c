@@ -2,6 +2,7 @@
 
 #include <htslib/hfile.h>
 #include <htslib/sam.h>
+#include <htslib/thread_pool.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #include "bam_record.h"
 #include "decoder.h"
 #include "gzip_member.h"
+#include "parallel.h"
 #include "relay.h"
 
 #define REALIGN "to align it again, pipe `samtools collate -Ou FILE | samtools fastq -` into `aligner mem -p`"
@@ -21,6 +23,7 @@ struct Unaligned {
     Source *source;
     Relay relay;
     htsFile *file;
+    htsThreadPool threads;
     sam_hdr_t *header;
     bam1_t *records[2];
     uint64_t count; /* of the records read */
@@ -100,7 +103,9 @@ Unaligned *unaligned_open(Source *source, int threads, Buffer *lines, Error *err
         return NULL;
     }
     if (threads > 1) /* a failure only costs time */
-        (void)hts_set_threads(file->file, threads < MAX_DECODER_THREADS ? threads : MAX_DECODER_THREADS);
+        file->threads.pool = hts_tpool_init(threads < MAX_DECODER_THREADS ? threads : MAX_DECODER_THREADS);
+    if (file->threads.pool && thread_can_start())
+        (void)hts_set_thread_pool(file->file, &file->threads);
     return file;
 }
 
@@ -258,6 +263,8 @@ void unaligned_close(Unaligned *file) {
     if (file->file)
         (void)hts_close(file->file);
     relay_finish(&file->relay);
+    if (file->threads.pool)
+        hts_tpool_destroy(file->threads.pool);
     sam_hdr_destroy(file->header);
     bam_destroy1(file->records[0]);
     bam_destroy1(file->records[1]);
