@@ -89,7 +89,7 @@ def reference_copy(repeats, make_reference):
 @pytest.mark.threads
 def test_merged_shards_are_the_direct_run(reference_copy, pairs, tmp_path):
     job = ("pair", *write_pairs(tmp_path, pairs), "-R", GROUP)
-    statistics = compare(reference_copy, job, 3, tmp_path, merge_options=("-t", 4, "--sort-memory", "1M"))
+    statistics = compare(reference_copy, job, 3, tmp_path, merge_options=("-t", 4, "--sort", "--sort-memory", "1M"))
     assert statistics["split_reads"] and statistics["adapter_reads"] and statistics["mismatch_rate"]
     assert statistics["duplicates"]["optical_duplicates"]
     merged = tmp_path / "merged/out.bam"
