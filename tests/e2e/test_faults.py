@@ -76,7 +76,7 @@ def files(reference, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("command", ("index", "pair"))
 def test_each_allocation_may_fail(reference, files, faults, tmp_path, command):
-    output = tmp_path / "out"
+    output = tmp_path / "out.alx" if command == "index" else tmp_path / "out.sam"
     job = ("index", "-") if command == "index" else ("pair", "-x", reference.path, *files, "--eqx", "-R", r"@RG\tID:a")
     arguments, fasta = (*job, "-t", 1, "-o", output, *CPU), f">a\n{reference['chr1'][:999]}\n"
     run(*arguments, input=fasta)
@@ -85,7 +85,7 @@ def test_each_allocation_may_fail(reference, files, faults, tmp_path, command):
         output.write_text("old")
         result = run(*arguments, input=fasta, env={**faults, "FAIL_ALLOCATION": number}, status=None)
         assert output.read_bytes() == (b"old" if result.returncode else whole), number
-        assert os.listdir(tmp_path) == ["out"], number
+        assert os.listdir(tmp_path) == [output.name], number
         refusals += "aligner: error" in result.stderr
         if "injected" not in result.stderr:
             break
