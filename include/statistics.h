@@ -4,11 +4,12 @@
 
 #include "core/placement.h"
 #include "core/settings.h"
+#include "core/tuning.h"
 #include "duplicates.h"
 #include "index.h"
 #include "reads.h"
 
-enum { MAPQ_VALUES = 61, ORIENTATIONS = 3 };
+enum { MAPQ_VALUES = MAX_MAPQ + 1 };
 
 /* Nothing but counters. Reads are counted by their primary records. */
 typedef struct {

@@ -19,10 +19,10 @@ HOST_DEVICE int cell(const Matrix *matrix, int row, int column) {
     return matrix->cells[row * matrix->row_stride + column * matrix->column_stride];
 }
 
-HOST_DEVICE void add_operation(Path *path, uint32_t *cigar_end, int length, int operation) {
+HOST_DEVICE void add_operation(Path *path, uint32_t *cigar_end, int length, int kind) {
     path->operations++;
     if (cigar_end)
-        cigar_end[-path->operations] = (uint32_t)length << CIGAR_SHIFT | (uint32_t)operation;
+        cigar_end[-path->operations] = cigar_operation(length, kind);
 }
 
 /* The shortest gap after which a path has `score` just before (row, column): positive for a deletion. */

@@ -99,10 +99,9 @@ HOST_DEVICE void cross_bridge(const Work *work, Alignment *primary, Bridge bridg
     const Alignment *right = left == primary ? bridge.other : primary;
     int begin = left->begin, end = right->end, inserted = max_int(0, -bridge.gap);
     uint32_t *cigar = &work->placed_operations[claim(&work->counts->placed_operations, BRIDGE_OPERATIONS)];
-    cigar[0] = (uint32_t)(bridge.at - begin) << CIGAR_SHIFT | CIGAR_MATCH;
-    cigar[1] = inserted ? (uint32_t)inserted << CIGAR_SHIFT | CIGAR_INSERTION
-                        : (uint32_t)bridge.gap << CIGAR_SHIFT | CIGAR_DELETION;
-    cigar[2] = (uint32_t)(end - bridge.at - inserted) << CIGAR_SHIFT | CIGAR_MATCH;
+    cigar[0] = cigar_operation(bridge.at - begin, CIGAR_MATCH);
+    cigar[1] = inserted ? cigar_operation(inserted, CIGAR_INSERTION) : cigar_operation(bridge.gap, CIGAR_DELETION);
+    cigar[2] = cigar_operation(end - bridge.at - inserted, CIGAR_MATCH);
     primary->start = left->start;
     primary->cigar = cigar;
     primary->cigar_length = BRIDGE_OPERATIONS;

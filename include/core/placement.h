@@ -1,9 +1,8 @@
 /* What alignment hands to output: for each read, a list of places. */
 #pragma once
+#include "core/cigar.h"
 #include "core/conversion.h"
-
-/* BAM's encoding: length << 4 | operation. */
-enum { CIGAR_MATCH = 0, CIGAR_INSERTION = 1, CIGAR_DELETION = 2, CIGAR_SOFT_CLIP = 4, CIGAR_SHIFT = 4 };
+#include "core/settings.h"
 
 typedef enum {
     PLACEMENT_PRIMARY,
@@ -34,15 +33,30 @@ HOST_DEVICE bool is_exact(const Placement *placement) {
 /* The reference bases that it covers. `cigars` is the list that it points into. */
 HOST_DEVICE int32_t placement_span(const Placement *placement, const uint32_t *cigars) {
     uint32_t span = 0;
-    for (uint32_t i = placement->cigar; i < placement->cigar + placement->cigar_length; i++)
-        span +=
-            (cigars[i] & 15) == CIGAR_INSERTION || (cigars[i] & 15) == CIGAR_SOFT_CLIP ? 0 : cigars[i] >> CIGAR_SHIFT;
+    for (uint32_t i = placement->cigar; i < placement->cigar + placement->cigar_length; i++) {
+        int kind = cigar_kind(cigars[i]);
+        span += kind == CIGAR_INSERTION || kind == CIGAR_SOFT_CLIP ? 0 : (uint32_t)cigar_count(cigars[i]);
+    }
     return (int32_t)span;
 }
 
 /* The aligned 5' end, between which and the mate's an insert is measured. */
 HOST_DEVICE int32_t placement_five_prime(const Placement *placement, const uint32_t *cigars) {
     return placement->position + (placement->reverse ? placement_span(placement, cigars) : 0);
+}
+
+/* How two mates on one contig lie. */
+typedef struct {
+    Orientation orientation;
+    int64_t insert;
+} PairShape;
+
+HOST_DEVICE PairShape pair_shape(const Placement *first, const Placement *second, const uint32_t *cigars) {
+    int64_t ahead = (int64_t)placement_five_prime(second, cigars) - placement_five_prime(first, cigars);
+    PairShape shape = {(first->reverse ? -ahead : ahead) > 0 ? ORIENTATION_FR : ORIENTATION_RF, distance(ahead, 0)};
+    if (first->reverse == second->reverse)
+        shape.orientation = ORIENTATION_FF;
+    return shape;
 }
 
 /* A read's placements are in the order of their kinds. An unmapped read has none. */
@@ -58,3 +72,8 @@ typedef struct {
     const Placement *placements;
     const uint32_t *cigars;
 } BatchResults;
+
+/* NULL when the read is unmapped. */
+HOST_DEVICE const Placement *primary_of(const BatchResults *results, uint32_t read) {
+    return results->reads[read].count ? &results->placements[results->reads[read].first] : NULL;
+}

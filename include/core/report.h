@@ -143,11 +143,11 @@ HOST_DEVICE Placement placement_of(const Work *work, const AlignmentList *list, 
     int inner = alignment->cigar ? alignment->cigar_length : 1, count = (left > 0) + inner + (right > 0);
     uint32_t first = claim(&work->counts->placed_operations, (uint32_t)count), *cigar = &work->placed_operations[first];
     if (left > 0)
-        *cigar++ = (uint32_t)left << CIGAR_SHIFT | CIGAR_SOFT_CLIP;
+        *cigar++ = cigar_operation(left, CIGAR_SOFT_CLIP);
     for (int i = 0; i < inner; i++)
-        *cigar++ = alignment->cigar ? alignment->cigar[i] : (uint32_t)alignment->span << CIGAR_SHIFT | CIGAR_MATCH;
+        *cigar++ = alignment->cigar ? alignment->cigar[i] : cigar_operation(alignment->span, CIGAR_MATCH);
     if (right > 0)
-        *cigar = (uint32_t)right << CIGAR_SHIFT | CIGAR_SOFT_CLIP;
+        *cigar = cigar_operation(right, CIGAR_SOFT_CLIP);
     Placement placement = {
         alignment->contig,
         (int32_t)(alignment->start - work->reference.contigs[alignment->contig].start),

@@ -41,6 +41,7 @@ typedef struct {
 } Settings;
 
 typedef enum { ORIENTATION_FR, ORIENTATION_RF, ORIENTATION_FF } Orientation;
+enum { ORIENTATIONS = ORIENTATION_FF + 1 };
 
 /* An insert runs from one mate's aligned 5' end to the other's, as TLEN does. */
 typedef struct {

@@ -39,11 +39,11 @@ HOST_DEVICE int alignment_weight(const Work *work, const Alignment *alignment) {
         return weight + mismatch_refund(work, alignment, row, alignment->start, alignment->span);
     int64_t position = alignment->start;
     for (int i = 0; i < alignment->cigar_length; i++) {
-        int length = (int)(alignment->cigar[i] >> CIGAR_SHIFT), operation = (int)(alignment->cigar[i] & 15);
-        weight += operation == CIGAR_MATCH ? mismatch_refund(work, alignment, row, position, length)
-                                           : gap_refund(&work->settings, length);
-        row += operation == CIGAR_DELETION ? 0 : length;
-        position += operation == CIGAR_INSERTION ? 0 : length;
+        int length = cigar_count(alignment->cigar[i]), kind = cigar_kind(alignment->cigar[i]);
+        weight += kind == CIGAR_MATCH ? mismatch_refund(work, alignment, row, position, length)
+                                      : gap_refund(&work->settings, length);
+        row += kind == CIGAR_DELETION ? 0 : length;
+        position += kind == CIGAR_INSERTION ? 0 : length;
     }
     return weight;
 }

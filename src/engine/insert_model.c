@@ -13,23 +13,17 @@ enum {
     MIN_SPREAD = 10,     /* so that an indel in an amplicon isn't improbable */
     AMPLICON_PAIRS = 3,  /* so many inserts of one size past the fence are a rare amplicon, */
     AMPLICON_REACH = 4,  /* up to this many times the median */
-    ORIENTATIONS = 3,
 };
 
 /* The pair's insert, or 0 when it says nothing. */
 static int observe_pair(const BatchResults *results, uint32_t pair, Orientation *orientation) {
-    const ReadResult *reads = &results->reads[2 * (size_t)pair];
-    if (reads[0].count == 0 || reads[1].count == 0)
+    const Placement *first = primary_of(results, 2 * pair), *second = primary_of(results, 2 * pair + 1);
+    if (!first || !second || first->mapq < TRUSTED_MAPQ || second->mapq < TRUSTED_MAPQ ||
+        first->contig != second->contig)
         return 0;
-    const Placement *first = &results->placements[reads[0].first], *second = &results->placements[reads[1].first];
-    int64_t ahead = placement_five_prime(second, results->cigars) - placement_five_prime(first, results->cigars);
-    if (first->mapq < TRUSTED_MAPQ || second->mapq < TRUSTED_MAPQ || first->contig != second->contig ||
-        llabs(ahead) > MAX_INSERT)
-        return 0;
-    *orientation = first->reverse == second->reverse ? ORIENTATION_FF
-                   : (ahead > 0) == second->reverse  ? ORIENTATION_FR
-                                                     : ORIENTATION_RF;
-    return (int)llabs(ahead);
+    PairShape shape = pair_shape(first, second, results->cigars);
+    *orientation = shape.orientation;
+    return shape.insert > MAX_INSERT ? 0 : (int)shape.insert;
 }
 
 static int compare_inserts(const void *a, const void *b) {

@@ -86,8 +86,8 @@ static bool add_placement(StripeDecoder *decoder, const char *record, Error *err
     };
     for (int i = 0; i < head.cigar_length; i++) {
         uint32_t operation = record_operation(record, i);
-        if (bam_cigar_op(operation) >= BAM_CEQUAL)
-            operation = bam_cigar_gen(bam_cigar_oplen(operation), CIGAR_MATCH);
+        if (aligns_bases(cigar_kind(operation)))
+            operation = cigar_operation(cigar_count(operation), CIGAR_MATCH);
         if (!buffer_append(&decoder->cigars, &operation, sizeof operation, error))
             return false;
     }

@@ -9,8 +9,8 @@ static uint32_t *put_stretch(uint32_t *out, const Index *index, int64_t position
     for (int i = 0; i < count; i++) {
         int kind = letters[i] == reference[i] && letters[i] != 'N' ? CIGAR_EQUAL : CIGAR_DIFFERENT;
         if (i == 0 || cigar_kind(out[-1]) != kind)
-            *out++ = (uint32_t)kind;
-        out[-1] += 1 << CIGAR_SHIFT;
+            *out++ = cigar_operation(0, kind);
+        out[-1] += cigar_operation(1, 0);
     }
     return out;
 }

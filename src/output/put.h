@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "core/placement.h"
+#include "core/cigar.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as BAM and as text want them");
 
@@ -67,28 +67,7 @@ static inline __attribute__((always_inline)) char *put_signed(char *out, int32_t
     return put_unsigned(out + (number < 0), number < 0 ? 0 - (uint32_t)number : (uint32_t)number);
 }
 
-enum {
-    CIGAR_HARD_CLIP = 5,
-    CIGAR_EQUAL = 7,
-    CIGAR_DIFFERENT = 8,
-    CIGAR_OPERATION_TEXT = 10, /* the most characters of one operation */
-};
-
-static inline int cigar_kind(uint32_t operation) {
-    return (int)(operation & ((1 << CIGAR_SHIFT) - 1));
-}
-
-static inline int cigar_count(uint32_t operation) {
-    return (int)(operation >> CIGAR_SHIFT);
-}
-
-static inline bool aligns_bases(int kind) {
-    return kind == CIGAR_MATCH || kind >= CIGAR_EQUAL;
-}
-
-static inline bool spans_reference(int kind) {
-    return aligns_bases(kind) || kind == CIGAR_DELETION;
-}
+enum { CIGAR_OPERATION_TEXT = 10 }; /* the most characters of one operation */
 
 static inline char *put_cigar(char *out, const uint32_t *cigar, int length, bool hard_clips) {
     const char *letters = hard_clips ? "MIDNHHP=X" : "MIDNSHP=X";

@@ -53,9 +53,7 @@ static const char *letters_on_strand(const RecordBuilder *builder, const ReadVie
 }
 
 static void clip_hard(Fields *fields) {
-    uint32_t first = fields->cigar[0], last = fields->cigar[fields->cigar_length - 1];
-    int left = cigar_kind(first) == CIGAR_SOFT_CLIP ? cigar_count(first) : 0;
-    int right = cigar_kind(last) == CIGAR_SOFT_CLIP ? cigar_count(last) : 0;
+    int left = clip_length(fields->cigar[0]), right = clip_length(fields->cigar[fields->cigar_length - 1]);
     fields->hard_clips = true;
     fields->letters += left;
     fields->length -= left + right;
@@ -202,10 +200,6 @@ static bool append_record(RecordBuilder *builder, const ReadView *view, const Pl
     end = end_record(start, end, builder->binary);
     out->size += (size_t)(end - start);
     return true;
-}
-
-static const Placement *primary_of(const BatchResults *results, uint32_t number) {
-    return results->reads[number].count ? &results->placements[results->reads[number].first] : NULL;
 }
 
 static ReadView view_read(const ReadBatch *batch, const BatchResults *results, uint32_t number) {

@@ -1,6 +1,7 @@
 #include "signature.h"
 
 #include "avx2.h"
+#include "core/cigar.h"
 #include "core/limits.h"
 #include "order.h"
 #include "sets.h"
@@ -29,11 +30,6 @@ static Key item_key(const void *context, const char *item) {
 
 /* With 1,024 piles, a table of the sets of 100 million pairs has slots that fit the second-level cache. */
 const ItemKind SIGNATURE_ITEMS = {item_size, item_key, false, SET_BYTES_AN_ITEM, 1024, 16 << 10};
-
-static int clip_length(uint32_t operation) {
-    int kind = bam_cigar_op(operation);
-    return kind == BAM_CSOFT_CLIP || kind == BAM_CHARD_CLIP ? (int)bam_cigar_oplen(operation) : 0;
-}
 
 static bool is_from_bottom_strand(const char *record) {
     const uint8_t *tag = record_tag(record, "YD");

@@ -1,4 +1,3 @@
-#include <htslib/sam.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,8 +51,7 @@ typedef struct {
 
 static inline Mapping mapping_of(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
     const Read *read = &batch_reads(batch)[number];
-    const Placement *placement =
-        results->reads[number].count ? &results->placements[results->reads[number].first] : NULL;
+    const Placement *placement = primary_of(results, number);
     return (Mapping){placement, placement ? results->cigars + placement->cigar : NULL,
                      read_text(batch, read) + read->bases, read->length};
 }
@@ -71,22 +69,19 @@ static int64_t tally_pair(Tally *tally, const Placement *a, const Placement *b, 
         counters->mate_elsewhere_confident += (a->mapq >= CONFIDENT_MAPQ) + (b->mapq >= CONFIDENT_MAPQ);
         return MAX_INSERT;
     }
-    int64_t inward =
-        ((int64_t)placement_five_prime(b, cigars) - placement_five_prime(a, cigars)) * (a->reverse ? -1 : 1);
-    uint64_t insert = (uint64_t)distance(inward, 0);
-    if (insert > MAX_INSERT)
+    PairShape shape = pair_shape(a, b, cigars);
+    if (shape.insert > MAX_INSERT)
         return MAX_INSERT;
-    Orientation orientation = a->reverse == b->reverse ? ORIENTATION_FF : inward > 0 ? ORIENTATION_FR : ORIENTATION_RF;
-    counters->orientations[orientation]++;
+    counters->orientations[shape.orientation]++;
     if (tally->contig_reads)
-        counters->inserts[insert]++; // NOLINT(clang-analyzer-security.ArrayBound): at most MAX_INSERT, as above
-    return orientation == ORIENTATION_FR ? (int64_t)insert : MAX_INSERT;
+        counters->inserts[shape.insert]++; // NOLINT(clang-analyzer-security.ArrayBound): a distance, checked above
+    return shape.orientation == ORIENTATION_FR ? shape.insert : MAX_INSERT;
 }
 
 /* Its end is clipped, and the clip lies past the mate's start or opens like a known adapter. */
 static bool reads_through(const Mapping *read, int64_t insert) {
     uint32_t last = read->cigar[read->placement->reverse ? 0 : read->placement->cigar_length - 1];
-    int clip = (int)bam_cigar_op(last) == CIGAR_SOFT_CLIP ? (int)bam_cigar_oplen(last) : 0;
+    int clip = clip_length(last);
     if (clip == 0)
         return false;
     int start = read->length - clip;
@@ -124,7 +119,7 @@ static void tally_cycles(Tally *tally, const Mapping *read, int mate) {
     const Placement *placement = read->placement;
     int64_t position = reference->contigs[placement->contig].start + placement->position;
     for (int i = 0, offset = 0; i < placement->cigar_length; i++) {
-        int kind = (int)bam_cigar_op(read->cigar[i]), count = (int)bam_cigar_oplen(read->cigar[i]);
+        int kind = cigar_kind(read->cigar[i]), count = cigar_count(read->cigar[i]);
         if (kind == CIGAR_MATCH) {
             int cycle = placement->reverse ? read->length - offset - count : offset;
             tally->counters.aligned_steps[mate][cycle]++;
@@ -132,7 +127,7 @@ static void tally_cycles(Tally *tally, const Mapping *read, int mate) {
             if (placement->edits)
                 tally_mismatches(reference->words, read, cycle, count, position, tally->counters.mismatches[mate]);
         }
-        position += kind == CIGAR_MATCH || kind == CIGAR_DELETION ? count : 0;
+        position += spans_reference(kind) ? count : 0;
         offset += kind == CIGAR_DELETION ? 0 : count;
     }
 }
