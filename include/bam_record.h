@@ -4,6 +4,12 @@
 #include <stdbool.h>
 #include <string.h>
 
+enum {
+    MISSING_QUALITY = 0xff, /* fills QUAL when a read has none */
+    WINDOW_SHIFT = 14,      /* the smallest bins span 16 Ki bases */
+    BAI_DEPTH = 5,          /* the levels of bins below the root, in BAI and for a record's own bin */
+};
+
 typedef struct {
     int32_t contig, position; /* from 0; both -1 for nowhere */
 } Place;

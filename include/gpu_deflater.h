@@ -21,7 +21,7 @@ void gpu_deflater_free(GpuDeflater *deflater);
 
 /* A block's bytes, in pinned memory. */
 typedef struct {
-    char *plain; /* room for 65,280 */
+    char *plain; /* room for BGZF_INPUT_SIZE */
     int *plain_size;
     const char *deflated;
     const int *deflated_size; /* 0 when the block doesn't shrink */

@@ -63,7 +63,9 @@ const FmIndex *index_fm(const Index *index);
 
 const char *index_contig_name(const Index *index, uint32_t contig);
 
-/* The 16 bytes of the MD5 that SAM's M5 tag holds. */
+enum { MD5_BYTES = 16 };
+
+/* The digest that SAM's M5 tag holds. */
 const uint8_t *index_contig_md5(const Index *index, uint32_t contig);
 
 /* The FASTA's letters in upper case, IUPAC codes included, from a position of the Reference on. Adds no NUL. */

@@ -19,6 +19,8 @@ typedef struct {
 
 #define NO_QUALITIES UINT32_MAX
 
+enum { PHRED_OFFSET = 33 };
+
 /* Bytes that may be read past the end of any field, so that loops can work in whole vectors. */
 enum { READ_TEXT_SLACK = 64 };
 

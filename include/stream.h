@@ -5,6 +5,10 @@
 
 #include "buffer.h"
 
+/* UTF-8's, which some editors put before a file's text. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+enum { BYTE_ORDER_MARK_BYTES = sizeof BYTE_ORDER_MARK - 1 };
+
 typedef struct Stream Stream;
 
 /* "-" is stdin. Inflating may use up to `threads`. The caller owns the result. On failure, returns NULL. */
@@ -22,6 +26,9 @@ double stream_progress(const Stream *stream);
 
 /* Accepts NULL. */
 void stream_close(Stream *stream);
+
+/* How many bytes at the start of `text`, which ends in a NUL, are a byte order mark. */
+size_t byte_order_mark_length(const char *text);
 
 /* Fills the empty `text` with a file of at most `limit` bytes, and a NUL past its size. Lines come to end in a newline
  * alone, and a byte order mark goes. The caller frees the text, even after a failure. */

@@ -53,6 +53,14 @@ HOST_DEVICE uint64_t low_bits(int count) {
     return count <= 0 ? 0 : count >= 64 ? UINT64_MAX : ((uint64_t)1 << count) - 1;
 }
 
+/* A 1 in each byte of a word, for working on eight bytes at once. */
+#define EVERY_BYTE UINT64_C(0x0101010101010101)
+
+/* Bit `plane` of each of eight bytes, the first byte's lowest. */
+HOST_DEVICE uint64_t gather_plane(uint64_t bytes, int plane) {
+    return (bytes >> plane & EVERY_BYTE) * 0x0102040810204080 >> 56;
+}
+
 /* SplitMix64's finaliser. */
 HOST_DEVICE uint64_t mix64(uint64_t value) {
     value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;

@@ -105,11 +105,6 @@ HOST_DEVICE int raw_score(const Work *work, uint32_t read, bool reverse, int sco
     return score + (begin > 0 ? penalty[reverse] : 0) + (end < read_length(work, read) ? penalty[!reverse] : 0);
 }
 
-/* Bit `plane` of each of eight bytes. */
-HOST_DEVICE uint64_t gather_plane(uint64_t bytes, int plane) {
-    return (bytes >> plane & 0x0101010101010101) * 0x0102040810204080 >> 56;
-}
-
 HOST_DEVICE BaseWord pack_word(const uint64_t *bytes, int count) {
     BaseWord word = {0, 0, 0};
     for (int i = 0; i < 8 && i * 8 < count; i++) {

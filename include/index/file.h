@@ -11,7 +11,6 @@ extern "C" {
 enum {
     INDEX_VERSION = 1,
     CHUNK_BYTES = 1 << 21, /* each has a checksum, and fills one huge page */
-    MD5_BYTES = 16,
     INDEX_FLAG_BISULFITE = 1,
 };
 

@@ -6,7 +6,10 @@
 #include "device.h"
 #include "prefetch.h"
 
-enum { ASSUMED_QUALITY = 30, MAX_QUALITY = 62, PHRED_OFFSET = 33 }; /* FASTA reads get the first */
+enum {
+    ASSUMED_QUALITY = 30, /* of FASTA's bases */
+    MAX_QUALITY = 62,     /* half of it fills the five bits above a base's code */
+};
 
 /* A GPU's batch is far larger than the cache, so both its text and its bases come from memory. */
 enum { READS_AHEAD = 12 };

@@ -8,6 +8,7 @@
 #include "fasta.h"
 #include "log.h"
 #include "paths.h"
+#include "stream.h"
 
 /* Appends each listed name, with a NUL. */
 static bool read_list(FILE *file, const char *path, Buffer *list, size_t *count, Error *error) {
@@ -15,7 +16,7 @@ static bool read_list(FILE *file, const char *path, Buffer *list, size_t *count,
     size_t capacity = 0;
     bool ok = true;
     while (ok && getline(&line, &capacity, file) > 0) {
-        char *rest = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+        char *rest = line + byte_order_mark_length(line);
         const char *name = strtok_r(rest, " \t\r\n", &rest);
         if (name && name[0] != '@') {
             ok = buffer_append(list, name, strlen(name) + 1, error);

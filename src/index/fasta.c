@@ -153,13 +153,13 @@ static bool take_byte(Parser *parser, unsigned char byte, Error *error) {
 /* Copies letters in upper case, eight at a time, up to the first other byte. Returns their number. Reads and writes
  * up to eight bytes further. */
 static size_t copy_letters(const char *from, char *to) {
-    const uint64_t ones = 0x0101010101010101;
     for (size_t count = 0;; count += 8) {
         uint64_t bytes;
         memcpy(&bytes, from + count, 8);
-        uint64_t upper = bytes & ~(0x20 * ones);
+        uint64_t upper = bytes & ~(0x20 * EVERY_BYTE);
         memcpy(to + count, &upper, 8);
-        uint64_t others = (bytes | ~(upper + (0x80 - 'A') * ones) | (upper + (0x7f - 'Z') * ones)) & 0x80 * ones;
+        uint64_t others =
+            (bytes | ~(upper + (0x80 - 'A') * EVERY_BYTE) | (upper + (0x7f - 'Z') * EVERY_BYTE)) & 0x80 * EVERY_BYTE;
         if (others)
             return count + (size_t)lowest_bit(others) / 8;
     }

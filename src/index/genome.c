@@ -23,23 +23,17 @@ typedef struct {
     Piece *pieces;
 } Packer;
 
-/* The lowest bit of each byte, the first byte's in bit 0. */
-static uint64_t gather_bits(uint64_t bytes) {
-    return (bytes & 0x0101010101010101) * 0x0102040810204080 >> 56;
-}
-
 /* Packs 64 letters, eight at a time. Returns false, and means nothing, unless all are A, C, G or T. */
 static bool pack_plain_word(const char *letters, BaseWord *word) {
-    const uint64_t ones = 0x0101010101010101;
     uint64_t wrong = 0;
     *word = (BaseWord){0};
     for (int i = 0; i < 64; i += 8) {
         uint64_t bytes;
         memcpy(&bytes, letters + i, 8);
-        uint64_t high = bytes >> 2 & ones, low = (bytes >> 1 & ones) ^ high;
+        uint64_t high = bytes >> 2 & EVERY_BYTE, low = (bytes >> 1 & EVERY_BYTE) ^ high;
         wrong |= bytes ^ spell_bases(low, high);
-        word->low |= gather_bits(low) << i;
-        word->high |= gather_bits(high) << i;
+        word->low |= gather_plane(low, 0) << i;
+        word->high |= gather_plane(high, 0) << i;
     }
     return wrong == 0;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "reads.h"
 #include "record.h"
 
 /* Every 64-bit CPU has vectors of this width, and memory sets the pace before a wider one would. */
@@ -11,7 +12,7 @@ typedef int8_t Bytes __attribute__((vector_size(FIELD_SLACK)));
 typedef uint64_t Words __attribute__((vector_size(FIELD_SLACK)));
 enum { WIDTH = sizeof(Bytes) };
 
-enum { PHRED64_SHIFT = 64 - 33 };
+enum { PHRED64_SHIFT = 64 - PHRED_OFFSET };
 
 static inline Bytes load(const char *text) {
     Bytes bytes;

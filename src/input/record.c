@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/limits.h"
+#include "stream.h"
 
 /* The lines of one record. */
 typedef struct {
@@ -98,7 +99,6 @@ static inline ScanResult scan_qualities(Lines *lines, Scanner *scanner, Record *
 
 /* Also skips byte order marks, which concatenated files have in the middle. Is SCAN_RECORD at a header. */
 static inline ScanResult skip_blank_lines(Scanner *scanner) {
-    static const char mark[] = {'\xef', '\xbb', '\xbf'};
     while (scanner->at < scanner->end) {
         const char *next = scanner->text + scanner->at;
         size_t left = scanner->end - scanner->at;
@@ -107,12 +107,12 @@ static inline ScanResult skip_blank_lines(Scanner *scanner) {
         if (*next == '\n' || is_blank(*next)) {
             scanner->line += *next == '\n';
             scanner->at++;
-        } else if (memcmp(next, mark, left < sizeof mark ? left : sizeof mark) != 0) {
+        } else if (memcmp(next, BYTE_ORDER_MARK, left < BYTE_ORDER_MARK_BYTES ? left : BYTE_ORDER_MARK_BYTES) != 0) {
             return SCAN_NO_HEADER;
-        } else if (left < sizeof mark) {
+        } else if (left < BYTE_ORDER_MARK_BYTES) {
             return scanner->final ? SCAN_NO_HEADER : SCAN_NEEDS_MORE;
         } else {
-            scanner->at += sizeof mark;
+            scanner->at += BYTE_ORDER_MARK_BYTES;
         }
     }
     return SCAN_NEEDS_MORE;

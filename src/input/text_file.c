@@ -19,11 +19,14 @@ static bool read_all(Stream *stream, const char *path, size_t limit, Buffer *tex
     return true;
 }
 
+size_t byte_order_mark_length(const char *text) {
+    return strncmp(text, BYTE_ORDER_MARK, BYTE_ORDER_MARK_BYTES) == 0 ? BYTE_ORDER_MARK_BYTES : 0;
+}
+
 static void tidy(Buffer *text) {
-    static const char mark[] = "\xef\xbb\xbf";
     text->data[text->size] = '\0';
     char *out = text->data;
-    for (const char *in = out + (strncmp(out, mark, strlen(mark)) == 0 ? strlen(mark) : 0); *in; in++)
+    for (const char *in = out + byte_order_mark_length(out); *in; in++)
         if (*in != '\r' || in[1] != '\n')
             *out++ = (char)(*in == '\r' ? '\n' : *in);
     *out = '\0';

@@ -10,8 +10,6 @@
 /* After it come words such as lanes=2, whose numbers are hexadecimal. */
 #define OPENING "@CO\taligner shard "
 
-enum { MD5_BYTES = 16 };
-
 /* The settings are summed as bytes, without the padding that follows the last. */
 #define SETTINGS_BYTES (offsetof(Settings, primary_is_5prime) + sizeof(bool))
 _Static_assert(sizeof(Settings) - SETTINGS_BYTES < sizeof(int), "primary_is_5prime stays the last setting");

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "bgzf_format.h"
+
 static bool have_same_lines(const ShardHeader *a, const ShardHeader *b) {
     return a->shared_size == b->shared_size && memcmp(a->text.data, b->text.data, a->shared_size) == 0;
 }
@@ -108,7 +110,7 @@ bool shard_set_take(ShardSet *set, Stripe *stripe, Error *error) {
 }
 
 double shard_set_progress(const ShardSet *set) {
-    return (double)(bgzf_tell(set->files->stream) >> 16) / (double)set->files->size;
+    return (double)(bgzf_tell(set->files->stream) >> VIRTUAL_OFFSET_SHIFT) / (double)set->files->size;
 }
 
 void shard_set_close(ShardSet *set) {

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #include "bam_record.h"
+#include "bgzf_format.h"
 
-enum { WINDOW_SHIFT = 14, BAI_DEPTH = 5, CSI_DEPTH = MAX_INDEX_LEVELS - 1, BLOCK_SHIFT = 16 };
+enum { CSI_DEPTH = MAX_INDEX_LEVELS - 1 };
 
 /* Where some records of a contig lie in the file. The index's three lists are of these. */
 typedef struct {
@@ -45,7 +46,8 @@ static bool add_chunk(BamIndex *index, Stretch chunk, Error *error) {
     Stretch *last = *open ? (Stretch *)index->chunks.data + *open - 1 : NULL;
     const ContigStretch *contig = last_entry(&index->contigs, sizeof *contig);
     if (last && last->contig == chunk.contig && last->number == chunk.number &&
-        (last->end >> BLOCK_SHIFT == chunk.begin >> BLOCK_SHIFT || last->end == contig->stretch.end)) {
+        (last->end >> VIRTUAL_OFFSET_SHIFT == chunk.begin >> VIRTUAL_OFFSET_SHIFT ||
+         last->end == contig->stretch.end)) {
         last->end = chunk.end;
         return true;
     }
@@ -90,8 +92,9 @@ bool bam_index_add(BamIndex *index, const char *record, uint64_t begin, uint64_t
 static void place_stretches(const Buffer *list, size_t entry_size, const uint64_t *starts) {
     for (size_t at = 0; at < list->size; at += entry_size) {
         Stretch *stretch = (Stretch *)(list->data + at);
-        stretch->begin = starts[stretch->begin >> BLOCK_SHIFT] << BLOCK_SHIFT | (uint16_t)stretch->begin;
-        stretch->end = starts[stretch->end >> BLOCK_SHIFT] << BLOCK_SHIFT | (uint16_t)stretch->end;
+        stretch->begin =
+            starts[stretch->begin >> VIRTUAL_OFFSET_SHIFT] << VIRTUAL_OFFSET_SHIFT | (uint16_t)stretch->begin;
+        stretch->end = starts[stretch->end >> VIRTUAL_OFFSET_SHIFT] << VIRTUAL_OFFSET_SHIFT | (uint16_t)stretch->end;
     }
 }
 
@@ -103,8 +106,8 @@ void bam_index_place_blocks(BamIndex *piece, const uint64_t *starts) {
 }
 
 static Stretch moved(Stretch stretch, uint64_t start) {
-    stretch.begin += start << BLOCK_SHIFT;
-    stretch.end += start << BLOCK_SHIFT;
+    stretch.begin += start << VIRTUAL_OFFSET_SHIFT;
+    stretch.end += start << VIRTUAL_OFFSET_SHIFT;
     return stretch;
 }
 

@@ -10,15 +10,13 @@
 #include "put.h"
 
 enum {
-    BLOCK_SIZE = 1 << 16,
-    HEAD_SIZE = 18, /* ends with the block's size less one */
-    TAIL_SIZE = 8,  /* the input's CRC and size */
-    DEFLATED_CAPACITY = BLOCK_SIZE - HEAD_SIZE - TAIL_SIZE,
+    DEFLATED_CAPACITY = BGZF_MAX_BYTES - BGZF_HEADER_BYTES - GZIP_TRAILER_BYTES,
     FASTEST_LEVEL = 1, /* ISA-L's; the other levels are libdeflate's */
     ISAL_LEVEL = 2,    /* on BAM, as quick as its level 1 and 1% smaller; its level 3 takes twice as long */
 };
 
-const unsigned char BGZF_END[BGZF_END_SIZE] = {0x1f, 0x8b, 8, 4, 0, 0, 0, 0, 0, 0xff, 6, 0, 'B', 'C', 2, 0, 27, 0, 3};
+const unsigned char BGZF_END[BGZF_END_BLOCK_BYTES] = {0x1f, 0x8b, 8,   4,   0, 0, 0,  0, 0, 0xff,
+                                                      6,    0,    'B', 'C', 2, 0, 27, 0, 3};
 
 struct Deflater {
     struct libdeflate_compressor *compressor; /* NULL at FASTEST_LEVEL */
@@ -75,26 +73,20 @@ static uint32_t checksum_of(const char *bytes, size_t size) {
     return crc32_gzip_refl(0, (const unsigned char *)bytes, size);
 }
 
-/* Frames the `deflated` bytes that stand HEAD_SIZE past the buffer's end. */
+/* Frames the `deflated` bytes that stand BGZF_HEADER_BYTES past the buffer's end. */
 static void close_block(Buffer *out, size_t deflated, size_t size, uint32_t checksum) {
     char *block = out->data + out->size;
-    uint16_t last_byte = (uint16_t)(HEAD_SIZE + deflated + TAIL_SIZE - 1);
+    uint16_t last_byte = (uint16_t)(BGZF_HEADER_BYTES + deflated + GZIP_TRAILER_BYTES - 1);
     uint32_t tail[] = {checksum, (uint32_t)size};
-    put_bytes(put_bytes(block, BGZF_END, HEAD_SIZE - sizeof last_byte), &last_byte, sizeof last_byte);
-    put_bytes(block + HEAD_SIZE + deflated, tail, sizeof tail);
+    put_bytes(put_bytes(block, BGZF_END, BGZF_HEADER_BYTES - sizeof last_byte), &last_byte, sizeof last_byte);
+    put_bytes(block + BGZF_HEADER_BYTES + deflated, tail, sizeof tail);
     out->size += (size_t)last_byte + 1;
 }
 
-size_t written_block_size(const char *block) {
-    uint16_t last_byte;
-    memcpy(&last_byte, block + HEAD_SIZE - sizeof last_byte, sizeof last_byte);
-    return (size_t)last_byte + 1;
-}
-
 static bool append_block(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error) {
-    if (!buffer_reserve(out, BLOCK_SIZE, error))
+    if (!buffer_reserve(out, BGZF_MAX_BYTES, error))
         return false;
-    size_t deflated = deflate_block(deflater, bytes, size, out->data + out->size + HEAD_SIZE);
+    size_t deflated = deflate_block(deflater, bytes, size, out->data + out->size + BGZF_HEADER_BYTES);
     if (deflated == 0)
         return FAIL(error, "a block of the output could not be compressed; try another --compression-level");
     close_block(out, deflated, size, checksum_of(bytes, size));
@@ -107,9 +99,9 @@ static bool append_gpu_block(Deflater *deflater, int number, Buffer *out, Error 
     size_t size = (size_t)*block.plain_size, deflated = (size_t)*block.deflated_size;
     if (deflated == 0)
         return append_block(deflater, block.plain, size, out, error);
-    if (!buffer_reserve(out, BLOCK_SIZE, error))
+    if (!buffer_reserve(out, BGZF_MAX_BYTES, error))
         return false;
-    memcpy(out->data + out->size + HEAD_SIZE, block.deflated, deflated);
+    memcpy(out->data + out->size + BGZF_HEADER_BYTES, block.deflated, deflated);
     close_block(out, deflated, size, deflater->checksums[number]);
     return true;
 }

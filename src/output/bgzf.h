@@ -1,14 +1,12 @@
 /* BGZF blocks made in memory, so that every worker can deflate its own batch. */
 #pragma once
+#include "bgzf_format.h"
 #include "buffer.h"
 
-enum {
-    BGZF_INPUT_SIZE = 0xff00, /* what a block takes: even when stored, it then fits the format's 64 KiB */
-    BGZF_END_SIZE = 28,
-};
+enum { BGZF_INPUT_SIZE = 0xff00 }; /* what a block takes: even when stored, it then fits the format's 64 KiB */
 
 /* The empty block that marks a whole file. */
-extern const unsigned char BGZF_END[BGZF_END_SIZE];
+extern const unsigned char BGZF_END[BGZF_END_BLOCK_BYTES];
 
 /* One thread's. `level` is 0 to MAX_COMPRESSION, or DEFAULT_COMPRESSION. The caller owns the result. */
 typedef struct Deflater Deflater;
@@ -17,9 +15,6 @@ void deflater_free(Deflater *deflater);
 
 /* Appends as many blocks as `bytes` need. */
 MUST_CHECK bool append_bgzf(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error);
-
-/* Of a block that append_bgzf made. */
-size_t written_block_size(const char *block);
 
 /* From here on the card deflates, many blocks at a time, and blocks may wait until flush_bgzf. */
 MUST_CHECK bool deflater_use_card(Deflater *deflater, int card, Error *error);

@@ -2,9 +2,8 @@
 
 #include <htslib/sam.h>
 
+#include "reads.h"
 #include "sequence.h"
-
-enum { PHRED_OFFSET = 33, BAI_SHIFT = 14, BAI_LEVELS = 5 };
 
 static char *put_contig(char *out, int32_t contig, const Index *index) {
     return contig < 0 ? put_char(out, '*') : stpcpy(out, index_contig_name(index, (uint32_t)contig));
@@ -36,7 +35,7 @@ char *put_sam_fields(char *out, const Fields *fields, const Index *index) {
 
 static char *put_bam_qualities(char *out, const Fields *fields) {
     if (!fields->qualities)
-        return (char *)memset(out, 0xff, (size_t)fields->length) + fields->length;
+        return (char *)memset(out, MISSING_QUALITY, (size_t)fields->length) + fields->length;
     return put_qualities(out, fields->qualities, fields->length, fields->flags & BAM_FREVERSE, PHRED_OFFSET);
 }
 
@@ -46,7 +45,7 @@ char *put_bam_fields(char *out, const Fields *fields) {
         .place = fields->place,
         .name_size = (uint8_t)(fields->name_length + 1),
         .mapq = (uint8_t)fields->mapq,
-        .bin = (uint16_t)hts_reg2bin(start, start + max_int(fields->span, 1), BAI_SHIFT, BAI_LEVELS),
+        .bin = (uint16_t)hts_reg2bin(start, start + max_int(fields->span, 1), WINDOW_SHIFT, BAI_DEPTH),
         .cigar_length = (uint16_t)fields->cigar_length,
         .flags = (uint16_t)fields->flags,
         .length = (uint32_t)fields->length,

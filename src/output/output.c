@@ -170,7 +170,7 @@ bool output_write_reports(Output *output, RunFacts facts, Error *error) {
 static bool end_file(Output *output, int file, Error *error) {
     Destination *destination = &output->files.all[file];
     if (destination->is_open && is_bgzf(output, file) &&
-        !destination_write(destination, BGZF_END, BGZF_END_SIZE, error))
+        !destination_write(destination, BGZF_END, BGZF_END_BLOCK_BYTES, error))
         return false;
     return destination_close(destination, error);
 }

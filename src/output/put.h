@@ -10,8 +10,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as B
 /* The routines work in whole words, and may scribble on this many bytes past the end that they return. */
 enum { PUT_SLACK = 32 };
 
-#define EVERY_BYTE UINT64_C(0x0101010101010101)
-
 static inline char *put_bytes(char *out, const void *bytes, size_t count) {
     memcpy(out, bytes, count);
     return out + count;

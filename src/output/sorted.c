@@ -64,7 +64,7 @@ static bool end_block(Speller *speller, Part *part, Error *error) {
 
 /* With the block's number for its place, until end_part. */
 static uint64_t virtual_offset(const Speller *speller) {
-    return speller->blocks << 16 | speller->plain.size;
+    return speller->blocks << VIRTUAL_OFFSET_SHIFT | speller->plain.size;
 }
 
 static bool end_part(Speller *speller, Part *part, Error *error) {
@@ -75,7 +75,7 @@ static bool end_part(Speller *speller, Part *part, Error *error) {
     uint64_t *start = (uint64_t *)starts->data;
     start[0] = 0;
     for (uint64_t i = 0; i < speller->blocks; i++)
-        start[i + 1] = start[i] + written_block_size(part->bytes.data + start[i]);
+        start[i + 1] = start[i] + bgzf_stated_size(part->bytes.data + start[i]);
     bam_index_place_blocks(&part->index, start);
     return true;
 }

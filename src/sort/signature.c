@@ -10,8 +10,7 @@ enum {
     MIN_GOOD_QUALITY = 15,
     MAX_READ_SCORE = INT16_MAX / 2,       /* Picard's cap */
     PASSED_QC_SCORE = MAX_READ_SCORE + 1, /* what Picard takes from a read that failed */
-    NO_QUALITY = 0xff,
-    CONTIG_GAP = 2 * MAX_READ_LENGTH, /* keeps ends that hang off neighbouring contigs apart */
+    CONTIG_GAP = 2 * MAX_READ_LENGTH,     /* keeps ends that hang off neighbouring contigs apart */
     LOCATION_BIAS = 0x8000,
 };
 
@@ -69,7 +68,7 @@ AVX2_CODE static uint32_t add_vectors(const uint8_t *qualities, uint32_t length,
 static uint32_t sum_good_qualities(const char *record) {
     const uint8_t *qualities = record_qualities(record);
     uint32_t length = record_head(record).length, score = 0;
-    if (length == 0 || qualities[0] == NO_QUALITY)
+    if (length == 0 || qualities[0] == MISSING_QUALITY)
         return 0;
     for (uint32_t at = AVX2_OR(add_vectors(qualities, length, &score), 0); at < length; at++)
         score += qualities[at] >= MIN_GOOD_QUALITY ? qualities[at] : 0;

@@ -4,8 +4,6 @@
 #include "decoder.h"
 #include "inflater.h"
 
-enum { BGZF_MAX_TEXT_BYTES = 1 << 16 };
-
 typedef struct {
     GzipHeader last; /* says only whether an end block is due */
 } State;
@@ -33,7 +31,7 @@ static bool peek_member(Source *source, size_t *size, Error *error) {
         return false;
     if (source->available < *size)
         return gzip_fail(GZIP_TRUNCATED, source->name, error);
-    if (*size < BGZF_END_BLOCK_BYTES || text_size(source->next, *size) > BGZF_MAX_TEXT_BYTES)
+    if (*size < BGZF_END_BLOCK_BYTES || text_size(source->next, *size) > BGZF_MAX_BYTES)
         return gzip_fail(GZIP_INVALID, source->name, error);
     return true;
 }
@@ -88,7 +86,7 @@ static bool inflate_members(const Decoding *decoding, void *argument, Error *err
     Job *job = argument;
     if (!job->output.symbols) {
         meanings_init(job->meanings);
-        if (!inflater_output_init(&job->output, 2 * BGZF_MAX_TEXT_BYTES, error))
+        if (!inflater_output_init(&job->output, 2 * BGZF_MAX_BYTES, error))
             return false;
     }
     if (!buffer_reserve(&job->members, INFLATER_INPUT_SLACK, error))

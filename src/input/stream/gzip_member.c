@@ -24,7 +24,7 @@ size_t bgzf_block_size(const uint8_t *header) {
     if (memcmp(header, MAGIC, sizeof MAGIC) != 0 || header[FLAGS_AT] != HAS_EXTRA ||
         memcmp(header + FIXED_BYTES, subfield, sizeof subfield) != 0)
         return 0;
-    return (size_t)(header[16] | header[17] << 8) + 1;
+    return bgzf_stated_size(header);
 }
 
 /* The optional fields come in this order. */

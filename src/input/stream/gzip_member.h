@@ -3,9 +3,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "bgzf_format.h"
 #include "error.h"
-
-enum { GZIP_TRAILER_BYTES = 8, BGZF_HEADER_BYTES = 18, BGZF_END_BLOCK_BYTES = 28 };
 
 typedef enum { GZIP_TRUNCATED, GZIP_INVALID, GZIP_BAD_CHECKSUM, GZIP_FOREIGN_BYTES, GZIP_NO_END_BLOCK } GzipFault;
 

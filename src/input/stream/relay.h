@@ -3,9 +3,10 @@
 #pragma once
 #include <pthread.h>
 
+#include "bgzf_format.h"
 #include "source.h"
 
-enum { RELAY_TAIL_BYTES = 28 }; /* BGZF's end block */
+enum { RELAY_TAIL_BYTES = BGZF_END_BLOCK_BYTES }; /* holds BAM's and CRAM's end markers */
 
 /* Zeroed, it has not started. */
 typedef struct {

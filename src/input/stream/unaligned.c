@@ -10,14 +10,16 @@
 #include <zlib.h>
 
 #include "bam_record.h"
+#include "core/portable.h"
 #include "decoder.h"
 #include "gzip_member.h"
 #include "parallel.h"
+#include "reads.h"
 #include "relay.h"
 
 #define REALIGN "to align it again, pipe `samtools collate -Ou FILE | samtools fastq -` into `aligner mem -p`"
 
-enum { MAGIC_BYTES = 4, PHRED_OFFSET = 33, HIGHEST_QUALITY = '~' - PHRED_OFFSET, MISSING_QUALITY = 0xff };
+enum { MAGIC_BYTES = 4, HIGHEST_QUALITY = '~' - PHRED_OFFSET };
 
 struct Unaligned {
     Source *source;
@@ -150,20 +152,19 @@ static bool put_first_line(Unaligned *file, const bam1_t *record, int mate, Erro
 
 /* False if one is too high for text. */
 static bool spell_qualities(const uint8_t *scores, size_t length, bool reverse, char *qualities) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
     uint64_t top_bits = 0;
     size_t i = 0;
     for (uint64_t eight; !reverse && i + sizeof eight <= length; i += sizeof eight) {
         memcpy(&eight, scores + i, sizeof eight);
-        top_bits |= eight | (eight + (INT8_MAX - HIGHEST_QUALITY) * ones);
-        eight += PHRED_OFFSET * ones;
+        top_bits |= eight | (eight + (INT8_MAX - HIGHEST_QUALITY) * EVERY_BYTE);
+        eight += PHRED_OFFSET * EVERY_BYTE;
         memcpy(qualities + i, &eight, sizeof eight);
     }
     for (; i < length; i++) {
         top_bits |= scores[i] > HIGHEST_QUALITY ? UINT64_MAX : 0;
         qualities[reverse ? length - 1 - i : i] = (char)(scores[i] + PHRED_OFFSET);
     }
-    return (top_bits & 0x80 * ones) == 0;
+    return (top_bits & 0x80 * EVERY_BYTE) == 0;
 }
 
 /* A record that is flagged as reversed gets its sequenced strand back. */
