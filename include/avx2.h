@@ -2,11 +2,15 @@
 #pragma once
 #include <stdbool.h>
 
-/* True when the CPU has AVX2 and BMI2. It may be cleared while no other thread runs. */
+/* Starts as cpu_has_avx2. It may be cleared while no other thread runs. */
 extern bool use_avx2;
 
 #ifdef __x86_64__
 #include <immintrin.h>
+
+/* Each with the instructions that go with it in x86-64-v3 and v4, for which src/cpu/vector is compiled. */
+bool cpu_has_avx2(void);
+bool cpu_has_avx512(void);
 
 #define AVX2_CODE __attribute__((target("avx2,bmi,bmi2,popcnt")))
 

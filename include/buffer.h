@@ -16,3 +16,6 @@ void buffer_free(Buffer *buffer);
 
 /* calloc with the project's message. The caller frees the result. */
 MUST_CHECK void *allocate_zeroed(size_t count, size_t size, Error *error);
+
+/* The same for a large array that is read at random. It is not zeroed. */
+MUST_CHECK void *allocate_in_huge_pages(size_t bytes, Error *error);

@@ -53,11 +53,18 @@ typedef struct {
 
 void encoded_batch_free(EncodedBatch *encoded);
 
+/* The files that a run reads. Borrows them. */
+typedef struct {
+    const char *index_path; /* stands for its FASTA file too; or NULL */
+    const char *const *others;
+    size_t other_count;
+} InputPaths;
+
 typedef struct Output Output;
 
-/* Creates the files under temporary names, refusing to replace any of `inputs`, a list that ends with NULL. Borrows
- * `options`. The caller owns the result. */
-MUST_CHECK Output *output_open(const OutputOptions *options, const char *const *inputs, Error *error);
+/* Creates the files under temporary names, refusing to replace any input. Borrows `options`. The caller owns the
+ * result. */
+MUST_CHECK Output *output_open(const OutputOptions *options, InputPaths inputs, Error *error);
 
 /* Writes the header, with `given_lines` as header_lines_add made them. Borrows the index. */
 MUST_CHECK bool output_start(Output *output, const Index *index, const char *given_lines, Error *error);

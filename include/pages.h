@@ -4,6 +4,8 @@
 
 #include "error.h"
 
+enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
+
 /* Zeroed, it is empty. */
 typedef struct {
     void *data;

@@ -2,14 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
+#include "avx2.h"
 #include "parallel.h"
 
 enum {
     ITEMS_A_TURN = 1 << 16, /* whole q-groups, so that no two threads share one */
     GRID_BYTES = 256 << 10, /* stays in a core's own cache */
-    HUGE_PAGE = 2 << 20,
 };
 
 extern const VectorCode vector_code_portable, vector_code_avx2, vector_code_avx512;
@@ -17,9 +16,9 @@ extern const VectorCode vector_code_portable, vector_code_avx2, vector_code_avx5
 const VectorCode *vector_code_choose(const EngineOptions *options, Error *error) {
     const VectorCode *usable[] = {[VECTORS_PORTABLE] = &vector_code_portable, [VECTORS_AVX512] = NULL};
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma"))
+    if (cpu_has_avx2())
         usable[VECTORS_AVX2] = &vector_code_avx2;
-    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq"))
+    if (cpu_has_avx512())
         usable[VECTORS_AVX512] = &vector_code_avx512;
 #endif
     for (int set = VECTORS_PORTABLE; set <= VECTORS_AVX512; set++)
@@ -105,13 +104,7 @@ static bool poll(Device *device, bool *idle, Error *error) {
 
 static void *allocate(Device *device, size_t bytes, Error *error) {
     (void)device;
-    void *memory = NULL;
-    if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0) {
-        error_set(error, "out of host memory: %zu more bytes were needed; free some, or use fewer threads (-t)", bytes);
-        return NULL;
-    }
-    (void)madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
+    return allocate_in_huge_pages(bytes, error);
 }
 
 static void release(Device *device, void *memory) {

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "core/limits.h"
+#include "descriptor.h"
 #include "genome.h"
 #include "parallel.h"
 #include "paths.h"
-#include "source.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the file holds the arrays as they are in memory");
 _Static_assert(sizeof(IndexHeader) == 72 && sizeof(Contig) == 16 && sizeof(LetterRun) == 16 && sizeof(BaseWord) == 24 &&

@@ -9,23 +9,11 @@
 #include <unistd.h>
 
 #include "buffer.h"
+#include "descriptor.h"
 #include "parallel.h"
 #include "paths.h"
 
 enum { ALWAYS_READ_BYTES = 1 << 27 }; /* a smaller FASTA takes too little time for its date to be worth trusting */
-
-ssize_t read_at(int descriptor, void *bytes, size_t count, uint64_t offset) {
-    size_t done = 0;
-    while (done < count) {
-        ssize_t got = pread(descriptor, (char *)bytes + done, count - done, (off_t)(offset + done));
-        if (got < 0 && errno != EINTR)
-            return -1;
-        if (got == 0)
-            break;
-        done += got > 0 ? (size_t)got : 0;
-    }
-    return (ssize_t)done;
-}
 
 typedef struct {
     const char *path;

@@ -33,16 +33,8 @@ typedef struct {
 
 static bool open_output(Merge *merge, Error *error) {
     const MergeOptions *options = merge->options;
-    const char **inputs = allocate_zeroed((size_t)options->path_count + 3, sizeof *inputs, error);
-    char *fasta_path = inputs ? allocate_zeroed(strlen(merge->index_path) + 1, 1, error) : NULL;
-    if (fasta_path) {
-        inputs[0] = merge->index_path;
-        inputs[1] = memcpy(fasta_path, merge->index_path, stem_length(merge->index_path));
-        memcpy(inputs + 2, options->paths, (size_t)options->path_count * sizeof *inputs);
-        merge->output = output_open(&options->output, inputs, error);
-    }
-    free(fasta_path);
-    free(inputs);
+    InputPaths inputs = {merge->index_path, options->paths, (size_t)options->path_count};
+    merge->output = output_open(&options->output, inputs, error);
     return merge->output != NULL;
 }
 

@@ -9,6 +9,7 @@
 
 #include "bam_record.h"
 #include "cram_reference.h"
+#include "descriptor.h"
 #include "layout.h"
 #include "unpack.h"
 
@@ -47,7 +48,7 @@ static bool move_bytes(Cram *cram, int spool, int whence, Destination *destinati
         return failed(cram, error);
     if (!buffer_reserve(&cram->data, (size_t)size, error))
         return false;
-    if (pread(spool, cram->data.data, (size_t)size, 0) != size || lseek(spool, 0, SEEK_SET) != 0)
+    if (read_at(spool, cram->data.data, (size_t)size, 0) != size || lseek(spool, 0, SEEK_SET) != 0)
         return failed(cram, error);
     return destination_write(destination, cram->data.data, (size_t)size, error);
 }

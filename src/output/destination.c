@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,11 +9,11 @@
 #include <unistd.h>
 
 #include "cleanup.h"
+#include "descriptor.h"
 
 enum {
-    MAX_LINKS = 40,       /* Linux's own limit on a chain */
-    KEPT_NAME = 200,      /* of the file's name in the temporary one, which must stay within NAME_MAX */
-    PIPE_BYTES = 1 << 20, /* the most that Linux gives a user's pipe; the usual 64 KiB cost many more wake-ups */
+    MAX_LINKS = 40,  /* Linux's own limit on a chain */
+    KEPT_NAME = 200, /* of the file's name in the temporary one, which must stay within NAME_MAX */
 };
 
 static const char STANDARD_OUTPUT[] = "standard output";
@@ -121,21 +120,12 @@ bool destination_open(Destination *destination, Error *error) {
     if (!destination->is_open)
         return destination_failed(destination, error);
     if (destination->exists && S_ISFIFO(destination->status.st_mode))
-        (void)fcntl(destination->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+        widen_pipe(destination->descriptor);
     return true;
 }
 
 bool destination_write(Destination *destination, const void *bytes, size_t size, Error *error) {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(destination->descriptor, (const char *)bytes + done, size - done);
-        /* Some parents hand down a pipe that doesn't block. */
-        if (written < 0 && errno == EAGAIN)
-            (void)poll(&(struct pollfd){.fd = destination->descriptor, .events = POLLOUT}, 1, -1);
-        else if (written < 0 && errno != EINTR)
-            return destination_failed(destination, error);
-        done += written < 0 ? 0 : (size_t)written;
-    }
-    return true;
+    return write_all(destination->descriptor, bytes, size) || destination_failed(destination, error);
 }
 
 bool destination_close(Destination *destination, Error *error) {

@@ -48,11 +48,23 @@ static bool find_statistics(Destination *all, const char *path, Error *error) {
     return found;
 }
 
-static bool check_file(const Destination *all, const Destination *file, const char *const *inputs, Error *error) {
-    for (; *inputs; inputs++)
-        if (destination_replaces(file, *inputs))
-            return FAIL(error, "the output (%.400s) is also an input (%.400s); write to another file", file->name,
-                        *inputs);
+static bool check_input(const Destination *file, const char *input, Error *error) {
+    return !destination_replaces(file, input) ||
+           FAIL(error, "the output (%.400s) is also an input (%.400s); write to another file", file->name, input);
+}
+
+static bool check_index(const Destination *file, const char *index_path, Error *error) {
+    char fasta_path[PATH_MAX];
+    (void)snprintf(fasta_path, sizeof fasta_path, "%.*s", (int)stem_length(index_path), index_path);
+    return check_input(file, index_path, error) && check_input(file, fasta_path, error);
+}
+
+static bool check_file(const Destination *all, const Destination *file, InputPaths inputs, Error *error) {
+    if (inputs.index_path && !check_index(file, inputs.index_path, error))
+        return false;
+    for (size_t i = 0; i < inputs.other_count; i++)
+        if (!check_input(file, inputs.others[i], error))
+            return false;
     /* Often it is an input, swallowed by an option whose own value was left out. */
     if (is_named_as_another_kind(file->name, (int)(file - all)))
         return FAIL(error, "the output %.700s is named for a format that it wouldn't have; check the option before it",
@@ -65,7 +77,7 @@ static bool check_file(const Destination *all, const Destination *file, const ch
     return true;
 }
 
-bool files_open(Files *files, const OutputOptions *options, const char *const *inputs, Error *error) {
+bool files_open(Files *files, const OutputOptions *options, InputPaths inputs, Error *error) {
     Destination *all = files->all;
     if (!find_batch_files(all, options, error) || !find_indexes(all, options, error) ||
         !find_metrics(all, options, error) || !find_statistics(all, options->statistics_path, error))

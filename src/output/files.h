@@ -19,8 +19,8 @@ typedef struct {
     Destination all[ALL_FILES];
 } Files;
 
-/* Refuses to replace any of `inputs`, a list that ends with NULL. Call files_discard even after a failure. */
-MUST_CHECK bool files_open(Files *files, const OutputOptions *options, const char *const *inputs, Error *error);
+/* Refuses to replace any input. Call files_discard even after a failure. */
+MUST_CHECK bool files_open(Files *files, const OutputOptions *options, InputPaths inputs, Error *error);
 
 /* The files must be closed. */
 MUST_CHECK bool files_publish(Files *files, Error *error);

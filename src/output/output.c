@@ -35,7 +35,7 @@ static bool choose_sort_folder(Output *output, Error *error) {
     return sort_check_folder(folder, error);
 }
 
-Output *output_open(const OutputOptions *options, const char *const *inputs, Error *error) {
+Output *output_open(const OutputOptions *options, InputPaths inputs, Error *error) {
     Output *output = allocate_zeroed(1, sizeof *output, error);
     if (!output)
         return NULL;

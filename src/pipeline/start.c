@@ -22,22 +22,16 @@ static bool list_path(Buffer *list, const char *path, Error *error) {
 
 static bool open_output(Run *run, Error *error) {
     const RunOptions *options = run->options;
-    const char *index_path = run->index_path;
-    char *fasta_path = allocate_zeroed(strlen(index_path) + 1, 1, error);
-    if (!fasta_path)
-        return false;
-    memcpy(fasta_path, index_path, stem_length(index_path));
     Buffer list = {0};
-    bool listed = list_path(&list, index_path, error) && list_path(&list, fasta_path, error);
+    bool listed = true;
     for (const InputOptions *input = options->inputs; input < options->inputs + options->input_count; input++)
         for (int i = 0; i < 2 && input->reader.paths[i]; i++)
             listed = listed && list_path(&list, input->reader.paths[i], error);
     for (const char *const *path = options->other_files; path && *path; path++)
         listed = listed && list_path(&list, *path, error);
-    if (listed && list_path(&list, NULL, error))
-        run->output = output_open(&options->output, (const char *const *)list.data, error);
+    InputPaths inputs = {run->index_path, (const char *const *)list.data, list.size / sizeof(const char *)};
+    run->output = listed ? output_open(&options->output, inputs, error) : NULL;
     buffer_free(&list);
-    free(fasta_path);
     return run->output != NULL;
 }
 

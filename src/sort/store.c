@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "descriptor.h"
 #include "sort.h"
 
 enum { MAX_SLAB_SIZE = 64 << 20 }; /* a run then maps little more than it fills, and a slab's unused end is small */
@@ -68,13 +69,7 @@ uint64_t shelf_spilled_bytes(const Shelf *shelf) {
 static bool put_in_file(Shelf *shelf, const char *bytes, size_t size, Error *error) {
     if (shelf->descriptor < 0 && (shelf->descriptor = create_nameless(shelf->folder, error)) < 0)
         return false;
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(shelf->descriptor, bytes + done, size - done);
-        if (written < 0 && errno != EINTR)
-            return file_failed(shelf->folder, "write", error);
-        done += written < 0 ? 0 : (size_t)written;
-    }
-    return true;
+    return write_all(shelf->descriptor, bytes, size) || file_failed(shelf->folder, "write", error);
 }
 
 bool shelf_put(Shelf *shelf, const void *bytes, size_t size, uint64_t *address, Error *error) {
@@ -97,7 +92,7 @@ const char *shelf_get(const Shelf *shelf, uint64_t address, size_t size, Buffer 
     if (!buffer_reserve(scratch, size, error))
         return NULL;
     errno = EIO; /* for a short read */
-    if (pread(shelf->descriptor, scratch->data, size, (off_t)(address - file_start(shelf))) == (ssize_t)size)
+    if (read_at(shelf->descriptor, scratch->data, size, address - file_start(shelf)) == (ssize_t)size)
         return scratch->data;
     file_failed(shelf->folder, "read", error);
     return NULL;

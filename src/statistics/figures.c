@@ -6,7 +6,7 @@ double ratio(uint64_t part, uint64_t whole) {
     return whole ? (double)part / (double)whole : NAN;
 }
 
-uint64_t sum_of(const uint64_t *counts, size_t size) {
+static uint64_t sum_of(const uint64_t *counts, size_t size) {
     uint64_t sum = 0;
     for (size_t i = 0; i < size; i++)
         sum += counts[i];

@@ -9,7 +9,6 @@ typedef struct {
 } Cycles;
 
 double ratio(uint64_t part, uint64_t whole);
-uint64_t sum_of(const uint64_t *counts, size_t size);
 
 /* `mate` is 0 or 1. */
 void find_cycles(const Counters *counters, int mate, Cycles *cycles);

@@ -5,8 +5,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "pages.h"
+
 /* A run touches gigabytes of batches for the first time, so large buffers ask for huge pages. */
-enum { PAGE = 4096, LARGE_BUFFER = 4 << 20 };
+enum { LARGE_BUFFER = 4 << 20 };
 
 static void report_no_memory(size_t bytes, Error *error) {
     error_set(error, "out of host memory: %zu more bytes were needed; free some, or use fewer threads (-t)", bytes);
@@ -23,7 +25,7 @@ bool buffer_reserve(Buffer *buffer, size_t extra, Error *error) {
         return false;
     }
     if (capacity >= LARGE_BUFFER) /* whole pages, so that the mapping stays one piece for the next realloc */
-        (void)madvise(data - (uintptr_t)data % PAGE, capacity + (uintptr_t)data % PAGE, MADV_HUGEPAGE);
+        (void)madvise(data - (uintptr_t)data % PAGE_BYTES, capacity + (uintptr_t)data % PAGE_BYTES, MADV_HUGEPAGE);
     buffer->data = data;
     buffer->capacity = capacity;
     return true;
@@ -48,5 +50,15 @@ void *allocate_zeroed(size_t count, size_t size, Error *error) {
     void *memory = calloc(count ? count : 1, size);
     if (!memory)
         report_no_memory(count * size, error);
+    return memory;
+}
+
+void *allocate_in_huge_pages(size_t bytes, Error *error) {
+    void *memory = NULL;
+    if (posix_memalign(&memory, HUGE_PAGE_BYTES, bytes) != 0) {
+        report_no_memory(bytes, error);
+        return NULL;
+    }
+    (void)madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
 }

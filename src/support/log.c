@@ -15,7 +15,7 @@ void log_set_level(LogLevel level) {
     chosen_level = level;
 }
 
-bool log_is_terminal(void) {
+static bool log_is_terminal(void) {
     return isatty(STDERR_FILENO);
 }
 

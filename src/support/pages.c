@@ -2,12 +2,10 @@
 
 #include <sys/mman.h>
 
-enum { HUGE_PAGE_BYTES = 1 << 21 };
-
 bool pages_reserve(Pages *pages, size_t bytes, Error *error) {
     if (pages->data && bytes <= pages->bytes)
         return true;
-    size_t unit = bytes < HUGE_PAGE_BYTES ? 4096 : HUGE_PAGE_BYTES, size = (bytes / unit + 1) * unit;
+    size_t unit = bytes < HUGE_PAGE_BYTES ? PAGE_BYTES : HUGE_PAGE_BYTES, size = (bytes / unit + 1) * unit;
     void *data = pages->data ? mremap(pages->data, pages->bytes, size, MREMAP_MAYMOVE)
                              : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (data == MAP_FAILED)

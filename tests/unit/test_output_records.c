@@ -266,7 +266,7 @@ static void write_output(const Index *index, const Sample *sample, OutputOptions
     Error error;
     options.path = path;
     options.format = output_format_of(path);
-    Output *output = output_open(&options, (const char *[]){NULL}, &error);
+    Output *output = output_open(&options, (InputPaths){0}, &error);
     Encoder *encoder = encoder_new(&options, index, NULL, 0, &error);
     BatchResults results = {sample->results, sample->placements, sample->cigars};
     EncodedBatch encoded = {0};

@@ -10,8 +10,7 @@
 #include <unistd.h>
 
 #include "buffer.h"
-
-enum { PIPE_BYTES = 1 << 20 }; /* the most that Linux grants by default; 16 times fewer wake-ups */
+#include "descriptor.h"
 
 static bool open_descriptors(Source *source, const char *path, Error *error) {
     bool is_stdin = strcmp(path, "-") == 0;
@@ -30,7 +29,7 @@ static bool open_descriptors(Source *source, const char *path, Error *error) {
     if (S_ISREG(status.st_mode))
         source->offset = lseek(source->descriptor, 0, SEEK_CUR);
     if (S_ISFIFO(status.st_mode))
-        (void)fcntl(source->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+        widen_pipe(source->descriptor);
     return true;
 }
 
@@ -86,15 +85,11 @@ bool source_read(Source *source, void *bytes, size_t capacity, size_t *count, Er
 }
 
 bool source_read_at(const Source *source, void *bytes, size_t count, int64_t offset, Error *error) {
-    for (size_t done = 0; done < count;) {
-        ssize_t result = pread(source->descriptor, (char *)bytes + done, count - done, offset + (int64_t)done);
-        if (result == 0)
-            return FAIL(error, "%s shrank while it was being read; run again when nothing writes to it", source->name);
-        if (result < 0 && errno != EINTR)
-            return FAIL(error, "cannot read %s: %s", source->name, strerror(errno));
-        done += result > 0 ? (size_t)result : 0;
-    }
-    return true;
+    ssize_t got = read_at(source->descriptor, bytes, count, (uint64_t)offset);
+    if (got < 0)
+        return FAIL(error, "cannot read %s: %s", source->name, strerror(errno));
+    return (size_t)got == count ||
+           FAIL(error, "%s shrank while it was being read; run again when nothing writes to it", source->name);
 }
 
 void source_cancel(Source *source) {

@@ -1,0 +1,37 @@
+#include "descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum { PIPE_BYTES = 1 << 20 }; /* the most that Linux gives a user's pipe; the usual 64 KiB cost many more wake-ups */
+
+ssize_t read_at(int descriptor, void *bytes, size_t count, uint64_t offset) {
+    size_t done = 0;
+    while (done < count) {
+        ssize_t got = pread(descriptor, (char *)bytes + done, count - done, (off_t)(offset + done));
+        if (got < 0 && errno != EINTR)
+            return -1;
+        if (got == 0)
+            break;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return (ssize_t)done;
+}
+
+bool write_all(int descriptor, const void *bytes, size_t count) {
+    for (size_t done = 0; done < count;) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, count - done);
+        if (written < 0 && errno == EAGAIN)
+            (void)poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        else if (written < 0 && errno != EINTR)
+            return false;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+void widen_pipe(int descriptor) {
+    (void)fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+}
