@@ -2,15 +2,16 @@
 #pragma once
 #include "output.h"
 
+/* What a thread's time is charged to. The log and the statistics call these stages. */
 typedef enum {
-    STAGE_READ,
-    STAGE_PARSE,
-    STAGE_CPU, /* seeding or the whole alignment */
-    STAGE_GPU,
-    STAGE_ENCODE,
-    STAGE_WRITE,
-    STAGE_COUNT
-} Stage;
+    ACTIVITY_READ,
+    ACTIVITY_PARSE,
+    ACTIVITY_CPU, /* seeding or the whole alignment */
+    ACTIVITY_GPU,
+    ACTIVITY_ENCODE,
+    ACTIVITY_WRITE,
+    ACTIVITIES
+} Activity;
 
 typedef struct {
     bool paired;
@@ -19,7 +20,7 @@ typedef struct {
     Tally *tally; /* the workers' sum, once they have ended */
     Warnings warnings;
     const RecordSort *sort; /* or NULL */
-    double seconds[STAGE_COUNT], cpu_seconds[STAGE_COUNT];
+    double seconds[ACTIVITIES], cpu_seconds[ACTIVITIES];
     double aligning_cpu_seconds; /* of every thread, those that read ahead too; 0 when nothing was aligned */
 } Report;
 

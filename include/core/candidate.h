@@ -178,8 +178,8 @@ HOST_DEVICE bool is_sure(const Work *work, const ReadState *state) {
 HOST_DEVICE void triage_read(const Work *work, uint32_t read) {
     const ReadState *state = &work->states[read];
     bool settled = is_sure(work, state);
-    bool lists_many =
-        work->settings.max_alternatives >= SEED_SAMPLE; /* XA then wants more than the first round takes */
+    /* XA then wants more than the first round takes. */
+    bool lists_many = work->settings.max_alternatives >= SEED_SAMPLE;
     if (work->paired && work->settings.rescue && work->settings.pair_mates && !lists_many) {
         const ReadState *mate = &work->states[read ^ 1];
         int lead = SURE_LEAD * work->settings.match;

@@ -4,8 +4,8 @@
 
 #include "core/qgroup_build.h"
 
-#include "core/library.h"
 #include "core/mismatch_search.h"
+#include "core/non_directional.h"
 #include "core/seed.h"
 
 #include "core/candidate.h"

@@ -89,7 +89,7 @@ typedef struct {
     int unseen;                   /* about the most that a place which seeding missed could score */
     int cut_priority, cut_copies; /* contenders of this priority stand for others that caps left out */
     int best_weight[2];  /* of alignments that could be reported alone: on the primary assembly, and anywhere */
-    int16_t first_trial; /* see core/library.h */
+    int16_t first_trial; /* see core/non_directional.h */
     uint8_t conversion;  /* a Conversion, of the read as it was sequenced */
 } ReadState;
 

@@ -113,7 +113,19 @@ static void release(Device *device, void *memory) {
 }
 
 CpuDevice cpu_device(const VectorCode *code, int threads) {
-    Device device = {code->dp_lanes, GRID_BYTES, dp_rows, run,  fill_grid, scratch_bytes, scan,
-                     sort,           copy,       zero,    poll, wait,      allocate,      release};
+    Device device = {.dp_lanes = code->dp_lanes,
+                     .dp_bytes = GRID_BYTES,
+                     .dp_rows = dp_rows,
+                     .run = run,
+                     .fill_grid = fill_grid,
+                     .scratch_bytes = scratch_bytes,
+                     .scan = scan,
+                     .sort = sort,
+                     .copy = copy,
+                     .zero = zero,
+                     .poll = poll,
+                     .wait = wait,
+                     .allocate = allocate,
+                     .release = release};
     return (CpuDevice){device, code, threads};
 }

@@ -1,12 +1,12 @@
 /* The steps from candidates to placements, around the two rounds of DP. */
 #include "core/alignment.h"
-#include "run.h"
+#include "job_run.h"
 
 static uint32_t alignment_slots(const Work *work) {
     return work->seeded_alignments * (work->paired ? 1 + RESCUE_SLOTS : 1);
 }
 
-bool shortlist_candidates(Run *run) {
+bool shortlist_candidates(JobRun *run) {
     run->arena.brief = 0;
     if (!TAKE_BRIEF(&run->arena, run->work.shortlist, run->candidate_count))
         return false;
@@ -15,10 +15,10 @@ bool shortlist_candidates(Run *run) {
     return true;
 }
 
-bool adopt_alignments(Run *run) {
+bool adopt_alignments(JobRun *run) {
     Work *work = &run->work;
     work->seeded_alignments = run->counts->alignments;
-    run->tally.alignments += work->seeded_alignments;
+    run->profile.alignments += work->seeded_alignments;
     TAKE_LASTING(&run->arena, work->alignments, alignment_slots(work));
     TAKE_LASTING(&run->arena, work->windows, work->seeded_alignments);
     if (!open_tasks(run, work->seeded_alignments))
@@ -27,7 +27,7 @@ bool adopt_alignments(Run *run) {
     return true;
 }
 
-bool plan_rescues(Run *run) {
+bool plan_rescues(JobRun *run) {
     if (run->work.paired) {
         run_stage(run, STAGE_join_alignment, run->work.seeded_alignments);
         run_stage(run, STAGE_plan_rescue, run->work.seeded_alignments);
@@ -35,9 +35,9 @@ bool plan_rescues(Run *run) {
     return true;
 }
 
-bool rescue_mates(Run *run) {
+bool rescue_mates(JobRun *run) {
     uint32_t windows = run->counts->windows;
-    run->tally.windows += windows;
+    run->profile.windows += windows;
     run->arena.brief = 0;
     if (!open_tasks(run, windows))
         return false;
@@ -45,7 +45,7 @@ bool rescue_mates(Run *run) {
     return true;
 }
 
-bool report_reads(Run *run) {
+bool report_reads(JobRun *run) {
     Work *work = &run->work;
     size_t most = work->seeded_alignments + (size_t)RESCUE_SLOTS * run->counts->windows;
     run->arena.brief = 0;
@@ -64,7 +64,7 @@ bool report_reads(Run *run) {
 }
 
 /* Adds `count` items to the `*size` that the job's array has. */
-static bool download(Run *run, Pages *array, uint32_t *size, const void *items, uint32_t count, size_t item_size) {
+static bool download(JobRun *run, Pages *array, uint32_t *size, const void *items, uint32_t count, size_t item_size) {
     size_t kept = *size * item_size;
     run->failed = !job_reserve(run->job, array, kept + count * item_size, run->error);
     if (!run->failed)
@@ -73,7 +73,7 @@ static bool download(Run *run, Pages *array, uint32_t *size, const void *items, 
     return !run->failed;
 }
 
-bool download_results(Run *run) {
+bool download_results(JobRun *run) {
     Job *job = run->job;
     const Work *work = &run->work;
     uint32_t reads = run->first_read;

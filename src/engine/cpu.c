@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "../cpu/cpu_device.h"
+#include "job_run.h"
 #include "qgroups.h"
-#include "run.h"
 
 #define WORKER_BYTES ((size_t)128 << 20) /* several times a usual batch's need; what isn't touched costs nothing */
 
@@ -20,7 +20,7 @@ struct Cpu {
 struct CpuWorker {
     CpuDevice device;
     Counts counts;
-    Run run;
+    JobRun run;
 };
 
 const char *cpu_usable_vectors(int vectors) {
@@ -59,7 +59,7 @@ void cpu_close(Cpu *cpu) {
     free(cpu);
 }
 
-static bool replace_arena(Run *run, size_t bytes, Error *error) {
+static bool replace_arena(JobRun *run, size_t bytes, Error *error) {
     run->device->release(run->device, run->arena.memory);
     run->arena = (Arena){.memory = run->device->allocate(run->device, bytes, error), .size = bytes};
     return run->arena.memory;
@@ -70,7 +70,7 @@ CpuWorker *cpu_worker_new(const Cpu *cpu, Error *error) {
     if (!worker)
         return NULL;
     worker->device = cpu_device(cpu->code, 1);
-    worker->run = (Run){
+    worker->run = (JobRun){
         .device = &worker->device.device, .counts = &worker->counts, .shared = cpu->shared, .options = cpu->options};
     if (!replace_arena(&worker->run, cpu->options.work_bytes ? cpu->options.work_bytes : WORKER_BYTES, error)) {
         cpu_worker_free(worker);
@@ -79,7 +79,7 @@ CpuWorker *cpu_worker_new(const Cpu *cpu, Error *error) {
     return worker;
 }
 
-static bool run_to_end(Run *run, Job *job, bool seed_only, Error *error) {
+static bool run_to_end(JobRun *run, Job *job, bool seed_only, Error *error) {
     run_begin(run, job, seed_only);
     for (;;) {
         RunStatus status = run_advance(run, error);
@@ -101,8 +101,8 @@ bool cpu_seed(CpuWorker *worker, Job *job, Error *error) {
 void cpu_worker_free(CpuWorker *worker) {
     if (!worker)
         return;
-    if (worker->run.options.profile && worker->run.tally.reads > 0)
-        tally_log(&worker->run.tally);
+    if (worker->run.options.profile && worker->run.profile.reads > 0)
+        profile_log(&worker->run.profile);
     worker->run.device->release(worker->run.device, worker->run.arena.memory);
     free(worker);
 }

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "card.h"
+#include "job_run.h"
 #include "log.h"
 #include "qgroups.h"
-#include "run.h"
 
 #define MEBIBYTE ((size_t)1 << 20)
 #define GIGABYTE 1e9
@@ -21,7 +21,7 @@ enum { MAX_LANES = 12, MIN_LANES = 2 };
 enum { BYTES_PER_BASE = 100, MAX_BATCH_BASES = 10 << 20 };
 
 typedef struct {
-    Run run;
+    JobRun run;
     bool busy;
 } Lane;
 
@@ -80,7 +80,7 @@ static bool open_lanes(Gpu *gpu, const EngineOptions *options, int q, Error *err
         !pin_memory(gpu->counts.data, gpu->counts.bytes, error))
         return false;
     for (int i = 0; i < gpu->lane_count; i++) {
-        Run *run = &gpu->lanes[i].run;
+        JobRun *run = &gpu->lanes[i].run;
         run->device = gpu_device_new(gpu->card, options->profile, error);
         if (!run->device || (i == 0 && !qgroups_build(run->device, &gpu->shared, q, error)))
             return false;
@@ -174,9 +174,9 @@ bool gpu_poll(Gpu *gpu, Job **finished, Error *error) {
 }
 
 void gpu_report(const Gpu *gpu) {
-    const Run *run = &gpu->lanes[0].run;
+    const JobRun *run = &gpu->lanes[0].run;
     if (run->options.profile) {
-        tally_log(&run->tally);
+        profile_log(&run->profile);
         gpu_device_log_profile(run->device);
     }
 }
@@ -185,7 +185,7 @@ void gpu_close(Gpu *gpu) {
     if (!gpu)
         return;
     for (int i = gpu->lane_count - 1; i >= 0; i--) {
-        Run *run = &gpu->lanes[i].run;
+        JobRun *run = &gpu->lanes[i].run;
         if (!run->device)
             continue;
         run->device->release(run->device, run->arena.memory);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/mismatch_search.h"
-#include "run.h"
+#include "job_run.h"
 
 /* A few chance hits a seed. A base tells two bits, or one and a half when C and T are one letter. */
 static int reseed_length(const Work *work) {
@@ -10,7 +10,7 @@ static int reseed_length(const Work *work) {
     return max_int(MIN_RESEED_LENGTH, 2 * highest_bit(work->fm.rows) / half_bits);
 }
 
-bool load_reads(Run *run) {
+bool load_reads(JobRun *run) {
     Work *work = &run->work;
     Device *device = run->device;
     const ReadEntry *entries = (const ReadEntry *)run->job->reads.data + run->first_read;
@@ -37,7 +37,7 @@ bool load_reads(Run *run) {
     return true;
 }
 
-static bool is_exhaustive(const Run *run) {
+static bool is_exhaustive(const JobRun *run) {
     return run->work.settings.max_mismatches >= 0;
 }
 
@@ -45,7 +45,7 @@ static uint32_t slot_count(const SeedRound *round) {
     return round->count * (uint32_t)round->slots;
 }
 
-static bool search_round(Run *run, SeedRound plan) {
+static bool search_round(JobRun *run, SeedRound plan) {
     SeedRound *round = &run->work.round;
     *round = plan;
     round->slots = is_exhaustive(run) ? MISMATCH_SEARCH_SLOTS : seed_slots(round, run->job->max_length);
@@ -64,17 +64,17 @@ static bool search_round(Run *run, SeedRound plan) {
     return run_scan(run, round->hit_offsets, slot_count(round));
 }
 
-bool search_seeds(Run *run) {
+bool search_seeds(JobRun *run) {
     return search_round(run, (SeedRound){.count = run->work.read_count,
                                          .seed_length = run->work.settings.seed_length,
                                          .max_hits = SEED_HITS,
                                          .sample = SEED_SAMPLE});
 }
 
-bool search_seeds_again(Run *run) {
+bool search_seeds_again(JobRun *run) {
     const Work *work = &run->work;
     int share = work->paired && work->settings.rescue ? 2 : 1;
-    run->tally.hard_reads += run->counts->hard_reads;
+    run->profile.hard_reads += run->counts->hard_reads;
     return search_round(run, (SeedRound){.reads = work->hard_reads,
                                          .count = run->counts->hard_reads,
                                          .seed_length = min_int(work->settings.seed_length, reseed_length(work)),
@@ -82,10 +82,10 @@ bool search_seeds_again(Run *run) {
                                          .sample = RESEED_SAMPLE / share});
 }
 
-bool locate_seeds(Run *run) {
+bool locate_seeds(JobRun *run) {
     SeedRound *round = &run->work.round;
     uint32_t count = round->hit_count = run->counts->scanned;
-    run->tally.hits += count;
+    run->profile.hits += count;
     TAKE_BRIEF(&run->arena, round->hits, count);
     TAKE_BRIEF(&run->arena, round->candidate_offsets, count + 1);
     if (run->arena.exhausted)
@@ -100,10 +100,10 @@ bool locate_seeds(Run *run) {
     return run_scan(run, round->candidate_offsets, count);
 }
 
-static bool score_diagonals(Run *run) {
+static bool score_diagonals(JobRun *run) {
     Work *work = &run->work;
     uint32_t count = run->counts->scanned;
-    run->tally.candidates += count;
+    run->profile.candidates += count;
     /* The second round's candidates follow the first's, which are the last lasting list: it is taken again, longer. */
     if (work->candidates)
         run->arena.lasting = (size_t)((char *)work->candidates - run->arena.memory);
@@ -119,7 +119,7 @@ static bool score_diagonals(Run *run) {
 }
 
 /* A trial leaves nothing but each read's best score. */
-static bool end_trial(Run *run, Stage stage, uint32_t count) {
+static bool end_trial(JobRun *run, Stage stage, uint32_t count) {
     if (!score_diagonals(run))
         return false;
     run_stage(run, stage, count);
@@ -127,15 +127,15 @@ static bool end_trial(Run *run, Stage stage, uint32_t count) {
     return true;
 }
 
-bool end_first_trial(Run *run) {
+bool end_first_trial(JobRun *run) {
     return end_trial(run, STAGE_swap_conversion, run->work.read_count);
 }
 
-bool end_second_trial(Run *run) {
+bool end_second_trial(JobRun *run) {
     return end_trial(run, STAGE_choose_conversion, run->work.read_count / (run->work.paired ? 2 : 1));
 }
 
-bool score_candidates(Run *run) {
+bool score_candidates(JobRun *run) {
     const Work *work = &run->work;
     if (!score_diagonals(run))
         return false;
@@ -147,7 +147,7 @@ bool score_candidates(Run *run) {
 }
 
 /* On the CPU only: it reads the lists in place. */
-bool export_candidates(Run *run) {
+bool export_candidates(JobRun *run) {
     Job *job = run->job;
     const Work *work = &run->work;
 
@@ -168,7 +168,7 @@ bool export_candidates(Run *run) {
     return true;
 }
 
-bool import_candidates(Run *run) {
+bool import_candidates(JobRun *run) {
     Work *work = &run->work;
     const ReadState *states = (const ReadState *)run->job->states.data + run->first_read;
     const ReadState *last = &states[work->read_count - 1];

@@ -4,9 +4,10 @@
 #include "core/mismatch_search.h"
 
 /* The largest values under which no sum in the DP leaves 16 bits: see DP_FORBIDDEN. */
-enum { MAX_MATCH = 8, MAX_MISMATCH = 127, MAX_GAP_COST = 400, MAX_CLIP_PENALTY = 400 };
-_Static_assert(DP_FORBIDDEN + MAX_MATCH * MAX_READ_LENGTH < NO_SCORE, "a forbidden path can't reach a real score");
-_Static_assert(3 * DP_FORBIDDEN - MAX_MISMATCH - 3 * MAX_GAP_COST >= INT16_MIN, "the lowest sum fits 16 bits");
+enum { MAX_MATCH_SCORE = 8, MAX_MISMATCH_COST = 127, MAX_GAP_COST = 400, MAX_CLIP_PENALTY = 400 };
+_Static_assert(DP_FORBIDDEN + MAX_MATCH_SCORE * MAX_READ_LENGTH < NO_SCORE,
+               "a forbidden path can't reach a real score");
+_Static_assert(3 * DP_FORBIDDEN - MAX_MISMATCH_COST - 3 * MAX_GAP_COST >= INT16_MIN, "the lowest sum fits 16 bits");
 
 enum { MIN_SEED_LENGTH = 5, MAX_SEED_LENGTH = 64 };
 
@@ -55,13 +56,13 @@ bool settings_check(const Settings *settings, Error *error) {
         int value, least, most;
         const char *reason;
     } limits[] = {
-        {"-A", settings->match, 1, MAX_MATCH, overflow},
-        {"-B", settings->mismatch, 1, MAX_MISMATCH, overflow},
+        {"-A", settings->match, 1, MAX_MATCH_SCORE, overflow},
+        {"-B", settings->mismatch, 1, MAX_MISMATCH_COST, overflow},
         {"-O", settings->gap_open, 0, MAX_GAP_COST, overflow},
         {"-E", settings->gap_extend, 1, MAX_GAP_COST, overflow},
         {"-L", settings->clip_penalty[0], 0, MAX_CLIP_PENALTY, overflow},
         {"-L", settings->clip_penalty[1], 0, MAX_CLIP_PENALTY, overflow},
-        {"-T", settings->min_score, 0, MAX_MATCH * MAX_READ_LENGTH, overflow},
+        {"-T", settings->min_score, 0, MAX_MATCH_SCORE * MAX_READ_LENGTH, overflow},
         {"-U", settings->unpaired_penalty, 0, MAX_CLIP_PENALTY, overflow},
         {"-k", settings->seed_length, MIN_SEED_LENGTH, MAX_SEED_LENGTH, ""},
         {"--max-mismatches", max_int(0, settings->max_mismatches), 0, MAX_MISMATCHES, ""},

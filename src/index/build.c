@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 #include "cover_ranks.h"
+#include "fingerprint.h"
 #include "fm_writer.h"
 #include "log.h"
 #include "parallel.h"
 #include "paths.h"
-#include "source.h"
 #include "text.h"
 
 typedef struct {
@@ -71,7 +71,7 @@ static bool read_genome(Build *build, Error *error) {
     const IndexBuildOptions *options = build->options;
     IndexHeader *header = &build->writer.file.header;
     if (!fasta_read(&build->fasta, options, error) ||
-        !source_record(header, options->fasta_path, options->threads, error) ||
+        !fingerprint_record(header, options->fasta_path, options->threads, error) ||
         !genome_pack(&build->genome, &build->fasta, options->threads, error))
         return false;
     pages_free(&build->fasta.letters);

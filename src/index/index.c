@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "alt.h"
+#include "fingerprint.h"
 #include "genome.h"
-#include "source.h"
 
 struct Index {
     IndexFile file; /* stays open, so that a later load reads the same index even when it has been replaced */
@@ -76,7 +76,7 @@ static bool load_reference(Index *index, int threads, Error *error) {
 
 Index *index_open(const char *path, int threads, Error *error) {
     Index *index = allocate_zeroed(1, sizeof *index, error);
-    if (!index || !index_file_open(&index->file, path, error) || !source_check(&index->file, threads, error) ||
+    if (!index || !index_file_open(&index->file, path, error) || !fingerprint_check(&index->file, threads, error) ||
         !load_reference(index, threads, error)) {
         index_free(index);
         return NULL;

@@ -24,9 +24,9 @@ typedef struct {
     const RecordFile *file;
     const RecordRun *run;
     const Record *record;
-} Place;
+} Origin;
 
-static inline Place next_place(Cursor *cursor) {
+static inline Origin next_origin(Cursor *cursor) {
     if (cursor->taken == cursor->run->count) {
         cursor->run++;
         cursor->taken = 0;
@@ -38,28 +38,28 @@ static inline Place next_place(Cursor *cursor) {
         prefetch(run->block->memory + ahead->start);
         prefetch(run->block->memory + ahead->start + ahead->checked_name_length);
     }
-    return (Place){cursor->file, run, &run->records[cursor->taken++]};
+    return (Origin){cursor->file, run, &run->records[cursor->taken++]};
 }
 
-static uint64_t record_number(const Place *place) {
-    return place->run->first_number + (uint64_t)(place->record - place->run->records);
+static uint64_t record_number(const Origin *origin) {
+    return origin->run->first_number + (uint64_t)(origin->record - origin->run->records);
 }
 
-static bool fail_at(const Place *place, Error *error) {
-    return fail_at_record(place->file, record_number(place), place->run->line_base + place->record->line, error);
+static bool fail_at(const Origin *origin, Error *error) {
+    return fail_at_record(origin->file, record_number(origin), origin->run->line_base + origin->record->line, error);
 }
 
-static inline const char *record_text(const Place *place) {
-    return &place->run->block->memory[place->record->start];
+static inline const char *record_text(const Origin *origin) {
+    return &origin->run->block->memory[origin->record->start];
 }
 
 /* A field's letters side by side: where they lie or, if wrapped, in `joined`. */
-static inline const char *field_letters(const Place *place, uint16_t offset, char *joined) {
-    const Block *block = place->run->block;
-    const char *field = record_text(place) + offset;
-    if (!place->record->wrapped)
+static inline const char *field_letters(const Origin *origin, uint16_t offset, char *joined) {
+    const Block *block = origin->run->block;
+    const char *field = record_text(origin) + offset;
+    if (!origin->record->wrapped)
         return field;
-    unwrap_field(field, block->text + block->size, place->record->length, joined);
+    unwrap_field(field, block->text + block->size, origin->record->length, joined);
     return joined;
 }
 
@@ -68,9 +68,9 @@ static inline uint32_t extend(Buffer *text, size_t length) {
     return (uint32_t)(text->size - length);
 }
 
-static bool convert_fields(const ReaderOptions *options, const Place *place, Buffer *text, Read *read, Error *error) {
-    const Record *record = place->record;
-    const char *header = record_text(place) + 1;
+static bool convert_fields(const ReaderOptions *options, const Origin *origin, Buffer *text, Read *read, Error *error) {
+    const Record *record = origin->record;
+    const char *header = record_text(origin) + 1;
     size_t length = record->length, name_length;
     char joined[MAX_READ_LENGTH + FIELD_SLACK];
     if (!copy_name(header, record->header_length, text->data + text->size, &name_length, error))
@@ -80,20 +80,20 @@ static bool convert_fields(const ReaderOptions *options, const Place *place, Buf
                    .length = (uint16_t)length,
                    .qualities = NO_QUALITIES};
     read->bases = extend(text, length);
-    if (!copy_bases(field_letters(place, record->bases, joined), length, text->data + read->bases, error))
+    if (!copy_bases(field_letters(origin, record->bases, joined), length, text->data + read->bases, error))
         return false;
     if (!record->qualities)
         return true;
     read->qualities = extend(text, length);
-    return copy_qualities(field_letters(place, record->qualities, joined), length, options->phred64,
+    return copy_qualities(field_letters(origin, record->qualities, joined), length, options->phred64,
                           text->data + read->qualities, error);
 }
 
-static void take_tags(const ReaderOptions *options, const Place *place, Buffer *text, Read *read) {
-    const char *comment = record_text(place) + 1 + read->name_length;
-    size_t comment_length = (size_t)place->record->header_length - read->name_length;
+static void take_tags(const ReaderOptions *options, const Origin *origin, Buffer *text, Read *read) {
+    const char *comment = record_text(origin) + 1 + read->name_length;
+    size_t comment_length = (size_t)origin->record->header_length - read->name_length;
     char *tags = text->data + text->size;
-    if (place->file->converted) {
+    if (origin->file->converted) {
         int mark = comment[comment_length - 1] - '0';
         read->failed_qc = mark & MARK_FAILED_QC;
         if (mark & MARK_NO_QUALITIES)
@@ -107,27 +107,27 @@ static void take_tags(const ReaderOptions *options, const Place *place, Buffer *
     read->tags = extend(text, read->tags_length);
 }
 
-static bool copy_read(const ReaderOptions *options, const Place *place, Buffer *text, Read *read, Error *error) {
-    size_t room = place->record->header_length + 2 * (size_t)place->record->length + READ_TEXT_SLACK;
+static bool copy_read(const ReaderOptions *options, const Origin *origin, Buffer *text, Read *read, Error *error) {
+    size_t room = origin->record->header_length + 2 * (size_t)origin->record->length + READ_TEXT_SLACK;
     if (text->size + room >= UINT32_MAX)
         return FAIL(error, "the tags of one batch of reads take over 4 GiB; lower --batch-size");
     if ((text->size + room > text->capacity && !buffer_reserve(text, room, error)) ||
-        !convert_fields(options, place, text, read, error))
+        !convert_fields(options, origin, text, read, error))
         return false;
-    if (place->file->converted || options->copy_comments)
-        take_tags(options, place, text, read);
+    if (origin->file->converted || options->copy_comments)
+        take_tags(options, origin, text, read);
     return true;
 }
 
 /* The name keeps its mate suffix for now. */
-static inline bool parse_read(const ReaderOptions *options, const Place *place, Buffer *text, Read *read,
+static inline bool parse_read(const ReaderOptions *options, const Origin *origin, Buffer *text, Read *read,
                               Error *error) {
-    const Record *record = place->record;
-    if ((record->qualities == 0) != place->file->fasta)
+    const Record *record = origin->record;
+    if ((record->qualities == 0) != origin->file->fasta)
         return FAIL(error, "FASTA and FASTQ records are mixed; keep to one format in a file");
-    if (!record->checked_name_length || options->phred64 || options->copy_comments || place->file->converted)
-        return copy_read(options, place, text, read, error);
-    *read = (Read){.source = record_text(place),
+    if (!record->checked_name_length || options->phred64 || options->copy_comments || origin->file->converted)
+        return copy_read(options, origin, text, read, error);
+    *read = (Read){.source = record_text(origin),
                    .name = 1,
                    .bases = record->bases,
                    .qualities = record->qualities,
@@ -147,40 +147,40 @@ static bool set_name_length(Read *read, size_t length, Error *error) {
 }
 
 static bool parse_single(const ReaderOptions *options, Cursor *cursor, ReadBatch *batch, Read *read, Error *error) {
-    Place place = next_place(cursor);
-    return (parse_read(options, &place, &batch->text, read, error) &&
+    Origin origin = next_origin(cursor);
+    return (parse_read(options, &origin, &batch->text, read, error) &&
             set_name_length(read, length_without_mate_suffix(name_in(batch, read), read->name_length), error)) ||
-           fail_at(&place, error);
+           fail_at(&origin, error);
 }
 
 static int shown_length(const Read *read) {
     return read->name_length < MAX_NAME_LENGTH ? read->name_length : MAX_NAME_LENGTH;
 }
 
-static bool fail_as_strangers(const Place places[2], const ReadBatch *batch, const Read mates[2], Error *error) {
+static bool fail_as_strangers(const Origin origins[2], const ReadBatch *batch, const Read mates[2], Error *error) {
     error_set(error, "'%.*s' is not the mate of '%.*s', record %" PRIu64 " of %s; %s", shown_length(&mates[1]),
-              name_in(batch, &mates[1]), shown_length(&mates[0]), name_in(batch, &mates[0]), record_number(&places[0]),
-              places[0].file->name,
-              places[0].file == places[1].file
+              name_in(batch, &mates[1]), shown_length(&mates[0]), name_in(batch, &mates[0]), record_number(&origins[0]),
+              origins[0].file->name,
+              origins[0].file == origins[1].file
                   ? "in an interleaved file, each read 1 must be followed by its read 2"
                   : "the files must hold read 1 and read 2 of the same pairs, in the same order");
-    return fail_at(&places[1], error);
+    return fail_at(&origins[1], error);
 }
 
 static bool parse_pair(const ReaderOptions *options, Cursor *cursors[2], ReadBatch *batch, Read mates[2],
                        Error *error) {
-    Place places[2];
+    Origin origins[2];
     for (int mate = 0; mate < 2; mate++) {
-        places[mate] = next_place(cursors[mate]);
-        if (!parse_read(options, &places[mate], &batch->text, &mates[mate], error))
-            return fail_at(&places[mate], error);
+        origins[mate] = next_origin(cursors[mate]);
+        if (!parse_read(options, &origins[mate], &batch->text, &mates[mate], error))
+            return fail_at(&origins[mate], error);
     }
     size_t length = shared_name_length(name_in(batch, &mates[0]), mates[0].name_length, name_in(batch, &mates[1]),
                                        mates[1].name_length);
     if (length == 0)
-        return fail_as_strangers(places, batch, mates, error);
+        return fail_as_strangers(origins, batch, mates, error);
     mates[1].name_length = (uint16_t)length;
-    return set_name_length(&mates[0], length, error) || fail_at(&places[0], error);
+    return set_name_length(&mates[0], length, error) || fail_at(&origins[0], error);
 }
 
 static const char *name_of(const RecordRun *run, uint32_t number, size_t *length) {
@@ -200,7 +200,7 @@ bool follows_its_mate(const RecordRun *run_before, uint32_t before, const Record
 }
 
 static bool pair_comes_next(Cursor ahead) {
-    Place first = next_place(&ahead), second = next_place(&ahead);
+    Origin first = next_origin(&ahead), second = next_origin(&ahead);
     return follows_its_mate(first.run, (uint32_t)(first.record - first.run->records), second.run,
                             (uint32_t)(second.record - second.run->records));
 }

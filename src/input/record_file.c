@@ -15,7 +15,7 @@ enum {
 
 #define NO_GOAL UINT32_MAX
 
-/* A block's notes. */
+/* A block's notes: a Guess, and the records that the cutting thread scanned before it met that guess. */
 enum { GUESSED, BRIDGING };
 
 /* What the block's own thread found. */

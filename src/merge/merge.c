@@ -28,7 +28,7 @@ typedef struct {
     Stripe stripe;
     StripeDecoder decoder;
     Tally *tally;
-    double seconds[STAGE_COUNT];
+    double seconds[ACTIVITIES];
 } Worker;
 
 static bool open_output(Merge *merge, Error *error) {
@@ -89,7 +89,7 @@ static bool take_stripe(Merge *merge, Stripe *stripe, Error *error) {
     merge->failed |= !done;
     if (!merge->failed && stripe->records.size > 0)
         report_batch(&merge->report, stripe->reads, shard_set_progress(&merge->shards));
-    merge->report.seconds[STAGE_READ] += clock_seconds() - since;
+    merge->report.seconds[ACTIVITY_READ] += clock_seconds() - since;
     pthread_mutex_unlock(&merge->lock);
     return done;
 }
@@ -108,8 +108,8 @@ static bool deal_stripes(Merge *merge, Worker *worker, int thread, Error *error)
         if (!sort_add(output_sort(merge->output), thread, stripe->records.data, stripe->records.size,
                       &stripe->first_read, error))
             return false;
-        worker->seconds[STAGE_PARSE] += counted - taken;
-        worker->seconds[STAGE_ENCODE] += clock_seconds() - counted;
+        worker->seconds[ACTIVITY_PARSE] += counted - taken;
+        worker->seconds[ACTIVITY_ENCODE] += clock_seconds() - counted;
     }
     return false;
 }
@@ -124,8 +124,8 @@ static bool work(void *context, size_t item, int thread, Error *error) {
     merge->failed |= !done;
     if (done)
         tally_add(merge->report.tally, worker.tally);
-    for (int stage = 0; stage < STAGE_COUNT; stage++)
-        merge->report.seconds[stage] += worker.seconds[stage];
+    for (int activity = 0; activity < ACTIVITIES; activity++)
+        merge->report.seconds[activity] += worker.seconds[activity];
     pthread_mutex_unlock(&merge->lock);
     tally_free(worker.tally);
     stripe_decoder_free(&worker.decoder);

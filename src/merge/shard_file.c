@@ -8,8 +8,8 @@
 #include "parallel.h"
 
 enum {
-    BLOCKS_AHEAD = 32,          /* more than a stripe of 2x150, so that one is ready when the file's turn comes */
-    MAX_RECORD_BYTES = 1 << 20, /* far above the longest read with the longest tags */
+    BLOCKS_AHEAD = 32,              /* more than a stripe of 2x150, so that one is ready when the file's turn comes */
+    MAX_BAM_RECORD_BYTES = 1 << 20, /* far above the longest read with the longest tags */
 };
 
 static bool fail_damaged(const ShardFile *file, Error *error) {
@@ -73,7 +73,7 @@ static bool read_next_head(ShardFile *file, Error *error) {
     file->has_next = count != 0;
     size_t size = record_size((const char *)&file->next);
     return (count == 0 && !file->stream->errcode) ||
-           (count == sizeof file->next && size >= sizeof file->next && size <= MAX_RECORD_BYTES) ||
+           (count == sizeof file->next && size >= sizeof file->next && size <= MAX_BAM_RECORD_BYTES) ||
            fail_damaged(file, error);
 }
 

@@ -12,12 +12,12 @@ typedef struct {
     int32_t contig;
     uint32_t number; /* a chunk's bin, or a window's number; a window has only `begin` */
     uint64_t begin, end;
-} Stretch;
+} Span;
 
 typedef struct {
-    Stretch stretch;
+    Span span;
     uint64_t counts[2]; /* of mapped and unmapped records */
-} ContigStretch;
+} ContigSpan;
 
 bool needs_csi(const Reference *reference) {
     for (uint32_t i = 0; i < reference->contig_count; i++)
@@ -41,13 +41,12 @@ static void *last_entry(const Buffer *list, size_t size) {
 }
 
 /* A chunk runs on over other bins' records while they stay in one block, since a reader inflates that whole. */
-static bool add_chunk(BamIndex *index, Stretch chunk, Error *error) {
+static bool add_chunk(BamIndex *index, Span chunk, Error *error) {
     size_t *open = &index->open_chunks[hts_bin_level((int)chunk.number)];
-    Stretch *last = *open ? (Stretch *)index->chunks.data + *open - 1 : NULL;
-    const ContigStretch *contig = last_entry(&index->contigs, sizeof *contig);
+    Span *last = *open ? (Span *)index->chunks.data + *open - 1 : NULL;
+    const ContigSpan *contig = last_entry(&index->contigs, sizeof *contig);
     if (last && last->contig == chunk.contig && last->number == chunk.number &&
-        (last->end >> VIRTUAL_OFFSET_SHIFT == chunk.begin >> VIRTUAL_OFFSET_SHIFT ||
-         last->end == contig->stretch.end)) {
+        (last->end >> VIRTUAL_OFFSET_SHIFT == chunk.begin >> VIRTUAL_OFFSET_SHIFT || last->end == contig->span.end)) {
         last->end = chunk.end;
         return true;
     }
@@ -56,17 +55,17 @@ static bool add_chunk(BamIndex *index, Stretch chunk, Error *error) {
 }
 
 /* Only the first record that reaches a window counts. */
-static bool add_window(BamIndex *index, Stretch window, Error *error) {
-    const Stretch *last = last_entry(&index->windows, sizeof *last);
+static bool add_window(BamIndex *index, Span window, Error *error) {
+    const Span *last = last_entry(&index->windows, sizeof *last);
     return (last && last->contig == window.contig && last->number >= window.number) ||
            buffer_append(&index->windows, &window, sizeof window, error);
 }
 
-static bool add_to_contig(BamIndex *index, ContigStretch more, Error *error) {
-    ContigStretch *last = last_entry(&index->contigs, sizeof *last);
-    if (!last || last->stretch.contig != more.stretch.contig)
+static bool add_to_contig(BamIndex *index, ContigSpan more, Error *error) {
+    ContigSpan *last = last_entry(&index->contigs, sizeof *last);
+    if (!last || last->span.contig != more.span.contig)
         return buffer_append(&index->contigs, &more, sizeof more, error);
-    last->stretch.end = more.stretch.end;
+    last->span.end = more.span.end;
     last->counts[0] += more.counts[0];
     last->counts[1] += more.counts[1];
     return true;
@@ -79,49 +78,46 @@ bool bam_index_add(BamIndex *index, const char *record, uint64_t begin, uint64_t
         return true;
     }
     int64_t first = head.place.position, last = first + max_int(record_span(record), 1) - 1;
-    Stretch stretch = {head.place.contig, (uint32_t)hts_reg2bin(first, last + 1, WINDOW_SHIFT, index->depth), begin,
-                       end};
+    Span span = {head.place.contig, (uint32_t)hts_reg2bin(first, last + 1, WINDOW_SHIFT, index->depth), begin, end};
     bool unmapped = head.flags & BAM_FUNMAP;
-    if (!add_chunk(index, stretch, error) ||
-        !add_to_contig(index, (ContigStretch){stretch, {!unmapped, unmapped}}, error))
+    if (!add_chunk(index, span, error) || !add_to_contig(index, (ContigSpan){span, {!unmapped, unmapped}}, error))
         return false;
-    stretch.number = (uint32_t)(last >> WINDOW_SHIFT);
-    return add_window(index, stretch, error);
+    span.number = (uint32_t)(last >> WINDOW_SHIFT);
+    return add_window(index, span, error);
 }
 
-static void place_stretches(const Buffer *list, size_t entry_size, const uint64_t *starts) {
+static void place_spans(const Buffer *list, size_t entry_size, const uint64_t *starts) {
     for (size_t at = 0; at < list->size; at += entry_size) {
-        Stretch *stretch = (Stretch *)(list->data + at);
-        stretch->begin =
-            starts[stretch->begin >> VIRTUAL_OFFSET_SHIFT] << VIRTUAL_OFFSET_SHIFT | (uint16_t)stretch->begin;
-        stretch->end = starts[stretch->end >> VIRTUAL_OFFSET_SHIFT] << VIRTUAL_OFFSET_SHIFT | (uint16_t)stretch->end;
+        Span *span = (Span *)(list->data + at);
+        span->begin = starts[span->begin >> VIRTUAL_OFFSET_SHIFT] << VIRTUAL_OFFSET_SHIFT | (uint16_t)span->begin;
+        span->end = starts[span->end >> VIRTUAL_OFFSET_SHIFT] << VIRTUAL_OFFSET_SHIFT | (uint16_t)span->end;
     }
 }
 
 void bam_index_place_blocks(BamIndex *piece, const uint64_t *starts) {
-    _Static_assert(offsetof(ContigStretch, stretch) == 0, "each entry begins with its stretch");
-    place_stretches(&piece->chunks, sizeof(Stretch), starts);
-    place_stretches(&piece->windows, sizeof(Stretch), starts);
-    place_stretches(&piece->contigs, sizeof(ContigStretch), starts);
+    _Static_assert(offsetof(ContigSpan, span) == 0, "each entry begins with its span");
+    place_spans(&piece->chunks, sizeof(Span), starts);
+    place_spans(&piece->windows, sizeof(Span), starts);
+    place_spans(&piece->contigs, sizeof(ContigSpan), starts);
 }
 
-static Stretch moved(Stretch stretch, uint64_t start) {
-    stretch.begin += start << VIRTUAL_OFFSET_SHIFT;
-    stretch.end += start << VIRTUAL_OFFSET_SHIFT;
-    return stretch;
+static Span moved(Span span, uint64_t start) {
+    span.begin += start << VIRTUAL_OFFSET_SHIFT;
+    span.end += start << VIRTUAL_OFFSET_SHIFT;
+    return span;
 }
 
 bool bam_index_take(BamIndex *whole, BamIndex *piece, uint64_t start, Error *error) {
     bool done = true;
-    for (size_t i = 0; done && i < piece->chunks.size / sizeof(Stretch); i++) {
-        Stretch chunk = moved(((const Stretch *)piece->chunks.data)[i], start);
+    for (size_t i = 0; done && i < piece->chunks.size / sizeof(Span); i++) {
+        Span chunk = moved(((const Span *)piece->chunks.data)[i], start);
         done = buffer_append(&whole->chunks, &chunk, sizeof chunk, error);
     }
-    for (size_t i = 0; done && i < piece->windows.size / sizeof(Stretch); i++)
-        done = add_window(whole, moved(((const Stretch *)piece->windows.data)[i], start), error);
-    for (size_t i = 0; done && i < piece->contigs.size / sizeof(ContigStretch); i++) {
-        ContigStretch contig = ((const ContigStretch *)piece->contigs.data)[i];
-        contig.stretch = moved(contig.stretch, start);
+    for (size_t i = 0; done && i < piece->windows.size / sizeof(Span); i++)
+        done = add_window(whole, moved(((const Span *)piece->windows.data)[i], start), error);
+    for (size_t i = 0; done && i < piece->contigs.size / sizeof(ContigSpan); i++) {
+        ContigSpan contig = ((const ContigSpan *)piece->contigs.data)[i];
+        contig.span = moved(contig.span, start);
         done = add_to_contig(whole, contig, error);
     }
     whole->unplaced += piece->unplaced;
@@ -131,7 +127,7 @@ bool bam_index_take(BamIndex *whole, BamIndex *piece, uint64_t start, Error *err
 }
 
 static int compare_chunks(const void *first, const void *second) {
-    const Stretch *a = first, *b = second;
+    const Span *a = first, *b = second;
     if (a->contig != b->contig)
         return a->contig < b->contig ? -1 : 1;
     if (a->number != b->number)
@@ -151,7 +147,7 @@ static void put_word(Writer *writer, uint64_t word, size_t size) {
 }
 
 typedef struct {
-    const Stretch *items;
+    const Span *items;
     size_t count;
 } List;
 
@@ -183,7 +179,7 @@ static void put_bin_head(Writer *writer, int depth, uint32_t bin, uint64_t offse
     put_word(writer, chunks, sizeof(uint32_t));
 }
 
-static void put_bins(Writer *writer, int depth, List chunks, List windows, const ContigStretch *contig) {
+static void put_bins(Writer *writer, int depth, List chunks, List windows, const ContigSpan *contig) {
     size_t bins = 0;
     for (size_t i = 0; i < chunks.count; i++)
         bins += i == 0 || chunks.items[i].number != chunks.items[i - 1].number;
@@ -202,7 +198,7 @@ static void put_bins(Writer *writer, int depth, List chunks, List windows, const
         return;
     /* A bin past the real ones holds the contig's extent and counts, dressed as two chunks. */
     put_bin_head(writer, depth, (uint32_t)hts_bin_first(depth + 1) + 1, 0, 2);
-    const uint64_t words[] = {contig->stretch.begin, contig->stretch.end, contig->counts[0], contig->counts[1]};
+    const uint64_t words[] = {contig->span.begin, contig->span.end, contig->counts[0], contig->counts[1]};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         put_word(writer, words[i], sizeof(uint64_t));
 }
@@ -223,11 +219,11 @@ bool bam_index_encode(BamIndex *index, uint32_t contig_count, Buffer *out, Error
         put_word(&writer, 0, sizeof(uint32_t)); /* no further data */
     }
     put_word(&writer, contig_count, sizeof contig_count);
-    List chunks = {(const Stretch *)index->chunks.data, index->chunks.size / sizeof(Stretch)};
-    List windows = {(const Stretch *)index->windows.data, index->windows.size / sizeof(Stretch)};
+    List chunks = {(const Span *)index->chunks.data, index->chunks.size / sizeof(Span)};
+    List windows = {(const Span *)index->windows.data, index->windows.size / sizeof(Span)};
     if (chunks.count)
-        qsort(index->chunks.data, chunks.count, sizeof(Stretch), compare_chunks);
-    const ContigStretch *next = (const ContigStretch *)index->contigs.data;
+        qsort(index->chunks.data, chunks.count, sizeof(Span), compare_chunks);
+    const ContigSpan *next = (const ContigSpan *)index->contigs.data;
     for (int32_t contig = 0; contig < (int32_t)contig_count; contig++) {
         List own_windows = take_contig(&windows, contig);
         put_bins(&writer, index->depth, take_contig(&chunks, contig), own_windows, own_windows.count ? next++ : NULL);

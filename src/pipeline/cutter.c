@@ -112,7 +112,7 @@ void *cutter_main(void *argument) {
         Times since = times_now();
         slot->is_trial = false;
         cut(&cutter, slot);
-        times_add_since(&slot->spent[STAGE_READ], &since);
+        times_add_since(&slot->spent[ACTIVITY_READ], &since);
         more = slot->state != SLOT_END && slot->state != SLOT_FAILED;
         flow_put(&run->flow, more ? QUEUE_WORK : QUEUE_DONE, slot);
     }

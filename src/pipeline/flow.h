@@ -37,8 +37,8 @@ typedef struct Slot {
     Job *job;
     Parts parts;
     EncodedBatch encoded;
-    double progress;          /* as reader_progress, after this batch */
-    Times spent[STAGE_COUNT]; /* added up over all the slot's batches */
+    double progress;         /* as reader_progress, after this batch */
+    Times spent[ACTIVITIES]; /* added up over all the slot's batches */
     Error error;
 } Slot;
 

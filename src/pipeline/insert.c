@@ -15,8 +15,8 @@ static bool keep_next_batch(Flow *flow, Trial *trial, Error *error) {
     if (!slot)
         return false;
     BatchResults results = job_results(slot->job);
-    const ReadBatch *aligned =
-        slot->batch.mixed ? &slot->parts.part : &slot->batch; /* a trial ends with the first part */
+    /* A trial of a mixed batch ends with its first part. */
+    const ReadBatch *aligned = slot->batch.mixed ? &slot->parts.part : &slot->batch;
     for (uint32_t i = 0; aligned->paired && i < aligned->count; i++)
         if (!keep_read(&trial->kept, trial->reads++, &results, i, error))
             return false;

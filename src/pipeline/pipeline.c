@@ -40,9 +40,9 @@ static bool start_threads(Crew *crew, Run *run, Error *error) {
     return choose_insert_models(run, error) && add_thread(crew, run, cutter_main, NULL, error);
 }
 
-static void charge(Report *report, Stage stage, Times spent) {
-    report->seconds[stage] += spent.wall;
-    report->cpu_seconds[stage] += spent.cpu;
+static void charge(Report *report, Activity activity, Times spent) {
+    report->seconds[activity] += spent.wall;
+    report->cpu_seconds[activity] += spent.cpu;
 }
 
 static void end_threads(Crew *crew, Run *run, Report *report) {
@@ -50,15 +50,15 @@ static void end_threads(Crew *crew, Run *run, Report *report) {
     run_cancel_reading(run);
     for (Thread *thread = crew->threads; crew->count > 0; thread++, crew->count--) {
         pthread_join(thread->handle, NULL);
-        charge(report, STAGE_GPU, thread->busy);
+        charge(report, ACTIVITY_GPU, thread->busy);
         if (thread->tally)
             tally_add(report->tally, thread->tally);
         tally_free(thread->tally);
     }
     free(crew->threads);
     for (int i = 0; i < run->flow.slot_count; i++)
-        for (int stage = 0; stage < STAGE_COUNT; stage++)
-            charge(report, (Stage)stage, run->flow.slots[i].spent[stage]);
+        for (int activity = 0; activity < ACTIVITIES; activity++)
+            charge(report, (Activity)activity, run->flow.slots[i].spent[activity]);
 }
 
 static bool write_batches(Run *run, Report *report, Error *error) {
@@ -69,7 +69,7 @@ static bool write_batches(Run *run, Report *report, Error *error) {
         Times since = times_now();
         if (!output_write(run->output, &slot->encoded, error))
             return false;
-        times_add_since(&slot->spent[STAGE_WRITE], &since);
+        times_add_since(&slot->spent[ACTIVITY_WRITE], &since);
         report_batch(report, slot->batch.count, slot->progress);
         flow_put(&run->flow, QUEUE_FREE, slot);
     }

@@ -1,3 +1,4 @@
+/* The log's lines of progress, and its summary of a run. */
 #include "report.h"
 
 #include <stdio.h>
@@ -52,43 +53,6 @@ void report_batch(Report *report, uint32_t reads, double progress) {
                  time_left(now - report->aligning_since, progress).text);
 }
 
-static bool write_reports(const Report *report, Output *output, RunFacts facts, Error *error) {
-    const double *seconds = report->seconds, now = clock_seconds();
-    const Timing phases[] = {{"total", now - report->started},
-                             {"start_up", report->aligning_since - report->started},
-                             {"aligning", report->marking_since - report->aligning_since},
-                             {"marking", report->sorted_output_since - report->marking_since},
-                             {"sorted_output", now - report->sorted_output_since},
-                             {0}};
-    const Timing stages[] = {{"read", seconds[STAGE_READ]},
-                             {"parse", seconds[STAGE_PARSE]},
-                             {"cpu_align", seconds[STAGE_CPU]},
-                             {"gpu_busy", seconds[STAGE_GPU]},
-                             {"encode", seconds[STAGE_ENCODE]},
-                             {"write", seconds[STAGE_WRITE]},
-                             {0}};
-    facts.tally = report->tally;
-    facts.duplicates = report->sort ? sort_duplicate_counts(report->sort) : NULL;
-    facts.warnings = &report->warnings;
-    facts.phases = phases;
-    facts.stages = stages;
-    return output_write_reports(output, facts, error);
-}
-
-bool report_finish(Report *report, Output *output, int card, RunFacts facts, const Orientation *expected,
-                   Error *error) {
-    RecordSort *sort = output_sort(output);
-    report->sort = sort;
-    report->marking_since = clock_seconds();
-    if (sort && !sort_finish(sort, error))
-        return false;
-    report->sorted_output_since = clock_seconds();
-    if (sort && !output_write_sorted(output, card, error))
-        return false;
-    report->warnings = find_warnings(&report->tally->counters, expected);
-    return write_reports(report, output, facts, error) && output_finish(output, error);
-}
-
 static void log_sort(const Report *report, double now) {
     const DuplicateCounts *duplicates = sort_duplicate_counts(report->sort);
     if (duplicates) {
@@ -118,12 +82,12 @@ static void log_counts(const Report *report) {
 static void log_cpu_time(const Report *report) {
     const double *cpu = report->cpu_seconds;
     double ahead = report->aligning_cpu_seconds;
-    for (int stage = 0; stage < STAGE_COUNT; stage++)
-        ahead -= cpu[stage];
+    for (int activity = 0; activity < ACTIVITIES; activity++)
+        ahead -= cpu[activity];
     log_info("CPU seconds by stage: read %.2f, parse %.2f, CPU align %.2f, driving GPUs %.2f, encode %.2f, write %.2f; "
              "and reading ahead %.2f",
-             cpu[STAGE_READ], cpu[STAGE_PARSE], cpu[STAGE_CPU], cpu[STAGE_GPU], cpu[STAGE_ENCODE], cpu[STAGE_WRITE],
-             ahead);
+             cpu[ACTIVITY_READ], cpu[ACTIVITY_PARSE], cpu[ACTIVITY_CPU], cpu[ACTIVITY_GPU], cpu[ACTIVITY_ENCODE],
+             cpu[ACTIVITY_WRITE], ahead);
 }
 
 static double in_seconds(struct timeval time) {
@@ -142,8 +106,8 @@ void report_summary(const Report *report) {
              report->aligning_since - report->started, rate(report, now).text, unit(report));
     log_info("stages, in seconds over all threads: read %.2f, parse %.2f, CPU align %.2f, GPU busy %.2f, encode %.2f, "
              "write %.2f",
-             seconds[STAGE_READ], seconds[STAGE_PARSE], seconds[STAGE_CPU], seconds[STAGE_GPU], seconds[STAGE_ENCODE],
-             seconds[STAGE_WRITE]);
+             seconds[ACTIVITY_READ], seconds[ACTIVITY_PARSE], seconds[ACTIVITY_CPU], seconds[ACTIVITY_GPU],
+             seconds[ACTIVITY_ENCODE], seconds[ACTIVITY_WRITE]);
     log_info("host: %.2f s of CPU time, %.2f of them in the kernel; %s page faults; peak memory %.2f GiB",
              in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime), in_seconds(usage.ru_stime),
              with_commas((uint64_t)usage.ru_minflt + (uint64_t)usage.ru_majflt).text,

@@ -35,10 +35,10 @@ static bool align(const Worker *worker, Slot *slot, Times *since, Error *error) 
     bool on_gpu = worker->run->engines.gpu_count > 0;
     if (!prepare(worker->run, slot, error))
         return false;
-    times_add_since(&slot->spent[STAGE_PARSE], since);
+    times_add_since(&slot->spent[ACTIVITY_PARSE], since);
     if (worker->aligner && !(on_gpu ? cpu_seed : cpu_align)(worker->aligner, slot->job, error))
         return false;
-    times_add_since(&slot->spent[STAGE_CPU], since);
+    times_add_since(&slot->spent[ACTIVITY_CPU], since);
     slot->state = on_gpu ? SLOT_PARSED : SLOT_ALIGNED;
     return true;
 }
@@ -69,7 +69,7 @@ static bool advance(const Worker *worker, Slot *slot, Error *error) {
         bool is_whole = true;
         if (!encode(worker, slot, &is_whole, error))
             return false;
-        times_add_since(&slot->spent[STAGE_ENCODE], &since);
+        times_add_since(&slot->spent[ACTIVITY_ENCODE], &since);
         if (!is_whole) {
             slot->state = SLOT_PARSED;
             next = QUEUE_WORK;

@@ -14,6 +14,7 @@ enum { COUNTS_PADDING = 2 }; /* keeps two threads' counts off one cache line */
 
 enum { WAITING_SIGNATURES = 32 };
 
+/* One thread's. */
 typedef struct {
     Signature waiting[WAITING_SIGNATURES]; /* for their places on the trays to reach the cache */
     int waiting_count;

@@ -28,7 +28,8 @@ static Key item_key(const void *context, const char *item) {
 }
 
 /* With 1,024 piles, a table of the sets of 100 million pairs has slots that fit the second-level cache. */
-const ItemKind SIGNATURE_ITEMS = {item_size, item_key, false, SET_BYTES_AN_ITEM, 1024, 16 << 10};
+const ItemKind SIGNATURE_ITEMS = {
+    .size = item_size, .key = item_key, .overhead = SET_BYTES_AN_ITEM, .max_piles = 1024, .max_tray_size = 16 << 10};
 
 static bool is_from_bottom_strand(const char *record) {
     const uint8_t *tag = record_tag(record, "YD");

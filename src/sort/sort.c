@@ -15,7 +15,7 @@ enum {
     PREFETCHED_RECORDS = 6,
 };
 
-/* One thread's part. */
+/* One thread's working memory. */
 typedef struct {
     Buffer last_record; /* of a call to sort_add, with slack */
     BlockReader reader;

@@ -55,6 +55,13 @@ static size_t paired_bytes(const Layout *layout) {
     return layout->qualities / 4 * 2;
 }
 
+/* A squeezed record is, in order:
+ *
+ *   the size of the front, in a byte
+ *   the word's changes, the front's changes, and what lies past MODEL_FRONT as it is
+ *   a byte that says whether the bases are halved, and then the bases
+ *   the usual quality, and the qualities' changes from it
+ *   the tags before the last MODEL_BACK bytes as they are, and the changes of those bytes */
 char *squeeze(const Model *model, uint64_t word, const char *record, char *out) {
     Layout layout = layout_of(record);
     size_t front = at_most(layout.front, MODEL_FRONT), back = at_most(layout.tags, MODEL_BACK);

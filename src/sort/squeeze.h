@@ -14,9 +14,9 @@ enum {
 };
 
 typedef struct {
-    char word[sizeof(uint64_t)];
-    char front[MODEL_FRONT]; /* the head, the name and the CIGAR */
-    char back[MODEL_BACK];   /* the end of the tags, as the first ones vary more in length */
+    char word[sizeof(uint64_t)]; /* what a pile keeps before a record: its serial number */
+    char front[MODEL_FRONT];     /* the head, the name and the CIGAR */
+    char back[MODEL_BACK];       /* the end of the tags, as the first ones vary more in length */
 } Model;
 
 void model_init(Model *model, uint64_t word, const char *record);

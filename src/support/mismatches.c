@@ -3,12 +3,12 @@
 #include "avx2.h"
 #include "core/conversion.h"
 
-enum { WORD_BASES = 64 };
+enum { PLANE_BASES = 64 }; /* in a BaseWord */
 
 /* The letters of A, C, G and T have the base's high bit in their bit 2, and its low bit in bit 1 xor bit 2. */
 static BaseWord pack_plainly(const char *letters, int count) {
     BaseWord word = {0};
-    for (int i = 0; i < min_int(count, WORD_BASES); i++) {
+    for (int i = 0; i < min_int(count, PLANE_BASES); i++) {
         uint64_t letter = (uint8_t)letters[i], low = (letter >> 1 ^ letter >> 2) & 1, high = letter >> 2 & 1;
         word.low |= low << i;
         word.high |= high << i;
@@ -22,11 +22,11 @@ typedef BaseWord Packer(const char *letters, int count);
 static inline __attribute__((always_inline)) void compare(Packer *pack, const BaseWord *words, int64_t position,
                                                           bool reverse, const char *letters, int count,
                                                           Mismatches *found) {
-    const uint64_t last_bit = UINT64_C(1) << (WORD_BASES - 1);
+    const uint64_t last_bit = UINT64_C(1) << (PLANE_BASES - 1);
     uint16_t *next = found->offsets;
-    for (int done = 0; done < count; done += WORD_BASES) {
+    for (int done = 0; done < count; done += PLANE_BASES) {
         BaseWord read = pack(letters + done, count - done);
-        BaseWord bases = bases_from(words, reverse ? position + count - done - WORD_BASES : position + done);
+        BaseWord bases = bases_from(words, reverse ? position + count - done - PLANE_BASES : position + done);
         if (reverse)
             bases = (BaseWord){~reverse_bits(bases.low), ~reverse_bits(bases.high), reverse_bits(bases.ambiguous)};
         uint64_t differs = differing_bases(read, bases) & low_bits(count - done);
@@ -47,7 +47,7 @@ AVX2_CODE static inline BaseWord pack_with_avx2(const char *letters, int count) 
     static const char by_low_bits[16] = {['A' & 15] = 'A', ['C' & 15] = 'C', ['G' & 15] = 'G', ['T' & 15] = 'T'};
     uint64_t ones = 0, twos = 0, known = 0;
 #pragma GCC unroll 2
-    for (int at = 0; at < WORD_BASES; at += AVX2_BYTES) {
+    for (int at = 0; at < PLANE_BASES; at += AVX2_BYTES) {
         __m256i some = load_vector(letters + at);
         ones |= (uint64_t)top_bits(_mm256_slli_epi16(some, 6)) << at;
         twos |= (uint64_t)top_bits(_mm256_slli_epi16(some, 5)) << at;

@@ -1,4 +1,4 @@
-/* What the engine's tests share: a made-up genome, reads cut from it, and a Run on any device. */
+/* What the engine's tests share: a made-up genome, reads cut from it, and a JobRun on any device. */
 #pragma once
 #define Stretch StretchKind /* core/read.h has a Stretch too */
 #include "index_fixture.h"
@@ -6,8 +6,8 @@
 
 #include "card.h"
 #include "cpu/cpu_device.h"
+#include "engine/job_run.h"
 #include "engine/qgroups.h"
-#include "engine/run.h"
 
 enum { BENCH_BYTES = 256 << 20, MOST_READS = 128 };
 
@@ -36,7 +36,7 @@ typedef struct {
     CpuDevice cpu;
     GpuIndex uploaded;
     Counts counts;
-    Run run;
+    JobRun run;
     Job *job;
 } Bench;
 
@@ -208,7 +208,7 @@ static inline void bench_advance(Bench *bench) {
     Error error;
     assert_int_equal(run_advance(&bench->run, &error), RUN_QUEUED);
     bench_wait(bench);
-    assert_int_equal(bench->run.tally.splits, 0);
+    assert_int_equal(bench->run.profile.splits, 0);
 }
 
 /* Starts a job of single reads, and takes its first step, which packs them. */
@@ -239,7 +239,7 @@ static inline void bench_set_q(Bench *bench, int q) {
 
 static inline void bench_open(Bench *bench, Device *device, const Reference *reference, const FmIndex *fm) {
     Error error;
-    bench->run = (Run){.device = device, .counts = &bench->counts, .shared = {.reference = *reference, .fm = *fm}};
+    bench->run = (JobRun){.device = device, .counts = &bench->counts, .shared = {.reference = *reference, .fm = *fm}};
     bench->run.arena = (Arena){.memory = device->allocate(device, BENCH_BYTES, &error), .size = BENCH_BYTES};
     assert_ok(bench->run.arena.memory && (bench->job = job_new(false, &error)), error);
 }

@@ -71,7 +71,7 @@ static void take_step(Bench *bench, Step *step) {
 
 /* Does what the stage before a DP round would. */
 static void queue_tasks(Bench *bench, const Problem *problem) {
-    Run *run = &bench->run;
+    JobRun *run = &bench->run;
     Alignment slots[MOST_READS] = {0};
     uint64_t keys[MOST_READS];
     uint32_t count = bench->counts.round.tasks = (uint32_t)problem->count;

@@ -3,7 +3,11 @@
 #include "prefetch.h"
 #include "vector.h"
 
-enum { IN_FLIGHT = 64, LOOK_AHEAD = 8 };
+enum {
+    IN_FLIGHT = 64,               /* searches; a step of each of the others outlasts a miss in the cache */
+    HITS_IN_STEP = 4 * IN_FLIGHT, /* a walk is short, so more are needed; each is numbered in a byte */
+    LOOK_AHEAD = 8,               /* candidates */
+};
 
 static void prefetch_rows(const Work *work, Interval rows) {
     prefetch(&work->fm.blocks[rows.begin >> BLOCK_SHIFT]);
@@ -59,9 +63,9 @@ __attribute__((flatten)) static void search_seeds_together(const Work *work, uin
 /* Walks a run of hits in step. `walking` lists those that haven't reached a sampled row. */
 static void locate_run(const Work *work, uint64_t *hits, int count) {
     const FmIndex *fm = &work->fm;
-    uint64_t rows[4 * IN_FLIGHT];
-    uint32_t slots[4 * IN_FLIGHT];
-    uint8_t steps[4 * IN_FLIGHT], located[4 * IN_FLIGHT], walking[4 * IN_FLIGHT];
+    uint64_t rows[HITS_IN_STEP];
+    uint32_t slots[HITS_IN_STEP];
+    uint8_t steps[HITS_IN_STEP], located[HITS_IN_STEP], walking[HITS_IN_STEP];
     int total = 0;
     for (int i = 0; i < count; i++) {
         if (is_carried_slot(&work->round, hit_slot(hits[i]))) {
@@ -98,8 +102,8 @@ static void locate_run(const Work *work, uint64_t *hits, int count) {
 }
 
 __attribute__((flatten)) static void locate_hits_together(const Work *work, uint32_t first, uint32_t end) {
-    for (; first < end; first += 4 * IN_FLIGHT)
-        locate_run(work, work->round.hits + first, (int)min_int64(4 * (int64_t)IN_FLIGHT, end - first));
+    for (; first < end; first += HITS_IN_STEP)
+        locate_run(work, work->round.hits + first, (int)min_int64(HITS_IN_STEP, end - first));
 }
 
 __attribute__((flatten)) static void score_candidates_ahead(const Work *work, uint32_t first, uint32_t end) {

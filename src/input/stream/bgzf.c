@@ -14,7 +14,7 @@ typedef struct {
     Inflater inflater;
     InflaterOutput output;
     uint8_t meanings[MEANINGS];
-} Job;
+} MembersJob;
 
 static size_t text_size(const uint8_t *member, size_t size) {
     return load_little_endian_32(member + size - 4);
@@ -37,7 +37,7 @@ static bool peek_member(Source *source, size_t *size, Error *error) {
 }
 
 static bool claim_members(Decoding *decoding, void *argument, Error *error) {
-    Job *job = argument;
+    MembersJob *job = argument;
     State *state = decoding->state;
     Source *source = decoding->source;
     if (!block_queue_reserve(decoding->queue, &job->block, 1, error))
@@ -63,7 +63,7 @@ static bool claim_members(Decoding *decoding, void *argument, Error *error) {
     return true;
 }
 
-static bool inflate_member(Job *job, const uint8_t *member, uint8_t *text, const char *name, Error *error) {
+static bool inflate_member(MembersJob *job, const uint8_t *member, uint8_t *text, const char *name, Error *error) {
     size_t size = bgzf_block_size(member), length = text_size(member, size);
     Inflater *inflater = &job->inflater;
     InflaterOutput *output = &job->output;
@@ -83,7 +83,7 @@ static bool inflate_member(Job *job, const uint8_t *member, uint8_t *text, const
 }
 
 static bool inflate_members(const Decoding *decoding, void *argument, Error *error) {
-    Job *job = argument;
+    MembersJob *job = argument;
     if (!job->output.symbols) {
         meanings_init(job->meanings);
         if (!inflater_output_init(&job->output, 2 * BGZF_MAX_BYTES, error))
@@ -101,14 +101,14 @@ static bool inflate_members(const Decoding *decoding, void *argument, Error *err
 }
 
 static void free_job(void *argument) {
-    Job *job = argument;
+    MembersJob *job = argument;
     buffer_free(&job->members);
     inflater_output_free(&job->output);
 }
 
 const Decoder BGZF_DECODER = {.max_threads = MAX_DECODER_THREADS,
                               .state_size = sizeof(State),
-                              .job_size = sizeof(Job),
+                              .job_size = sizeof(MembersJob),
                               .claim = claim_members,
                               .decode = inflate_members,
                               .free_job = free_job};

@@ -58,7 +58,7 @@ typedef struct {
     Block *blocks[MAX_GUESSED_BLOCKS];
     uint8_t meanings[MEANINGS];
     Buffer stretches;
-} Job;
+} PieceJob;
 
 static void wait_for_turn(Turn *turn, uint64_t piece) {
     pthread_mutex_lock(&turn->lock);
@@ -80,7 +80,7 @@ static void start_state(State *state) {
 }
 
 static bool claim_piece(Decoding *decoding, void *argument, Error *error) {
-    Job *job = argument;
+    PieceJob *job = argument;
     State *state = decoding->state;
     Source *source = decoding->source;
     if (!source_read(source, job->bytes, PIECE_BYTES, &job->size, error) ||
@@ -97,7 +97,7 @@ static bool claim_piece(Decoding *decoding, void *argument, Error *error) {
     return true;
 }
 
-static bool run(Inflater *inflater, const Job *job, size_t goal, InflaterOutput *output, InflaterStop *stop,
+static bool run(Inflater *inflater, const PieceJob *job, size_t goal, InflaterOutput *output, InflaterStop *stop,
                 Error *error) {
     output->count = output->member_ends.size = 0;
     return inflater_run(inflater, job->bytes, job->size, goal, output, stop, error);
@@ -107,7 +107,7 @@ static bool is_fault(InflaterStop stop) {
     return stop == STOPPED_AT_INVALID_DATA || stop == STOPPED_AT_FOREIGN_BYTES;
 }
 
-static bool guess(Job *job, Error *error) {
+static bool guess(PieceJob *job, Error *error) {
     if (!job->guessed.symbols && (!inflater_output_init(&job->guessed, MAX_GUESSED_BLOCKS * BLOCK_BYTES, error) ||
                                   !inflater_output_init(&job->in_turn, BLOCK_BYTES, error)))
         return false;
@@ -133,7 +133,7 @@ static size_t count_blocks(const InflaterOutput *output) {
 }
 
 /* In turn: makes the output the file's next text, and moves the window past it. */
-static bool place(const Decoding *decoding, Job *job, const InflaterOutput *output, Error *error) {
+static bool place(const Decoding *decoding, PieceJob *job, const InflaterOutput *output, Error *error) {
     State *state = decoding->state;
     if (!block_queue_reserve(decoding->queue, job->blocks, count_blocks(output), error))
         return false;
@@ -144,12 +144,12 @@ static bool place(const Decoding *decoding, Job *job, const InflaterOutput *outp
     return true;
 }
 
-static bool add_stretch(Job *job, const uint8_t *text, size_t size, const MemberEnd *end, Error *error) {
+static bool add_stretch(PieceJob *job, const uint8_t *text, size_t size, const MemberEnd *end, Error *error) {
     Stretch stretch = {crc32_gzip_refl(0, text, size), (uint32_t)size, end != NULL, end ? *end : (MemberEnd){0}};
     return buffer_append(&job->stretches, &stretch, sizeof stretch, error);
 }
 
-static bool publish_placed(Job *job, Error *error) {
+static bool publish_placed(PieceJob *job, Error *error) {
     const InflaterOutput *output = job->placed;
     if (!output)
         return true;
@@ -174,7 +174,7 @@ static bool publish_placed(Job *job, Error *error) {
     return true;
 }
 
-static bool adopt_guess(const Decoding *decoding, Job *job, Error *error) {
+static bool adopt_guess(const Decoding *decoding, PieceJob *job, Error *error) {
     Inflater *inflater = &((State *)decoding->state)->inflater;
     GzipHeader header = inflater->header;
     *inflater = job->guesser;
@@ -185,7 +185,7 @@ static bool adopt_guess(const Decoding *decoding, Job *job, Error *error) {
 }
 
 /* Leaves the piece's last output placed, so that it is resolved after the turn. */
-static bool inflate_in_turn(const Decoding *decoding, Job *job, Error *error) {
+static bool inflate_in_turn(const Decoding *decoding, PieceJob *job, Error *error) {
     Inflater *inflater = &((State *)decoding->state)->inflater;
     const char *name = decoding->source->name;
     InflaterStop stop = STOPPED_AT_INPUT_END;
@@ -202,7 +202,7 @@ static bool inflate_in_turn(const Decoding *decoding, Job *job, Error *error) {
     return !job->is_last || gzip_check_end(&inflater->header, name, error);
 }
 
-static bool check_sums(const Decoding *decoding, const Job *job, Error *error) {
+static bool check_sums(const Decoding *decoding, const PieceJob *job, Error *error) {
     State *state = decoding->state;
     const Stretch *stretches = (const Stretch *)job->stretches.data;
     for (size_t i = 0; i < job->stretches.size / sizeof *stretches; i++) {
@@ -219,7 +219,7 @@ static bool check_sums(const Decoding *decoding, const Job *job, Error *error) {
 
 /* A piece passes both turns whatever happens. It fails the queue first, so that later pieces stop without a word. */
 static bool inflate_piece(const Decoding *decoding, void *argument, Error *error) {
-    Job *job = argument;
+    PieceJob *job = argument;
     State *state = decoding->state;
     job->stretches.size = 0;
     bool ok = guess(job, error);
@@ -241,7 +241,7 @@ static bool inflate_piece(const Decoding *decoding, void *argument, Error *error
 }
 
 static void free_job(void *argument) {
-    Job *job = argument;
+    PieceJob *job = argument;
     inflater_output_free(&job->guessed);
     inflater_output_free(&job->in_turn);
     buffer_free(&job->stretches);
@@ -249,7 +249,7 @@ static void free_job(void *argument) {
 
 const Decoder PARALLEL_GZIP_DECODER = {.max_threads = MAX_DECODER_THREADS,
                                        .state_size = sizeof(State),
-                                       .job_size = sizeof(Job),
+                                       .job_size = sizeof(PieceJob),
                                        .claim = claim_piece,
                                        .decode = inflate_piece,
                                        .free_job = free_job};

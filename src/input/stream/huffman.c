@@ -19,7 +19,7 @@ static uint32_t literal_meaning(unsigned symbol) {
     if (symbol == END_SYMBOL || symbol >= USED_LITERAL_SYMBOLS)
         return symbol == END_SYMBOL ? ENTRY_END : ENTRY_INVALID;
     if (symbol == USED_LITERAL_SYMBOLS - 1)
-        return 258 << 16;
+        return MAX_MATCH_LENGTH << 16;
     unsigned step = symbol - END_SYMBOL - 1, extra = step < 8 ? 0 : step / 4 - 1;
     return (3 + (step < 8 ? step : (4 + step % 4) << extra)) << 16 | extra;
 }
@@ -158,6 +158,7 @@ void huffman_fixed_tables(HuffmanTables *tables) {
     build_tables(tables, widths, LITERAL_SYMBOLS, DISTANCE_SYMBOLS);
 }
 
+/* Symbols below 16 are widths. 16 repeats the last width, and 17 and 18 are a short and a long run of zeros. */
 static bool read_widths(const uint32_t *table, const uint8_t *bytes, size_t *bit, uint8_t *widths, unsigned total) {
     unsigned count = 0;
     while (count < total) {

@@ -8,8 +8,8 @@ _Static_assert((int)MAX_CODES_HEADER_BYTES + 16 <= (int)INFLATER_INPUT_SLACK, "a
 
 enum {
     COPY_SYMBOLS = MAX_SHORTCUT_LENGTH,
-    OUTPUT_SLACK =
-        258 + 3 * COPY_SYMBOLS, /* a shortcut may start at the last free symbol, and the longest match follow */
+    /* A shortcut may start at the last free symbol, and the longest match follow. */
+    OUTPUT_SLACK = MAX_MATCH_LENGTH + 3 * COPY_SYMBOLS,
 };
 
 bool inflater_output_init(InflaterOutput *output, size_t most, Error *error) {

@@ -4,7 +4,12 @@
 #include "inflater.h"
 #include "prefetch.h"
 
-enum { GROUP = 16, STRETCH = 64 * GROUP, PREFETCH_SYMBOLS = 2 * STRETCH }; /* in symbols */
+/* In symbols. */
+enum {
+    GROUP = 16,           /* a vector's worth */
+    STRETCH = 64 * GROUP, /* a word has a bit for each of its groups */
+    PREFETCH_SYMBOLS = 2 * STRETCH,
+};
 
 void meanings_init(uint8_t meanings[MEANINGS]) {
     for (int byte = 0; byte < FIRST_MARKER; byte++)

@@ -12,9 +12,7 @@
 #include "gzip_member.h"
 #include "unaligned.h"
 
-enum {
-    MIN_PARALLEL_GZIP_THREADS = 3, /* two would spend much of their gain on the extra work */
-};
+enum { MIN_PARALLEL_GZIP_THREADS = 3 }; /* two would spend much of their gain on the extra work */
 
 struct Stream {
     Source *source;

@@ -1,5 +1,4 @@
-/* Where blocks wait: in memory while it lasts, then in a file that has no name and so can't be left behind.
- */
+/* Where blocks wait: in memory while it lasts, then in a file that has no name and so can't be left behind. */
 #pragma once
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "store.h"
+#include "shelf.h"
 
 #include <errno.h>
 #include <fcntl.h>

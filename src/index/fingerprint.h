@@ -3,7 +3,7 @@
 #include "index/file.h"
 
 /* Sets the header's `fasta_bytes` and `fasta_checksum`. */
-MUST_CHECK bool source_record(IndexHeader *header, const char *fasta_path, int threads, Error *error);
+MUST_CHECK bool fingerprint_record(IndexHeader *header, const char *fasta_path, int threads, Error *error);
 
 /* Fails only when a FASTA is there, and its bytes have changed. */
-MUST_CHECK bool source_check(const IndexFile *file, int threads, Error *error);
+MUST_CHECK bool fingerprint_check(const IndexFile *file, int threads, Error *error);

@@ -1,4 +1,4 @@
-#include "run.h"
+#include "job_run.h"
 
 #include <inttypes.h>
 
@@ -19,7 +19,7 @@ static Step *const WHOLE_RUN_WITH_TRIALS[] = {load_reads, TRIAL_STEPS, SEEDING_S
 static Step *const SEEDING_RUN_WITH_TRIALS[] = {load_reads, TRIAL_STEPS, SEEDING_STEPS, export_candidates, NULL};
 static Step *const SEEDED_RUN[] = {load_reads, import_candidates, ALIGNING_STEPS, NULL};
 
-static void start_part(Run *run) {
+static void start_part(JobRun *run) {
     uint32_t left = run->job->read_count - run->first_read;
     run->work = run->shared;
     run->work.paired = run->job->paired;
@@ -31,7 +31,7 @@ static void start_part(Run *run) {
     *run->counts = (Counts){0};
 }
 
-void run_begin(Run *run, Job *job, bool seed_only) {
+void run_begin(JobRun *run, Job *job, bool seed_only) {
     run->job = job;
     bool trials = run->shared.settings.bisulfite == BISULFITE_NON_DIRECTIONAL;
     if (seed_only)
@@ -45,18 +45,18 @@ void run_begin(Run *run, Job *job, bool seed_only) {
 }
 
 /* Returns false when the part can't be halved. Either way it starts again. */
-static bool split_part(Run *run) {
+static bool split_part(JobRun *run) {
     uint32_t mates = run->job->paired ? 2 : 1, fragments = run->work.read_count / mates;
     run->part_reads = (fragments + 1) / 2 * mates;
-    run->tally.splits++;
+    run->profile.splits++;
     start_part(run);
     return fragments > 1;
 }
 
-RunStatus run_advance(Run *run, Error *error) {
+RunStatus run_advance(JobRun *run, Error *error) {
     if (!*run->next_step) {
         run->first_read += run->work.read_count;
-        run->tally.reads += run->work.read_count;
+        run->profile.reads += run->work.read_count;
         start_part(run);
     }
     if (run->work.read_count == 0)
@@ -68,12 +68,12 @@ RunStatus run_advance(Run *run, Error *error) {
     return RUN_QUEUED;
 }
 
-void run_stage(Run *run, Stage stage, uint32_t count) {
+void run_stage(JobRun *run, Stage stage, uint32_t count) {
     if (count > 0)
         run->device->run(run->device, stage, &run->work, count);
 }
 
-bool run_scan(Run *run, uint32_t *values, uint32_t count) {
+bool run_scan(JobRun *run, uint32_t *values, uint32_t count) {
     Device *device = run->device;
     void *scratch = arena_borrow(&run->arena, device->scratch_bytes(count + 1));
     if (!scratch)
@@ -83,7 +83,7 @@ bool run_scan(Run *run, uint32_t *values, uint32_t count) {
     return true;
 }
 
-uint64_t *run_sort(Run *run, const uint64_t *keys, uint32_t count, int first_bit, int end_bit) {
+uint64_t *run_sort(JobRun *run, const uint64_t *keys, uint32_t count, int first_bit, int end_bit) {
     uint64_t *sorted;
     TAKE_BRIEF(&run->arena, sorted, count);
     void *scratch = arena_borrow(&run->arena, run->device->scratch_bytes(count));
@@ -94,13 +94,13 @@ uint64_t *run_sort(Run *run, const uint64_t *keys, uint32_t count, int first_bit
     return sorted;
 }
 
-void tally_log(const Tally *tally) {
-    double reads = tally->reads ? (double)tally->reads : 1;
+void profile_log(const Profile *profile) {
+    double reads = profile->reads ? (double)profile->reads : 1;
     log_info("a read: %.3f seeded again, %.1f hits, %.1f candidates, %.2f alignments, %.3f rescue windows, %.3f DPs, "
              "%.3f traced; batches split %" PRIu64 " times",
-             (double)tally->hard_reads / reads, (double)tally->hits / reads, (double)tally->candidates / reads,
-             (double)tally->alignments / reads, (double)tally->windows / reads, (double)tally->tasks / reads,
-             (double)tally->traced / reads, tally->splits);
-    log_info("DP cells: %.3f G for scores, %.3f G for matrices", (double)tally->cells[0] / 1e9,
-             (double)tally->cells[1] / 1e9);
+             (double)profile->hard_reads / reads, (double)profile->hits / reads, (double)profile->candidates / reads,
+             (double)profile->alignments / reads, (double)profile->windows / reads, (double)profile->tasks / reads,
+             (double)profile->traced / reads, profile->splits);
+    log_info("DP cells: %.3f G for scores, %.3f G for matrices", (double)profile->cells[0] / 1e9,
+             (double)profile->cells[1] / 1e9);
 }

@@ -11,14 +11,14 @@
 typedef struct {
     uint64_t reads, hard_reads, hits, candidates, alignments, windows, tasks, traced, splits;
     uint64_t cells[2]; /* of DP: without and with a matrix */
-} Tally;
+} Profile;
 
-typedef struct Run Run;
+typedef struct JobRun JobRun;
 
 /* False when the arena is too small, or when `run->error` has been set. */
-typedef bool Step(Run *run);
+typedef bool Step(JobRun *run);
 
-struct Run {
+struct JobRun {
     /* The owner sets these once. */
     Device *device;
     Arena arena;
@@ -33,28 +33,28 @@ struct Run {
     uint32_t candidate_count;
     Error *error;
     bool failed;
-    Tally tally;
+    Profile profile;
 };
 
 typedef enum { RUN_QUEUED, RUN_DONE, RUN_TOO_BIG, RUN_FAILED } RunStatus;
 
 /* Aligns the job, from its candidates when it has been seeded. With `seed_only`, leaves those in the job instead. */
-void run_begin(Run *run, Job *job, bool seed_only);
+void run_begin(JobRun *run, Job *job, bool seed_only);
 
 /* Queues the next step; the device must be idle. RUN_TOO_BIG: one read or pair doesn't fit the arena. The run can go on
  * after that with a larger one. */
-MUST_CHECK RunStatus run_advance(Run *run, Error *error);
+MUST_CHECK RunStatus run_advance(JobRun *run, Error *error);
 
-void tally_log(const Tally *tally);
+void profile_log(const Profile *profile);
 
 /* For the steps. */
-void run_stage(Run *run, Stage stage, uint32_t count);
+void run_stage(JobRun *run, Stage stage, uint32_t count);
 
 /* Scans `count` values, and brings the total to `counts->scanned`. */
-MUST_CHECK bool run_scan(Run *run, uint32_t *values, uint32_t count);
+MUST_CHECK bool run_scan(JobRun *run, uint32_t *values, uint32_t count);
 
 /* Returns a brief sorted copy, or NULL. */
-MUST_CHECK uint64_t *run_sort(Run *run, const uint64_t *keys, uint32_t count, int first_bit, int end_bit);
+MUST_CHECK uint64_t *run_sort(JobRun *run, const uint64_t *keys, uint32_t count, int first_bit, int end_bit);
 
 /* seed_steps.c */
 Step load_reads, search_seeds, locate_seeds, score_candidates, search_seeds_again, export_candidates, import_candidates;
@@ -67,4 +67,4 @@ Step shortlist_candidates, adopt_alignments, plan_rescues, rescue_mates, report_
 Step score_tasks, trace_tasks;
 
 /* Empties the task list, and makes room for `capacity` tasks. */
-MUST_CHECK bool open_tasks(Run *run, uint32_t capacity);
+MUST_CHECK bool open_tasks(JobRun *run, uint32_t capacity);

@@ -1,8 +1,9 @@
 /* The counts of duplicates, and Picard's file of them. */
+#include "duplicates.h"
+
 #include <inttypes.h>
 #include <math.h>
 
-#include "duplicates.h"
 #include "version.h"
 
 enum { BISECTIONS = 64, MAX_COVERAGE_MULTIPLE = 100 };

@@ -1,4 +1,4 @@
-#include "source.h"
+#include "fingerprint.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,31 +20,31 @@ typedef struct {
     int descriptor;
     char *buffers; /* a chunk for each thread */
     uint32_t *checksums;
-} Source;
+} Summing;
 
 static bool sum_chunk(void *context, size_t chunk, int thread, Error *error) {
-    const Source *source = context;
-    char *bytes = source->buffers + (size_t)thread * CHUNK_BYTES;
-    ssize_t count = read_at(source->descriptor, bytes, CHUNK_BYTES, (uint64_t)chunk * CHUNK_BYTES);
+    const Summing *summing = context;
+    char *bytes = summing->buffers + (size_t)thread * CHUNK_BYTES;
+    ssize_t count = read_at(summing->descriptor, bytes, CHUNK_BYTES, (uint64_t)chunk * CHUNK_BYTES);
     if (count < 0)
-        return FAIL(error, "can't read %s: %s", source->path, strerror(errno));
-    source->checksums[chunk] = libdeflate_crc32(0, bytes, (size_t)count);
+        return FAIL(error, "can't read %s: %s", summing->path, strerror(errno));
+    summing->checksums[chunk] = libdeflate_crc32(0, bytes, (size_t)count);
     return true;
 }
 
 static bool sum_file(const char *path, uint64_t size, int threads, uint32_t *checksum, Error *error) {
-    Source source = {.path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
-    if (source.descriptor < 0)
+    Summing summing = {.path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
+    if (summing.descriptor < 0)
         return FAIL(error, "can't open %s: %s", path, strerror(errno));
     size_t chunks = (size + CHUNK_BYTES - 1) / CHUNK_BYTES;
-    source.buffers = allocate_zeroed((size_t)threads, CHUNK_BYTES, error);
-    source.checksums = allocate_zeroed(chunks, sizeof *source.checksums, error);
-    bool ok = source.buffers && source.checksums && parallel_for(threads, chunks, sum_chunk, &source, error);
+    summing.buffers = allocate_zeroed((size_t)threads, CHUNK_BYTES, error);
+    summing.checksums = allocate_zeroed(chunks, sizeof *summing.checksums, error);
+    bool ok = summing.buffers && summing.checksums && parallel_for(threads, chunks, sum_chunk, &summing, error);
     if (ok)
-        *checksum = libdeflate_crc32(0, source.checksums, chunks * sizeof *source.checksums);
-    free(source.buffers);
-    free(source.checksums);
-    (void)close(source.descriptor);
+        *checksum = libdeflate_crc32(0, summing.checksums, chunks * sizeof *summing.checksums);
+    free(summing.buffers);
+    free(summing.checksums);
+    (void)close(summing.descriptor);
     return ok;
 }
 
@@ -52,7 +52,7 @@ static bool is_readable_file(const char *path, struct stat *status) {
     return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, R_OK) == 0;
 }
 
-bool source_record(IndexHeader *header, const char *fasta_path, int threads, Error *error) {
+bool fingerprint_record(IndexHeader *header, const char *fasta_path, int threads, Error *error) {
     struct stat status;
     if (strcmp(fasta_path, "-") == 0 || !is_readable_file(fasta_path, &status))
         return true;
@@ -78,7 +78,7 @@ static bool check_fasta(const IndexFile *file, const char *fasta_path, int threa
     return index_file_refuse(file->path, "is out of date: its FASTA file has changed since it was indexed", error);
 }
 
-bool source_check(const IndexFile *file, int threads, Error *error) {
+bool fingerprint_check(const IndexFile *file, int threads, Error *error) {
     size_t stem = stem_length(file->path);
     if (file->header.fasta_bytes == 0 || file->path[stem] == '\0')
         return true;
