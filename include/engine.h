@@ -9,6 +9,7 @@
 #include "core/settings.h"
 #include "index.h"
 #include "reads.h"
+#include "vector_set.h"
 
 /* bwa mem's defaults. */
 Settings settings_default(void);
@@ -37,7 +38,7 @@ InsertModel insert_model_from_bounds(int min, int max, Orientation orientation);
 /* Switches for tests and measurements. None changes a record. Zeroed, the engine chooses. */
 typedef struct {
     enum { TRACEBACK_AUTO, TRACEBACK_ALL, TRACEBACK_WINNERS } traceback;
-    enum { VECTORS_AUTO, VECTORS_PORTABLE, VECTORS_AVX2, VECTORS_AVX512 } vectors;
+    VectorSet vectors;
     bool no_qgroups;
     size_t work_bytes; /* the memory of one batch in flight; a batch that needs more is split */
     bool profile;      /* time each kernel, with one batch in flight; gpu_report logs the table */
@@ -55,8 +56,7 @@ MUST_CHECK bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel 
 /* The job's, until it is prepared again. */
 BatchResults job_results(const Job *job);
 
-/* The name of one of EngineOptions' instruction sets, or NULL when this CPU lacks it. */
-const char *cpu_usable_vectors(int vectors);
+bool cpu_has_vectors(VectorSet set);
 
 /* What CPU workers share. Needs index_load_fm, and borrows the index. */
 typedef struct Cpu Cpu;

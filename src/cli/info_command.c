@@ -26,9 +26,9 @@ static void print_build(void) {
         (void)printf(" %d.%d", code.architectures[i] / 100, code.architectures[i] % 100 / 10);
     (void)fputs("\nvector sets on this CPU:", stdout);
     const char *choice = OPTIONS[OPTION_VECTORS].value;
-    for (int vectors = VECTORS_PORTABLE; vectors <= VECTORS_AVX512; vectors++) {
+    for (VectorSet vectors = VECTORS_PORTABLE; vectors <= VECTORS_AVX512; vectors++) {
         choice += strcspn(choice, "|") + 1;
-        if (cpu_usable_vectors(vectors))
+        if (cpu_has_vectors(vectors))
             (void)printf(" %.*s", (int)strcspn(choice, "|"), choice);
     }
     (void)putchar('\n');

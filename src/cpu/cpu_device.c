@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "avx2.h"
+#include "buffer.h"
 #include "parallel.h"
 
 enum {
@@ -13,7 +14,7 @@ enum {
 
 extern const VectorCode vector_code_portable, vector_code_avx2, vector_code_avx512;
 
-const VectorCode *vector_code_choose(const EngineOptions *options, Error *error) {
+const VectorCode *vector_code_for(VectorSet wanted) {
     const VectorCode *usable[] = {[VECTORS_PORTABLE] = &vector_code_portable, [VECTORS_AVX512] = NULL};
 #ifdef __x86_64__
     if (cpu_has_avx2())
@@ -24,9 +25,7 @@ const VectorCode *vector_code_choose(const EngineOptions *options, Error *error)
     for (int set = VECTORS_PORTABLE; set <= VECTORS_AVX512; set++)
         if (usable[set])
             usable[VECTORS_AUTO] = usable[set];
-    if (!usable[options->vectors])
-        error_set(error, "this CPU lacks the instructions that --vectors asks for; leave the option out");
-    return usable[options->vectors];
+    return usable[wanted];
 }
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The CPU back end: each worker runs whole jobs on a device of its own. */
 #include <stdlib.h>
 
-#include "../cpu/cpu_device.h"
+#include "cpu_device.h"
 #include "job_run.h"
 #include "qgroups.h"
 
@@ -23,14 +23,14 @@ struct CpuWorker {
     JobRun run;
 };
 
-const char *cpu_usable_vectors(int vectors) {
-    Error unused;
-    const VectorCode *code = vector_code_choose(&(EngineOptions){.vectors = vectors}, &unused);
-    return code ? code->name : NULL;
+bool cpu_has_vectors(VectorSet set) {
+    return vector_code_for(set) != NULL;
 }
 
 Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions *options, int threads, Error *error) {
-    const VectorCode *code = vector_code_choose(options, error);
+    const VectorCode *code = vector_code_for(options->vectors);
+    if (!code)
+        error_set(error, "this CPU lacks the instructions that --vectors asks for; leave the option out");
     Cpu *cpu = code ? allocate_zeroed(1, sizeof *cpu, error) : NULL;
     if (!cpu)
         return NULL;

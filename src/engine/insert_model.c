@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "core/insert.h"
+#include "core/tuning.h"
 
 enum {
     TRUSTED_MAPQ = 20,

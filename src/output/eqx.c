@@ -1,6 +1,5 @@
 #include "eqx.h"
 
-#include "put.h"
 #include "sequence.h"
 
 static uint32_t *put_stretch(uint32_t *out, const Index *index, int64_t position, const char *letters, int count) {

@@ -3,7 +3,6 @@
 #include <isa-l/crc.h>
 #include <stdlib.h>
 
-#include "core/portable.h"
 #include "parallel.h"
 #include "prefetch.h"
 

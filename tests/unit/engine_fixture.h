@@ -5,7 +5,7 @@
 #undef Stretch
 
 #include "card.h"
-#include "cpu/cpu_device.h"
+#include "cpu_device.h"
 #include "engine/job_run.h"
 #include "engine/qgroups.h"
 
@@ -252,8 +252,7 @@ static inline void bench_close(Bench *bench) {
 
 /* False when the CPU lacks the instructions. */
 static inline bool bench_open_cpu(Bench *bench, const TestGenome *genome, int vectors) {
-    Error error;
-    const VectorCode *code = vector_code_choose(&(EngineOptions){.vectors = vectors}, &error);
+    const VectorCode *code = vector_code_for((VectorSet)vectors);
     if (!code)
         return false;
     *bench = (Bench){.genome = genome, .name = code->name, .cpu = cpu_device(code, 1)};

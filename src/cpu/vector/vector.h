@@ -1,6 +1,6 @@
 /* The files of this folder are compiled once for each instruction set, which VECTOR_SET names. */
 #pragma once
-#include "../cpu_device.h"
+#include "cpu_device.h"
 
 #ifdef __SSE2__
 #include <immintrin.h>

@@ -1,7 +1,7 @@
 /* The CPU as a Device: every call does its work before it returns. */
 #pragma once
 #include "device.h"
-#include "engine.h"
+#include "vector_set.h"
 
 /* The inner loops, compiled for one instruction set. */
 typedef struct {
@@ -11,8 +11,8 @@ typedef struct {
     void (*fill_grid)(const Work *work);
 } VectorCode;
 
-/* The widest that this CPU has, or the one that the options force. NULL when it lacks that. */
-MUST_CHECK const VectorCode *vector_code_choose(const EngineOptions *options, Error *error);
+/* VECTORS_AUTO is the widest that this CPU has. NULL when it lacks the set. */
+const VectorCode *vector_code_for(VectorSet wanted);
 
 typedef struct {
     Device device;
