@@ -21,9 +21,6 @@ typedef struct {
     int operand_count;
 } Arguments;
 
-/* The error suggests what may have been meant. */
-MUST_CHECK bool find_command(const char *word, CommandId *command, Error *error);
-
 /* `words[0]` is the command's name. May reorder `words`. With --help, operands aren't checked. */
 MUST_CHECK bool arguments_parse(int count, char **words, Arguments *arguments, Error *error);
 

@@ -11,6 +11,7 @@
 #include "engine.h"
 #include "help.h"
 #include "log.h"
+#include "lookup.h"
 #include "version.h"
 
 static ExitStatus finish_printing(Error *error) {

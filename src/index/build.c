@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "buckets.h"
 #include "cover_ranks.h"
 #include "fingerprint.h"
 #include "fm_writer.h"

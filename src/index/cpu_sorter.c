@@ -2,8 +2,10 @@
 #include <stdlib.h>
 
 #include "bucket_sort.h"
+#include "buckets.h"
+#include "buffer.h"
+#include "pages.h"
 #include "parallel.h"
-#include "text.h"
 
 enum {
     /* Each range costs a pass over the text, and 8 bytes a row: an eighth of the rows takes a byte a suffix. */
