@@ -26,7 +26,7 @@ def run_program(program):
     return subprocess.run([PROGRAMS / program], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
 
 
-@pytest.mark.parametrize("program, case", cases())
+@pytest.mark.parametrize("program, case", list(cases()))
 def test_unit(program, case):
     result = run_program(program)
     verdicts = set(re.findall(rf"\[ +(OK|FAILED|SKIPPED) +\] {case}$", result.stdout, re.MULTILINE))
