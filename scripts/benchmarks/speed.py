@@ -88,7 +88,7 @@ def time_job(setting: Setting, program: Program, genome: Genome, reads: Reads, r
         load_into_page_cache(*job.files)
         return job
 
-    def timed(job: Reads) -> tuple[commands.Cost, int]:
+    def run_once(job: Reads) -> tuple[commands.Cost, int]:
         if not row.output:
             return commands.run(program.align(genome, job)), 0
         try:
@@ -96,11 +96,13 @@ def time_job(setting: Setting, program: Program, genome: Genome, reads: Reads, r
         finally:
             output.unlink(missing_ok=True)
 
+    def median_run(job: Reads) -> tuple[commands.Cost, int]:
+        return sorted(run_once(job) for _ in range(setting.repeats))[setting.repeats // 2]
+
     load_into_page_cache(*(list(program.index(genome).glob("files/*")) or [genome.fasta]))
-    start_up, _ = timed(prepared(data.head(setting, reads, 1), 1))
+    start_up, _ = median_run(prepared(data.head(setting, reads, 1), 1))
     reads = prepared(reads, row.copies)
-    runs = sorted(timed(reads) for _ in range(setting.repeats))
-    return Timing(reads.size, start_up.seconds, *runs[len(runs) // 2])
+    return Timing(reads.size, start_up.seconds, *median_run(reads))
 
 
 def add_row(table: Table, row: Row, program: Program, timing: Timing, peers: dict[str, Timing]) -> None:
