@@ -37,9 +37,10 @@ ROWS = [
     Row("no-qgroups", options="--no-qgroups"),
     Row("small-card", options="--gpu-memory 14G", needs_card=True),
     Row("seeding-cpu", options="--seeding cpu", needs_card=True, on_cpu=True),
-    Row("cpu", options="--device cpu", on_cpu=True),
+    Row("cpu", options="--device cpu", peers=True, on_cpu=True),
     Row("cpu-no-qgroups", options="--device cpu --no-qgroups", needs_card=True, on_cpu=True),
-    Row("one-thread", options="--device cpu", on_cpu=True, one_thread=True),
+    # Inferring the insert size aligns the first pairs twice, which would weigh on so few and flatter the scaling.
+    Row("one-thread", options="--device cpu --insert 1,900", peers=True, on_cpu=True, one_thread=True),
     Row("2x100", "2x100", 0.25, peers=True),
     Row("2x250", "2x250", 0.25, peers=True),
     Row("noisy", "noisy", 0.25, peers=True),
@@ -58,8 +59,9 @@ def library(setting: Setting, genome: Genome, row: Row) -> Reads:
     return data.first_mates(reads) if row.reads == "single" else reads
 
 
-def sample(setting: Setting, reads: Reads, divisor: int = 1) -> Reads:
-    return data.head(setting, reads, max(min(setting.sample_pairs, reads.size) // divisor, 1))
+def sample(setting: Setting, reads: Reads, one_thread: bool = False) -> Reads:
+    size = min(setting.sample_pairs, reads.size) // (setting.threads if one_thread else 1)
+    return data.head(setting, reads, max(size, 1))
 
 
 @functools.cache
@@ -117,22 +119,22 @@ def add_row(table: Table, row: Row, program: Program, timing: Timing, peers: dic
 def run(setting: Setting) -> None:
     genome = data.simulated_genome(setting)
     table = Table(f"Speed on {genome.name}", *COLUMNS)
-    peers: dict[str, dict[str, Timing]] = {}  # by the kind of reads
+    peer_timings: dict[tuple[str, int], dict[str, Timing]] = {}  # by the kind of reads and the threads
     for row in ROWS:
         if not setting.wants(row.name) or (row.needs_card and not setting.card):
             continue
+        for program in setting.programs if row.peers else [setting.ours]:
+            program.index(genome)  # on every thread, whatever this row uses
+        threads = 1 if row.one_thread else setting.threads
+        ours, *peers = (replace(program, threads=threads) for program in setting.programs)
         reads = library(setting, genome, row)
-        if (row.peers or row.name == "cpu") and row.reads not in peers:
-            peers[row.reads] = {}
-            for peer in setting.peer_programs:
-                peers[row.reads][peer.name] = time_job(setting, peer, genome, sample(setting, reads), row)
-                add_row(table, row, peer, peers[row.reads][peer.name], {})
-        ours = replace(setting.ours, threads=1 if row.one_thread else setting.threads).with_options(row.options)
-        setting.ours.index(genome)  # on every thread, whatever this row uses
-        if row.on_cpu:
-            reads = sample(setting, reads, setting.threads if row.one_thread else 1)
-        comparable = peers.get(row.reads, {}) if not row.one_thread else {}
-        add_row(table, row, ours, time_job(setting, ours, genome, reads, row), comparable)
+        timings = peer_timings.setdefault((row.reads, threads), {})
+        for peer in peers if row.peers and not timings else []:
+            timings[peer.name] = time_job(setting, peer, genome, sample(setting, reads, row.one_thread), row)
+            add_row(table, row, peer, timings[peer.name], {})
+        ours = ours.with_options(row.options)
+        reads = sample(setting, reads, row.one_thread) if row.on_cpu else reads
+        add_row(table, row, ours, time_job(setting, ours, genome, reads, row), timings)
 
 
 def records_digest(program: Program, genome: Genome, reads: Reads) -> str:

@@ -44,6 +44,15 @@ def test_index_and_speed(work):
         assert gzip.decompress(packed.read_bytes()) == (work / "data/y5.400.2x150/r2.fq").read_bytes()
 
 
+def test_one_thread_times_the_peers_on_one_too(work):
+    if not shutil.which("bwa"):
+        pytest.skip("bwa is not installed")
+    rows = benchmark(work, "speed", "--peers", "bwa", "--threads", 2, "--rows", "null,cpu,one-thread")
+    assert [(row["Row"], row["Program"].split()[0], row["Threads"], row["Pairs or reads"]) for row in rows] == [
+        ("null", "bwa", "2", "200"), ("null", "aligner", "2", "400"), ("cpu", "aligner", "2", "200"),
+        ("one-thread", "bwa", "1", "100"), ("one-thread", "aligner", "1", "100")]
+
+
 def test_sort_beside_samtools(work):
     if not shutil.which("samtools"):
         pytest.skip("samtools is not installed")
