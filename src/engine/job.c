@@ -44,10 +44,8 @@ bool job_reserve(const Job *job, Pages *array, size_t bytes, Error *error) {
         unpin_memory(array->data);
     if (!pages_reserve(array, bytes + bytes / 8, error)) /* unpinning stalls the card, so growth should be rare */
         return false;
-    if (!job->pinned)
-        return true;
     memset((char *)array->data + kept, 0, array->bytes - kept); /* or the driver would fault it in, under its lock */
-    return pin_memory(array->data, array->bytes, error);
+    return !job->pinned || pin_memory(array->data, array->bytes, error);
 }
 
 /* Writes whole vectors: a read's bytes past its length mean nothing. */
