@@ -66,8 +66,10 @@ const Option OPTIONS[OPTION_COUNT] = {
         "Where seeding runs; auto takes the card when the index fits on it [auto]", NULL},
 
     [OPTION_SAMPLE_SHEET] = {"sample-sheet", 0, NATIVE, "FILE",
-        "Align several lanes in place of the files: a table with the columns read1, read2, ID, and further read group "
-        "fields", "Input"},
+        "Align several lanes in place of the files: a table with a row for each, which names its files and its read "
+        "group. nf-core's and sarek's sheets work as they are", "Input"},
+    [OPTION_SAMPLE] = {"sample", 0, NATIVE, "NAME",
+        "Align only this sample's rows of the sheet", NULL},
     [OPTION_INTERLEAVED] = {"interleaved", 0, PAIR, NULL,
         "One file holds both mates, in turn", NULL},
     [OPTION_PHRED64] = {"phred64", 0, ALIGN, NULL,
@@ -88,6 +90,8 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_UNALIGNED] = {"unaligned", 0, ALIGN, "FILE",
         "Also write unaligned reads, or pairs with an unaligned mate, as FASTQ; in a pair's FILE, % stands for the "
         "mate's number, and without it mates are interleaved", NULL},
+    [OPTION_FORCE] = {"force", 0, WRITE, NULL,
+        "Let an output replace a file that looks like raw reads; the run's own inputs are never replaced", NULL},
     [OPTION_SOFT_CLIP] = {"soft-clip-supplementary", 'Y', ALIGN, NULL,
         "Keep the whole read in supplementary records", NULL},
     [OPTION_SPLIT_AS_SECONDARY] = {"split-as-secondary", 'M', ALIGN, NULL,

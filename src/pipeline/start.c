@@ -53,7 +53,8 @@ static bool open_inputs(Run *run, Error *error) {
         input->options = &options->inputs[run->input_count];
         ReaderOptions reader = input->options->reader;
         reader.threads = threads;
-        input->has_model = (options->output.paired || reader.mixed) && (settings->rescue || settings->pair_mates);
+        bool may_have_pairs = reader.paths[1] || reader.interleaved || reader.mixed;
+        input->has_model = may_have_pairs && (settings->rescue || settings->pair_mates);
         input->reader = reader_open(&reader, error);
         if (!input->reader)
             return false;
