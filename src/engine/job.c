@@ -75,8 +75,13 @@ static uint32_t hash_name(const char *name, int length) {
     return (uint32_t)hash;
 }
 
-static uint32_t padded(uint32_t length) {
-    return (length + READ_ALIGNMENT - 1) / READ_ALIGNMENT * READ_ALIGNMENT;
+static uint32_t padded(int length) {
+    return (uint32_t)(length + READ_ALIGNMENT - 1) / READ_ALIGNMENT * READ_ALIGNMENT;
+}
+
+/* A read past the limit goes through alignment as an empty one, and so comes out unmapped. */
+static int length_to_align(const Read *read) {
+    return read->length > MAX_READ_LENGTH ? 0 : (int)read->length;
 }
 
 bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Error *error) {
@@ -84,8 +89,8 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
     size_t count = batch->count, bytes = 0;
     job->max_length = 1;
     for (size_t i = 0; i < count; i++) {
-        bytes += padded(reads[i].length);
-        job->max_length = max_int(job->max_length, reads[i].length);
+        bytes += padded(length_to_align(&reads[i]));
+        job->max_length = max_int(job->max_length, length_to_align(&reads[i]));
     }
     job->read_count = batch->count;
     job->paired = batch->paired && model;
@@ -105,14 +110,15 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
     for (size_t i = 0; i < count; i++) {
         const Read *read = &reads[i], *ahead = &reads[i + READS_AHEAD < count ? i + READS_AHEAD : i];
         const char *text = read_text(batch, read);
+        int length = length_to_align(read);
         prefetch_bytes(read_text(batch, ahead) + ahead->name,
-                       ahead->name_length + 2 * (size_t)ahead->length + CACHE_LINE);
-        prefetch_bytes((const char *)job->bases.data + offset + READS_AHEAD * (size_t)read->length, read->length);
-        entries[i] = (ReadEntry){offset, hash_name(text + read->name, read->name_length), read->length,
+                       ahead->name_length + 2 * (size_t)length_to_align(ahead) + CACHE_LINE);
+        prefetch_bytes((const char *)job->bases.data + offset + READS_AHEAD * (size_t)length, (size_t)length);
+        entries[i] = (ReadEntry){offset, hash_name(text + read->name, read->name_length), (uint16_t)length,
                                  batch->paired && i % 2 == 1};
-        encode_read(text + read->bases, read->qualities == NO_QUALITIES ? NULL : text + read->qualities, read->length,
+        encode_read(text + read->bases, read->qualities == NO_QUALITIES ? NULL : text + read->qualities, length,
                     (uint8_t *)job->bases.data + offset);
-        offset += padded(read->length);
+        offset += padded(length);
     }
     entries[count] = (ReadEntry){.offset = offset};
     return true;
