@@ -106,6 +106,8 @@ bool arguments_parse(int count, char **words, Arguments *arguments, Error *error
     for (int i = 0; i < files; i++)
         if (!*arguments->operands[i])
             return FAIL(error, "file name %d is empty; check for an unset shell variable", i + 1);
+    if (given(arguments, OPTION_SAMPLE) && !given(arguments, OPTION_SAMPLE_SHEET) && !given(arguments, OPTION_HELP))
+        return FAIL(error, "--sample chooses rows of a sheet; add --sample-sheet FILE, or name the sample with -R");
     if (given(arguments, OPTION_SAMPLE_SHEET) && !given(arguments, OPTION_HELP))
         return files == 0 ||
                FAIL(error, "--sample-sheet names the files of reads, so leave out '%s' (-x names the reference)",

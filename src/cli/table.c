@@ -65,11 +65,11 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_SEEDING] = {"seeding", 0, ALIGN, "auto|gpu|cpu",
         "Where seeding runs; auto takes the card when the index fits on it [auto]", NULL},
 
-    [OPTION_SAMPLE_SHEET] = {"sample-sheet", 0, NATIVE, "FILE",
-        "Align several lanes in place of the files: a table with a row for each, which names its files and its read "
-        "group. nf-core's and sarek's sheets work as they are", "Input"},
-    [OPTION_SAMPLE] = {"sample", 0, NATIVE, "NAME",
-        "Align only this sample's rows of the sheet", NULL},
+    [OPTION_SAMPLE_SHEET] = {"sample-sheet", 0, NATIVE | INFO, "FILE",
+        "A table with a row for each lane, which names its files and its read group, in place of the files of reads. "
+        "nf-core's and sarek's sheets work as they are. 'info' checks it and lists its lanes", "Input"},
+    [OPTION_SAMPLE] = {"sample", 0, NATIVE | INFO, "NAME",
+        "Take only this sample's rows of the sheet", NULL},
     [OPTION_INTERLEAVED] = {"interleaved", 0, PAIR, NULL,
         "One file holds both mates, in turn", NULL},
     [OPTION_PHRED64] = {"phred64", 0, ALIGN, NULL,
