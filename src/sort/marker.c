@@ -83,7 +83,7 @@ static size_t pile_of(const Piles *piles, uint64_t first, uint64_t second) {
 }
 
 static Piles *piles_for(Marker *marker, const Signature *signature) {
-    return &marker->piles[signature->ends[1] ? PAIRS : UNPAIRED];
+    return &marker->piles[signature->second_end ? PAIRS : UNPAIRED];
 }
 
 static bool deal_waiting(Marker *marker, int thread, Error *error) {
@@ -91,13 +91,15 @@ static bool deal_waiting(Marker *marker, int thread, Error *error) {
     Piles *unpaired = &marker->piles[UNPAIRED];
     while (clerk->waiting_count > 0) {
         const Signature *signature = &clerk->waiting[--clerk->waiting_count];
-        const uint64_t *ends = signature->ends;
         Piles *piles = piles_for(marker, signature);
-        for (int i = 0; ends[1] && i < 2; i++)
-            if (!piles_add(unpaired, thread, pile_of(unpaired, ends[i], 0), ends[i] | MATE_END, NULL, 0, error))
+        for (int i = 0; signature->second_end && i < 2; i++) {
+            uint64_t end = pair_end(signature, i);
+            if (!piles_add(unpaired, thread, pile_of(unpaired, end, 0), mate_end_item(end), NULL, 0, error))
                 return false;
-        if (!piles_add(piles, thread, pile_of(piles, ends[0], ends[1]), ends[0], (const char *)signature + sizeof *ends,
-                       sizeof *signature - sizeof *ends, error))
+        }
+        const char *item = (const char *)signature;
+        if (!piles_add(piles, thread, pile_of(piles, signature->first_end, signature->second_end), item_word(item),
+                       item + sizeof(uint64_t), sizeof *signature - sizeof(uint64_t), error))
             return false;
     }
     return true;
@@ -111,9 +113,9 @@ static bool add_signature(Marker *marker, int thread, const char *record, const 
     LibraryCounts *counts = &clerk->finder.counts[library_of(signature)];
     ++*(mate ? &counts->pairs : &counts->unpaired_reads);
     const Piles *piles = piles_for(marker, signature), *unpaired = &marker->piles[UNPAIRED];
-    piles_prefetch(piles, thread, pile_of(piles, signature->ends[0], signature->ends[1]), sizeof *signature);
+    piles_prefetch(piles, thread, pile_of(piles, signature->first_end, signature->second_end), sizeof *signature);
     for (int i = 0; mate && i < 2; i++)
-        piles_prefetch(unpaired, thread, pile_of(unpaired, signature->ends[i], 0), sizeof(uint64_t));
+        piles_prefetch(unpaired, thread, pile_of(unpaired, pair_end(signature, i), 0), sizeof(uint64_t));
     return clerk->waiting_count < WAITING_SIGNATURES || deal_waiting(marker, thread, error);
 }
 
@@ -139,6 +141,8 @@ bool marker_add(Marker *marker, int thread, const char *records, size_t size, ui
             first_mate = NULL;
         }
     }
+    if (next_read > UINT64_C(1) << READ_NUMBER_BITS)
+        return FAIL(error, "--markdup takes at most 2^%d reads; mark each library by itself", READ_NUMBER_BITS);
     clerk->read_limit = next_read > clerk->read_limit ? next_read : clerk->read_limit;
     return deal_waiting(marker, thread, error);
 }

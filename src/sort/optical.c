@@ -1,17 +1,85 @@
-/* A tile is cut into columns so narrow that only the rows decide within one, and only the next column can be near. */
+/* A tile is cut into square cells so small that all spots of a cell are neighbours, and so large that any other
+ * neighbour is in one of the eight cells around. One pass over two cells tells whether to join them. */
 #include "optical.h"
 
 #include <stdlib.h>
 
-static uint64_t place_of(const Spot *spot) {
-    return (uint64_t)spot->column << 32 | (uint64_t)spot->y << 16 | spot->x;
+typedef struct {
+    Spot *spots;
+    uint32_t count;
+    int max_distance;
+} Grid;
+
+typedef struct {
+    const Spot *spot; /* gives the set, the group, the strand and the tile */
+    int64_t row, column;
+} Cell;
+
+/* A cell's spots, which are in the order of y. */
+typedef struct {
+    uint32_t first, end;
+} Range;
+
+static int compare_numbers(int64_t a, int64_t b) {
+    return (a > b) - (a < b);
 }
 
-static int compare_spots(const void *first, const void *second) {
+static int64_t cell_number(const Grid *grid, int32_t coordinate) {
+    return (uint32_t)((int64_t)coordinate - INT32_MIN) / ((uint32_t)grid->max_distance + 1);
+}
+
+static Cell cell_of(const Grid *grid, const Spot *spot) {
+    return (Cell){spot, cell_number(grid, spot->location.y), cell_number(grid, spot->location.x)};
+}
+
+static int compare_tiles(const Spot *a, const Spot *b) {
+    if (a->set != b->set)
+        return compare_numbers(a->set, b->set);
+    if (a->group_and_strand != b->group_and_strand)
+        return compare_numbers(a->group_and_strand, b->group_and_strand);
+    return compare_numbers(a->location.tile, b->location.tile);
+}
+
+static int compare_to_cell(const Grid *grid, const Spot *spot, Cell cell) {
+    int order = compare_tiles(spot, cell.spot);
+    order = order ? order : compare_numbers(cell_number(grid, spot->location.y), cell.row);
+    return order ? order : compare_numbers(cell_number(grid, spot->location.x), cell.column);
+}
+
+static int compare_spots(const void *first, const void *second, void *grid) {
     const Spot *a = first, *b = second;
-    if (a->surface != b->surface)
-        return a->surface < b->surface ? -1 : 1;
-    return (place_of(a) > place_of(b)) - (place_of(a) < place_of(b));
+    int order = compare_tiles(a, b);
+    order = order ? order : compare_to_cell(grid, a, cell_of(grid, b));
+    return order ? order : compare_numbers(a->location.y, b->location.y);
+}
+
+/* Searches on from `from`. The range is empty when the cell is. */
+static Range find_cell(const Grid *grid, uint32_t from, Cell cell) {
+    while (from < grid->count && compare_to_cell(grid, &grid->spots[from], cell) < 0)
+        from++;
+    Range range = {from, from};
+    while (range.end < grid->count && compare_to_cell(grid, &grid->spots[range.end], cell) == 0)
+        range.end++;
+    return range;
+}
+
+/* `earlier` is a cell beside `later`, in its row or the row before. So going back through `later`, ever more of
+ * `earlier` is near enough in y, and of those spots only the extremes in x matter. */
+static bool cells_touch(const Grid *grid, Range earlier, Range later) {
+    int64_t low = INT64_MAX, high = INT64_MIN, distance = grid->max_distance;
+    for (uint32_t i = later.end; i > later.first; i--) {
+        Location own = grid->spots[i - 1].location;
+        for (; earlier.end > earlier.first; earlier.end--) {
+            Location other = grid->spots[earlier.end - 1].location;
+            if (other.y < own.y - distance)
+                break;
+            low = other.x < low ? other.x : low;
+            high = other.x > high ? other.x : high;
+        }
+        if (low <= own.x + distance && high >= own.x - distance)
+            return true;
+    }
+    return false;
 }
 
 static uint32_t root_of(Spot *spots, uint32_t spot) {
@@ -25,24 +93,22 @@ static void join(Spot *spots, uint32_t spot, uint32_t other) {
     spots[root_of(spots, spot)].parent = root;
 }
 
-/* Whether `other` comes before every spot of the column to the left of `spot` that may be near it. */
-static int is_passed(const Spot *other, const Spot *spot, int max_distance) {
-    return other->surface != spot->surface || other->column + 1 < spot->column ||
-           (other->column + 1 == spot->column && other->y + max_distance < spot->y);
-}
-
-static void join_neighbours(Spot *spots, uint32_t count, int max_distance) {
-    for (uint32_t i = 1, left = 0; i < count; i++) {
-        const Spot *spot = &spots[i], *above = spot - 1;
-        if (above->surface == spot->surface && above->column == spot->column && spot->y - above->y <= max_distance)
-            join(spots, i, i - 1);
-        if (compare_spots(above, spot) == 0)
-            continue;
-        while (is_passed(&spots[left], spot, max_distance))
-            left++;
-        for (uint32_t j = left; spots[j].column < spot->column && spots[j].y <= spot->y + max_distance; j++)
-            if (spot->x - spots[j].x <= max_distance)
-                join(spots, i, j);
+/* Each cell looks at the four around it that come before it. Those only move forward, as the cell does. */
+static void join_cells(const Grid *grid) {
+    enum { EARLIER_CELLS = 4 };
+    static const int ROW_STEPS[EARLIER_CELLS] = {-1, -1, -1, 0}, COLUMN_STEPS[EARLIER_CELLS] = {-1, 0, 1, -1};
+    Range earlier[EARLIER_CELLS] = {0};
+    for (Range own = {0}; own.end < grid->count;) {
+        Cell cell = cell_of(grid, &grid->spots[own.end]);
+        own = find_cell(grid, own.end, cell);
+        for (uint32_t i = own.first; i < own.end; i++)
+            grid->spots[i].parent = own.first;
+        for (int i = 0; i < EARLIER_CELLS; i++) {
+            Cell beside = {cell.spot, cell.row + ROW_STEPS[i], cell.column + COLUMN_STEPS[i]};
+            earlier[i] = find_cell(grid, earlier[i].end, beside);
+            if (cells_touch(grid, earlier[i], own))
+                join(grid->spots, own.first, earlier[i].first);
+        }
     }
 }
 
@@ -50,12 +116,9 @@ void find_optical_duplicates(Spot *spots, size_t count, int max_distance, void (
                              void *context) {
     if (count == 0)
         return;
-    for (size_t i = 0; i < count; i++)
-        spots[i].column = (uint16_t)(spots[i].x / (max_distance + 1));
-    qsort(spots, count, sizeof *spots, compare_spots);
-    for (uint32_t i = 0; i < count; i++)
-        spots[i].parent = i;
-    join_neighbours(spots, (uint32_t)count, max_distance);
+    Grid grid = {spots, (uint32_t)count, max_distance};
+    qsort_r(spots, count, sizeof *spots, compare_spots, &grid);
+    join_cells(&grid);
     for (uint32_t i = 0; i < count; i++)
         if (spots[i].parent != i)
             found(context, spots[i].library);

@@ -21,13 +21,14 @@ static uint32_t *find_slot(const SetFinder *finder, uint64_t first, uint64_t sec
     uint32_t *slots = finder->slots.data;
     const Set *sets = finder->sets.data;
     size_t slot = ends_hash(first, second) & finder->slot_mask;
-    while (slots[slot] && (sets[slots[slot] - 1].best.ends[0] != first || sets[slots[slot] - 1].best.ends[1] != second))
+    while (slots[slot] &&
+           (sets[slots[slot] - 1].best.first_end != first || sets[slots[slot] - 1].best.second_end != second))
         slot = (slot + 1) & finder->slot_mask;
     return &slots[slot];
 }
 
 static void mark(SetFinder *finder, const Signature *signature) {
-    bool is_pair = signature->ends[1] != 0;
+    bool is_pair = signature->second_end != 0;
     for (uint64_t read = signature->read; read <= (uint64_t)signature->read + is_pair; read++)
         atomic_fetch_or_explicit(&finder->marks[read / 64], UINT64_C(1) << read % 64, memory_order_relaxed);
     LibraryCounts *counts = &finder->counts[library_of(signature)];
@@ -35,31 +36,30 @@ static void mark(SetFinder *finder, const Signature *signature) {
 }
 
 static void enter(SetFinder *finder, const Signature *signature) {
-    uint32_t *slot = find_slot(finder, signature->ends[0], signature->ends[1]);
+    uint32_t *slot = find_slot(finder, signature->first_end, signature->second_end);
     Set *set = (Set *)finder->sets.data + (*slot ? *slot - 1 : finder->set_count);
     if (!*slot) {
         *slot = (uint32_t)++finder->set_count;
         *set = (Set){.best = *signature};
     } else {
-        finder->has_located_copies |= signature->location.has_location;
+        finder->has_located_copies |= signature->has_location;
         bool wins = is_better(signature, &set->best);
         mark(finder, wins ? &set->best : signature);
         if (wins)
             set->best = *signature;
     }
-    uint32_t *size = &set->sizes[signature->location.first_is_reverse];
+    uint32_t *size = &set->sizes[signature->first_is_reverse];
     *size += *size <= MAX_OPTICAL_SET;
 }
 
 static bool enter_block(void *context, const char *items, size_t size, Error *error) {
     (void)error;
     for (const char *item = items; item < items + size;) {
-        if (item_word(item) & MATE_END) {
+        if (is_mate_end(item)) {
             item += sizeof(uint64_t);
             continue;
         }
-        Signature signature;
-        memcpy(&signature, item, sizeof signature);
+        Signature signature = signature_of(item);
         enter(context, &signature);
         item += sizeof signature;
     }
@@ -76,14 +76,13 @@ static void note_mate_end(SetFinder *finder, uint64_t end) {
 }
 
 static bool note_spot(SetFinder *finder, const Signature *signature, Error *error) {
-    const Location *place = &signature->location;
-    uint32_t number = *find_slot(finder, signature->ends[0], signature->ends[1]);
-    uint32_t size = ((const Set *)finder->sets.data)[number - 1].sizes[place->first_is_reverse];
+    uint32_t number = *find_slot(finder, signature->first_end, signature->second_end);
+    uint32_t size = ((const Set *)finder->sets.data)[number - 1].sizes[signature->first_is_reverse];
     Spot spot = {
-        .surface = (uint64_t)number << 32 | (uint64_t)(place->group << 1 | place->first_is_reverse) << 16 | place->tile,
-        .x = place->x,
-        .y = place->y,
+        .set = number,
+        .group_and_strand = (uint16_t)(signature->group << 1 | signature->first_is_reverse),
         .library = (uint16_t)library_of(signature),
+        .location = signature->location,
     };
     return size < 2 || size > MAX_OPTICAL_SET || buffer_append(&finder->spots, &spot, sizeof spot, error);
 }
@@ -91,14 +90,13 @@ static bool note_spot(SetFinder *finder, const Signature *signature, Error *erro
 /* What can be told only once the sets are whole. */
 static bool review_block(void *context, const char *items, size_t size, Error *error) {
     for (const char *item = items; item < items + size;) {
-        if (item_word(item) & MATE_END) {
-            note_mate_end(context, item_word(item) & ~MATE_END);
+        if (is_mate_end(item)) {
+            note_mate_end(context, mate_end_of(item));
             item += sizeof(uint64_t);
             continue;
         }
-        Signature signature;
-        memcpy(&signature, item, sizeof signature);
-        if (signature.ends[1] && signature.location.has_location && !note_spot(context, &signature, error))
+        Signature signature = signature_of(item);
+        if (signature.second_end && signature.has_location && !note_spot(context, &signature, error))
             return false;
         item += sizeof signature;
     }

@@ -11,20 +11,20 @@ enum {
     MAX_READ_SCORE = INT16_MAX / 2,       /* Picard's cap */
     PASSED_QC_SCORE = MAX_READ_SCORE + 1, /* what Picard takes from a read that failed */
     CONTIG_GAP = 2 * MAX_READ_LENGTH,     /* keeps ends that hang off neighbouring contigs apart */
-    LOCATION_BIAS = 0x8000,
 };
 
-_Static_assert(2 * (MAX_GENOME_LENGTH + (int64_t)MAX_CONTIGS * CONTIG_GAP) < INT64_C(1) << END_BOTTOM_SHIFT,
+_Static_assert(2 * (REFERENCE_MARGIN + MAX_GENOME_LENGTH + (int64_t)MAX_CONTIGS * CONTIG_GAP) < INT64_C(1)
+                                                                                                    << END_BOTTOM_SHIFT,
                "a position stays below the rest");
 
 static size_t item_size(const char *item) {
-    return item_word(item) & MATE_END ? sizeof(uint64_t) : sizeof(Signature);
+    return is_mate_end(item) ? sizeof(uint64_t) : sizeof(Signature);
 }
 
 static Key item_key(const void *context, const char *item) {
     (void)context;
-    uint64_t first = item_word(item), second = first & MATE_END ? 0 : item_word(item + sizeof first);
-    return (Key){{ends_hash(first & ~MATE_END, second), first & ~MATE_END, second}};
+    Signature signature = is_mate_end(item) ? (Signature){.first_end = mate_end_of(item)} : signature_of(item);
+    return (Key){{ends_hash(signature.first_end, signature.second_end), signature.first_end, signature.second_end}};
 }
 
 /* With 1,024 piles, a table of the sets of 100 million pairs has slots that fit the second-level cache. */
@@ -80,30 +80,10 @@ static uint32_t score_of(const char *record) {
     return sum_good_qualities(record) + (record_head(record).flags & BAM_FQCFAIL ? 0 : PASSED_QC_SCORE);
 }
 
-/* What follows the digits is ignored. */
-static bool parse_field(const char *text, uint16_t *value) {
-    bool negative = *text == '-';
-    const char *digits = text + negative;
-    uint32_t number = 0;
-    for (text = digits; *text >= '0' && *text <= '9'; text++)
-        number = 10 * number + (uint32_t)(*text - '0');
-    *value = (uint16_t)((negative ? 0 - number : number) + LOCATION_BIAS);
-    return text > digits;
-}
-
-/* Illumina's names have five or seven fields. */
-static Location locate(const char *record) {
-    enum { OLD_FIELDS = 5, NEW_FIELDS = 7 };
-    const char *fields[NEW_FIELDS + 1] = {record_name(record)};
-    int count = 1;
-    for (const char *colon; count <= NEW_FIELDS && (colon = strchr(fields[count - 1], ':'));)
-        fields[count++] = colon + 1;
-    Location location = {.has_location = true};
-    if ((count == OLD_FIELDS || count == NEW_FIELDS) && parse_field(fields[count - 3], &location.tile) &&
-        parse_field(fields[count - 2], &location.x) && parse_field(fields[count - 1], &location.y))
-        return location;
+static Location hashed_location(const char *record) {
     uint64_t hash = name_hash(record);
-    return (Location){.tile = (uint16_t)(hash >> 48), .x = (uint16_t)(hash >> 32), .y = (uint16_t)(hash >> 16)};
+    return (Location){(int32_t)(hash >> 48) + INT16_MIN, (int32_t)(hash >> 32 & UINT16_MAX) + INT16_MIN,
+                      (int32_t)(hash >> 16 & UINT16_MAX) + INT16_MIN};
 }
 
 Signature make_signature(const Origins *origins, const char *record, const char *mate, uint64_t read) {
@@ -111,21 +91,33 @@ Signature make_signature(const Origins *origins, const char *record, const char 
     uint64_t library = origins->libraries.groups[group].library;
     uint64_t end = end_of(origins, record, library), mate_end = mate ? end_of(origins, mate, library) : 0;
     bool swapped = mate && mate_end < end;
-    Signature signature = {
-        .ends = {swapped ? mate_end : end, swapped ? end : mate_end},
+    Location location;
+    bool has_location = parse_location(record_name(record), &location);
+    return (Signature){
+        .first_end = swapped ? mate_end : end,
+        .second_end = (swapped ? end : mate_end) & low_bits(END_LIBRARY_SHIFT),
         .read = read,
-        .score = score_of(record) + (mate ? score_of(mate) : 0),
-        .location = locate(record),
+        .group = group,
+        .has_location = has_location,
+        .first_is_reverse = end & 1,
+        .score = (uint16_t)(score_of(record) + (mate ? score_of(mate) : 0)),
+        .location = has_location ? location : hashed_location(record),
     };
-    signature.location.group = group;
-    signature.location.first_is_reverse = end & 1;
-    return signature;
 }
 
+/* Sixteen bits of each of the tile, x and y, from bit `shift` up, in the order that they have as signed numbers. */
+static uint64_t location_bits(Location location, int shift) {
+    const int32_t numbers[] = {location.tile, location.x, location.y};
+    uint64_t bits = 0;
+    for (int i = 0; i < 3; i++)
+        bits = bits << 16 | (((uint32_t)numbers[i] >> shift & UINT16_MAX) ^ 0x8000);
+    return bits;
+}
+
+/* Picard breaks ties by the location's low 16 bits. Any order is as good, and that one keeps the copy that it keeps. */
 static Key rank(const Signature *signature) {
-    const Location *place = &signature->location;
-    uint64_t where = (uint64_t)place->tile << 48 | (uint64_t)place->x << 32 | (uint64_t)place->y << 16 | place->group;
-    return (Key){{(uint64_t)(UINT16_MAX - signature->score), where, signature->read}};
+    return (Key){{(uint64_t)(UINT16_MAX - signature->score) << 48 | location_bits(signature->location, 0),
+                  location_bits(signature->location, 16) << GROUP_BITS | signature->group, signature->read}};
 }
 
 bool is_better(const Signature *signature, const Signature *other) {

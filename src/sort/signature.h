@@ -2,27 +2,44 @@
 #pragma once
 #include "core/reference.h"
 #include "libraries.h"
+#include "location.h"
 #include "piles.h"
 
 /* An end, from the highest bits down: the library, whether bisulfite treated the bottom strand, the unclipped 5'
  * position among all contigs', the strand. */
-enum { END_LIBRARY_SHIFT = 40, END_BOTTOM_SHIFT = 39 };
+enum { END_LIBRARY_SHIFT = 37, END_BOTTOM_SHIFT = 36 };
 
-/* An item that is only a mate's end has this bit. It tells that unpaired reads with the same end are duplicates. */
-#define MATE_END (UINT64_C(1) << 63)
+enum { READ_NUMBER_BITS = 39 }; /* 550 billion reads, whose marks alone would take 64 GiB */
 
-/* The last three fields of an Illumina name are cut to 16 bits as Picard cuts them, and biased to keep their order. */
-typedef struct {
-    uint16_t tile, x, y; /* without a location, a hash of the name, which then breaks ties in their place */
-    uint16_t group : GROUP_BITS, has_location : 1, first_is_reverse : 1;
-} Location;
-
-typedef struct {
-    uint64_t ends[2];               /* the lower first; an unpaired read's second is 0 */
-    uint64_t read : 48, score : 16; /* the number of read 1, and a sum of good base qualities */
-    Location location;
+typedef struct __attribute__((packed, aligned(8))) {
+    uint64_t is_mate_end : 1; /* never: this is the bit that tells the two kinds of item apart */
+    uint64_t first_end : END_LIBRARY_SHIFT + GROUP_BITS; /* the lower one */
+    uint64_t second_end : END_LIBRARY_SHIFT;             /* without the library; 0 for an unpaired read */
+    uint64_t read : READ_NUMBER_BITS;                    /* the number of read 1, or of the unpaired read */
+    uint64_t group : GROUP_BITS, has_location : 1, first_is_reverse : 1;
+    uint16_t score;    /* a sum of good base qualities */
+    Location location; /* without one, a hash of the name, which then breaks ties in its place */
 } Signature;
 _Static_assert(sizeof(Signature) == 32, "a billion of these are kept");
+
+/* The other kind of item is one word: an end of a mapped pair. Unpaired reads with that end are duplicates. */
+static inline uint64_t mate_end_item(uint64_t end) {
+    return end << 1 | 1;
+}
+
+static inline bool is_mate_end(const char *item) {
+    return item_word(item) & 1;
+}
+
+static inline uint64_t mate_end_of(const char *item) {
+    return item_word(item) >> 1;
+}
+
+static inline Signature signature_of(const char *item) {
+    Signature signature;
+    memcpy(&signature, item, sizeof signature);
+    return signature;
+}
 
 extern const ItemKind SIGNATURE_ITEMS;
 
@@ -31,7 +48,12 @@ static inline uint64_t ends_hash(uint64_t first, uint64_t second) {
 }
 
 static inline uint32_t library_of(const Signature *signature) {
-    return (uint32_t)(signature->ends[0] >> END_LIBRARY_SHIFT);
+    return (uint32_t)((uint64_t)signature->first_end >> END_LIBRARY_SHIFT);
+}
+
+/* With the library, as an unpaired read there would have it. `which` is 0 or 1. */
+static inline uint64_t pair_end(const Signature *signature, int which) {
+    return which ? (uint64_t)library_of(signature) << END_LIBRARY_SHIFT | signature->second_end : signature->first_end;
 }
 
 /* What tells the molecule that a record came from. */

@@ -35,7 +35,8 @@ def duplicated_pairs(contigs, seed):
     rng, pairs, names = random.Random(seed), [], set()
     for mates in molecules(contigs, rng):
         for _ in range(rng.choice((1, 1, 2, 3, 8))):
-            name = f"M:1:FC:1:{rng.choice((1101, 1102))}:{rng.randrange(1000, 1400)}:{rng.randrange(32600, 32900)}"
+            y = rng.choice((32500, 32800)) + rng.randrange(150)  # Picard misses neighbours across 32,767
+            name = f"M:1:FC:1:{rng.choice((1101, 1102))}:{rng.randrange(1000, 1400)}:{y}"
             reads = [Read(name, substitute(bases, 1, 2, 3, 4) if rng.random() < 0.3 else bases,
                           "".join(rng.choices("#/05I", k=100)) if rng.random() < 0.7 else None) for bases in mates]
             if name not in names:
@@ -84,11 +85,16 @@ def sets_of(path, with_scores):
                    for reads in fragments.values())
 
 
-def check_against_picard(bam, *options):
+def run_picard(bam):
     theirs, their_metrics = bam.with_name("picard.bam"), bam.with_name("picard.txt")
-    tool("PicardCommandLine", "MarkDuplicates", f"I={bam}", f"O={theirs}", f"M={their_metrics}", *options)
+    tool("PicardCommandLine", "MarkDuplicates", f"I={bam}", f"O={theirs}", f"M={their_metrics}")
+    return theirs, metrics(their_metrics)
+
+
+def check_against_picard(bam):
+    theirs, expected = run_picard(bam)
     assert sets_of(bam, True) == sets_of(theirs, True)
-    ours, expected = metrics(bam.with_name("out.markdup_metrics.txt")), metrics(their_metrics)
+    ours = metrics(bam.with_name("out.markdup_metrics.txt"))
     assert ours.keys() == expected.keys()
     for library, row in ours.items():
         assert row == pytest.approx(expected[library], rel=1e-7, abs=2e-6)
@@ -169,6 +175,43 @@ def test_optical_distance(reference, tmp_path, distance, optical):
          tmp_path / "m.txt")
     row = metrics(tmp_path / "m.txt")["Unknown Library"]
     assert (row["READ_PAIR_DUPLICATES"], row["READ_PAIR_OPTICAL_DUPLICATES"]) == (4, optical)
+
+
+def count_optical(reference, folder, places):
+    pairs = [make_pair(f"M:1:FC:1:{place}", reference["chr1"][500:800]) for place in places]
+    mark(reference.path, write_pairs(folder, pairs), folder, "--insert", "100,500")
+    row = metrics(folder / "out.markdup_metrics.txt")["Unknown Library"]
+    assert row["READ_PAIR_DUPLICATES"] == len(places) - 1
+    return row["READ_PAIR_OPTICAL_DUPLICATES"]
+
+
+@pytest.mark.parametrize("places, optical", [
+    ("1101:32760:5000 1101:32770:5000", 1),
+    ("1101:5000:32760 1101:5000:32770", 1),
+    ("1101:65530:131070 1101:65540:131080", 1),
+    ("2147483647:2147483637:2147483637 2147483647:2147483647:2147483647", 1),
+    ("1101:5000:2000 1101:5000:67536", 0),
+    ("1101:2000:5000 1101:67536:5000", 0),
+    ("1101:5000:2000 66637:5000:2000", 0),
+    ("1101:5000:2000 1101:5000:4294969296", 0),
+    ("1101:2760:5000:ACGTTGCA 1101:2770:5000:ACGTTGCA", 1),
+    ("1101:2760:5000:ACGT+TGCA 1101:2770:5000:ACGT+TGCA 1101:2770:9000:ACGT+TGCA", 1),
+    ("1101:2760:5000_ACGT 1101:2770:5000_ACGT 1101:2770:9000_ACGT", 1),
+])
+def test_optical_duplicates_go_by_whole_numbers_with_or_without_a_umi(reference, tmp_path, places, optical):
+    assert count_optical(reference, tmp_path, places.split()) == optical
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("places, optical", [
+    ("1101:5000:32760 1101:5000:32770", 1),
+    ("1101:5000:2000 1101:5000:67536", 0),
+    ("1101:2760:5000:ACGT 1101:2770:5000:ACGT", 1),
+])
+def test_picard_miscounts_where_the_manual_says(reference, tmp_path, places, optical):
+    assert count_optical(reference, tmp_path, places.split()) == optical
+    _, theirs = run_picard(tmp_path / "out.bam")
+    assert theirs["Unknown Library"]["READ_PAIR_OPTICAL_DUPLICATES"] == 1 - optical
 
 
 def test_reads_of_one_name_and_without_qualities(reference, tmp_path):

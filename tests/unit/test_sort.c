@@ -7,7 +7,6 @@
 #include <cmocka.h>
 #include <stdlib.h>
 
-#include "sort/optical.h"
 #include "sort/order.h"
 
 enum { LENGTH = 20, CONTIG_LENGTH = 1000000, MAX_THREADS = 5 };
@@ -208,51 +207,10 @@ static void the_best_of_each_set_is_kept(void **state) {
     }
 }
 
-static void count_one(void *count, int library) {
-    *(int *)count += 1 + library;
-}
-
-/* Each spot takes the lowest label among its neighbours, until nothing changes. */
-static int count_clusters(const Spot *spots, int count, int reach) {
-    int labels[100], clusters = 0;
-    for (int i = 0; i < count; i++)
-        labels[i] = i;
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (int i = 0; i < count; i++)
-            for (int j = 0; j < count; j++)
-                if (spots[i].surface == spots[j].surface && abs(spots[i].x - spots[j].x) <= reach &&
-                    abs(spots[i].y - spots[j].y) <= reach && labels[j] < labels[i]) {
-                    labels[i] = labels[j];
-                    changed = true;
-                }
-    }
-    for (int i = 0; i < count; i++)
-        clusters += labels[i] == i;
-    return clusters;
-}
-
-static void optical_duplicates_are_all_but_one_of_each_cluster(void **state) {
-    (void)state;
-    for (uint64_t seed = 0; seed < 2000; seed++) {
-        uint64_t random = seed << 32;
-        Spot spots[100];
-        int count = draw(&random, 100), reach = draw(&random, 12), width = 1 + draw(&random, 80), found = 0;
-        for (int i = 0; i < count; i++)
-            spots[i] =
-                (Spot){(uint64_t)draw(&random, 3), draw(&random, width), UINT16_MAX - draw(&random, width), 0, 0, 0};
-        int expected = count - count_clusters(spots, count, reach);
-        find_optical_duplicates(spots, (size_t)count, reach, count_one, &found);
-        if (found != expected)
-            fail_msg("seed %d: %d, not %d", (int)seed, found, expected);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(result_is_the_same_whatever_the_memory_and_threads),
         cmocka_unit_test(the_best_of_each_set_is_kept),
-        cmocka_unit_test(optical_duplicates_are_all_but_one_of_each_cluster),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
