@@ -19,6 +19,8 @@ typedef struct {
     size_t count;
     const char *const *names; /* NULL for the reads whose group names no library */
     const LibraryCounts *libraries;
+    /* Records that have 0x400 besides the duplicates' mapped primary ones, once every part has been loaded. */
+    uint64_t flagged_unmapped_mates, flagged_other_records;
 } DuplicateCounts;
 
 void library_counts_add(LibraryCounts *sum, const LibraryCounts *counts);

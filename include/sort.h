@@ -31,9 +31,9 @@ MUST_CHECK RecordSort *sort_new(const SortOptions *options, const Reference *ref
                                 int reserved, Error *error);
 void sort_free(RecordSort *sort);
 
-/* Takes records in the unsorted output's order: a read's primary record first, and both mates in one call. Reads are
- * numbered from `*next_read`, which is advanced. Their numbers must be unique, and decide only between reads of the
- * same name. No two calls may run with the same `thread` at once. */
+/* Takes records in the unsorted output's order: a read's primary record first, and both mates in one call, read 1
+ * first. Reads are numbered from `*next_read`, which is advanced. Their numbers must be unique, and decide only between
+ * reads of the same name. No two calls may run with the same `thread` at once. */
 MUST_CHECK bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, uint64_t *next_read,
                          Error *error);
 
@@ -57,5 +57,5 @@ typedef struct {
     size_t count;
 } SortedPart;
 
-/* The parts' records, one part after another, are the sorted file's. */
+/* The parts' records, one part after another, are the sorted file's. Load each part once. */
 MUST_CHECK bool sort_load_part(RecordSort *sort, int thread, size_t number, SortedPart *part, Error *error);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "bam_record.h"
+#include "order.h"
 #include "parallel.h"
 #include "sets.h"
 #include "signature.h"
@@ -27,7 +27,7 @@ struct Marker {
     Origins origins;
     Piles piles[PILE_KINDS];
     Clerk *clerks; /* one a thread */
-    Pages marks;
+    Pages marks;   /* bit `read % 64` of word `read / 64` is set for a mapped duplicate */
     DuplicateCounts counts;
 };
 
@@ -174,12 +174,34 @@ bool marker_finish(Marker *marker, Error *error) {
         for (size_t library = 0; i > 0 && library < marker->origins.libraries.count; library++)
             library_counts_add(&sums[library], &marker->clerks[i].finder.counts[library]);
     }
-    marker->counts = (DuplicateCounts){marker->origins.libraries.count, marker->origins.libraries.names, sums};
+    marker->counts = (DuplicateCounts){
+        .count = marker->origins.libraries.count, .names = marker->origins.libraries.names, .libraries = sums};
     return true;
 }
 
-const uint64_t *marker_marks(const Marker *marker) {
-    return marker->marks.data;
+/* An unmapped read goes with its mapped mate, so that dropping the duplicates leaves no orphan. */
+static bool is_duplicate(const Marker *marker, uint64_t read, int flags) {
+    if ((flags & (BAM_FPAIRED | BAM_FUNMAP | BAM_FMUNMAP)) == (BAM_FPAIRED | BAM_FUNMAP))
+        read = flags & BAM_FREAD1 ? read + 1 : read - 1;
+    return ((const uint64_t *)marker->marks.data)[read / 64] >> read % 64 & 1;
+}
+
+void marker_flag(Marker *marker, char *items, size_t size) {
+    uint64_t unmapped_mates = 0, other_records = 0;
+    for (char *item = items, *record; item < items + size; item = record + record_size(record)) {
+        record = item + sizeof(uint64_t);
+        uint16_t flags = record_head(record).flags;
+        if (!is_duplicate(marker, item_word(item) >> SERIAL_READ_SHIFT, flags))
+            continue;
+        unmapped_mates += !!(flags & BAM_FUNMAP);
+        other_records += !record_is_primary(record);
+        flags |= BAM_FDUP;
+        memcpy(record + offsetof(BamHead, flags), &flags, sizeof flags);
+    }
+    if (unmapped_mates + other_records == 0)
+        return;
+    __atomic_fetch_add(&marker->counts.flagged_unmapped_mates, unmapped_mates, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&marker->counts.flagged_other_records, other_records, __ATOMIC_RELAXED);
 }
 
 const DuplicateCounts *marker_counts(const Marker *marker) {

@@ -18,6 +18,8 @@ MUST_CHECK bool marker_add(Marker *marker, int thread, const char *records, size
                            Error *error);
 MUST_CHECK bool marker_finish(Marker *marker, Error *error);
 
-/* After marker_finish. Bit `read % 64` of word `read / 64` is set for a duplicate. */
-const uint64_t *marker_marks(const Marker *marker);
+/* After marker_finish: sets 0x400 on all records of duplicates. `items` are RECORD_ITEMS. Threads may call it at once.
+ */
+void marker_flag(Marker *marker, char *items, size_t size);
+
 const DuplicateCounts *marker_counts(const Marker *marker);

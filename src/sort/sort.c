@@ -174,18 +174,14 @@ const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort) {
 static bool load_block(void *context, const char *block, size_t size, Error *error) {
     (void)error;
     Desk *desk = context;
-    const uint64_t *marks = desk->sort->marker ? marker_marks(desk->sort->marker) : NULL;
     char *items = memcpy((char *)desk->items.data + desk->size, block, size);
     SortedRecord *loaded = (SortedRecord *)desk->records.data + desk->count;
     for (char *item = items, *record; item < items + size; item = record + record_size(record)) {
         record = item + sizeof(uint64_t);
         *loaded++ = (SortedRecord){position_key(desk->sort->reference, record), record};
-        if (marks && record_is_primary(record)) {
-            uint64_t read = item_word(item) >> SERIAL_READ_SHIFT;
-            uint16_t flags = (uint16_t)(record_head(record).flags | (marks[read / 64] >> read % 64 & 1) * BAM_FDUP);
-            memcpy(record + offsetof(BamHead, flags), &flags, sizeof flags);
-        }
     }
+    if (desk->sort->marker)
+        marker_flag(desk->sort->marker, items, size);
     desk->size += size;
     desk->count = (size_t)(loaded - (SortedRecord *)desk->records.data);
     return true;

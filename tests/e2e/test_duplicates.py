@@ -86,8 +86,11 @@ def sets_of(path, with_scores):
 
 
 def run_picard(bam):
-    theirs, their_metrics = bam.with_name("picard.bam"), bam.with_name("picard.txt")
-    tool("PicardCommandLine", "MarkDuplicates", f"I={bam}", f"O={theirs}", f"M={their_metrics}")
+    """On records grouped by name, as only then does Picard flag all of a duplicate's."""
+    grouped, theirs, their_metrics = (bam.with_name(name) for name in ("grouped.bam", "picard.bam", "picard.txt"))
+    tool("samtools", "sort", "-n", "-o", grouped, bam)
+    tool("PicardCommandLine", "MarkDuplicates", f"I={grouped}", f"O={theirs}", f"M={their_metrics}",
+         "ASSUME_SORT_ORDER=queryname")
     return theirs, metrics(their_metrics)
 
 
@@ -110,6 +113,7 @@ def files(reference, tmp_path_factory):
 def test_pairs_are_marked_and_counted_as_picard_does(reference, files, tmp_path):
     bam = mark(reference.path, files, tmp_path, "-R", GROUP)
     assert marked(bam) == marked(check_against_picard(bam))
+    assert {flag & 0x804 for _, flag in marked(bam)} == {0, 0x4, 0x800}
     assert all(value > 20 for key, value in metrics(tmp_path / "out.markdup_metrics.txt")["library"].items()
                if key != "PERCENT_DUPLICATION")
     assert "No errors found" in tool("PicardCommandLine", "ValidateSamFile", f"I={bam}", f"R={reference.path}",
@@ -120,6 +124,33 @@ def test_pairs_are_marked_and_counted_as_picard_does(reference, files, tmp_path)
 def test_single_reads_are_marked_and_counted_as_picard_does(reference, files, tmp_path):
     bam = mark(reference.path, files[:1], tmp_path)
     assert marked(bam) == marked(check_against_picard(bam))
+
+
+@pytest.mark.slow
+def test_picard_flags_only_mapped_primary_records_in_a_file_sorted_by_coordinate(reference, files, tmp_path):
+    bam = mark(reference.path, files, tmp_path)
+    tool("PicardCommandLine", "MarkDuplicates", f"I={bam}", f"O={tmp_path}/picard.bam", f"M={tmp_path}/picard.txt")
+    assert marked(tmp_path / "picard.bam") == {(name, flag) for name, flag in marked(bam) if not flag & 0x904}
+
+
+@pytest.mark.parametrize("mates, options, kinds", [
+    (2, "", {0, 0x4, 0x800}),
+    (2, "-M --sort-memory 1M -t 3 --batch-size 31", {0, 0x4, 0x100}),
+    (1, "", {0, 0x800}),
+])
+def test_all_records_of_a_duplicate_are_flagged(reference, files, tmp_path, mates, options, kinds):
+    records = view(mark(reference.path, files[:mates], tmp_path, *options.split()))
+    duplicates = {record.name for record in records if record.flag & 0xd04 == 0x400}
+    assert all(bool(record.flag & 0x400) == (record.name in duplicates) for record in records)
+    assert {record.flag & 0x904 for record in records if record.flag & 0x400} == kinds
+
+
+def test_the_other_hits_of_a_duplicate_are_flagged(make_reference, tmp_path):
+    repeat = random_dna(100, 1)
+    fasta = make_reference({"chr": random_dna(500, 2) + repeat + random_dna(500, 3) + repeat + random_dna(500, 4)}).path
+    reads = write_fastq(tmp_path / "reads.fq", [Read("same", repeat, quality * 100) for quality in "5I"])
+    records = view(mark(fasta, [reads], tmp_path, "--report", "all-best"))
+    assert sorted(record.flag for record in records) == [0, 0x100, 0x400, 0x500]
 
 
 def samtools_markdup(bam):

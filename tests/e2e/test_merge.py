@@ -94,6 +94,8 @@ def test_merged_shards_are_the_direct_run(reference_copy, pairs, tmp_path):
     assert statistics["duplicates"]["optical_duplicates"]
     merged = tmp_path / "merged/out.bam"
     assert tool("samtools", "view", merged, "chr2") == tool("samtools", "view", "-e", 'rname=="chr2"', merged)
+    for kind in (0x4, 0x800):
+        assert int(tool("samtools", "view", "-c", "-f", 0x400 | kind, merged)) > 0
     first, second = (line for line in tool("samtools", "head", merged).splitlines() if line.startswith("@PG"))
     assert "--shard 1/3" in first and "ID:aligner.1" in second and " merge " in second
 

@@ -125,8 +125,13 @@ static Buffer sort_pairs(Pair *pairs, int count, uint64_t first_read, size_t mem
         assert_true(records.size - before < memory / 4);
     }
     assert_int_equal(sort_spilled_bytes(sort) > 0, records.size > memory / 100 && memory == MIN_SORT_MEMORY);
-    sort_free(sort);
     check_records(&records, pairs, count);
+    int unmapped_mates = 0;
+    for (const Pair *pair = pairs; pair < pairs + count; pair++)
+        for (const Mate *mate = pair->mates; mate < pair->mates + 2; mate++)
+            unmapped_mates += mate->is_marked && mate->contig < 0;
+    assert_int_equal(sort_duplicate_counts(sort)->flagged_unmapped_mates, unmapped_mates);
+    sort_free(sort);
     return records;
 }
 
@@ -191,7 +196,7 @@ static void check_marks(const Pair *pairs, int count, const Pair *pair) {
     }
     assert_int_equal(kept, !yields && competes(pair, pair));
     for (const Mate *mate = pair->mates; mate < pair->mates + 2; mate++)
-        assert_int_equal(mate->is_marked, is_marked(pair) && mate->contig >= 0);
+        assert_int_equal(mate->is_marked, is_marked(pair));
 }
 
 static void the_best_of_each_set_is_kept(void **state) {
