@@ -5,6 +5,8 @@
 
 enum { DEFAULT_OPTICAL_DISTANCE = 100, MAX_OPTICAL_DISTANCE = INT16_MAX };
 
+#define UNKNOWN_LIBRARY "Unknown Library" /* Picard's name for that of reads with no LB */
+
 typedef struct {
     uint64_t unpaired_reads; /* mapped, with no mapped mate */
     uint64_t pairs;          /* with both mates mapped */
@@ -14,10 +16,10 @@ typedef struct {
     uint64_t optical_duplicates; /* of the pair duplicates */
 } LibraryCounts;
 
-/* Borrows its arrays, which are in the order of the names. */
+/* Borrows its arrays, which are in the order of LB, and then of SM. */
 typedef struct {
     size_t count;
-    const char *const *names; /* NULL for the reads whose group names no library */
+    const char *const *names; /* LB, or NULL for none; SM/LB where several samples have the same LB, or none */
     const LibraryCounts *libraries;
     /* Records that have 0x400 besides the duplicates' mapped primary ones, once every part has been loaded. */
     uint64_t flagged_unmapped_mates, flagged_other_records;

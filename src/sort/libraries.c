@@ -4,6 +4,7 @@
 
 #include "bam_record.h"
 #include "buffer.h"
+#include "duplicates.h"
 
 /* Cuts the line into its fields. */
 static Group parse_line(char *line) {
@@ -11,6 +12,8 @@ static Group parse_line(char *line) {
     for (char *field; (field = strsep(&line, "\t"));) {
         if (strncmp(field, "ID:", 3) == 0)
             group.id = field + 3;
+        if (strncmp(field, "SM:", 3) == 0)
+            group.sample = field + 3;
         if (strncmp(field, "LB:", 3) == 0)
             group.library_name = field + 3;
     }
@@ -21,20 +24,45 @@ static int compare_ids(const void *first, const void *second) {
     return strcmp(((const Group *)first)->id, ((const Group *)second)->id);
 }
 
-static int compare_library_names(const void *first, const void *second) {
-    const char *a = ((const Group *)first)->library_name, *b = ((const Group *)second)->library_name;
+/* NULL comes first. */
+static int compare_names(const char *a, const char *b) {
     return a && b ? strcmp(a, b) : !!a - !!b;
 }
 
-static void number_libraries(Libraries *libraries) {
-    qsort(libraries->groups, libraries->group_count, sizeof(Group), compare_library_names);
-    libraries->count = 1;
-    for (Group *group = libraries->groups; group < libraries->groups + libraries->group_count; group++) {
-        if (group->library_name && (group == libraries->groups || compare_library_names(group - 1, group) != 0))
-            libraries->names[libraries->count++] = group->library_name;
+static int compare_libraries(const void *first, const void *second) {
+    const Group *a = first, *b = second;
+    int order = compare_names(a->library_name, b->library_name);
+    return order ? order : compare_names(a->sample, b->sample);
+}
+
+/* Takes the groups of one LB, in the order of SM. Those with no SM join the others if these are all one sample's. */
+static void number_samples(Libraries *libraries, Group *first, Group *end, char **joined_name) {
+    const char *name = first->library_name;
+    bool is_shared = false;
+    for (const Group *group = first; group < end; group++)
+        is_shared |= group->sample && compare_names(group->sample, end[-1].sample) != 0;
+    for (Group *group = first; group < end; group++) {
+        if (is_shared && group->sample && (group == first || compare_libraries(group - 1, group) != 0)) {
+            libraries->names[libraries->count++] = *joined_name;
+            *joined_name += sprintf(*joined_name, "%s/%s", group->sample, name ? name : UNKNOWN_LIBRARY) + 1;
+        } else if (group == first && name) {
+            libraries->names[libraries->count++] = name;
+        }
         group->library = (uint32_t)libraries->count - 1;
     }
-    qsort(libraries->groups, libraries->group_count, sizeof(Group), compare_ids);
+}
+
+static void number_libraries(Libraries *libraries) {
+    Group *groups = libraries->groups, *last = groups + libraries->group_count;
+    char *joined_name = libraries->joined_names;
+    qsort(groups, libraries->group_count, sizeof(Group), compare_libraries);
+    libraries->count = 1;
+    for (Group *first = groups, *end = groups; first < last; first = end) {
+        while (end < last && compare_names(first->library_name, end->library_name) == 0)
+            end++;
+        number_samples(libraries, first, end, &joined_name);
+    }
+    qsort(groups, libraries->group_count, sizeof(Group), compare_ids);
 }
 
 bool libraries_parse(Libraries *libraries, const char *header, Error *error) {
@@ -47,6 +75,7 @@ bool libraries_parse(Libraries *libraries, const char *header, Error *error) {
         return FAIL(error, "--markdup takes at most %d read groups, and there are %zu", MAX_READ_GROUPS, count);
     size_t size = first ? strlen(first) : 0;
     if (!(libraries->text = allocate_zeroed(size + 1, 1, error)) ||
+        !(libraries->joined_names = allocate_zeroed(size + count * sizeof UNKNOWN_LIBRARY, 1, error)) ||
         !(libraries->groups = allocate_zeroed(count + 1, sizeof(Group), error)) ||
         !(libraries->names = allocate_zeroed(count + 1, sizeof(char *), error)))
         return false;
@@ -62,6 +91,7 @@ void libraries_free(Libraries *libraries) {
     free(libraries->text);
     free(libraries->groups);
     free(libraries->names);
+    free(libraries->joined_names);
 }
 
 size_t group_of(const Libraries *libraries, const char *record) {

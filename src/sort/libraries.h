@@ -1,4 +1,4 @@
-/* The header's read groups, and the libraries that they name. */
+/* The header's read groups, and their libraries. A library is one sample's, whatever its LB. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
@@ -8,7 +8,7 @@
 enum { GROUP_BITS = 14, MAX_READ_GROUPS = (1 << GROUP_BITS) - 1 }; /* a signature has no more room */
 
 typedef struct {
-    const char *id, *library_name;
+    const char *id, *sample, *library_name;
     uint32_t library;
 } Group;
 
@@ -17,7 +17,8 @@ typedef struct {
     char *text;    /* the strings */
     Group *groups; /* by ID; one more follows them, for records with no known group */
     size_t group_count;
-    const char **names; /* sorted, after a NULL that stands for no library */
+    const char **names; /* as in DuplicateCounts; the first is NULL */
+    char *joined_names; /* the strings of those that have the sample's name too */
     size_t count;
 } Libraries;
 

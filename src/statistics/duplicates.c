@@ -48,7 +48,7 @@ static void print_library(FILE *file, const char *name, const LibraryCounts *cou
     const uint64_t columns[] = {
         counts->unpaired_reads,      counts->pairs,           counts->other_records,     counts->unmapped_reads,
         counts->unpaired_duplicates, counts->pair_duplicates, counts->optical_duplicates};
-    fputs(name ? name : "Unknown Library", file);
+    fputs(name ? name : UNKNOWN_LIBRARY, file);
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
         fprintf(file, "\t%" PRIu64, columns[i]);
     fprintf(file, "\t%.6f\t", (double)duplicate_reads(counts) / fmax((double)examined_reads(counts), 1));

@@ -1,5 +1,6 @@
 """--markdup, against Picard MarkDuplicates and samtools markdup."""
 import gzip
+import json
 import os
 import random
 from collections import Counter
@@ -243,6 +244,32 @@ def test_picard_miscounts_where_the_manual_says(reference, tmp_path, places, opt
     assert count_optical(reference, tmp_path, places.split()) == optical
     _, theirs = run_picard(tmp_path / "out.bam")
     assert theirs["Unknown Library"]["READ_PAIR_OPTICAL_DUPLICATES"] == 1 - optical
+
+
+@pytest.mark.parametrize("groups, rows", [
+    (["SM:a", "SM:b", "SM:a"], {"a/Unknown Library": 2, "b/Unknown Library": 1}),
+    (["SM:b LB:x", "SM:a LB:x", "SM:b LB:x", "SM:b LB:y"], {"a/x": 1, "b/x": 2, "y": 1}),
+    (["SM:a LB:x", "SM:b LB:y", "SM:c", "SM:c"], {"Unknown Library": 2, "x": 1, "y": 1}),
+    (["SM:a LB:x", "LB:x", "SM:a", ""], {"Unknown Library": 2, "x": 2}),
+    (["SM:a LB:x", "LB:x", "SM:b LB:x", "SM:a", "", "SM:b"],
+     {"Unknown Library": 1, "a/Unknown Library": 1, "b/Unknown Library": 1, "x": 1, "a/x": 1, "b/x": 1}),
+])
+def test_samples_never_share_a_library(reference, tmp_path, groups, rows):
+    """Each group has a copy of one pair, and of one pair with an unmapped mate."""
+    fragments = reference["chr1"][500:800], reference["chr2"][500:650] + random_dna(150, 1000)
+    lines = ["\t".join(["@RG", f"ID:{number}", *fields.split()]) for number, fields in enumerate(groups)]
+    lines += [f"{read.name}\t{flag}\t*\t0\t0\t*\t*\t0\t0\t{read.bases}\t{read.quality_text}\tRG:Z:{number}"
+              for number in range(len(groups)) for kind, fragment in enumerate(fragments)
+              for read, flag in zip(make_pair(f"r{number}.{kind}", fragment), (77, 141))]
+    tool("samtools", "view", "-o", tmp_path / "reads.bam", "-", input="\n".join(["@HD\tVN:1.6", *lines, ""]))
+    run("pair", "-x", reference.path, "--device", "cpu", tmp_path / "reads.bam", "--insert", "100,500", "--markdup",
+        "--stats", tmp_path / "out.json", "-o", tmp_path / "out.bam")
+    assert len(marked(tmp_path / "out.bam")) == 4 * (len(groups) - len(rows))
+    expected = [(name, copies, copies - 1, copies - 1) for name, copies in rows.items()]
+    assert [(name, row["READ_PAIRS_EXAMINED"], row["READ_PAIR_DUPLICATES"], row["UNPAIRED_READ_DUPLICATES"])
+            for name, row in metrics(tmp_path / "out.markdup_metrics.txt").items()] == expected
+    assert [(row["name"] or "Unknown Library", row["pairs"], row["pair_duplicates"], row["unpaired_duplicates"])
+            for row in json.loads((tmp_path / "out.json").read_text())["duplicates"]["libraries"]] == expected
 
 
 def test_reads_of_one_name_and_without_qualities(reference, tmp_path):
