@@ -133,7 +133,7 @@ void piles_prefetch(const Piles *piles, int thread, size_t pile, size_t size) {
     const char *end = contents + hand->trays[pile].filled;
     if (piles->kind->is_record) {
         prefetch_bytes(contents, opening_size(piles));
-        prefetch_bytes(end, size / 2 + CACHE_LINE);
+        prefetch_bytes(end, (size < piles->tray_size ? size / 2 : 0) + CACHE_LINE);
     } else {
         prefetch(end + size - 1);
         prefetch(end);

@@ -18,6 +18,7 @@ static const char HEADER[] = "@HD\tVN:1.6\n@RG\tID:b\tLB:two\n@RG\tID:a\tLB:one\
 
 typedef struct {
     int contig, position, clip, quality; /* the contig is -1 when unmapped; the clip is at the 5' end */
+    int extra_length;                    /* of an unmapped read, beyond LENGTH */
     bool reverse, is_marked;
 } Mate;
 
@@ -35,27 +36,41 @@ static void append(Buffer *out, const void *bytes, size_t size) {
     assert_true(buffer_append(out, bytes, size, &error));
 }
 
+/* SEQ and QUAL. A long read's vary along it, and its bases are A, C, G and T only if its quality is even. */
+static void append_letters(Buffer *out, const Mate *mate, size_t count) {
+    Error error;
+    assert_true(buffer_reserve(out, count, &error));
+    char *letters = memset(out->data + out->size, mate->quality, count);
+    uint64_t random = (uint64_t)mate->extra_length << 32;
+    for (size_t i = 0; mate->extra_length > 0 && i < count; i++) {
+        int bits = draw(&random, 256);
+        letters[i] = (char)(mate->quality % 2 ? bits : 16 << bits % 4 | 1 << bits / 64);
+    }
+    out->size += count;
+}
+
 /* The name is the pair's number. */
 static void append_record(Buffer *out, const Pair *pair, int number, int which) {
     const Mate *mate = &pair->mates[which], *other = &pair->mates[!which];
     const Mate *placed = mate->contig < 0 ? other : mate;
     uint32_t cigar[] = {bam_cigar_gen(mate->clip, BAM_CSOFT_CLIP), bam_cigar_gen(LENGTH - mate->clip, BAM_CMATCH),
                         bam_cigar_gen(mate->clip, BAM_CSOFT_CLIP)};
-    char name[16], letters[LENGTH / 2 + LENGTH];
+    char name[16];
     BamHead head = {
         .place = {placed->contig, placed->contig < 0 ? -1 : placed->position},
         .name_size = (uint8_t)(snprintf(name, sizeof name, "%d", number) + 1),
         .cigar_length = mate->contig < 0 ? 0 : 2,
         .flags = BAM_FPAIRED | (which ? BAM_FREAD2 : BAM_FREAD1) | (other->contig < 0 ? BAM_FMUNMAP : 0) |
                  (mate->contig < 0 ? BAM_FUNMAP : mate->reverse * BAM_FREVERSE),
-        .length = LENGTH,
+        .length = (uint32_t)(LENGTH + mate->extra_length),
     };
     const char tag[] = {'R', 'G', 'Z', pair->group, '\0'};
-    head.size = sizeof head - sizeof head.size + head.name_size + 4 * head.cigar_length + sizeof letters + sizeof tag;
+    size_t letters = (head.length + 1) / 2 + head.length;
+    head.size = sizeof head - sizeof head.size + head.name_size + 4 * head.cigar_length + letters + sizeof tag;
     append(out, &head, sizeof head);
     append(out, name, head.name_size);
     append(out, cigar + mate->reverse, sizeof *cigar * head.cigar_length);
-    append(out, memset(letters, mate->quality, sizeof letters), sizeof letters);
+    append_letters(out, mate, letters);
     append(out, tag, sizeof tag);
 }
 
@@ -122,7 +137,7 @@ static Buffer sort_pairs(Pair *pairs, int count, uint64_t first_read, size_t mem
         assert_true(sort_load_part(sort, 0, number, &part, &error));
         for (size_t i = 0; i < part.count; i++)
             append(&records, part.records[i].record, record_size(part.records[i].record));
-        assert_true(records.size - before < memory / 4);
+        assert_true(records.size - before < memory / 4 || part.count == 1);
     }
     assert_int_equal(sort_spilled_bytes(sort) > 0, records.size > memory / 100 && memory == MIN_SORT_MEMORY);
     check_records(&records, pairs, count);
@@ -149,6 +164,27 @@ static void result_is_the_same_whatever_the_memory_and_threads(void **state) {
         buffer_free(&tight);
         free(pairs);
     }
+}
+
+/* Some are larger than a thread's memory, and than all of it. They lie beside their mapped mates, or last. */
+static void unmapped_reads_of_any_length_come_back_whole(void **state) {
+    (void)state;
+    static const int lengths[] = {1025, 2400, 9700, 65535, 65536, 65537, 200001, 1 << 20, 3000003};
+    enum { PAIRS = 2000, COPIES = 3 };
+    Pair *pairs = make_pairs(PAIRS, 3, 0), *pair = pairs;
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
+        for (int copy = 0; copy < COPIES; copy++, pair += 50) {
+            pair->mates[copy % 2] = (Mate){.contig = -1, .quality = copy, .extra_length = lengths[i] - LENGTH};
+            if (copy == COPIES - 1)
+                pair->mates[1] = pair->mates[0];
+        }
+    Buffer roomy = sort_pairs(pairs, PAIRS, 0, 256 << 20, 1);
+    Buffer tight = sort_pairs(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
+    assert_int_equal(roomy.size, tight.size);
+    assert_memory_equal(roomy.data, tight.data, roomy.size);
+    buffer_free(&roomy);
+    buffer_free(&tight);
+    free(pairs);
 }
 
 static int five_prime(const Mate *mate) {
@@ -215,6 +251,7 @@ static void the_best_of_each_set_is_kept(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(result_is_the_same_whatever_the_memory_and_threads),
+        cmocka_unit_test(unmapped_reads_of_any_length_come_back_whole),
         cmocka_unit_test(the_best_of_each_set_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
