@@ -146,7 +146,7 @@ bool copy_qualities(const char *field, size_t length, bool phred64, char *qualit
 }
 
 size_t length_without_mate_suffix(const char *name, size_t length) {
-    bool has_suffix = length > 2 && name[length - 2] == '/' && (name[length - 1] == '1' || name[length - 1] == '2');
+    bool has_suffix = length > 2 && name[length - 2] == '/' && name[length - 1] >= '0' && name[length - 1] <= '9';
     return has_suffix ? length - 2 : length;
 }
 

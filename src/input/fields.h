@@ -21,7 +21,7 @@ MUST_CHECK bool copy_bases(const char *field, size_t length, char *bases, Error 
 /* The result is Phred+33. */
 MUST_CHECK bool copy_qualities(const char *field, size_t length, bool phred64, char *qualities, Error *error);
 
-/* The name's length without a final /1 or /2. */
+/* The name's length without a final slash and digit. */
 size_t length_without_mate_suffix(const char *name, size_t length);
 
 /* The length of the name that two mates share, without their suffixes, or 0 if these are not the names of mates. */
