@@ -1,5 +1,6 @@
 /* Turns read files into batches in two steps: one thread at a time cuts whole records, and any thread parses them. */
 #pragma once
+#include "file_stamp.h"
 #include "reads.h"
 
 typedef struct Reader Reader;
@@ -47,6 +48,13 @@ const char *reader_header_lines(Reader *reader);
 /* Checks and parses a chunk; threads may do so at once. The batch is the chunk's, until its next cut, and borrows the
  * reader's memory. */
 MUST_CHECK const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error);
+
+/* Of file 0 or 1; NULL when there is no such file. Cutting checks it up to the file's end, and a run may last longer.
+ */
+const FileStamp *reader_stamp(const Reader *reader, int file);
+
+/* Once the input has been cut to its end: whether it had no reads, for any shard. */
+bool reader_is_empty(const Reader *reader);
 
 /* The share of the input that has been cut, from 0 to 1, or a negative number when its size is unknown. */
 double reader_progress(const Reader *reader);

@@ -5,6 +5,10 @@
 #include "buffer.h"
 #include "core/limits.h"
 
+/* A read past MAX_READ_LENGTH is left unmapped, and one past this is refused: it is no sequencer's, but a chromosome.
+ */
+enum { MAX_INPUT_READ_LENGTH = 5000000, READ_LENGTH_BITS = 23 };
+
 /* Offsets are from read_text. Nothing there ends in a NUL. */
 typedef struct {
     const char *source; /* the input's own bytes, when they needed no change; NULL for the batch's text */
@@ -12,9 +16,10 @@ typedef struct {
     uint32_t bases;     /* upper-case IUPAC letters */
     uint32_t qualities; /* Phred+33, or NO_QUALITIES */
     uint32_t tags;      /* SAM fields to copy into the read's records, each after a tab */
-    uint16_t name_length, length, tags_length;
-    int8_t to_mate; /* in a mixed batch, as mate_offset gives it */
-    bool failed_qc; /* as unaligned BAM or CRAM flags it */
+    uint16_t name_length, tags_length;
+    uint32_t length : READ_LENGTH_BITS; /* so that two reads fit a cache line */
+    bool failed_qc : 1;                 /* as unaligned BAM or CRAM flags it */
+    int8_t to_mate;                     /* in a mixed batch, as mate_offset gives it */
 } Read;
 
 #define NO_QUALITIES UINT32_MAX

@@ -20,6 +20,8 @@ typedef struct {
     uint64_t orientations[ORIENTATIONS];               /* pairs on one contig, at most MAX_INSERT apart */
     uint64_t read_through;                             /* mapped reads that run on into the adapter */
     uint64_t mapq[MAPQ_VALUES];
+    uint64_t too_long;                              /* reads past MAX_READ_LENGTH */
+    uint64_t unmapped_lengths[MAX_READ_LENGTH + 1]; /* the other unmapped reads, by their length */
 
     /* The rest is counted only in a detailed tally. Cycles are of read 1 or single reads, and of read 2. */
     uint64_t bases;
@@ -44,7 +46,7 @@ void tally_fragment(Tally *tally, const ReadBatch *batch, const BatchResults *re
 void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results);
 void tally_add(Tally *sum, const Tally *tally);
 
-enum { MAX_WARNINGS = 4 };
+enum { MAX_WARNINGS = 5 };
 
 /* What a user would want to know of the figures. */
 typedef struct {

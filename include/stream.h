@@ -14,7 +14,8 @@ typedef struct Stream Stream;
 /* "-" is stdin. Inflating may use up to `threads`. The caller owns the result. On failure, returns NULL. */
 MUST_CHECK Stream *stream_open(const char *path, int threads, Error *error);
 
-/* Reads at most `capacity` bytes. `*count` is 0 only at the end, which is reported only when the file was whole. */
+/* Reads at most `capacity` bytes. `*count` is 0 only at the end, which is reported only when the file was whole,
+ * and hasn't changed since it was opened. */
 MUST_CHECK bool stream_read(Stream *stream, char *bytes, size_t capacity, size_t *count, Error *error);
 
 /* For a fault in the text. Damaged gzip data gives garbage long before its CRC is reached, so for such a file this adds

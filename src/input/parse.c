@@ -35,8 +35,8 @@ static inline Origin next_origin(Cursor *cursor) {
     if (cursor->taken + PREFETCHED_RECORDS < run->count) { /* the block has left the cache since it was scanned */
         const Record *ahead = &run->records[cursor->taken + PREFETCHED_RECORDS];
         prefetch(ahead + PREFETCHED_RECORDS);
-        prefetch(run->block->memory + ahead->start);
-        prefetch(run->block->memory + ahead->start + ahead->checked_name_length);
+        prefetch(run->text + ahead->start);
+        prefetch(run->text + ahead->start + ahead->checked_name_length);
     }
     return (Origin){cursor->file, run, &run->records[cursor->taken++]};
 }
@@ -50,16 +50,15 @@ static bool fail_at(const Origin *origin, Error *error) {
 }
 
 static inline const char *record_text(const Origin *origin) {
-    return &origin->run->block->memory[origin->record->start];
+    return &origin->run->text[origin->record->start];
 }
 
 /* A field's letters side by side: where they lie or, if wrapped, in `joined`. */
-static inline const char *field_letters(const Origin *origin, uint16_t offset, char *joined) {
-    const Block *block = origin->run->block;
+static inline const char *field_letters(const Origin *origin, uint32_t offset, char *joined) {
     const char *field = record_text(origin) + offset;
     if (!origin->record->wrapped)
         return field;
-    unwrap_field(field, block->text + block->size, origin->record->length, joined);
+    unwrap_field(field, origin->run->end, origin->record->length, joined);
     return joined;
 }
 
@@ -68,16 +67,16 @@ static inline uint32_t extend(Buffer *text, size_t length) {
     return (uint32_t)(text->size - length);
 }
 
-static bool convert_fields(const ReaderOptions *options, const Origin *origin, Buffer *text, Read *read, Error *error) {
+static bool convert_fields(const ReaderOptions *options, const Origin *origin, Buffer *text, char *joined, Read *read,
+                           Error *error) {
     const Record *record = origin->record;
     const char *header = record_text(origin) + 1;
     size_t length = record->length, name_length;
-    char joined[MAX_READ_LENGTH + FIELD_SLACK];
     if (!copy_name(header, record->header_length, text->data + text->size, &name_length, error))
         return false;
     *read = (Read){.name = extend(text, name_length),
                    .name_length = (uint16_t)name_length,
-                   .length = (uint16_t)length,
+                   .length = record->length,
                    .qualities = NO_QUALITIES};
     read->bases = extend(text, length);
     if (!copy_bases(field_letters(origin, record->bases, joined), length, text->data + read->bases, error))
@@ -108,11 +107,13 @@ static void take_tags(const ReaderOptions *options, const Origin *origin, Buffer
 }
 
 static bool copy_read(const ReaderOptions *options, const Origin *origin, Buffer *text, Read *read, Error *error) {
-    size_t room = origin->record->header_length + 2 * (size_t)origin->record->length + READ_TEXT_SLACK;
+    const Record *record = origin->record;
+    size_t kept = record->header_length + 2 * (size_t)record->length + READ_TEXT_SLACK;
+    size_t room = kept + (record->wrapped ? record->length + FIELD_SLACK : 0); /* wrapped lines are joined past it */
     if (text->size + room >= UINT32_MAX)
-        return FAIL(error, "the tags of one batch of reads take over 4 GiB; lower --batch-size");
+        return FAIL(error, "one batch of reads takes over 4 GiB; lower --batch-size");
     if ((text->size + room > text->capacity && !buffer_reserve(text, room, error)) ||
-        !convert_fields(options, origin, text, read, error))
+        !convert_fields(options, origin, text, text->data + text->size + kept, read, error))
         return false;
     if (origin->file->converted || options->copy_comments)
         take_tags(options, origin, text, read);
@@ -185,12 +186,12 @@ static bool parse_pair(const ReaderOptions *options, Cursor *cursors[2], ReadBat
 
 static const char *name_of(const RecordRun *run, uint32_t number, size_t *length) {
     const Record *record = &run->records[number];
-    const char *name = run->block->memory + record->start + 1;
+    const char *name = run->text + record->start + 1;
     *length = name_length_in(name, record->header_length);
     return name;
 }
 
-/* As in bwa mem, only /1 and /2 may differ: SRR1.1 and SRR1.2 are different fragments. */
+/* As in bwa mem, only the digits after a slash may differ: SRR1.1 and SRR1.2 are different fragments. */
 bool follows_its_mate(const RecordRun *run_before, uint32_t before, const RecordRun *run, uint32_t number) {
     size_t first_length = 0, second_length = 0;
     const char *first = name_of(run_before, before, &first_length), *second = name_of(run, number, &second_length);

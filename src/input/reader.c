@@ -30,8 +30,8 @@ static bool open_files(Reader *reader, Error *error) {
         return true;
     reader->files[0].partner = &reader->files[1];
     reader->files[1].partner = &reader->files[0];
-    const Source *first = stream_source(reader->files[0].stream), *second = stream_source(reader->files[1].stream);
-    if (first->device == second->device && first->inode == second->inode)
+    const FileStamp *first = reader_stamp(reader, 0), *second = reader_stamp(reader, 1);
+    if (first->opened.st_dev == second->opened.st_dev && first->opened.st_ino == second->opened.st_ino)
         return FAIL(error, "%s and %s are the same file; give the file of read 1 and the file of read 2", first->name,
                     second->name);
     return true;
@@ -160,6 +160,13 @@ static bool survey_chunk(Reader *reader, ReadChunk *chunk, bool is_last, Error *
     return !enough || survey_finish(&reader->survey, names, reader->options.phred64, error);
 }
 
+/* Any fault in a file that has changed, or in its partner, may come of that. */
+static void blame_changed_file(const Reader *reader, Error *error) {
+    for (int i = 0; i < reader->file_count; i++)
+        if (!file_stamp_check(reader_stamp(reader, i), error))
+            return;
+}
+
 /* A fault in an earlier record is often why cutting failed, unless the bytes themselves are damaged. */
 static void find_first_fault(Reader *reader, ReadChunk *chunk, Error *error) {
     Error earlier;
@@ -175,6 +182,7 @@ static bool fill_chunk(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *
     if ((reader->file_count == 2 ? cut_two_files : cut_one_file)(reader, chunk, reads, error))
         return true;
     find_first_fault(reader, chunk, error);
+    blame_changed_file(reader, error);
     return false;
 }
 
@@ -203,14 +211,24 @@ bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, u
 }
 
 const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error) {
-    if (!chunk->parsed && !parse_records(&reader->options, chunk->cut, chunk->reads, &chunk->batch, error))
+    if (!chunk->parsed && !parse_records(&reader->options, chunk->cut, chunk->reads, &chunk->batch, error)) {
+        blame_changed_file(reader, error);
         return NULL;
+    }
     chunk->parsed = true;
     return &chunk->batch;
 }
 
 const char *reader_header_lines(Reader *reader) {
     return reader->file_count == 1 ? stream_header_lines(reader->files[0].stream) : NULL;
+}
+
+const FileStamp *reader_stamp(const Reader *reader, int file) {
+    return file < reader->file_count ? &stream_source(reader->files[file].stream)->stamp : NULL;
+}
+
+bool reader_is_empty(const Reader *reader) {
+    return reader->files[0].records_taken == 0;
 }
 
 double reader_progress(const Reader *reader) {

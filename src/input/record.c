@@ -2,8 +2,11 @@
 
 #include <string.h>
 
-#include "core/limits.h"
+#include "reads.h"
 #include "stream.h"
+
+_Static_assert(MAX_INPUT_READ_LENGTH < 1 << READ_LENGTH_BITS && MAX_INPUT_READ_LENGTH < MAX_RECORD_BYTES / 2,
+               "the longest read fits a Read, and a record");
 
 /* The lines of one record. */
 typedef struct {
@@ -44,12 +47,12 @@ static inline ScanResult scan_bases(Lines *lines, char stop, Record *record) {
             return lines->end - lines->next > MAX_RECORD_BYTES / 2 ? SCAN_LONG_READ : SCAN_NEEDS_MORE;
         }
         length += lines->length;
-        if (length > MAX_READ_LENGTH)
+        if (length > MAX_INPUT_READ_LENGTH)
             return SCAN_LONG_READ;
         if (!first && lines->length > 0)
             record->wrapped = true;
     }
-    record->length = (uint16_t)length & 0x7fff;
+    record->length = (uint32_t)length;
     return SCAN_RECORD;
 }
 
@@ -89,7 +92,7 @@ static inline ScanResult scan_qualities(Lines *lines, Scanner *scanner, Record *
                       lines->length - 1 < record->header_length ? lines->length - 1 : record->header_length) != 0) {
         return SCAN_OTHER_NAME; /* either may go on, as tools add to one line and not to the other */
     }
-    record->qualities = (uint16_t)(lines->next - start);
+    record->qualities = (uint32_t)(lines->next - start);
     if (record->length == 0)
         return SCAN_RECORD;
     if (!take_line(lines))
@@ -127,8 +130,11 @@ ScanResult scan_record(Scanner *scanner, Record *record) {
     Lines lines = {.next = start,
                    .end = capped ? start + MAX_RECORD_BYTES : scanner->text + scanner->end,
                    .final = scanner->final && !capped};
+    bool has_header = take_line(&lines);
+    if ((has_header ? lines.next : lines.end) - start > MAX_HEADER_BYTES)
+        return SCAN_LONG_HEADER;
     result = SCAN_NEEDS_MORE;
-    if (take_line(&lines)) {
+    if (has_header) {
         *record = (Record){.start = scanner->at,
                            .line = scanner->line,
                            .header_length = (uint16_t)(lines.length - 1),

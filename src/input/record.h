@@ -4,16 +4,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MAX_RECORD_BYTES = UINT16_MAX };
+enum {
+    MAX_HEADER_BYTES = UINT16_MAX, /* a record's first line, with its line end */
+    MAX_RECORD_BYTES = 16 << 20,   /* room for the longest read, wrapped */
+};
 
 typedef struct {
-    uint32_t start;            /* of the '@' or '>', in the scanner's text */
-    uint32_t line;             /* how many lines the scanner had passed before it */
-    uint16_t header_length;    /* after the '@' or '>' */
-    uint16_t bases, qualities; /* offsets from `start`; `qualities` is 0 in FASTA */
-    uint16_t length : 15;
-    uint16_t wrapped : 1;         /* the bases or the qualities take several lines */
+    uint32_t start; /* of the '@' or '>', in the scanner's text */
+    uint32_t line;  /* how many lines the scanner had passed before it */
+    uint32_t length;
+    uint32_t qualities;           /* an offset from `start`, or 0 in FASTA */
+    uint16_t bases;               /* an offset from `start` */
+    uint16_t header_length;       /* after the '@' or '>' */
     uint16_t checked_name_length; /* 0, unless the name, bases and Phred+33 qualities are known to be fit as they are */
+    bool wrapped;                 /* the bases or the qualities take several lines */
 } Record;
 
 typedef enum {
@@ -24,6 +28,7 @@ typedef enum {
     SCAN_OTHER_NAME,
     SCAN_UNEQUAL_LENGTHS,
     SCAN_TRUNCATED,
+    SCAN_LONG_HEADER,
     SCAN_LONG_READ,
     SCAN_LONG_RECORD,
     SCAN_MIXED_FORMATS,

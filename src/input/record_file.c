@@ -3,10 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/limits.h"
 #include "log.h"
-
-_Static_assert((int)MAX_RECORD_BYTES <= (int)BLOCK_HEADROOM, "an unfinished record must fit before the next block");
+#include "reads.h"
+#include "stream/gzip_member.h"
 
 enum {
     GUESSES = 16,             /* lines tried as a block's first header; few qualities start like one */
@@ -110,21 +109,35 @@ static bool wait_beside_partner(RecordFile *file, Error *error) {
     return true;
 }
 
+/* Puts what the scanner has left before the block's text, and moves the scanner there. */
+static bool carry_over(Scanner *scanner, Block *block, Error *error) {
+    uint32_t unfinished = scanner->end - scanner->at, size = (uint32_t)block->size;
+    if (unfinished <= BLOCK_HEADROOM) {
+        if (unfinished > 0)
+            memcpy(block->text - unfinished, scanner->text + scanner->at, unfinished);
+        *scanner = (Scanner){.text = block->memory, .at = BLOCK_HEADROOM - unfinished, .end = BLOCK_HEADROOM + size};
+        return true;
+    }
+    if (!buffer_reserve(&block->joined, (size_t)unfinished + size + BLOCK_SLACK, error))
+        return false;
+    memcpy(mempcpy(block->joined.data, scanner->text + scanner->at, unfinished), block->text, size + BLOCK_SLACK);
+    *scanner = (Scanner){.text = block->joined.data, .end = unfinished + size};
+    return true;
+}
+
 static bool enter_block(RecordFile *file, Block *block, Error *error) {
     Scanner *scanner = &file->scanner;
-    uint32_t unfinished = scanner->end - scanner->at;
-    if (unfinished > 0)
-        memcpy(block->text - unfinished, scanner->text + scanner->at, unfinished);
+    file->line_base += scanner->line;
+    if (!carry_over(scanner, block, error))
+        return false;
     block_release(file->block);
     file->block = block;
-    file->line_base += scanner->line;
-    *scanner = (Scanner){
-        .text = block->memory, .at = BLOCK_HEADROOM - unfinished, .end = BLOCK_HEADROOM + (uint32_t)block->size};
 
     const Guess *guess = (const Guess *)block->notes[GUESSED].data;
+    bool can_meet = guess->count > 0 && scanner->text == guess->scanner.text;
     Buffer *notes = &block->notes[BRIDGING];
     notes->size = 0;
-    if (!scan_records(scanner, guess->count > 0 ? guess->records[0].start : NO_GOAL, notes, &file->stop, error))
+    if (!scan_records(scanner, can_meet ? guess->records[0].start : NO_GOAL, notes, &file->stop, error))
         return false;
     const Record *records = (const Record *)notes->data;
     uint32_t count = (uint32_t)(notes->size / sizeof(Record));
@@ -138,14 +151,27 @@ static bool enter_block(RecordFile *file, Block *block, Error *error) {
     return true;
 }
 
+/* A FASTQ record shows by itself that it is whole, and a FASTA record doesn't. */
+static bool check_end_block(const RecordFile *file, Error *error) {
+    if (!stream_source(file->stream)->lacks_end_block || file->stop != SCAN_NEEDS_MORE)
+        return true;
+    if (file->runs[0].count > 0 ? file->last_record.qualities == 0 : file->records_taken == 0)
+        return gzip_fail(GZIP_NO_END_BLOCK, file->name, error);
+    log_warning("%s has no BGZF end block; bcl2fastq writes none, but if it is from another program, check that it is "
+                "whole",
+                file->name);
+    return true;
+}
+
 /* What is left of the last block is at most one record. */
-static void enter_end(RecordFile *file) {
+static bool enter_end(RecordFile *file, Error *error) {
     file->scanner.final = true;
     file->stop = scan_record(&file->scanner, &file->last_record);
     if (file->stop == SCAN_RECORD) {
         file->runs[0] = (RecordRun){.records = &file->last_record, .count = 1, .line_base = file->line_base};
         file->stop = SCAN_NEEDS_MORE;
     }
+    return check_end_block(file, error);
 }
 
 static bool has_bare_carriage_return(const Scanner *scanner) {
@@ -172,11 +198,13 @@ static void describe_stop(const RecordFile *file, Error *error) {
         error_set(error, "there are %u bases but %u qualities; mend or remove the record", scanner->bases,
                   scanner->qualities);
     else if (file->stop == SCAN_LONG_READ)
-        error_set(error, "the read is longer than the limit of %d bases; trim it, or use a long-read aligner",
-                  MAX_READ_LENGTH);
+        error_set(error, "the read is longer than the limit of %d bases; check that it is the file of reads",
+                  MAX_INPUT_READ_LENGTH);
+    else if (file->stop == SCAN_LONG_HEADER)
+        error_set(error, "the name and its comment or tags are longer than the limit of %d bytes; shorten them",
+                  MAX_HEADER_BYTES);
     else if (file->stop == SCAN_LONG_RECORD)
-        error_set(error, "the record is longer than the limit of %d bytes; shorten its name or comment",
-                  MAX_RECORD_BYTES);
+        error_set(error, "the record is longer than the limit of %d MiB; mend or remove it", MAX_RECORD_BYTES >> 20);
     else
         error_set(error, "%s", problems[file->stop]);
 }
@@ -191,9 +219,7 @@ static bool scan_on(RecordFile *file, Error *error) {
         return false;
     if (!file->block)
         file->converted = stream_header_lines(file->stream) != NULL;
-    if (!block)
-        enter_end(file);
-    return !block || enter_block(file, block, error);
+    return block ? enter_block(file, block, error) : enter_end(file, error);
 }
 
 /* Leaves a run first in line, unless the file has ended. */
@@ -214,6 +240,8 @@ bool record_file_peek(RecordFile *file, RecordRun *run, Error *error) {
         return false;
     *run = file->runs[0];
     run->block = file->block;
+    run->text = file->scanner.text;
+    run->end = run->count > 0 ? run->text + file->scanner.end : NULL;
     run->first_number = file->records_taken + 1;
     return true;
 }

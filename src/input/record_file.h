@@ -9,7 +9,8 @@
 /* Neighbouring records of one block. */
 typedef struct {
     Block *block;
-    const Record *records; /* their offsets are into the block's memory */
+    const char *text, *end; /* the block's own, or its joined text */
+    const Record *records;  /* their offsets are into `text` */
     uint32_t count;
     uint64_t first_number; /* counted from 1 */
     uint64_t line_base;    /* add a record's `line` for its line number */

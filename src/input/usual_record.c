@@ -67,8 +67,8 @@ AVX2_CODE static inline size_t scan_usual(const char *start, Record *record) {
         return 0;
     *record = (Record){.header_length = (uint16_t)header_length,
                        .bases = (uint16_t)(bases - start),
-                       .qualities = (uint16_t)(qualities - start),
-                       .length = (uint16_t)length & 0x7fff,
+                       .qualities = (uint32_t)(qualities - start),
+                       .length = (uint32_t)length,
                        .checked_name_length = (uint16_t)name_length};
     return (size_t)(qualities + length + 1 - start);
 }

@@ -9,7 +9,7 @@ static bool is_on_reference(const Reference *reference, Place place, int64_t spa
 
 static bool is_sound(const Reference *reference, const char *record) {
     BamHead head = record_head(record);
-    if (head.length > MAX_READ_LENGTH || head.name_size == 0 ||
+    if (head.length > (head.flags & BAM_FUNMAP ? MAX_INPUT_READ_LENGTH : MAX_READ_LENGTH) || head.name_size == 0 ||
         (size_t)((const char *)record_qualities(record) - record) + head.length > record_size(record) ||
         record_name(record)[head.name_size - 1] != '\0')
         return false;
@@ -38,20 +38,21 @@ static bool is_in_order(const char *last, const char *record) {
            !(last_flags & BAM_FUNMAP) == !(flags & BAM_FMUNMAP) && strcmp(record_name(last), record_name(record)) == 0;
 }
 
-/* The bases come back in the order of sequencing. */
+/* The bases come back in the order of sequencing. A tally doesn't look at those of an unmapped read. */
 static bool add_read(StripeDecoder *decoder, const char *record, Error *error) {
     BamHead head = record_head(record);
     ReadBatch *batch = &decoder->batch;
-    if (!buffer_reserve(&batch->text, head.length + READ_TEXT_SLACK, error))
+    uint32_t spelled = head.flags & BAM_FUNMAP ? 0 : head.length;
+    if (!buffer_reserve(&batch->text, spelled + READ_TEXT_SLACK, error))
         return false;
     const uint8_t *codes = record_qualities(record) - (head.length + 1) / 2;
-    spell_codes(codes, head.length, head.flags & BAM_FREVERSE, batch->text.data + batch->text.size);
+    spell_codes(codes, spelled, head.flags & BAM_FREVERSE, batch->text.data + batch->text.size);
     Read read = {.bases = (uint32_t)batch->text.size,
-                 .length = (uint16_t)head.length,
+                 .length = head.length,
                  .to_mate = (int8_t)(!!(head.flags & BAM_FREAD1) - !!(head.flags & BAM_FREAD2))};
     ReadResult result = {.first = (uint32_t)(decoder->placements.size / sizeof(Placement)),
                          .proper = head.flags & BAM_FPROPER_PAIR};
-    batch->text.size += head.length;
+    batch->text.size += spelled;
     batch->count++;
     return buffer_append(&batch->reads, &read, sizeof read, error) &&
            buffer_append(&decoder->results, &result, sizeof result, error);

@@ -2,18 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "parallel.h"
 
 enum {
-    BLOCKS_AHEAD = 32,              /* more than a stripe of 2x150, so that one is ready when the file's turn comes */
-    MAX_BAM_RECORD_BYTES = 1 << 20, /* far above the longest read with the longest tags */
+    BLOCKS_AHEAD = 32, /* more than a stripe of 2x150, so that one is ready when the file's turn comes */
+    MAX_BAM_RECORD_BYTES = 2 * MAX_INPUT_READ_LENGTH, /* far above the longest read with the longest tags */
 };
 
 static bool fail_damaged(const ShardFile *file, Error *error) {
-    return FAIL(error, "%.700s is damaged after %llu reads; " ALIGN_AGAIN, file->path, (unsigned long long)file->reads);
+    return file_stamp_check(&file->stamp, error) &&
+           FAIL(error, "%.700s is damaged after %llu reads; " ALIGN_AGAIN, file->path, (unsigned long long)file->reads);
 }
 
 /* htslib gets a descriptor, as it would take some paths for URLs. Opening doesn't wait for a FIFO's writer. */
@@ -21,12 +21,11 @@ static bool open_stream(ShardFile *file, Error *error) {
     int descriptor = open(file->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0)
         return FAIL(error, "cannot open %.700s: %s", file->path, strerror(errno));
-    struct stat status;
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
+    if (!file_stamp_take(&file->stamp, descriptor, file->path) || !S_ISREG(file->stamp.opened.st_mode)) {
         close(descriptor);
         return FAIL(error, "%.700s is not a regular file; name each shard's BAM file", file->path);
     }
-    file->size = status.st_size;
+    file->size = file->stamp.opened.st_size;
     hts_set_log_level(HTS_LOG_OFF);
     file->stream = bgzf_dopen(descriptor, "r");
     return file->stream || FAIL(error, "cannot read %.700s: %s", file->path, strerror(errno));
@@ -72,8 +71,9 @@ static bool read_next_head(ShardFile *file, Error *error) {
     ssize_t count = bgzf_read(file->stream, &file->next, sizeof file->next);
     file->has_next = count != 0;
     size_t size = record_size((const char *)&file->next);
-    return (count == 0 && !file->stream->errcode) ||
-           (count == sizeof file->next && size >= sizeof file->next && size <= MAX_BAM_RECORD_BYTES) ||
+    if (count == 0 && !file->stream->errcode)
+        return file_stamp_check(&file->stamp, error);
+    return (count == sizeof file->next && size >= sizeof file->next && size <= MAX_BAM_RECORD_BYTES) ||
            fail_damaged(file, error);
 }
 

@@ -4,6 +4,7 @@
 #include <htslib/thread_pool.h>
 
 #include "bam_record.h"
+#include "file_stamp.h"
 #include "shard_note.h"
 
 /* Zeroed, it is closed. */
@@ -11,6 +12,7 @@ typedef struct {
     const char *path; /* borrowed */
     ShardNote note;
     BGZF *stream;
+    FileStamp stamp;
     int64_t size;   /* in bytes */
     uint64_t reads; /* taken so far */
     bool has_next;

@@ -150,6 +150,10 @@ static void tally_read(Tally *tally, const Mapping *read, ReadResult result, int
     tally->counters.reads++;
     if (read->placement)
         tally_mapped(tally, read, result, insert);
+    else if (read->length > MAX_READ_LENGTH)
+        tally->counters.too_long++;
+    else
+        tally->counters.unmapped_lengths[read->length]++;
     if (!tally->contig_reads)
         return;
     tally->counters.bases += (uint64_t)read->length;

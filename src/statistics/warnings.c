@@ -1,5 +1,7 @@
+#include <inttypes.h>
 #include <stdarg.h>
 
+#include "log.h"
 #include "statistics.h"
 
 enum {
@@ -40,7 +42,13 @@ static void check_pairs(const Counters *counters, Orientation expected, Warnings
 
 Warnings find_warnings(const Counters *counters, const Orientation *expected) {
     Warnings warnings = {0};
-    if (counters->reads >= MIN_READS && percent(counters->mapped, counters->reads) < LOW_PERCENT)
+    if (counters->too_long)
+        warn(&warnings,
+             "%" PRIu64 " read%s longer than the limit of %d bases %s left whole and unmapped; trim such reads, or use "
+                        "a long-read aligner",
+             counters->too_long, plural(counters->too_long), MAX_READ_LENGTH, counters->too_long == 1 ? "is" : "are");
+    uint64_t mappable = counters->reads - counters->too_long;
+    if (mappable >= MIN_READS && percent(counters->mapped, mappable) < LOW_PERCENT)
         warn(&warnings,
              "only %.1f%% of the reads mapped; is this the right genome, and are the reads free of contamination?",
              percent(counters->mapped, counters->reads));

@@ -4,6 +4,7 @@ import gzip
 import lzma
 import os
 import re
+import subprocess
 import threading
 
 import pytest
@@ -54,6 +55,7 @@ SAVED = {
     "gzip": lambda text: gzip.compress(text.encode()),
     "concatenated gzip": lambda text: b"".join(gzip.compress(part.encode()) for part in (text[:99], "", text[99:])),
     "concatenated bgzf": lambda text: bgzf(text[:99]) + bgzf(text[99:]),
+    "numbered 3": lambda text: re.sub(r"(?m)^(@\d.*)$", "\\1/3", text),
 }
 
 
@@ -72,7 +74,10 @@ DAMAGED = {
     "gzip twice": lambda text: gzip.compress(gzip.compress(text.encode())),
     "gzip data ends early": lambda text: gzip.compress(text.encode())[:-9],
     "CRC": lambda text: gzip.compress(text.encode())[:-8] + bytes(8),
-    "no BGZF end block": lambda text: bgzf(text)[:-28],
+    "no BGZF end block": lambda text: bgzf(text)[:-28] + bytes(28),
+    "is truncated: it has no BGZF end block": lambda text: bgzf(">a\nACGT\n")[:-28],
+    "is truncated: its gzip": lambda text: bgzf(text)[:-20],
+    "the file ends inside the record": lambda text: bgzf(text[:-2])[:-28],
     "record 50 (line 197): the file ends inside": lambda text: text[:-10],
     "carriage return": lambda text: text.replace("\n", "\r"),
     "not FASTQ or FASTA": lambda text: bytes(range(256)) * 100,
@@ -87,6 +92,22 @@ def test_damaged_files_are_refused_and_leave_no_output(reference, reads, tmp_pat
     assert os.listdir(tmp_path) == ["reads.fq"]
 
 
+@pytest.mark.parametrize("threads", (1, 4))
+def test_bgzf_fastq_needs_no_end_block(reference, reads, tmp_path, threads):
+    text, clean = fastq_text(reads), reference.single(reads)
+    for start in (bgzf(text[:99])[:-28], bgzf(text[:99]), gzip.compress(text[:99].encode())):
+        path = write(tmp_path / "reads.fq.gz", start + bgzf(text[99:])[:-28])
+        with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as piped:
+            for name in (path, "-"):
+                sam = reference.align("single", name, "--read-threads", threads, stdin=piped.stdout)
+                assert sam.lines == clean.lines and sam.log.count("has no BGZF end block") == 1
+    assert "warning" not in reference.align("single", write(path, bgzf(text)), "--read-threads", threads).log
+
+
+def test_a_reference_needs_its_bgzf_end_block(tmp_path):
+    assert "no BGZF end block" in fails("index", write(tmp_path / "ref.fa", bgzf(">a\nACGT\n")[:-28]), "--device", "cpu")
+
+
 def test_a_fault_in_gzip_text_may_be_damage_that_no_crc_has_shown_yet(reference, tmp_path):
     for save, is_doubted in ((str, False), (bgzf, False), (lambda text: gzip.compress(text.encode()), True)):
         path = write(tmp_path / "file", save(">a\nAC:T\n"))
@@ -94,10 +115,11 @@ def test_a_fault_in_gzip_text_may_be_damage_that_no_crc_has_shown_yet(reference,
             assert "':'" in message and ("`gzip -t`" in message) == is_doubted
 
 
-def test_a_line_of_gigabytes_is_refused(reference, tmp_path):
-    path = write(tmp_path / "reads.fq", "@name")
+@pytest.mark.parametrize("start, limit", [("@a", "65535 bytes"), ("@a\n", "5000000 bases"), ("@a\nA\n+\n", "16 MiB")])
+def test_a_line_of_gigabytes_is_refused(reference, tmp_path, start, limit):
+    path = write(tmp_path / "reads.fq", start)
     os.truncate(path, 100 << 30)
-    assert "limit of 65535 bytes" in refusal(reference, "single", path)
+    assert f"limit of {limit}" in refusal(reference, "single", path)
 
 
 def test_the_public_suite(reference):
@@ -130,10 +152,8 @@ def test_an_empty_read_leaves_its_mate_aligned(reference):
     assert (empty.unmapped, empty.bases, empty.qualities, mate.place) == (True, "*", "*", ("chr1", 500, "+"))
 
 
-def test_the_longest_read_may_come_last(reference, reads, tmp_path):
+def test_the_longest_read_may_come_last(reference, reads):
     assert reference.single([*reads, Read("long", reference["chr1"][:1024])])[-1].cigar == "1024M"
-    path = write_fastq(tmp_path / "reads.fq", [*reads, Read("long", reference["chr1"][:1025])])
-    assert "record 51 (line 201): the read is longer than the limit of 1024" in refusal(reference, "single", path)
 
 
 def test_phred64_is_converted_only_on_request(reference, tmp_path):
@@ -157,6 +177,16 @@ def test_interleaved_reads(reference, pairs, reads, tmp_path):
     assert "looks interleaved" in reference.align("single", path).log
     numbered = [read._replace(name=f"SRR1.{number}") for number, read in enumerate(reads, 1)]
     assert "warning" not in reference.single(numbered).log
+
+
+@pytest.mark.parametrize("digits", ("13", "04"))
+def test_mates_may_have_any_digit_after_a_slash(reference, pairs, tmp_path, digits):
+    named = [[read._replace(name=f"{read.name}/{digit}") for read, digit in zip(pair, digits)] for pair in pairs]
+    both = write_fastq(tmp_path / "both.fq", [read for pair in named for read in pair])
+    clean = reference.pair(pairs).lines
+    assert reference.align("pair", *write_pairs(tmp_path, named)).lines == clean
+    assert reference.align("pair", "--interleaved", both).lines == clean
+    assert reference.mem("-p", "--batch-size", 3, reads=[both]).lines == clean
 
 
 def test_mismatched_files_are_refused(reference, pairs, tmp_path):

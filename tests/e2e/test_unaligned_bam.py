@@ -110,7 +110,7 @@ def test_bad_records_are_refused(reference, pairs, tmp_path):
         f"record 79 ({pairs[39][0].name}) is paired": write(tmp_path / "2", lines[:-1]),
         "record 81 (a) is aligned": write(tmp_path / "3", [*lines, aligned], contig),
         "CRAM with a reference": write(tmp_path / "4", [aligned], contig, "cram,no_ref"),
-        "record 1: the read is longer than": write(tmp_path / "5", [line(Read("a", "A" * 1025), 4)]),
+        "record 1: the read is longer than": write(tmp_path / "5", [line(Read("a", "A" * 5_000_001), 4)]),
     }.items():
         assert words in refusal(reference, path)
 

@@ -51,7 +51,7 @@ static void check_lines(const char *line) {
         size_t name_length = strcspn(line, " @\t\n");
         assert(name_length > 0 && name_length <= MAX_NAME_LENGTH && line[name_length] == ' ');
         const char *bases = line + name_length + 1, *rest = bases + strspn(bases, "ACGTNRYSWKMBDHV");
-        assert(rest - bases <= MAX_READ_LENGTH && (*rest == ' ' || *rest == '\t' || *rest == '\n'));
+        assert(*rest == ' ' || *rest == '\t' || *rest == '\n');
         assert(*rest != ' ' || strcspn(rest + 1, " \t\n") == (size_t)(rest - bases));
         for (const char *letter = line; *letter != '\n'; letter++)
             assert(*letter == '\t' || (*letter >= ' ' && *letter <= '~'));

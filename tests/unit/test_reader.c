@@ -143,7 +143,7 @@ static void a_usual_record_with_any_byte_changed_is_judged_as_any_other(void **u
         "@a:name:that:is:longer:than:a:vector/1 note\nACGTNACGTNACGTNACGTNACGTNACGTNACG\n+\n"
         "@+!~IIIIIIIIIIIIIIIIIIIIIIIIIIIII\n",
         "@a b\nAC\n+a b\nII\n", "@a\nA\n+\nI\n"};
-    static char text[MAX_RECORD_BYTES];
+    static char text[MAX_HEADER_BYTES];
     if (!use_avx2)
         skip();
     for (size_t i = 0; i < sizeof records / sizeof *records; i++)
@@ -167,8 +167,11 @@ static void limits_are_exact(void **unused) {
         const char *failure;
     } cases[] = {{254, 60000, 1024, NULL},
                  {255, 0, 1, "!255 characters"},
-                 {1, 0, 1025, "!limit of 1024 bases"},
-                 {1, 0, 3000000, "!limit of 1024 bases"},
+                 {1, MAX_HEADER_BYTES - 6, 1, NULL},
+                 {1, MAX_HEADER_BYTES - 5, 1, "!limit of 65535 bytes"},
+                 {1, 0, 5000000, NULL},
+                 {1, 0, 5000001, "!limit of 5000000 bases"},
+                 {1, 0, 20000000, "!limit of 5000000 bases"},
                  {3000000, 0, 1, "!limit of 65535 bytes"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         Buffer text = {0}, line = {0};
@@ -188,10 +191,37 @@ static void limits_are_exact(void **unused) {
     }
 }
 
+static void a_long_read_may_outgrow_the_headroom_anywhere(void **unused) {
+    (void)unused;
+    for (size_t before = BLOCK_HEADROOM - 4; before <= BLOCK_HEADROOM + 4; before++) {
+        Buffer text = {0}, lines = {0};
+        add_run(&text, ' ', BLOCK_BYTES - before);
+        add_text(&text, "@a\n");
+        add_run(&text, 'c', BLOCK_HEADROOM / 2 - 3);
+        add_text(&text, "\n+\n");
+        add_run(&text, '@', BLOCK_HEADROOM / 2 - 3);
+        add_text(&text, "\n@b\nA\n+\nI\n@c\nG\n+\nI\n");
+        add_text(&lines, "a ");
+        add_run(&lines, 'C', BLOCK_HEADROOM / 2 - 3);
+        add_text(&lines, " ");
+        add_run(&lines, '@', BLOCK_HEADROOM / 2 - 3);
+        add_text(&lines, "\nb A I\nc G I\n");
+        add_run(&lines, 0, 1);
+        expect_of((ReaderOptions){0}, &text, NULL, lines.data);
+        buffer_free(&text);
+        buffer_free(&lines);
+    }
+}
+
 static void mates_are_matched_by_name(void **unused) {
     (void)unused;
     static const char *const cases[][3] = {
         {">a/1\nA\n", ">a/2\nC\n", "a A\na C\n"},
+        {">a/1\nA\n", ">a/3\nC\n", "a A\na C\n"},
+        {">a/0\nA\n", ">a/9\nC\n", "a A\na C\n"},
+        {">a/13\nA\n", ">a/13\nC\n", "a/13 A\na/13 C\n"},
+        {">a/3\nA\n", ">a/3\nC\n", "!not the mate"},
+        {">a/1\nA\n", ">a/x\nC\n", "!not the mate"},
         {">a/2\nA\n", ">a\nC\n", "a A\na C\n"},
         {">SRR1.7.1\nA\n", ">SRR1.7.2\nC\n", "SRR1.7 A\nSRR1.7 C\n"},
         {">a_1\nA\n", ">a_2\nC\n", "a A\na C\n"},
@@ -207,6 +237,7 @@ static void mates_are_matched_by_name(void **unused) {
         expect((ReaderOptions){0}, cases[i][0], cases[i][1], cases[i][2]);
         expect((ReaderOptions){.interleaved = true}, both, NULL, cases[i][2]);
     }
+    expect((ReaderOptions){0}, ">a/3\nA\n", NULL, "a A\n");
     expect((ReaderOptions){0}, "", "", "");
     expect((ReaderOptions){0}, "", ">a\nA\n", "!ends after record 0");
     expect((ReaderOptions){0}, ">a\nA\n>b\nA\n", ">a\nA\n", "!ends after record 1");
@@ -251,9 +282,9 @@ static void add_wrapped(Buffer *text, const char *letters, size_t length, size_t
 
 /* Few kinds of qualities and narrow lines make much text that looks like records, to mislead the guesses. */
 static void add_random_read(Buffer *text, Buffer *lines, size_t number, bool fasta, uint64_t *state) {
-    static const size_t widths[] = {1, 1, 2, 60, MAX_READ_LENGTH, MAX_READ_LENGTH};
-    size_t length = draw_below(state, 1 + (MAX_READ_LENGTH >> draw_below(state, 8))),
-           width = widths[draw_below(state, 6)];
+    static const size_t widths[] = {1, 1, 2, 60, MAX_READ_LENGTH, MAX_INPUT_READ_LENGTH};
+    size_t longest = draw_below(state, 1500) ? MAX_READ_LENGTH : 2 * BLOCK_BYTES;
+    size_t length = draw_below(state, 1 + (longest >> draw_below(state, 8))), width = widths[draw_below(state, 6)];
     const char *line_end = draw_below(state, 4) ? "\n" : "\r\n";
     char name[32];
     (void)snprintf(name, sizeof name, "r%zu ", number);
@@ -357,6 +388,7 @@ int main(void) {
         cmocka_unit_test(a_block_may_end_anywhere),
         cmocka_unit_test(every_byte_is_judged_in_every_lane),
         cmocka_unit_test(limits_are_exact),
+        cmocka_unit_test(a_long_read_may_outgrow_the_headroom_anywhere),
         cmocka_unit_test(mates_are_matched_by_name),
         cmocka_unit_test(comments_give_valid_tags_once),
         cmocka_unit_test(large_files_in_every_style),

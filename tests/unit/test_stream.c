@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <sys/stat.h>
 
 #include <cmocka.h>
 #include <zlib.h>
@@ -320,6 +321,37 @@ static void damage_in_a_bgzf_block_is_found_where_zlib_finds_it(void **unused) {
     buffer_free(&file);
 }
 
+/* The change comes after the first bytes, and leaves the time of modification as it was unless it keeps the size. */
+static void a_file_that_changes_fails_before_its_end(void **unused) {
+    (void)unused;
+    static const char *const words[] = {"shrank during", "was modified during", "grew during"};
+    static const struct timespec long_ago[2] = {{.tv_sec = 1}, {.tv_sec = 1}};
+    static char bytes[100000];
+    uint64_t state = 0;
+    Buffer files[3] = {random_text(MEBIBYTE, &state)};
+    add_member(&files[1], files[0].data, files[0].size, 1, NULL);
+    add_bgzf(&files[2], &files[0]);
+    add_bgzf_block(&files[2], "", 0);
+    for (size_t i = 0; i < 18; i++) {
+        const Buffer *content = &files[i / 6];
+        MemoryFile file = memory_file(content->data, content->size);
+        Error error = {"no failure"};
+        size_t count = 0;
+        assert_int_equal(futimens(file.descriptor, long_ago), 0);
+        Stream *stream = stream_open(file.path, THREADS[i % 2], &error);
+        assert_true(stream && stream_read(stream, bytes, 1, &count, &error));
+        assert_int_equal(ftruncate(file.descriptor, (off_t)(content->size + i % 3 - 1)), 0);
+        assert_int_equal(futimens(file.descriptor, i % 3 == 1 ? NULL : long_ago), 0);
+        while (stream_read(stream, bytes, sizeof bytes, &count, &error))
+            assert_int_not_equal(count, 0);
+        assert_non_null(strstr(error.message, words[i % 3]));
+        stream_close(stream);
+        close(file.descriptor);
+    }
+    for (size_t i = 0; i < 3; i++)
+        buffer_free(&files[i]);
+}
+
 static void the_plain_loops_give_the_same_text(void **state) {
     bool had_avx2 = use_avx2;
     use_avx2 = false;
@@ -383,6 +415,7 @@ int main(void) {
         cmocka_unit_test(only_zeros_may_follow_the_last_member),
         cmocka_unit_test(bgzf_needs_its_end_block_and_mixes_with_gzip),
         cmocka_unit_test(damage_in_a_bgzf_block_is_found_where_zlib_finds_it),
+        cmocka_unit_test(a_file_that_changes_fails_before_its_end),
         cmocka_unit_test(the_plain_loops_give_the_same_text),
         cmocka_unit_test(pipes_give_the_same_text),
     };

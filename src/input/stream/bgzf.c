@@ -5,7 +5,7 @@
 #include "inflater.h"
 
 typedef struct {
-    GzipHeader last; /* says only whether an end block is due */
+    GzipHeader last; /* says only whether an end block is due, and whether zeros follow */
 } State;
 
 typedef struct {
@@ -50,7 +50,8 @@ static bool claim_members(Decoding *decoding, void *argument, Error *error) {
         if (size == 0) {
             decoding->ended = true;
             bool gzip_follows = source->available > 0 && *source->next != 0;
-            return gzip_follows || gzip_check_end(&state->last, source->name, error);
+            state->last.in_padding = source->available > 0;
+            return gzip_follows || gzip_check_end(&state->last, source, error);
         }
         if (job->block->size + text_size(source->next, size) > BLOCK_BYTES)
             break;

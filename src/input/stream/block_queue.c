@@ -48,6 +48,7 @@ void block_queue_free(BlockQueue *queue) {
         for (Block *block = slab->blocks; block < slab->blocks + slab->used; block++) {
             buffer_free(&block->notes[0]);
             buffer_free(&block->notes[1]);
+            buffer_free(&block->joined);
         }
         Pages pages = slab->pages;
         pages_free(&pages);
@@ -184,6 +185,7 @@ bool block_queue_widen(BlockQueue *queue) {
 void block_release(Block *block) {
     if (!block || --block->references > 0)
         return;
+    buffer_free(&block->joined);
     BlockQueue *queue = block->queue;
     pthread_mutex_lock(&queue->lock);
     block->next = queue->spare;

@@ -20,6 +20,7 @@ typedef struct Block {
     size_t size;
     int64_t file_position; /* about how far into the file the block ends, for progress */
     Buffer notes[2];       /* the inspector's and the taker's; they stay with the block when it is reused */
+    Buffer joined; /* the taker's, for an unfinished end that outgrows the headroom; the last release frees it */
 
     BlockQueue *queue;
     struct Block *next;

@@ -68,8 +68,10 @@ HeaderStatus gzip_header_feed(GzipHeader *header, uint8_t byte) {
     return HEADER_FINISHED;
 }
 
-bool gzip_check_end(const GzipHeader *header, const char *name, Error *error) {
+bool gzip_check_end(const GzipHeader *header, Source *source, Error *error) {
     if (header->length > 0)
-        return gzip_fail(GZIP_TRUNCATED, name, error);
-    return !header->needs_end_block || gzip_fail(GZIP_NO_END_BLOCK, name, error);
+        return gzip_fail(GZIP_TRUNCATED, source->name, error);
+    source->lacks_end_block = header->needs_end_block;
+    /* Zeros in the end block's place are what an interrupted copy leaves. */
+    return !(header->needs_end_block && header->in_padding) || gzip_fail(GZIP_NO_END_BLOCK, source->name, error);
 }

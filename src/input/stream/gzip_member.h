@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "bgzf_format.h"
-#include "error.h"
+#include "source.h"
 
 typedef enum { GZIP_TRUNCATED, GZIP_INVALID, GZIP_BAD_CHECKSUM, GZIP_FOREIGN_BYTES, GZIP_NO_END_BLOCK } GzipFault;
 
@@ -29,8 +29,8 @@ typedef enum { HEADER_UNFINISHED, HEADER_FINISHED, HEADER_INVALID } HeaderStatus
 /* After HEADER_FINISHED, deflate data follows, and `header` is ready for the next member. */
 HeaderStatus gzip_header_feed(GzipHeader *header, uint8_t byte);
 
-/* Checks a file that ends outside deflate data. */
-MUST_CHECK bool gzip_check_end(const GzipHeader *header, const char *name, Error *error);
+/* Checks a file that ends outside deflate data, and sets the source's `lacks_end_block`. */
+MUST_CHECK bool gzip_check_end(const GzipHeader *header, Source *source, Error *error);
 
 static inline uint32_t load_little_endian_32(const uint8_t *bytes) {
     return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;

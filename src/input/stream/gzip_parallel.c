@@ -199,7 +199,7 @@ static bool inflate_in_turn(const Decoding *decoding, PieceJob *job, Error *erro
     if (is_fault(stop))
         return gzip_fail(stop == STOPPED_AT_INVALID_DATA ? GZIP_INVALID : GZIP_FOREIGN_BYTES, name, error);
     inflater->bit -= 8 * job->size;
-    return !job->is_last || gzip_check_end(&inflater->header, name, error);
+    return !job->is_last || gzip_check_end(&inflater->header, decoding->source, error);
 }
 
 static bool check_sums(const Decoding *decoding, const PieceJob *job, Error *error) {

@@ -51,7 +51,7 @@ static bool inflate_block(Decoding *decoding, void *argument, Error *error) {
             return false;
         decoding->ended = !state->in_member && source->available == 0;
         if (decoding->ended)
-            ok = gzip_check_end(&state->header, source->name, error);
+            ok = gzip_check_end(&state->header, source, error);
         else
             ok = state->in_member ? inflate_some(state, source, job->block, error) : read_header(state, source, error);
         job->block->file_position = source_position(source);

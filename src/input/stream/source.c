@@ -18,13 +18,12 @@ static bool open_descriptors(Source *source, const char *path, Error *error) {
     source->descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     source->cancel_event = eventfd(0, EFD_CLOEXEC);
     source->name = strdup(is_stdin ? "standard input" : path);
-    struct stat status;
-    if (source->descriptor < 0 || source->cancel_event < 0 || !source->name || fstat(source->descriptor, &status) != 0)
+    if (source->descriptor < 0 || source->cancel_event < 0 || !source->name ||
+        !file_stamp_take(&source->stamp, source->descriptor, source->name))
         return FAIL(error, "cannot open %s: %s", path, strerror(errno));
+    struct stat status = source->stamp.opened;
     if (S_ISDIR(status.st_mode))
         return FAIL(error, "cannot read %s: it is a folder; name a file in it", path);
-    source->device = status.st_dev;
-    source->inode = status.st_ino;
     source->size = S_ISREG(status.st_mode) ? status.st_size : -1;
     if (S_ISREG(status.st_mode))
         source->offset = lseek(source->descriptor, 0, SEEK_CUR);

@@ -4,18 +4,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "error.h"
+#include "file_stamp.h"
 
 enum { SOURCE_BUFFER_BYTES = 1 << 18 }; /* several BGZF blocks, and within the L2 cache */
 
 typedef struct {
     char *name; /* for messages */
     int descriptor, cancel_event;
-    uint64_t device, inode;
+    FileStamp stamp;
     int64_t size;               /* negative unless this is a regular file */
     atomic_int_fast64_t offset; /* of the next byte that the descriptor gives */
     bool ended;
-    uint8_t *next; /* the look-ahead, inside `buffer`; a consumer moves it with source_skip */
+    bool lacks_end_block; /* BGZF that ends on a whole block; a decoder sets it */
+    uint8_t *next;        /* the look-ahead, inside `buffer`; a consumer moves it with source_skip */
     size_t available;
     uint8_t buffer[SOURCE_BUFFER_BYTES];
 } Source;

@@ -14,6 +14,8 @@
 
 enum { MIN_PARALLEL_GZIP_THREADS = 3 }; /* two would spend much of their gain on the extra work */
 
+enum { BLOCKS_A_CHECK = 256 }; /* for a change to the file, which on a network file system costs a round trip */
+
 struct Stream {
     Source *source;
     BlockQueue *queue;
@@ -24,7 +26,7 @@ struct Stream {
     Buffer header_lines;
 
     atomic_bool checked_late; /* gzip, whose CRC may lie far ahead of the text in use */
-    bool format_checked;
+    uint64_t blocks_taken;
     atomic_int_fast64_t file_position;
     Block *block; /* the one that stream_read is in */
     size_t block_offset;
@@ -150,16 +152,20 @@ Stream *stream_open(const char *path, int threads, Error *error) {
 }
 
 bool stream_take(Stream *stream, Block **block, Error *error) {
+    const FileStamp *stamp = &stream->source->stamp;
     *block = NULL;
     do {
         block_release(*block);
-        if (!block_queue_take(stream->queue, block, error))
+        if (!block_queue_take(stream->queue, block, error)) {
+            (void)!file_stamp_check(stamp, error); /* a change looks like damage, and is the cause to name */
             return false;
+        }
         stream->file_position = *block ? (*block)->file_position : stream->source->size;
     } while (*block && (*block)->size == 0);
-    if (!*block || stream->format_checked)
+    if (!*block || ++stream->blocks_taken % BLOCKS_A_CHECK == 0)
+        return file_stamp_check(stamp, error);
+    if (stream->blocks_taken > 1)
         return true;
-    stream->format_checked = true;
     /* SAM is text, and a file of header lines starts like it. */
     return (!stream->holds_reads && (*block)->text[0] == '@') ||
            refuse_known_format(stream->source->name, (*block)->text, (*block)->size, error);
@@ -173,12 +179,12 @@ bool stream_read(Stream *stream, char *bytes, size_t capacity, size_t *count, Er
         if (!stream_take(stream, &stream->block, error))
             return false;
     }
-    if (stream->block) {
-        size_t left = stream->block->size - stream->block_offset;
-        *count = left < capacity ? left : capacity;
-        memcpy(bytes, stream->block->text + stream->block_offset, *count);
-        stream->block_offset += *count;
-    }
+    if (!stream->block)
+        return !stream->source->lacks_end_block || gzip_fail(GZIP_NO_END_BLOCK, stream->source->name, error);
+    size_t left = stream->block->size - stream->block_offset;
+    *count = left < capacity ? left : capacity;
+    memcpy(bytes, stream->block->text + stream->block_offset, *count);
+    stream->block_offset += *count;
     return true;
 }
 

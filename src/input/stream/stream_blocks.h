@@ -7,7 +7,8 @@
 /* As stream_open. With `inspect`, which may be NULL, the file is one of reads, and BAM and CRAM become FASTQ. */
 MUST_CHECK Stream *stream_open_inspected(const char *path, int threads, BlockInspector *inspect, Error *error);
 
-/* `*block` is NULL at the end, and never empty. The caller releases it; it is freed when the stream is closed. */
+/* `*block` is NULL at the end, and never empty. The caller releases it; it is freed when the stream is closed. At the
+ * end, it is for the caller to judge the source's `lacks_end_block`. */
 MUST_CHECK bool stream_take(Stream *stream, Block **block, Error *error);
 
 /* Waits for the file's first bytes. The @RG and @CO lines of BAM or CRAM, or NULL for any other file. */
