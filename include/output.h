@@ -96,8 +96,8 @@ MUST_CHECK bool encoder_run(Encoder *encoder, const ReadBatch *batch, const Batc
 /* From here on, the encoder counts each read while that is in the cache. Borrows the tally. */
 void encoder_use_tally(Encoder *encoder, Tally *tally);
 
-/* Whether a card, where there is one with room, deflates the records. Each encoder then takes GPU_DEFLATER_BYTES. */
-bool output_deflates_on_card(const OutputOptions *options);
+/* What a card must have to spare if it is to deflate for all the threads, or 0 when this output has no use for one. */
+size_t output_card_bytes(const OutputOptions *options);
 MUST_CHECK bool encoder_use_card(Encoder *encoder, int card, Error *error);
 
 void encoder_free(Encoder *encoder);

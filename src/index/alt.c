@@ -24,7 +24,7 @@ static bool read_list(FILE *file, const char *path, Buffer *list, size_t *count,
         }
     }
     free(line);
-    return ok && (feof(file) || FAIL(error, "can't read %s: %s", path, strerror(errno)));
+    return ok && (feof(file) || FAIL(error, "cannot read %s: %s", path, strerror(errno)));
 }
 
 static bool mark_listed(FILE *file, const char *path, Contig *contigs, const char *const *names, uint32_t count,
@@ -59,7 +59,7 @@ bool mark_alt_contigs(const char *index_path, Contig *contigs, const char *const
         FILE *file = fopen(path, "r");
         found = file != NULL;
         ok = file ? mark_listed(file, path, contigs, names, count, error)
-                  : errno == ENOENT || FAIL(error, "can't open %s: %s", path, strerror(errno));
+                  : errno == ENOENT || FAIL(error, "cannot open %s: %s", path, strerror(errno));
         if (file)
             (void)fclose(file);
         free(path);

@@ -44,7 +44,7 @@ static bool may_replace(const char *path, const struct stat *fasta, Error *error
     if (stat(path, &old) != 0)
         return true;
     if (!S_ISREG(old.st_mode))
-        return FAIL(error, "can't write the index %s: it is not a regular file; name a file with -o", path);
+        return FAIL(error, "cannot write the index %s: it is not a regular file; name a file with -o", path);
     if (fasta->st_dev == old.st_dev && fasta->st_ino == old.st_ino)
         return FAIL(error, "the index %s would overwrite the FASTA file; choose another name with -o", path);
     return old.st_size == 0 || is_index_file(path) ||
@@ -60,7 +60,7 @@ static bool open_output(Build *build, Error *error) {
         return FAIL(error, "the index must be a file; name one with -o");
     struct stat fasta;
     if ((is_stdin ? fstat(STDIN_FILENO, &fasta) : stat(fasta_path, &fasta)) != 0)
-        return FAIL(error, "can't open %s: %s; check the FASTA file's path", fasta_path, strerror(errno));
+        return FAIL(error, "cannot open %s: %s; check the FASTA file's path", fasta_path, strerror(errno));
     const char *stem = chosen ? chosen : fasta_path;
     char *path = path_with_suffix(stem, strlen(stem), chosen ? "" : index_suffix(build->options->bisulfite), error);
     bool ok = path && may_replace(path, &fasta, error) && index_writer_open(&build->writer, path, error);

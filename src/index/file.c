@@ -66,7 +66,7 @@ bool index_file_refuse(const char *path, const char *problem, Error *error) {
 static bool read_bytes(const IndexFile *file, void *bytes, size_t count, uint64_t offset, Error *error) {
     ssize_t got = read_at(file->descriptor, bytes, count, offset);
     if (got < 0)
-        return FAIL(error, "can't read the index %s: %s", file->path, strerror(errno));
+        return FAIL(error, "cannot read the index %s: %s", file->path, strerror(errno));
     return (size_t)got == count || index_file_refuse(file->path, "is truncated", error);
 }
 
@@ -108,7 +108,7 @@ bool index_file_open(IndexFile *file, const char *path, Error *error) {
         return index_file_refuse(path, "does not exist", error);
     struct stat status;
     if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
-        return FAIL(error, "can't open the index %s: %s", path, strerror(errno));
+        return FAIL(error, "cannot open the index %s: %s", path, strerror(errno));
     if (!S_ISREG(status.st_mode))
         return FAIL(error, "the index %s is not a regular file; name the FASTA or its index with -x", path);
     return read_header(file, (uint64_t)status.st_size, error);

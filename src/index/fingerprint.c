@@ -27,7 +27,7 @@ static bool sum_chunk(void *context, size_t chunk, int thread, Error *error) {
     char *bytes = summing->buffers + (size_t)thread * CHUNK_BYTES;
     ssize_t count = read_at(summing->descriptor, bytes, CHUNK_BYTES, (uint64_t)chunk * CHUNK_BYTES);
     if (count < 0)
-        return FAIL(error, "can't read %s: %s", summing->path, strerror(errno));
+        return FAIL(error, "cannot read %s: %s", summing->path, strerror(errno));
     summing->checksums[chunk] = libdeflate_crc32(0, bytes, (size_t)count);
     return true;
 }
@@ -35,7 +35,7 @@ static bool sum_chunk(void *context, size_t chunk, int thread, Error *error) {
 static bool sum_file(const char *path, uint64_t size, int threads, uint32_t *checksum, Error *error) {
     Summing summing = {.path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
     if (summing.descriptor < 0)
-        return FAIL(error, "can't open %s: %s", path, strerror(errno));
+        return FAIL(error, "cannot open %s: %s", path, strerror(errno));
     size_t chunks = (size + CHUNK_BYTES - 1) / CHUNK_BYTES;
     summing.buffers = allocate_zeroed((size_t)threads, CHUNK_BYTES, error);
     summing.checksums = allocate_zeroed(chunks, sizeof *summing.checksums, error);

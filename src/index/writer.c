@@ -15,7 +15,7 @@
 #include "paths.h"
 
 static bool report_errno(const IndexWriter *writer, Error *error) {
-    return FAIL(error, "can't write the index %s: %s; choose another place with -o", writer->file.path,
+    return FAIL(error, "cannot write the index %s: %s; choose another place with -o", writer->file.path,
                 strerror(errno));
 }
 
@@ -49,7 +49,7 @@ bool index_writer_lay_out(IndexWriter *writer, Error *error) {
     if (fallocate(file->descriptor, 0, 0, (off_t)file->bytes) != 0 &&
         (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
         return FAIL(error,
-                    "can't write the index %s, which takes %" PRIu64
+                    "cannot write the index %s, which takes %" PRIu64
                     " MB: %s; make room, or choose another place with -o",
                     file->path, file->bytes / 1000000 + 1, strerror(errno));
     return true;

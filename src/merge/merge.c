@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "decode.h"
-#include "gpu_deflater.h"
 #include "log.h"
 #include "parallel.h"
 #include "report.h"
@@ -50,15 +49,15 @@ static bool open_index(Merge *merge, Error *error) {
 
 static bool choose_card(Merge *merge, Error *error) {
     const OutputOptions *output = &merge->options->output;
+    size_t needed = output_card_bytes(output), cap = merge->options->devices.gpu_memory;
     Devices devices;
     CardInfo info;
     if (!devices_open(&merge->options->devices, output->threads, &devices, error))
         return false;
-    if (devices.card_count == 0 || !output_deflates_on_card(output))
+    if (devices.card_count == 0 || needed == 0)
         return true;
     if (!card_open(devices.cards[0], &info, error))
         return false;
-    size_t needed = (size_t)output->threads * GPU_DEFLATER_BYTES, cap = merge->options->devices.gpu_memory;
     if (needed <= info.free_bytes && (cap == 0 || needed <= cap))
         merge->card = devices.cards[0];
     return true;

@@ -3,6 +3,7 @@
 
 #include "bgzf.h"
 #include "eqx.h"
+#include "gpu_deflater.h"
 #include "layout.h"
 #include "put.h"
 #include "records.h"
@@ -39,8 +40,9 @@ Encoder *encoder_new(const OutputOptions *options, const Index *index, RecordSor
     return encoder;
 }
 
-bool output_deflates_on_card(const OutputOptions *options) {
-    return file_is_bgzf(options, FILE_ALIGNMENTS) && options->compression_level == DEFAULT_COMPRESSION;
+size_t output_card_bytes(const OutputOptions *options) {
+    bool wanted = file_is_bgzf(options, FILE_ALIGNMENTS) && options->compression_level == DEFAULT_COMPRESSION;
+    return wanted ? (size_t)options->threads * GPU_DEFLATER_BYTES : 0;
 }
 
 bool encoder_use_card(Encoder *encoder, int card, Error *error) {

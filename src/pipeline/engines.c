@@ -1,6 +1,5 @@
 #include "engines.h"
 
-#include "gpu_deflater.h"
 #include "log.h"
 #include "parallel.h"
 
@@ -33,8 +32,7 @@ static bool open_gpu(void *context, size_t number, int thread, Error *error) {
     Opening *opening = context;
     const RunOptions *options = opening->options;
     Engines *engines = opening->engines;
-    bool may_deflate = number == 0 && output_deflates_on_card(&options->output);
-    size_t spare_bytes = may_deflate ? (size_t)options->threads * GPU_DEFLATER_BYTES : 0;
+    size_t spare_bytes = number == 0 ? output_card_bytes(&options->output) : 0;
     GpuOptions gpu_options = {
         .card = opening->devices.cards[number],
         .memory_cap = options->devices.gpu_memory,
@@ -43,7 +41,7 @@ static bool open_gpu(void *context, size_t number, int thread, Error *error) {
         .spare_bytes = &spare_bytes,
     };
     engines->gpus[number] = gpu_open(engines->index, &options->settings, &options->engine, &gpu_options, error);
-    if (may_deflate)
+    if (number == 0)
         engines->first_card_deflates = spare_bytes > 0;
     return engines->gpus[number] != NULL;
 }

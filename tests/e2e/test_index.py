@@ -94,7 +94,7 @@ def test_truncated_gzip_keeps_the_old_index(indexed, tmp_path):
 def test_no_room_keeps_the_old_index(indexed, tmp_path):
     before = contents(tmp_path)
     log = fails("index", indexed, *CPU, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)))
-    assert "can't write the index" in log
+    assert "cannot write the index" in log
     assert contents(tmp_path) == before
 
 
