@@ -11,5 +11,11 @@ MUST_CHECK ssize_t read_at(int descriptor, void *bytes, size_t count, uint64_t o
 /* Also waits on a pipe that doesn't block, which some parents hand down. */
 MUST_CHECK bool write_all(int descriptor, const void *bytes, size_t count);
 
+/* Waits until the file's bytes are on the disk. A file system that has no such call passes. */
+MUST_CHECK bool sync_contents(int descriptor);
+
+/* The same for the names in the folder of `path`, where that is allowed: a folder that can't be listed isn't. */
+void sync_folder_of(const char *path);
+
 /* Gives a pipe a large buffer, if it can. */
 void widen_pipe(int descriptor);

@@ -14,7 +14,8 @@ enum {
     GPU_DEFLATER_BYTES = 24 << 20,               /* of the card's memory */
 };
 
-/* One thread's. The caller owns the result. */
+/* For one thread at a time. Takes all the memory that it will need. The caller owns the result. A failure leaves the
+ * card fit for other work. */
 typedef struct GpuDeflater GpuDeflater;
 MUST_CHECK GpuDeflater *gpu_deflater_new(int card, Error *error);
 void gpu_deflater_free(GpuDeflater *deflater);

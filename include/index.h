@@ -10,6 +10,10 @@ extern "C" {
 #define INDEX_SUFFIX ".alx"
 #define BISULFITE_INDEX_SUFFIX ".alxb"
 
+/* The list of ALT contigs has the FASTA's path with one of these. */
+enum { ALT_SUFFIX_COUNT = 2 };
+extern const char *const ALT_SUFFIXES[ALT_SUFFIX_COUNT];
+
 typedef struct Index Index;
 
 typedef struct {

@@ -28,8 +28,7 @@ typedef struct {
 void report_batch(Report *report, uint32_t reads, double progress);
 
 /* What follows the last batch: writes the sorted records, the metrics and the statistics, and ends the files. Of
- * `facts`, the caller gives the command line, the index and the inputs. `card` is as output_write_sorted takes it, and
- * `expected` as find_warnings does. */
-MUST_CHECK bool report_finish(Report *report, Output *output, int card, RunFacts facts, const Orientation *expected,
+ * `facts`, the caller gives the command line, the index and the inputs. `expected` is as find_warnings takes it. */
+MUST_CHECK bool report_finish(Report *report, Output *output, RunFacts facts, const Orientation *expected,
                               Error *error);
 void report_summary(const Report *report);

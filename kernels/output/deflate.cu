@@ -39,6 +39,13 @@ __global__ void __launch_bounds__(DEFLATE_THREADS)
         host->deflated_sizes[number] = size;
 }
 
+/* CUDA takes memory for a kernel's code and stack only when it first runs. */
+static bool try_out(GpuDeflater *deflater, Error *error) {
+    deflater->host->plain[0][0] = 0;
+    deflater->host->plain_sizes[0] = 1;
+    return gpu_deflater_start(deflater, 0, 1, error) && gpu_deflater_wait(deflater, 0, error);
+}
+
 GpuDeflater *gpu_deflater_new(int card, Error *error) {
     GpuDeflater *deflater = (GpuDeflater *)calloc(1, sizeof *deflater);
     if (!deflater) {
@@ -54,10 +61,12 @@ GpuDeflater *gpu_deflater_new(int card, Error *error) {
         cuda_ok(cudaStreamCreateWithPriority(&deflater->stream, cudaStreamNonBlocking, highest), action, error) &&
         cuda_ok(cudaEventCreateWithFlags(&deflater->done[0], sleeping), action, error) &&
         cuda_ok(cudaEventCreateWithFlags(&deflater->done[1], sleeping), action, error) &&
-        cuda_ok(cudaHostAlloc(&deflater->host, sizeof(HostBlocks), cudaHostAllocMapped), action, error) &&
-        cuda_ok(cudaMalloc(&deflater->blocks, sizeof(CardBlocks)), action, error))
+        cuda_ok(cudaHostAlloc(&deflater->host, sizeof(HostBlocks), cudaHostAllocMapped), "pinning host memory",
+                error) &&
+        cuda_ok(cudaMalloc(&deflater->blocks, sizeof(CardBlocks)), action, error) && try_out(deflater, error))
         return deflater;
     gpu_deflater_free(deflater);
+    (void)cudaGetLastError(); /* or this thread's next launch would report it */
     return nullptr;
 }
 

@@ -36,6 +36,7 @@ bool read_output(const Arguments *arguments, const char *command_line, int threa
         .soft_clip_supplementary = given(arguments, OPTION_SOFT_CLIP),
         .split_as_secondary = given(arguments, OPTION_SPLIT_AS_SECONDARY),
         .eqx = given(arguments, OPTION_EQX),
+        .force = given(arguments, OPTION_FORCE),
         .threads = threads,
     };
     int format = (int)output_format_of(output->path);

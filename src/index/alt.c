@@ -10,6 +10,9 @@
 #include "paths.h"
 #include "stream.h"
 
+/* The Broad Institute's GRCh38 comes with the second. */
+const char *const ALT_SUFFIXES[ALT_SUFFIX_COUNT] = {".alt", ".64.alt"};
+
 /* Appends each listed name, with a NUL. */
 static bool read_list(FILE *file, const char *path, Buffer *list, size_t *count, Error *error) {
     char *line = NULL;
@@ -49,11 +52,9 @@ static bool mark_listed(FILE *file, const char *path, Contig *contigs, const cha
 }
 
 bool mark_alt_contigs(const char *index_path, Contig *contigs, const char *const *names, uint32_t count, Error *error) {
-    /* The Broad Institute's GRCh38 comes with the second. */
-    static const char *const suffixes[] = {".alt", ".64.alt"};
     bool ok = true, found = false;
-    for (size_t i = 0; ok && !found && i < sizeof suffixes / sizeof *suffixes; i++) {
-        char *path = path_with_suffix(index_path, stem_length(index_path), suffixes[i], error);
+    for (int i = 0; ok && !found && i < ALT_SUFFIX_COUNT; i++) {
+        char *path = path_with_suffix(index_path, stem_length(index_path), ALT_SUFFIXES[i], error);
         if (!path)
             return false;
         FILE *file = fopen(path, "r");

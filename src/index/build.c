@@ -16,6 +16,7 @@
 #include "log.h"
 #include "parallel.h"
 #include "paths.h"
+#include "read_file.h"
 #include "text.h"
 
 typedef struct {
@@ -47,7 +48,7 @@ static bool may_replace(const char *path, const struct stat *fasta, Error *error
         return FAIL(error, "cannot write the index %s: it is not a regular file; name a file with -o", path);
     if (fasta->st_dev == old.st_dev && fasta->st_ino == old.st_ino)
         return FAIL(error, "the index %s would overwrite the FASTA file; choose another name with -o", path);
-    return old.st_size == 0 || is_index_file(path) ||
+    return old.st_size == 0 || (is_index_file(path) && read_file_kind(path) == READ_FILE_NONE) ||
            FAIL(error, "%s exists, and is not an index; remove it, or choose another name with -o", path);
 }
 

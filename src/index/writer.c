@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "cleanup.h"
+#include "descriptor.h"
 #include "paths.h"
 
 static bool report_errno(const IndexWriter *writer, Error *error) {
@@ -36,7 +37,9 @@ bool index_writer_open(IndexWriter *writer, const char *path, Error *error) {
     file->descriptor = open(dirname(folder), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
     free(folder);
     if (file->descriptor < 0) {
+        cleanup_defer();
         file->descriptor = open(writer->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        cleanup_resume();
         writer->has_name = file->descriptor >= 0;
     }
     return file->descriptor >= 0 || report_errno(writer, error);
@@ -80,7 +83,7 @@ bool index_writer_append(IndexWriter *writer, Section section, const void *bytes
         *written += size;
         done += size;
     }
-    /* Starts the disk now, so that little is left for the final fsync. */
+    /* Starts the disk now, so that little is left for the final sync. */
     if (count >= CHUNK_BYTES)
         (void)sync_file_range(writer->file.descriptor, (off_t)first, (off_t)count, SYNC_FILE_RANGE_WRITE);
     return true;
@@ -89,10 +92,12 @@ bool index_writer_append(IndexWriter *writer, Section section, const void *bytes
 static bool give_name(IndexWriter *writer) {
     char handle[64];
     (void)snprintf(handle, sizeof handle, "/proc/self/fd/%d", writer->file.descriptor);
-    if (!writer->has_name && linkat(AT_FDCWD, handle, AT_FDCWD, writer->temporary_path, AT_SYMLINK_FOLLOW) != 0)
-        return false;
-    writer->has_name = rename(writer->temporary_path, writer->file.path) != 0;
-    return !writer->has_name;
+    cleanup_defer();
+    bool is_linked =
+        writer->has_name || linkat(AT_FDCWD, handle, AT_FDCWD, writer->temporary_path, AT_SYMLINK_FOLLOW) == 0;
+    writer->has_name = is_linked && rename(writer->temporary_path, writer->file.path) != 0;
+    cleanup_resume();
+    return is_linked && !writer->has_name;
 }
 
 bool index_writer_commit(IndexWriter *writer, Error *error) {
@@ -104,9 +109,13 @@ bool index_writer_commit(IndexWriter *writer, Error *error) {
     file->header.version = INDEX_VERSION;
     file->header.checksum = index_file_header_checksum(file);
     size_t table_bytes = file->chunks * sizeof *file->checksums;
-    return write_at(writer, file->checksums, table_bytes, file->bytes - table_bytes, error) &&
-           write_at(writer, &file->header, sizeof file->header, 0, error) &&
-           ((fsync(file->descriptor) == 0 && give_name(writer)) || report_errno(writer, error));
+    if (!write_at(writer, file->checksums, table_bytes, file->bytes - table_bytes, error) ||
+        !write_at(writer, &file->header, sizeof file->header, 0, error))
+        return false;
+    if (!sync_contents(file->descriptor) || !give_name(writer))
+        return report_errno(writer, error);
+    sync_folder_of(file->path);
+    return true;
 }
 
 void index_writer_close(IndexWriter *writer) {

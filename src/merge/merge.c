@@ -15,7 +15,6 @@ typedef struct {
     char *index_path;
     Index *index;
     Output *output;
-    int card; /* that deflates, or -1 */
 
     pthread_mutex_t lock; /* guards the rest */
     ShardSet shards;
@@ -58,9 +57,8 @@ static bool choose_card(Merge *merge, Error *error) {
         return true;
     if (!card_open(devices.cards[0], &info, error))
         return false;
-    if (needed <= info.free_bytes && (cap == 0 || needed <= cap))
-        merge->card = devices.cards[0];
-    return true;
+    bool has_room = needed <= info.free_bytes && (cap == 0 || needed <= cap);
+    return !has_room || output_use_card(merge->output, devices.cards[0], error);
 }
 
 static Tally *new_tally(const Merge *merge, Error *error) {
@@ -143,15 +141,14 @@ static bool finish(Merge *merge, Error *error) {
                       .index_path = merge->index_path,
                       .inputs = inputs,
                       .input_count = (size_t)shards->count};
-    bool done = report_finish(&merge->report, merge->output, merge->card, facts,
+    bool done = report_finish(&merge->report, merge->output, facts,
                               merge->note->pair_mates ? &merge->note->orientation : NULL, error);
     free(inputs);
     return done;
 }
 
 bool merge_run(const MergeOptions *options, Error *error) {
-    Merge merge = {
-        .options = options, .card = -1, .lock = PTHREAD_MUTEX_INITIALIZER, .report = {.started = clock_seconds()}};
+    Merge merge = {.options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .report = {.started = clock_seconds()}};
     int threads = options->output.threads;
     bool done = start(&merge, error);
     merge.report.aligning_since = merge.report.last_line = clock_seconds();

@@ -5,7 +5,6 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 
-#include "gpu_deflater.h"
 #include "output.h"
 #include "put.h"
 
@@ -20,7 +19,7 @@ const unsigned char BGZF_END[BGZF_END_BLOCK_BYTES] = {0x1f, 0x8b, 8,   4,   0, 0
 
 struct Deflater {
     struct libdeflate_compressor *compressor; /* NULL at FASTEST_LEVEL */
-    GpuDeflater *gpu;                         /* or NULL */
+    GpuDeflater *gpu;                         /* borrowed, or NULL */
     int half, held[2];                        /* the half of it that is being filled, and the blocks in each */
     uint32_t checksums[GPU_DEFLATER_BLOCKS];
     struct isal_zstream stream;
@@ -39,16 +38,14 @@ Deflater *deflater_new(int level, Error *error) {
     return NULL;
 }
 
-bool deflater_use_card(Deflater *deflater, int card, Error *error) {
-    deflater->gpu = gpu_deflater_new(card, error);
-    return deflater->gpu;
+void deflater_use_card(Deflater *deflater, GpuDeflater *gpu) {
+    deflater->gpu = gpu;
 }
 
 void deflater_free(Deflater *deflater) {
     if (!deflater)
         return;
     libdeflate_free_compressor(deflater->compressor);
-    gpu_deflater_free(deflater->gpu);
     free(deflater);
 }
 

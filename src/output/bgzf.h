@@ -2,6 +2,7 @@
 #pragma once
 #include "bgzf_format.h"
 #include "buffer.h"
+#include "gpu_deflater.h"
 
 enum { BGZF_INPUT_SIZE = 0xff00 }; /* what a block takes: even when stored, it then fits the format's 64 KiB */
 
@@ -16,6 +17,7 @@ void deflater_free(Deflater *deflater);
 /* Appends as many blocks as `bytes` need. */
 MUST_CHECK bool append_bgzf(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error);
 
-/* From here on the card deflates, many blocks at a time, and blocks may wait until flush_bgzf. */
-MUST_CHECK bool deflater_use_card(Deflater *deflater, int card, Error *error);
+/* From here on the card deflates, many blocks at a time, and blocks may wait until flush_bgzf. Borrows `gpu`, and
+ * does nothing when that is NULL. */
+void deflater_use_card(Deflater *deflater, GpuDeflater *gpu);
 MUST_CHECK bool flush_bgzf(Deflater *deflater, Buffer *out, Error *error);

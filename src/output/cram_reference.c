@@ -1,9 +1,11 @@
 #include "cram_reference.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cleanup.h"
 
@@ -28,7 +30,7 @@ static bool write_contig(const Index *index, uint32_t number, FILE *fasta, FILE 
 }
 
 static bool write_files(const CramReference *copy, const Index *index) {
-    FILE *fasta = fopen(copy->fasta, "we"), *fasta_index = fopen(copy->fasta_index, "we");
+    FILE *fasta = fopen(copy->fasta, "r+e"), *fasta_index = fopen(copy->fasta_index, "r+e");
     bool done = fasta && fasta_index;
     for (uint32_t contig = 0; done && contig < index_reference(index)->contig_count; contig++)
         done = write_contig(index, contig, fasta, fasta_index);
@@ -37,18 +39,29 @@ static bool write_files(const CramReference *copy, const Index *index) {
     return done;
 }
 
+static bool create_empty(const char *path) {
+    cleanup_track(path);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    return descriptor >= 0 && close(descriptor) == 0;
+}
+
+static bool create_files(CramReference *copy) {
+    if (!mkdtemp(copy->folder))
+        return false;
+    (void)snprintf(copy->fasta, sizeof copy->fasta, "%s/ref.fa", copy->folder);
+    (void)snprintf(copy->fasta_index, sizeof copy->fasta_index, "%s/ref.fa.fai", copy->folder);
+    cleanup_track(copy->folder);
+    return create_empty(copy->fasta) && create_empty(copy->fasta_index);
+}
+
 bool cram_reference_write(CramReference *copy, const Index *index, const char *parent, Error *error) {
     /* With "./" in front, htslib can't take a relative path for a URL. */
     (void)snprintf(copy->folder, sizeof copy->folder, "%s%s/aligner-XXXXXX", *parent == '/' ? "" : "./", parent);
-    if (mkdtemp(copy->folder)) {
-        (void)snprintf(copy->fasta, sizeof copy->fasta, "%s/ref.fa", copy->folder);
-        (void)snprintf(copy->fasta_index, sizeof copy->fasta_index, "%s/ref.fa.fai", copy->folder);
-        cleanup_track(copy->folder);
-        cleanup_track(copy->fasta);
-        cleanup_track(copy->fasta_index);
-        if (write_files(copy, index))
-            return true;
-    }
+    cleanup_defer();
+    bool created = create_files(copy);
+    cleanup_resume();
+    if (created && write_files(copy, index))
+        return true;
     return FAIL(error,
                 "cannot copy the reference for CRAM into %s: %s; set TMPDIR or --tmp-dir to a folder with %lld MB free",
                 parent, strerror(errno), (long long)(index_reference(index)->length / 1000000 + 1));

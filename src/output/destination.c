@@ -11,10 +11,7 @@
 #include "cleanup.h"
 #include "descriptor.h"
 
-enum {
-    MAX_LINKS = 40,  /* Linux's own limit on a chain */
-    KEPT_NAME = 200, /* of the file's name in the temporary one, which must stay within NAME_MAX */
-};
+enum { KEPT_NAME = 200 }; /* of the file's name in the temporary one, which must stay within NAME_MAX */
 
 static const char STANDARD_OUTPUT[] = "standard output";
 
@@ -37,17 +34,26 @@ static int folder_length(const char *path) {
     return slash ? (int)(slash + 1 - path) : 0;
 }
 
+bool follow_link(char path[PATH_MAX]) {
+    char text[PATH_MAX];
+    ssize_t size = readlink(path, text, sizeof text);
+    int kept = size > 0 && text[0] != '/' ? folder_length(path) : 0;
+    if (size <= 0 || !fits_path(kept + (int)size))
+        return false;
+    *(char *)mempcpy(path + kept, text, (size_t)size) = '\0';
+    return true;
+}
+
 /* Unlike realpath, works for a file that doesn't exist yet, and follows a link to one. Sets errno on failure. */
 static bool resolve(const char *name, char target[PATH_MAX]) {
     char path[PATH_MAX], text[PATH_MAX];
     if (!fits_path(snprintf(path, sizeof path, "%s", name)))
         return false;
-    ssize_t size = 0;
-    for (int links = 0; links < MAX_LINKS && (size = readlink(path, text, sizeof text)) > 0; links++) {
-        int kept = text[0] == '/' ? 0 : folder_length(path);
-        if (!fits_path(kept + snprintf(path + kept, sizeof path - (size_t)kept, "%.*s", (int)size, text)))
-            return false;
-    }
+    errno = 0;
+    for (int links = 0; links < MAX_LINKS && follow_link(path);)
+        links++;
+    if (errno == ENAMETOOLONG)
+        return false;
     char folder[PATH_MAX];
     return fits_path(snprintf(text, sizeof text, "%.*s.", folder_length(path), path)) && realpath(text, folder) &&
            fits_path(snprintf(target, PATH_MAX, "%s/%s", folder, path + folder_length(path)));
@@ -68,8 +74,13 @@ bool destination_find(Destination *destination, const char *path, Error *error) 
         (is_standard ? fstat(STDOUT_FILENO, &destination->status) : stat(path, &destination->status)) == 0;
     if (!destination->exists && errno != ENOENT)
         return destination_failed(destination, error);
-    if (is_standard || names_a_descriptor(path) || (destination->exists && !S_ISREG(destination->status.st_mode)))
+    if (destination->exists && !S_ISREG(destination->status.st_mode))
         return true;
+    if (is_standard || names_a_descriptor(path)) {
+        if (!realpath(is_standard ? "/dev/stdout" : path, destination->redirected))
+            *destination->redirected = '\0';
+        return true;
+    }
     /* A rename would go through a file's write protection. */
     if ((destination->exists && access(path, W_OK) != 0) || !resolve(path, destination->target))
         return destination_failed(destination, error);
@@ -97,6 +108,7 @@ static int create_temporary(Destination *destination) {
     const char *target = destination->target;
     unsigned tag = 0;
     int descriptor = -1;
+    cleanup_defer();
     cleanup_track(destination->temporary);
     if (getrandom(&tag, sizeof tag, 0) == sizeof tag &&
         fits_path(snprintf(destination->temporary, PATH_MAX, "%.*s.%08x.partial", folder_length(target) + KEPT_NAME,
@@ -106,6 +118,7 @@ static int create_temporary(Destination *destination) {
         *destination->temporary = '\0';
     else if (destination->exists)
         (void)fchmod(descriptor, destination->status.st_mode & ACCESSPERMS);
+    cleanup_resume();
     return descriptor;
 }
 
@@ -125,24 +138,32 @@ bool destination_open(Destination *destination, Error *error) {
 }
 
 bool destination_write(Destination *destination, const void *bytes, size_t size, Error *error) {
-    return write_all(destination->descriptor, bytes, size) || destination_failed(destination, error);
+    if (!write_all(destination->descriptor, bytes, size))
+        return destination_failed(destination, error);
+    if (*destination->temporary)
+        syncer_add(&destination->syncer, destination->descriptor, size);
+    return true;
 }
 
 bool destination_close(Destination *destination, Error *error) {
-    bool was_open = destination->is_open;
+    if (!destination->is_open)
+        return true;
+    if (*destination->temporary && !syncer_finish(&destination->syncer, destination->descriptor))
+        return destination_failed(destination, error);
     destination->is_open = false;
-    return !was_open || close(destination->descriptor) == 0 || destination_failed(destination, error);
+    return close(destination->descriptor) == 0 || destination_failed(destination, error);
 }
 
-bool destination_publish(Destination *destination, Error *error) {
+bool destination_publish(Destination *destination) {
     if (*destination->temporary && rename(destination->temporary, destination->target) != 0)
-        return destination_failed(destination, error);
+        return false;
     cleanup_forget(destination->temporary);
     *destination->temporary = '\0';
     return true;
 }
 
 void destination_discard(Destination *destination) {
+    syncer_stop(&destination->syncer);
     if (destination->is_open)
         close(destination->descriptor);
     if (*destination->temporary)

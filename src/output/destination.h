@@ -1,25 +1,33 @@
-/* Where one output goes. A regular file is written under a temporary name, and renamed only when it is whole.
- * Standard output, pipes and devices are written directly. */
+/* Where one output goes. A regular file is written under a temporary name, and renamed only when it is whole and on the
+ * disk. Standard output, pipes and devices are written directly. */
 #pragma once
 #include <limits.h>
 #include <stddef.h>
 #include <sys/stat.h>
 
 #include "error.h"
+#include "syncer.h"
+
+enum { MAX_LINKS = 40 }; /* Linux's own limit on a chain */
 
 /* Zeroed, it is closed. It must not move while it is open. */
 typedef struct {
     bool is_open;
     int descriptor;
-    char name[PATH_MAX];      /* for messages */
-    char target[PATH_MAX];    /* the path with links resolved, or empty when writing directly */
-    char temporary[PATH_MAX]; /* empty unless that file exists */
+    char name[PATH_MAX];       /* for messages */
+    char target[PATH_MAX];     /* the path with links resolved, or empty when writing directly */
+    char redirected[PATH_MAX]; /* the regular file that a descriptor leads to, or empty */
+    char temporary[PATH_MAX];  /* empty unless that file exists */
     bool exists;
     struct stat status; /* of what is there already */
+    Syncer syncer;
 } Destination;
 
 /* Looks at `path` without changing anything. "-" is standard output. */
 MUST_CHECK bool destination_find(Destination *destination, const char *path, Error *error);
+
+/* Replaces a symbolic link's path with the one that it leads to. False for anything else. */
+bool follow_link(char path[PATH_MAX]);
 
 /* Whether writing would destroy the file at `path`, where "-" is standard input. */
 bool destination_replaces(const Destination *destination, const char *path);
@@ -28,11 +36,11 @@ bool destinations_collide(const Destination *first, const Destination *second);
 MUST_CHECK bool destination_open(Destination *destination, Error *error);
 MUST_CHECK bool destination_write(Destination *destination, const void *bytes, size_t size, Error *error);
 
-/* Some file systems report a failed write only here. */
+/* Syncs a regular file first. Some file systems report a failed write only here. */
 MUST_CHECK bool destination_close(Destination *destination, Error *error);
 
-/* Gives a closed file its name. */
-MUST_CHECK bool destination_publish(Destination *destination, Error *error);
+/* Gives a closed file its name. Takes no lock, and sets errno on failure. */
+MUST_CHECK bool destination_publish(Destination *destination);
 
 /* Closes, and removes a file that wasn't published. */
 void destination_discard(Destination *destination);

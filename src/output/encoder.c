@@ -3,7 +3,6 @@
 
 #include "bgzf.h"
 #include "eqx.h"
-#include "gpu_deflater.h"
 #include "layout.h"
 #include "put.h"
 #include "records.h"
@@ -40,13 +39,8 @@ Encoder *encoder_new(const OutputOptions *options, const Index *index, RecordSor
     return encoder;
 }
 
-size_t output_card_bytes(const OutputOptions *options) {
-    bool wanted = file_is_bgzf(options, FILE_ALIGNMENTS) && options->compression_level == DEFAULT_COMPRESSION;
-    return wanted ? (size_t)options->threads * GPU_DEFLATER_BYTES : 0;
-}
-
-bool encoder_use_card(Encoder *encoder, int card, Error *error) {
-    return deflater_use_card(encoder->deflater, card, error);
+void encoder_use_card(Encoder *encoder, GpuDeflater *gpu) {
+    deflater_use_card(encoder->deflater, gpu);
 }
 
 void encoder_use_tally(Encoder *encoder, Tally *tally) {
@@ -91,12 +85,6 @@ static bool append_and_count(Encoder *encoder, const ReadBatch *batch, const Bat
     if (encoder->tally && mate_offset(batch, number) <= 0)
         tally_fragment(encoder->tally, batch, &encoder->aligned, number);
     return true;
-}
-
-/* Mates stay together, so that the unaligned reads can be aligned again as pairs. */
-static bool is_unaligned(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
-    return results->reads[number].count == 0 ||
-           results->reads[number + (uint32_t)mate_offset(batch, number)].count == 0;
 }
 
 /* Deflates the first `size` plain bytes, and keeps the rest. */

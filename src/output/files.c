@@ -1,11 +1,19 @@
 #include "files.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "cleanup.h"
+#include "descriptor.h"
 #include "layout.h"
+#include "old_indexes.h"
+#include "read_file.h"
+
+#define INDEX_MARK "##idx##" /* htslib cuts any path there, and takes the rest for an index's */
 
 /* The file's path is the first `length` characters of `stem`, and then `ending`. */
 static bool find_beside(Destination *file, const char *stem, int length, const char *ending, Error *error) {
@@ -24,14 +32,27 @@ static bool find_batch_files(Destination *all, const OutputOptions *options, Err
     return found;
 }
 
+static bool is_link(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+/* A link at the index's name is written through only when the alignments' is. Else it leads to another file's index. */
+static bool find_index(Destination *index, const char *path, const char *ending, Error *error) {
+    if (!find_beside(index, path, PATH_MAX, ending, error))
+        return false;
+    if (*index->target && is_link(index->name) && !is_link(path))
+        memcpy(index->target, index->name, sizeof index->target);
+    return true;
+}
+
 static bool find_indexes(Destination *all, const OutputOptions *options, Error *error) {
     const char *path = options->path;
     if (!options->sort.wanted || !*all[FILE_ALIGNMENTS].target || options->format == FORMAT_SAM)
         return true;
     if (options->format == FORMAT_CRAM)
-        return find_beside(&all[FILE_INDEX], path, PATH_MAX, ".crai", error);
-    return find_beside(&all[FILE_INDEX], path, PATH_MAX, ".bai", error) &&
-           find_beside(&all[FILE_CSI], path, PATH_MAX, ".csi", error);
+        return find_index(&all[FILE_INDEX], path, ".crai", error);
+    return find_index(&all[FILE_INDEX], path, ".bai", error) && find_index(&all[FILE_CSI], path, ".csi", error);
 }
 
 static bool find_metrics(Destination *all, const OutputOptions *options, Error *error) {
@@ -54,17 +75,38 @@ static bool check_input(const Destination *file, const char *input, Error *error
 }
 
 static bool check_index(const Destination *file, const char *index_path, Error *error) {
-    char fasta_path[PATH_MAX];
-    (void)snprintf(fasta_path, sizeof fasta_path, "%.*s", (int)stem_length(index_path), index_path);
-    return check_input(file, index_path, error) && check_input(file, fasta_path, error);
+    char path[2 * PATH_MAX];
+    int stem = (int)stem_length(index_path);
+    for (int i = 0; i < ALT_SUFFIX_COUNT; i++) {
+        (void)snprintf(path, sizeof path, "%.*s%s", stem, index_path, ALT_SUFFIXES[i]);
+        if (!check_input(file, path, error))
+            return false;
+    }
+    (void)snprintf(path, sizeof path, "%.*s", stem, index_path);
+    return check_input(file, index_path, error) && check_input(file, path, error);
 }
 
-static bool check_file(const Destination *all, const Destination *file, InputPaths inputs, Error *error) {
+static bool check_inputs(const Destination *file, InputPaths inputs, Error *error) {
     if (inputs.index_path && !check_index(file, inputs.index_path, error))
         return false;
     for (size_t i = 0; i < inputs.other_count; i++)
         if (!check_input(file, inputs.others[i], error))
             return false;
+    return true;
+}
+
+/* Whether FASTQ or FASTA may give way to the unaligned reads shows only when the run's own reads are aligned. */
+static bool check_contents(const Destination *file, bool takes_reads, const OutputOptions *options, Error *error) {
+    ReadFileKind kind = options->force ? READ_FILE_NONE : read_file_kind(file->target);
+    return kind == READ_FILE_NONE || (takes_reads && (kind == READ_FILE_FASTQ || kind == READ_FILE_FASTA)) ||
+           FAIL(error, "an output would replace %.700s, which holds %s; write to another file, or add --force",
+                file->name, read_file_contents(kind));
+}
+
+static bool check_file(const Files *files, const Destination *file, InputPaths inputs, Error *error) {
+    const Destination *all = files->all;
+    if (!check_inputs(file, inputs, error))
+        return false;
     /* Often it is an input, swallowed by an option whose own value was left out. */
     if (is_named_as_another_kind(file->name, (int)(file - all)))
         return FAIL(error, "the output %.700s is named for a format that it wouldn't have; check the option before it",
@@ -74,41 +116,114 @@ static bool check_file(const Destination *all, const Destination *file, InputPat
                              (file->descriptor == STDOUT_FILENO && other->descriptor == STDOUT_FILENO)))
             return FAIL(error, "%.700s would take two outputs; give %s a file of its own", file->name,
                         file < all + OUTPUT_FILES ? "--unaligned" : "each");
-    return true;
+    return check_contents(file, file > all && file < all + OUTPUT_FILES, files->options, error);
+}
+
+static bool check_index_marks(const OutputOptions *options, Error *error) {
+    if (options->path && strstr(options->path, INDEX_MARK))
+        return FAIL(error,
+                    "-o %.700s: " INDEX_MARK " cannot name the index here; name the file alone, and --sort writes its "
+                    "index beside it",
+                    options->path);
+    return options->format != FORMAT_CRAM || !strstr(temporary_folder(options), INDEX_MARK) ||
+           FAIL(error,
+                "htslib cannot read CRAM's reference from %.700s, as the name holds " INDEX_MARK
+                "; name another folder with --tmp-dir",
+                temporary_folder(options));
+}
+
+static bool cannot_remove(const char *path, Error *error) {
+    return FAIL(error, "cannot remove %.700s, an index that won't fit the new output: %s; write to another file", path,
+                strerror(errno));
+}
+
+/* Of an old index, the name that must go. A link that an output is written through stays, and leads to the new file. */
+static const char *name_to_remove(const Files *files, const char *path) {
+    for (const Destination *file = files->all; file < files->all + ALL_FILES; file++)
+        if (*file->temporary && strcmp(file->name, path) == 0)
+            return file->target;
+    return path;
+}
+
+static bool check_old_index(const Files *files, const char *path, InputPaths inputs, Error *error) {
+    char folder[PATH_MAX];
+    (void)snprintf(folder, sizeof folder, "%s", name_to_remove(files, path));
+    Destination index = {0};
+    (void)snprintf(index.name, sizeof index.name, "%s", path);
+    (void)snprintf(index.target, sizeof index.target, "%s", path);
+    index.exists = stat(path, &index.status) == 0;
+    return check_inputs(&index, inputs, error) && check_contents(&index, false, files->options, error) &&
+           (access(dirname(folder), W_OK) == 0 || cannot_remove(path, error));
+}
+
+static bool check_old_indexes(const Files *files, InputPaths inputs, Error *error) {
+    Buffer list = {0};
+    bool ok = list_old_indexes(&files->all[FILE_ALIGNMENTS], files->options, &list, error);
+    for (size_t at = 0; ok && at < list.size; at += strlen(list.data + at) + 1)
+        ok = check_old_index(files, list.data + at, inputs, error);
+    buffer_free(&list);
+    return ok;
 }
 
 bool files_open(Files *files, const OutputOptions *options, InputPaths inputs, Error *error) {
     Destination *all = files->all;
-    if (!find_batch_files(all, options, error) || !find_indexes(all, options, error) ||
-        !find_metrics(all, options, error) || !find_statistics(all, options->statistics_path, error))
+    files->options = options;
+    if (!check_index_marks(options, error) || !find_batch_files(all, options, error) ||
+        !find_indexes(all, options, error) || !find_metrics(all, options, error) ||
+        !find_statistics(all, options->statistics_path, error))
         return false;
     for (const Destination *file = all; file < all + ALL_FILES; file++)
-        if (*file->name && !check_file(all, file, inputs, error))
+        if (*file->name && !check_file(files, file, inputs, error))
             return false;
     for (Destination *file = all; file < all + ALL_FILES; file++)
         if (*file->name && !destination_open(file, error))
             return false;
+    if (!check_old_indexes(files, inputs, error))
+        return false;
     return options->format == FORMAT_SAM || !isatty(all[FILE_ALIGNMENTS].descriptor) ||
            FAIL(error, "BAM and CRAM are not for a terminal; name a file with -o, or use a pipe");
 }
 
-/* Readers distrust an index that is older than its file, and trust any other. So the new one is touched, and an old
- * one of the kind that wasn't written goes. */
-static void settle_index(const Destination *index) {
-    if (*index->temporary)
-        (void)utimensat(AT_FDCWD, index->temporary, NULL, 0);
-    else if (*index->target)
-        (void)unlink(index->name);
+/* The old indexes go first and the new one comes last, so that at no moment does an index stand beside the wrong file.
+ * The alignments follow the other files, so that when they look whole, those are. Returns the path that failed, with
+ * errno set, or NULL. */
+static const char *swap_files(Files *files, const Buffer *old_indexes) {
+    Destination *all = files->all;
+    for (size_t at = 0; at < old_indexes->size; at += strlen(old_indexes->data + at) + 1) {
+        const char *path = old_indexes->data + at;
+        if (unlink(name_to_remove(files, path)) != 0 && errno != ENOENT)
+            return path;
+    }
+    for (int file = ALL_FILES - 1; file > FILE_ALIGNMENTS; file--)
+        if (file != FILE_INDEX && file != FILE_CSI && !destination_publish(&all[file]))
+            return all[file].name;
+    static const int LAST[] = {FILE_ALIGNMENTS, FILE_INDEX, FILE_CSI};
+    for (size_t i = 0; i < sizeof LAST / sizeof *LAST; i++) {
+        /* Readers distrust an index that is older than its file. */
+        if (LAST[i] != FILE_ALIGNMENTS && *all[LAST[i]].temporary)
+            (void)utimensat(AT_FDCWD, all[LAST[i]].temporary, NULL, 0);
+        if (!destination_publish(&all[LAST[i]]))
+            return all[LAST[i]].name;
+    }
+    return NULL;
 }
 
 bool files_publish(Files *files, Error *error) {
-    settle_index(&files->all[FILE_INDEX]);
-    settle_index(&files->all[FILE_CSI]);
-    /* The alignments come last, so that when they look whole, everything is. */
-    for (int file = ALL_FILES - 1; file >= 0; file--)
-        if (!destination_publish(&files->all[file], error))
-            return false;
-    return true;
+    Buffer old = {0};
+    bool done = list_old_indexes(&files->all[FILE_ALIGNMENTS], files->options, &old, error);
+    if (done) {
+        cleanup_defer();
+        const char *failed = swap_files(files, &old);
+        cleanup_resume();
+        done = !failed || FAIL(error, "cannot replace %.700s: %s; write to another file", failed, strerror(errno));
+    }
+    for (size_t at = 0; done && at < old.size; at += strlen(old.data + at) + 1)
+        sync_folder_of(old.data + at);
+    for (const Destination *file = files->all; done && file < files->all + ALL_FILES; file++)
+        if (*file->target)
+            sync_folder_of(file->target);
+    buffer_free(&old);
+    return done;
 }
 
 void files_discard(Files *files) {

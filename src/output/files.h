@@ -17,11 +17,13 @@ enum {
 /* Zeroed, there are none. A file that isn't wanted has no name, and is never open. */
 typedef struct {
     Destination all[ALL_FILES];
+    const OutputOptions *options;
 } Files;
 
-/* Refuses to replace any input. Call files_discard even after a failure. */
+/* Refuses to replace any input, or reads that aren't the unaligned reads' to replace. Borrows `options`. Call
+ * files_discard even after a failure. */
 MUST_CHECK bool files_open(Files *files, const OutputOptions *options, InputPaths inputs, Error *error);
 
-/* The files must be closed. */
+/* The files must be closed. Removes the indexes of what the alignments replace. */
 MUST_CHECK bool files_publish(Files *files, Error *error);
 void files_discard(Files *files);

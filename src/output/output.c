@@ -10,6 +10,8 @@
 #include "files.h"
 #include "header.h"
 #include "layout.h"
+#include "log.h"
+#include "read_file.h"
 #include "sorted.h"
 
 struct Output {
@@ -17,7 +19,8 @@ struct Output {
     const Reference *reference;
     Files files;
     Cram *cram;
-    uint64_t written; /* bytes of the alignments' file, unless it is CRAM */
+    uint64_t written;            /* bytes of the alignments' file, unless it is CRAM */
+    GpuDeflater **gpu_deflaters; /* one a thread, or NULL */
 
     RecordSort *sort; /* or NULL, and then the rest isn't used */
     char sort_folder[PATH_MAX];
@@ -46,6 +49,34 @@ Output *output_open(const OutputOptions *options, InputPaths inputs, Error *erro
         return NULL;
     }
     return output;
+}
+
+const char *output_replaced_reads(const Output *output, int file) {
+    const Destination *destination = &output->files.all[file];
+    bool has_reads = !output->options->force && read_file_kind(destination->target) != READ_FILE_NONE;
+    return has_reads ? destination->name : NULL;
+}
+
+size_t output_card_bytes(const OutputOptions *options) {
+    bool wanted = file_is_bgzf(options, FILE_ALIGNMENTS) && options->compression_level == DEFAULT_COMPRESSION;
+    return wanted ? (size_t)options->threads * GPU_DEFLATER_BYTES : 0;
+}
+
+bool output_use_card(Output *output, int card, Error *error) {
+    int threads = output->options->threads, made = 0;
+    output->gpu_deflaters = (GpuDeflater **)allocate_zeroed((size_t)threads, sizeof(GpuDeflater *), error);
+    if (!output->gpu_deflaters)
+        return false;
+    Error problem;
+    while (made < threads && (output->gpu_deflaters[made] = gpu_deflater_new(card, &problem)))
+        made++;
+    if (made < threads)
+        log_warning("%s; %d of the %d threads compress on the CPU", problem.message, threads - made, threads);
+    return true;
+}
+
+GpuDeflater *output_gpu_deflater(const Output *output, int thread) {
+    return output->gpu_deflaters ? output->gpu_deflaters[thread] : NULL;
 }
 
 static bool write_bytes(Output *output, int file, const Buffer *bytes, Error *error) {
@@ -122,9 +153,9 @@ static bool write_part(void *context, const Buffer *bytes, BamIndex *piece, Erro
            write_bytes(output, FILE_ALIGNMENTS, bytes, error);
 }
 
-bool output_write_sorted(Output *output, int card, Error *error) {
-    if (!write_sorted(output->sort, output->options, output->reference, output->header.data, card, write_part, output,
-                      error))
+bool output_write_sorted(Output *output, Error *error) {
+    if (!write_sorted(output->sort, output->options, output->reference, output->header.data, output->gpu_deflaters,
+                      write_part, output, error))
         return false;
     int file = output->files.all[FILE_CSI].is_open ? FILE_CSI : FILE_INDEX;
     if (output->cram || !output->files.all[file].is_open)
@@ -189,6 +220,9 @@ void output_close(Output *output) {
         return;
     cram_release(output->cram);
     files_discard(&output->files);
+    for (int i = 0; output->gpu_deflaters && i < output->options->threads; i++)
+        gpu_deflater_free(output->gpu_deflaters[i]);
+    free((void *)output->gpu_deflaters);
     sort_free(output->sort);
     buffer_free(&output->header);
     bam_index_free(&output->index);

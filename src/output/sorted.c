@@ -157,7 +157,8 @@ static bool handle_part(void *context, size_t number, int thread, Error *error) 
     return done;
 }
 
-static bool prepare(Writing *writing, const Reference *reference, const char *header, int card, Error *error) {
+static bool prepare(Writing *writing, const Reference *reference, const char *header, GpuDeflater *const *gpus,
+                    Error *error) {
     const OutputOptions *options = writing->options;
     if (!(writing->spellers = allocate_zeroed((size_t)options->threads, sizeof(Speller), error)) ||
         !(writing->parts = allocate_zeroed(writing->ring_size, sizeof(Part), error)))
@@ -165,10 +166,11 @@ static bool prepare(Writing *writing, const Reference *reference, const char *he
     BamIndex empty = bam_index_empty(reference);
     for (size_t i = 0; i < writing->ring_size; i++)
         writing->parts[i].index = empty;
-    for (int i = 0; i < options->threads && file_is_bgzf(options, FILE_ALIGNMENTS); i++)
-        if (!(writing->spellers[i].deflater = deflater_new(options->compression_level, error)) ||
-            (card >= 0 && !deflater_use_card(writing->spellers[i].deflater, card, error)))
+    for (int i = 0; i < options->threads && file_is_bgzf(options, FILE_ALIGNMENTS); i++) {
+        if (!(writing->spellers[i].deflater = deflater_new(options->compression_level, error)))
             return false;
+        deflater_use_card(writing->spellers[i].deflater, gpus ? gpus[i] : NULL);
+    }
     return options->format != FORMAT_SAM || (writing->header = sam_hdr_parse(strlen(header), header)) ||
            FAIL(error, "htslib cannot read the header, so sorted SAM can't be written; write BAM");
 }
@@ -193,7 +195,7 @@ static void release(Writing *writing) {
 }
 
 bool write_sorted(RecordSort *sort, const OutputOptions *options, const Reference *reference, const char *header,
-                  int card, PartWriter *write, void *context, Error *error) {
+                  GpuDeflater *const *gpus, PartWriter *write, void *context, Error *error) {
     Writing writing = {
         .sort = sort,
         .options = options,
@@ -204,7 +206,7 @@ bool write_sorted(RecordSort *sort, const OutputOptions *options, const Referenc
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    bool done = prepare(&writing, reference, header, card, error) &&
+    bool done = prepare(&writing, reference, header, gpus, error) &&
                 parallel_for(options->threads, sort_part_count(sort), handle_part, &writing, error);
     release(&writing);
     return done;

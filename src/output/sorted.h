@@ -10,6 +10,7 @@ typedef bool PartWriter(void *context, const Buffer *bytes, BamIndex *piece, Err
 /* What sort_new must leave room for. */
 int sorted_reserve(OutputFormat format);
 
-/* `header` is SAM's text. `card` deflates, unless it is -1. */
+/* `header` is SAM's text. `gpus` has an entry a thread, which deflates unless it is NULL; or is NULL itself. */
 MUST_CHECK bool write_sorted(RecordSort *sort, const OutputOptions *options, const Reference *reference,
-                             const char *header, int card, PartWriter *write, void *context, Error *error);
+                             const char *header, GpuDeflater *const *gpus, PartWriter *write, void *context,
+                             Error *error);

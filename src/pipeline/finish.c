@@ -25,15 +25,14 @@ static bool write_reports(const Report *report, Output *output, RunFacts facts, 
     return output_write_reports(output, facts, error);
 }
 
-bool report_finish(Report *report, Output *output, int card, RunFacts facts, const Orientation *expected,
-                   Error *error) {
+bool report_finish(Report *report, Output *output, RunFacts facts, const Orientation *expected, Error *error) {
     RecordSort *sort = output_sort(output);
     report->sort = sort;
     report->marking_since = clock_seconds();
     if (sort && !sort_finish(sort, error))
         return false;
     report->sorted_output_since = clock_seconds();
-    if (sort && !output_write_sorted(output, card, error))
+    if (sort && !output_write_sorted(output, error))
         return false;
     report->warnings = find_warnings(&report->tally->counters, expected);
     return write_reports(report, output, facts, error) && output_finish(output, error);

@@ -61,9 +61,21 @@ static void end_threads(Crew *crew, Run *run, Report *report) {
             charge(report, (Activity)activity, run->flow.slots[i].spent[activity]);
 }
 
+static bool check_replaced_reads(Run *run, const Slot *slot, Error *error) {
+    bool has_ended = slot->state == SLOT_END;
+    BatchResults results = has_ended ? (BatchResults){0} : slot_results(slot);
+    for (int file = FILE_UNALIGNED; file < OUTPUT_FILES; file++)
+        if (has_ended ? !replaced_reads_finish(run->replaced[file], error)
+                      : !replaced_reads_compare(run->replaced[file], &slot->batch, &results, error))
+            return false;
+    return true;
+}
+
 static bool write_batches(Run *run, Report *report, Error *error) {
     report->aligning_since = report->last_line = clock_seconds();
     for (Slot *slot = flow_take_done(&run->flow, error); slot; slot = flow_take_done(&run->flow, error)) {
+        if (!check_replaced_reads(run, slot, error))
+            return false;
         if (slot->state == SLOT_END)
             return true;
         Times since = times_now();
@@ -89,9 +101,8 @@ static bool finish(Run *run, Report *report, Error *error) {
                       .index_path = run->index_path,
                       .inputs = inputs,
                       .input_count = (size_t)run->input_count};
-    int card = run->engines.first_card_deflates ? run->engines.first_card : -1;
     const Orientation *expected = options->settings.pair_mates ? &options->insert.orientation : NULL;
-    return report_finish(report, run->output, card, facts, expected, error);
+    return report_finish(report, run->output, facts, expected, error);
 }
 
 bool pipeline_run(const RunOptions *options, Error *error) {

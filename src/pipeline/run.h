@@ -3,6 +3,7 @@
 #pragma once
 #include "engines.h"
 #include "flow.h"
+#include "replaced_reads.h"
 
 enum { HEAD_READS = 2 * INSERT_SAMPLE_PAIRS };
 
@@ -31,6 +32,7 @@ typedef struct {
     int input_count;
     Buffer header_lines; /* the options' and the inputs' own, with a NUL past the size */
     Output *output;
+    ReplacedReads *replaced[OUTPUT_FILES]; /* the writer's; NULL for a file that replaces no reads */
     Engines engines;
     uint32_t batch_reads;
     Flow flow;
@@ -57,6 +59,9 @@ void *delegator_main(void *argument);
 /* Where a batch that starts at read `first` of the head ends: by `limit`, unless that would part two mates. */
 uint32_t head_batch_end(const Run *run, const Input *input, uint32_t first, uint32_t limit);
 void slot_take_head(Slot *slot, const Input *input, uint32_t first, uint32_t end);
+
+/* Of all the reads of a batch that is wholly aligned. */
+BatchResults slot_results(const Slot *slot);
 
 /* Sets and logs the inputs' insert models. The workers must be running, and the cutter not yet. */
 MUST_CHECK bool choose_insert_models(Run *run, Error *error);

@@ -35,6 +35,15 @@ static bool open_output(Run *run, Error *error) {
     return run->output != NULL;
 }
 
+static bool open_replaced_reads(Run *run, Error *error) {
+    for (int file = FILE_UNALIGNED; file < OUTPUT_FILES; file++) {
+        const char *path = output_replaced_reads(run->output, file);
+        if (path && !(run->replaced[file] = replaced_reads_open(path, run->options->shard, error)))
+            return false;
+    }
+    return true;
+}
+
 /* One stream a file costs the least CPU time, and keeps up with alignment on the CPU. */
 static int choose_read_threads(const RunOptions *options) {
     if (options->read_threads)
@@ -182,10 +191,11 @@ bool run_start(Run *run, Error *error) {
     /* What a mistake on the command line can break is opened before anything large is loaded. */
     bool bisulfite = run->options->settings.bisulfite != BISULFITE_NONE;
     run->index_path = index_find(run->options->index_name, bisulfite, error);
-    if (!run->index_path || !open_output(run, error) || !open_inputs(run, error))
+    if (!run->index_path || !open_output(run, error) || !open_replaced_reads(run, error) || !open_inputs(run, error))
         return false;
     log_info("index: %s", run->index_path);
-    if (!load(run, error))
+    if (!load(run, error) ||
+        (run->engines.first_card_deflates && !output_use_card(run->output, run->engines.first_card, error)))
         return false;
     run->batch_reads = choose_batch_reads(run);
     return flow_init(&run->flow, count_slots(run), error) && note_shard(run, error) &&
@@ -193,6 +203,8 @@ bool run_start(Run *run, Error *error) {
 }
 
 void run_free(Run *run) {
+    for (int file = 0; file < OUTPUT_FILES; file++)
+        replaced_reads_free(run->replaced[file]);
     output_close(run->output);
     engines_close(&run->engines);
     flow_free(&run->flow);

@@ -43,16 +43,18 @@ static bool align(const Worker *worker, Slot *slot, Times *since, Error *error) 
     return true;
 }
 
+BatchResults slot_results(const Slot *slot) {
+    return slot->batch.mixed ? kept_results(&slot->parts.kept) : job_results(slot->job);
+}
+
 /* `*is_whole` is false, and nothing is encoded, while a part of the batch is still to be aligned. */
 static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *error) {
     BatchResults results = job_results(slot->job);
-    if (slot->batch.mixed) {
-        if (!parts_keep(&slot->parts, &slot->batch, &results, is_whole, error))
-            return false;
-        if (!*is_whole)
-            return true;
-        results = kept_results(&slot->parts.kept);
-    }
+    if (slot->batch.mixed && !parts_keep(&slot->parts, &slot->batch, &results, is_whole, error))
+        return false;
+    if (!*is_whole)
+        return true;
+    results = slot_results(slot);
     slot->batch.read_group = slot->input->options->read_group.id;
     return encoder_run(worker->encoder, &slot->batch, &results, slot->first_read, &slot->encoded, error);
 }
@@ -93,9 +95,8 @@ static bool work(Worker *worker, Error *error) {
         !(worker->thread->tally = tally_new(index, output->statistics_path, output->split_as_secondary, error)))
         return false;
     encoder_use_tally(worker->encoder, worker->thread->tally);
-    if (run->engines.first_card_deflates && !output->sort.wanted &&
-        !encoder_use_card(worker->encoder, run->engines.first_card, error))
-        return false;
+    if (!output->sort.wanted)
+        encoder_use_card(worker->encoder, output_gpu_deflater(run->output, worker->thread->number));
     if (run->engines.cpu) {
         worker->aligner = cpu_worker_new(run->engines.cpu, error);
         if (!worker->aligner)

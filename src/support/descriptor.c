@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <poll.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum { PIPE_BYTES = 1 << 20 }; /* the most that Linux gives a user's pipe; the usual 64 KiB cost many more wake-ups */
@@ -30,6 +33,20 @@ bool write_all(int descriptor, const void *bytes, size_t count) {
         done += written < 0 ? 0 : (size_t)written;
     }
     return true;
+}
+
+bool sync_contents(int descriptor) {
+    return fdatasync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP;
+}
+
+void sync_folder_of(const char *path) {
+    char copy[PATH_MAX];
+    (void)snprintf(copy, sizeof copy, "%s", path);
+    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    (void)fsync(folder);
+    close(folder);
 }
 
 void widen_pipe(int descriptor) {

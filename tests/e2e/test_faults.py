@@ -16,12 +16,14 @@ from harness import ALIGNER, Read, fails, fastq_text, parse_sam, run, sample_pai
 CPU = ("--device", "cpu")
 
 # Preloaded. Fails the program's FAIL_ALLOCATION-th calloc or realloc and, with FAIL_CLOSE, closing a partial output.
-# With THREAD_LIMIT, no more threads than that can be started and not yet joined.
+# With THREAD_LIMIT, no more threads than that can be started and not yet joined. With TRACE_SYNCS, syncs and renames
+# are logged; FAIL_SYNC fails the first sync alone, as the kernel does; SIGNAL_AT_RENAME sends SIGTERM at each rename.
 FAULTS = r"""
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +58,22 @@ int close(int descriptor) {
     int late = getenv("FAIL_CLOSE") && readlink(link, path, sizeof path - 1) > 0 && strstr(path, ".partial");
     int status = syscall(SYS_close, descriptor);
     return late ? errno = EDQUOT, -1 : status;
+}
+static _Atomic int syncs;
+int fsync(int descriptor) {
+    char link[32], path[4096] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    if (getenv("TRACE_SYNCS") && readlink(link, path, sizeof path - 1) > 0)
+        dprintf(2, "call sync %s\n", path);
+    return getenv("FAIL_SYNC") && syncs++ == 0 ? errno = EIO, -1 : syscall(SYS_fsync, descriptor);
+}
+int fdatasync(int descriptor) { return fsync(descriptor); }
+int rename(const char *from, const char *to) {
+    if (getenv("TRACE_SYNCS"))
+        dprintf(2, "call rename %s\n", from);
+    if (getenv("SIGNAL_AT_RENAME"))
+        kill(getpid(), SIGTERM);
+    return ((typeof(rename) *)dlsym(RTLD_NEXT, "rename"))(from, to);
 }
 """
 
@@ -114,6 +132,48 @@ def test_an_error_only_at_close_fails_the_run(reference, files, faults, tmp_path
     log = fails("pair", "-x", reference.path, *files, "-o", tmp_path / f"out.{format}", *CPU,
                 env={**faults, "FAIL_CLOSE": 1})
     assert "quota" in log and os.listdir(tmp_path) == []
+
+
+def traced_calls(faults, *arguments, **options):
+    log = run(*arguments, *CPU, env={**faults, "TRACE_SYNCS": 1}, **options).stderr
+    return [tuple(line.split(" ", 2)[1:]) for line in log.splitlines() if line.startswith("call ")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("format", ("bam", "cram"))
+def test_outputs_are_synced_before_they_are_named_and_their_folder_after(reference, files, faults, tmp_path, format):
+    calls = traced_calls(faults, "pair", "-x", reference.path, *files, "--markdup", "-o", f"out.{format}",
+                         "--unaligned", "rest%.fq", "--stats", "stats.json", cwd=tmp_path)
+    renames = [place for place, (call, _) in enumerate(calls) if call == "rename"]
+    assert len(renames) == len(os.listdir(tmp_path)) > 6
+    assert all(("sync", calls[place][1]) in calls[:renames[0]] for place in renames)
+    assert ("sync", str(tmp_path)) in calls[renames[-1]:]
+
+
+@pytest.mark.slow
+def test_an_index_is_synced_before_it_is_named_and_its_folder_after(reference, faults, tmp_path):
+    calls = traced_calls(faults, "index", reference.path, "-o", tmp_path / "ref.alx")
+    assert [call for call, _ in calls] == ["sync", "rename", "sync"] and calls[-1][1] == str(tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("count, syncs", [(1, 1), (100_000, 2)])
+def test_a_large_file_is_synced_as_it_grows_and_no_sync_fails_unseen(reference, faults, tmp_path, count, syncs):
+    path, reads = tmp_path / "out.sam", fastq_text([Read("a", "N" * 400)]) * count
+    arguments = ("single", "-x", reference.path, "-", "-o", path)
+    assert sum(call == "sync" and ".partial" in name for call, name in
+               traced_calls(faults, *arguments, input=reads)) == syncs
+    path.write_text("old")
+    assert "Input/output error" in fails(*arguments, *CPU, input=reads, env={**faults, "FAIL_SYNC": 1})
+    assert os.listdir(tmp_path) == [path.name] and path.read_text() == "old"
+
+
+@pytest.mark.slow
+def test_a_signal_among_the_renames_waits_for_them_all(reference, files, faults, tmp_path):
+    result = subprocess.run([ALIGNER, "pair", "-x", reference.path, *files, *CPU, "--markdup", "-o", "out.bam"],
+                            cwd=tmp_path, env={**os.environ, **faults, "SIGNAL_AT_RENAME": "1"}, capture_output=True)
+    assert result.returncode == -signal.SIGTERM
+    assert sorted(os.listdir(tmp_path)) == ["out.bam", "out.bam.bai", "out.markdup_metrics.txt"]
 
 
 def test_a_killed_run_leaves_nothing_that_looks_whole(reference, tmp_path):
@@ -207,3 +267,17 @@ def test_gpu_memory_taken_by_another_process(reference, files, tmp_path):
                     assert all(word in result.stderr.splitlines()[-1] for word in ("GPU", "memory")), result.stderr
                 assert os.listdir(tmp_path) == []
     assert statuses[:2] == [0, 0] and statuses[-2:] == [1, 1]
+
+
+@pytest.mark.gpu
+def test_gpu_memory_taken_after_the_start_does_not_end_a_sorted_run(reference, files, tmp_path):
+    path = tmp_path / "out.bam"
+    arguments = [ALIGNER, "single", "-x", reference.path, "-", "--device", "gpu", "--batch-size", "10", "--sort"]
+    with card_memory_taken() as leave, subprocess.Popen([*arguments, "-o", path], stdin=subprocess.PIPE,
+                                                        stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not any(part.stat().st_size for part in tmp_path.glob("*.partial")):
+            time.sleep(0.01)
+        leave(64 << 20)
+        log = process.communicate(files[0].read_bytes())[1].decode()
+    assert process.returncode == 0 and "compress on the CPU" not in log, log
+    assert parse_sam(tool("samtools", "view", "-h", path)).lines == reference.align("single", files[0], "--sort").lines

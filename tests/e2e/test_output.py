@@ -213,8 +213,12 @@ def test_an_output_never_replaces_an_input(genome, pairs, tmp_path):
     shutil.copy(f"{genome.path}.alx", tmp_path / "ref.fa.alx")
     reads = write_pairs(tmp_path, pairs[:3])
     (tmp_path / "link").symlink_to("r2.fq")
+    for name in ("ref.fa.alt", "ref.fa.64.alt"):
+        (tmp_path / name).write_text("chr2\n")
+    os.link(tmp_path / "ref.fa.alt", tmp_path / "hard")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    for options in ("-o r1.fq", "-o link", "-o ref.fa", "-o ./ref.fa.alx", "--unaligned r%.fq"):
+    for options in ("-o r1.fq", "-o link", "-o ref.fa", "-o ./ref.fa.alx", "--unaligned r%.fq", "-o ref.fa.alt",
+                    "--stats ref.fa.64.alt", "--unaligned hard", "--force -o link"):
         log = fails("pair", "-x", fasta, *reads, *options.split(), cwd=tmp_path)
         assert "is also an input" in log and "device" not in log
     with open(reads[0], "a") as appended:
@@ -323,15 +327,21 @@ def test_a_failed_stream_gets_no_end_marker(genome, pairs, format):
     assert format == "cram" or gzip.decompress(cut).startswith(b"BAM\1")
 
 
-@pytest.mark.parametrize("format, ending", [("sam", signal.SIGINT), ("bam", signal.SIGHUP), ("cram", signal.SIGTERM)])
+@pytest.mark.parametrize("format, ending", [
+    ("sam", signal.SIGINT), ("bam", signal.SIGHUP), ("cram", signal.SIGTERM), ("cram", signal.SIGQUIT),
+    *(("bam", ending) for ending in (signal.SIGXCPU, signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGVTALRM,
+                                     signal.SIGPROF, signal.SIGPWR, signal.SIGIO, signal.SIGRTMIN + 3))])
 def test_a_signal_leaves_only_the_old_file(genome, tmp_path, format, ending):
+    def prepare():
+        signal.signal(ending, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
     path = tmp_path / f"out.{format}"
     path.write_text("old")
     arguments = [ALIGNER, "single", "-x", genome.path, "--device", "cpu", "-", "-o", path, "--batch-size", "1",
                  "--unaligned", tmp_path / "un.fq"]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                          env={**os.environ, "TMPDIR": str(tmp_path)},
-                          preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL)) as process:
+                          env={**os.environ, "TMPDIR": str(tmp_path)}, preexec_fn=prepare) as process:
         process.stdin.write(fastq_text(make_pair("a", genome["chr1"][:300])).encode())
         process.stdin.flush()
         while process.poll() is None and not (any(tmp_path.glob("*/ref.fa.fai")) or

@@ -68,7 +68,7 @@ static void write_files(const Reference *reference, const Record *records, char 
     assert_true(append_bgzf(deflater, HEADER, sizeof HEADER, &written.file, &error) &&
                 sort_add(sort, 0, (const char *)records, RECORDS * sizeof *records, &read, &error) &&
                 sort_finish(sort, &error) &&
-                write_sorted(sort, &options, reference, "", -1, keep_part, &written, &error) &&
+                write_sorted(sort, &options, reference, "", NULL, keep_part, &written, &error) &&
                 buffer_append(&written.file, BGZF_END, BGZF_END_BLOCK_BYTES, &error) &&
                 bam_index_encode(&written.index, CONTIGS, &index, &error));
     assert_true(sort_part_count(sort) > 10);
