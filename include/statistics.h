@@ -6,6 +6,7 @@
 #include "core/settings.h"
 #include "core/tuning.h"
 #include "duplicates.h"
+#include "file_stamp.h"
 #include "index.h"
 #include "reads.h"
 
@@ -46,22 +47,21 @@ void tally_fragment(Tally *tally, const ReadBatch *batch, const BatchResults *re
 void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results);
 void tally_add(Tally *sum, const Tally *tally);
 
-enum { MAX_WARNINGS = 5 };
+enum { MAX_NAMED_EMPTY_INPUTS = 8, MAX_WARNINGS = MAX_NAMED_EMPTY_INPUTS + 6 };
 
 /* What a user would want to know of the figures. */
 typedef struct {
     int count;
-    char texts[MAX_WARNINGS][256];
+    char texts[MAX_WARNINGS][1024];
 } Warnings;
-
-/* `expected` is the orientation that the user named, or else FR; NULL when mates are placed apart. */
-Warnings find_warnings(const Counters *counters, const Orientation *expected);
 
 /* One input of a run: a file, or the two files of a pair. */
 typedef struct {
     const char *paths[2];     /* the second may be NULL */
     const InsertModel *model; /* NULL for single reads */
     bool model_is_given;
+    bool is_empty;              /* of a shard in a merge, only when all are */
+    const FileStamp *stamps[2]; /* one for each path */
 } InputFacts;
 
 typedef struct {
@@ -78,7 +78,12 @@ typedef struct {
     const DuplicateCounts *duplicates; /* or NULL */
     const Warnings *warnings;
     const Timing *phases, *stages; /* on the clock, and over all threads; each list ends with a NULL name */
+    const Settings *settings;      /* NULL in a merge, as shards don't record them */
 } RunFacts;
+
+/* Needs the facts' inputs, tally and settings. `expected` is the orientation that the user named, or else FR; NULL when
+ * mates are placed apart. */
+Warnings find_warnings(const RunFacts *facts, const Orientation *expected);
 
 void print_statistics(FILE *file, const RunFacts *facts);
 

@@ -162,7 +162,7 @@ static bool survey_chunk(Reader *reader, ReadChunk *chunk, bool is_last, Error *
 
 /* Any fault in a file that has changed, or in its partner, may come of that. */
 static void blame_changed_file(const Reader *reader, Error *error) {
-    for (int i = 0; i < reader->file_count; i++)
+    for (int i = 0; i < 2 && reader_stamp(reader, i); i++)
         if (!file_stamp_check(reader_stamp(reader, i), error))
             return;
 }

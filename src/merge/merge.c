@@ -136,7 +136,8 @@ static bool finish(Merge *merge, Error *error) {
     if (!inputs)
         return false;
     for (int i = 0; i < shards->count; i++)
-        inputs[i].paths[0] = shards->files[i].path;
+        inputs[i] = (InputFacts){
+            .paths = {shards->files[i].path}, .is_empty = shards->reads == 0, .stamps = {&shards->files[i].stamp}};
     RunFacts facts = {.command_line = merge->options->output.command_line,
                       .index_path = merge->index_path,
                       .inputs = inputs,

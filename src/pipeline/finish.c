@@ -17,12 +17,20 @@ static bool write_reports(const Report *report, Output *output, RunFacts facts, 
                              {"encode", seconds[ACTIVITY_ENCODE]},
                              {"write", seconds[ACTIVITY_WRITE]},
                              {0}};
-    facts.tally = report->tally;
     facts.duplicates = report->sort ? sort_duplicate_counts(report->sort) : NULL;
     facts.warnings = &report->warnings;
     facts.phases = phases;
     facts.stages = stages;
     return output_write_reports(output, facts, error);
+}
+
+/* The readers check a file up to its end, but a writer may have only paused there. */
+static bool check_inputs_unchanged(const RunFacts *facts, Error *error) {
+    for (const InputFacts *input = facts->inputs; input < facts->inputs + facts->input_count; input++)
+        for (int i = 0; i < 2 && input->stamps[i]; i++)
+            if (!file_stamp_check(input->stamps[i], error))
+                return false;
+    return true;
 }
 
 bool report_finish(Report *report, Output *output, RunFacts facts, const Orientation *expected, Error *error) {
@@ -34,6 +42,8 @@ bool report_finish(Report *report, Output *output, RunFacts facts, const Orienta
     report->sorted_output_since = clock_seconds();
     if (sort && !output_write_sorted(output, error))
         return false;
-    report->warnings = find_warnings(&report->tally->counters, expected);
-    return write_reports(report, output, facts, error) && output_finish(output, error);
+    facts.tally = report->tally;
+    report->warnings = find_warnings(&facts, expected);
+    return check_inputs_unchanged(&facts, error) && write_reports(report, output, facts, error) &&
+           output_finish(output, error);
 }

@@ -95,12 +95,17 @@ static bool finish(Run *run, Report *report, Error *error) {
     for (int i = 0; i < run->input_count; i++) {
         const Input *input = &run->inputs[i];
         const char *const *paths = input->options->reader.paths;
-        inputs[i] = (InputFacts){{paths[0], paths[1]}, input->has_model ? &input->model : NULL, options->has_insert};
+        inputs[i] = (InputFacts){{paths[0], paths[1]},
+                                 input->has_model ? &input->model : NULL,
+                                 options->has_insert,
+                                 reader_is_empty(input->reader),
+                                 {reader_stamp(input->reader, 0), reader_stamp(input->reader, 1)}};
     }
     RunFacts facts = {.command_line = options->output.command_line,
                       .index_path = run->index_path,
                       .inputs = inputs,
-                      .input_count = (size_t)run->input_count};
+                      .input_count = (size_t)run->input_count,
+                      .settings = &options->settings};
     const Orientation *expected = options->settings.pair_mates ? &options->insert.orientation : NULL;
     return report_finish(report, run->output, facts, expected, error);
 }

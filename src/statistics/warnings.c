@@ -1,13 +1,16 @@
 #include <inttypes.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "log.h"
 #include "statistics.h"
 
 enum {
-    MIN_READS = 100,     /* fewer say little of a library */
-    LOW_PERCENT = 70,    /* mapped or proper; another strain of a bacterium still maps about 90% */
-    ADAPTER_PERCENT = 10 /* a well-sized library has a few */
+    MIN_READS = 100,      /* fewer say little of a library */
+    LOW_PERCENT = 70,     /* mapped or proper; another strain of a bacterium still maps about 90% */
+    ADAPTER_PERCENT = 10, /* a well-sized library has a few */
+    SHORT_PERCENT = 10,   /* trimming leaves a few */
+    USUAL_MIN_SCORE = 30, /* the default -T, by which a merge judges */
 };
 
 const char *const ORIENTATION_NAMES[ORIENTATIONS] = {"FR", "RF", "FF"};
@@ -40,14 +43,47 @@ static void check_pairs(const Counters *counters, Orientation expected, Warnings
              percent(counters->proper, counters->both_mapped));
 }
 
-Warnings find_warnings(const Counters *counters, const Orientation *expected) {
+static void check_inputs(const RunFacts *facts, Warnings *warnings) {
+    int empty = 0;
+    for (const InputFacts *input = facts->inputs; input < facts->inputs + facts->input_count; input++)
+        if (input->is_empty && ++empty <= MAX_NAMED_EMPTY_INPUTS)
+            warn(warnings, "there are no reads in %.450s%s%.450s; check the step that made the input",
+                 strcmp(input->paths[0], "-") == 0 ? "standard input" : input->paths[0], input->paths[1] ? " and " : "",
+                 input->paths[1] ? input->paths[1] : "");
+    if (empty > MAX_NAMED_EMPTY_INPUTS)
+        warn(warnings, "there are no reads in %d more of the inputs", empty - MAX_NAMED_EMPTY_INPUTS);
+}
+
+/* Returns how many reads are unmapped, and would score below -T even if every base matched. */
+static uint64_t check_short_reads(const Counters *counters, const Settings *settings, Warnings *warnings) {
+    if (settings && settings->max_mismatches >= 0)
+        return 0;
+    int min_score = settings ? settings->min_score : USUAL_MIN_SCORE, match = settings ? settings->match : 1;
+    int longest = 0;
+    uint64_t count = 0;
+    for (int length = 0; length <= MAX_READ_LENGTH && length * match < min_score; length++) {
+        count += counters->unmapped_lengths[length];
+        longest = counters->unmapped_lengths[length] ? length : longest;
+    }
+    if (percent(count, counters->reads) > SHORT_PERCENT && (counters->reads >= MIN_READS || count == counters->reads))
+        warn(warnings,
+             "%.1f%% of the reads are unmapped and have at most %d base%s, too short to reach %s-T %d; lower -T, or "
+             "check the trimming",
+             percent(count, counters->reads), longest, plural(longest),
+             min_score == USUAL_MIN_SCORE ? "the default " : "", min_score);
+    return count;
+}
+
+Warnings find_warnings(const RunFacts *facts, const Orientation *expected) {
+    const Counters *counters = &facts->tally->counters;
     Warnings warnings = {0};
+    check_inputs(facts, &warnings);
     if (counters->too_long)
         warn(&warnings,
              "%" PRIu64 " read%s longer than the limit of %d bases %s left whole and unmapped; trim such reads, or use "
-                        "a long-read aligner",
+             "a long-read aligner",
              counters->too_long, plural(counters->too_long), MAX_READ_LENGTH, counters->too_long == 1 ? "is" : "are");
-    uint64_t mappable = counters->reads - counters->too_long;
+    uint64_t mappable = counters->reads - counters->too_long - check_short_reads(counters, facts->settings, &warnings);
     if (mappable >= MIN_READS && percent(counters->mapped, mappable) < LOW_PERCENT)
         warn(&warnings,
              "only %.1f%% of the reads mapped; is this the right genome, and are the reads free of contamination?",

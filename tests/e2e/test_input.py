@@ -105,7 +105,8 @@ def test_bgzf_fastq_needs_no_end_block(reference, reads, tmp_path, threads):
 
 
 def test_a_reference_needs_its_bgzf_end_block(tmp_path):
-    assert "no BGZF end block" in fails("index", write(tmp_path / "ref.fa", bgzf(">a\nACGT\n")[:-28]), "--device", "cpu")
+    path = write(tmp_path / "ref.fa", bgzf(">a\nACGT\n")[:-28])
+    assert "no BGZF end block" in fails("index", path, "--device", "cpu")
 
 
 def test_a_fault_in_gzip_text_may_be_damage_that_no_crc_has_shown_yet(reference, tmp_path):

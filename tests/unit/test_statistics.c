@@ -25,12 +25,12 @@ static void counts_pass_32_bits(void **state) {
     for (int doublings = 0; doublings < 33; doublings++)
         tally_add(tally, tally);
 
-    Warnings warnings = find_warnings(&tally->counters, NULL);
+    Warnings warnings = find_warnings(&(RunFacts){.tally = tally}, NULL);
     assert_int_equal(warnings.count, 0);
     const Timing none[] = {{0}};
     Buffer text = {0};
     FILE *stream = open_memstream(&text.data, &text.size);
-    print_statistics(stream, &(RunFacts){"s", "c", "i", NULL, 0, tally, NULL, &warnings, none, none});
+    print_statistics(stream, &(RunFacts){"s", "c", "i", NULL, 0, tally, NULL, &warnings, none, none, NULL});
     assert_int_equal(fclose(stream), 0);
     static const char *const figures[] = {"\"total\": 8589934592", "\"mapped\": 8589934592",
                                           "\"only\": 8589934592",  "\"bases\": 34359738368",
