@@ -40,7 +40,7 @@ bool follow_link(char path[PATH_MAX]) {
     int kept = size > 0 && text[0] != '/' ? folder_length(path) : 0;
     if (size <= 0 || !fits_path(kept + (int)size))
         return false;
-    *(char *)mempcpy(path + kept, text, (size_t)size) = '\0';
+    (void)snprintf(path + kept, PATH_MAX - (size_t)kept, "%.*s", (int)size, text);
     return true;
 }
 

@@ -184,38 +184,45 @@ bool files_open(Files *files, const OutputOptions *options, InputPaths inputs, E
            FAIL(error, "BAM and CRAM are not for a terminal; name a file with -o, or use a pipe");
 }
 
+static bool publish(Destination *file, const char **failed) {
+    *failed = file->name;
+    return destination_publish(file);
+}
+
 /* The old indexes go first and the new one comes last, so that at no moment does an index stand beside the wrong file.
- * The alignments follow the other files, so that when they look whole, those are. Returns the path that failed, with
- * errno set, or NULL. */
-static const char *swap_files(Files *files, const Buffer *old_indexes) {
+ * The alignments follow the other files, so that when they look whole, those are. On failure, sets errno and
+ * `*failed` to the path. */
+static bool swap_files(Files *files, const Buffer *old_indexes, const char **failed) {
     Destination *all = files->all;
     for (size_t at = 0; at < old_indexes->size; at += strlen(old_indexes->data + at) + 1) {
         const char *path = old_indexes->data + at;
+        *failed = path;
         if (unlink(name_to_remove(files, path)) != 0 && errno != ENOENT)
-            return path;
+            return false;
     }
     for (int file = ALL_FILES - 1; file > FILE_ALIGNMENTS; file--)
-        if (file != FILE_INDEX && file != FILE_CSI && !destination_publish(&all[file]))
-            return all[file].name;
+        if (file != FILE_INDEX && file != FILE_CSI && !publish(&all[file], failed))
+            return false;
     static const int LAST[] = {FILE_ALIGNMENTS, FILE_INDEX, FILE_CSI};
     for (size_t i = 0; i < sizeof LAST / sizeof *LAST; i++) {
         /* Readers distrust an index that is older than its file. */
         if (LAST[i] != FILE_ALIGNMENTS && *all[LAST[i]].temporary)
             (void)utimensat(AT_FDCWD, all[LAST[i]].temporary, NULL, 0);
-        if (!destination_publish(&all[LAST[i]]))
-            return all[LAST[i]].name;
+        if (!publish(&all[LAST[i]], failed))
+            return false;
     }
-    return NULL;
+    return true;
 }
 
 bool files_publish(Files *files, Error *error) {
     Buffer old = {0};
     bool done = list_old_indexes(&files->all[FILE_ALIGNMENTS], files->options, &old, error);
     if (done) {
+        const char *failed = NULL;
         cleanup_defer();
-        const char *failed = swap_files(files, &old);
+        done = swap_files(files, &old, &failed);
         cleanup_resume();
-        done = !failed || FAIL(error, "cannot replace %.700s: %s; write to another file", failed, strerror(errno));
+        done = done || FAIL(error, "cannot replace %.700s: %s; write to another file", failed, strerror(errno));
     }
     for (size_t at = 0; done && at < old.size; at += strlen(old.data + at) + 1)
         sync_folder_of(old.data + at);
