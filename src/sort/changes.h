@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-#include "squeeze.h"
+#include "pack.h"
 
 /* For each SQUEEZE_SLACK bytes, writes a bit a byte, set where it differs from the expected one, and then those bytes.
  * Unless `advances`, `expected` is SQUEEZE_SLACK copies of one byte. Returns the end of the output. */

@@ -1,9 +1,9 @@
 /* Duplicate marking, apart from the sort's records: signatures are dealt onto piles of their own by a hash of their
  * ends, and the result is a bit for each read. So mates needn't meet again, wherever they lie. */
 #pragma once
+#include "bins.h"
 #include "core/reference.h"
 #include "duplicates.h"
-#include "piles.h"
 #include "sort.h"
 
 typedef struct Marker Marker;

@@ -4,8 +4,8 @@
  * depend on where in the input a read stood. An item of a pile is a record's serial number and the record. */
 #pragma once
 #include "bam_record.h"
+#include "bins.h"
 #include "core/portable.h"
-#include "piles.h"
 #include "sort.h"
 
 enum { SERIAL_READ_SHIFT = 16 }; /* a serial number is the read's, and below it the record's among the read's */

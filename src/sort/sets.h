@@ -3,8 +3,8 @@
 #pragma once
 #include <stdatomic.h>
 
+#include "bins.h"
 #include "duplicates.h"
-#include "piles.h"
 
 enum { SET_BYTES_AN_ITEM = 80 }; /* besides the item's own: its set's counts and slots, and its Spot, twice for qsort */
 

@@ -1,9 +1,9 @@
 /* What duplicate marking keeps of a pair, or of a read with no mapped mate. Those with the same ends are a set. */
 #pragma once
+#include "bins.h"
 #include "core/reference.h"
 #include "libraries.h"
 #include "location.h"
-#include "piles.h"
 
 /* An end, from the highest bits down: the library, whether bisulfite treated the bottom strand, the unclipped 5'
  * position among all contigs', the strand. */

@@ -1,8 +1,8 @@
 /* Splits heavy piles at keys that are sampled from them, so no input is too skewed for the memory bound. */
 #include <stdlib.h>
 
+#include "bins.h"
 #include "parallel.h"
-#include "piles.h"
 
 enum {
     SAMPLES_A_PILE = 32, /* new piles then rarely weigh twice their share */

@@ -1,4 +1,4 @@
-#include "piles.h"
+#include "bins.h"
 
 #include <isa-l/crc.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "shelf.h"
+#include "spill_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

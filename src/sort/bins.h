@@ -5,8 +5,8 @@
 #pragma once
 #include <string.h>
 
-#include "shelf.h"
-#include "squeeze.h"
+#include "pack.h"
+#include "spill_file.h"
 
 enum { KEY_WORDS = 3 };
 

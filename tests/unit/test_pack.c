@@ -10,7 +10,7 @@
 #include "avx2.h"
 #include "bam_record.h"
 #include "core/portable.h"
-#include "sort/squeeze.h"
+#include "sort/pack.h"
 
 enum { MOST_BYTES = 4096 };
 

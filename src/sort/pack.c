@@ -1,4 +1,4 @@
-#include "squeeze.h"
+#include "pack.h"
 
 #include "bam_record.h"
 #include "changes.h"
