@@ -1,8 +1,11 @@
 /* Sorts BAM records by coordinate within a memory bound, and marks duplicates.
  *
- * It is a distribution sort. Threads deal their records onto piles by position, and the piles are kept compressed, in
- * memory and then on disk. At the end, piles that are too large are dealt again, and small ones are joined. Each
- * resulting part is sorted by itself, so nothing is merged and no step visits every record on one thread. */
+ * It is a distribution sort. Threads distribute their records to bins by position, and the bins are kept packed, in
+ * memory and then on disk. At the end, bins that are too large are split, and small ones are joined. Each resulting
+ * part is sorted by itself, so nothing is merged and no step visits every record on one thread.
+ *
+ * The result doesn't depend on the order in which reads are added, so several runs' unsorted records give the file of
+ * a single run. A record may be larger than the memory bound, and is then a part by itself. */
 #pragma once
 #include "buffer.h"
 #include "core/reference.h"

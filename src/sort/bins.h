@@ -1,6 +1,7 @@
-/* Items dealt onto piles by many threads, with no lock. An item is a 64-bit word and the bytes that follow it.
+/* Items distributed to bins by many threads, with no lock. An item is a 64-bit word and the bytes that follow it.
+ * These bins are ranges of sort keys, and have nothing to do with those of a BAM index.
  *
- * Each thread has a tray for each pile. A full tray goes to that thread's shelf as a block, which names the block
+ * Each thread has an open block for each bin. A full block goes to that thread's spill file, and names the block
  * before it, so the bookkeeping doesn't grow with the input. */
 #pragma once
 #include <string.h>
@@ -20,81 +21,81 @@ int compare_keys(const void *first, const void *second);
 typedef struct {
     size_t (*size)(const char *item);
     Key (*key)(const void *context, const char *item);
-    bool is_record;  /* what follows the word is a BAM record, and is kept squeezed */
-    size_t overhead; /* the bytes that working on a pile takes for each item, besides the item */
-    size_t max_piles, max_tray_size;
+    bool is_record;  /* what follows the word is a BAM record, and is kept packed */
+    size_t overhead; /* the bytes that working on a bin takes for each item, besides the item */
+    size_t max_bins, max_block_size;
 } ItemKind;
 
 typedef struct {
     uint64_t address;
     uint32_t stored_size, size; /* the size is the items', and 0 for no block */
     uint32_t checksum;          /* of a block on disk */
-} Link;
+} BlockLink;
 
-/* One thread's blocks of one pile. */
+/* One thread's blocks of one bin. */
 typedef struct {
-    Link last;
+    BlockLink last;
     uint64_t bytes, items;
-} Chain;
+} BlockList;
 
 typedef struct {
-    Chain *chains; /* one a thread */
+    BlockList *lists; /* one a thread */
     uint64_t bytes, items;
     bool has_one_key;
-} Pile;
+} Bin;
 
 typedef struct {
-    uint32_t filled; /* with its link and any model; 0 when empty */
+    uint32_t filled; /* with its link and any baseline; 0 when empty */
     uint32_t size, items;
-} Tray;
+} OpenBlock;
 
-/* What one thread deals with. */
+/* One thread's open blocks, one a bin. */
 typedef struct {
-    Tray *trays;
+    OpenBlock *blocks;
     Pages contents;
-    Buffer large_tray; /* for an item that fits no other */
-} Hand;
+    Buffer large_block; /* for an item that fits no other */
+} BinWriter;
 
-/* What all sets of piles of a sort share. */
+/* What all sets of bins of a sort share. */
 typedef struct {
-    Shelf *shelves; /* one a thread */
+    SpillFile *spills; /* one a thread */
     int threads;
-    size_t thread_memory; /* what each may use for its trays, and later to work on a pile */
-} Table;
+    size_t thread_memory; /* what each may use for its open blocks, and later to work on a bin */
+} SortResources;
 
 /* Zeroed, it can be freed. */
 typedef struct {
-    const Table *table;
+    const SortResources *resources;
     const ItemKind *kind;
     const void *context; /* for the kind's key */
-    Pile *piles;
-    size_t count, tray_size;
-    Hand *hands; /* NULL after piles_end_dealing */
-} Piles;
+    Bin *bins;
+    size_t count, block_size;
+    BinWriter *writers; /* NULL after bins_flush */
+} Bins;
 
-/* Makes `wanted` piles, or as many as have trays within `tray_memory` a thread. Borrows the pointers. */
-MUST_CHECK bool piles_init(Piles *piles, const Table *table, const ItemKind *kind, const void *context, size_t wanted,
-                           size_t tray_memory, Error *error);
-void piles_free(Piles *piles);
+/* Makes `wanted` bins, or as many as have open blocks within `block_memory` a thread. Borrows the pointers. */
+MUST_CHECK bool bins_init(Bins *bins, const SortResources *resources, const ItemKind *kind, const void *context,
+                          size_t wanted, size_t block_memory, Error *error);
+void bins_free(Bins *bins);
 
-/* A record must be followed by SQUEEZE_SLACK bytes that may be read. */
-MUST_CHECK bool piles_add(Piles *piles, int thread, size_t pile, uint64_t word, const void *rest, size_t rest_size,
-                          Error *error);
+/* A record must be followed by PACK_SLACK bytes that may be read. */
+MUST_CHECK bool bins_add(Bins *bins, int thread, size_t bin, uint64_t word, const void *rest, size_t rest_size,
+                         Error *error);
 
-/* Trays are too many for the cache. This fetches the place of the pile's next item. */
-void piles_prefetch(const Piles *piles, int thread, size_t pile, size_t size);
+/* The open blocks are too many for the cache. This fetches the place of the bin's next item. */
+void bins_prefetch(const Bins *bins, int thread, size_t bin, size_t size);
 
-/* Shelves what is left in the trays, frees them, and sets the piles' totals. */
-MUST_CHECK bool piles_end_dealing(Piles *piles, Error *error);
+/* Stores the open blocks, frees them, and sets the bins' totals. */
+MUST_CHECK bool bins_flush(Bins *bins, Error *error);
 
-/* The memory that working on a pile takes. */
-static inline uint64_t pile_weight(const Piles *piles, const Pile *pile) {
-    return pile->bytes + pile->items * piles->kind->overhead;
+/* The memory that working on a bin takes. */
+static inline uint64_t bin_memory(const Bins *bins, const Bin *bin) {
+    return bin->bytes + bin->items * bins->kind->overhead;
 }
 
-/* Deals each pile above `max_weight` onto lighter ones, in the order of their keys, until all that remain above it
+/* Splits each bin that needs over `max_memory` into smaller ones, in the order of keys, until all that still do
  * have one key. */
-MUST_CHECK bool piles_split(Piles *piles, uint64_t max_weight, Error *error);
+MUST_CHECK bool bins_split(Bins *bins, uint64_t max_memory, Error *error);
 
 /* One thread's. Zeroed, it is ready. */
 typedef struct {
@@ -103,14 +104,14 @@ typedef struct {
 
 void block_reader_free(BlockReader *reader);
 
-/* `items` are whole, and last for the call. Records are followed by SQUEEZE_SLACK bytes. */
+/* `items` are whole, and last for the call. Records are followed by PACK_SLACK bytes. */
 typedef bool BlockVisitor(void *context, const char *items, size_t size, Error *error);
 
 /* Blocks come in no useful order. */
-MUST_CHECK bool chain_visit(const Piles *piles, const Pile *pile, int chain, BlockReader *reader, BlockVisitor *visit,
-                            void *context, Error *error);
-MUST_CHECK bool pile_visit(const Piles *piles, const Pile *pile, BlockReader *reader, BlockVisitor *visit,
-                           void *context, Error *error);
+MUST_CHECK bool block_list_visit(const Bins *bins, const Bin *bin, int list, BlockReader *reader, BlockVisitor *visit,
+                                 void *context, Error *error);
+MUST_CHECK bool bin_visit(const Bins *bins, const Bin *bin, BlockReader *reader, BlockVisitor *visit, void *context,
+                          Error *error);
 
 static inline uint64_t item_word(const char *item) {
     uint64_t word;

@@ -17,15 +17,15 @@ static const uint8_t TWO_CODES[16] = {0x11, 0x12, 0x14, 0x18, 0x21, 0x22, 0x24, 
 
 /* Of the group that starts with `left` bytes to go. */
 static size_t flag_bytes(size_t left) {
-    return left < SQUEEZE_SLACK ? (left + 7) / 8 : SQUEEZE_SLACK / 8;
+    return left < PACK_SLACK ? (left + 7) / 8 : PACK_SLACK / 8;
 }
 
 static char *put_changes_plainly(char *out, const char *bytes, size_t count, const char *expected, bool advances) {
-    for (size_t at = 0; at < count; at += SQUEEZE_SLACK) {
+    for (size_t at = 0; at < count; at += PACK_SLACK) {
         char *start = out;
         uint32_t flags = 0;
         out += flag_bytes(count - at);
-        for (size_t i = at; i < count && i < at + SQUEEZE_SLACK; i++) {
+        for (size_t i = at; i < count && i < at + PACK_SLACK; i++) {
             bool differs = bytes[i] != expected[advances ? i : 0];
             flags |= (uint32_t)differs << (i - at);
             *out = bytes[i];
@@ -40,7 +40,7 @@ static const char *take_changes_plainly(const char *in, char *bytes, size_t coun
                                         bool advances) {
     uint32_t flags = 0;
     for (size_t i = 0; i < count; i++, flags >>= 1) {
-        if (i % SQUEEZE_SLACK == 0) {
+        if (i % PACK_SLACK == 0) {
             memcpy(&flags, in, sizeof flags);
             in += flag_bytes(count - i);
         }
@@ -72,7 +72,7 @@ static void take_bases_plainly(const char *in, char *bases, size_t half) {
 }
 
 #ifdef __x86_64__
-_Static_assert((int)AVX2_BYTES == (int)SQUEEZE_SLACK, "a vector overhangs");
+_Static_assert((int)AVX2_BYTES == (int)PACK_SLACK, "a vector overhangs");
 
 /* For each byte of flags, the shuffles that gather the flagged ones of eight bytes, and that put them back. */
 static uint8_t gatherings[256][8], scatterings[256][8];
@@ -134,7 +134,7 @@ AVX2_CODE static const char *take_changes_with_avx2(const char *in, char *bytes,
 }
 
 /* Four bits for each byte, and flags in `*others`. */
-AVX2_CODE static inline __m256i halve(const char *bases, __m256i *others) {
+AVX2_CODE static inline __m256i to_two_bits(const char *bases, __m256i *others) {
     __m256i codes = load_vector(bases), nibbles = _mm256_set1_epi8(15);
     __m256i low = look_up_nibbles(TWO_BITS, codes & nibbles),
             high = look_up_nibbles(TWO_BITS, _mm256_srli_epi16(codes, 4) & nibbles);
@@ -146,7 +146,7 @@ AVX2_CODE static bool put_bases_with_avx2(char *out, const char *bases, size_t h
     uint32_t flags = 0;
     for (size_t at = 0; at < half; at += AVX2_BYTES) {
         __m256i others = _mm256_setzero_si256();
-        __m256i first = halve(bases + at, &others), second = halve(bases + half + at, &others);
+        __m256i first = to_two_bits(bases + at, &others), second = to_two_bits(bases + half + at, &others);
         store_vector(out + at, first | _mm256_slli_epi16(second, 4));
         flags |= first_flags(top_bits(others), half - at);
     }

@@ -1,5 +1,5 @@
-/* Duplicate marking, apart from the sort's records: signatures are dealt onto piles of their own by a hash of their
- * ends, and the result is a bit for each read. So mates needn't meet again, wherever they lie. */
+/* Duplicate marking, apart from the sort's records: signatures are distributed to bins of their own by a hash of
+ * their ends, and the result is a bit for each read. So mates needn't meet again, wherever they lie. */
 #pragma once
 #include "bins.h"
 #include "core/reference.h"
@@ -9,8 +9,8 @@
 typedef struct Marker Marker;
 
 /* `header` is as in sort_new. Borrows the table and the reference. The caller owns the result. */
-MUST_CHECK Marker *marker_new(const Table *table, const Reference *reference, const char *header,
-                              const SortOptions *options, size_t tray_memory, Error *error);
+MUST_CHECK Marker *marker_new(const SortResources *resources, const Reference *reference, const char *header,
+                              const SortOptions *options, size_t block_memory, Error *error);
 void marker_free(Marker *marker);
 
 /* Takes what sort_add takes. */

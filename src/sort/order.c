@@ -29,13 +29,13 @@ static Key item_key(const void *reference, const char *item) {
     return (Key){{position_key(reference, record), name_hash(record), serial_number(record)}};
 }
 
-/* With 4,096 piles, those of a human genome at 30x weigh about 70 MB. A tray is what one read from disk brings. */
+/* With 4,096 bins, those of a human genome at 30x take about 70 MB. A block is what one read from disk brings. */
 const ItemKind RECORD_ITEMS = {.size = item_size,
                                .key = item_key,
                                .is_record = true,
                                .overhead = 2 * sizeof(SortedRecord),
-                               .max_piles = 4096,
-                               .max_tray_size = 16 << 10};
+                               .max_bins = 4096,
+                               .max_block_size = 16 << 10};
 
 static void insertion_sort(SortedRecord *records, size_t count) {
     for (size_t i = 1; i < count; i++) {

@@ -1,7 +1,7 @@
 /* The order of records, and the sorting of one part in memory.
  *
  * Records go by contig, position and strand, as in samtools, and then by a hash of the name, so the order doesn't
- * depend on where in the input a read stood. An item of a pile is a record's serial number and the record. */
+ * depend on where in the input a read stood. An item of a bin is a record's serial number and the record. */
 #pragma once
 #include "bam_record.h"
 #include "bins.h"

@@ -22,19 +22,19 @@ static size_t at_most(size_t size, size_t limit) {
     return size < limit ? size : limit;
 }
 
-void model_init(Model *model, uint64_t word, const char *record) {
+void baseline_init(Baseline *baseline, uint64_t word, const char *record) {
     Layout layout = layout_of(record);
-    size_t back = at_most(layout.tags, MODEL_BACK);
-    *model = (Model){0};
-    memcpy(model->word, &word, sizeof word);
-    memcpy(model->front, record, at_most(layout.front, MODEL_FRONT));
-    memcpy(model->back + MODEL_BACK - back, record + record_size(record) - back, back);
+    size_t back = at_most(layout.tags, BASELINE_BACK);
+    *baseline = (Baseline){0};
+    memcpy(baseline->word, &word, sizeof word);
+    memcpy(baseline->front, record, at_most(layout.front, BASELINE_FRONT));
+    memcpy(baseline->back + BASELINE_BACK - back, record + record_size(record) - back, back);
 }
 
 /* The count is nearly always 0, or a few. */
 static char *put_verbatim(char *out, const char *bytes, size_t count) {
-    if (count <= SQUEEZE_SLACK)
-        memcpy(out, bytes, SQUEEZE_SLACK);
+    if (count <= PACK_SLACK)
+        memcpy(out, bytes, PACK_SLACK);
     else
         memcpy(out, bytes, count);
     return out + count;
@@ -55,58 +55,58 @@ static size_t paired_bytes(const Layout *layout) {
     return layout->qualities / 4 * 2;
 }
 
-/* A squeezed record is, in order:
+/* A packed record is, in order:
  *
  *   the size of the front, in a byte
- *   the word's changes, the front's changes, and what lies past MODEL_FRONT as it is
- *   a byte that says whether the bases are halved, and then the bases
+ *   the word's changes, the front's changes, and what lies past BASELINE_FRONT as it is
+ *   a byte that says whether the bases take two bits each, and then the bases
  *   the usual quality, and the qualities' changes from it
- *   the tags before the last MODEL_BACK bytes as they are, and the changes of those bytes */
-char *squeeze(const Model *model, uint64_t word, const char *record, char *out) {
+ *   the tags before the last BASELINE_BACK bytes as they are, and the changes of those bytes */
+char *pack_item(const Baseline *baseline, uint64_t word, const char *record, char *out) {
     Layout layout = layout_of(record);
-    size_t front = at_most(layout.front, MODEL_FRONT), back = at_most(layout.tags, MODEL_BACK);
-    char padded_word[SQUEEZE_SLACK] = {0};
+    size_t front = at_most(layout.front, BASELINE_FRONT), back = at_most(layout.tags, BASELINE_BACK);
+    char padded_word[PACK_SLACK] = {0};
     memcpy(padded_word, &word, sizeof word);
     *out++ = (char)front;
-    out = put_changes(out, padded_word, sizeof word, model->word, true);
-    out = put_changes(out, record, front, model->front, true);
+    out = put_changes(out, padded_word, sizeof word, baseline->word, true);
+    out = put_changes(out, record, front, baseline->front, true);
     out = put_verbatim(out, record + front, layout.front - front);
 
     const char *bases = record + layout.front, *qualities = bases + layout.bases, *tags = qualities + layout.qualities;
-    size_t packed = put_bases(out + 1, bases, paired_bytes(&layout)) ? paired_bytes(&layout) : 0;
-    *out = (char)(packed > 0);
-    out = put_verbatim(out + 1 + packed / 2, bases + packed, layout.bases - packed);
-    char usual[SQUEEZE_SLACK];
+    size_t two_bit_bytes = put_bases(out + 1, bases, paired_bytes(&layout)) ? paired_bytes(&layout) : 0;
+    *out = (char)(two_bit_bytes > 0);
+    out = put_verbatim(out + 1 + two_bit_bytes / 2, bases + two_bit_bytes, layout.bases - two_bit_bytes);
+    char usual[PACK_SLACK];
     memset(usual, *out++ = layout.qualities ? usual_quality(qualities, layout.qualities) : '\0', sizeof usual);
     out = put_changes(out, qualities, layout.qualities, usual, false);
 
     out = put_verbatim(out, tags, layout.tags - back);
-    return put_changes(out, tags + layout.tags - back, back, model->back + MODEL_BACK - back, true);
+    return put_changes(out, tags + layout.tags - back, back, baseline->back + BASELINE_BACK - back, true);
 }
 
 /* The parts are restored in order, as each scribbles on the next. */
-static const char *unsqueeze_one(const Model *model, const char *in, char *word) {
+static const char *unpack_item(const Baseline *baseline, const char *in, char *word) {
     char *record = word + sizeof(uint64_t);
     size_t front = (uint8_t)*in++;
-    in = take_changes(in, word, sizeof(uint64_t), model->word, true);
-    in = take_changes(in, record, front, model->front, true);
+    in = take_changes(in, word, sizeof(uint64_t), baseline->word, true);
+    in = take_changes(in, record, front, baseline->front, true);
     Layout layout = layout_of(record);
     in = take_verbatim(in, record + front, layout.front - front);
 
     char *bases = record + layout.front, *qualities = bases + layout.bases, *tags = qualities + layout.qualities;
-    size_t packed = *in++ ? paired_bytes(&layout) : 0;
-    take_bases(in, bases, packed);
-    in = take_verbatim(in + packed / 2, bases + packed, layout.bases - packed);
-    char usual[SQUEEZE_SLACK];
+    size_t two_bit_bytes = *in++ ? paired_bytes(&layout) : 0;
+    take_bases(in, bases, two_bit_bytes);
+    in = take_verbatim(in + two_bit_bytes / 2, bases + two_bit_bytes, layout.bases - two_bit_bytes);
+    char usual[PACK_SLACK];
     memset(usual, *in++, sizeof usual);
     in = take_changes(in, qualities, layout.qualities, usual, false);
 
-    size_t back = at_most(layout.tags, MODEL_BACK);
+    size_t back = at_most(layout.tags, BASELINE_BACK);
     in = take_verbatim(in, tags, layout.tags - back);
-    return take_changes(in, tags + layout.tags - back, back, model->back + MODEL_BACK - back, true);
+    return take_changes(in, tags + layout.tags - back, back, baseline->back + BASELINE_BACK - back, true);
 }
 
-void unsqueeze(const Model *model, const char *squeezed, char *out, size_t size) {
+void unpack_items(const Baseline *baseline, const char *packed, char *out, size_t size) {
     for (const char *end = out + size; out < end; out += sizeof(uint64_t) + record_size(out + sizeof(uint64_t)))
-        squeezed = unsqueeze_one(model, squeezed, out);
+        packed = unpack_item(baseline, packed, out);
 }

@@ -88,7 +88,7 @@ static bool note_spot(SetFinder *finder, const Signature *signature, Error *erro
 }
 
 /* What can be told only once the sets are whole. */
-static bool review_block(void *context, const char *items, size_t size, Error *error) {
+static bool revisit_block(void *context, const char *items, size_t size, Error *error) {
     for (const char *item = items; item < items + size;) {
         if (is_mate_end(item)) {
             note_mate_end(context, mate_end_of(item));
@@ -107,13 +107,13 @@ static void count_optical(void *context, int library) {
     ((SetFinder *)context)->counts[library].optical_duplicates++;
 }
 
-bool mark_pile(SetFinder *finder, const Piles *piles, const Pile *pile, Error *error) {
-    size_t signatures = (pile->bytes - pile->items * sizeof(uint64_t)) / (sizeof(Signature) - sizeof(uint64_t));
+bool mark_bin(SetFinder *finder, const Bins *bins, const Bin *bin, Error *error) {
+    size_t signatures = (bin->bytes - bin->items * sizeof(uint64_t)) / (sizeof(Signature) - sizeof(uint64_t));
     if (signatures == 0)
         return true;
     /* Most look-ups of a mate's end find nothing, which is quickest in a table that is nearly empty. */
-    size_t max_sets = pile->has_one_key ? 1 : signatures;
-    size_t slots = (size_t)4 << highest_bit(pile->has_one_key ? 1 : signatures + (pile->items - signatures) / 8);
+    size_t max_sets = bin->has_one_key ? 1 : signatures;
+    size_t slots = (size_t)4 << highest_bit(bin->has_one_key ? 1 : signatures + (bin->items - signatures) / 8);
     if (!pages_reserve(&finder->sets, max_sets * sizeof(Set), error) ||
         !pages_reserve(&finder->slots, slots * sizeof(uint32_t), error))
         return false;
@@ -121,10 +121,10 @@ bool mark_pile(SetFinder *finder, const Piles *piles, const Pile *pile, Error *e
     finder->slot_mask = slots - 1;
     finder->set_count = finder->spots.size = 0;
     finder->has_located_copies = false;
-    if (!pile_visit(piles, pile, &finder->reader, enter_block, finder, error))
+    if (!bin_visit(bins, bin, &finder->reader, enter_block, finder, error))
         return false;
-    if ((finder->has_located_copies || signatures < pile->items) &&
-        !pile_visit(piles, pile, &finder->reader, review_block, finder, error))
+    if ((finder->has_located_copies || signatures < bin->items) &&
+        !bin_visit(bins, bin, &finder->reader, revisit_block, finder, error))
         return false;
     find_optical_duplicates((Spot *)finder->spots.data, finder->spots.size / sizeof(Spot), finder->optical_distance,
                             count_optical, finder);

@@ -1,4 +1,4 @@
-/* Finds the sets in one pile of signatures, and marks all but the best of each. The pile is streamed through a hash
+/* Finds the sets in one bin of signatures, and marks all but the best of each. The bin is streamed through a hash
  * table, so a set of any size takes one entry. */
 #pragma once
 #include <stdatomic.h>
@@ -6,7 +6,8 @@
 #include "bins.h"
 #include "duplicates.h"
 
-enum { SET_BYTES_AN_ITEM = 80 }; /* besides the item's own: its set's counts and slots, and its Spot, twice for qsort */
+/* Besides the item's own: its set's counts and slots, and its Spot, twice for qsort. */
+enum { SET_BYTES_PER_ITEM = 80 };
 
 /* One thread's. Zeroed apart from the first three fields, it is ready. */
 typedef struct {
@@ -20,5 +21,5 @@ typedef struct {
     Buffer spots;
 } SetFinder;
 
-MUST_CHECK bool mark_pile(SetFinder *finder, const Piles *piles, const Pile *pile, Error *error);
+MUST_CHECK bool mark_bin(SetFinder *finder, const Bins *bins, const Bin *bin, Error *error);
 void set_finder_free(SetFinder *finder);

@@ -27,23 +27,23 @@ static Key item_key(const void *context, const char *item) {
     return (Key){{ends_hash(signature.first_end, signature.second_end), signature.first_end, signature.second_end}};
 }
 
-/* With 1,024 piles, a table of the sets of 100 million pairs has slots that fit the second-level cache. */
+/* With 1,024 bins, a table of the sets of 100 million pairs has slots that fit the second-level cache. */
 const ItemKind SIGNATURE_ITEMS = {
-    .size = item_size, .key = item_key, .overhead = SET_BYTES_AN_ITEM, .max_piles = 1024, .max_tray_size = 16 << 10};
+    .size = item_size, .key = item_key, .overhead = SET_BYTES_PER_ITEM, .max_bins = 1024, .max_block_size = 16 << 10};
 
 static bool is_from_bottom_strand(const char *record) {
     const uint8_t *tag = record_tag(record, "YD");
     return tag && tag[0] == 'Z' && tag[1] == 'r';
 }
 
-static uint64_t end_of(const Origins *origins, const char *record, uint64_t library) {
+static uint64_t end_of(const SignatureContext *context, const char *record, uint64_t library) {
     BamHead head = record_head(record);
     bool reverse = head.flags & BAM_FREVERSE;
-    int64_t position = origins->reference->contigs[head.place.contig].start + (int64_t)head.place.contig * CONTIG_GAP +
+    int64_t position = context->reference->contigs[head.place.contig].start + (int64_t)head.place.contig * CONTIG_GAP +
                        head.place.position;
     position += reverse ? record_span(record) - 1 + clip_length(record_operation(record, head.cigar_length - 1))
                         : -clip_length(record_operation(record, 0));
-    uint64_t bottom = origins->bisulfite && is_from_bottom_strand(record);
+    uint64_t bottom = context->bisulfite && is_from_bottom_strand(record);
     return library << END_LIBRARY_SHIFT | bottom << END_BOTTOM_SHIFT | (uint64_t)position << 1 | reverse;
 }
 
@@ -86,10 +86,10 @@ static Location hashed_location(const char *record) {
                       (int32_t)(hash >> 16 & UINT16_MAX) + INT16_MIN};
 }
 
-Signature make_signature(const Origins *origins, const char *record, const char *mate, uint64_t read) {
-    size_t group = group_of(&origins->libraries, record);
-    uint64_t library = origins->libraries.groups[group].library;
-    uint64_t end = end_of(origins, record, library), mate_end = mate ? end_of(origins, mate, library) : 0;
+Signature make_signature(const SignatureContext *context, const char *record, const char *mate, uint64_t read) {
+    size_t group = group_of(&context->libraries, record);
+    uint64_t library = context->libraries.groups[group].library;
+    uint64_t end = end_of(context, record, library), mate_end = mate ? end_of(context, mate, library) : 0;
     bool swapped = mate && mate_end < end;
     Location location;
     bool has_location = parse_location(record_name(record), &location);

@@ -12,7 +12,7 @@ enum { END_LIBRARY_SHIFT = 37, END_BOTTOM_SHIFT = 36 };
 enum { READ_NUMBER_BITS = 39 }; /* 550 billion reads, whose marks alone would take 64 GiB */
 
 typedef struct __attribute__((packed, aligned(8))) {
-    uint64_t is_mate_end : 1; /* never: this is the bit that tells the two kinds of item apart */
+    uint64_t is_mate_end : 1;                            /* always 0; see mate_end_item */
     uint64_t first_end : END_LIBRARY_SHIFT + GROUP_BITS; /* the lower one */
     uint64_t second_end : END_LIBRARY_SHIFT;             /* without the library; 0 for an unpaired read */
     uint64_t read : READ_NUMBER_BITS;                    /* the number of read 1, or of the unpaired read */
@@ -61,10 +61,10 @@ typedef struct {
     const Reference *reference;
     Libraries libraries;
     bool bisulfite; /* a molecule's two strands no longer match, and each is copied by itself */
-} Origins;
+} SignatureContext;
 
 /* `record` and `mate` are mapped primary records; `mate` is read 2, or NULL. */
-Signature make_signature(const Origins *origins, const char *record, const char *mate, uint64_t read);
+Signature make_signature(const SignatureContext *context, const char *record, const char *mate, uint64_t read);
 
 /* Whether `signature` is kept rather than `other`. */
 bool is_better(const Signature *signature, const Signature *other);

@@ -37,63 +37,63 @@ bool sort_check_folder(const char *folder, Error *error) {
     return descriptor >= 0;
 }
 
-bool shelf_init(Shelf *shelf, const char *folder, size_t memory, Error *error) {
+bool spill_init(SpillFile *spill, const char *folder, size_t memory, Error *error) {
     size_t count = memory / MAX_SLAB_SIZE + 1;
-    *shelf = (Shelf){folder, allocate_zeroed(count, sizeof(Pages), error), count, memory / count, 0, -1};
-    return shelf->slabs != NULL;
+    *spill = (SpillFile){folder, allocate_zeroed(count, sizeof(Pages), error), count, memory / count, 0, -1};
+    return spill->slabs != NULL;
 }
 
-void shelf_free(Shelf *shelf) {
-    if (!shelf->slabs)
+void spill_free(SpillFile *spill) {
+    if (!spill->slabs)
         return;
-    for (size_t i = 0; i < shelf->slab_count; i++)
-        pages_free(&shelf->slabs[i]);
-    if (shelf->descriptor >= 0)
-        close(shelf->descriptor);
-    free(shelf->slabs);
-    *shelf = (Shelf){0};
+    for (size_t i = 0; i < spill->slab_count; i++)
+        pages_free(&spill->slabs[i]);
+    if (spill->descriptor >= 0)
+        close(spill->descriptor);
+    free(spill->slabs);
+    *spill = (SpillFile){0};
 }
 
-static uint64_t file_start(const Shelf *shelf) {
-    return shelf->slab_count * shelf->slab_size;
+static uint64_t file_start(const SpillFile *spill) {
+    return spill->slab_count * spill->slab_size;
 }
 
-bool shelf_is_on_disk(const Shelf *shelf, uint64_t address) {
-    return address >= file_start(shelf);
+bool spill_is_on_disk(const SpillFile *spill, uint64_t address) {
+    return address >= file_start(spill);
 }
 
-uint64_t shelf_spilled_bytes(const Shelf *shelf) {
-    return shelf->end > file_start(shelf) ? shelf->end - file_start(shelf) : 0;
+uint64_t spill_bytes_on_disk(const SpillFile *spill) {
+    return spill->end > file_start(spill) ? spill->end - file_start(spill) : 0;
 }
 
-static bool put_in_file(Shelf *shelf, const char *bytes, size_t size, Error *error) {
-    if (shelf->descriptor < 0 && (shelf->descriptor = create_nameless(shelf->folder, error)) < 0)
+static bool put_in_file(SpillFile *spill, const char *bytes, size_t size, Error *error) {
+    if (spill->descriptor < 0 && (spill->descriptor = create_nameless(spill->folder, error)) < 0)
         return false;
-    return write_all(shelf->descriptor, bytes, size) || file_failed(shelf->folder, "write", error);
+    return write_all(spill->descriptor, bytes, size) || file_failed(spill->folder, "write", error);
 }
 
-bool shelf_put(Shelf *shelf, const void *bytes, size_t size, uint64_t *address, Error *error) {
-    while (shelf->end < file_start(shelf) && shelf->end % shelf->slab_size + size > shelf->slab_size)
-        shelf->end += shelf->slab_size - shelf->end % shelf->slab_size;
-    *address = shelf->end;
-    shelf->end += size;
-    if (shelf_is_on_disk(shelf, *address))
-        return put_in_file(shelf, bytes, size, error);
-    Pages *slab = &shelf->slabs[*address / shelf->slab_size];
-    if (!pages_reserve(slab, shelf->slab_size, error))
+bool spill_put(SpillFile *spill, const void *bytes, size_t size, uint64_t *address, Error *error) {
+    while (spill->end < file_start(spill) && spill->end % spill->slab_size + size > spill->slab_size)
+        spill->end += spill->slab_size - spill->end % spill->slab_size;
+    *address = spill->end;
+    spill->end += size;
+    if (spill_is_on_disk(spill, *address))
+        return put_in_file(spill, bytes, size, error);
+    Pages *slab = &spill->slabs[*address / spill->slab_size];
+    if (!pages_reserve(slab, spill->slab_size, error))
         return FAIL(error, "out of host memory while sorting; lower --sort-memory");
-    memcpy((char *)slab->data + *address % shelf->slab_size, bytes, size);
+    memcpy((char *)slab->data + *address % spill->slab_size, bytes, size);
     return true;
 }
 
-const char *shelf_get(const Shelf *shelf, uint64_t address, size_t size, Buffer *scratch, Error *error) {
-    if (!shelf_is_on_disk(shelf, address))
-        return (const char *)shelf->slabs[address / shelf->slab_size].data + address % shelf->slab_size;
+const char *spill_get(const SpillFile *spill, uint64_t address, size_t size, Buffer *scratch, Error *error) {
+    if (!spill_is_on_disk(spill, address))
+        return (const char *)spill->slabs[address / spill->slab_size].data + address % spill->slab_size;
     if (!buffer_reserve(scratch, size, error))
         return NULL;
     errno = EIO; /* for a short read */
-    if (read_at(shelf->descriptor, scratch->data, size, address - file_start(shelf)) == (ssize_t)size)
+    if (read_at(spill->descriptor, scratch->data, size, address - file_start(spill)) == (ssize_t)size)
         return scratch->data;
-    file_failed(shelf->folder, "read", error);
+    file_failed(spill->folder, "read", error);
     return NULL;
 }

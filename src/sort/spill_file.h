@@ -5,23 +5,23 @@
 #include "buffer.h"
 #include "pages.h"
 
-/* One thread appends to a shelf, and meanwhile any may read what was on it when that thread started. */
+/* One thread appends to a spill file, and meanwhile any may read what was in it when that thread started. */
 typedef struct {
     const char *folder;
     Pages *slabs; /* mapped as they are needed */
     size_t slab_count, slab_size;
     uint64_t end; /* an address: the slabs come first, and the file's bytes after them */
     int descriptor;
-} Shelf;
+} SpillFile;
 
-/* Borrows `folder`. Call shelf_free even after a failure. */
-MUST_CHECK bool shelf_init(Shelf *shelf, const char *folder, size_t memory, Error *error);
-void shelf_free(Shelf *shelf);
+/* Borrows `folder`. Call spill_free even after a failure. */
+MUST_CHECK bool spill_init(SpillFile *spill, const char *folder, size_t memory, Error *error);
+void spill_free(SpillFile *spill);
 
-MUST_CHECK bool shelf_put(Shelf *shelf, const void *bytes, size_t size, uint64_t *address, Error *error);
+MUST_CHECK bool spill_put(SpillFile *spill, const void *bytes, size_t size, uint64_t *address, Error *error);
 
-/* The result is in the shelf or in `scratch`. */
-MUST_CHECK const char *shelf_get(const Shelf *shelf, uint64_t address, size_t size, Buffer *scratch, Error *error);
+/* The result is in the spill file's memory or in `scratch`. */
+MUST_CHECK const char *spill_get(const SpillFile *spill, uint64_t address, size_t size, Buffer *scratch, Error *error);
 
-bool shelf_is_on_disk(const Shelf *shelf, uint64_t address);
-uint64_t shelf_spilled_bytes(const Shelf *shelf);
+bool spill_is_on_disk(const SpillFile *spill, uint64_t address);
+uint64_t spill_bytes_on_disk(const SpillFile *spill);

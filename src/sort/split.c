@@ -1,50 +1,50 @@
-/* Splits heavy piles at keys that are sampled from them, so no input is too skewed for the memory bound. */
+/* Splits large bins at keys that are sampled from them, so no input is too skewed for the memory bound. */
 #include <stdlib.h>
 
 #include "bins.h"
 #include "parallel.h"
 
 enum {
-    SAMPLES_A_PILE = 32, /* new piles then rarely weigh twice their share */
-    SPARE_FACTOR = 2,    /* so they are aimed at half the limit */
+    SAMPLES_PER_BIN = 32, /* new bins then rarely get twice their share */
+    SPARE_FACTOR = 2,     /* so they are aimed at half the limit */
 };
 
 typedef struct {
-    const Piles *from;
-    const Pile *pile;
-    Piles to;
+    const Bins *from;
+    const Bin *bin;
+    Bins to;
     uint64_t stride; /* between the items that are sampled */
-    Key *samples;    /* each chain has its stretch */
-    Key *bounds;     /* the lowest key of each new pile but the first */
+    Key *samples;    /* each list has its stretch */
+    Key *bounds;     /* the lowest key of each new bin but the first */
     size_t bound_count;
 } Split;
 
-/* One thread's way through one chain. */
+/* One thread's way through one list. */
 typedef struct {
     Split *split;
-    int chain;
+    int list;
     uint64_t seen;
     Key *sample;
-} Walk;
+} ListScan;
 
-static size_t samples_before(const Split *split, int chain) {
+static size_t samples_before(const Split *split, int list) {
     size_t count = 0;
-    for (int i = 0; i < chain; i++)
-        count += (split->pile->chains[i].items + split->stride - 1) / split->stride;
+    for (int i = 0; i < list; i++)
+        count += (split->bin->lists[i].items + split->stride - 1) / split->stride;
     return count;
 }
 
 static bool sample_block(void *context, const char *items, size_t size, Error *error) {
     (void)error;
-    Walk *walk = context;
-    const Piles *from = walk->split->from;
+    ListScan *scan = context;
+    const Bins *from = scan->split->from;
     for (const char *item = items; item < items + size; item += from->kind->size(item))
-        if (walk->seen++ % walk->split->stride == 0)
-            *walk->sample++ = from->kind->key(from->context, item);
+        if (scan->seen++ % scan->split->stride == 0)
+            *scan->sample++ = from->kind->key(from->context, item);
     return true;
 }
 
-static size_t pile_of(const Split *split, Key key) {
+static size_t bin_of(const Split *split, Key key) {
     size_t low = 0, high = split->bound_count;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -56,27 +56,27 @@ static size_t pile_of(const Split *split, Key key) {
     return low;
 }
 
-static bool deal_block(void *context, const char *items, size_t size, Error *error) {
-    const Walk *walk = context;
-    Piles *to = &walk->split->to;
+static bool distribute_block(void *context, const char *items, size_t size, Error *error) {
+    const ListScan *scan = context;
+    Bins *to = &scan->split->to;
     for (const char *item = items, *next; item < items + size; item = next) {
         next = item + to->kind->size(item);
         const char *rest = item + sizeof(uint64_t);
-        if (!piles_add(to, walk->chain, pile_of(walk->split, to->kind->key(to->context, item)), item_word(item), rest,
-                       (size_t)(next - rest), error))
+        if (!bins_add(to, scan->list, bin_of(scan->split, to->kind->key(to->context, item)), item_word(item), rest,
+                      (size_t)(next - rest), error))
             return false;
     }
     return true;
 }
 
-/* Samples the chain, or deals it once there are bounds. */
-static bool walk_chain(void *context, size_t chain, int thread, Error *error) {
+/* Samples the list, or distributes its items once there are bounds. */
+static bool scan_list(void *context, size_t list, int thread, Error *error) {
     (void)thread;
     Split *split = context;
-    Walk walk = {split, (int)chain, 0, split->samples + samples_before(split, (int)chain)};
+    ListScan scan = {split, (int)list, 0, split->samples + samples_before(split, (int)list)};
     BlockReader reader = {0};
-    bool done = chain_visit(split->from, split->pile, walk.chain, &reader,
-                            split->bound_count ? deal_block : sample_block, &walk, error);
+    bool done = block_list_visit(split->from, split->bin, scan.list, &reader,
+                                 split->bound_count ? distribute_block : sample_block, &scan, error);
     block_reader_free(&reader);
     return done;
 }
@@ -93,7 +93,7 @@ static void add_bound(Split *split, Key key) {
         split->bounds[split->bound_count++] = key;
 }
 
-/* A key that fills a whole share gets a pile to itself. So each new pile is smaller than the old, or has one key. */
+/* A key that fills a whole share gets a bin to itself. So each new bin is smaller than the old, or has one key. */
 static void choose_bounds(Split *split, size_t sample_count) {
     qsort(split->samples, sample_count, sizeof(Key), compare_keys);
     Key previous = split->samples[0];
@@ -106,53 +106,54 @@ static void choose_bounds(Split *split, size_t sample_count) {
     }
     for (size_t i = 1; i < split->bound_count; i++) {
         Key next = next_key(split->bounds[i - 1]);
-        split->to.piles[i].has_one_key = compare_keys(&next, &split->bounds[i]) == 0;
+        split->to.bins[i].has_one_key = compare_keys(&next, &split->bounds[i]) == 0;
     }
 }
 
-static bool deal_again(Split *split, uint64_t max_weight, Error *error) {
-    const Piles *from = split->from;
-    int threads = from->table->threads;
-    size_t wanted = SPARE_FACTOR * pile_weight(from, split->pile) / max_weight + 1;
-    if (!piles_init(&split->to, from->table, from->kind, from->context, wanted, from->table->thread_memory, error))
+static bool redistribute(Split *split, uint64_t max_memory, Error *error) {
+    const Bins *from = split->from;
+    int threads = from->resources->threads;
+    size_t wanted = SPARE_FACTOR * bin_memory(from, split->bin) / max_memory + 1;
+    if (!bins_init(&split->to, from->resources, from->kind, from->context, wanted, from->resources->thread_memory,
+                   error))
         return false;
-    split->stride = split->pile->items / (split->to.count * SAMPLES_A_PILE) + 1;
+    split->stride = split->bin->items / (split->to.count * SAMPLES_PER_BIN) + 1;
     size_t sample_count = samples_before(split, threads);
     if (!(split->samples = allocate_zeroed(sample_count, sizeof(Key), error)) ||
         !(split->bounds = allocate_zeroed(split->to.count, sizeof(Key), error)) ||
-        !parallel_for(threads, (size_t)threads, walk_chain, split, error))
+        !parallel_for(threads, (size_t)threads, scan_list, split, error))
         return false;
     choose_bounds(split, sample_count);
-    return parallel_for(threads, (size_t)threads, walk_chain, split, error) && piles_end_dealing(&split->to, error);
+    return parallel_for(threads, (size_t)threads, scan_list, split, error) && bins_flush(&split->to, error);
 }
 
-/* Moves the piles that aren't empty to `light`, split as far as they need. */
-static bool move_piles(Piles *from, uint64_t max_weight, Buffer *light, Error *error) {
-    for (Pile *pile = from->piles; pile < from->piles + from->count; pile++) {
-        if (pile_weight(from, pile) > max_weight && !pile->has_one_key) {
-            Split split = {.from = from, .pile = pile};
-            bool done = deal_again(&split, max_weight, error);
+/* Moves the bins that aren't empty to `small`, split as far as they need. */
+static bool move_bins(Bins *from, uint64_t max_memory, Buffer *small, Error *error) {
+    for (Bin *bin = from->bins; bin < from->bins + from->count; bin++) {
+        if (bin_memory(from, bin) > max_memory && !bin->has_one_key) {
+            Split split = {.from = from, .bin = bin};
+            bool done = redistribute(&split, max_memory, error);
             free(split.samples);
             free(split.bounds);
-            done = done && move_piles(&split.to, max_weight, light, error);
-            piles_free(&split.to);
+            done = done && move_bins(&split.to, max_memory, small, error);
+            bins_free(&split.to);
             if (!done)
                 return false;
-        } else if (pile->items) {
-            if (!buffer_append(light, pile, sizeof *pile, error))
+        } else if (bin->items) {
+            if (!buffer_append(small, bin, sizeof *bin, error))
                 return false;
-            pile->chains = NULL;
+            bin->lists = NULL;
         }
     }
     return true;
 }
 
-bool piles_split(Piles *piles, uint64_t max_weight, Error *error) {
-    Buffer light = {0};
-    bool done = move_piles(piles, max_weight, &light, error);
-    Piles old = *piles;
-    piles->piles = (Pile *)light.data;
-    piles->count = light.size / sizeof(Pile);
-    piles_free(&old);
+bool bins_split(Bins *bins, uint64_t max_memory, Error *error) {
+    Buffer small = {0};
+    bool done = move_bins(bins, max_memory, &small, error);
+    Bins old = *bins;
+    bins->bins = (Bin *)small.data;
+    bins->count = small.size / sizeof(Bin);
+    bins_free(&old);
     return done;
 }

@@ -1,4 +1,4 @@
-/* Squeezed records come back as they were, and the AVX2 loops write what the plain ones do. */
+/* Packed records come back as they were, and the AVX2 loops write what the plain ones do. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -46,43 +46,43 @@ static size_t make_record(char *record, uint64_t *state) {
 }
 
 /* The arrays have no more slack than is promised, for the sanitizer to see. */
-static size_t round_trip(const Model *model, uint64_t word, const char *record, size_t size, char *kept) {
-    char *input = calloc(size + SQUEEZE_SLACK, 1), *squeezed = calloc(squeezed_bound(size) + SQUEEZE_SLACK, 1);
-    char *back = calloc(sizeof word + size + SQUEEZE_SLACK, 1);
-    if (!input || !squeezed || !back)
+static size_t round_trip(const Baseline *baseline, uint64_t word, const char *record, size_t size, char *kept) {
+    char *input = calloc(size + PACK_SLACK, 1), *packed = calloc(packed_bound(size) + PACK_SLACK, 1);
+    char *back = calloc(sizeof word + size + PACK_SLACK, 1);
+    if (!input || !packed || !back)
         abort();
-    size_t taken = (size_t)(squeeze(model, word, memcpy(input, record, size), squeezed) - squeezed);
-    assert_true(taken <= squeezed_bound(size));
-    memcpy(kept, squeezed, taken);
-    memset(squeezed + taken, 0xff, SQUEEZE_SLACK);
-    unsqueeze(model, squeezed, back, sizeof word + size);
+    size_t taken = (size_t)(pack_item(baseline, word, memcpy(input, record, size), packed) - packed);
+    assert_true(taken <= packed_bound(size));
+    memcpy(kept, packed, taken);
+    memset(packed + taken, 0xff, PACK_SLACK);
+    unpack_items(baseline, packed, back, sizeof word + size);
     assert_memory_equal(back, &word, sizeof word);
     assert_memory_equal(back + sizeof word, record, size);
     free(input);
-    free(squeezed);
+    free(packed);
     free(back);
     return taken;
 }
 
-static void any_record_comes_back_under_any_model(void **unused) {
+static void any_record_comes_back_under_any_baseline(void **unused) {
     (void)unused;
     static char record[MOST_BYTES], fast[2 * MOST_BYTES], plain[2 * MOST_BYTES];
-    static Model models[2]; /* the second is the first's slack */
+    static Baseline baselines[2]; /* the second is the first's slack */
     bool has_avx2 = use_avx2;
     for (uint64_t seed = 0; seed < 20000; seed++) {
         uint64_t state = seed << 32, word = mix64(seed) >> seed % 64;
         make_record(record, &state);
-        model_init(models, seed, record);
+        baseline_init(baselines, seed, record);
         size_t size = make_record(record, &state);
         use_avx2 = false;
-        size_t taken = round_trip(models, word, record, size, plain);
+        size_t taken = round_trip(baselines, word, record, size, plain);
         use_avx2 = has_avx2;
-        if (round_trip(models, word, record, size, fast) != taken || memcmp(fast, plain, taken) != 0)
+        if (round_trip(baselines, word, record, size, fast) != taken || memcmp(fast, plain, taken) != 0)
             fail_msg("seed %d", (int)seed);
     }
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_record_comes_back_under_any_model)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(any_record_comes_back_under_any_baseline)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
