@@ -272,6 +272,16 @@ def test_samples_never_share_a_library(reference, tmp_path, groups, rows):
             for row in json.loads((tmp_path / "out.json").read_text())["duplicates"]["libraries"]] == expected
 
 
+@pytest.mark.slow
+def test_picard_takes_two_samples_with_one_lb_for_one_library(reference, tmp_path):
+    bases = reference["chr1"][500:600]
+    lines = ["@HD\tVN:1.6", *(f"@RG\tID:{sample}\tSM:{sample}\tLB:x" for sample in "ab"),
+             *(f"{sample}\t4\t*\t0\t0\t*\t*\t0\t0\t{bases}\t{'I' * 100}\tRG:Z:{sample}" for sample in "ab"), ""]
+    tool("samtools", "view", "-o", tmp_path / "reads.bam", "-", input="\n".join(lines))
+    bam = mark(reference.path, [tmp_path / "reads.bam"], tmp_path)
+    assert (len(marked(bam)), len(marked(run_picard(bam)[0]))) == (0, 1)
+
+
 def test_reads_of_one_name_and_without_qualities(reference, tmp_path):
     bases = reference["chr2"][700:800]
     (tmp_path / "reads.fa").write_text(f">same\n{bases}\n" * 3)
