@@ -1,4 +1,4 @@
-/* `info`: one fact a line, as "name: value", for people and for grep. */
+/* `info`: one fact a line, as "name: value", for people and for grep; or a sample sheet's lanes, for scripts. */
 #include <htslib/hts.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "engine.h"
 #include "log.h"
+#include "sample_sheet.h"
 #include "version.h"
 
 /* Rounded up, so that what is printed is enough. A mebibyte is the M of --gpu-memory. */
@@ -85,8 +86,29 @@ static bool describe_index(const Arguments *arguments, Error *error) {
     return is_open;
 }
 
+static bool list_lanes(const char *path, const char *sample, Error *error) {
+    if (strpbrk(path, "\t\n"))
+        return FAIL(error, "the sheet's path holds a tab or a line break, which the list can't show; rename it");
+    SampleSheet sheet = {0};
+    bool ok = sample_sheet_read(path, sample, &sheet, error) && sample_sheet_check_files(&sheet, path, error);
+    for (int i = 0; ok && i < sheet.count; i++) {
+        const SheetRow *row = &sheet.rows[i];
+        (void)printf("%d\t%s\t%s\t%s\t%s\n", row->line, row->sample, row->paths[0], row->paths[1] ? row->paths[1] : "",
+                     row->read_group);
+    }
+    sample_sheet_free(&sheet);
+    return ok;
+}
+
 ExitStatus info_command(const Arguments *arguments, Error *error) {
     log_set_level(LOG_WARNINGS);
+    const char *sheet = arguments->values[OPTION_SAMPLE_SHEET];
+    if (sheet && (given(arguments, OPTION_INDEX) || given(arguments, OPTION_INFO_BISULFITE))) {
+        error_set(error, "'info' describes either a sample sheet or an index; run it once for each");
+        return EXIT_USAGE;
+    }
+    if (sheet)
+        return list_lanes(sheet, arguments->values[OPTION_SAMPLE], error) ? EXIT_OK : EXIT_FAILED;
     print_build();
     print_cards();
     (void)fflush(stdout); /* before any message about the index */

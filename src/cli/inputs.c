@@ -1,13 +1,12 @@
 #include "inputs.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "bwa.h"
 #include "log.h"
 #include "stream.h"
 
-_Static_assert((int)MAX_SHEET_ROWS <= (int)MAX_INPUTS, "each row is an input");
+_Static_assert((int)MAX_LANES <= (int)MAX_INPUTS, "each row is an input");
 
 enum { MAX_HEADER_FILE_BYTES = 1 << 30 }; /* a sequence dictionary of millions of contigs */
 
@@ -15,6 +14,10 @@ enum { MAX_HEADER_FILE_BYTES = 1 << 30 }; /* a sequence dictionary of millions o
 static bool is_named_as_bam(const char *path) {
     const char *ending = strrchr(path, '.');
     return ending && (!strcasecmp(ending, ".bam") || !strcasecmp(ending, ".ubam") || !strcasecmp(ending, ".cram"));
+}
+
+static bool is_paired(const InputOptions *lane) {
+    return lane->reader.paths[1] || lane->reader.interleaved;
 }
 
 static bool set_files(const Arguments *arguments, const char *first, const char *second, ReaderOptions *reader,
@@ -31,8 +34,6 @@ static bool set_files(const Arguments *arguments, const char *first, const char 
     };
     if (interleaved && second)
         return FAIL(error, "--interleaved takes one file, and two were given");
-    if (is_pair && !reader->interleaved && !second)
-        return FAIL(error, "'pair' needs two files, or one with --interleaved, or one named *.bam or *.cram");
     return !second || is_pair || is_mem || FAIL(error, "'single' takes one file a lane; use 'pair'");
 }
 
@@ -44,45 +45,64 @@ static bool read_operands(const Arguments *arguments, InputOptions *lane, Error 
         log_warning("with -p, the second file (%s) is ignored", second);
         second = NULL;
     }
-    return set_files(arguments, first, second, &lane->reader, error) &&
-           (!given(arguments, OPTION_READ_GROUP) ||
-            read_group_parse(arguments->values[OPTION_READ_GROUP], &lane->read_group, error));
+    if (!set_files(arguments, first, second, &lane->reader, error))
+        return false;
+    if (arguments->command == COMMAND_PAIR && !is_paired(lane))
+        return FAIL(error, "'pair' needs two files, or one with --interleaved, or one named *.bam or *.cram");
+    return !given(arguments, OPTION_READ_GROUP) ||
+           read_group_parse(arguments->values[OPTION_READ_GROUP], &lane->read_group, error);
 }
 
-static bool are_one_file(const char *first, const char *second) {
-    struct stat a, b;
-    return first && second &&
-           (strcmp(first, second) == 0 ||
-            (stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino));
+/* The sheet's text stays text, where -R's has escapes. */
+static bool copy_read_group(const char *line, ReadGroup *group, Error *error) {
+    const char *id = line + strlen("@RG\tID:");
+    group->line = strdup(line);
+    group->id = strndup(id, strcspn(id, "\t"));
+    return (group->line && group->id) || FAIL(error, "there is no memory left for the read group");
 }
 
 static bool read_row(const Arguments *arguments, Inputs *inputs, int number, Error *error) {
     const SheetRow *rows = inputs->sheet.rows, *row = &rows[number];
     InputOptions *lane = &inputs->lanes[number];
     if (!set_files(arguments, row->paths[0], row->paths[1], &lane->reader, error) ||
-        !read_group_parse(row->read_group, &lane->read_group, error))
+        !copy_read_group(row->read_group, &lane->read_group, error))
         return false;
-    for (int earlier = 0; earlier < number; earlier++) {
+    if (arguments->command == COMMAND_PAIR && !is_paired(lane) && !inputs->sheet.has_read2_column)
+        return FAIL(error, "'pair' needs two files, and there is no column read2 or fastq_2; add it, or use 'single'");
+    for (int earlier = 0; earlier < number; earlier++)
         if (strcmp(inputs->lanes[earlier].read_group.id, lane->read_group.id) == 0)
             return FAIL(error, "line %d has the ID '%s' too; give each lane its own", rows[earlier].line,
                         lane->read_group.id);
-        for (int pairing = 0; pairing < 4; pairing++)
-            if (are_one_file(rows[earlier].paths[pairing / 2], row->paths[pairing % 2]))
-                return FAIL(error, "line %d has %s too; list each file once", rows[earlier].line,
-                            row->paths[pairing % 2]);
-    }
     return true;
 }
 
 static bool read_sheet(const Arguments *arguments, Inputs *inputs, Error *error) {
     const char *path = arguments->values[OPTION_SAMPLE_SHEET];
-    if (!sample_sheet_read(path, &inputs->sheet, error))
+    SampleSheet *sheet = &inputs->sheet;
+    char samples[sizeof(Error) / 2];
+    if (!sample_sheet_read(path, arguments->values[OPTION_SAMPLE], sheet, error))
         return false;
+    if (sheet->has_sample_column && sample_sheet_list_samples(sheet, samples, sizeof samples))
+        return FAIL(error, "%s lists the samples %s; choose one with --sample NAME", path, samples);
+    if (sheet->count > MAX_LANES)
+        return FAIL(error, "%s: line %d: there are more than %d lanes; choose one SM with --sample NAME", path,
+                    sheet->rows[MAX_LANES].line, MAX_LANES);
     Error problem;
-    for (int number = 0; number < inputs->sheet.count; number++)
+    for (int number = 0; number < sheet->count; number++)
         if (!read_row(arguments, inputs, number, &problem))
-            return FAIL(error, "%s: line %d: %s", path, inputs->sheet.rows[number].line, problem.message);
-    return true;
+            return FAIL(error, "%s: line %d: %s", path, sheet->rows[number].line, problem.message);
+    return sample_sheet_check_files(sheet, path, error);
+}
+
+static void set_pairing(const Arguments *arguments, RunOptions *options) {
+    OutputOptions *output = &options->output;
+    output->paired = true;
+    for (int i = 0; i < options->input_count; i++)
+        output->paired &= is_paired(&options->inputs[i]);
+    if (arguments->command == COMMAND_PAIR && !output->paired && output->unaligned_path &&
+        strchr(output->unaligned_path, '%'))
+        log_warning("some lanes have single reads, so all unaligned reads go to one file, named %s",
+                    output->unaligned_path);
 }
 
 /* As in bwa mem, lines that don't start with @ are passed over, so a whole SAM file serves. */
@@ -140,7 +160,7 @@ ExitStatus read_inputs(const Arguments *arguments, Inputs *inputs, RunOptions *o
     options->inputs = inputs->lanes;
     options->input_count = sheet ? inputs->sheet.count : 1;
     options->other_files = inputs->other_files;
-    options->output.paired = inputs->lanes[0].reader.paths[1] || inputs->lanes[0].reader.interleaved;
+    set_pairing(arguments, options);
     if (status == EXIT_OK && !add_read_groups(inputs, options->input_count, error))
         status = EXIT_USAGE;
     options->header_lines = inputs->header_lines.data;

@@ -1,186 +1,161 @@
 #include "sample_sheet.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "log.h"
+#include "sheet_lanes.h"
 #include "stream.h"
 
-#define COLUMNS "the first row names the columns: read1, read2, ID, and other read group fields such as SM, LB and PL"
-
-enum { MAX_SHEET_BYTES = 1 << 20, MAX_COLUMNS = 32 };
-
-/* Points into the sheet's text. */
-typedef struct {
-    char *cells[MAX_COLUMNS];
-    int count; /* without the empty cells at the end, which spreadsheets add */
-} Row;
+enum { MAX_SHEET_BYTES = 64 << 20, LISTED_SAMPLES = 5 };
 
 typedef struct {
     const char *path;
-    size_t folder_length; /* of the path's start, which relative paths get before them */
-    char separator;
-    Row names;
-    int file_columns[2], id_column; /* -1 when absent */
-} Table;
+    char separator; /* 0 until it is named, or the first row shows it */
+    int line;
+    TableRow row;
+    LaneMaker maker;
+    Buffer lanes; /* SheetRow */
+} Parser;
 
-static char *skip_blanks(char *text, char separator) {
-    return text + strspn(text, separator == '\t' ? " " : " \t");
+static bool is_named_as_reads(const char *path) {
+    return fnmatch("*.@(fq|fastq|fa|fasta|bam|ubam|cram)?(.gz|.bgz)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-/* Ends the cell at `*cursor` with a NUL, without its quotes and the blanks around it. `*cursor` is NULL after the last.
- */
-static bool take_cell(char **cursor, char separator, char **cell, Error *error) {
-    char *in = *cell = skip_blanks(*cursor, separator), *end = in;
-    if (*in == '"') {
-        for (in++; *in && (*in != '"' || in[1] == '"'); in++)
-            *end++ = *in == '"' ? *in++ : *in;
-        if (!*in)
-            return FAIL(error, "a quote is never closed; close it on the same line");
-        in = skip_blanks(in + 1, separator);
-        if (*in && *in != separator)
-            return FAIL(error, "text follows a closing quote; quote the whole cell");
-    } else {
-        for (end = in = strchrnul(in, separator); end > *cell && isblank((unsigned char)end[-1]);)
-            end--;
-    }
-    *cursor = *in ? in + 1 : NULL;
-    *end = '\0';
-    return !strchr(*cell, '\t') || FAIL(error, "a cell holds a tab; separate all the columns in one way");
-}
-
-static bool split_row(char *line, char separator, Row *row, Error *error) {
-    row->count = 0;
-    for (int column = 0; line; column++) {
-        char *cell = NULL;
-        if (!take_cell(&line, separator, &cell, error))
-            return false;
-        if (column < MAX_COLUMNS)
-            row->cells[column] = cell;
-        else if (*cell)
-            return FAIL(error, "there are more than %d columns; " COLUMNS, MAX_COLUMNS);
-        if (*cell)
-            row->count = column + 1;
-    }
-    return true;
-}
-
-static int find_column(const Row *names, const char *name) {
-    for (int column = 0; column < names->count; column++)
-        if (strcasecmp(names->cells[column], name) == 0)
-            return column;
-    return -1;
-}
-
-static bool read_names(Table *table, Error *error) {
-    const Row *names = &table->names;
-    table->file_columns[0] = find_column(names, "read1");
-    table->file_columns[1] = find_column(names, "read2");
-    table->id_column = find_column(names, "ID");
-    for (int column = 0; column < names->count; column++) {
-        char *name = names->cells[column];
-        if (find_column(names, name) != column)
-            return FAIL(error, "there are two columns named '%.80s'; give each once", name);
-        if (column == table->file_columns[0] || column == table->file_columns[1])
-            continue;
-        if (strlen(name) != 2 || !isalpha((unsigned char)name[0]) || !isalpha((unsigned char)name[1]))
-            return FAIL(error, "'%.80s' is not a column's name; between tabs or commas, " COLUMNS, name);
-        for (; *name; name++)
-            *name = (char)toupper((unsigned char)*name);
-    }
-    return (table->file_columns[0] >= 0 && table->id_column >= 0) ||
-           FAIL(error, "there is no column %s; " COLUMNS, table->id_column < 0 ? "ID" : "read1");
-}
-
-static const char *cell_at(const Row *row, int column) {
-    return column >= 0 && column < row->count ? row->cells[column] : "";
-}
-
-static bool set_path(const Table *table, const char *cell, char **path, Error *error) {
-    size_t folder_length = *cell == '/' ? 0 : table->folder_length, size = strlen(cell) + 1;
-    *path = allocate_zeroed(folder_length + size, 1, error);
-    if (*path)
-        memcpy(mempcpy(*path, table->path, folder_length), cell, size);
-    return *path != NULL;
-}
-
-/* Backslashes are doubled, so that a cell's text stays text. */
-static bool set_read_group(const Table *table, const Row *row, char **line, Error *error) {
-    size_t size = sizeof "@RG";
-    for (int column = 0; column < row->count; column++)
-        size += strlen("\tID:") + 2 * strlen(row->cells[column]);
-    *line = allocate_zeroed(size, 1, error);
-    if (!*line)
-        return false;
-    char *end = stpcpy(*line, "@RG");
-    for (int turn = -1; turn < row->count; turn++) {
-        int column = turn < 0 ? table->id_column : turn;
-        const char *name = table->names.cells[column], *value = row->cells[column];
-        if (!*value || strlen(name) != 2 || turn == table->id_column)
-            continue;
-        for (end = stpcpy(stpcpy(stpcpy(end, "\t"), name), ":"); *value; value++) {
-            if (*value == '\\')
-                *end++ = '\\';
-            *end++ = *value;
-        }
-    }
-    return true;
-}
-
-static bool add_row(const Table *table, const Row *row, int line, SampleSheet *sheet, Error *error) {
-    const char *first = cell_at(row, table->file_columns[0]), *second = cell_at(row, table->file_columns[1]);
-    if (row->count > table->names.count)
-        return FAIL(error, "there are %d cells for %d columns; quote a cell that holds the separator", row->count,
-                    table->names.count);
-    if (!*first || !*cell_at(row, table->id_column))
-        return FAIL(error, "%s is empty; fill it in, with the separator that the first row has",
-                    *first ? "ID" : "read1");
-    if (sheet->count == MAX_SHEET_ROWS)
-        return FAIL(error, "there are more than %d lanes; split the sheet, and merge the outputs", MAX_SHEET_ROWS);
-    SheetRow *added = &sheet->rows[sheet->count++];
-    added->line = line;
-    return set_path(table, first, &added->paths[0], error) &&
-           (!*second || set_path(table, second, &added->paths[1], error)) &&
-           set_read_group(table, row, &added->read_group, error);
-}
-
-static bool read_line(Table *table, char *line, int number, SampleSheet *sheet, Error *error) {
-    if (line[0] == '#')
+/* A line that starts with # may be a comment, a lane that is switched off, or a lane whose first cell starts so. */
+static bool check_comment(Parser *parser, char *line, Error *error) {
+    const char *cursor = line;
+    Error ignored; /* a comment's quotes needn't match */
+    bool is_whole = table_row_take(&cursor, parser->separator, &parser->row, &ignored);
+    const char *cell = first_file(&parser->maker.columns, &parser->row);
+    if (!*cell || (is_whole && parser->row.count < 2))
         return true;
-    if (table->names.count == 0) {
-        table->separator = (char)(strchr(line, '\t') ? '\t' : strchr(line, ';') ? ';' : ',');
-        return split_row(line, table->separator, &table->names, error) &&
-               (table->names.count == 0 || read_names(table, error));
-    }
-    Row row;
-    return split_row(line, table->separator, &row, error) &&
-           (row.count == 0 || add_row(table, &row, number, sheet, error));
+    char *path = sheet_path(&parser->maker, cell, error);
+    if (!path)
+        return false;
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    if (exists && !isblank((unsigned char)line[1]))
+        return FAIL(error, "this row starts with #, yet names a file that exists; quote its first cell to align it, or "
+                           "start it with '# ' to leave it out");
+    if (exists || is_named_as_reads(cell))
+        log_warning("%s: line %d: this lane is left out, as it starts with #", parser->path, parser->line);
+    return true;
 }
 
-bool sample_sheet_read(const char *path, SampleSheet *sheet, Error *error) {
+static bool add_lane(Parser *parser, Error *error) {
+    if (!buffer_append(&parser->lanes, &(SheetRow){.line = parser->line}, sizeof(SheetRow), error) ||
+        !make_lane(&parser->maker, &parser->row, (SheetRow *)(parser->lanes.data + parser->lanes.size) - 1, error))
+        return false;
+    /* Two stray quotes would swallow the rows between them. */
+    if (parser->row.breaks)
+        log_warning("%s: lines %d to %d are one row, as a quoted cell spans them", parser->path, parser->line,
+                    parser->line + parser->row.breaks);
+    return true;
+}
+
+/* Moves `*text` past one row, or one line of another kind. */
+static bool read_row(Parser *parser, char **text, Error *error) {
+    SheetColumns *columns = &parser->maker.columns;
+    char named = (char)(columns->count ? 0 : named_separator(*text));
+    if (named)
+        parser->separator = named;
+    if (named || **text == '#') {
+        char *line = strsep(text, "\n");
+        return !columns->count || check_comment(parser, line, error);
+    }
+    char separator = (char)(parser->separator ? parser->separator : usual_separator(*text));
+    const char *cursor = *text;
+    if (!table_row_take(&cursor, separator, &parser->row, error))
+        return false;
+    *text += cursor - *text;
+    if (parser->row.count > 0) {
+        parser->separator = separator;
+        if (columns->count ? !add_lane(parser, error) : !sheet_columns_read(&parser->row, parser->path, columns, error))
+            return false;
+    }
+    parser->line += parser->row.breaks;
+    return true;
+}
+
+/* With its slash. A pipe has no folder. */
+static int folder_length(const char *path) {
     struct stat status;
     const char *slash = strrchr(path, '/');
-    /* A pipe has no folder. */
     bool has_folder = slash && strcmp(path, "/dev/stdin") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    Table table = {.path = path, .folder_length = has_folder ? (size_t)(slash + 1 - path) : 0};
+    return has_folder ? (int)(slash + 1 - path) : 0;
+}
+
+static void free_row(SheetRow *row) {
+    free(row->sample);
+    free(row->paths[0]);
+    free(row->paths[1]);
+    free(row->read_group);
+}
+
+static bool keep_sample(SampleSheet *sheet, const char *path, const char *sample, Error *error) {
+    char samples[sizeof(Error) / 2];
+    (void)sample_sheet_list_samples(sheet, samples, sizeof samples);
+    int kept = 0;
+    for (SheetRow *row = sheet->rows; row < sheet->rows + sheet->count; row++)
+        if (strcmp(row->sample, sample) == 0)
+            sheet->rows[kept++] = *row;
+        else
+            free_row(row);
+    sheet->count = kept;
+    if (kept == 0 && strcmp(samples, "''") == 0)
+        return FAIL(error, "%s names no samples; add a column sample, or drop --sample", path);
+    return kept > 0 || FAIL(error, "%s has no sample '%.200s'; give --sample one of %s", path, sample, samples);
+}
+
+bool sample_sheet_read(const char *path, const char *sample, SampleSheet *sheet, Error *error) {
+    Parser parser = {.path = path, .line = 1, .maker = {.folder = path, .folder_length = folder_length(path)}};
     Buffer text = {0};
     bool ok = read_text_file(path, MAX_SHEET_BYTES, &text, error);
-    char *rest = text.data;
-    for (int number = 1; ok && rest; number++) {
+    for (char *rest = text.data; ok && rest && *rest; parser.line++) {
         Error problem;
-        ok = read_line(&table, strsep(&rest, "\n"), number, sheet, &problem) ||
-             FAIL(error, "%s: line %d: %s", path, number, problem.message);
+        ok = read_row(&parser, &rest, &problem) || FAIL(error, "%s: line %d: %s", path, parser.line, problem.message);
     }
+    *sheet = (SampleSheet){.rows = (SheetRow *)parser.lanes.data,
+                           .count = (int)(parser.lanes.size / sizeof(SheetRow)),
+                           .has_sample_column = parser.maker.columns.places[COLUMN_SAMPLE] >= 0,
+                           .has_read2_column = parser.maker.columns.places[COLUMN_READ2] >= 0};
+    lane_maker_free(&parser.maker);
+    table_row_free(&parser.row);
     buffer_free(&text);
-    return ok && (sheet->count > 0 || FAIL(error, "%s lists no lane; " COLUMNS ", and a row a lane follows", path));
+    if (ok && sheet->count == 0)
+        return FAIL(error, "%s lists no lane; " SHEET_COLUMNS ", and a row a lane follows", path);
+    return ok && (!sample || keep_sample(sheet, path, sample, error));
+}
+
+bool sample_sheet_list_samples(const SampleSheet *sheet, char *text, size_t size) {
+    const char *listed[LISTED_SAMPLES + 1];
+    int count = 0;
+    *text = '\0';
+    for (const SheetRow *row = sheet->rows; row < sheet->rows + sheet->count && count <= LISTED_SAMPLES; row++) {
+        int earlier = 0;
+        while (earlier < count && strcmp(listed[earlier], row->sample) != 0)
+            earlier++;
+        if (earlier < count)
+            continue;
+        size_t length = strlen(text);
+        if (count == LISTED_SAMPLES)
+            (void)snprintf(text + length, size - length, " and others");
+        else
+            (void)snprintf(text + length, size - length, "%s'%.80s'", count ? ", " : "", row->sample);
+        listed[count++] = row->sample;
+    }
+    return count > 1;
 }
 
 void sample_sheet_free(SampleSheet *sheet) {
-    for (SheetRow *row = sheet->rows; row < sheet->rows + sheet->count; row++) {
-        free(row->paths[0]);
-        free(row->paths[1]);
-        free(row->read_group);
-    }
+    for (int i = 0; i < sheet->count; i++)
+        free_row(&sheet->rows[i]);
+    free(sheet->rows);
     *sheet = (SampleSheet){0};
 }

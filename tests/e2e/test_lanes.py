@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import Read, fails, run, sample_pairs, write_fastq, write_pairs
+from harness import Read, fails, run, sample_pairs, tool, write_fastq, write_pairs
 
 SHEET = "read1\tread2\tID\tSM\tLB\na/r1.fq\ta/r2.fq\tone\ts 1\tx\nb/r1.fq\tb/r2.fq\ttwo\ts 1\t\n"
 GROUPS = ["@RG\tID:one\tSM:s 1\tLB:x", "@RG\tID:two\tSM:s 1"]
@@ -45,6 +45,8 @@ SAVED = {
     "excel csv": "\ufeff" + SHEET.replace("\t", ",").replace("\n", ",,\r\n") + ",,,,,\r\n",
     "semicolons": SHEET.replace("\t", ";"),
     "quoted": "".join('"' + row.replace("\t", '", "') + '"\n' for row in SHEET.splitlines()),
+    "sep line": "sep=|\r\n" + SHEET.replace("\t", "|"),
+    "extra columns": "".join(f"notes\t{row}\t12.5\n" for row in SHEET.splitlines()),
     "old mac": SHEET.replace("\n", "\r"),
     "typed": "# lanes\n\n" + SHEET.replace("\t", " \t ").replace("ID", "id").replace("read1", "Read1").rstrip(),
 }
@@ -63,20 +65,20 @@ def test_cells_stay_text(reference, folder):
 
 @pytest.mark.parametrize("text, words", [
     ("", "lists no lane"),
-    (SHEET.partition("\n")[2], "line 1: 'a/r1.fq' is not a column's name"),
+    (SHEET.partition("\n")[2], "line 1: there is no column read1"),
     (SHEET.replace("\t", " "), "between tabs or commas"),
     (SHEET.replace("ID", "PU"), "line 1: there is no column ID"),
     (SHEET.replace("LB", "sm"), "two columns named"),
     (SHEET.replace("two", "one"), "line 3: line 2 has the ID 'one' too"),
     (SHEET.replace("two", ""), "line 3: ID is empty"),
     (SHEET.replace("b/r2", "./a/r2"), "line 3: line 2 has"),
-    (SHEET.replace("b/r2.fq", ""), "line 3: 'pair' needs two files"),
+    (SHEET.replace("read2", "reverse"), "line 2: 'pair' needs two files, and there is no column read2"),
     (SHEET.replace("b/r2", "c/r2"), "c/r2.fq: No such file"),
     (SHEET.replace("\tx", "\tx\ty"), "line 2: there are 6 cells for 5 columns"),
     (SHEET.replace("one", '"one'), "line 2: a quote is never closed"),
     (SHEET.encode("utf-16"), "UTF-16"),
-    ("read1,read2,ID\n" + "a,b,c\n" * 65, "line 66: there are more than 64 lanes"),
-    ("#" * 2_000_000, "limit of 1 MiB"),
+    ("read1,read2,ID,SM\n" + "".join(f"a,b,{n},{n}\n" for n in range(65)), "line 66: there are more than 64 lanes"),
+    ("read1,read2,ID,SM\na,b,x,1\nc,d,x,2", "line 3: line 2 has the ID 'x' too"),
 ], ids=lambda value: str(value)[-24:])
 def test_a_bad_sheet_is_refused_with_its_line(reference, folder, text, words):
     assert words in run("pair", "-x", reference.path, "--sample-sheet", sheet_at(folder, text), status=1).stderr
@@ -88,6 +90,59 @@ def test_the_sheet_stands_for_the_files_and_the_read_group(reference, folder):
     assert "contradict" in run(*command, "-R", GROUPS[0], status=2).stderr
     for path in ("sheet", "b/r2.fq"):
         assert "also an input" in fails(*command, "-o", folder / path)
+
+
+COHORT = "sample,fastq_1,fastq_2\nliver,a/r1.fq,a/r2.fq\nlung,b/r1.fq,b/r2.fq\n"
+
+
+def test_one_of_several_samples_must_be_chosen(reference, folder):
+    absent = "".join(f"s{number},{number}_1.fq,{number}_2.fq\n" for number in range(500))
+    command = ("--sample-sheet", sheet_at(folder, COHORT + absent))
+    assert "samples 'liver', 'lung', 's0', 's1', 's2' and others; choose one with --sample" in fails(
+        "pair", "-x", reference.path, *command)
+    assert "no sample 'Lung'; give --sample one of 'liver', 'lung'" in fails(
+        "pair", "-x", reference.path, *command, "--sample", "Lung")
+    group = "@RG\tID:lung.1\tSM:lung\tLB:lung"
+    sam = reference.align("pair", *command, "--sample", "lung")
+    assert sam.header[3:-1] == [group]
+    assert sam.lines == reference.align("pair", folder / "b/r1.fq", folder / "b/r2.fq", "-R", group).lines
+    assert "add --sample-sheet" in run("single", "r.fq", "--sample", "lung", status=2).stderr
+
+
+def test_no_output_replaces_the_reads_of_another_sample(reference, folder):
+    before = (folder / "a/r1.fq").read_bytes()
+    fails("pair", "-x", reference.path, "--sample-sheet", sheet_at(folder, COHORT), "--sample", "lung",
+          "--unaligned", folder / "a/r1.fq")
+    assert (folder / "a/r1.fq").read_bytes() == before
+
+
+def test_several_sm_values_share_an_output_unless_one_is_chosen(reference, folder, separate):
+    command = ("pair", "--sample-sheet", sheet_at(folder, SHEET.replace("two\ts 1", "two\ts 2")))
+    assert reference.align(*command).lines == separate
+    assert reference.align(*command, "--sample", "s 2").lines == separate[80:]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("options", [(), ("--batch-size", 1), ("--batch-size", 7, "--insert", "100,300")])
+def test_single_and_paired_lanes_are_each_what_they_are(reference, folder, order, options):
+    lanes = [("pair", "p", "a/r1.fq", "a/r2.fq"), ("single", "s", "b/r1.fq")][::order]
+    sheet = sheet_at(folder, "ID,read1,read2\n" + "".join(",".join(lane[1:]) + "\n" for lane in lanes))
+    expected = [line for command, name, *files in lanes for line in reference.align(
+        command, *(folder / file for file in files), "-R", f"@RG\tID:{name}", *options * (command == "pair")).lines]
+    assert reference.align("pair", "--sample-sheet", sheet, *options).lines == expected
+
+
+def test_single_and_paired_lanes_are_sharded_and_merged(reference, folder, tmp_path):
+    command = ("pair", "-x", reference.path, "--device", "cpu", "--sample-sheet",
+               sheet_at(folder, "ID,read1,read2\ns,b/r1.fq,\np,a/r1.fq,a/r2.fq\n"))
+    log = run(*command, "--markdup", "-o", tmp_path / "whole.bam", "--unaligned", tmp_path / "un%.fq").stderr
+    assert "all unaligned reads go to one file" in log
+    shards = [tmp_path / f"{number}.bam" for number in (1, 2)]
+    for shard in shards:
+        run(*command, "--shard", f"{shard.stem}/2", "-o", shard)
+    run("merge", "-x", reference.path, "--device", "cpu", *shards, "--markdup", "-o", tmp_path / "merged.bam")
+    whole, merged = (tool("samtools", "view", tmp_path / name) for name in ("whole.bam", "merged.bam"))
+    assert merged == whole and len(whole.splitlines()) == 120
 
 
 @pytest.mark.slow
