@@ -16,10 +16,11 @@ typedef struct {
 typedef struct {
     SheetRow *rows; /* in the sheet's order */
     int count;
+    int total; /* with the rows of other samples, which follow in any order */
     bool has_sample_column, has_read2_column;
 } SampleSheet;
 
-/* Keeps the rows of `sample`, or all for NULL, and at least one. A relative path starts at the sheet's folder. Call
+/* Counts the rows of `sample`, or all for NULL, and at least one. A relative path starts at the sheet's folder. Call
  * sample_sheet_free even after a failure. */
 MUST_CHECK bool sample_sheet_read(const char *path, const char *sample, SampleSheet *sheet, Error *error);
 

@@ -108,6 +108,9 @@ bool arguments_parse(int count, char **words, Arguments *arguments, Error *error
             return FAIL(error, "file name %d is empty; check for an unset shell variable", i + 1);
     if (given(arguments, OPTION_SAMPLE) && !given(arguments, OPTION_SAMPLE_SHEET) && !given(arguments, OPTION_HELP))
         return FAIL(error, "--sample chooses rows of a sheet; add --sample-sheet FILE, or name the sample with -R");
+    if (arguments->command == COMMAND_INFO && given(arguments, OPTION_SAMPLE_SHEET) &&
+        (given(arguments, OPTION_INDEX) || given(arguments, OPTION_INFO_BISULFITE)))
+        return FAIL(error, "'info' describes either a sample sheet or an index; run it once for each");
     if (given(arguments, OPTION_SAMPLE_SHEET) && !given(arguments, OPTION_HELP))
         return files == 0 ||
                FAIL(error, "--sample-sheet names the files of reads, so leave out '%s' (-x names the reference)",

@@ -103,10 +103,6 @@ static bool list_lanes(const char *path, const char *sample, Error *error) {
 ExitStatus info_command(const Arguments *arguments, Error *error) {
     log_set_level(LOG_WARNINGS);
     const char *sheet = arguments->values[OPTION_SAMPLE_SHEET];
-    if (sheet && (given(arguments, OPTION_INDEX) || given(arguments, OPTION_INFO_BISULFITE))) {
-        error_set(error, "'info' describes either a sample sheet or an index; run it once for each");
-        return EXIT_USAGE;
-    }
     if (sheet)
         return list_lanes(sheet, arguments->values[OPTION_SAMPLE], error) ? EXIT_OK : EXIT_FAILED;
     print_build();

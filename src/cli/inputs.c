@@ -1,5 +1,6 @@
 #include "inputs.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "bwa.h"
@@ -147,6 +148,20 @@ static bool add_read_groups(Inputs *inputs, int count, Error *error) {
     return lines->size == 0 || header_lines_check(lines->data, error);
 }
 
+/* The sheet, and the reads of its other samples. Returns the list's end, where there is room for the files of -H. */
+static const char **list_other_files(const char *sheet_path, Inputs *inputs, Error *error) {
+    const SampleSheet *sheet = &inputs->sheet;
+    size_t most = 2 * (size_t)sheet->total + MAX_HEADER_ARGUMENTS + 2;
+    const char **end = inputs->other_files = (const char **)allocate_zeroed(most, sizeof *end, error);
+    if (!end || !sheet_path)
+        return end;
+    *end++ = sheet_path;
+    for (int i = sheet->count; i < sheet->total; i++)
+        for (int mate = 0; mate < 2 && sheet->rows[i].paths[mate]; mate++)
+            *end++ = sheet->rows[i].paths[mate];
+    return end;
+}
+
 ExitStatus read_inputs(const Arguments *arguments, Inputs *inputs, RunOptions *options, Error *error) {
     const char *sheet = arguments->values[OPTION_SAMPLE_SHEET];
     if (sheet && given(arguments, OPTION_READ_GROUP)) {
@@ -155,8 +170,8 @@ ExitStatus read_inputs(const Arguments *arguments, Inputs *inputs, RunOptions *o
     }
     if (sheet ? !read_sheet(arguments, inputs, error) : !read_operands(arguments, &inputs->lanes[0], error))
         return sheet ? EXIT_FAILED : EXIT_USAGE;
-    inputs->other_files[0] = sheet;
-    ExitStatus status = read_header_lines(arguments, inputs, inputs->other_files + (sheet != NULL), error);
+    const char **header_files = list_other_files(sheet, inputs, error);
+    ExitStatus status = header_files ? read_header_lines(arguments, inputs, header_files, error) : EXIT_FAILED;
     options->inputs = inputs->lanes;
     options->input_count = sheet ? inputs->sheet.count : 1;
     options->other_files = inputs->other_files;
@@ -172,4 +187,5 @@ void inputs_free(Inputs *inputs) {
         read_group_free(&lane->read_group);
     sample_sheet_free(&inputs->sheet);
     buffer_free(&inputs->header_lines);
+    free((void *)inputs->other_files);
 }

@@ -9,7 +9,7 @@ typedef struct {
     SampleSheet sheet;
     InputOptions lanes[MAX_INPUTS];
     Buffer header_lines;
-    const char *other_files[MAX_HEADER_ARGUMENTS + 2];
+    const char **other_files;
 } Inputs;
 
 /* Reads the sheet and the files of -H, so it comes after the other options. Call inputs_free even after a failure. */

@@ -91,22 +91,16 @@ static int folder_length(const char *path) {
     return has_folder ? (int)(slash + 1 - path) : 0;
 }
 
-static void free_row(SheetRow *row) {
-    free(row->sample);
-    free(row->paths[0]);
-    free(row->paths[1]);
-    free(row->read_group);
-}
-
-static bool keep_sample(SampleSheet *sheet, const char *path, const char *sample, Error *error) {
+static bool choose_sample(SampleSheet *sheet, const char *path, const char *sample, Error *error) {
     char samples[sizeof(Error) / 2];
     (void)sample_sheet_list_samples(sheet, samples, sizeof samples);
     int kept = 0;
     for (SheetRow *row = sheet->rows; row < sheet->rows + sheet->count; row++)
-        if (strcmp(row->sample, sample) == 0)
-            sheet->rows[kept++] = *row;
-        else
-            free_row(row);
+        if (strcmp(row->sample, sample) == 0) {
+            SheetRow chosen = *row;
+            *row = sheet->rows[kept];
+            sheet->rows[kept++] = chosen;
+        }
     sheet->count = kept;
     if (kept == 0 && strcmp(samples, "''") == 0)
         return FAIL(error, "%s names no samples; add a column sample, or drop --sample", path);
@@ -125,12 +119,13 @@ bool sample_sheet_read(const char *path, const char *sample, SampleSheet *sheet,
                            .count = (int)(parser.lanes.size / sizeof(SheetRow)),
                            .has_sample_column = parser.maker.columns.places[COLUMN_SAMPLE] >= 0,
                            .has_read2_column = parser.maker.columns.places[COLUMN_READ2] >= 0};
+    sheet->total = sheet->count;
     lane_maker_free(&parser.maker);
     table_row_free(&parser.row);
     buffer_free(&text);
     if (ok && sheet->count == 0)
         return FAIL(error, "%s lists no lane; " SHEET_COLUMNS ", and a row a lane follows", path);
-    return ok && (!sample || keep_sample(sheet, path, sample, error));
+    return ok && (!sample || choose_sample(sheet, path, sample, error));
 }
 
 bool sample_sheet_list_samples(const SampleSheet *sheet, char *text, size_t size) {
@@ -154,8 +149,12 @@ bool sample_sheet_list_samples(const SampleSheet *sheet, char *text, size_t size
 }
 
 void sample_sheet_free(SampleSheet *sheet) {
-    for (int i = 0; i < sheet->count; i++)
-        free_row(&sheet->rows[i]);
+    for (int i = 0; i < sheet->total; i++) {
+        free(sheet->rows[i].sample);
+        free(sheet->rows[i].paths[0]);
+        free(sheet->rows[i].paths[1]);
+        free(sheet->rows[i].read_group);
+    }
     free(sheet->rows);
     *sheet = (SampleSheet){0};
 }
