@@ -20,6 +20,9 @@ Settings settings_soap3(void);
 /* Makes the settings those for a bisulfite library, which needs a bisulfite index. */
 void settings_use_bisulfite(Settings *settings, Bisulfite library);
 
+/* No read scores enough to pay this, so a greater penalty would mean the same. */
+enum { MAX_CLIP_PENALTY = 10000 };
+
 enum { MAX_REPORTED_HITS = 1000 }; /* a read, as records or in XA */
 
 /* Refuses values that make no sense or could overflow 16-bit scores, naming the option. */

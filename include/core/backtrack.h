@@ -28,10 +28,11 @@ HOST_DEVICE void add_operation(Path *path, uint32_t *cigar_end, int length, int 
 /* The shortest gap after which a path has `score` just before (row, column): positive for a deletion. */
 HOST_DEVICE int find_gap(const Settings *settings, const Matrix *matrix, int row, int column, int score) {
     for (int length = 1; length < max_int(row, column); length++) {
-        int before = score + settings->gap_open + length * settings->gap_extend;
-        if (length < column && cell(matrix, row - 1, column - 1 - length) == before)
+        if (length < column &&
+            cell(matrix, row - 1, column - 1 - length) == score + gap_cost(settings, GAP_DELETION, length))
             return length;
-        if (length < row && cell(matrix, row - 1 - length, column - 1) == before)
+        if (length < row &&
+            cell(matrix, row - 1 - length, column - 1) == score + gap_cost(settings, GAP_INSERTION, length))
             return -length;
     }
     return 0;

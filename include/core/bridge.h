@@ -32,6 +32,11 @@ HOST_DEVICE int misfit_cost(const Settings *settings, Misfits misfits, uint64_t 
            popcount64(misfits.ambiguous & mask) * (settings->match - AMBIGUOUS_SCORE);
 }
 
+/* `gap` is positive for a deletion. */
+HOST_DEVICE int signed_gap_cost(const Settings *settings, int gap) {
+    return gap > 0 ? gap_cost(settings, GAP_DELETION, gap) : gap_cost(settings, GAP_INSERTION, -gap);
+}
+
 /* The best place for the gap between the diagonals of `left` and `right`, and the leftmost of equals. The gap starts
  * before the first row and moves right, which changes the score only where a row fits the two diagonals differently. */
 HOST_DEVICE Bridge place_gap(const Work *work, const Alignment *left, const Alignment *right) {
@@ -39,7 +44,7 @@ HOST_DEVICE Bridge place_gap(const Work *work, const Alignment *left, const Alig
     Strand strand = strand_of(work, left->read, left->reverse);
     int gap = (int)(first_diagonal(right) - first_diagonal(left)), inserted = max_int(0, -gap);
     int edits = max_int(gap, -gap), end = right->end - inserted;
-    int score = (end - left->begin) * settings->match - settings->gap_open - edits * settings->gap_extend;
+    int score = (end - left->begin) * settings->match - signed_gap_cost(settings, gap);
     Bridge best = {NULL, 0, gap, NO_SCORE, 0};
     for (int row = left->begin; row < end; row += 64) {
         Misfits after = misfits_of(work, &strand, right, row + inserted, right->end);
@@ -80,7 +85,7 @@ HOST_DEVICE Bridge find_bridge(const Work *work, const AlignmentList *list, cons
             continue;
         Bridge bridge = place_gap(work, left, right);
         /* What the bridge explains beyond `primary`: its matches and its inserted bases. */
-        int gain = bridge.raw_score + settings->gap_open + (int)shift * settings->gap_extend +
+        int gain = bridge.raw_score + signed_gap_cost(settings, bridge.gap) +
                    max_int(0, -bridge.gap) * settings->match - alignment_raw_score(work, primary);
         int clipped = right->end - left->begin - (primary->end - primary->begin);
         if (gain > best_gain && 2 * gain >= clipped * settings->match &&

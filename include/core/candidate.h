@@ -80,13 +80,16 @@ HOST_DEVICE void score_candidate(const Work *work, uint32_t number) {
     place_candidate(work, work->round.hits[hit], &candidate);
     Strand strand = strand_of(work, candidate.read, candidate.reverse);
     Segment segment = best_segment(work, &strand, candidate.diagonal, candidate.contig);
-    Segment core = unlimited_segment(work, strand, candidate.diagonal, candidate.contig, segment);
+    Strand cheap = with_cheap_clips(&work->settings, strand);
+    Segment core = same_clips(&cheap.clips, &strand.clips)
+                       ? segment
+                       : best_segment(work, &cheap, candidate.diagonal, candidate.contig);
     int missed[2] = {0, 0};
     if (core.end - core.begin < strand.length)
         count_missed_seeds(work, &candidate, hit, core, missed);
-    int evidence = (core.score + both_clips(&work->settings)) / work->settings.match;
+    int evidence = (core.score + cheap.clips.penalty[0] + cheap.clips.penalty[1]) / work->settings.match;
     bool real = evidence >= min_int(MIN_EVIDENCE, work->settings.seed_length);
-    int hope = real ? gapped_hope(work, &strand, core, missed, segment.score) : segment.score;
+    int hope = real ? gapped_hope(work, &cheap, core, missed, segment.score) : segment.score;
     int known = real ? min_int(hope, max_int(segment.score, core.score)) : hope;
     candidate.score = (int16_t)segment.score;
     candidate.hope = (int16_t)hope;

@@ -3,8 +3,8 @@
  * With rows for read bases and columns for window bases, and M the best score that aligns a row to a column:
  *
  *   M[i][j] = max(H[i-1][j-1], row_start(i) + column_start(j)) + substitution(i, j)
- *   E[i][j] = max(E[i][j-1] - extend, M[i][j-1] - open - extend)     a deletion
- *   F[i][j] = max(F[i-1][j] - extend, M[i-1][j] - open - extend)     an insertion
+ *   E[i][j] = max(E[i][j-1] - extend, M[i][j-1] - open - extend)     a deletion, at its costs
+ *   F[i][j] = max(F[i-1][j] - extend, M[i-1][j] - open - extend)     an insertion, at its costs
  *   H[i][j] = max(M, E, F)
  *   column_best[j] = max over i of M[i][j] + row_end(i)
  *
@@ -49,8 +49,9 @@ HOST_DEVICE DpTask *grid_task(const Work *work, uint32_t number) {
 }
 
 /* The most bases that an alignment of this score can have in gaps of one kind. */
-HOST_DEVICE int affordable_gap(const Work *work, uint32_t read, int score) {
-    return max_int(0, (perfect_score(work, read) - score - work->settings.gap_open) / work->settings.gap_extend);
+HOST_DEVICE int affordable_gap(const Work *work, uint32_t read, int score, GapKind kind) {
+    const Settings *settings = &work->settings;
+    return max_int(0, (perfect_score(work, read) - score - settings->gap_open[kind]) / settings->gap_extend[kind]);
 }
 
 /* A task for an alignment's slot over [first, end) of its contig, with no anchors. It may come out empty. */
@@ -67,7 +68,8 @@ HOST_DEVICE DpTask window_task(const Work *work, uint32_t slot, int64_t first, i
 /* A task that reaches as far from a diagonal as a gap could, and still score `min_score`. */
 HOST_DEVICE DpTask diagonal_task(const Work *work, uint32_t slot, int64_t diagonal, int max_reach, int min_score) {
     uint32_t read = work->alignments[slot].read;
-    int reach = min_int(max_reach, affordable_gap(work, read, min_score));
+    int reach = min_int(max_reach, max_int(affordable_gap(work, read, min_score, GAP_DELETION),
+                                           affordable_gap(work, read, min_score, GAP_INSERTION)));
     return window_task(work, slot, diagonal - reach, diagonal + read_length(work, read) + reach, min_score);
 }
 
@@ -134,7 +136,7 @@ HOST_DEVICE void narrow_winner(const Work *work, uint32_t number) {
     DpTask *task = grid_task(work, number);
     if (!read_scores(work, number, task))
         return;
-    int span = read_length(work, task->read) + affordable_gap(work, task->read, task->score);
+    int span = read_length(work, task->read) + affordable_gap(work, task->read, task->score, GAP_DELETION);
     int skipped = max_int(0, task->end + 1 - span);
     task->start += skipped;
     task->end = (uint16_t)(task->end - skipped);

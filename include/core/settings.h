@@ -19,15 +19,19 @@ typedef enum {
     BISULFITE_NON_DIRECTIONAL, /* either, from fragment to fragment */
 } Bisulfite;
 
+/* In the order of bwa mem's -O and -E. */
+typedef enum { GAP_DELETION, GAP_INSERTION, GAP_KINDS } GapKind;
+
 typedef struct {
-    int match, mismatch, gap_open, gap_extend; /* -A -B -O -E; a gap of k bases costs open + k * extend */
-    int clip_penalty[2];                       /* -L, at the read's 5' and 3' end */
-    int max_clip[2];                           /* in bases, at the read's 5' and 3' end */
-    int min_score;                             /* -T */
-    int min_score_percent;                     /* of the read's length; the higher threshold applies */
-    int seed_length;                           /* -k */
-    int unpaired_penalty;                      /* in score units: what two mates lose by not being a proper pair */
-    int max_mismatches;                        /* 0 to 4: every ungapped hit, and no DP; else -1 */
+    int match, mismatch;                            /* -A -B */
+    int gap_open[GAP_KINDS], gap_extend[GAP_KINDS]; /* -O -E */
+    int clip_penalty[2];                            /* -L, at the read's 5' and 3' end */
+    int max_clip[2];                                /* in bases, at the read's 5' and 3' end */
+    int min_score;                                  /* -T */
+    int min_score_percent;                          /* of the read's length; the higher threshold applies */
+    int seed_length;                                /* -k */
+    int unpaired_penalty;                           /* in score units: what two mates lose by not being a proper pair */
+    int max_mismatches;                             /* 0 to 4: every ungapped hit, and no DP; else -1 */
     ReportMode report;
     Bisulfite bisulfite;
     int max_hits;         /* records a read, in the report modes that list hits */
@@ -39,6 +43,14 @@ typedef struct {
     bool primary_is_5prime; /* of a split read's parts, the one nearest its 5' end is primary */
     /* A further setting goes above that one, up to which a shard's note takes a checksum. */
 } Settings;
+
+HOST_DEVICE int gap_cost(const Settings *settings, GapKind kind, int length) {
+    return settings->gap_open[kind] + length * settings->gap_extend[kind];
+}
+
+HOST_DEVICE int least_gap_cost(const Settings *settings) {
+    return min_int(gap_cost(settings, GAP_DELETION, 1), gap_cost(settings, GAP_INSERTION, 1));
+}
 
 typedef enum { ORIENTATION_FR, ORIENTATION_RF, ORIENTATION_FF } Orientation;
 enum { ORIENTATIONS = ORIENTATION_FF + 1 };

@@ -54,23 +54,27 @@ HOST_DEVICE Segment best_segment(const Work *work, const Strand *strand, int64_t
     return best;
 }
 
-/* The segment that a gapped alignment would keep of the diagonal: the best with no limit on clips. */
-HOST_DEVICE Segment unlimited_segment(const Work *work, Strand strand, int64_t diagonal, uint32_t contig,
-                                      Segment limited) {
-    if (strand.clips.limit[0] >= strand.length && strand.clips.limit[1] >= strand.length)
-        return limited;
+/* The strand with clips that cost no more than opening a gap, and have no limit. The best segment under those is the
+ * core that a gapped alignment would keep of the diagonal. */
+HOST_DEVICE Strand with_cheap_clips(const Settings *settings, Strand strand) {
+    int gap_open = min_int(settings->gap_open[GAP_DELETION], settings->gap_open[GAP_INSERTION]);
     for (int side = 0; side < 2; side++) {
-        strand.clips.limit[side] = strand.length;
-        strand.clips.penalty[side] = min_int(strand.clips.penalty[side], work->settings.gap_open);
+        strand.clips.limit[side] = max_int(strand.clips.limit[side], strand.length);
+        strand.clips.penalty[side] = min_int(strand.clips.penalty[side], gap_open);
     }
-    return best_segment(work, &strand, diagonal, contig);
+    return strand;
+}
+
+HOST_DEVICE bool same_clips(const Clips *a, const Clips *b) {
+    return a->limit[0] == b->limit[0] && a->limit[1] == b->limit[1] && a->penalty[0] == b->penalty[0] &&
+           a->penalty[1] == b->penalty[1];
 }
 
 /* About the most that DP could score around a segment: each clipped side matches after a gap, but for one mismatch in
  * each of its `missed` seeds other than the one that the gap broke. It is `score` when DP can't do better. */
 HOST_DEVICE int gapped_hope(const Work *work, const Strand *strand, Segment core, const int missed[2], int score) {
     const Settings *settings = &work->settings;
-    int gap = settings->gap_open + settings->gap_extend, ceiling = strand->length * settings->match - gap;
+    int gap = least_gap_cost(settings), ceiling = strand->length * settings->match - gap;
     if (score >= ceiling || settings->max_mismatches >= 0 || core.score == NO_SCORE)
         return score;
     int hope = core.score + INNER_GAP_GAIN * settings->match * (core.edits >= 2);

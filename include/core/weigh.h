@@ -26,9 +26,9 @@ HOST_DEVICE int mismatch_refund(const Work *work, const Alignment *alignment, in
 }
 
 /* Real indels get rarer as a power of their length, not exponentially. */
-HOST_DEVICE int gap_refund(const Settings *settings, int length) {
+HOST_DEVICE int gap_refund(const Settings *settings, GapKind kind, int length) {
     int extensions = (length - 1) * POINTS_PER_BIT, likely = 3 * log_points((uint64_t)length) / 2;
-    return score_points(settings, settings->gap_extend * max_int(0, extensions - likely)) / POINTS_PER_BIT;
+    return score_points(settings, settings->gap_extend[kind] * max_int(0, extensions - likely)) / POINTS_PER_BIT;
 }
 
 HOST_DEVICE int alignment_weight(const Work *work, const Alignment *alignment) {
@@ -40,8 +40,9 @@ HOST_DEVICE int alignment_weight(const Work *work, const Alignment *alignment) {
     int64_t position = alignment->start;
     for (int i = 0; i < alignment->cigar_length; i++) {
         int length = cigar_count(alignment->cigar[i]), kind = cigar_kind(alignment->cigar[i]);
-        weight += kind == CIGAR_MATCH ? mismatch_refund(work, alignment, row, position, length)
-                                      : gap_refund(&work->settings, length);
+        weight += kind == CIGAR_MATCH
+                      ? mismatch_refund(work, alignment, row, position, length)
+                      : gap_refund(&work->settings, kind == CIGAR_DELETION ? GAP_DELETION : GAP_INSERTION, length);
         row += kind == CIGAR_DELETION ? 0 : length;
         position += kind == CIGAR_INSERTION ? 0 : length;
     }

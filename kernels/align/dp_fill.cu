@@ -1,7 +1,10 @@
 /* The recurrence of core/dp.h in packed 16-bit DPX form: two tasks share each word.
  *
  * A team of threads in one warp fills a pair of tasks. Each thread keeps some rows in registers and runs one column
- * behind the thread above it, from which it takes H, F and the column's best so far by shuffles. */
+ * behind the thread above it, from which it takes H, F and the column's best so far by shuffles.
+ *
+ * E and F are kept without the cost of their gap's first base, which H then takes off. So the two kinds of gap can have
+ * their own costs with no further instruction. */
 #include <cassert>
 
 #include "core/dp.h"
@@ -34,6 +37,10 @@ int dp_padded_rows(int max_length) {
 
 __device__ static uint32_t pack(int first, int second) {
     return ((uint32_t)first & 0xffff) | (uint32_t)second << 16;
+}
+
+__device__ static uint32_t in_both(int value) {
+    return pack(value, value);
 }
 
 /* PTX's byte permute. Unlike __byte_perm, a selector digit of 8 or more spreads its byte's sign. */
@@ -91,7 +98,7 @@ __device__ static void set_up_rows(const Work *work, const DpTask tasks[2], int 
         rows.profile[1][i] = row_profile(&work->settings, &b, first + i);
         rows.start[i] = pack(row_start(&a, first + i), row_start(&b, first + i));
         rows.end[i] = pack(row_end(&a, first + i), row_end(&b, first + i));
-        rows.best[i] = rows.deletion[i] = pack(DP_FORBIDDEN, DP_FORBIDDEN);
+        rows.best[i] = rows.deletion[i] = in_both(DP_FORBIDDEN);
     }
 }
 
@@ -100,21 +107,22 @@ template <int ROWS, bool KEEP>
 __device__ static Edge fill_column(const Settings *settings, Rows<ROWS> &rows, uint32_t column, uint32_t diagonal,
                                    Edge edge, uint4 *matrix) {
     static_assert(AMBIGUOUS_SCORE == -1, "an N's score is set by OR");
-    const int first_gap = -settings->gap_open - settings->gap_extend;
-    const uint32_t open = pack(first_gap, first_gap), extend = pack(-settings->gap_extend, -settings->gap_extend);
-    const uint32_t ambiguous = spread_flags(column),
-                   start = spread_flags(column << 1) & pack(DP_FORBIDDEN, DP_FORBIDDEN);
+    const uint32_t open_deletion = in_both(-gap_cost(settings, GAP_DELETION, 1));
+    const uint32_t open_insertion = in_both(-gap_cost(settings, GAP_INSERTION, 1));
+    const uint32_t extend_deletion = in_both(-settings->gap_extend[GAP_DELETION]);
+    const uint32_t extend_insertion = in_both(-settings->gap_extend[GAP_INSERTION]);
+    const uint32_t ambiguous = spread_flags(column), start = spread_flags(column << 1) & in_both(DP_FORBIDDEN);
     uint32_t matched[4];
 #pragma unroll
     for (int i = 0; i < ROWS; i++) {
         uint32_t score = permute(rows.profile[0][i], rows.profile[1][i], column) | ambiguous;
         uint32_t cell = matched[i % 4] = __vadd2(__viaddmax_s16x2(rows.start[i], start, diagonal), score);
-        uint32_t opened = __vadd2(cell, open);
         edge.column_best = __viaddmax_s16x2(cell, rows.end[i], edge.column_best);
         diagonal = rows.best[i];
-        rows.best[i] = __vimax3_s16x2(cell, rows.deletion[i], edge.insertion);
-        rows.deletion[i] = __viaddmax_s16x2(rows.deletion[i], extend, opened);
-        edge.insertion = __viaddmax_s16x2(edge.insertion, extend, opened);
+        rows.best[i] =
+            __viaddmax_s16x2(edge.insertion, open_insertion, __viaddmax_s16x2(rows.deletion[i], open_deletion, cell));
+        rows.deletion[i] = __viaddmax_s16x2(rows.deletion[i], extend_deletion, cell);
+        edge.insertion = __viaddmax_s16x2(edge.insertion, extend_insertion, cell);
         if (KEEP && i % 4 == 3)
             matrix[i / 4] = make_uint4(matched[0], matched[1], matched[2], matched[3]);
     }
@@ -142,8 +150,8 @@ __global__ void __launch_bounds__(FILL_THREADS) dp_fill_kernel(const __grid_cons
     uint4 *matrix =
         KEEP ? (uint4 *)(grid->matrix + grid_offset(grid, number, grid->rows)) + member * ROWS / 4 : nullptr;
 
-    const uint32_t forbidden = pack(DP_FORBIDDEN, DP_FORBIDDEN);
-    const Edge top = {forbidden, forbidden, pack(NO_SCORE, NO_SCORE)};
+    const uint32_t forbidden = in_both(DP_FORBIDDEN);
+    const Edge top = {forbidden, forbidden, in_both(NO_SCORE)};
     Edge edge = top;
     uint32_t diagonal = forbidden, description = columns > 0 ? words[0] : 0;
     __syncwarp();

@@ -1,27 +1,32 @@
 /* Turns options into the engine's settings: first the preset, then whatever was given. settings_check knows
  * their limits. */
+#include <limits.h>
+
 #include "arguments.h"
 #include "engine.h"
 
 enum { PRESET_SOAP3, PRESET_HIC, NO_PRESET };
 
-/* bwa mem takes one cost for deletions and one for insertions. */
-static bool read_gap_cost(const Arguments *arguments, OptionId option, int *cost, Error *error) {
-    int costs[2] = {*cost, *cost};
-    if (!read_two_numbers(arguments, option, ANY_NUMBER, true, costs, error))
+static bool read_clip_penalties(const Arguments *arguments, int penalties[2], Error *error) {
+    if (!read_two_numbers(arguments, OPTION_CLIP_PENALTY, INT_MAX, true, penalties, error))
         return false;
-    *cost = costs[0];
-    return costs[0] == costs[1] ||
-           FAIL(error, "-%c %s is not supported: deletions and insertions cost the same; give one number",
-                OPTIONS[option].letter, arguments->values[option]);
+    for (int end = 0; end < 2; end++)
+        penalties[end] = min_int(penalties[end], MAX_CLIP_PENALTY);
+    return true;
 }
 
 static bool read_scores(const Arguments *arguments, Settings *settings, Error *error) {
     int preset_match = settings->match;
     if (!read_number(arguments, OPTION_MATCH, 0, ANY_NUMBER, &settings->match, error))
         return false;
-    int *scaled[] = {&settings->mismatch,        &settings->gap_open,        &settings->gap_extend,
-                     &settings->clip_penalty[0], &settings->clip_penalty[1], &settings->min_score,
+    int *scaled[] = {&settings->mismatch,
+                     &settings->gap_open[GAP_DELETION],
+                     &settings->gap_open[GAP_INSERTION],
+                     &settings->gap_extend[GAP_DELETION],
+                     &settings->gap_extend[GAP_INSERTION],
+                     &settings->clip_penalty[0],
+                     &settings->clip_penalty[1],
+                     &settings->min_score,
                      &settings->unpaired_penalty};
     for (size_t i = 0; i < sizeof scaled / sizeof *scaled; i++)
         *scaled[i] = *scaled[i] * settings->match / preset_match;
@@ -29,9 +34,9 @@ static bool read_scores(const Arguments *arguments, Settings *settings, Error *e
     if (given(arguments, OPTION_MIN_SCORE))
         settings->min_score_percent = 0;
     return read_number(arguments, OPTION_MISMATCH, 0, ANY_NUMBER, &settings->mismatch, error) &&
-           read_gap_cost(arguments, OPTION_GAP_OPEN, &settings->gap_open, error) &&
-           read_gap_cost(arguments, OPTION_GAP_EXTEND, &settings->gap_extend, error) &&
-           read_two_numbers(arguments, OPTION_CLIP_PENALTY, ANY_NUMBER, true, settings->clip_penalty, error) &&
+           read_two_numbers(arguments, OPTION_GAP_OPEN, ANY_NUMBER, true, settings->gap_open, error) &&
+           read_two_numbers(arguments, OPTION_GAP_EXTEND, ANY_NUMBER, true, settings->gap_extend, error) &&
+           read_clip_penalties(arguments, settings->clip_penalty, error) &&
            read_number(arguments, OPTION_MIN_SCORE, 0, ANY_NUMBER, &settings->min_score, error) &&
            read_number(arguments, OPTION_UNPAIRED_PENALTY, 0, ANY_NUMBER, &settings->unpaired_penalty, error);
 }

@@ -165,8 +165,14 @@ static inline Settings random_settings(uint64_t *random) {
     Settings settings = settings_default();
     pick_score(random, &settings, &settings.match, 1, 3);
     pick_score(random, &settings, &settings.mismatch, 1, 9);
-    pick_score(random, &settings, &settings.gap_open, 0, 12);
-    pick_score(random, &settings, &settings.gap_extend, 1, 3);
+    for (int kind = 0; kind < GAP_KINDS; kind++) {
+        pick_score(random, &settings, &settings.gap_open[kind], 0, 12);
+        pick_score(random, &settings, &settings.gap_extend[kind], 1, 3);
+    }
+    if (one_in(random, 2)) {
+        settings.gap_open[GAP_INSERTION] = settings.gap_open[GAP_DELETION];
+        settings.gap_extend[GAP_INSERTION] = settings.gap_extend[GAP_DELETION];
+    }
     for (int end = 0; end < 2; end++) {
         pick_score(random, &settings, &settings.clip_penalty[end], 0, 12);
         if (one_in(random, 2))

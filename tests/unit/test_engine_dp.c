@@ -24,6 +24,7 @@ typedef struct {
 static void textbook_column_bests(const TestGenome *genome, const Problem *problem, const DpTask *task, int *bests) {
     const Settings *settings = &problem->settings;
     const TestRead read = read_on_strand(&problem->reads[task->read], task->reverse);
+    const int *open = settings->gap_open, *extend = settings->gap_extend;
     struct {
         int aligned, deleted, inserted;
     } states[2][MAX_READ_LENGTH + 1], *before = states[0], *now = states[1], *spare;
@@ -38,9 +39,9 @@ static void textbook_column_bests(const TestGenome *genome, const Problem *probl
             int onward = max_int(before[i - 1].aligned, max_int(before[i - 1].deleted, before[i - 1].inserted));
             now[i].aligned = max_int(fresh, onward) +
                              naive_substitution(settings, read.bases[i - 1], genome->bases[task->start + column]);
-            now[i].deleted = max_int(before[i].aligned - settings->gap_open, before[i].deleted) - settings->gap_extend;
+            now[i].deleted = max_int(before[i].aligned - open[GAP_DELETION], before[i].deleted) - extend[GAP_DELETION];
             now[i].inserted =
-                max_int(now[i - 1].aligned - settings->gap_open, now[i - 1].inserted) - settings->gap_extend;
+                max_int(now[i - 1].aligned - open[GAP_INSERTION], now[i - 1].inserted) - extend[GAP_INSERTION];
             bests[column] =
                 max_int(bests[column], now[i].aligned + naive_clip(settings, !task->reverse, read.length - i));
         }
@@ -141,7 +142,8 @@ static int check_path(const Bench *bench, uint64_t seed, const Problem *problem,
             continue;
         int before = naive_substitution(settings, read.bases[row - 1], window[column - 1]);
         *(operation == CIGAR_INSERTION ? &row : &column) += length;
-        score -= settings->gap_open + length * settings->gap_extend;
+        GapKind kind = operation == CIGAR_INSERTION ? GAP_INSERTION : GAP_DELETION;
+        score -= settings->gap_open[kind] + length * settings->gap_extend[kind];
         edits += length;
         bool could_move_left = naive_substitution(settings, read.bases[row - 1], window[column - 1]) >= before;
         expect_true(!could_move_left || path->cigar[i - 1] >> CIGAR_SHIFT == 1);

@@ -190,10 +190,12 @@ static void settings_out_of_range_are_refused_by_name(void **state) {
     } cases[] = {
         {"-A", &settings.match, 0, INT16_MAX / MAX_READ_LENGTH + 1},
         {"-B", &settings.mismatch, 0, INT8_MAX + 2}, /* a GPU keeps substitution scores in bytes */
-        {"-O", &settings.gap_open, -1, INT16_MAX},
-        {"-E", &settings.gap_extend, 0, INT16_MAX},
-        {"-L", &settings.clip_penalty[0], -1, -NO_SCORE},
-        {"-L", &settings.clip_penalty[1], -1, -NO_SCORE},
+        {"-O", &settings.gap_open[GAP_DELETION], -1, INT16_MAX},
+        {"-O", &settings.gap_open[GAP_INSERTION], -1, INT16_MAX},
+        {"-E", &settings.gap_extend[GAP_DELETION], 0, INT16_MAX},
+        {"-E", &settings.gap_extend[GAP_INSERTION], 0, INT16_MAX},
+        {"-L", &settings.clip_penalty[0], -1, -DP_FORBIDDEN + 1},
+        {"-L", &settings.clip_penalty[1], -1, -DP_FORBIDDEN + 1},
         {"-T", &settings.min_score, -1, INT16_MAX},
         {"-U", &settings.unpaired_penalty, -1, INT16_MAX},
         {"-k", &settings.seed_length, 0, 65}, /* a seed's window is one word */

@@ -103,7 +103,8 @@ static Bridge naive_bridge(const TestGenome *genome, const Settings *settings, c
     int inserted = max_int(0, -gap);
     Bridge best = {.gap = gap, .raw_score = NO_SCORE};
     for (int at = rows.begin + 1; at + inserted < rows.end; at++) {
-        int score = -settings->gap_open - abs(gap) * settings->gap_extend, edits = abs(gap);
+        GapKind kind = gap > 0 ? GAP_DELETION : GAP_INSERTION;
+        int score = -settings->gap_open[kind] - abs(gap) * settings->gap_extend[kind], edits = abs(gap);
         for (int row = rows.begin; row < rows.end; row += 1 + (row + 1 == at ? inserted : 0)) {
             int step =
                 naive_substitution(settings, strand->bases[row], genome->bases[diagonal + row + (row < at ? 0 : gap)]);

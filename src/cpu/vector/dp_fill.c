@@ -71,13 +71,17 @@ static int set_up_rows(const Work *work, const DpTask *const tasks[LANES], Row *
     return count;
 }
 
-/* Returns the column's best. `converted` is what else a read may have for `base`, or NULL. Inlined for each case
- * of its last three arguments. */
+/* Returns the column's best. `converted` is what else a read may have for `base`, or NULL. A `plain` column has
+ * no N and no anchor, and both kinds of gap cost the same. Inlined for each case of its last three arguments. */
 static inline __attribute__((always_inline)) Scores fill_column(const Settings *settings, Row *rows, int count,
                                                                 Scores base, Scores start, const Scores *converted,
                                                                 bool plain, Scores *matrix) {
-    const Scores gain = in_all_lanes(settings->match + settings->mismatch), extend = in_all_lanes(settings->gap_extend);
-    const Scores open = in_all_lanes(settings->gap_open + settings->gap_extend);
+    const Scores gain = in_all_lanes(settings->match + settings->mismatch);
+    const GapKind inserted = plain ? GAP_DELETION : GAP_INSERTION; /* so that the two gaps share a subtraction */
+    const Scores open_deletion = in_all_lanes(gap_cost(settings, GAP_DELETION, 1));
+    const Scores open_insertion = in_all_lanes(gap_cost(settings, inserted, 1));
+    const Scores extend_deletion = in_all_lanes(settings->gap_extend[GAP_DELETION]);
+    const Scores extend_insertion = in_all_lanes(settings->gap_extend[inserted]);
     const Scores floor = choose(base == REFERENCE_N, in_all_lanes(AMBIGUOUS_SCORE), in_all_lanes(DP_FORBIDDEN));
     Scores diagonal = in_all_lanes(DP_FORBIDDEN), insertion = diagonal, best = in_all_lanes(NO_SCORE);
     for (int i = 0; i < count; i++) {
@@ -91,8 +95,8 @@ static inline __attribute__((always_inline)) Scores fill_column(const Settings *
         best = larger(best, matched + row->end);
         diagonal = row->best;
         row->best = larger(matched, larger(row->deletion, insertion));
-        row->deletion = larger(row->deletion - extend, matched - open);
-        insertion = larger(insertion - extend, matched - open);
+        row->deletion = larger(row->deletion - extend_deletion, matched - open_deletion);
+        insertion = larger(insertion - extend_insertion, matched - open_insertion);
     }
     return best;
 }
@@ -129,6 +133,8 @@ static void fill_group(const Work *work, uint32_t first) {
     int count = set_up_rows(work, tasks, rows);
     Scores *best = (Scores *)(void *)(grid->column_best + grid_offset(grid, first, 1));
     Scores *matrix = grid->matrix ? (Scores *)(void *)(grid->matrix + grid_offset(grid, first, grid->rows)) : NULL;
+    const int *open = work->settings.gap_open, *extend = work->settings.gap_extend;
+    bool equal_gaps = open[GAP_DELETION] == open[GAP_INSERTION] && extend[GAP_DELETION] == extend[GAP_INSERTION];
     Planes planes = {{0}, {0}, {0}};
     for (int column = 0; column < columns; column++) {
         for (int lane = 0; lane < LANES && column % 16 == 0; lane++)
@@ -138,7 +144,7 @@ static void fill_group(const Work *work, uint32_t first) {
         Scores at = in_all_lanes(column + INT16_MIN); /* so that signed lanes compare 16-bit columns */
         Scores start = (at >= start_before) & DP_FORBIDDEN;
         /* What a lane computes past its window is never read. */
-        bool plain = !any_lane(((base == REFERENCE_N) | start) & (at < widths));
+        bool plain = equal_gaps && !any_lane(((base == REFERENCE_N) | start) & (at < widths));
         if (work->settings.bisulfite != BISULFITE_NONE)
             best[column] = fill_bisulfite_column(&work->settings, rows, count, base, start, convertible,
                                                  matrix ? matrix + (ptrdiff_t)column * grid->rows : NULL);
