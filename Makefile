@@ -80,6 +80,10 @@ $$(BUILD)/$(1).command:
 endef
 $(foreach step,c cuda link,$(eval $(call COMMAND_RULE,$(step))))
 
+$(BUILD)/requirements.o: scripts/requirements.c $(BUILD)/c.command
+	$(COMPILE) -c $< -o $@
+$(OBJECTS) $(BUILD)/src/cli/main.o: | $(BUILD)/requirements.o
+
 $(BUILD)/aligner: $(BUILD)/src/cli/main.o $(BUILD)/libaligner.a
 	$(LINK) $^ $(LIBRARIES) -o $@
 	@printf 'define %s\n%s\nendef\n' $(foreach name,$(CHOICES),$(name) $(call shell_quote,$(subst $$,$$$$,$($(name))))) \

@@ -79,3 +79,14 @@ def test_install_takes_the_program_as_it_was_built(make, tmp_path, cuda):
     bare = ["make", "install", f"BUILD={tmp_path}/build", f"PREFIX={tmp_path}/prefix"]
     assert rebuilt(subprocess.check_output(bare, cwd=ROOT, env={"PATH": os.environ["PATH"]}, text=True)) == set()
     assert "c" in rebuilt(make("install", bare[-1], "CFLAGS=-O3"))
+
+
+@pytest.mark.parametrize("flags, message", [("-U__GNUC__ -D__GNUC__=10", "needs GCC 11"),
+                                            ("-I{}", "needs htslib 1.13")])
+def test_a_toolchain_that_is_too_old_is_named_before_anything_is_built(tmp_path, flags, message):
+    (tmp_path / "htslib").mkdir()
+    (tmp_path / "htslib/hts.h").write_text("#define HTS_VERSION 101200\n")
+    result = subprocess.run(["make", "-j4", f"BUILD={tmp_path}", "CC=gcc", "NVCC=", f"{tmp_path}/aligner",
+                             f"CPPFLAGS={flags.format(tmp_path)}"],
+                            cwd=ROOT, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True)
+    assert result.returncode != 0 and message in result.stderr and not list(tmp_path.rglob("*.o"))
