@@ -10,7 +10,7 @@ extern "C" {
 
 typedef struct {
     char name[256];
-    size_t free_bytes, total_bytes;
+    size_t free_bytes, total_bytes; /* of a card that shares the host's memory, the part that it may take is free */
 } CardInfo;
 
 /* What this build has for cards. Zeroed in a build without CUDA. */
@@ -25,6 +25,13 @@ CardCode card_code(void);
 
 /* At least one on success. The message tells a build without CUDA, no card and an old driver apart. */
 MUST_CHECK bool card_count(int *count, Error *error);
+
+/* Whether the machine shows this process a card, usable or not. */
+bool card_is_present(void);
+
+/* The driver makes this for the first card. It shows one even where the driver's library is missing, as in a container
+ * that was started without it. */
+#define FIRST_CARD_FILE "/dev/nvidia0"
 
 /* Starts CUDA on the card. Fails for a bad number, and for a card that this build has no code for. */
 MUST_CHECK bool card_open(int card, CardInfo *info, Error *error);

@@ -50,8 +50,9 @@ void gpu_device_log_profile(const Device *device);
 /* Waits for what is queued. Accepts NULL. */
 void gpu_device_free(Device *device);
 
-/* Lets cards copy to and from host memory at full speed. Unpin it before freeing or moving it; that accepts NULL. */
-MUST_CHECK bool pin_memory(void *memory, size_t bytes, Error *error);
+/* Lets cards copy to and from host memory at full speed. Memory that can't be pinned still works, and draws one
+ * warning. Unpin it before freeing or moving it; that accepts NULL. */
+void pin_memory(void *memory, size_t bytes);
 void unpin_memory(void *memory);
 
 #ifdef __cplusplus

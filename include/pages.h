@@ -4,6 +4,10 @@
 
 #include "error.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
 
 /* Zeroed, it is empty. */
@@ -15,3 +19,7 @@ typedef struct {
 /* Grows to at least `bytes`, keeping the contents. May move `data`. Pages cost nothing until they are touched. */
 MUST_CHECK bool pages_reserve(Pages *pages, size_t bytes, Error *error);
 void pages_free(Pages *pages);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,8 +1,10 @@
 #include "card.h"
 
 #include <cstdio>
+#include <unistd.h>
 
 #include "check.cuh"
+#include "resources.h"
 
 /* Exists so that the runtime can be asked whether this build has code for a card. */
 __global__ void probe_kernel() {}
@@ -12,13 +14,26 @@ CardCode card_code(void) {
     return CardCode{CUDART_VERSION, architectures, (int)(sizeof architectures / sizeof *architectures)};
 }
 
+static int driver_version() {
+    int version = 0;
+    return cudaDriverGetVersion(&version) == cudaSuccess ? version : 0;
+}
+
+bool card_is_present(void) {
+    int count = 0;
+    cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaSuccess || status == cudaErrorNoDevice)
+        return count > 0;
+    return driver_version() > 0 || access(FIRST_CARD_FILE, F_OK) == 0;
+}
+
 bool card_count(int *count, Error *error) {
-    int driver = 0;
     cudaError_t status = cudaGetDeviceCount(count);
     if (status == cudaSuccess && *count > 0)
         return true;
-    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
-        return FAIL(error, "no GPU found: no NVIDIA driver is installed");
+    int driver = driver_version();
+    if (driver == 0)
+        return FAIL(error, "no GPU found: no NVIDIA driver is installed, or its libcuda.so.1 is not in view");
     if (status == cudaErrorInsufficientDriver)
         return FAIL(error, "the NVIDIA driver is too old: it runs CUDA %d.%d, and this build needs %d.0; update it",
                     driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
@@ -45,6 +60,12 @@ bool card_open(int card, CardInfo *info, Error *error) {
                     "a full build runs on 7.5 and later",
                     card, properties.name, properties.major, properties.minor);
     (void)snprintf(info->name, sizeof info->name, "%s", properties.name);
-    return cuda_ok(status, "loading the kernels", error) &&
-           cuda_ok(cudaMemGetInfo(&info->free_bytes, &info->total_bytes), "reading the card's free memory", error);
+    if (!cuda_ok(status, "loading the kernels", error) ||
+        !cuda_ok(cudaMemGetInfo(&info->free_bytes, &info->total_bytes), "reading the card's free memory", error))
+        return false;
+    /* CUDA would offer all of the host's free memory, which the batches and the sort need too, and none of the page
+     * cache, which the host gives up when asked. */
+    if (properties.integrated)
+        info->free_bytes = usable_memory() / 2;
+    return true;
 }

@@ -25,13 +25,15 @@ ADDRESS_BUILD = BUILD=$(BUILD)/address $(SANITIZED) WIDE_DP_FLAGS=-fno-sanitize=
                 SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 THREAD_BUILD = BUILD=$(BUILD)/thread $(SANITIZED) WIDE_DP_FLAGS=-fno-sanitize=thread SANITIZE=-fsanitize=thread
 
-test-programs: all $(UNIT_TESTS) $(if $(NVCC),$(BUILD)/tests/mock/aligner)
-
-# The program, with made-up cards in place of the CUDA runtime's: of two definitions, the linker takes the first.
-$(BUILD)/tests/mock/aligner: $(BUILD)/tests/mock/cards.o $(BUILD)/src/cli/main.o $(BUILD)/libaligner.a
+# The program, with the calls of a file in tests/mock in place of the CUDA runtime's. Of two definitions, the linker
+# takes the first.
+MOCKS = $(if $(NVCC),$(patsubst %.cu,$(BUILD)/%,$(wildcard tests/mock/*.cu)))
+$(MOCKS): %: %.o $(BUILD)/src/cli/main.o $(BUILD)/libaligner.a
 	$(LINK) -Wl,--allow-multiple-definition $^ $(LIBRARIES) -o $@
 # As plain C++, because under CUDA the toolkit's headers define some of these calls for kernels.
-$(BUILD)/tests/mock/cards.o: COMPILE_CUDA = $(NVCC) -x c++
+$(BUILD)/tests/mock/%.o: COMPILE_CUDA = $(NVCC) -x c++
+
+test-programs: all $(UNIT_TESTS) $(MOCKS)
 
 demo:
 	@bash scripts/setup.sh build

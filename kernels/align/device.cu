@@ -1,6 +1,7 @@
 /* One stream of a card as a Device. */
 #include "device.h"
 
+#include <atomic>
 #include <cstdlib>
 
 #include "../check.cuh"
@@ -166,11 +167,17 @@ void gpu_device_free(Device *device) {
     free(gpu);
 }
 
-bool pin_memory(void *memory, size_t bytes, Error *error) {
-    return cuda_ok(cudaHostRegister(memory, bytes, cudaHostRegisterPortable), "pinning host memory", error);
+/* Both clear the thread's last error, which the next launch would otherwise take for its own. */
+void pin_memory(void *memory, size_t bytes) {
+    static std::atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    cudaError_t status = cudaHostRegister(memory, bytes, cudaHostRegisterPortable);
+    if (status != cudaSuccess && !has_warned.test_and_set())
+        log_warning("host memory can't be pinned (%s), so copies to and from the GPU will be slower",
+                    cudaGetErrorString(status));
+    (void)cudaGetLastError();
 }
 
 void unpin_memory(void *memory) {
-    if (memory)
-        (void)cudaHostUnregister(memory);
+    if (memory && cudaHostUnregister(memory) != cudaSuccess)
+        (void)cudaGetLastError();
 }

@@ -1,6 +1,9 @@
 /* Streams an index from its file to a card. Pinning memory is slow, so each thread reuses one small buffer. */
 #include "../check.cuh"
+#include "card.h"
+#include "device.h"
 #include "index/file.h"
+#include "pages.h"
 #include "parallel.h"
 
 /* Enough readers to fill the PCIe link from the page cache. */
@@ -28,28 +31,31 @@ static bool upload_chunk(void *context, size_t chunk, int thread, Error *error) 
 }
 
 static bool upload_sections(Upload *upload, char *const *places, Error *error) {
-    if (!cuda_ok(cudaMallocHost(&upload->staging, (size_t)upload->threads * CHUNK_BYTES), "pinning host memory", error))
+    Pages staging = {};
+    if (!pages_reserve(&staging, (size_t)upload->threads * CHUNK_BYTES, error))
         return false;
+    pin_memory(staging.data, staging.bytes);
+    upload->staging = static_cast<char *>(staging.data);
     bool ok = true;
     for (int section = SECTION_WORDS; ok && section < SECTION_COUNT && places[section]; section++) {
         upload->section = (Section)section;
         upload->destination = places[section];
         ok = parallel_for(upload->threads, upload->file->sections[section].chunks, upload_chunk, upload, error);
     }
-    (void)cudaFreeHost(upload->staging);
+    unpin_memory(staging.data);
+    pages_free(&staging);
     return ok;
 }
 
 static bool allocate(GpuIndex *uploaded, size_t bytes, int card, Error *error) {
-    size_t free_bytes = 0, total_bytes = 0;
-    if (!cuda_ok(cudaSetDevice(card), "starting the card", error) ||
-        !cuda_ok(cudaMemGetInfo(&free_bytes, &total_bytes), "reading the card's free memory", error))
+    CardInfo info;
+    if (!card_open(card, &info, error))
         return false;
-    if (bytes > free_bytes)
+    if (bytes > info.free_bytes)
         return FAIL(error,
                     "out of GPU memory: the index needs %zu MB, and GPU %d has %zu MB free; use --seeding cpu or "
                     "--device cpu",
-                    bytes / 1000000 + 1, card, free_bytes / 1000000);
+                    bytes / 1000000 + 1, card, info.free_bytes / 1000000);
     return cuda_ok(cudaMalloc(&uploaded->memory, bytes), "allocating memory for the index", error);
 }
 

@@ -1,12 +1,12 @@
 /* Reads the options' values. */
 #include <ctype.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "arguments.h"
+#include "resources.h"
 
 static bool refuse_value(const Arguments *arguments, OptionId id, const char *wanted, Error *error) {
     const Option *option = &OPTIONS[id];
@@ -49,7 +49,7 @@ bool read_two_numbers(const Arguments *arguments, OptionId option, int max, bool
     }
     char wanted[96];
     (void)snprintf(wanted, sizeof wanted, "%s: whole numbers from 0 to %d", OPTIONS[option].value, max);
-    return refuse_value(arguments, option, max == ANY_NUMBER ? "one or two small whole numbers" : wanted, error);
+    return refuse_value(arguments, option, max >= ANY_NUMBER ? "one or two small whole numbers" : wanted, error);
 }
 
 bool read_choice(const Arguments *arguments, OptionId option, int *choice, Error *error) {
@@ -99,8 +99,7 @@ bool read_shard(const Arguments *arguments, Shard *shard, Error *error) {
 }
 
 bool read_threads(const Arguments *arguments, int *threads, Error *error) {
-    cpu_set_t cores;
-    *threads = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MAX_THREADS;
+    *threads = min_int(usable_cores(), MAX_THREADS);
     return read_number(arguments, OPTION_THREADS, 1, MAX_THREADS, threads, error);
 }
 

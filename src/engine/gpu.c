@@ -76,9 +76,9 @@ static int plan_memory(Gpu *gpu, const Index *index, const EngineOptions *option
 }
 
 static bool open_lanes(Gpu *gpu, const EngineOptions *options, int q, Error *error) {
-    if (!pages_reserve(&gpu->counts, MAX_LANES * sizeof(Counts), error) ||
-        !pin_memory(gpu->counts.data, gpu->counts.bytes, error))
+    if (!pages_reserve(&gpu->counts, MAX_LANES * sizeof(Counts), error))
         return false;
+    pin_memory(gpu->counts.data, gpu->counts.bytes);
     for (int i = 0; i < gpu->lane_count; i++) {
         JobRun *run = &gpu->lanes[i].run;
         run->device = gpu_device_new(gpu->card, options->profile, error);
@@ -111,9 +111,9 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
         gpu_close(gpu);
         return NULL;
     }
-    log_info("GPU %d: index uploaded in %.2f s; q-groups of %d bases and %d lanes of %.2f GB made in %.2f s", gpu->card,
-             upload_seconds, q, gpu->lane_count, (double)gpu->lane_bytes / GIGABYTE,
-             clock_seconds() - started - upload_seconds);
+    log_profile("GPU %d: index uploaded in %.2f s; q-groups of %d bases and %d lanes of %.2f GB made in %.2f s",
+                gpu->card, upload_seconds, q, gpu->lane_count, (double)gpu->lane_bytes / GIGABYTE,
+                clock_seconds() - started - upload_seconds);
     return gpu;
 }
 

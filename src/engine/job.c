@@ -44,8 +44,11 @@ bool job_reserve(const Job *job, Pages *array, size_t bytes, Error *error) {
         unpin_memory(array->data);
     if (!pages_reserve(array, bytes + bytes / 8, error)) /* unpinning stalls the card, so growth should be rare */
         return false;
-    memset((char *)array->data + kept, 0, array->bytes - kept); /* or the driver would fault it in, under its lock */
-    return !job->pinned || pin_memory(array->data, array->bytes, error);
+    if (job->pinned) {
+        memset((char *)array->data + kept, 0, array->bytes - kept); /* or the driver would fault it in, under a lock */
+        pin_memory(array->data, array->bytes);
+    }
+    return true;
 }
 
 /* Writes whole vectors: a read's bytes past its length mean nothing. */

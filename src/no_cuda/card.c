@@ -1,8 +1,14 @@
 /* Stands in for kernels/card.cu in a build without CUDA. No card opens, so no other GPU entry point is reached. */
 #include "card.h"
 
+#include <unistd.h>
+
 CardCode card_code(void) {
     return (CardCode){0};
+}
+
+bool card_is_present(void) {
+    return access(FIRST_CARD_FILE, F_OK) == 0;
 }
 
 bool card_count(int *count, Error *error) {

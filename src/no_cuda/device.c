@@ -15,9 +15,8 @@ void gpu_device_free(Device *device) {
     (void)device;
 }
 
-bool pin_memory(void *memory, size_t bytes, Error *error) {
-    (void)memory;
-    return FAIL(error, "%zu bytes can't be pinned: this build has no GPU code", bytes);
+void pin_memory(void *memory, size_t bytes) {
+    (void)memory, (void)bytes;
 }
 
 void unpin_memory(void *memory) {

@@ -44,5 +44,7 @@ bool devices_open(const DeviceOptions *options, int threads, Devices *devices, E
         return false;
     devices->card_count = 0;
     log_info("device: CPU, %d thread%s (%s)", threads, plural(threads), error->message);
+    if (card_is_present())
+        log_warning("this machine has a GPU that can't be used, so the run will be far slower: %s", error->message);
     return true;
 }

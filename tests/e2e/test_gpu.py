@@ -5,10 +5,11 @@ Starting CUDA takes most of each run's time, so one run tries several options.
 import functools
 import gzip
 import shutil
+import subprocess
 
 import pytest
 
-from harness import fails, run, write_pairs
+from harness import ALIGNER, fails, run, write_pairs
 from harness.workloads import mixed_pairs
 
 pytestmark = pytest.mark.gpu
@@ -73,6 +74,8 @@ def test_how_the_work_is_done_changes_no_record(compare, how):
     ("pair", "--max-clip 5,30 --report random --insert 100,2000 --orientation rf"),
     ("pair", "--max-mismatches 2 --insert 100,600"),
     ("pair", "-A 2 -B 3 -O 5 -E 2 -L 3,11 -T 40 -k 15 --no-rescue --insert 50,900 --orientation ff"),
+    ("pair", "-O 9,3 -E 1,3 -L 1000,1000"),
+    ("single", "-O 2,8 -E 2,1 -L 4,99999"),
     ("pair", "--no-deep-dp --report all-valid --max-hits 20"),
     ("single", "--max-mismatches 4 --report all-valid"),
 ])
@@ -114,12 +117,25 @@ def test_too_little_memory_fails_and_says_whose(repeats, inputs):
     assert all(word in message.splitlines()[-1] for word in ("GPU", "memory", "need"))
 
 
+def bam_records(path):
+    bam = gzip.decompress(path.read_bytes())
+    return bam[8 + int.from_bytes(bam[4:8], "little"):]  # past the header's text
+
+
+def test_a_host_that_pins_no_memory_gives_the_same_records(repeats, inputs, tmp_path):
+    job = ["pair", "-x", repeats.path, *inputs(PAIRS), "--device", "gpu", "-o"]
+    run(*job, tmp_path / "pinned.bam")
+    result = subprocess.run([ALIGNER.parent / "tests/mock/no_pinning", *job, tmp_path / "pageable.bam"],
+                            capture_output=True, text=True)
+    assert result.returncode == 0 and result.stderr.count("warning: host memory can't be pinned") == 1, result.stderr
+    assert bam_records(tmp_path / "pageable.bam") == bam_records(tmp_path / "pinned.bam")
+
+
 @pytest.mark.parametrize("options", [[], ["--markdup"]])
 def test_bam_deflated_on_the_card_holds_the_same_bytes(repeats, inputs, tmp_path, options):
     index, out, records = tmp_path / "ref.alx", tmp_path / "out.bam", []
     run("index", repeats.path, "-o", index)
     for device in ("cpu", "gpu"):
         run("pair", "-x", index, *inputs(PAIRS), *options, "--device", device, "-o", out)
-        bam = gzip.decompress(out.read_bytes())
-        records.append(bam[8 + int.from_bytes(bam[4:8], "little"):])  # past the header's text
+        records.append(bam_records(out))
     assert records[0] == records[1] and len(records[0]) > 200 * PAIRS

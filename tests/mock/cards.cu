@@ -1,17 +1,19 @@
-/* The calls of the CUDA runtime that finding a card needs, for two made-up cards. The build has no code for card 0. */
+/* The calls of the CUDA runtime that finding a card needs, for three made-up cards. The build has no code for card 0,
+ * and card 2 shares the host's memory. */
 #include <cstdio>
 #include <cuda_runtime_api.h>
 
 static int current_card;
 
 cudaError_t cudaGetDeviceCount(int *count) {
-    *count = 2;
+    *count = 3;
     return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device) {
     *prop = cudaDeviceProp{};
     (void)snprintf(prop->name, sizeof prop->name, "%s", device == 0 ? "Old card" : "New card");
+    prop->integrated = device == 2;
     prop->major = device == 0 ? 6 : 9;
     prop->minor = device == 0 ? 1 : 0;
     return cudaSuccess;
