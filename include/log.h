@@ -7,10 +7,13 @@
 extern "C" {
 #endif
 
-typedef enum { LOG_EVERYTHING, LOG_WARNINGS, LOG_ERRORS } LogLevel;
+typedef enum { LOG_PROFILE, LOG_PROGRESS, LOG_WARNINGS, LOG_ERRORS } LogLevel;
 
-/* Call it before any thread starts. */
+/* Lines of this level and above are shown. It starts as LOG_PROGRESS. Call it before any thread starts. */
 void log_set_level(LogLevel level);
+
+/* Where the time went. */
+void log_profile(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 void log_info(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void log_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));

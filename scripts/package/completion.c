@@ -15,7 +15,7 @@ static void print_command(CommandId command) {
             (void)printf(" -%c:%s", option->letter, value);
     }
     for (const BwaOption *option = BWA_OPTIONS; command == COMMAND_MEM && option->letter; option++)
-        if (!option->is_refused)
+        if (option->treatment != BWA_REFUSED)
             (void)printf(" -%c:%s", option->letter, option->value ? option->value : "");
     (void)puts("'");
 }

@@ -62,12 +62,12 @@ static void print_options(void) {
     }
 }
 
-static void print_bwa_options(bool refused) {
+static void print_bwa_options(BwaTreatment treatment) {
     for (const BwaOption *option = BWA_OPTIONS; option->letter; option++) {
-        if (option->is_refused != refused)
+        if (option->treatment != treatment)
             continue;
         (void)printf(".TP\n\\fB\\-%c\\fR", option->letter);
-        print_value_and_help(option->value, option->text);
+        print_value_and_help(option->value, option->text ? option->text : "No effect");
         if (option->harmless)
             (void)printf("[%s]\n", option->harmless);
     }
@@ -89,9 +89,11 @@ int main(void) {
     print_commands();
     print_options();
     (void)puts(".SS Further options of bwa mem\nOnly \\fBmem\\fR takes these, and its \\fB\\-h\\fR is this one.");
-    print_bwa_options(false);
+    print_bwa_options(BWA_HONOURED);
+    (void)puts(".SS Options that tune bwa\\(aqs own search");
+    print_bwa_options(BWA_IGNORED);
     (void)puts(".SS Options of bwa mem that are refused\nThe value in brackets, bwa\\(aqs default, is accepted.");
-    print_bwa_options(true);
+    print_bwa_options(BWA_REFUSED);
     (void)puts(".SH EXIT STATUS");
     for (int status = 0; status < EXIT_STATUS_COUNT; status++) {
         (void)printf(".TP\n.B %d\n", status);

@@ -1,15 +1,13 @@
 #include "bwa.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "engine.h"
 #include "log.h"
 
-enum {
-    BWA_ALT_HITS = 200,   /* the default of -h's second number */
-    INSERT_DEVIATIONS = 4 /* -I's bounds lie this far from the mean, unless they are given */
-};
+enum { INSERT_DEVIATIONS = 4 }; /* -I's bounds lie this far from the mean, unless they are given */
 
 /* Returns how many numbers from 0 up stand between the commas, or 0 for any other text, or for more than `capacity`. */
 static int parse_reals(const char *text, double *numbers, int capacity) {
@@ -30,10 +28,28 @@ static bool refuse_options(const Arguments *arguments, Error *error) {
     for (const BwaOption *option = BWA_OPTIONS; option->letter; option++) {
         const char *value = arguments->bwa_values[(int)option->letter];
         double number = 0;
-        if (value && option->is_refused &&
+        if (value && option->treatment == BWA_REFUSED &&
             !(option->harmless && parse_reals(value, &number, 1) && number == strtod(option->harmless, NULL)))
             return FAIL(error, "bwa's -%c is not supported: %s; leave it out", option->letter, option->text);
     }
+    return true;
+}
+
+/* Their values are still checked, since an option that lacks one would swallow a file's name. */
+static bool note_ignored_options(const Arguments *arguments, Error *error) {
+    char letters[3 * LETTERS] = "";
+    int length = 0;
+    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++) {
+        const char *value = arguments->bwa_values[(int)option->letter];
+        double number = 0;
+        if (!value || option->treatment != BWA_IGNORED)
+            continue;
+        if (!parse_reals(value, &number, 1))
+            return FAIL(error, "-%c takes a number, not '%s'", option->letter, value);
+        length += snprintf(letters + length, sizeof letters - (size_t)length, " -%c", option->letter);
+    }
+    if (length > 0)
+        log_info("note: options that tune bwa's own search have no effect:%s", letters);
     return true;
 }
 
@@ -56,14 +72,12 @@ static bool read_insert_model(const char *text, RunOptions *options, Error *erro
     return true;
 }
 
+/* The second number is bwa's limit for hits on ALT contigs, which here never count against the first. */
 static bool read_alternatives(const char *text, Settings *settings, Error *error) {
-    int numbers[2], count = parse_numbers(text, 0, MAX_REPORTED_HITS, numbers, 2);
-    if (count == 0)
+    int numbers[2];
+    if (!parse_numbers(text, 0, ANY_NUMBER, numbers, 2) || numbers[0] > MAX_REPORTED_HITS)
         return FAIL(error, "-h takes a whole number from 0 to %d, not '%s'; --help shows the help", MAX_REPORTED_HITS,
                     text);
-    if (count == 2 && numbers[1] != BWA_ALT_HITS && numbers[1] != numbers[0])
-        return FAIL(error, "the second number of bwa's -h is not supported: hits on ALT contigs are never counted "
-                           "against the limit; leave it out");
     settings->max_alternatives = numbers[0];
     return true;
 }
@@ -72,7 +86,8 @@ static bool read_verbosity(const char *text, Error *error) {
     int level = 0;
     if (!parse_numbers(text, 0, ANY_NUMBER, &level, 1))
         return FAIL(error, "-v takes a small whole number, not '%s'", text);
-    log_set_level(level < 2 ? LOG_ERRORS : level == 2 ? LOG_WARNINGS : LOG_EVERYTHING);
+    if (level <= 2)
+        log_set_level(level == 2 ? LOG_WARNINGS : LOG_ERRORS);
     return true;
 }
 
@@ -91,5 +106,5 @@ bool read_bwa_options(const Arguments *arguments, RunOptions *options, Error *er
     }
     return refuse_options(arguments, error) && (!values['I'] || read_insert_model(values['I'], options, error)) &&
            (!values['h'] || read_alternatives(values['h'], settings, error)) &&
-           (!values['v'] || read_verbosity(values['v'], error));
+           (!values['v'] || read_verbosity(values['v'], error)) && note_ignored_options(arguments, error);
 }

@@ -2,10 +2,15 @@
 
 #include <string.h>
 
+#include "version.h"
+
 enum { HELP_COLUMN = 32, LINE_WIDTH = 100 };
 
+/* Pipelines read the version from these lines, as they do from bwa's: all between "Version: " and "Contact:". */
 void print_overview(FILE *file) {
     (void)fputs("aligner aligns short DNA reads to a reference, on a GPU or on the CPU, with the same results.\n\n"
+                "Version: " ALIGNER_VERSION "\n"
+                "Contact: whoever supplied this copy; include what 'aligner info' prints\n\n"
                 "Usage: aligner COMMAND [options] FILES\n\n"
                 "Example:\n"
                 "  aligner index ref.fa\n"
@@ -47,17 +52,22 @@ static void print_option(FILE *file, CommandId command, const Option *option) {
     print_explanation(file, option->help, column);
 }
 
+static void print_letters(FILE *file, const char *heading, BwaTreatment treatment) {
+    (void)fprintf(file, "\n%s:\n ", heading);
+    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++)
+        if (option->treatment == treatment)
+            (void)fprintf(file, " -%c", option->letter);
+    (void)fputc('\n', file);
+}
+
 static void print_bwa_options(FILE *file) {
     (void)fputs("\nFurther options of bwa mem:\n", file);
     for (const BwaOption *option = BWA_OPTIONS; option->letter; option++)
-        if (!option->is_refused)
+        if (option->treatment == BWA_HONOURED)
             print_explanation(file, option->text,
                               fprintf(file, "  -%c %s", option->letter, option->value ? option->value : ""));
-    (void)fputs("\nRefused, unless they have bwa's default:\n ", file);
-    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++)
-        if (option->is_refused)
-            (void)fprintf(file, " -%c", option->letter);
-    (void)fputc('\n', file);
+    print_letters(file, "Accepted with no effect, as they tune bwa's own search", BWA_IGNORED);
+    print_letters(file, "Refused, unless they have bwa's default", BWA_REFUSED);
 }
 
 void print_command_help(FILE *file, CommandId id) {

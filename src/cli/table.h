@@ -107,13 +107,19 @@ typedef struct {
     const char *section; /* the heading that opens at this option, or NULL */
 } Option;
 
+typedef enum {
+    BWA_HONOURED,
+    BWA_IGNORED, /* it tunes a search that this program doesn't share; the log notes it */
+    BWA_REFUSED,
+} BwaTreatment;
+
 /* An option that only bwa mem has. */
 typedef struct {
     char letter;
     const char *value; /* what --help calls it; NULL for a switch */
-    const char *text;  /* its help or, for an option that is refused, the reason */
-    bool is_refused;
-    const char *harmless; /* the value that is accepted all the same: bwa's default */
+    BwaTreatment treatment;
+    const char *text;     /* its help or, for an option that is refused, the reason */
+    const char *harmless; /* the value with which a refused option is accepted all the same: bwa's default */
 } BwaOption;
 
 typedef enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 } ExitStatus;

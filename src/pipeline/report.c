@@ -61,10 +61,11 @@ static void log_sort(const Report *report, double now) {
                  with_commas(duplicate_reads(&totals)).text, percent(duplicate_reads(&totals), examined_reads(&totals)),
                  with_commas(2 * totals.optical_duplicates).text);
     }
-    log_info("sort: after the last read, %.2f s to mark and split, and %.2f s to sort and write; %.1f MiB in temporary "
-             "files",
-             report->sorted_output_since - report->marking_since, now - report->sorted_output_since,
-             (double)sort_spilled_bytes(report->sort) / (1 << 20));
+    if (sort_spilled_bytes(report->sort) > 0)
+        log_info("sort: %.1f MiB in temporary files; a larger --sort-memory would spare them",
+                 (double)sort_spilled_bytes(report->sort) / (1 << 20));
+    log_profile("after the last read: %.2f s to mark and split, and %.2f s to sort and write",
+                report->sorted_output_since - report->marking_since, now - report->sorted_output_since);
 }
 
 static void log_counts(const Report *report) {
@@ -72,7 +73,7 @@ static void log_counts(const Report *report) {
     char proper[96] = "";
     if (report->paired || counts->paired > 0)
         (void)snprintf(proper, sizeof proper, ", %s in proper pairs (%.2f%%)", with_commas(counts->proper).text,
-                       percent(counts->proper, counts->reads));
+                       percent(counts->proper, counts->paired));
     log_info("reads: %s in all, %s mapped (%.2f%%)%s, %s split", with_commas(counts->reads).text,
              with_commas(counts->mapped).text, percent(counts->mapped, counts->reads), proper,
              with_commas(counts->split).text);
@@ -84,10 +85,11 @@ static void log_cpu_time(const Report *report) {
     double ahead = report->aligning_cpu_seconds;
     for (int activity = 0; activity < ACTIVITIES; activity++)
         ahead -= cpu[activity];
-    log_info("CPU seconds by stage: read %.2f, parse %.2f, CPU align %.2f, driving GPUs %.2f, encode %.2f, write %.2f; "
-             "and reading ahead %.2f",
-             cpu[ACTIVITY_READ], cpu[ACTIVITY_PARSE], cpu[ACTIVITY_CPU], cpu[ACTIVITY_GPU], cpu[ACTIVITY_ENCODE],
-             cpu[ACTIVITY_WRITE], ahead);
+    log_profile(
+        "CPU seconds by stage: read %.2f, parse %.2f, CPU align %.2f, driving GPUs %.2f, encode %.2f, write %.2f; "
+        "and reading ahead %.2f",
+        cpu[ACTIVITY_READ], cpu[ACTIVITY_PARSE], cpu[ACTIVITY_CPU], cpu[ACTIVITY_GPU], cpu[ACTIVITY_ENCODE],
+        cpu[ACTIVITY_WRITE], ahead);
 }
 
 static double in_seconds(struct timeval time) {
@@ -102,16 +104,17 @@ void report_summary(const Report *report) {
     log_counts(report);
     if (report->sort)
         log_sort(report, now);
-    log_info("time: %.2f s, of which start-up %.2f s; then %s %ss/s", now - report->started,
-             report->aligning_since - report->started, rate(report, now).text, unit(report));
-    log_info("stages, in seconds over all threads: read %.2f, parse %.2f, CPU align %.2f, GPU busy %.2f, encode %.2f, "
-             "write %.2f",
-             seconds[ACTIVITY_READ], seconds[ACTIVITY_PARSE], seconds[ACTIVITY_CPU], seconds[ACTIVITY_GPU],
-             seconds[ACTIVITY_ENCODE], seconds[ACTIVITY_WRITE]);
-    log_info("host: %.2f s of CPU time, %.2f of them in the kernel; %s page faults; peak memory %.2f GiB",
-             in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime), in_seconds(usage.ru_stime),
-             with_commas((uint64_t)usage.ru_minflt + (uint64_t)usage.ru_majflt).text,
+    log_info("time: %.2f s, of which start-up %.2f s; then %s %ss/s; peak memory %.2f GiB", now - report->started,
+             report->aligning_since - report->started, rate(report, now).text, unit(report),
              (double)usage.ru_maxrss / (1 << 20));
+    log_profile(
+        "stages, in seconds over all threads: read %.2f, parse %.2f, CPU align %.2f, GPU busy %.2f, encode %.2f, "
+        "write %.2f",
+        seconds[ACTIVITY_READ], seconds[ACTIVITY_PARSE], seconds[ACTIVITY_CPU], seconds[ACTIVITY_GPU],
+        seconds[ACTIVITY_ENCODE], seconds[ACTIVITY_WRITE]);
+    log_profile("host: %.2f s of CPU time, %.2f of them in the kernel; %s page faults",
+                in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime), in_seconds(usage.ru_stime),
+                with_commas((uint64_t)usage.ru_minflt + (uint64_t)usage.ru_majflt).text);
     if (report->aligning_cpu_seconds > 0)
         log_cpu_time(report);
     for (int i = 0; i < report->warnings.count; i++)

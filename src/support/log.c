@@ -9,7 +9,7 @@ enum { TERMINAL_LINES_A_SECOND = 4, SECONDS_BETWEEN_LOG_LINES = 30 };
 
 static bool progress_is_shown; /* guarded by stderr's lock */
 
-static LogLevel chosen_level;
+static LogLevel chosen_level = LOG_PROGRESS;
 
 void log_set_level(LogLevel level) {
     chosen_level = level;
@@ -39,10 +39,17 @@ static void write_line(LogLevel level, bool temporary, const char *format, va_li
     funlockfile(stderr);
 }
 
+void log_profile(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(LOG_PROFILE, false, format, arguments);
+    va_end(arguments);
+}
+
 void log_info(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_line(LOG_EVERYTHING, false, format, arguments);
+    write_line(LOG_PROGRESS, false, format, arguments);
     va_end(arguments);
 }
 
@@ -63,7 +70,7 @@ void log_error(const char *format, ...) {
 void log_progress(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_line(LOG_EVERYTHING, log_is_terminal(), format, arguments);
+    write_line(LOG_PROGRESS, log_is_terminal(), format, arguments);
     va_end(arguments);
 }
 

@@ -137,8 +137,23 @@ def test_the_summary_counts_reads(reference):
     log = reference.pair(pairs, "--insert", "0,1000").log
     assert "insert size: FR, proper from 0 to 1000 (given)" in log
     assert "reads: 1,202 in all, 1,200 mapped (99.83%), 1,200 in proper pairs (99.83%), 0 split" in log
-    assert re.search(r"start-up [\d.]+ s; then [\d,]+ pairs/s\n.*encode [\d.]+, write .*\n.*peak memory", log)
+    assert re.search(r"start-up [\d.]+ s; then [\d,]+ pairs/s; peak memory [\d.]+ GiB\n$", log)
     assert "\r" not in log and "\x1b" not in log
+    profile = reference.pair(pairs, "--insert", "0,1000", "--profile").log
+    assert re.search(r"peak memory .*\n.*encode [\d.]+, write .*\n.*page faults\n.*CPU seconds by stage", profile)
+
+
+def test_the_proper_share_is_of_the_paired_reads_as_in_flagstat(reference, tmp_path):
+    pairs = sample_pairs(reference.contigs, 40, 2, substitutions=0)
+    reads = [read for pair in pairs[:10] for read in pair] + [first for first, _ in pairs[10:]]
+    log = reference.mem("-p", reads=[write_fastq(tmp_path / "r.fq", reads)]).log
+    assert "50 in all, 50 mapped (100.00%), 20 in proper pairs (100.00%)" in log
+
+
+def test_pipelines_can_read_the_version_from_the_usage():
+    version, usage = run("--version").stdout.split()[1], run(status=2).stderr
+    assert re.findall(r"(?m)^Version: (.*)", usage) == [version]
+    assert usage.split("Version: ")[-1].split("Contact:")[0].strip() == version
 
 
 def test_bam_is_not_written_to_a_terminal(reference, tmp_path):

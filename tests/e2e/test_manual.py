@@ -25,7 +25,8 @@ def letters_of_mem():
     """Those that `mem` takes, and those that it refuses."""
     text = run("mem", "--help").stdout
     refused = re.search(r"Refused.*\n(.*)", text)
-    return set(re.findall(r"(?m)^  (-\w)\b", text.replace(refused[0], ""))), set(refused[1].split())
+    ignored = re.search(r"Accepted with no effect.*\n(.*)", text)[1].split()
+    return {*re.findall(r"(?m)^  (-\w)\b", text.replace(refused[0], "")), *ignored}, set(refused[1].split())
 
 
 def first_cells(text):
@@ -51,8 +52,8 @@ def test_bwa_mem_md_lists_exactly_the_letters_of_mem():
 
 
 def test_the_defaults_that_bwa_mem_md_calls_harmless_are_accepted(reference):
-    refused = (ROOT / "docs/bwa-mem.md").read_text().split("## Refused")[1]
-    defaults = [word for pair in re.findall(r"`(-\w)` \(([\d.]+)\)", refused) for word in pair]
+    manual = (ROOT / "docs/bwa-mem.md").read_text()
+    defaults = [word for pair in re.findall(r"`(-\w)` \(([\d.]+)\)", manual) for word in pair]
     assert len(defaults) > 20
     assert len(reference.mem(*defaults, reads=[os.devnull])) == 0
 

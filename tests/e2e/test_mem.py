@@ -10,7 +10,7 @@ import pytest
 
 from harness import (ROOT, Read, Reference, check_sam, fails, fastq_text, make_pair, parse_sam, random_dna, read_fasta,
                      reverse_complement, run, sample_pairs, shared, substitute, tool, write_fastq, write_pairs)
-from harness.workloads import beside_anchor, mixed_pairs, seedless
+from harness.workloads import ADAPTER, beside_anchor, mixed_pairs, seedless, unlike
 
 GROUP = r"@RG\tID:lane1\tSM:s\tLB:l\tPL:ILLUMINA"
 
@@ -126,8 +126,42 @@ def test_options_that_cannot_matter_change_nothing(repeats, pairs, tmp_path):
     assert repeats.mem(*options.split(), reads=write_pairs(tmp_path, pairs)).lines == repeats.pair(pairs).lines
 
 
+def test_options_of_bwas_own_search_draw_one_note(repeats, pairs, tmp_path):
+    options = [word for letter in "wdrycDWmsGNXQ" for word in (f"-{letter}", 7)]
+    sam = repeats.mem(*options, "-h", "5,9", reads=write_pairs(tmp_path, pairs))
+    assert sam.lines == repeats.pair(pairs).lines
+    assert re.findall("note: .*", sam.log) == [
+        "note: options that tune bwa's own search have no effect: -w -d -r -y -c -D -W -m -s -G -N -X -Q"]
+
+
+@pytest.mark.parametrize("options, scores", [("-O 6,4", (141, 140)), ("-E 3,1", (135, 138)),
+                                             ("-O 2,9 -E 1,2", (145, 132)), ("-A 2 -O 3,5", (291, 283))])
+def test_deletions_and_insertions_have_their_own_costs(reference, tmp_path, options, scores):
+    bases = reference["chr1"]
+    reads = [bases[1000:1075] + bases[1078:1153], bases[2000:2075] + "CCC" + bases[2075:2147]]
+    reads = [Read(f"r{number}", read) for number, read in enumerate(reads + [*map(reverse_complement, reads)])]
+    sam = reference.mem(*options.split(), reads=[write_fastq(tmp_path / "r.fq", reads)])
+    assert [(r.count("D"), r.count("I"), r.tags["AS"]) for r in sam] == [(3, 0, scores[0]), (0, 3, scores[1])] * 2
+
+
+@pytest.mark.parametrize("penalty", [401, 1000, 9999, 100000, 2**31 - 1])
+def test_a_huge_clip_penalty_forbids_clipping_and_loses_no_read(reference, penalty):
+    bases = reference["chr1"]
+    reads = [Read("poor_end", bases[1000:1094] + unlike(bases[1094:1100])),
+             Read("adapter", reverse_complement(bases[2000:2110] + ADAPTER[:40])),
+             Read("late_deletion", bases[3000:3130] + bases[3140:3160]),
+             Read("long_tail", bases[4000:4550] + random_dna(450, 5)),
+             Read("overhang", bases[-120:] + random_dna(30, 6))]
+    sam = reference.single(reads, "-L", penalty)
+    assert [record.start for record in sam.primaries] == [1000, 2000, 3000, 4000, len(bases) - 120]
+    assert all(record.count("S") == 0 for record in sam if penalty >= 1000 or record.name != "long_tail")
+    assert sam[0].mapq == sam[2].mapq == 60 and sam[2].count("D") == 10
+    one_end = reference.single([Read("a", unlike(bases[990:1000]) + reads[0].bases)], "-L", f"5,{penalty}")
+    assert one_end[0].cigar.startswith("10S") and one_end[0].count("S") == 10
+
+
 @pytest.mark.parametrize("options", [
-    *(f"-{letter} 7" for letter in "wdrycDWmsGNXQz"), "-x pacbio", "-V", "-u", "-O 6,7", "-E 2,1", "-h 5,9", "-h x",
+    *(f"-{letter} ref.fa" for letter in "wdrycDWmsGNXQ"), "-z 7", "-x pacbio", "-V", "-u", "-O 6,7,8", "-E 2,0", "-h x",
     "-I 300,x", "-I 30000", "-I 300,30,100,200", "-v x", "-a -5",
 ])
 def test_other_options_are_refused_by_name(options):
@@ -184,7 +218,7 @@ def test_a_given_insert_size(reference, tmp_path, value, bounds):
 def test_verbosity_and_the_output_file(reference, tmp_path):
     reads = [write_fastq(tmp_path / "r.fq", []), "ignored"]
     logs = [reference.mem("-p", "-v", level, "-f", tmp_path / "out.sam", reads=reads).log for level in (1, 2)]
-    assert logs[0] == "" and re.fullmatch("aligner: warning: .*\n", logs[1])
+    assert logs[0] == "" and re.fullmatch("(aligner: warning: .*\n)+", logs[1])
     assert (tmp_path / "out.sam").read_text().startswith("@HD")
     assert fails("mem", "-v", 1, reference.path, tmp_path / "absent").startswith("aligner: error: cannot open")
 
