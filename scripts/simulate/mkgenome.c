@@ -253,7 +253,7 @@ static bool write_genome(const Genome *genome, Error *error) {
             putchar_unlocked('\n');
         }
     }
-    return (fflush(stdout) == 0 && !ferror(stdout)) || FAIL(error, "can't write the genome: %s", strerror(errno));
+    return (fflush(stdout) == 0 && !ferror(stdout)) || FAIL(error, "cannot write the genome: %s", strerror(errno));
 }
 
 int main(int argc, char **argv) {

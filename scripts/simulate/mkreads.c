@@ -77,13 +77,13 @@ static bool add_line(Simulation *simulation, const char *line, size_t length, Er
 static bool load_genome(Simulation *simulation, const char *path, Error *error) {
     FILE *file = fopen(path, "r");
     if (!file)
-        return FAIL(error, "can't open %s: %s", path, strerror(errno));
+        return FAIL(error, "cannot open %s: %s", path, strerror(errno));
     char *line = NULL;
     size_t room = 0;
     bool ok = true;
     for (ssize_t length = 0; ok && (length = getline(&line, &room, file)) > 0;)
         ok = add_line(simulation, line, length, error);
-    ok = ok && (!ferror(file) || FAIL(error, "can't read %s", path));
+    ok = ok && (!ferror(file) || FAIL(error, "cannot read %s", path));
     free(line);
     fclose(file);
     if (ok && simulation->genome.size < (size_t)10 * MAX_FRAGMENT)
@@ -253,7 +253,7 @@ static bool write_last_round(Simulation *simulation, size_t mate, Error *error) 
     for (int block = 0; block < ROUND_BLOCKS; block++) {
         Buffer *text = &simulation->text[(simulation->round + 1) % 2][block][mate];
         if (text->size > 0 && (fwrite(text->data, 1, text->size, file) != text->size || fflush(file) != 0))
-            return FAIL(error, "can't write %s: %s", simulation->paths[mate], strerror(errno));
+            return FAIL(error, "cannot write %s: %s", simulation->paths[mate], strerror(errno));
         text->size = 0;
     }
     return true;
