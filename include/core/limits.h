@@ -1,4 +1,4 @@
-/* The stated limits. Input past one of them is refused. */
+/* The stated limits. A longer read is left unmapped, and input past another limit is refused. */
 #pragma once
 #include <stdint.h>
 

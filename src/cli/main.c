@@ -47,6 +47,8 @@ static ExitStatus run(int count, char **words, const char *command_line, Error *
         print_command_help(stdout, arguments.command);
         return finish_printing(error);
     }
+    if (given(&arguments, OPTION_PROFILE))
+        log_set_level(LOG_PROFILE);
     switch (arguments.command) {
     case COMMAND_INDEX:
         return index_command(&arguments, error);

@@ -1,5 +1,9 @@
 /* The options of the output: its format, sorting, duplicate marking and statistics. */
 #include "arguments.h"
+#include "resources.h"
+
+/* The rest is for the index, the batches and the page cache, which a cgroup counts too. */
+enum { SORT_MEMORY_DIVISOR = 4 };
 
 static bool check_need(const Arguments *arguments, OptionId option, bool is_met, OptionId needed, Error *error) {
     return !given(arguments, option) || is_met ||
@@ -11,7 +15,7 @@ static bool read_sort_options(const Arguments *arguments, OutputOptions *output,
     SortOptions *sort = &output->sort;
     *sort = (SortOptions){
         .wanted = marks || given(arguments, OPTION_SORT) || arguments->command == COMMAND_MERGE,
-        .memory = DEFAULT_SORT_MEMORY,
+        .memory = (size_t)min_int64(DEFAULT_SORT_MEMORY, (int64_t)usable_memory() / SORT_MEMORY_DIVISOR),
         .folder = arguments->values[OPTION_TMP_DIR],
         .mark_duplicates = marks,
         .optical_distance = DEFAULT_OPTICAL_DISTANCE,

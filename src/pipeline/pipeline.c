@@ -9,8 +9,6 @@
 #include "report.h"
 #include "run.h"
 
-#define NOTICEABLE_SECONDS 0.25
-
 typedef struct {
     Thread *threads;
     int count;
@@ -133,7 +131,7 @@ bool pipeline_run(const RunOptions *options, Error *error) {
     tally_free(report.tally);
     double freeing_since = clock_seconds();
     run_free(&run);
-    if (done && (options->engine.profile || clock_seconds() - freeing_since > NOTICEABLE_SECONDS))
-        log_info("freeing memory and temporary files took %.2f s", clock_seconds() - freeing_since);
+    if (done)
+        log_profile("freeing memory and temporary files took %.2f s", clock_seconds() - freeing_since);
     return done;
 }

@@ -32,15 +32,17 @@ static void print_inputs(Json *json, const RunFacts *facts) {
 }
 
 /* With the keys of `samtools flagstat -O json`. */
-static void print_flagstat(Json *json, const Counters *counters, uint64_t duplicates) {
+static void print_flagstat(Json *json, const Counters *counters, const DuplicateCounts *duplicates) {
+    LibraryCounts totals = duplicate_totals(duplicates);
+    uint64_t primary_duplicates = duplicate_reads(&totals) + duplicates->flagged_unmapped_mates;
     uint64_t further = counters->secondary + counters->supplementary;
     json_open(json, "flagstat", '{');
     json_count(json, "total", counters->reads + further);
     json_count(json, "primary", counters->reads);
     json_count(json, "secondary", counters->secondary);
     json_count(json, "supplementary", counters->supplementary);
-    json_count(json, "duplicates", duplicates);
-    json_count(json, "primary duplicates", duplicates);
+    json_count(json, "duplicates", primary_duplicates + duplicates->flagged_other_records);
+    json_count(json, "primary duplicates", primary_duplicates);
     json_count(json, "mapped", counters->mapped + further);
     json_count(json, "primary mapped", counters->mapped);
     json_count(json, "paired in sequencing", counters->paired);
@@ -133,7 +135,7 @@ void print_statistics(FILE *file, const RunFacts *facts) {
     for (int i = 0; i < facts->warnings->count; i++)
         json_text(json, NULL, facts->warnings->texts[i]);
     json_close(json, ']');
-    print_flagstat(json, counters, duplicate_reads(&totals));
+    print_flagstat(json, counters, facts->duplicates ? facts->duplicates : &(DuplicateCounts){0});
     json_count(json, "bases", counters->bases);
     json_count(json, "split_reads", counters->split);
     json_count(json, "adapter_reads", counters->read_through);

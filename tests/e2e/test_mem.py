@@ -216,9 +216,9 @@ def test_a_given_insert_size(reference, tmp_path, value, bounds):
 
 
 def test_verbosity_and_the_output_file(reference, tmp_path):
-    reads = [write_fastq(tmp_path / "r.fq", []), "ignored"]
+    reads = [write_fastq(tmp_path / "r.fq", [Read("a", "N" * 50)]), "ignored"]
     logs = [reference.mem("-p", "-v", level, "-f", tmp_path / "out.sam", reads=reads).log for level in (1, 2)]
-    assert logs[0] == "" and re.fullmatch("(aligner: warning: .*\n)+", logs[1])
+    assert logs[0] == "" and re.fullmatch("aligner: warning: .*\n", logs[1])
     assert (tmp_path / "out.sam").read_text().startswith("@HD")
     assert fails("mem", "-v", 1, reference.path, tmp_path / "absent").startswith("aligner: error: cannot open")
 

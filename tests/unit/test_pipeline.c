@@ -31,8 +31,12 @@ bool card_open(int card, CardInfo *info, Error *error) {
     return card < CARDS || FAIL(error, "there is no GPU %d", card);
 }
 
-bool pin_memory(void *memory, size_t bytes, Error *error) {
-    return (memory && bytes) || FAIL(error, "there is nothing to pin");
+void pin_memory(void *memory, size_t bytes) {
+    assert_true(memory && bytes);
+}
+
+bool card_is_present(void) {
+    return true;
 }
 
 void unpin_memory(void *memory) {
