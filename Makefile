@@ -34,13 +34,13 @@ LIBRARIES = -lhts -ldeflate -lisal -lz -lm
 VECTOR_SETS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 VECTOR_FLAGS_avx2 = -march=x86-64-v3
 VECTOR_FLAGS_avx512 = -march=x86-64-v4
-VECTOR_SOURCES = $(wildcard src/cpu/vector/*.c)
+VECTOR_SOURCES = $(wildcard src/*/simd/*.c)
 
-SOURCES = $(filter-out src/cli/main.c src/no_cuda/% $(VECTOR_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
+SOURCES = $(filter-out src/cli/main.c src/no_cuda/% src/device/without_cuda.c $(VECTOR_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
 ifeq ($(NVCC),)
-SOURCES += $(wildcard src/no_cuda/*.c)
+SOURCES += src/device/without_cuda.c $(wildcard src/no_cuda/*.c)
 else
-KERNELS = $(wildcard kernels/*.cu kernels/*/*.cu)
+KERNELS = $(wildcard kernels/*/*.cu kernels/*/*/*.cu)
 # The toolkit itself says which of these it knows (100 and 120 need CUDA 12.8), and where its libraries are.
 KNOWN_ARCHS := $(patsubst compute_%,%,$(shell $(NVCC) --list-gpu-arch))
 CUDA_ARCHS ?= $(filter $(KNOWN_ARCHS),75 80 86 89 90 100 120)
@@ -51,7 +51,7 @@ GENCODE = $(foreach arch,$(CUDA_ARCHS),-gencode=arch=compute_$(arch),code=sm_$(a
 endif
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(KERNELS:%.cu=$(BUILD)/%.o) \
           $(foreach set,$(VECTOR_SETS),$(VECTOR_SOURCES:%.c=$(BUILD)/%.$(set).o))
-UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 SIMULATORS = $(patsubst scripts/simulate/%.c,$(BUILD)/scripts/%,$(wildcard scripts/simulate/*.c))
 
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP

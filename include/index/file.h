@@ -1,6 +1,6 @@
 /* The index file's layout, and reading it in checked chunks. docs/index-format.md describes the format. */
 #pragma once
-#include "index.h"
+#include "index/index.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -7,7 +7,7 @@
  * their own costs with no further instruction. */
 #include <cassert>
 
-#include "core/dp.h"
+#include "align/dp/dp.h"
 #include "launch.cuh"
 
 enum { WARP = 32, FILL_THREADS = 64 };

@@ -2,8 +2,8 @@
 #pragma once
 #include <cuda_runtime.h>
 
-#include "core/stage_list.h"
-#include "core/work.h"
+#include "align/stage_list.h"
+#include "align/work.h"
 
 /* stages.cu */
 void launch_stage(Stage stage, const Work *work, uint32_t count, cudaStream_t stream);

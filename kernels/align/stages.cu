@@ -1,5 +1,5 @@
 /* A kernel for each stage of include/core, with a thread or a team for each item. */
-#include "core/stages.h"
+#include "align/stages.h"
 #include "launch.cuh"
 
 /* Small, because a block keeps its place on the card until its slowest read is done. */

@@ -1,10 +1,10 @@
 /* Streams an index from its file to a card. Pinning memory is slow, so each thread reuses one small buffer. */
-#include "../check.cuh"
-#include "card.h"
-#include "device.h"
+#include "device/card.h"
+#include "device/check.cuh"
+#include "device/device.h"
 #include "index/file.h"
-#include "pages.h"
-#include "parallel.h"
+#include "support/pages.h"
+#include "support/parallel.h"
 
 /* Enough readers to fill the PCIe link from the page cache. */
 constexpr int MAX_UPLOAD_THREADS = 32;

@@ -1,10 +1,10 @@
 /* deflate/block.h with a CUDA block for each BGZF block. */
-#include "gpu_deflater.h"
+#include "output/gpu_deflater.h"
 
 #include <cstdlib>
 
-#include "../check.cuh"
-#include "deflate/block.h"
+#include "device/check.cuh"
+#include "output/deflate/block.h"
 
 struct HostBlocks {
     uint64_t plain[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS], deflated[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS];

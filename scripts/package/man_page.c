@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "cli/table.h"
-#include "version.h"
+#include "support/version.h"
 
 /* So that roff takes nothing for a request, and prints dashes and quotes that a shell accepts. */
 static void print_text(const char *text) {

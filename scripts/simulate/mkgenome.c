@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "buffer.h"
 #include "common.h"
-#include "parallel.h"
 #include "random.h"
+#include "support/buffer.h"
+#include "support/parallel.h"
 
 static const char USAGE[] = "usage: mkgenome MEGABASES(5-50000) [SEED] > ref.fa\n";
 

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "buffer.h"
 #include "common.h"
-#include "parallel.h"
 #include "random.h"
+#include "support/buffer.h"
+#include "support/parallel.h"
 
 static const char USAGE[] = "usage: mkreads REF.fa PAIRS LENGTH(25-1000) OUT1 OUT2 [ERROR_SCALE [SEED [bisulfite]]]\n";
 

@@ -9,8 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "buffer.h"
 #include "common.h"
+#include "support/buffer.h"
 
 static const char USAGE[] = "usage: score PAIRS [--curve] < out.sam\n";
 

@@ -3,8 +3,8 @@
 #include <getopt.h>
 #include <string.h>
 
-#include "core/portable.h"
 #include "lookup.h"
+#include "support/portable.h"
 
 enum { FIRST_LONG_CODE = 256 }; /* getopt_long returns this plus the OptionId, past every letter */
 

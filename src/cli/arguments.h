@@ -2,10 +2,10 @@
 #pragma once
 #include <stddef.h>
 
-#include "core/settings.h"
-#include "devices.h"
-#include "output.h"
-#include "reader.h"
+#include "align/settings.h"
+#include "device/choice.h"
+#include "input/reader.h"
+#include "output/output.h"
 #include "table.h"
 
 enum { MAX_HEADER_ARGUMENTS = 256, LETTERS = 128 };

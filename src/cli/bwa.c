@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine.h"
-#include "log.h"
+#include "align/align.h"
+#include "support/log.h"
 
 enum { INSERT_DEVIATIONS = 4 }; /* -I's bounds lie this far from the mean, unless they are given */
 

@@ -1,7 +1,7 @@
 /* What `mem` does with the options that only bwa mem has. */
 #pragma once
 #include "arguments.h"
-#include "pipeline.h"
+#include "pipeline/pipeline.h"
 
 static inline bool bwa_given(const Arguments *arguments, char letter) {
     return arguments->bwa_values[(int)letter] != NULL;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "version.h"
+#include "support/version.h"
 
 enum { HELP_COLUMN = 32, LINE_WIDTH = 100 };
 

@@ -1,5 +1,5 @@
 #include "commands.h"
-#include "index.h"
+#include "index/index.h"
 
 ExitStatus index_command(const Arguments *arguments, Error *error) {
     IndexBuildOptions options = {

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "align/align.h"
 #include "commands.h"
-#include "engine.h"
-#include "log.h"
-#include "sample_sheet.h"
-#include "version.h"
+#include "input/sample_sheet.h"
+#include "support/log.h"
+#include "support/version.h"
 
 /* Rounded up, so that what is printed is enough. A mebibyte is the M of --gpu-memory. */
 static uint64_t mebibytes(uint64_t bytes) {

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "bwa.h"
-#include "log.h"
-#include "stream.h"
+#include "support/log.h"
+#include "support/stream.h"
 
 _Static_assert((int)MAX_LANES <= (int)MAX_INPUTS, "each row is an input");
 

@@ -1,8 +1,8 @@
 /* What a command reads: its lanes, from its operands or from a sample sheet, and the header lines of -H. */
 #pragma once
 #include "commands.h"
-#include "pipeline.h"
-#include "sample_sheet.h"
+#include "input/sample_sheet.h"
+#include "pipeline/pipeline.h"
 
 /* Owns what a RunOptions borrows. Zeroed, it is empty. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/portable.h"
+#include "support/portable.h"
 
 enum { LONGEST_NAME = 32 }; /* of a command or an option */
 

@@ -1,6 +1,6 @@
 /* Looks words up in the tables of commands and options. For a wrong word, the error suggests what was meant. */
 #pragma once
-#include "error.h"
+#include "support/error.h"
 #include "table.h"
 
 MUST_CHECK bool find_command(const char *word, CommandId *command, Error *error);

@@ -5,14 +5,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "buffer.h"
-#include "cleanup.h"
+#include "align/align.h"
 #include "commands.h"
-#include "engine.h"
 #include "help.h"
-#include "log.h"
 #include "lookup.h"
-#include "version.h"
+#include "support/buffer.h"
+#include "support/cleanup.h"
+#include "support/log.h"
+#include "support/version.h"
 
 static ExitStatus finish_printing(Error *error) {
     if (fflush(stdout) == 0 && !ferror(stdout))

@@ -1,5 +1,5 @@
 #include "commands.h"
-#include "merge.h"
+#include "pipeline/merge.h"
 
 ExitStatus merge_command(const Arguments *arguments, const char *command_line, Error *error) {
     MergeOptions options = {.index_name = arguments->values[OPTION_INDEX],

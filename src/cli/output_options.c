@@ -1,6 +1,6 @@
 /* The options of the output: its format, sorting, duplicate marking and statistics. */
 #include "arguments.h"
-#include "resources.h"
+#include "support/resources.h"
 
 /* The rest is for the index, the batches and the page cache, which a cgroup counts too. */
 enum { SORT_MEMORY_DIVISOR = 4 };

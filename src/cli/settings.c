@@ -2,8 +2,8 @@
  * their limits. */
 #include <limits.h>
 
+#include "align/align.h"
 #include "arguments.h"
-#include "engine.h"
 
 enum { PRESET_SOAP3, PRESET_HIC, NO_PRESET };
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "arguments.h"
-#include "resources.h"
+#include "support/resources.h"
 
 static bool refuse_value(const Arguments *arguments, OptionId id, const char *wanted, Error *error) {
     const Option *option = &OPTIONS[id];

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "fasta.h"
-#include "log.h"
 #include "paths.h"
-#include "stream.h"
+#include "support/log.h"
+#include "support/stream.h"
 
 /* The Broad Institute's GRCh38 comes with the second. */
 const char *const ALT_SUFFIXES[ALT_SUFFIX_COUNT] = {".alt", ".64.alt"};

@@ -1,6 +1,6 @@
 /* The list of ALT contigs, in bwa's format: the first column of each line that doesn't start with '@'. */
 #pragma once
-#include "index.h"
+#include "index/index.h"
 
 /* Sets `is_alt` from `<fasta>.alt` beside the index, when there is one. */
 MUST_CHECK bool mark_alt_contigs(const char *index_path, Contig *contigs, const char *const *names, uint32_t count,

@@ -9,15 +9,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "buckets.h"
-#include "cover_ranks.h"
+#include "bwt/buckets.h"
+#include "bwt/cover_ranks.h"
+#include "bwt/fm_writer.h"
+#include "bwt/text.h"
 #include "fingerprint.h"
-#include "fm_writer.h"
-#include "log.h"
-#include "parallel.h"
 #include "paths.h"
-#include "read_file.h"
-#include "text.h"
+#include "support/log.h"
+#include "support/parallel.h"
+#include "support/read_file.h"
 
 typedef struct {
     BucketRange range;

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/limits.h"
-#include "log.h"
-#include "stream.h"
+#include "support/limits.h"
+#include "support/log.h"
+#include "support/stream.h"
 
 enum {
     READ_BYTES = 1 << 19, /* stays in a core's cache from being read to being parsed */

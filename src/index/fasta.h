@@ -1,8 +1,8 @@
 /* A FASTA file, read whole and checked. */
 #pragma once
-#include "buffer.h"
-#include "index.h"
-#include "pages.h"
+#include "index/index.h"
+#include "support/buffer.h"
+#include "support/pages.h"
 
 enum { MAX_CONTIG_NAME = 1000 }; /* far past any real name, and stops a file that is not FASTA early */
 

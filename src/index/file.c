@@ -8,11 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/limits.h"
-#include "descriptor.h"
 #include "genome.h"
-#include "parallel.h"
 #include "paths.h"
+#include "support/descriptor.h"
+#include "support/limits.h"
+#include "support/parallel.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the file holds the arrays as they are in memory");
 _Static_assert(sizeof(IndexHeader) == 72 && sizeof(Contig) == 16 && sizeof(LetterRun) == 16 && sizeof(BaseWord) == 24 &&

@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "buffer.h"
-#include "descriptor.h"
-#include "parallel.h"
 #include "paths.h"
+#include "support/buffer.h"
+#include "support/descriptor.h"
+#include "support/parallel.h"
 
 enum { ALWAYS_READ_BYTES = 1 << 27 }; /* a smaller FASTA takes too little time for its date to be worth trusting */
 

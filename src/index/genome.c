@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "log.h"
-#include "parallel.h"
+#include "support/log.h"
+#include "support/parallel.h"
 
 enum { PIECE_WORDS = 1 << 16 }; /* a thread's share at a time; letter runs end at its edges, so it is in the format */
 

@@ -1,5 +1,5 @@
 /* An index in host memory. */
-#include "index.h"
+#include "index/index.h"
 
 #include <stdlib.h>
 #include <string.h>

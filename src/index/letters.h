@@ -1,6 +1,6 @@
 /* From bit planes to letters, eight bases at a time. */
 #pragma once
-#include "core/portable.h"
+#include "support/portable.h"
 
 /* Moves bit i of the low byte to the lowest bit of byte i. */
 static inline uint64_t spread_byte(uint64_t bits) {

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "buffer.h"
 #include "index/file.h"
+#include "support/buffer.h"
 
 const char *index_suffix(bool bisulfite) {
     return bisulfite ? BISULFITE_INDEX_SUFFIX : INDEX_SUFFIX;

@@ -2,7 +2,7 @@
 #pragma once
 #include <stddef.h>
 
-#include "index.h"
+#include "index/index.h"
 
 const char *index_suffix(bool bisulfite);
 

@@ -11,9 +11,9 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "cleanup.h"
-#include "descriptor.h"
 #include "paths.h"
+#include "support/cleanup.h"
+#include "support/descriptor.h"
 
 static bool report_errno(const IndexWriter *writer, Error *error) {
     return FAIL(error, "cannot write the index %s: %s; choose another place with -o", writer->file.path,

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "reads.h"
+#include "batch/reads.h"
 #include "record.h"
 
 /* Every 64-bit CPU has vectors of this width, and memory sets the pace before a wider one would. */

@@ -5,7 +5,7 @@
 #pragma once
 #include <stddef.h>
 
-#include "error.h"
+#include "support/error.h"
 
 enum { FIELD_SLACK = 16 };
 

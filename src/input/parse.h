@@ -1,6 +1,6 @@
 /* Makes a batch of reads out of cut records. */
 #pragma once
-#include "reader.h"
+#include "input/reader.h"
 #include "record_file.h"
 
 /* Records that were cut from one file. Zeroed, there are none. */

@@ -1,4 +1,4 @@
-#include "reader.h"
+#include "input/reader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "reads.h"
-#include "stream.h"
+#include "batch/reads.h"
+#include "support/stream.h"
 
 _Static_assert(MAX_INPUT_READ_LENGTH < 1 << READ_LENGTH_BITS && MAX_INPUT_READ_LENGTH < MAX_RECORD_BYTES / 2,
                "the longest read fits a Read, and a record");

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "log.h"
-#include "reads.h"
+#include "batch/reads.h"
 #include "stream/gzip_member.h"
+#include "support/log.h"
 
 enum {
     GUESSES = 16,             /* lines tried as a block's first header; few qualities start like one */

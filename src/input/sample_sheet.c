@@ -1,4 +1,4 @@
-#include "sample_sheet.h"
+#include "input/sample_sheet.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "log.h"
 #include "sheet_lanes.h"
-#include "stream.h"
+#include "support/log.h"
+#include "support/stream.h"
 
 enum { MAX_SHEET_BYTES = 64 << 20, LISTED_SAMPLES = 5 };
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "log.h"
+#include "support/log.h"
 
 enum { MAX_SPELLINGS = 4, LISTED_BYTES = 200 };
 

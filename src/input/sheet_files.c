@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sample_sheet.h"
+#include "input/sample_sheet.h"
 
 typedef struct {
     dev_t device;

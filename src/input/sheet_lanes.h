@@ -1,6 +1,6 @@
 /* Turns a sample sheet's rows into lanes, and holds each against the earlier ones of its sample. */
 #pragma once
-#include "sample_sheet.h"
+#include "input/sample_sheet.h"
 #include "sheet_columns.h"
 
 /* Zeroed apart from the folder, it is ready. */

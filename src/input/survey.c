@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fields.h"
-#include "log.h"
+#include "support/log.h"
 
 enum {
     SURVEYED_READS = 2000,

@@ -1,6 +1,6 @@
 /* Looks at an input's first reads for signs that it isn't what the command takes it for. */
 #pragma once
-#include "reads.h"
+#include "batch/reads.h"
 
 /* Zeroed, it has seen nothing. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* Splits a table in text into rows of cells, as spreadsheets save it and as people type it. */
 #pragma once
-#include "buffer.h"
+#include "support/buffer.h"
 
 /* Zeroed, it is empty. It is reused from row to row. */
 typedef struct {

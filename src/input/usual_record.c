@@ -2,9 +2,9 @@
  * first byte that a field can't hold then finds its end and checks it in one pass. */
 #include <string.h>
 
-#include "avx2.h"
-#include "core/limits.h"
 #include "record.h"
+#include "support/avx2.h"
+#include "support/limits.h"
 
 #ifdef __x86_64__
 enum {

@@ -1,5 +1,5 @@
 /* Stands in for kernels/align in a build without CUDA, where no card opens and so none of this is reached. */
-#include "device.h"
+#include "device/device.h"
 
 Device *gpu_device_new(int card, bool profile, Error *error) {
     (void)profile;

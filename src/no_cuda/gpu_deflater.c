@@ -1,7 +1,7 @@
 /* Stands in for kernels/output in a build without CUDA, where no card opens and so none of this is reached. */
-#include "gpu_deflater.h"
+#include "output/gpu_deflater.h"
 
-#include "card.h"
+#include "device/card.h"
 
 GpuDeflater *gpu_deflater_new(int card, Error *error) {
     error_set(error, "GPU %d can't compress: this build has no GPU code", card);

@@ -1,7 +1,7 @@
 /* Stands in for kernels/index in a build without CUDA, where card_open always fails. */
-#include "index.h"
-#include "card.h"
-#include "index/sorter.h"
+#include "index/index.h"
+#include "device/card.h"
+#include "index/bwt/sorter.h"
 
 Sorter *gpu_sorter_new(int card, size_t memory_cap, Error *error) {
     (void)memory_cap;

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "bam_record.h"
-#include "bgzf_format.h"
+#include "batch/bam_record.h"
+#include "support/bgzf_format.h"
 
 enum { CSI_DEPTH = MAX_INDEX_LEVELS - 1 };
 

@@ -1,7 +1,7 @@
 /* BAI and CSI, built in pieces: each part of a sorted file is indexed by the thread that deflates it. */
 #pragma once
-#include "buffer.h"
-#include "core/reference.h"
+#include "index/reference.h"
+#include "support/buffer.h"
 
 enum { MAX_INDEX_LEVELS = 7 };
 

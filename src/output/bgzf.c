@@ -5,7 +5,7 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 
-#include "output.h"
+#include "output/output.h"
 #include "put.h"
 
 enum {

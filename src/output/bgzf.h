@@ -1,8 +1,8 @@
 /* BGZF blocks made in memory, so that every worker can deflate its own batch. */
 #pragma once
-#include "bgzf_format.h"
-#include "buffer.h"
-#include "gpu_deflater.h"
+#include "output/gpu_deflater.h"
+#include "support/bgzf_format.h"
+#include "support/buffer.h"
 
 enum { BGZF_INPUT_SIZE = 0xff00 }; /* what a block takes: even when stored, it then fits the format's 64 KiB */
 

@@ -2,7 +2,7 @@
 #pragma once
 #include <htslib/sam.h>
 
-#include "buffer.h"
+#include "support/buffer.h"
 
 /* Zeroed, it is ready. */
 typedef struct {

@@ -7,10 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "bam_record.h"
+#include "batch/bam_record.h"
 #include "cram_reference.h"
-#include "descriptor.h"
 #include "layout.h"
+#include "support/descriptor.h"
 #include "unpack.h"
 
 /* htslib writes to a file in memory, which is emptied into the destination after each batch. So it never meets a full

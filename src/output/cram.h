@@ -1,7 +1,7 @@
 /* CRAM 3.0, written by htslib from BAM records. Its reference comes from the index, so nothing is ever downloaded. */
 #pragma once
 #include "destination.h"
-#include "output.h"
+#include "output/output.h"
 
 typedef struct Cram Cram;
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cleanup.h"
+#include "support/cleanup.h"
 
 enum { LETTERS_AT_ONCE = 1 << 16 };
 

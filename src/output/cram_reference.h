@@ -3,7 +3,7 @@
 #pragma once
 #include <limits.h>
 
-#include "index.h"
+#include "index/index.h"
 
 /* Zeroed, there is none. It must not move while it exists. */
 typedef struct {

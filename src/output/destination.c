@@ -8,8 +8,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "cleanup.h"
-#include "descriptor.h"
+#include "support/cleanup.h"
+#include "support/descriptor.h"
 
 enum { KEPT_NAME = 200 }; /* of the file's name in the temporary one, which must stay within NAME_MAX */
 

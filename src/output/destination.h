@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <sys/stat.h>
 
-#include "error.h"
+#include "support/error.h"
 #include "syncer.h"
 
 enum { MAX_LINKS = 40 }; /* Linux's own limit on a chain */

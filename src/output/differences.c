@@ -1,6 +1,6 @@
 #include "differences.h"
 
-#include "mismatches.h"
+#include "batch/mismatches.h"
 #include "put.h"
 
 size_t differences_bound(const uint32_t *cigar, int cigar_length) {

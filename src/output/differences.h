@@ -1,7 +1,7 @@
 /* NM and MD, as samtools calmd gives them: letters match when they are the same and not N. */
 #pragma once
-#include "core/placement.h"
-#include "index.h"
+#include "batch/placement.h"
+#include "index/index.h"
 
 /* The most characters that an alignment's MD can have. */
 size_t differences_bound(const uint32_t *cigar, int cigar_length);

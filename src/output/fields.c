@@ -2,7 +2,7 @@
 
 #include <htslib/sam.h>
 
-#include "reads.h"
+#include "batch/reads.h"
 #include "sequence.h"
 
 static char *put_contig(char *out, int32_t contig, const Index *index) {

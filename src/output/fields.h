@@ -1,7 +1,7 @@
 /* A record's eleven fixed fields, and how SAM and BAM spell them and the tags that follow. */
 #pragma once
-#include "bam_record.h"
-#include "index.h"
+#include "batch/bam_record.h"
+#include "index/index.h"
 #include "put.h"
 
 /* Borrows its arrays. */

@@ -7,11 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cleanup.h"
-#include "descriptor.h"
 #include "layout.h"
 #include "old_indexes.h"
-#include "read_file.h"
+#include "support/cleanup.h"
+#include "support/descriptor.h"
+#include "support/read_file.h"
 
 #define INDEX_MARK "##idx##" /* htslib cuts any path there, and takes the rest for an index's */
 

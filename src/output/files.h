@@ -1,7 +1,7 @@
 /* All the files of a run. They are opened before anything is loaded, and get their names only when all are whole. */
 #pragma once
 #include "destination.h"
-#include "output.h"
+#include "output/output.h"
 
 /* After those that are written batch by batch. A BAM's index is opened in both kinds, as only the reference tells which
  * it will be. */

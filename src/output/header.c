@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "version.h"
+#include "support/version.h"
 
 static bool append_text(Buffer *out, const char *text, Error *error) {
     return buffer_append(out, text, strlen(text), error);

@@ -2,7 +2,7 @@
 #pragma once
 #include <string.h>
 
-#include "output.h"
+#include "output/output.h"
 
 /* Appends SAM's text; for BAM, with the binary framing and list of contigs around it. */
 MUST_CHECK bool append_header(const OutputOptions *options, const Index *index, const char *given, Buffer *out,

@@ -2,7 +2,7 @@
 #pragma once
 #include <limits.h>
 
-#include "output.h"
+#include "output/output.h"
 
 bool file_is_wanted(const OutputOptions *options, int file);
 bool file_is_bgzf(const OutputOptions *options, int file);

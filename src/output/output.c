@@ -1,5 +1,5 @@
 /* Starts, writes and ends a run's files. */
-#include "output.h"
+#include "output/output.h"
 
 #include <libgen.h>
 #include <stdlib.h>
@@ -10,9 +10,9 @@
 #include "files.h"
 #include "header.h"
 #include "layout.h"
-#include "log.h"
-#include "read_file.h"
 #include "sorted.h"
+#include "support/log.h"
+#include "support/read_file.h"
 
 struct Output {
     const OutputOptions *options;

@@ -1,8 +1,8 @@
 #include "records.h"
 
+#include "batch/look_ahead.h"
 #include "differences.h"
 #include "fields.h"
-#include "look_ahead.h"
 #include "sequence.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Builds a read's records from its placements and its mate's, straight into a buffer, as SAM or as BAM. */
 #pragma once
 #include "copied_tags.h"
-#include "output.h"
+#include "output/output.h"
 
 /* One thread's. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "sequence.h"
 
-#include "avx2.h"
 #include "put.h"
+#include "support/avx2.h"
 
 enum { LETTER_BITS = 31 };
 

@@ -4,12 +4,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "bam_record.h"
+#include "batch/bam_record.h"
 #include "bgzf.h"
 #include "layout.h"
-#include "log.h"
-#include "parallel.h"
-#include "prefetch.h"
+#include "support/log.h"
+#include "support/parallel.h"
+#include "support/prefetch.h"
 #include "unpack.h"
 
 enum {

@@ -2,7 +2,7 @@
  * file ready writes it. */
 #pragma once
 #include "bam_index.h"
-#include "output.h"
+#include "output/output.h"
 
 /* Called for one part at a time, in order. For CRAM the bytes are BAM records. `piece` indexes them in a BAM. */
 typedef bool PartWriter(void *context, const Buffer *bytes, BamIndex *piece, Error *error);

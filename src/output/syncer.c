@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-#include "descriptor.h"
+#include "support/descriptor.h"
 
 enum { SYNC_BYTES = 64 << 20 }; /* a small part of a second's writing, and far more than a journal's commit costs */
 

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stddef.h>
 
-#include "error.h"
+#include "support/error.h"
 
 /* Zeroed, it is idle. It must not move from syncer_add until syncer_stop. */
 typedef struct {

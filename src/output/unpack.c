@@ -1,6 +1,6 @@
 #include "unpack.h"
 
-#include "bam_record.h"
+#include "batch/bam_record.h"
 #include "put.h"
 
 /* In memory, htslib pads the name so that the CIGAR is aligned. */

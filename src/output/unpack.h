@@ -2,7 +2,7 @@
 #pragma once
 #include <htslib/sam.h>
 
-#include "buffer.h"
+#include "support/buffer.h"
 
 /* `unpacked` borrows `data`, whose contents are replaced. */
 MUST_CHECK bool unpack_record(const char *record, Buffer *data, bam1_t *unpacked, Error *error);

@@ -1,6 +1,6 @@
 /* Everything that comes after the last batch. */
-#include "log.h"
-#include "report.h"
+#include "pipeline/progress.h"
+#include "support/log.h"
 
 static bool write_reports(const Report *report, Output *output, RunFacts facts, Error *error) {
     const double *seconds = report->seconds, now = clock_seconds();

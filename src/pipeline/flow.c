@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "log.h"
+#include "support/log.h"
 
 bool flow_init(Flow *flow, int slot_count, Error *error) {
     *flow = (Flow){.slots = allocate_zeroed((size_t)slot_count, sizeof(Slot), error)};

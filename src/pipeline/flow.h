@@ -6,11 +6,11 @@
 #pragma once
 #include <pthread.h>
 
-#include "engine.h"
-#include "output.h"
+#include "align/align.h"
+#include "input/reader.h"
+#include "output/output.h"
 #include "parts.h"
-#include "reader.h"
-#include "report.h"
+#include "pipeline/progress.h"
 
 typedef enum {
     SLOT_CUT,     /* its chunk holds the reads */

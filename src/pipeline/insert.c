@@ -1,8 +1,8 @@
 /* Chooses each input's insert model: the user's, or one inferred from a trial alignment of its first pairs. */
 #include <stdio.h>
 
-#include "log.h"
 #include "run.h"
+#include "support/log.h"
 
 /* The results of the head's pairs, joined as if they were one batch's. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* A job holds pairs or single reads, so a batch with both goes through the engine twice: its pairs, then the rest. */
 #pragma once
-#include "kept_results.h"
-#include "reads.h"
+#include "batch/kept_results.h"
+#include "batch/reads.h"
 
 /* Zeroed, it can be freed. It is reused from batch to batch. */
 typedef struct {

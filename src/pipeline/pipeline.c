@@ -1,13 +1,13 @@
 /* Starts a run's threads, and writes their batches in input order. */
-#include "pipeline.h"
+#include "pipeline/pipeline.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "avx2.h"
-#include "log.h"
-#include "report.h"
+#include "pipeline/progress.h"
 #include "run.h"
+#include "support/avx2.h"
+#include "support/log.h"
 
 typedef struct {
     Thread *threads;

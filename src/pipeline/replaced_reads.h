@@ -1,8 +1,8 @@
 /* Keeps --unaligned from replacing raw reads, while it may replace what an earlier run wrote. Both are FASTQ, so the
  * old file's opening reads are looked for among the run's. */
 #pragma once
-#include "output.h"
-#include "reader.h"
+#include "input/reader.h"
+#include "output/output.h"
 
 typedef struct ReplacedReads ReplacedReads;
 

@@ -1,7 +1,7 @@
 /* What the threads of one run share. Apart from the flow and the cutter's notes, nothing changes while others can see
  * it. */
 #pragma once
-#include "engines.h"
+#include "aligners.h"
 #include "flow.h"
 #include "replaced_reads.h"
 

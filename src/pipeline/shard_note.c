@@ -1,11 +1,11 @@
-#include "shard_note.h"
+#include "pipeline/shard_note.h"
 
 #include <libdeflate.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "version.h"
+#include "support/version.h"
 
 /* After it come words such as lanes=2, whose numbers are hexadecimal. */
 #define OPENING "@CO\taligner shard "

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "log.h"
-#include "parallel.h"
+#include "pipeline/shard_note.h"
 #include "run.h"
-#include "shard_note.h"
+#include "support/log.h"
+#include "support/parallel.h"
 
 enum {
     /* Long enough to fill the CPU's vectors and hide the queues' cost, and short enough to stay in the cache. */

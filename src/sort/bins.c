@@ -3,8 +3,8 @@
 #include <isa-l/crc.h>
 #include <stdlib.h>
 
-#include "parallel.h"
-#include "prefetch.h"
+#include "support/parallel.h"
+#include "support/prefetch.h"
 
 enum {
     MIN_BLOCK_SIZE = 4096, /* a smaller block costs a baseline and a system call all the same */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "avx2.h"
+#include "support/avx2.h"
 
 enum { NOT_A_BASE = -128 };
 

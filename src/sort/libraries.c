@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "bam_record.h"
-#include "buffer.h"
-#include "duplicates.h"
+#include "batch/bam_record.h"
+#include "batch/duplicates.h"
+#include "support/buffer.h"
 
 /* Cuts the line into its fields. */
 static Group parse_line(char *line) {

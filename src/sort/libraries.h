@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "error.h"
+#include "support/error.h"
 
 enum { GROUP_BITS = 14, MAX_READ_GROUPS = (1 << GROUP_BITS) - 1 }; /* a signature has no more room */
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "order.h"
-#include "parallel.h"
 #include "sets.h"
 #include "signature.h"
+#include "support/parallel.h"
 
 /* Mates' ends go with the unpaired reads, which are few in a paired run, so their tables stay small. */
 enum { PAIRS, UNPAIRED, BIN_KINDS };

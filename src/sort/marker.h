@@ -1,10 +1,10 @@
 /* Duplicate marking, apart from the sort's records: signatures are distributed to bins of their own by a hash of
  * their ends, and the result is a bit for each read. So mates needn't meet again, wherever they lie. */
 #pragma once
+#include "batch/duplicates.h"
 #include "bins.h"
-#include "core/reference.h"
-#include "duplicates.h"
-#include "sort.h"
+#include "index/reference.h"
+#include "sort/sort.h"
 
 typedef struct Marker Marker;
 

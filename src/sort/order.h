@@ -3,10 +3,10 @@
  * Records go by contig, position and strand, as in samtools, and then by a hash of the name, so the order doesn't
  * depend on where in the input a read stood. An item of a bin is a record's serial number and the record. */
 #pragma once
-#include "bam_record.h"
+#include "batch/bam_record.h"
 #include "bins.h"
-#include "core/portable.h"
-#include "sort.h"
+#include "sort/sort.h"
+#include "support/portable.h"
 
 enum { SERIAL_READ_SHIFT = 16 }; /* a serial number is the read's, and below it the record's among the read's */
 

@@ -1,8 +1,8 @@
 #include "pack.h"
 
-#include "bam_record.h"
+#include "batch/bam_record.h"
 #include "changes.h"
-#include "core/portable.h"
+#include "support/portable.h"
 
 /* The sizes of a record's four parts. */
 typedef struct {

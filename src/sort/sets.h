@@ -3,8 +3,8 @@
 #pragma once
 #include <stdatomic.h>
 
+#include "batch/duplicates.h"
 #include "bins.h"
-#include "duplicates.h"
 
 /* Besides the item's own: its set's counts and slots, and its Spot, twice for qsort. */
 enum { SET_BYTES_PER_ITEM = 80 };

@@ -1,10 +1,10 @@
 #include "signature.h"
 
-#include "avx2.h"
-#include "core/cigar.h"
-#include "core/limits.h"
+#include "batch/cigar.h"
 #include "order.h"
 #include "sets.h"
+#include "support/avx2.h"
+#include "support/limits.h"
 
 enum {
     MIN_GOOD_QUALITY = 15,

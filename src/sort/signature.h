@@ -1,7 +1,7 @@
 /* What duplicate marking keeps of a pair, or of a read with no mapped mate. Those with the same ends are a set. */
 #pragma once
 #include "bins.h"
-#include "core/reference.h"
+#include "index/reference.h"
 #include "libraries.h"
 #include "location.h"
 

@@ -1,10 +1,10 @@
-#include "sort.h"
+#include "sort/sort.h"
 
 #include <stdlib.h>
 
 #include "marker.h"
 #include "order.h"
-#include "parallel.h"
+#include "support/parallel.h"
 
 enum {
     MIN_THREAD_MEMORY = 256 << 10,

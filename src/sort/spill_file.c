@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "descriptor.h"
-#include "sort.h"
+#include "sort/sort.h"
+#include "support/descriptor.h"
 
 enum { MAX_SLAB_SIZE = 64 << 20 }; /* a run then maps little more than it fills, and a slab's unused end is small */
 

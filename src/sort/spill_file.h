@@ -2,8 +2,8 @@
 #pragma once
 #include <stdint.h>
 
-#include "buffer.h"
-#include "pages.h"
+#include "support/buffer.h"
+#include "support/pages.h"
 
 /* One thread appends to a spill file, and meanwhile any may read what was in it when that thread started. */
 typedef struct {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "bins.h"
-#include "parallel.h"
+#include "support/parallel.h"
 
 enum {
     SAMPLES_PER_BIN = 32, /* new bins then rarely get twice their share */

@@ -3,7 +3,7 @@
 
 #include "figures.h"
 #include "json.h"
-#include "version.h"
+#include "support/version.h"
 
 static void print_inputs(Json *json, const RunFacts *facts) {
     json_open(json, "inputs", '[');

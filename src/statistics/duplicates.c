@@ -1,10 +1,10 @@
 /* The counts of duplicates, and Picard's file of them. */
-#include "duplicates.h"
+#include "batch/duplicates.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-#include "version.h"
+#include "support/version.h"
 
 enum { BISECTIONS = 64, MAX_COVERAGE_MULTIPLE = 100 };
 

@@ -1,6 +1,6 @@
 /* What is worked out from the counters. A figure with nothing to rest on is NaN. */
 #pragma once
-#include "statistics.h"
+#include "statistics/statistics.h"
 
 typedef struct {
     size_t count; /* up to the last cycle with an aligned base */

@@ -1,10 +1,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "buffer.h"
-#include "look_ahead.h"
-#include "mismatches.h"
-#include "statistics.h"
+#include "batch/look_ahead.h"
+#include "batch/mismatches.h"
+#include "statistics/statistics.h"
+#include "support/buffer.h"
 
 enum {
     CONFIDENT_MAPQ = 5, /* samtools flagstat's */

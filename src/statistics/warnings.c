@@ -2,8 +2,8 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "log.h"
-#include "statistics.h"
+#include "statistics/statistics.h"
+#include "support/log.h"
 
 enum {
     MIN_READS = 100,      /* fewer say little of a library */

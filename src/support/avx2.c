@@ -1,4 +1,4 @@
-#include "avx2.h"
+#include "support/avx2.h"
 
 bool use_avx2;
 

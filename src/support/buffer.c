@@ -1,11 +1,11 @@
-#include "buffer.h"
+#include "support/buffer.h"
 
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "pages.h"
+#include "support/pages.h"
 
 /* A run touches gigabytes of batches for the first time, so large buffers ask for huge pages. */
 enum { LARGE_BUFFER = 4 << 20 };

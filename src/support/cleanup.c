@@ -1,4 +1,4 @@
-#include "cleanup.h"
+#include "support/cleanup.h"
 
 #include <sched.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "file_stamp.h"
+#include "support/file_stamp.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,10 +1,10 @@
-#include "parallel.h"
+#include "support/parallel.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "buffer.h"
+#include "support/buffer.h"
 
 typedef struct {
     ParallelBody *body;

@@ -1,4 +1,4 @@
-#include "read_file.h"
+#include "support/read_file.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "stream.h"
+#include "support/stream.h"
 
 enum { OPENING_BYTES = 4096 };
 

@@ -1,4 +1,4 @@
-#include "resources.h"
+#include "support/resources.h"
 
 #include <limits.h>
 #include <sched.h>

@@ -46,7 +46,7 @@ def test_a_change_of_flags_rebuilds_what_it_must(make):
 def test_cuda_can_be_left_out_and_brought_back(make):
     make()
     without = make(cuda=False)
-    assert "no_cuda/card.o" in without and "cudart" not in without and "CPU back end alone" in without
+    assert "device/without_cuda.o" in without and "cudart" not in without and "CPU back end alone" in without
     again = make()
     assert "kernels/card.o" in again and "no_cuda" not in again
 

@@ -1,7 +1,7 @@
 /* Any bytes as a reference. What is accepted must be fit for an index and for SAM's header. */
 #include <assert.h>
 
-#include "../unit/input_fixture.h"
+#include "../unit/input/input_fixture.h"
 #include "index/fasta.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -5,7 +5,7 @@
 #include <assert.h>
 #include <libdeflate.h>
 
-#include "../unit/input_fixture.h"
+#include "../unit/input/input_fixture.h"
 #include "index/file.h"
 
 static void load(const char *path) {

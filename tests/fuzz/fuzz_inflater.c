@@ -5,7 +5,7 @@
 #include <assert.h>
 #include <zlib.h>
 
-#include "../unit/input_fixture.h"
+#include "../unit/input/input_fixture.h"
 #include "input/stream/inflater.h"
 
 enum { MAX_TEXT_BYTES = 1 << 17 };

@@ -5,8 +5,8 @@
 #include <assert.h>
 #include <zlib.h>
 
-#include "../unit/reader_dump.h"
-#include "avx2.h"
+#include "../unit/input/reader_dump.h"
+#include "support/avx2.h"
 
 enum { MAX_TEXT_BYTES = 60000, PAST_ANY_MARK = 300, PAST_USUAL_REACH = 5000 };
 

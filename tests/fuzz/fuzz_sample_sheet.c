@@ -1,10 +1,10 @@
 /* Any bytes as a sample sheet. A lane that is accepted has a file, and gives one header line. */
 #include <assert.h>
 
-#include "../unit/input_fixture.h"
-#include "log.h"
-#include "output.h"
-#include "sample_sheet.h"
+#include "../unit/input/input_fixture.h"
+#include "input/sample_sheet.h"
+#include "output/output.h"
+#include "support/log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     MemoryFile file = memory_file(data, size);

@@ -13,12 +13,12 @@ THREADED = ("test_pipeline",)  # also run under ThreadSanitizer
 
 
 def cases():
-    for source in sorted(SOURCES.glob("test_*.c")):
+    for source in sorted(SOURCES.glob("*/test_*.c")):
         names = re.findall(r"cmocka_unit_test\w*\(\s*(\w+)", source.read_text())
         assert names, f"{source} registers no test"
         # A group keeps a program's cases on one worker, so that the program runs once.
         marks = [pytest.mark.xdist_group(source.stem), *([pytest.mark.threads] if source.stem in THREADED else [])]
-        yield from (pytest.param(source.stem, name, marks=marks) for name in dict.fromkeys(names))
+        yield from (pytest.param(f"{source.parent.name}/{source.stem}", name, marks=marks) for name in dict.fromkeys(names))
 
 
 @functools.lru_cache(maxsize=None)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "pages.h"
+#include "support/pages.h"
 
 enum { READ_AHEAD_BYTES = 24 << 20 }; /* two large batches, so that cutting one seldom waits */
 

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#include "buffer.h"
+#include "support/buffer.h"
 
 enum {
     BLOCK_BYTES = 1 << 19,    /* a block is still in the L2 cache when it is inspected */

@@ -1,6 +1,6 @@
 #include "inflater.h"
 
-#include "avx2.h"
+#include "support/avx2.h"
 
 _Static_assert((int)MAX_CODES_HEADER_BYTES + 16 <= (int)INFLATER_INPUT_SLACK, "a header is read in one go");
 

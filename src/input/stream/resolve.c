@@ -1,8 +1,8 @@
 /* Turns the inflater's symbols into text. */
-#include "avx2.h"
-#include "core/portable.h"
 #include "inflater.h"
-#include "prefetch.h"
+#include "support/avx2.h"
+#include "support/portable.h"
+#include "support/prefetch.h"
 
 /* In symbols. */
 enum {

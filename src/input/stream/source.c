@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "buffer.h"
-#include "descriptor.h"
+#include "support/buffer.h"
+#include "support/descriptor.h"
 
 static bool open_descriptors(Source *source, const char *path, Error *error) {
     bool is_stdin = strcmp(path, "-") == 0;

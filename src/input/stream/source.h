@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "file_stamp.h"
+#include "support/file_stamp.h"
 
 enum { SOURCE_BUFFER_BYTES = 1 << 18 }; /* several BGZF blocks, and within the L2 cache */
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "block_queue.h"
 #include "source.h"
-#include "stream.h"
+#include "support/stream.h"
 
 /* As stream_open. With `inspect`, which may be NULL, the file is one of reads, and BAM and CRAM become FASTQ. */
 MUST_CHECK Stream *stream_open_inspected(const char *path, int threads, BlockInspector *inspect, Error *error);

@@ -1,7 +1,7 @@
 /* Reads a small file that people edit. */
 #include <string.h>
 
-#include "stream.h"
+#include "support/stream.h"
 
 enum { STEP_BYTES = 1 << 16 };
 

@@ -9,13 +9,13 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "bam_record.h"
-#include "core/portable.h"
+#include "batch/bam_record.h"
+#include "batch/reads.h"
 #include "decoder.h"
 #include "gzip_member.h"
-#include "parallel.h"
-#include "reads.h"
 #include "relay.h"
+#include "support/parallel.h"
+#include "support/portable.h"
 
 #define REALIGN "to align it again, pipe `samtools collate -Ou FILE | samtools fastq -` into `aligner mem -p`"
 

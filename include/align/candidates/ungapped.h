@@ -1,0 +1,88 @@
+/* The best ungapped alignment on one diagonal, 64 bases at a time. Most reads need nothing more. */
+#pragma once
+#include "align/reads/strand.h"
+
+enum { AMBIGUOUS_SCORE = -1 }; /* for an N on either side, as in bwa mem */
+
+typedef struct {
+    int score; /* NO_SCORE when the limits on clips allow none */
+    int begin, end, edits;
+} Segment;
+
+/* What starting or ending an alignment adds to its score, with `clipped` bases left over at that side. */
+HOST_DEVICE int clip_score(const Clips *clips, int side, int clipped, int forbidden) {
+    return clipped == 0 ? 0 : clipped <= clips->limit[side] ? -clips->penalty[side] : forbidden;
+}
+
+/* A best segment starts after a mismatch and ends before one, so only those count. Among equal scores an end reaches
+ * the read's or the contig's if it can. Otherwise it stops short: mismatches past a breakpoint look like SNPs. */
+HOST_DEVICE Segment best_segment(const Work *work, const Strand *strand, int64_t diagonal, uint32_t contig) {
+    const int match = work->settings.match, forbidden = -(1 << 24);
+    const Contig *bounds = &work->reference.contigs[contig];
+    int first = (int)max_int64(0, bounds->start - diagonal);
+    int last = (int)min_int64(strand->length, bounds->start + bounds->length - diagonal);
+    /* The bases before p score p * match - lost. `open` is the best start so far, less the score before it. */
+    int lost = 0, edits = 0, open = clip_score(&strand->clips, 0, first, forbidden) - first * match;
+    int open_begin = first, open_edits = 0;
+    Segment best = {NO_SCORE, 0, 0, 0};
+    for (int offset = first & ~63; offset < last; offset += 64) {
+        BaseWord read = strand->words[offset >> 6], reference = bases_from(work->reference.words, diagonal + offset);
+        uint64_t ambiguous = read.ambiguous | reference.ambiguous;
+        uint64_t differs =
+            unfitting_bases(strand->conversion, read, reference) & low_bits(last - offset) & ~low_bits(first - offset);
+        for (; differs; differs &= differs - 1) {
+            int bit = lowest_bit(differs), at = offset + bit;
+            int closed = open + at * match - lost + clip_score(&strand->clips, 1, strand->length - at, forbidden);
+            if (closed > best.score && at > open_begin) {
+                Segment segment = {closed, open_begin, at, edits - open_edits};
+                best = segment;
+            }
+            lost += match + (ambiguous >> bit & 1 ? -AMBIGUOUS_SCORE : work->settings.mismatch);
+            edits++;
+            int reopened = lost - (at + 1) * match + clip_score(&strand->clips, 0, at + 1, forbidden);
+            if (reopened >= open + (open_begin == first) && at + 1 < last)
+                open = reopened, open_begin = at + 1, open_edits = edits;
+        }
+    }
+    int closed = open + last * match - lost + clip_score(&strand->clips, 1, strand->length - last, forbidden);
+    if (closed >= best.score && last > open_begin) {
+        Segment segment = {closed, open_begin, last, edits - open_edits};
+        best = segment;
+    }
+    if (work->settings.max_mismatches >= 0 && best.edits > work->settings.max_mismatches)
+        best.score = NO_SCORE;
+    return best;
+}
+
+/* The strand with clips that cost no more than opening a gap, and have no limit. The best segment under those is the
+ * core that a gapped alignment would keep of the diagonal. */
+HOST_DEVICE Strand with_cheap_clips(const Settings *settings, Strand strand) {
+    int gap_open = min_int(settings->gap_open[GAP_DELETION], settings->gap_open[GAP_INSERTION]);
+    for (int side = 0; side < 2; side++) {
+        strand.clips.limit[side] = max_int(strand.clips.limit[side], strand.length);
+        strand.clips.penalty[side] = min_int(strand.clips.penalty[side], gap_open);
+    }
+    return strand;
+}
+
+HOST_DEVICE bool same_clips(const Clips *a, const Clips *b) {
+    return a->limit[0] == b->limit[0] && a->limit[1] == b->limit[1] && a->penalty[0] == b->penalty[0] &&
+           a->penalty[1] == b->penalty[1];
+}
+
+/* About the most that DP could score around a segment: each clipped side matches after a gap, but for one mismatch in
+ * each of its `missed` seeds other than the one that the gap broke. It is `score` when DP can't do better. */
+HOST_DEVICE int gapped_hope(const Work *work, const Strand *strand, Segment core, const int missed[2], int score) {
+    const Settings *settings = &work->settings;
+    int gap = least_gap_cost(settings), ceiling = strand->length * settings->match - gap;
+    if (score >= ceiling || settings->max_mismatches >= 0 || core.score == NO_SCORE)
+        return score;
+    int hope = core.score + INNER_GAP_GAIN * settings->match * (core.edits >= 2);
+    for (int side = 0; side < 2; side++) {
+        int clipped = side ? strand->length - core.end : core.begin;
+        int mismatches = max_int(0, missed[side] - 1) * (settings->match + settings->mismatch);
+        if (clipped > 0)
+            hope += max_int(0, clipped * settings->match + strand->clips.penalty[side] - gap - mismatches);
+    }
+    return max_int(score + 1, min_int(hope, ceiling));
+}

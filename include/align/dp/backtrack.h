@@ -1,0 +1,114 @@
+/* Backtracking through a filled DP matrix, to a CIGAR and an edit distance. */
+#pragma once
+#include "align/dp/alignment.h"
+#include "align/dp/dp.h"
+
+typedef struct {
+    const int16_t *cells;
+    ptrdiff_t row_stride, column_stride;
+} Matrix;
+
+typedef struct {
+    int begin, end;   /* rows */
+    int first_column; /* the last is the task's end */
+    int operations, edits;
+    bool on_diagonal; /* it aligns a base on the diagonal that trace_path was asked about */
+} Path;
+
+HOST_DEVICE int cell(const Matrix *matrix, int row, int column) {
+    return matrix->cells[row * matrix->row_stride + column * matrix->column_stride];
+}
+
+HOST_DEVICE void add_operation(Path *path, uint32_t *cigar_end, int length, int kind) {
+    path->operations++;
+    if (cigar_end)
+        cigar_end[-path->operations] = cigar_operation(length, kind);
+}
+
+/* The shortest gap after which a path has `score` just before (row, column): positive for a deletion. */
+HOST_DEVICE int find_gap(const Settings *settings, const Matrix *matrix, int row, int column, int score) {
+    for (int length = 1; length < max_int(row, column); length++) {
+        if (length < column &&
+            cell(matrix, row - 1, column - 1 - length) == score + gap_cost(settings, GAP_DELETION, length))
+            return length;
+        if (length < row &&
+            cell(matrix, row - 1 - length, column - 1) == score + gap_cost(settings, GAP_INSERTION, length))
+            return -length;
+    }
+    return 0;
+}
+
+/* Walks back from the task's end, and writes the CIGAR backwards from `cigar_end` unless that is NULL. It stays on a
+ * diagonal as long as it can, so gaps come out leftmost. `diagonal` is a column less its row. */
+HOST_DEVICE Path trace_path(const Work *work, const DpTask *task, const Matrix *matrix, int64_t diagonal,
+                            uint32_t *cigar_end) {
+    Strand strand = strand_of(work, task->read, task->reverse);
+    int row = strand.length - 1, column = task->end, matched = 0;
+    while (row > 0 && cell(matrix, row, column) + row_end(&strand, row) != task->score)
+        row--;
+    Path path = {0, row + 1, 0, 0, 0, false};
+    for (;; row--, column--) {
+        int base = row_base(&strand, row), reference_base = column_base(work, task, column);
+        int before = cell(matrix, row, column) - substitution(&work->settings, strand.conversion, base, reference_base);
+        path.edits += !base_fits(strand.conversion, base, reference_base) || base == BASE_N;
+        path.on_diagonal |= column - row == diagonal;
+        matched++;
+        if (row > 0 && column > 0 && cell(matrix, row - 1, column - 1) == before)
+            continue;
+        add_operation(&path, cigar_end, matched, CIGAR_MATCH);
+        matched = 0;
+        bool starts = row == 0 || column == 0 || before == row_start(&strand, row) + column_start(task, column);
+        int gap = starts ? 0 : find_gap(&work->settings, matrix, row, column, before);
+        if (gap == 0)
+            break;
+        add_operation(&path, cigar_end, max_int(gap, -gap), gap > 0 ? CIGAR_DELETION : CIGAR_INSERTION);
+        path.edits += max_int(gap, -gap);
+        column -= max_int(gap, 0);
+        row += min_int(gap, 0);
+    }
+    path.begin = row;
+    path.first_column = column;
+    return path;
+}
+
+/* Stage, for each task of a grid with a matrix, whose results are known: puts the path in the task's slot. */
+HOST_DEVICE void trace_winner(const Work *work, uint32_t number) {
+    const DpGrid *grid = &work->grid;
+    const DpTask *task = grid_task(work, number);
+    Alignment *alignment = &work->alignments[task->alignment];
+    Matrix matrix = {grid->matrix + grid_offset(grid, number, grid->rows), grid->lanes,
+                     (ptrdiff_t)grid->rows * grid->lanes};
+    Path path = trace_path(work, task, &matrix, first_diagonal(alignment) - task->start, NULL);
+    /* The window may hold another of the read's alignments, which has a slot of its own: a better copy of a tandem
+     * repeat, or the far side of a long indel. A real alignment then keeps its slot. */
+    bool is_real = alignment->score >= paired_threshold(work, task->read) && !task->whole_window;
+    if (!path.on_diagonal && is_real && task->score <= work->states[task->read].best_score)
+        return;
+    alignment->cigar = NULL;
+    alignment->cigar_length = 0;
+    if (path.operations > 1) {
+        uint32_t first = claim(&work->counts->round.operations, (uint32_t)path.operations);
+        claim(&work->counts->traced_operations, (uint32_t)path.operations);
+        if (first + (uint32_t)path.operations > work->traced_capacity) {
+            raise_to(&work->counts->overflowed, 1);
+            return;
+        }
+        trace_path(work, task, &matrix, 0, work->traced_operations + first + path.operations);
+        alignment->cigar = work->traced_operations + first;
+        alignment->cigar_length = (uint16_t)path.operations;
+    }
+    alignment->start = task->start + path.first_column;
+    alignment->span = (uint16_t)(task->end + 1 - path.first_column);
+    alignment->begin = (uint16_t)path.begin;
+    alignment->end = (uint16_t)path.end;
+    alignment->edits = (uint16_t)path.edits;
+    alignment->score = task->score;
+    if (task->whole_window)
+        alignment->window_rival = task->ties >= TANDEM_TIES ? task->score : task->rival;
+}
+
+/* Stage, for each task of a grid with a matrix, when every task was filled with one at once. */
+HOST_DEVICE void trace_task(const Work *work, uint32_t number) {
+    if (read_scores(work, number, grid_task(work, number)))
+        trace_winner(work, number);
+}

@@ -1,0 +1,148 @@
+/* Semi-global DP with affine gaps: its tasks, its boundary terms, and what is read from a filled grid.
+ *
+ * With rows for read bases and columns for window bases, and M the best score that aligns a row to a column:
+ *
+ *   M[i][j] = max(H[i-1][j-1], row_start(i) + column_start(j)) + substitution(i, j)
+ *   E[i][j] = max(E[i][j-1] - extend, M[i][j-1] - open - extend)     a deletion, at its costs
+ *   F[i][j] = max(F[i-1][j] - extend, M[i-1][j] - open - extend)     an insertion, at its costs
+ *   H[i][j] = max(M, E, F)
+ *   column_best[j] = max over i of M[i][j] + row_end(i)
+ *
+ * Gaps open from M alone, so an alignment begins and ends with a match, and M is all that backtracking needs.
+ * Each back end fills the grid in its own way: kernels/align/dp_fill.cu and src/cpu/vector/dp_fill.c. */
+#pragma once
+#include "align/candidates/ungapped.h"
+#include "align/pairing/insert.h"
+
+/* Stands for minus infinity. Three of these and a gap still fit 16 bits, and no read climbs from one to NO_SCORE. */
+enum { DP_FORBIDDEN = -10000 };
+
+HOST_DEVICE int substitution(const Settings *settings, Conversion conversion, int read_base, int reference_base) {
+    if (read_base == BASE_N || reference_base == BASE_N)
+        return AMBIGUOUS_SCORE;
+    return base_fits(conversion, read_base, reference_base) ? settings->match : -settings->mismatch;
+}
+
+HOST_DEVICE int row_base(const Strand *strand, int row) {
+    return row < strand->length ? base_at(strand->words, row) : BASE_N;
+}
+
+HOST_DEVICE int row_start(const Strand *strand, int row) {
+    return clip_score(&strand->clips, 0, row, DP_FORBIDDEN);
+}
+
+HOST_DEVICE int row_end(const Strand *strand, int row) {
+    return row < strand->length ? clip_score(&strand->clips, 1, strand->length - 1 - row, DP_FORBIDDEN) : DP_FORBIDDEN;
+}
+
+HOST_DEVICE int column_base(const Work *work, const DpTask *task, int column) {
+    return column < task->columns ? base_at(work->reference.words, task->start + column) : BASE_N;
+}
+
+HOST_DEVICE int column_start(const DpTask *task, int column) {
+    return column < task->start_before ? 0 : DP_FORBIDDEN;
+}
+
+/* Past the last task, a group's spare lanes repeat it. */
+HOST_DEVICE DpTask *grid_task(const Work *work, uint32_t number) {
+    return &work->tasks[(uint32_t)work->grid.order[number < work->grid.count ? number : work->grid.count - 1]];
+}
+
+/* The most bases that an alignment of this score can have in gaps of one kind. */
+HOST_DEVICE int affordable_gap(const Work *work, uint32_t read, int score, GapKind kind) {
+    const Settings *settings = &work->settings;
+    return max_int(0, (perfect_score(work, read) - score - settings->gap_open[kind]) / settings->gap_extend[kind]);
+}
+
+/* A task for an alignment's slot over [first, end) of its contig, with no anchors. It may come out empty. */
+HOST_DEVICE DpTask window_task(const Work *work, uint32_t slot, int64_t first, int64_t end, int min_score) {
+    const Alignment *alignment = &work->alignments[slot];
+    const Contig *contig = &work->reference.contigs[alignment->contig];
+    first = max_int64(first, contig->start);
+    uint16_t columns = (uint16_t)max_int64(0, min_int64(end, contig->start + contig->length) - first);
+    DpTask task = {first, alignment->read,    slot, columns, columns, 0, (int16_t)min_score, NO_SCORE, NO_SCORE, 0,
+                   0,     alignment->reverse, false};
+    return task;
+}
+
+/* A task that reaches as far from a diagonal as a gap could, and still score `min_score`. */
+HOST_DEVICE DpTask diagonal_task(const Work *work, uint32_t slot, int64_t diagonal, int max_reach, int min_score) {
+    uint32_t read = work->alignments[slot].read;
+    int reach = min_int(max_reach, max_int(affordable_gap(work, read, min_score, GAP_DELETION),
+                                           affordable_gap(work, read, min_score, GAP_INSERTION)));
+    return window_task(work, slot, diagonal - reach, diagonal + read_length(work, read) + reach, min_score);
+}
+
+/* Holds the alignment's 5' end inside `range`: one bound trims the window, and the other is an anchor. */
+HOST_DEVICE void anchor_task(DpTask *task, MateRange range) {
+    int64_t end = task->start + task->columns;
+    if (task->reverse)
+        end = min_int64(end, range.last);
+    else
+        task->start = max_int64(task->start, range.first);
+    int64_t columns = max_int64(0, end - task->start);
+    task->columns = task->start_before = (uint16_t)columns;
+    if (task->reverse)
+        task->end_from = (uint16_t)min_int64(columns, max_int64(0, range.first - 1 - task->start));
+    else
+        task->start_before = (uint16_t)min_int64(columns, max_int64(0, range.last + 1 - task->start));
+}
+
+HOST_DEVICE uint64_t task_key(const DpTask *task, uint32_t number) {
+    return (uint64_t)task->columns << 32 | number;
+}
+
+HOST_DEVICE void add_task(const Work *work, DpTask task) {
+    if (task.start_before == 0 || task.end_from >= task.columns)
+        return;
+    uint32_t number = claim(&work->counts->round.tasks, 1);
+    work->tasks[number] = task;
+    work->task_keys[number] = task_key(&task, number);
+    raise_to(&work->counts->round.widest_task, task.columns);
+    claim(&work->counts->round.task_columns, task.columns);
+}
+
+/* Where a task's first column stands in the grid's arrays, for `rows` rows a column. */
+HOST_DEVICE size_t grid_offset(const DpGrid *grid, uint32_t number, int rows) {
+    size_t lanes = (size_t)grid->lanes;
+    return number / lanes * (size_t)grid->columns * (size_t)rows * lanes + number % lanes;
+}
+
+/* Fills in the task's results, and says whether it reached its minimum. */
+HOST_DEVICE bool read_scores(const Work *work, uint32_t number, DpTask *task) {
+    const int16_t *best = work->grid.column_best + grid_offset(&work->grid, number, 1);
+    const ptrdiff_t lanes = work->grid.lanes;
+    int score = NO_SCORE, end = 0, ties = 0, rival = NO_SCORE, length = read_length(work, task->read);
+    for (int column = task->end_from; column < task->columns; column++) {
+        int value = best[column * lanes];
+        ties = value > score ? 1 : ties + (value == score);
+        end = value >= score ? column : end;
+        score = max_int(score, value);
+    }
+    for (int column = task->end_from; column <= end - length; column++)
+        rival = max_int(rival, best[column * lanes]);
+    for (int column = end + length; column < task->columns; column++)
+        rival = max_int(rival, best[column * lanes]);
+    task->score = (int16_t)score;
+    task->rival = (int16_t)rival;
+    task->end = (uint16_t)end;
+    task->ties = (uint16_t)ties;
+    return score >= task->min_score && score > NO_SCORE;
+}
+
+/* Stage, for each task of a grid with no matrix. A winner's window is narrowed to what its path can span: it ends at
+ * the best column, and covers the read and the deletions that its score leaves room for. */
+HOST_DEVICE void narrow_winner(const Work *work, uint32_t number) {
+    DpTask *task = grid_task(work, number);
+    if (!read_scores(work, number, task))
+        return;
+    int span = read_length(work, task->read) + affordable_gap(work, task->read, task->score, GAP_DELETION);
+    int skipped = max_int(0, task->end + 1 - span);
+    task->start += skipped;
+    task->end = (uint16_t)(task->end - skipped);
+    task->columns = (uint16_t)(task->end + 1);
+    task->start_before = (uint16_t)(task->start_before - skipped);
+    work->task_keys[claim(&work->counts->round.winners, 1)] = task_key(task, (uint32_t)(task - work->tasks));
+    raise_to(&work->counts->round.widest_winner, task->columns);
+    claim(&work->counts->round.winner_columns, task->columns);
+}

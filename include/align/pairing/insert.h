@@ -1,0 +1,32 @@
+/* The geometry of a proper pair. A reverse mate's 5' end is the position after its last base, as in TLEN. */
+#pragma once
+#include "align/log_likelihood.h"
+
+/* Where a mate's 5' end may lie, both bounds included, and on which strand. */
+typedef struct {
+    int64_t first, last;
+    bool reverse;
+} MateRange;
+
+HOST_DEVICE MateRange mate_range(const InsertModel *model, int64_t five_prime, bool reverse) {
+    bool same_strand = model->orientation == ORIENTATION_FF, ahead = (model->orientation == ORIENTATION_FR) != reverse;
+    MateRange range = {five_prime + (ahead && !same_strand ? model->min : -model->max),
+                       five_prime + (ahead || same_strand ? model->max : -model->min), reverse == same_strand};
+    return range;
+}
+
+/* For mates on one contig. */
+HOST_DEVICE bool is_proper(const InsertModel *model, int64_t five_prime, bool reverse, int64_t mate_five_prime,
+                           bool mate_reverse) {
+    MateRange range = mate_range(model, five_prime, reverse);
+    return mate_reverse == range.reverse && mate_five_prime >= range.first && mate_five_prime <= range.last &&
+           distance(five_prime, mate_five_prime) >= model->min;
+}
+
+/* What an insert costs against the likeliest one: z^2 / 2 nats, which is 23/4 z^2 points. */
+HOST_DEVICE int insert_points(const InsertModel *model, int insert) {
+    if (model->spread == 0)
+        return 0;
+    int sixteenths = min_int(16 * 16, 16 * (int)distance(insert, model->mean) / model->spread);
+    return min_int(MAX_INSERT_POINTS, sixteenths * sixteenths * 23 / (4 * 16 * 16));
+}

@@ -1,0 +1,220 @@
+/* Seeding. Windows are spread evenly over a read, and each grows towards the read's far end until it is rare.
+ *
+ * Seeds are independent, so each is a GPU thread. They also bound what was missed: a place that no seed found differs
+ * from the read inside every seed whose hits were all taken. */
+#pragma once
+
+#include "align/reads/strand.h"
+
+enum { CROWD_SEEDS = 2 }; /* see add_crowd_seeds */
+
+/* A search in progress. The CPU keeps many, and prefetches for one while it steps the others. */
+typedef struct {
+    Interval rows;
+    const BaseWord *strand;
+    uint32_t slot;
+    Seed seed;
+} SeedSearch;
+
+HOST_DEVICE uint32_t round_read(const SeedRound *round, uint32_t ordinal) {
+    return round->reads ? round->reads[ordinal] : ordinal;
+}
+
+HOST_DEVICE int seed_count(const SeedRound *round, int length) {
+    int span = length - round->seed_length;
+    if (span < 0)
+        return 0;
+    if (round->reads)
+        return min_int(MAX_SEEDS - CROWD_SEEDS, (span + RESEED_SPACING - 1) / RESEED_SPACING + 1);
+    int side_by_side = length / round->seed_length; /* which gives the tightest bound on what was missed */
+    return min_int(min_int(span + 1, MAX_FIRST_SEEDS),
+                   side_by_side < MIN_DISJOINT_SEEDS ? 2 * side_by_side + 1 : side_by_side);
+}
+
+HOST_DEVICE int seed_slots(const SeedRound *round, int max_length) {
+    int shorter = min_int(max_length, MIN_DISJOINT_SEEDS * round->seed_length - 1); /* may have more seeds */
+    return max_int(1, max_int(seed_count(round, max_length), seed_count(round, shorter))) +
+           (round->reads ? CROWD_SEEDS + 1 : 0);
+}
+
+/* Finds the slot's window. False when it has none: the slot is spare, or the window has an N. */
+HOST_DEVICE bool seed_open(const Work *work, uint32_t slot, SeedSearch *search) {
+    const SeedRound *round = &work->round;
+    uint32_t read = round_read(round, slot / (uint32_t)round->slots);
+    int length = read_length(work, read), count = seed_count(round, length);
+    int number = (int)(slot % (uint32_t)round->slots);
+    Seed seed = {0, 0, 0, 0, 0, 0, 0, false, false};
+    search->slot = slot;
+    search->seed = seed;
+    search->rows.begin = search->rows.end = 0;
+    if (number >= count)
+        return false;
+    int start = count > 1 ? number * (length - round->seed_length) / (count - 1) : 0;
+    /* A search runs leftwards, so a window in the left half is searched on the reverse strand. A bisulfite index holds
+     * only the strand that shows C to T. */
+    Conversion conversion = read_conversion(work, read);
+    seed.reverse = conversion == CONVERSION_NONE ? 2 * number < count : conversion == CONVERSION_G_TO_A;
+    seed.begin = seed.end = (uint16_t)(seed.reverse ? length - start : start + round->seed_length);
+    search->seed = seed;
+    search->strand = strand_words(work, read, seed.reverse);
+    return !(bases_from(search->strand, seed.end - round->seed_length).ambiguous & low_bits(round->seed_length));
+}
+
+/* What the index's text has been through. */
+HOST_DEVICE Conversion text_conversion(const Work *work) {
+    return work->settings.bisulfite == BISULFITE_NONE ? CONVERSION_NONE : CONVERSION_C_TO_T;
+}
+
+HOST_DEVICE bool seed_jumps(const Work *work) {
+    return work->qgroups.q > 0 && work->qgroups.q <= work->round.seed_length;
+}
+
+HOST_DEVICE uint32_t seed_qgram(const Work *work, const SeedSearch *search) {
+    BaseWord bases = bases_from(search->strand, search->seed.end - work->qgroups.q);
+    return qgram_code(converted_word(text_conversion(work), bases), work->qgroups.q);
+}
+
+/* Takes the first q bases in one look-up. `code` is seed_qgram's. */
+HOST_DEVICE void seed_jump(const Work *work, SeedSearch *search, uint32_t code) {
+    search->rows = qgram_rows(&work->qgroups, &work->fm, code);
+    search->seed.begin = (uint16_t)(search->seed.end - work->qgroups.q);
+}
+
+HOST_DEVICE bool seed_wants_more(const Work *work, const SeedSearch *search) {
+    uint64_t count = search->rows.end - search->rows.begin;
+    const Seed *seed = &search->seed;
+    if (seed->end - seed->begin < work->round.seed_length)
+        return count > 0;
+    return count > (uint64_t)work->round.max_hits && seed->begin > 0 && !seed->died;
+}
+
+HOST_DEVICE uint32_t interval_count(Interval rows) {
+    return (uint32_t)min_int64((int64_t)(rows.end - rows.begin), UINT32_MAX);
+}
+
+HOST_DEVICE void seed_step(const Work *work, SeedSearch *search) {
+    Seed *seed = &search->seed;
+    int base = base_at(search->strand, seed->begin - 1);
+    if (text_conversion(work) != CONVERSION_NONE)
+        base |= (base & 1) << 1; /* C to T, without a branch on the base */
+    Interval longer = extend_left(&work->fm, search->rows, base & 3);
+    if (seed->end - seed->begin >= work->round.seed_length) {
+        seed->crowd_row = search->rows.begin;
+        seed->crowd = interval_count(search->rows);
+        seed->died = base == BASE_N || longer.begin == longer.end;
+    }
+    if (!seed->died) {
+        search->rows = longer;
+        seed->begin--;
+    }
+}
+
+HOST_DEVICE void seed_close(const Work *work, const SeedSearch *search) {
+    Seed seed = search->seed;
+    seed.count = interval_count(search->rows);
+    seed.row = seed.count ? search->rows.begin : 0;
+    if (seed.count == 0 && seed.end > 0)
+        seed.begin = (uint16_t)(seed.end - work->round.seed_length); /* however far q let the search get */
+    seed.quota = (uint16_t)(seed.count <= (uint32_t)work->round.max_hits ? seed.count : 0);
+    work->round.seeds[search->slot] = seed;
+}
+
+/* Stage, for each seed slot. */
+HOST_DEVICE void search_seed(const Work *work, uint32_t slot) {
+    SeedSearch search;
+    if (seed_open(work, slot, &search)) {
+        if (seed_jumps(work))
+            seed_jump(work, &search, seed_qgram(work, &search));
+        else
+            search.rows.end = work->fm.rows;
+        while (seed_wants_more(work, &search))
+            seed_step(work, &search);
+    }
+    seed_close(work, &search);
+}
+
+/* The bases that a place must match for the seed to have taken it. */
+HOST_DEVICE Stretch seed_stretch(const Seed *seed, int length) {
+    return stretch_of(seed->begin - (seed->died && seed->quota < seed->count), seed->end, seed->reverse, length);
+}
+
+/* Greedily by earliest end, which gives a largest set. */
+HOST_DEVICE uint64_t find_disjoint_seeds(const Seed *seeds, int count, int length) {
+    uint64_t chosen = 0;
+    for (int from = 0, first = 0;;) {
+        int best = -1, best_end = length + 1;
+        for (int i = first; i < count; i++) {
+            Stretch stretch = seed_stretch(&seeds[i], length);
+            if (!seeds[i].reverse || stretch.begin < best_end) {
+                bool complete = seeds[i].quota == seeds[i].count || seeds[i].died;
+                if (complete && stretch.begin >= from && stretch.end < best_end)
+                    best = i, best_end = stretch.end;
+            }
+        }
+        if (best < 0)
+            return chosen;
+        chosen |= (uint64_t)1 << best;
+        from = best_end;
+        first = best + 1;
+    }
+}
+
+/* Gives a quota to the rarest of the seeds that stayed frequent, passing over any that lies inside a chosen one. */
+HOST_DEVICE void sample_frequent_seeds(const SeedRound *round, Seed *seeds, int count, int length) {
+    uint64_t open = 0;
+    for (int i = 0; i < count; i++)
+        open |= (uint64_t)(seeds[i].quota < seeds[i].count) << i;
+    for (int taken = 0; open && taken < SAMPLED_SEEDS; taken++) {
+        Seed *rarest = &seeds[lowest_bit(open)];
+        for (uint64_t rest = open; rest; rest &= rest - 1)
+            if (seeds[lowest_bit(rest)].count < rarest->count)
+                rarest = &seeds[lowest_bit(rest)];
+        bool whole = round->reads && taken == 0 && rarest->count <= (uint32_t)WHOLE_SEED_HITS;
+        rarest->quota = (uint16_t)(whole ? rarest->count : min_int64(rarest->count, round->sample));
+        Stretch outer = stretch_of(rarest->begin, rarest->end, rarest->reverse, length);
+        for (uint64_t rest = open; rest; rest &= rest - 1) {
+            const Seed *seed = &seeds[lowest_bit(rest)];
+            Stretch inner = stretch_of(seed->begin, seed->end, seed->reverse, length);
+            if (inner.begin >= outer.begin && inner.end <= outer.end)
+                open &= ~(rest & -rest);
+        }
+    }
+}
+
+/* When one base makes all of a read's seeds rare, the many copies that lack it are its rivals, and no seed has them. So
+ * the longest seed in each direction is added again without its last base, to be sampled. */
+HOST_DEVICE void add_crowd_seeds(Seed *seeds, int count) {
+    for (int i = 0; i < count; i++) {
+        Seed seed = seeds[i], *added = &seeds[count + seed.reverse];
+        if (seed.crowd == 0 || seed.quota < seed.count || seed.end - seed.begin - 1 <= added->end - added->begin)
+            continue;
+        seed.row = seed.crowd_row;
+        seed.count = seed.crowd;
+        seed.quota = 0;
+        seed.begin++;
+        *added = seed;
+    }
+}
+
+/* Stage, for each read of the round: decides how many hits each seed gets, and what that leaves unseen. */
+HOST_DEVICE void budget_seeds(const Work *work, uint32_t ordinal) {
+    const SeedRound *round = &work->round;
+    uint32_t read = round_read(round, ordinal), first = ordinal * (uint32_t)round->slots;
+    ReadState *state = &work->states[read];
+    Seed *seeds = &round->seeds[first];
+    int length = read_length(work, read), count = seed_count(round, length);
+    uint64_t disjoint = find_disjoint_seeds(seeds, count, length);
+    if (round->reads) {
+        add_crowd_seeds(seeds, count);
+        count += CROWD_SEEDS;
+    }
+    if (round->reads || popcount64(disjoint) < AMPLE_SEEDS)
+        sample_frequent_seeds(round, seeds, count, length);
+    int lost = popcount64(disjoint) * (work->settings.match + work->settings.mismatch);
+    state->disjoint_seeds = disjoint;
+    state->unseen = min_int(state->unseen, perfect_score(work, read) - lost);
+    for (int i = 0; i < round->slots; i++)
+        round->hit_offsets[first + (uint32_t)i] = seeds[i].quota;
+    if (round->reads)
+        round->hit_offsets[first + (uint32_t)round->slots - 1] = state->candidate_count;
+}

@@ -1,0 +1,63 @@
+/* Everything besides the read and the index that a record depends on. */
+#pragma once
+#include "support/limits.h"
+#include "support/portable.h"
+
+typedef enum {
+    REPORT_BEST,      /* the best hit, with split parts and XA */
+    REPORT_ALL_VALID, /* every hit that reaches the threshold */
+    REPORT_ALL_BEST,  /* every hit that ties with the best */
+    REPORT_UNIQUE,    /* the best hit, unless another ties with it */
+    REPORT_RANDOM,    /* one of the best hits, and nothing else */
+} ReportMode;
+
+/* How a bisulfite library was made. */
+typedef enum {
+    BISULFITE_NONE,
+    BISULFITE_DIRECTIONAL,     /* read 1 shows C to T, and read 2 G to A */
+    BISULFITE_PBAT,            /* the other way round */
+    BISULFITE_NON_DIRECTIONAL, /* either, from fragment to fragment */
+} Bisulfite;
+
+/* In the order of bwa mem's -O and -E. */
+typedef enum { GAP_DELETION, GAP_INSERTION, GAP_KINDS } GapKind;
+
+typedef struct {
+    int match, mismatch;                            /* -A -B */
+    int gap_open[GAP_KINDS], gap_extend[GAP_KINDS]; /* -O -E */
+    int clip_penalty[2];                            /* -L, at the read's 5' and 3' end */
+    int max_clip[2];                                /* in bases, at the read's 5' and 3' end */
+    int min_score;                                  /* -T */
+    int min_score_percent;                          /* of the read's length; the higher threshold applies */
+    int seed_length;                                /* -k */
+    int unpaired_penalty;                           /* in score units: what two mates lose by not being a proper pair */
+    int max_mismatches;                             /* 0 to 4: every ungapped hit, and no DP; else -1 */
+    ReportMode report;
+    Bisulfite bisulfite;
+    int max_hits;         /* records a read, in the report modes that list hits */
+    int max_alternatives; /* XA is left out when there are more near-equal hits than this */
+    bool reseed;          /* the sensitive second seeding stage */
+    bool rescue;          /* look for a mate beside its partner */
+    bool deep_dp; /* join the mates' candidates by insert size, and align joined ones that neither mate would alone */
+    bool pair_mates;        /* let a mate's place weigh on its partner's */
+    bool primary_is_5prime; /* of a split read's parts, the one nearest its 5' end is primary */
+    /* A further setting goes above that one, up to which a shard's note takes a checksum. */
+} Settings;
+
+HOST_DEVICE int gap_cost(const Settings *settings, GapKind kind, int length) {
+    return settings->gap_open[kind] + length * settings->gap_extend[kind];
+}
+
+HOST_DEVICE int least_gap_cost(const Settings *settings) {
+    return min_int(gap_cost(settings, GAP_DELETION, 1), gap_cost(settings, GAP_INSERTION, 1));
+}
+
+typedef enum { ORIENTATION_FR, ORIENTATION_RF, ORIENTATION_FF } Orientation;
+enum { ORIENTATIONS = ORIENTATION_FF + 1 };
+
+/* An insert runs from one mate's aligned 5' end to the other's, as TLEN does. */
+typedef struct {
+    Orientation orientation;
+    int min, max;     /* of a proper pair, inclusive */
+    int mean, spread; /* a spread of 0 makes all inserts within the bounds equally likely */
+} InsertModel;

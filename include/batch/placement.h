@@ -1,0 +1,79 @@
+/* What alignment hands to output: for each read, a list of places. */
+#pragma once
+#include "align/settings.h"
+#include "batch/cigar.h"
+#include "index/conversion.h"
+
+typedef enum {
+    PLACEMENT_PRIMARY,
+    PLACEMENT_SUPPLEMENTARY, /* another part of a split read */
+    PLACEMENT_SECONDARY,     /* a further hit that a report mode asked for: a record of its own */
+    PLACEMENT_ALTERNATIVE,   /* a near-equal hit, for the primary record's XA tag */
+} PlacementKind;
+
+typedef struct {
+    uint32_t contig;
+    int32_t position; /* of the first aligned base in the contig, from 0 */
+    uint32_t cigar;   /* index of the first operation; in the reference's direction, with soft clips */
+    uint16_t cigar_length;
+    uint16_t edits;      /* gap bases, and aligned bases that differ or are ambiguous on either side */
+    int16_t score;       /* AS */
+    int16_t rival_score; /* XS; 0 with no rival */
+    uint8_t mapq;
+    uint8_t kind; /* a PlacementKind */
+    bool reverse;
+    uint8_t conversion; /* a Conversion, as the forward strand shows it; converted bases are not among the edits */
+} Placement;
+
+/* Whether every aligned base is the reference's own letter. */
+HOST_DEVICE bool is_exact(const Placement *placement) {
+    return placement->edits == 0 && placement->conversion == CONVERSION_NONE;
+}
+
+/* The reference bases that it covers. `cigars` is the list that it points into. */
+HOST_DEVICE int32_t placement_span(const Placement *placement, const uint32_t *cigars) {
+    uint32_t span = 0;
+    for (uint32_t i = placement->cigar; i < placement->cigar + placement->cigar_length; i++) {
+        int kind = cigar_kind(cigars[i]);
+        span += kind == CIGAR_INSERTION || kind == CIGAR_SOFT_CLIP ? 0 : (uint32_t)cigar_count(cigars[i]);
+    }
+    return (int32_t)span;
+}
+
+/* The aligned 5' end, between which and the mate's an insert is measured. */
+HOST_DEVICE int32_t placement_five_prime(const Placement *placement, const uint32_t *cigars) {
+    return placement->position + (placement->reverse ? placement_span(placement, cigars) : 0);
+}
+
+/* How two mates on one contig lie. */
+typedef struct {
+    Orientation orientation;
+    int64_t insert;
+} PairShape;
+
+HOST_DEVICE PairShape pair_shape(const Placement *first, const Placement *second, const uint32_t *cigars) {
+    int64_t ahead = (int64_t)placement_five_prime(second, cigars) - placement_five_prime(first, cigars);
+    PairShape shape = {(first->reverse ? -ahead : ahead) > 0 ? ORIENTATION_FR : ORIENTATION_RF, distance(ahead, 0)};
+    if (first->reverse == second->reverse)
+        shape.orientation = ORIENTATION_FF;
+    return shape;
+}
+
+/* A read's placements are in the order of their kinds. An unmapped read has none. */
+typedef struct {
+    uint32_t first;
+    uint16_t count;
+    bool proper; /* both mates' primary placements fit the insert model */
+} ReadResult;
+
+/* Borrows its arrays. `reads` is parallel to the batch's. */
+typedef struct {
+    const ReadResult *reads;
+    const Placement *placements;
+    const uint32_t *cigars;
+} BatchResults;
+
+/* NULL when the read is unmapped. */
+HOST_DEVICE const Placement *primary_of(const BatchResults *results, uint32_t read) {
+    return results->reads[read].count ? &results->placements[results->reads[read].first] : NULL;
+}

@@ -1,0 +1,54 @@
+/* A batch of parsed reads, in flat arrays that are reused from batch to batch. Zeroed, it is empty. */
+#pragma once
+#include <stdint.h>
+
+#include "support/buffer.h"
+#include "support/limits.h"
+
+/* A read past MAX_READ_LENGTH is left unmapped, and one past this is refused: it is no sequencer's, but a chromosome.
+ */
+enum { MAX_INPUT_READ_LENGTH = 5000000, READ_LENGTH_BITS = 23 };
+
+/* Offsets are from read_text. Nothing there ends in a NUL. */
+typedef struct {
+    const char *source; /* the input's own bytes, when they needed no change; NULL for the batch's text */
+    uint32_t name;      /* valid for SAM, with any mate suffix gone */
+    uint32_t bases;     /* upper-case IUPAC letters */
+    uint32_t qualities; /* Phred+33, or NO_QUALITIES */
+    uint32_t tags;      /* SAM fields to copy into the read's records, each after a tab */
+    uint16_t name_length, tags_length;
+    uint32_t length : READ_LENGTH_BITS; /* so that two reads fit a cache line */
+    bool failed_qc : 1;                 /* as unaligned BAM or CRAM flags it */
+    int8_t to_mate;                     /* in a mixed batch, as mate_offset gives it */
+} Read;
+
+#define NO_QUALITIES UINT32_MAX
+
+enum { PHRED_OFFSET = 33 };
+
+/* Bytes that may be read past the end of any field, so that loops can work in whole vectors. */
+enum { READ_TEXT_SLACK = 64 };
+
+typedef struct {
+    Buffer text;
+    Buffer reads;           /* of Read; in a paired batch, mates are neighbours, read 1 first */
+    uint32_t count;         /* of reads */
+    bool paired;            /* every read has a mate */
+    bool mixed;             /* some have one, and some don't */
+    const char *read_group; /* the ID for its records, or NULL; borrowed */
+} ReadBatch;
+
+static inline const Read *batch_reads(const ReadBatch *batch) {
+    return (const Read *)batch->reads.data;
+}
+
+static inline const char *read_text(const ReadBatch *batch, const Read *read) {
+    return read->source ? read->source : batch->text.data;
+}
+
+/* Where a read's mate is: 1 for read 1, -1 for read 2, and 0 for a single read. */
+static inline int mate_offset(const ReadBatch *batch, uint32_t number) {
+    if (batch->paired)
+        return number & 1 ? -1 : 1;
+    return batch->mixed ? batch_reads(batch)[number].to_mate : 0;
+}

@@ -1,0 +1,17 @@
+/* Joins the unsorted BAMs of one run's shards into the sorted file that the whole run would have written. */
+#pragma once
+#include "device/choice.h"
+#include "output/output.h"
+
+/* Borrows all that it points to. */
+typedef struct {
+    const char *index_name; /* as index_find takes it */
+    const char *const *paths;
+    int path_count;
+    DeviceOptions devices; /* the first card deflates */
+    OutputOptions output;  /* with sorting wanted */
+} MergeOptions;
+
+/* Refuses anything but every shard of one run, each whole and given once. Logs its progress and a summary. After a
+ * failure, no output looks complete. */
+MUST_CHECK bool merge_run(const MergeOptions *options, Error *error);

@@ -1,0 +1,38 @@
+/* A whole alignment run: from the read files, through CPU workers and GPUs, to the output, in input order. */
+#pragma once
+#include "align/align.h"
+#include "device/choice.h"
+#include "input/reader.h"
+#include "output/output.h"
+
+enum { MAX_INPUTS = 64 };
+
+/* A lane: one file of reads, or the two files of its mates. The pipeline chooses the reader's threads. */
+typedef struct {
+    ReaderOptions reader;
+    ReadGroup read_group; /* several inputs each have one */
+} InputOptions;
+
+/* Borrows all that it points to. */
+typedef struct {
+    const char *index_name; /* as index_find takes it */
+    bool ignore_alt;
+    int threads;
+    int read_threads; /* in all, or 0 to suit the device */
+    int batch_size;   /* in pairs when all reads are paired, else in reads, or 0 to suit the device */
+    DeviceOptions devices;
+    int seeding; /* as in GpuOptions */
+    const InputOptions *inputs;
+    int input_count;
+    Shard shard;
+    const char *header_lines;       /* as header_lines_add made them, the inputs' read groups included; or NULL */
+    const char *const *other_files; /* were read too, so no output may replace them; ends with NULL, or is NULL */
+    Settings settings;
+    EngineOptions engine;
+    bool has_insert, has_orientation; /* what isn't given is inferred */
+    InsertModel insert;
+    OutputOptions output;
+} RunOptions;
+
+/* Logs its progress and a summary. After a failure, no output looks complete. */
+MUST_CHECK bool pipeline_run(const RunOptions *options, Error *error);

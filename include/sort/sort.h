@@ -1,0 +1,64 @@
+/* Sorts BAM records by coordinate within a memory bound, and marks duplicates.
+ *
+ * It is a distribution sort. Threads distribute their records to bins by position, and the bins are kept packed, in
+ * memory and then on disk. At the end, bins that are too large are split, and small ones are joined. Each resulting
+ * part is sorted by itself, so nothing is merged and no step visits every record on one thread.
+ *
+ * The result doesn't depend on the order in which reads are added, so several runs' unsorted records give the file of
+ * a single run. A record may be larger than the memory bound, and is then a part by itself. */
+#pragma once
+#include "batch/duplicates.h"
+#include "index/reference.h"
+#include "support/buffer.h"
+
+#define DEFAULT_SORT_MEMORY ((size_t)8 << 30)
+#define MIN_SORT_MEMORY ((size_t)1 << 20)
+
+typedef struct {
+    bool wanted;
+    size_t memory;      /* in bytes */
+    const char *folder; /* for temporary files */
+    bool mark_duplicates;
+    int optical_distance; /* in pixels */
+    bool bisulfite;       /* reads of different treated strands, by their YD tags, are never duplicates */
+} SortOptions;
+
+typedef struct RecordSort RecordSort;
+
+/* Whether temporary files can be made in `folder`. */
+MUST_CHECK bool sort_check_folder(const char *folder, Error *error);
+
+/* `header` is SAM's text, ending in a NUL, and gives the libraries. `reserved` is how many bytes the caller will hold
+ * for each byte of a part that it loads. Borrows the folder's name and the reference. The caller owns the result. */
+MUST_CHECK RecordSort *sort_new(const SortOptions *options, const Reference *reference, const char *header, int threads,
+                                int reserved, Error *error);
+void sort_free(RecordSort *sort);
+
+/* Takes records in the unsorted output's order: a read's primary record first, and both mates in one call, read 1
+ * first. Reads are numbered from `*next_read`, which is advanced. Their numbers must be unique, and decide only between
+ * reads of the same name. No two calls may run with the same `thread` at once. */
+MUST_CHECK bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, uint64_t *next_read,
+                         Error *error);
+
+/* After the last sort_add: finds the duplicates, and cuts the records into parts. */
+MUST_CHECK bool sort_finish(RecordSort *sort, Error *error);
+
+size_t sort_part_count(const RecordSort *sort);
+uint64_t sort_spilled_bytes(const RecordSort *sort);
+
+/* NULL unless duplicates are marked. */
+const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort);
+
+typedef struct {
+    uint64_t key;
+    const char *record;
+} SortedRecord;
+
+/* The sort's, until that thread loads another. */
+typedef struct {
+    const SortedRecord *records;
+    size_t count;
+} SortedPart;
+
+/* The parts' records, one part after another, are the sorted file's. Load each part once. */
+MUST_CHECK bool sort_load_part(RecordSort *sort, int thread, size_t number, SortedPart *part, Error *error);

@@ -1,0 +1,99 @@
+/* A run's quality figures. Each worker tallies its own batches, and the tallies are added at the end. */
+#pragma once
+#include <stdio.h>
+
+#include "align/settings.h"
+#include "align/tuning.h"
+#include "batch/duplicates.h"
+#include "batch/placement.h"
+#include "batch/reads.h"
+#include "index/index.h"
+#include "support/file_stamp.h"
+
+enum { MAPQ_VALUES = MAX_MAPQ + 1 };
+
+/* Nothing but counters. Reads are counted by their primary records. */
+typedef struct {
+    uint64_t reads, mapped, split;
+    uint64_t supplementary, secondary; /* records */
+    uint64_t paired, proper, both_mapped, singletons;
+    uint64_t mate_elsewhere, mate_elsewhere_confident; /* on another contig; with a MAPQ of 5 or more */
+    uint64_t orientations[ORIENTATIONS];               /* pairs on one contig, at most MAX_INSERT apart */
+    uint64_t read_through;                             /* mapped reads that run on into the adapter */
+    uint64_t mapq[MAPQ_VALUES];
+    uint64_t too_long;                              /* reads past MAX_READ_LENGTH */
+    uint64_t unmapped_lengths[MAX_READ_LENGTH + 1]; /* the other unmapped reads, by their length */
+
+    /* The rest is counted only in a detailed tally. Cycles are of read 1 or single reads, and of read 2. */
+    uint64_t bases;
+    uint64_t inserts[MAX_INSERT + 1];
+    uint64_t aligned_steps[2][MAX_READ_LENGTH + 1]; /* the aligned bases of a cycle less those of the one before */
+    uint64_t mismatches[2][MAX_READ_LENGTH];
+} Counters;
+
+typedef struct {
+    const Index *index;
+    bool split_as_secondary;
+    uint64_t *contig_reads; /* NULL unless the tally is detailed */
+    Counters counters;
+} Tally;
+
+/* Borrows the index. The caller owns the result. */
+MUST_CHECK Tally *tally_new(const Index *index, bool detailed, bool split_as_secondary, Error *error);
+void tally_free(Tally *tally);
+
+/* Counts a single read, or the pair of which `last` is read 2. */
+void tally_fragment(Tally *tally, const ReadBatch *batch, const BatchResults *results, uint32_t last);
+void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results);
+void tally_add(Tally *sum, const Tally *tally);
+
+enum { MAX_NAMED_EMPTY_INPUTS = 8, MAX_WARNINGS = MAX_NAMED_EMPTY_INPUTS + 6 };
+
+/* What a user would want to know of the figures. */
+typedef struct {
+    int count;
+    char texts[MAX_WARNINGS][1024];
+} Warnings;
+
+/* One input of a run: a file, or the two files of a pair. */
+typedef struct {
+    const char *paths[2];     /* the second may be NULL */
+    const InsertModel *model; /* NULL for single reads */
+    bool model_is_given;
+    bool is_empty;              /* of a shard in a merge, only when all are */
+    const FileStamp *stamps[2]; /* one for each path */
+} InputFacts;
+
+typedef struct {
+    const char *name;
+    double seconds;
+} Timing;
+
+/* Borrows everything. */
+typedef struct {
+    const char *sample, *command_line, *index_path;
+    const InputFacts *inputs;
+    size_t input_count;
+    const Tally *tally;                /* detailed */
+    const DuplicateCounts *duplicates; /* or NULL */
+    const Warnings *warnings;
+    const Timing *phases, *stages; /* on the clock, and over all threads; each list ends with a NULL name */
+    const Settings *settings;      /* NULL in a merge, as shards don't record them */
+} RunFacts;
+
+/* Needs the facts' inputs, tally and settings. `expected` is the orientation that the user named, or else FR; NULL when
+ * mates are placed apart. */
+Warnings find_warnings(const RunFacts *facts, const Orientation *expected);
+
+void print_statistics(FILE *file, const RunFacts *facts);
+
+/* MultiQC takes one table or plot from a file, and knows such a file by its name's ending. */
+enum { MULTIQC_FILES = 4 };
+extern const char *const MULTIQC_ENDINGS[MULTIQC_FILES];
+void print_for_multiqc(FILE *file, int number, const RunFacts *facts);
+
+extern const char *const ORIENTATION_NAMES[ORIENTATIONS];
+
+static inline double percent(uint64_t part, uint64_t whole) {
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}

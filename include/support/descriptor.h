@@ -1,0 +1,21 @@
+/* Whole reads and writes on file descriptors. After a failure, errno says why. */
+#pragma once
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "support/error.h"
+
+/* pread that stops short only at the end of the file. Returns the count, or -1. */
+MUST_CHECK ssize_t read_at(int descriptor, void *bytes, size_t count, uint64_t offset);
+
+/* Also waits on a pipe that doesn't block, which some parents hand down. */
+MUST_CHECK bool write_all(int descriptor, const void *bytes, size_t count);
+
+/* Waits until the file's bytes are on the disk. A file system that has no such call passes. */
+MUST_CHECK bool sync_contents(int descriptor);
+
+/* The same for the names in the folder of `path`, where that is allowed: a folder that can't be listed isn't. */
+void sync_folder_of(const char *path);
+
+/* Gives a pipe a large buffer, if it can. */
+void widen_pipe(int descriptor);

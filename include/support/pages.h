@@ -1,0 +1,25 @@
+/* Large zeroed arrays in huge pages, which spare random reads their TLB misses. */
+#pragma once
+#include <stddef.h>
+
+#include "support/error.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
+
+/* Zeroed, it is empty. */
+typedef struct {
+    void *data;
+    size_t bytes;
+} Pages;
+
+/* Grows to at least `bytes`, keeping the contents. May move `data`. Pages cost nothing until they are touched. */
+MUST_CHECK bool pages_reserve(Pages *pages, size_t bytes, Error *error);
+void pages_free(Pages *pages);
+
+#ifdef __cplusplus
+}
+#endif

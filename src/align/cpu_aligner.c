@@ -1,0 +1,108 @@
+/* The CPU back end: each worker runs whole jobs on a device of its own. */
+#include <stdlib.h>
+
+#include "device/cpu_device.h"
+#include "index/qgroups/qgroup_builder.h"
+#include "job_run.h"
+
+#define WORKER_BYTES ((size_t)128 << 20) /* several times a usual batch's need; what isn't touched costs nothing */
+
+/* Each base more of q saves a cache miss a seed, and takes four times as long to build. */
+enum { ONE_THREAD_Q = 12, THREADS_PER_BASE = 4, MAX_CPU_Q = 14 };
+
+struct Cpu {
+    const VectorCode *code;
+    EngineOptions options;
+    Work shared;
+    CpuDevice builder;
+};
+
+struct CpuWorker {
+    CpuDevice device;
+    Counts counts;
+    JobRun run;
+};
+
+bool cpu_has_vectors(VectorSet set) {
+    return vector_code_for(set) != NULL;
+}
+
+Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions *options, int threads, Error *error) {
+    const VectorCode *code = vector_code_for(options->vectors);
+    if (!code)
+        error_set(error, "this CPU lacks the instructions that --vectors asks for; leave the option out");
+    Cpu *cpu = code ? allocate_zeroed(1, sizeof *cpu, error) : NULL;
+    if (!cpu)
+        return NULL;
+    *cpu = (Cpu){code,
+                 *options,
+                 {.settings = *settings, .reference = *index_reference(index), .fm = *index_fm(index)},
+                 cpu_device(code, threads)};
+    int q = ONE_THREAD_Q;
+    for (int left = threads; left >= THREADS_PER_BASE && q < MAX_CPU_Q; left /= THREADS_PER_BASE)
+        q++;
+    q = options->no_qgroups ? 0 : min_int(q, qgroups_longest(cpu->shared.fm.rows) - 2);
+    if (!qgroups_build(&cpu->builder.device, &cpu->shared, q, error)) {
+        cpu_close(cpu);
+        return NULL;
+    }
+    return cpu;
+}
+
+const char *cpu_vector_name(const Cpu *cpu) {
+    return cpu->code->name;
+}
+
+void cpu_close(Cpu *cpu) {
+    if (cpu)
+        qgroups_free(&cpu->builder.device, &cpu->shared.qgroups);
+    free(cpu);
+}
+
+static bool replace_arena(JobRun *run, size_t bytes, Error *error) {
+    run->device->release(run->device, run->arena.memory);
+    run->arena = (Arena){.memory = run->device->allocate(run->device, bytes, error), .size = bytes};
+    return run->arena.memory;
+}
+
+CpuWorker *cpu_worker_new(const Cpu *cpu, Error *error) {
+    CpuWorker *worker = allocate_zeroed(1, sizeof *worker, error);
+    if (!worker)
+        return NULL;
+    worker->device = cpu_device(cpu->code, 1);
+    worker->run = (JobRun){
+        .device = &worker->device.device, .counts = &worker->counts, .shared = cpu->shared, .options = cpu->options};
+    if (!replace_arena(&worker->run, cpu->options.work_bytes ? cpu->options.work_bytes : WORKER_BYTES, error)) {
+        cpu_worker_free(worker);
+        return NULL;
+    }
+    return worker;
+}
+
+static bool run_to_end(JobRun *run, Job *job, bool seed_only, Error *error) {
+    run_begin(run, job, seed_only);
+    for (;;) {
+        RunStatus status = run_advance(run, error);
+        if (status == RUN_DONE)
+            return true;
+        if (status == RUN_FAILED || (status == RUN_TOO_BIG && !replace_arena(run, 2 * run->arena.size, error)))
+            return false;
+    }
+}
+
+bool cpu_align(CpuWorker *worker, Job *job, Error *error) {
+    return run_to_end(&worker->run, job, false, error);
+}
+
+bool cpu_seed(CpuWorker *worker, Job *job, Error *error) {
+    return run_to_end(&worker->run, job, true, error);
+}
+
+void cpu_worker_free(CpuWorker *worker) {
+    if (!worker)
+        return;
+    if (worker->run.options.profile && worker->run.profile.reads > 0)
+        profile_log(&worker->run.profile);
+    worker->run.device->release(worker->run.device, worker->run.arena.memory);
+    free(worker);
+}

@@ -1,0 +1,70 @@
+/* A job's way through the stages on one device, as a series of steps.
+ *
+ * A step queues stages, and ends where the host must learn a list's size. So one thread can keep many runs going, by
+ * advancing whichever has an idle device. A part of the job that doesn't fit the arena is halved and run again. */
+#pragma once
+#include "arena.h"
+#include "device/device.h"
+#include "job.h"
+
+/* Totals over all runs, for the profile. */
+typedef struct {
+    uint64_t reads, hard_reads, hits, candidates, alignments, windows, tasks, traced, splits;
+    uint64_t cells[2]; /* of DP: without and with a matrix */
+} Profile;
+
+typedef struct JobRun JobRun;
+
+/* False when the arena is too small, or when `run->error` has been set. */
+typedef bool Step(JobRun *run);
+
+struct JobRun {
+    /* The owner sets these once. */
+    Device *device;
+    Arena arena;
+    Counts *counts; /* in host memory that the device can copy to */
+    Work shared;    /* the settings and the index, as the device sees them */
+    EngineOptions options;
+
+    Job *job;
+    Step *const *steps, *const *next_step; /* a list that ends in NULL */
+    uint32_t first_read, part_reads;
+    Work work;
+    uint32_t candidate_count;
+    Error *error;
+    bool failed;
+    Profile profile;
+};
+
+typedef enum { RUN_QUEUED, RUN_DONE, RUN_TOO_BIG, RUN_FAILED } RunStatus;
+
+/* Aligns the job, from its candidates when it has been seeded. With `seed_only`, leaves those in the job instead. */
+void run_begin(JobRun *run, Job *job, bool seed_only);
+
+/* Queues the next step; the device must be idle. RUN_TOO_BIG: one read or pair doesn't fit the arena. The run can go on
+ * after that with a larger one. */
+MUST_CHECK RunStatus run_advance(JobRun *run, Error *error);
+
+void profile_log(const Profile *profile);
+
+/* For the steps. */
+void run_stage(JobRun *run, Stage stage, uint32_t count);
+
+/* Scans `count` values, and brings the total to `counts->scanned`. */
+MUST_CHECK bool run_scan(JobRun *run, uint32_t *values, uint32_t count);
+
+/* Returns a brief sorted copy, or NULL. */
+MUST_CHECK uint64_t *run_sort(JobRun *run, const uint64_t *keys, uint32_t count, int first_bit, int end_bit);
+
+/* seed_steps.c */
+Step load_reads, search_seeds, locate_seeds, score_candidates, search_seeds_again, export_candidates, import_candidates;
+Step end_first_trial, end_second_trial;
+
+/* align_steps.c */
+Step shortlist_candidates, adopt_alignments, plan_rescues, rescue_mates, report_reads, download_results;
+
+/* dp_steps.c */
+Step score_tasks, trace_tasks;
+
+/* Empties the task list, and makes room for `capacity` tasks. */
+MUST_CHECK bool open_tasks(JobRun *run, uint32_t capacity);

@@ -1,0 +1,64 @@
+#include "index/qgroups/qgroup_builder.h"
+
+/* Each level is searched from the one before, which costs a step a q-gram. The first is cheap from nothing. */
+enum { LEVELS = 4 };
+
+static size_t group_count(int q) {
+    return (size_t)1 << (2 * q - QGROUP_SHIFT);
+}
+
+size_t qgroups_bytes(int q) {
+    size_t finished = group_count(q) * (sizeof(QGroup) + (sizeof(uint32_t) << QGROUP_SHIFT));
+    return finished + finished / 3;
+}
+
+void qgroups_free(Device *device, QGroupIndex *index) {
+    device->release(device, index->groups);
+    device->release(device, index->offsets);
+    *index = (QGroupIndex){0};
+}
+
+static bool fill_level(Device *device, Work *work, void *scratch, Error *error) {
+    QGroupBuild *build = &work->qgroup_build;
+    uint32_t groups = (uint32_t)group_count(build->index.q), occurring = 0;
+    device->zero(device, build->index.groups, groups * sizeof(QGroup));
+    device->run(device, STAGE_mark_qgram, work, groups << QGROUP_SHIFT);
+    device->run(device, STAGE_count_qgroup, work, groups);
+    device->scan(device, build->ranks, groups, scratch);
+    device->copy(device, &occurring, build->ranks + groups, sizeof occurring);
+    if (!device->wait(device, error))
+        return false;
+    build->index.offsets = device->allocate(device, ((size_t)occurring + 1) * sizeof(uint32_t), error);
+    if (!build->index.offsets)
+        return false;
+    device->run(device, STAGE_place_qgram, work, groups << QGROUP_SHIFT);
+    return device->wait(device, error);
+}
+
+static bool build_level(Device *device, Work *work, int q, Error *error) {
+    QGroupBuild *build = &work->qgroup_build;
+    size_t groups = group_count(q);
+    void *scratch = NULL;
+    *build = (QGroupBuild){.index.q = q};
+    bool built = (build->index.groups = device->allocate(device, groups * sizeof(QGroup), error)) &&
+                 (build->ranks = device->allocate(device, (groups + 1) * sizeof(uint32_t), error)) &&
+                 (scratch = device->allocate(device, device->scratch_bytes((uint32_t)groups + 1), error)) &&
+                 fill_level(device, work, scratch, error);
+    device->release(device, scratch);
+    device->release(device, build->ranks);
+    qgroups_free(device, &work->qgroups);
+    work->qgroups = build->index;
+    *build = (QGroupBuild){0};
+    return built;
+}
+
+bool qgroups_build(Device *device, Work *work, int q, Error *error) {
+    for (int level = max_int(QGROUP_SHIFT / 2, q - LEVELS + 1); level <= q; level++)
+        if (!build_level(device, work, level, error))
+            return false;
+    return true;
+}
+
+int qgroups_longest(uint64_t rows) {
+    return min_int(MAX_Q, highest_bit(rows) / 2);
+}

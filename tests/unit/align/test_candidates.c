@@ -1,0 +1,213 @@
+/* Packing reads, ungapped alignment, bridges, and a device's scan and sort, each against a loop over single items. */
+#include "align/candidates/ungapped.h"
+#include "align/dp/long_gap.h"
+#include "align/seeds/hits.h"
+#include "align_fixture.h"
+
+/* Every length, in batches that mix them. Past its end a strand is all N. */
+static void packs_both_strands(Bench *bench) {
+    enum { READS = 25 };
+    TestRead reads[READS];
+    Settings settings = settings_default();
+    for (uint64_t seed = 0; seed * READS < MAX_READ_LENGTH; seed++) {
+        uint64_t random = seed;
+        for (int i = 0; i < READS; i++)
+            reads[i] = noisy_read(bench->genome, &random, REFERENCE_MARGIN, (int)seed * READS + i, 2, false);
+        bench_load(bench, &settings, reads, READS);
+        Work work = bench->run.work;
+        work.packed = bench_fetch(bench, work.packed, (size_t)work.strand_words * READS * 2, sizeof(BaseWord));
+        for (uint32_t i = 0; i < 2 * READS; i++) {
+            TestRead strand = read_on_strand(&reads[i / 2], i % 2);
+            for (int at = 0; at < 64 * work.strand_words; at++)
+                expect_equal(base_at(strand_words(&work, i / 2, i % 2), at),
+                             at < strand.length ? strand.bases[at] : BASE_N);
+        }
+        free(work.packed);
+    }
+}
+
+/* The hash breaks ties, so it must depend on neither a read's neighbours nor its place in the batch. */
+static void hashes_a_read_alike_in_any_batch(Bench *bench) {
+    Settings settings = settings_default();
+    for (uint64_t seed = 1; seed < 200; seed++) {
+        uint64_t random = seed;
+        TestRead reads[3];
+        ReadState alone, among[3];
+        for (int i = 0; i < 3; i++)
+            reads[i] = noisy_read(bench->genome, &random, REFERENCE_MARGIN, i == 1 ? (int)seed : 300, 2, false);
+        bench_load(bench, &settings, &reads[1], 1);
+        bench_copy(bench, &alone, bench->run.work.states, sizeof alone);
+        bench_load(bench, &settings, reads, 3);
+        bench_copy(bench, among, bench->run.work.states, sizeof among);
+        expect_true(among[1].hash == alone.hash && among[0].hash != among[2].hash);
+    }
+}
+
+/* Tries every begin and end. Among equal scores it keeps the last end, and the first begin for that. */
+static Segment naive_segment(const TestGenome *genome, const Settings *settings, const TestRead *strand, bool reverse,
+                             int64_t diagonal, const Contig *contig) {
+    Segment best = {NO_SCORE, 0, 0, 0};
+    for (int end = 1; end <= strand->length && diagonal + end <= contig->start + contig->length; end++) {
+        int sum = naive_clip(settings, !reverse, strand->length - end), edits = 0;
+        for (int begin = end - 1; begin >= 0 && diagonal + begin >= contig->start; begin--) {
+            int step = naive_substitution(settings, strand->bases[begin], genome->bases[diagonal + begin]);
+            sum += step;
+            edits += step < 0;
+            /* A tie goes to the shorter, unless the longer reaches an end of the read or the contig. */
+            int score = sum + naive_clip(settings, reverse, begin);
+            bool reaches = end == best.end ? begin == 0 || diagonal + begin == contig->start
+                                           : end == strand->length || diagonal + end == contig->start + contig->length;
+            if (score > best.score || (score == best.score && reaches))
+                best = (Segment){score, begin, end, edits};
+        }
+    }
+    return best;
+}
+
+static void finds_the_best_segment(void **state) {
+    Bench storage, *bench = &storage;
+    assert_true(bench_open_cpu(bench, *state, VECTORS_PORTABLE));
+    int compared = 0;
+    for (uint64_t seed = 0; seed < 10000; seed++) {
+        uint64_t random = seed;
+        Settings settings = random_settings(&random);
+        uint32_t number = (uint32_t)random_between(&random, 0, CONTIGS - 1);
+        const Contig *contig = &bench->genome->contigs[number];
+        int length = random_between(&random, 1, seed % 100 ? 140 : MAX_READ_LENGTH);
+        int64_t diagonal = contig->start + random_between(&random, 1 - length, contig->length - 1);
+        bool reverse = one_in(&random, 2);
+        TestRead aligned = noisy_read(bench->genome, &random, diagonal, length, random_between(&random, 2, 60), true);
+        TestRead read = read_on_strand(&aligned, reverse);
+        bench_load(bench, &settings, &read, 1);
+        Strand strand = strand_of(&bench->run.work, 0, reverse);
+        Segment found = best_segment(&bench->run.work, &strand, diagonal, number);
+        Segment expected = naive_segment(bench->genome, &settings, &aligned, reverse, diagonal, contig);
+        expect_true(found.score <= expected.score);
+        /* A segment whose bases lose more than they gain may be passed over for a poorer one. */
+        if (expected.score == NO_SCORE ||
+            raw_score(&bench->run.work, 0, reverse, expected.score, expected.begin, expected.end) <= 0)
+            continue;
+        expect_equal(found.score, expected.score);
+        expect_equal(found.begin, expected.begin);
+        expect_equal(found.end, expected.end);
+        expect_equal(found.edits, expected.edits);
+        compared++;
+    }
+    assert_true(compared > 3000);
+    bench_close(bench);
+}
+
+/* Scores every place for the gap afresh, and keeps the first of the best. */
+static Bridge naive_bridge(const TestGenome *genome, const Settings *settings, const TestRead *strand, int64_t diagonal,
+                           int gap, Stretch rows) {
+    int inserted = max_int(0, -gap);
+    Bridge best = {.gap = gap, .raw_score = NO_SCORE};
+    for (int at = rows.begin + 1; at + inserted < rows.end; at++) {
+        GapKind kind = gap > 0 ? GAP_DELETION : GAP_INSERTION;
+        int score = -settings->gap_open[kind] - abs(gap) * settings->gap_extend[kind], edits = abs(gap);
+        for (int row = rows.begin; row < rows.end; row += 1 + (row + 1 == at ? inserted : 0)) {
+            int step =
+                naive_substitution(settings, strand->bases[row], genome->bases[diagonal + row + (row < at ? 0 : gap)]);
+            score += step;
+            edits += step < 0;
+        }
+        if (score > best.raw_score)
+            best = (Bridge){.at = at, .gap = gap, .raw_score = score, .edits = edits};
+    }
+    return best;
+}
+
+static void places_a_bridges_gap_best(void **state) {
+    Bench storage, *bench = &storage;
+    assert_true(bench_open_cpu(bench, *state, VECTORS_PORTABLE));
+    for (uint64_t seed = 0; seed < 2000; seed++) {
+        uint64_t random = seed;
+        Settings settings = random_settings(&random);
+        int length = random_between(&random, 2, 200), gap = random_between(&random, 1, MAX_GAP) * (seed % 2 ? 1 : -1);
+        int64_t diagonal = REFERENCE_MARGIN + random_between(&random, 0, 5000);
+        TestRead read = noisy_read(bench->genome, &random, diagonal, length, 20, false);
+        TestRead far = noisy_read(bench->genome, &random, diagonal + gap, length, 20, false);
+        for (int row = random_between(&random, 0, length); row < length; row++)
+            read.bases[row] = far.bases[row];
+        bench_load(bench, &settings, &read, 1);
+        Stretch rows = {random_between(&random, 0, length / 3), length - random_between(&random, 0, length / 3)};
+        Alignment left =
+            ungapped_alignment(0, 0, false, diagonal, (Segment){.begin = rows.begin, .end = rows.begin + 1});
+        Alignment right =
+            ungapped_alignment(0, 0, false, diagonal + gap, (Segment){.begin = rows.end - 1, .end = rows.end});
+        Bridge found = place_gap(&bench->run.work, &left, &right);
+        Bridge expected = naive_bridge(bench->genome, &settings, &read, diagonal, gap, rows);
+        expect_equal(found.raw_score, expected.raw_score);
+        expect_equal(found.at, expected.at);
+        expect_equal(found.edits, expected.edits);
+    }
+    bench_close(bench);
+}
+
+/* Leaves a copy of `items` in an empty run's arena. */
+static void *put_on_device(Bench *bench, const void *items, size_t bytes) {
+    Settings settings = settings_default();
+    bench_load(bench, &settings, &(TestRead){.length = 1}, 1);
+    void *copy = arena_take(&bench->run.arena, bytes, true);
+    bench_copy(bench, copy, items, bytes);
+    return copy;
+}
+
+/* Each count up to 200, then a few large ones. */
+static uint32_t list_size(uint64_t seed) {
+    return (uint32_t)(seed < 200 ? seed : (seed - 199) * 9973);
+}
+
+static void sorts_as_qsort_does(Bench *bench) {
+    for (uint64_t seed = 0; seed < 204; seed++) {
+        uint32_t count = list_size(seed);
+        uint64_t random = seed, read = 0, *keys = zeroed(count, sizeof *keys);
+        for (uint32_t i = 0; i < count; i++) {
+            read += one_in(&random, seed % 2 ? 12 : 3000);
+            keys[i] = read << KEY_READ_SHIFT | random_below(&random, seed % 3 ? (size_t)1 << KEY_READ_SHIFT : 5);
+        }
+        uint64_t *sorted = run_sort(&bench->run, put_on_device(bench, keys, count * sizeof *keys), count, 0, 64);
+        sorted = bench_fetch(bench, sorted, count, sizeof *sorted);
+        qsort(keys, count, sizeof *keys, compare_keys);
+        expect_equal(memcmp(sorted, keys, count * sizeof *keys), 0);
+        free(sorted);
+        free(keys);
+    }
+}
+
+static void scans_and_totals(Bench *bench) {
+    for (uint64_t seed = 0; seed < 204; seed++) {
+        uint64_t random = seed;
+        uint32_t count = list_size(seed), total = 0, *values = zeroed(count + 1, sizeof *values);
+        for (uint32_t i = 0; i <= count; i++)
+            values[i] = (uint32_t)random_below(&random, 50000);
+        uint32_t *sums = put_on_device(bench, values, (count + 1) * sizeof *values);
+        assert_true(run_scan(&bench->run, sums, count));
+        sums = bench_fetch(bench, sums, count + 1, sizeof *sums);
+        for (uint32_t i = 0; i <= count; total += values[i++])
+            expect_equal(sums[i], total);
+        free(sums);
+        free(values);
+    }
+}
+
+ON_EACH_DEVICE(packs_both_strands)
+ON_EACH_DEVICE(hashes_a_read_alike_in_any_batch)
+ON_EACH_DEVICE(sorts_as_qsort_does)
+ON_EACH_DEVICE(scans_and_totals)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cpu_packs_both_strands),
+        cmocka_unit_test(gpu_packs_both_strands),
+        cmocka_unit_test(cpu_hashes_a_read_alike_in_any_batch),
+        cmocka_unit_test(gpu_hashes_a_read_alike_in_any_batch),
+        cmocka_unit_test(finds_the_best_segment),
+        cmocka_unit_test(places_a_bridges_gap_best),
+        cmocka_unit_test(cpu_sorts_as_qsort_does),
+        cmocka_unit_test(gpu_sorts_as_qsort_does),
+        cmocka_unit_test(cpu_scans_and_totals),
+        cmocka_unit_test(gpu_scans_and_totals),
+    };
+    return cmocka_run_group_tests(tests, make_genome, free_genome);
+}

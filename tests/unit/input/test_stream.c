@@ -1,0 +1,423 @@
+/* Every way of inflating, against what zlib wrote and what zlib makes of damaged files. */
+#include <inttypes.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <sys/stat.h>
+
+#include <cmocka.h>
+#include <zlib.h>
+
+#include "input/stream/huffman.h"
+#include "input_fixture.h"
+#include "support/avx2.h"
+#include "support/stream.h"
+
+enum { GZIP_WINDOW = 15 + 16, MEBIBYTE = 1 << 20 };
+
+/* Serial and parallel. */
+static const int THREADS[] = {1, 4};
+
+/* Stretches of noise over alphabets of several sizes, runs, and copies from near and far. */
+static Buffer random_text(size_t size, uint64_t *state) {
+    static const char *const alphabets[] = {"ACGT", "FFFFFFFFFFFF:,#", "!#%')+-/13579;=?ACEGI\n"};
+    Buffer text = {0};
+    add_text(&text, "text");
+    while (text.size < size) {
+        size_t length = 1 + draw_below(state, 600), kind = draw_below(state, 7);
+        size_t distance = 1 + draw_below(state, kind == 3 ? 20 : 40000) % text.size;
+        if (kind < 3) {
+            add_random_letters(&text, alphabets[kind], length, state);
+            continue;
+        }
+        char *added = add_run(&text, 0, length);
+        for (size_t i = 0; i < length; i++) /* skewed bytes get the longest codes */
+            added[i] = kind < 5 ? *(added + i - distance)
+                                : (char)draw_below(state, 1 + draw_below(state, 1 + draw_below(state, 256)));
+    }
+    text.size = size;
+    return text;
+}
+
+static void deflate_into(Buffer *file, z_stream *zlib, const char *text, size_t size, int flush) {
+    size_t room = size + size / 2 + MEBIBYTE / 4;
+    zlib->next_in = (Bytef *)text;
+    zlib->avail_in = (uInt)size;
+    zlib->next_out = (Bytef *)add_run(file, 0, room);
+    zlib->avail_out = (uInt)room;
+    assert_true(deflate(zlib, flush) >= Z_OK);
+    file->size -= zlib->avail_out;
+}
+
+static void add_member(Buffer *file, const char *text, size_t size, int level, gz_header *header) {
+    z_stream zlib = {0};
+    assert_int_equal(deflateInit2(&zlib, level, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY), Z_OK);
+    assert_int_equal(deflateSetHeader(&zlib, header), Z_OK);
+    deflate_into(file, &zlib, text, size, Z_FINISH);
+    deflateEnd(&zlib);
+}
+
+/* Any level, strategy, block size, flush and header field. */
+static void add_random_member(Buffer *file, const char *text, size_t size, uint64_t *state) {
+    static const int strategies[] = {
+        Z_DEFAULT_STRATEGY, Z_DEFAULT_STRATEGY, Z_DEFAULT_STRATEGY, Z_HUFFMAN_ONLY, Z_RLE, Z_FIXED};
+    static const int flushes[] = {Z_NO_FLUSH, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH};
+    static Bytef extra[UINT16_MAX];
+    gz_header header = {.hcrc = (int)draw_below(state, 2)};
+    header.name = draw_below(state, 2) ? (Bytef *)"reads.fq" : NULL;
+    header.comment = draw_below(state, 2) ? (Bytef *)"" : NULL;
+    header.extra = draw_below(state, 2) ? extra : NULL;
+    header.extra_len = UINT16_MAX >> draw_below(state, 17);
+    int level = (int)draw_below(state, 5), memory = 1 + (int)draw_below(state, 9);
+    z_stream zlib = {0};
+    assert_int_equal(deflateInit2(&zlib, level, Z_DEFLATED, GZIP_WINDOW, memory, strategies[draw_below(state, 6)]),
+                     Z_OK);
+    assert_int_equal(deflateSetHeader(&zlib, &header), Z_OK);
+    for (size_t part; part = 1 + draw_below(state, 400000), part < size; text += part, size -= part)
+        deflate_into(file, &zlib, text, part, flushes[draw_below(state, 4)]);
+    deflate_into(file, &zlib, text, size, Z_FINISH);
+    deflateEnd(&zlib);
+}
+
+static void add_bgzf_block(Buffer *file, const char *text, size_t size) {
+    size_t start = file->size;
+    add_member(file, text, size, 1, &(gz_header){.extra = (Bytef *)"BC\2\0\0", .extra_len = 6});
+    uint16_t last = (uint16_t)(file->size - start - 1);
+    memcpy(file->data + start + 16, &last, sizeof last);
+}
+
+/* Without the end block. */
+static void add_bgzf(Buffer *file, const Buffer *text) {
+    enum { BLOCK = 60000 };
+    for (size_t at = 0; at < text->size; at += BLOCK)
+        add_bgzf_block(file, text->data + at, text->size - at < BLOCK ? text->size - at : BLOCK);
+}
+
+static bool read_path(const char *path, int threads, Buffer *text, Error *error) {
+    static char bytes[100000];
+    Stream *stream = stream_open(path, threads, error);
+    bool ok = stream != NULL;
+    for (size_t count = 1; ok && count > 0; add_bytes(text, bytes, ok ? count : 0))
+        ok = stream_read(stream, bytes, sizeof bytes, &count, error);
+    stream_close(stream);
+    return ok;
+}
+
+static bool read_bytes(const Buffer *bytes, int threads, Buffer *text, Error *error) {
+    MemoryFile file = memory_file(bytes->data, bytes->size);
+    bool ok = read_path(file.path, threads, text, error);
+    close(file.descriptor);
+    return ok;
+}
+
+static void expect_text(const Buffer *file, const Buffer *expected, uint64_t seed) {
+    for (size_t i = 0; i < 2; i++) {
+        Buffer text = {0};
+        Error error = {"other text"};
+        if (!read_bytes(file, THREADS[i], &text, &error) || !same_bytes(&text, expected))
+            fail_msg("seed %" PRIu64 ", %d threads: %s", seed, THREADS[i], error.message);
+        buffer_free(&text);
+    }
+}
+
+static void expect_failure(const Buffer *file, const char *words, uint64_t seed) {
+    for (size_t i = 0; i < 2; i++) {
+        Buffer text = {0};
+        Error error = {"no failure"};
+        if (read_bytes(file, THREADS[i], &text, &error) || !strstr(error.message, words))
+            fail_msg("seed %" PRIu64 ", %d threads: %s", seed, THREADS[i], error.message);
+        buffer_free(&text);
+    }
+}
+
+static void plain_files_of_any_size(void **unused) {
+    (void)unused;
+    static const size_t sizes[] = {0, 1, 17, MEBIBYTE - 1, MEBIBYTE, MEBIBYTE + 1};
+    for (uint64_t seed = 0, state = 0; seed < sizeof sizes / sizeof *sizes; seed++) {
+        Buffer text = random_text(sizes[seed], &state);
+        expect_text(&text, &text, seed);
+        buffer_free(&text);
+    }
+}
+
+static void any_gzip_file_gives_its_text(void **unused) {
+    (void)unused;
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        uint64_t state = seed;
+        Buffer text = random_text(3 * MEBIBYTE + draw_below(&state, 2 * MEBIBYTE), &state), file = {0};
+        for (size_t at = 0, size; at < text.size; at += size) {
+            size = draw_below(&state, text.size >> draw_below(&state, seed % 2 ? 24 : 2));
+            size = size < text.size - at ? size : text.size - at;
+            add_random_member(&file, text.data + at, size, &state);
+        }
+        expect_text(&file, &text, seed);
+        buffer_free(&text);
+        buffer_free(&file);
+    }
+}
+
+/* The parallel inflater's pieces are a mebibyte long: one ends at each byte of a trailer, a header and a block. */
+static void pieces_may_end_anywhere(void **unused) {
+    (void)unused;
+    enum { LEAST = MEBIBYTE - 200, MOST = MEBIBYTE - 80 };
+    uint64_t state = 0;
+    Buffer text = random_text(MEBIBYTE + 500, &state);
+    for (size_t first = LEAST; first <= MOST; first++) {
+        Buffer file = {0};
+        add_member(&file, text.data, first, 0, NULL);
+        assert_true(first != LEAST || file.size < MEBIBYTE - 50);
+        assert_true(first != MOST || file.size > MEBIBYTE + 8);
+        add_member(&file, text.data + first, text.size - first, 6, NULL);
+        expect_text(&file, &text, first);
+        buffer_free(&file);
+    }
+    buffer_free(&text);
+}
+
+/* Stored gzip data looks like blocks, and a piece of runs gives more text than a guess has room for. */
+static void wrong_and_short_guesses_change_nothing(void **unused) {
+    (void)unused;
+    uint64_t state = 0;
+    Buffer inner = random_text(5 * MEBIBYTE, &state), text = {0}, file = {0};
+    add_text(&text, "text");
+    add_member(&text, inner.data, inner.size, 1, NULL);
+    add_member(&file, text.data, text.size, 0, NULL);
+    char *runs = add_run(&text, 'G', 30 * MEBIBYTE);
+    add_member(&file, runs, 30 * MEBIBYTE, 1, NULL);
+    expect_text(&file, &text, 0);
+    file.size = 0;
+    text.size = 0;
+    add_member(&file, add_run(&text, 'G', 30 * MEBIBYTE), 30 * MEBIBYTE, 1, NULL);
+    expect_text(&file, &text, 1);
+    buffer_free(&inner);
+    buffer_free(&text);
+    buffer_free(&file);
+}
+
+static void the_search_finds_the_blocks_that_zlib_wrote(void **unused) {
+    (void)unused;
+    static HuffmanTables tables;
+    uint64_t state = 0;
+    Buffer text = random_text(2 * MEBIBYTE, &state), file = {0};
+    add_member(&file, text.data, text.size, 6, NULL);
+    size_t size = file.size, blocks = 0;
+    add_run(&file, 0, MAX_CODES_HEADER_BYTES + 16);
+    const uint8_t *bytes = (const uint8_t *)file.data;
+    z_stream zlib = {.next_in = (Bytef *)bytes,
+                     .avail_in = (uInt)size,
+                     .next_out = (Bytef *)text.data,
+                     .avail_out = (uInt)text.size};
+    assert_int_equal(inflateInit2(&zlib, GZIP_WINDOW), Z_OK);
+    for (size_t from = 0; inflate(&zlib, Z_BLOCK) == Z_OK; blocks++) {
+        size_t start = 8 * zlib.total_in - (size_t)(zlib.data_type & 7);
+        if ((peek_bits(bytes, start) & 7) != 4)
+            break;
+        assert_int_equal(8 * from + huffman_find_block(bytes + from, size - from, &tables), start);
+        from = start / 8 + 1;
+    }
+    assert_true(blocks > 20);
+    inflateEnd(&zlib);
+    buffer_free(&text);
+    buffer_free(&file);
+}
+
+static bool zlib_accepts(const Buffer *file, const Buffer *text) {
+    Buffer copy = {0};
+    z_stream zlib = {.next_in = (Bytef *)file->data,
+                     .avail_in = (uInt)file->size,
+                     .next_out = (Bytef *)add_run(&copy, 0, text->size),
+                     .avail_out = (uInt)text->size};
+    assert_int_equal(inflateInit2(&zlib, GZIP_WINDOW), Z_OK);
+    bool accepted = inflate(&zlib, Z_FINISH) == Z_STREAM_END;
+    inflateEnd(&zlib);
+    buffer_free(&copy);
+    return accepted;
+}
+
+static void damage_is_found_where_zlib_finds_it(void **unused) {
+    (void)unused;
+    for (int large = 0; large < 2; large++) {
+        uint64_t state = 0;
+        Buffer text = random_text(large ? 4 * MEBIBYTE : 3000, &state), file = {0};
+        add_member(&file, text.data, text.size, 4, NULL);
+        for (uint64_t seed = 0; seed < (large ? 5 : 150); seed++) {
+            size_t at = 2 + draw_below(&state, file.size - 2), bit = draw_below(&state, 8);
+            expect_failure(&(Buffer){.data = file.data, .size = at}, "is truncated", seed);
+            file.data[at] ^= (char)(1 << bit);
+            if (zlib_accepts(&file, &text))
+                expect_text(&file, &text, seed);
+            else
+                expect_failure(&file, "copy it again", seed);
+            file.data[at] ^= (char)(1 << bit);
+        }
+        for (size_t back = 1; back <= 8; back += 7) {
+            file.data[file.size - back] ^= 1;
+            expect_failure(&file, "CRC", back);
+            file.data[file.size - back] ^= 1;
+        }
+        buffer_free(&text);
+        buffer_free(&file);
+    }
+}
+
+static void only_zeros_may_follow_the_last_member(void **unused) {
+    (void)unused;
+    Buffer text = {0}, file = {0};
+    add_text(&text, "ACGT\n");
+    add_member(&file, text.data, text.size, 6, NULL);
+    add_run(&file, 0, 1000);
+    expect_text(&file, &text, 0);
+    add_text(&file, "@read\n");
+    expect_failure(&file, "not gzip data", 0);
+    buffer_free(&text);
+    buffer_free(&file);
+}
+
+static void bgzf_needs_its_end_block_and_mixes_with_gzip(void **unused) {
+    (void)unused;
+    uint64_t state = 0;
+    Buffer part = random_text(3 * MEBIBYTE / 2, &state), text = {0}, file = {0};
+    for (uint64_t round = 0; round < 3; round++) {
+        add_bgzf(&file, &part);
+        add_bytes(&text, part.data, part.size);
+        expect_failure(&file, "no BGZF end block", round);
+        expect_failure(&(Buffer){.data = file.data, .size = file.size - 100}, "is truncated", round);
+        add_bgzf_block(&file, "", 0);
+        expect_text(&file, &text, round);
+        file.data[file.size - 28 - 8] ^= 1;
+        expect_failure(&file, "CRC", round);
+        file.data[file.size - 28 - 8] ^= 1;
+        if (round == 1) {
+            add_member(&file, part.data, part.size, 1, NULL);
+            add_bytes(&text, part.data, part.size);
+            expect_text(&file, &text, round);
+        }
+    }
+    buffer_free(&part);
+    buffer_free(&text);
+    buffer_free(&file);
+}
+
+static void damage_in_a_bgzf_block_is_found_where_zlib_finds_it(void **unused) {
+    (void)unused;
+    enum { HEADER = 18 };
+    uint64_t state = 0;
+    Buffer text = random_text(3000, &state), file = {0};
+    add_bgzf(&file, &text);
+    size_t size = file.size;
+    add_bgzf_block(&file, "", 0);
+    for (uint64_t seed = 0; seed < 150; seed++) {
+        size_t at = seed < 16 ? size - 1 - seed : HEADER + draw_below(&state, size - HEADER),
+               bit = draw_below(&state, 8);
+        file.data[at] ^= (char)(1 << bit);
+        if (zlib_accepts(&(Buffer){.data = file.data, .size = size}, &text))
+            expect_text(&file, &text, seed);
+        else
+            expect_failure(&file, "copy it again", seed);
+        file.data[at] ^= (char)(1 << bit);
+    }
+    buffer_free(&text);
+    buffer_free(&file);
+}
+
+/* The change comes after the first bytes, and leaves the time of modification as it was unless it keeps the size. */
+static void a_file_that_changes_fails_before_its_end(void **unused) {
+    (void)unused;
+    static const char *const words[] = {"shrank during", "was modified during", "grew during"};
+    static const struct timespec long_ago[2] = {{.tv_sec = 1}, {.tv_sec = 1}};
+    static char bytes[100000];
+    uint64_t state = 0;
+    Buffer files[3] = {random_text(MEBIBYTE, &state)};
+    add_member(&files[1], files[0].data, files[0].size, 1, NULL);
+    add_bgzf(&files[2], &files[0]);
+    add_bgzf_block(&files[2], "", 0);
+    for (size_t i = 0; i < 18; i++) {
+        const Buffer *content = &files[i / 6];
+        MemoryFile file = memory_file(content->data, content->size);
+        Error error = {"no failure"};
+        size_t count = 0;
+        assert_int_equal(futimens(file.descriptor, long_ago), 0);
+        Stream *stream = stream_open(file.path, THREADS[i % 2], &error);
+        assert_true(stream && stream_read(stream, bytes, 1, &count, &error));
+        assert_int_equal(ftruncate(file.descriptor, (off_t)(content->size + i % 3 - 1)), 0);
+        assert_int_equal(futimens(file.descriptor, i % 3 == 1 ? NULL : long_ago), 0);
+        while (stream_read(stream, bytes, sizeof bytes, &count, &error))
+            assert_int_not_equal(count, 0);
+        assert_non_null(strstr(error.message, words[i % 3]));
+        stream_close(stream);
+        close(file.descriptor);
+    }
+    for (size_t i = 0; i < 3; i++)
+        buffer_free(&files[i]);
+}
+
+static void the_plain_loops_give_the_same_text(void **state) {
+    bool had_avx2 = use_avx2;
+    use_avx2 = false;
+    damage_is_found_where_zlib_finds_it(state);
+    wrong_and_short_guesses_change_nothing(state);
+    bgzf_needs_its_end_block_and_mixes_with_gzip(state);
+    use_avx2 = had_avx2;
+}
+
+typedef struct {
+    const Buffer *bytes;
+    int ends[2];
+} Pipe;
+
+static void *feed_pipe(void *argument) {
+    Pipe *feed = argument;
+    uint64_t state = 0;
+    for (size_t at = 0, size; at < feed->bytes->size; at += size) {
+        size = at < 100 ? 1 : 1 + draw_below(&state, 30000);
+        size = size < feed->bytes->size - at ? size : feed->bytes->size - at;
+        write_all(feed->ends[1], feed->bytes->data + at, size);
+    }
+    close(feed->ends[1]);
+    return NULL;
+}
+
+static void pipes_give_the_same_text(void **unused) {
+    (void)unused;
+    uint64_t state = 0;
+    Buffer files[3] = {random_text(4 * MEBIBYTE, &state)};
+    add_member(&files[1], files[0].data, files[0].size, 1, NULL);
+    add_bgzf(&files[2], &files[0]);
+    add_bgzf_block(&files[2], "", 0);
+    for (size_t i = 0; i < 6; i++) {
+        Pipe feed = {.bytes = &files[i / 2]};
+        pthread_t writer;
+        char path[32];
+        Buffer text = {0};
+        Error error;
+        assert_int_equal(pipe(feed.ends), 0);
+        assert_int_equal(pthread_create(&writer, NULL, feed_pipe, &feed), 0);
+        (void)snprintf(path, sizeof path, "/dev/fd/%d", feed.ends[0]);
+        assert_true(read_path(path, THREADS[i % 2], &text, &error));
+        assert_true(same_bytes(&text, &files[0]));
+        pthread_join(writer, NULL);
+        close(feed.ends[0]);
+        buffer_free(&text);
+    }
+    for (size_t i = 0; i < 3; i++)
+        buffer_free(&files[i]);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(plain_files_of_any_size),
+        cmocka_unit_test(any_gzip_file_gives_its_text),
+        cmocka_unit_test(pieces_may_end_anywhere),
+        cmocka_unit_test(wrong_and_short_guesses_change_nothing),
+        cmocka_unit_test(the_search_finds_the_blocks_that_zlib_wrote),
+        cmocka_unit_test(damage_is_found_where_zlib_finds_it),
+        cmocka_unit_test(only_zeros_may_follow_the_last_member),
+        cmocka_unit_test(bgzf_needs_its_end_block_and_mixes_with_gzip),
+        cmocka_unit_test(damage_in_a_bgzf_block_is_found_where_zlib_finds_it),
+        cmocka_unit_test(a_file_that_changes_fails_before_its_end),
+        cmocka_unit_test(the_plain_loops_give_the_same_text),
+        cmocka_unit_test(pipes_give_the_same_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

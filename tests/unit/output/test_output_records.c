@@ -1,0 +1,420 @@
+/* The record encoder: SAM against a naive speller, and BAM against what htslib makes of that SAM. */
+#include <htslib/bgzf.h>
+#include <htslib/kstring.h>
+#include <htslib/sam.h>
+#include <zlib.h>
+
+#include "../index/index_fixture.h"
+#include "output/bgzf.h"
+#include "output/output.h"
+#include "output/put.h"
+#include "support/avx2.h"
+
+enum { CONTIGS = 3, CONTIG_LENGTH = 40000, READS = 400, MOST_PLACEMENTS = 5, MOST_OPERATIONS = 64 };
+
+static const char IUPAC[] = "ACGTMRWSYKVHDBN", IUPAC_COMPLEMENTS[] = "TGCAKYWSRMBDHVN";
+static const char *const CONTIG_NAMES[CONTIGS] = {"1", "HLA-A*01:01", "a_contig_with_a_rather_long_name|and|bars"};
+static const char TAGS[] = "\tBC:Z:ACGT+TT\tXi:i:-70000\tXf:f:1.5\tXB:B:s,-1,300\tXc:A:!\tXH:H:1AE3";
+static char genome[CONTIGS][CONTIG_LENGTH + 1];
+
+typedef struct {
+    ReadBatch batch;
+    Read reads[READS];
+    ReadResult results[READS];
+    Placement placements[READS * MOST_PLACEMENTS];
+    uint32_t cigars[READS * MOST_PLACEMENTS * MOST_OPERATIONS];
+    uint32_t placement_count, cigar_count;
+    uint64_t seed;
+} Sample;
+
+static int below(Sample *sample, int bound) {
+    return (int)random_below(&sample->seed, (size_t)bound);
+}
+
+static Index *index_random_genome(void) {
+    uint64_t seed = 1;
+    FILE *file = fopen("ref.fa", "w");
+    assert_non_null(file);
+    for (int contig = 0; contig < CONTIGS; contig++) {
+        for (int i = 0; i < CONTIG_LENGTH; i++)
+            genome[contig][i] = IUPAC[random_below(&seed, i / 500 % 4 ? 4 : strlen(IUPAC))];
+        (void)fprintf(file, ">%s\n%s\n", CONTIG_NAMES[contig], genome[contig]);
+    }
+    assert_int_equal(fclose(file), 0);
+    return build_and_load();
+}
+
+static void turn(char *text, int length, bool complement) {
+    char copy[MAX_READ_LENGTH];
+    memcpy(copy, text, (size_t)length);
+    for (int i = 0; i < length; i++)
+        text[length - 1 - i] = complement ? IUPAC_COMPLEMENTS[strchr(IUPAC, copy[i]) - IUPAC] : copy[i];
+}
+
+static void add_operation(Sample *sample, Placement *placement, int kind, int count) {
+    if (count > 0)
+        sample->cigars[placement->cigar + placement->cigar_length++] = (uint32_t)(count << CIGAR_SHIFT | kind);
+}
+
+static Placement *add_placement(Sample *sample, int kind, int length) {
+    Placement *placement = &sample->placements[sample->placement_count++];
+    *placement = (Placement){.contig = (uint32_t)below(sample, CONTIGS), .cigar = sample->cigar_count, .edits = 1};
+    placement->position = below(sample, CONTIG_LENGTH - 4 * MAX_READ_LENGTH);
+    placement->score = (int16_t)(below(sample, 1500) - 200);
+    placement->rival_score = (int16_t)below(sample, 300);
+    placement->mapq = (uint8_t)below(sample, 61);
+    placement->reverse = below(sample, 2);
+    placement->kind = (uint8_t)kind;
+    int left = below(sample, 2) ? below(sample, length) : 0,
+        right = below(sample, 2) ? below(sample, length - left) : 0;
+    int rest = length - left - right;
+    add_operation(sample, placement, CIGAR_SOFT_CLIP, left);
+    while (rest > 3 && placement->cigar_length < MOST_OPERATIONS - 6 && below(sample, 2)) {
+        int matched = 1 + below(sample, rest - 3), inserted = below(sample, 3);
+        add_operation(sample, placement, CIGAR_MATCH, matched);
+        add_operation(sample, placement, CIGAR_INSERTION, inserted);
+        add_operation(sample, placement, CIGAR_DELETION, below(sample, 40) + !inserted);
+        rest -= matched + inserted;
+    }
+    add_operation(sample, placement, CIGAR_MATCH, rest);
+    add_operation(sample, placement, CIGAR_SOFT_CLIP, right);
+    sample->cigar_count += placement->cigar_length;
+    return placement;
+}
+
+/* Makes the read nearly, or wholly, what the placement says it is. */
+static void copy_from_genome(Sample *sample, Placement *placement, char *letters, int length) {
+    const char *reference = genome[placement->contig] + placement->position;
+    bool exact = below(sample, 2);
+    placement->edits = 0;
+    for (int i = 0, at = 0; i < placement->cigar_length; i++) {
+        uint32_t operation = sample->cigars[placement->cigar + i];
+        int kind = cigar_kind(operation);
+        for (int count = cigar_count(operation); count > 0; count--) {
+            if (kind == CIGAR_MATCH && (exact || below(sample, 20)))
+                letters[at] = *reference;
+            if (kind != CIGAR_SOFT_CLIP)
+                placement->edits += kind != CIGAR_MATCH || letters[at] != *reference || !strchr("ACGT", *reference);
+            at += kind != CIGAR_DELETION;
+            reference += kind == CIGAR_MATCH || kind == CIGAR_DELETION;
+        }
+    }
+    if (placement->reverse)
+        turn(letters, length, true);
+}
+
+static uint32_t add_text(Sample *sample, const char *text, int length) {
+    Error error;
+    assert_ok(buffer_append(&sample->batch.text, text, (size_t)length, &error), error);
+    return (uint32_t)(sample->batch.text.size - (size_t)length);
+}
+
+static void add_read(Sample *sample, int number) {
+    int length = (int[]){below(sample, 20), 150, below(sample, 300), MAX_READ_LENGTH}[below(sample, 4)];
+    char name[MAX_NAME_LENGTH], letters[MAX_READ_LENGTH], qualities[MAX_READ_LENGTH];
+    memset(name, 'a' + number / 2 % 26, sizeof name);
+    for (int i = 0, alphabet = below(sample, 4) ? 4 : (int)strlen(IUPAC); i < length; i++) {
+        letters[i] = IUPAC[below(sample, alphabet)];
+        qualities[i] = (char)('!' + below(sample, '~' - '!' + 1));
+        qualities[i] += qualities[i] == '*'; /* in SAM, a lone * means no qualities */
+    }
+    ReadResult *result = &sample->results[number];
+    *result = (ReadResult){.first = sample->placement_count, .count = length ? below(sample, MOST_PLACEMENTS + 1) : 0};
+    for (int i = 0, kind = PLACEMENT_PRIMARY; i < result->count; i++) {
+        add_placement(sample, kind, length);
+        kind = min_int(max_int(kind + below(sample, 3), PLACEMENT_SUPPLEMENTARY), PLACEMENT_ALTERNATIVE);
+    }
+    if (result->count)
+        copy_from_genome(sample, &sample->placements[result->first], letters, length);
+    if (sample->batch.paired && number % 2 && result->count && result[-1].count)
+        result->proper = result[-1].proper = below(sample, 2);
+    Read *read = &sample->reads[number];
+    *read = (Read){.length = (uint16_t)length, .name_length = (uint16_t)(1 + number / 2 * 7 % MAX_NAME_LENGTH)};
+    read->name = add_text(sample, name, read->name_length);
+    read->bases = add_text(sample, letters, length);
+    read->qualities = below(sample, 8) ? add_text(sample, qualities, length) : NO_QUALITIES;
+    read->tags_length = below(sample, 4) ? 0 : (uint16_t)strlen(TAGS);
+    read->tags = add_text(sample, TAGS, read->tags_length);
+}
+
+/* The caller frees the result and its text. */
+static Sample *random_sample(uint64_t seed, bool paired) {
+    Sample *sample = calloc(1, sizeof *sample);
+    assert_non_null(sample);
+    sample->seed = seed;
+    sample->batch = (ReadBatch){.reads = {.data = (char *)sample->reads},
+                                .count = READS,
+                                .paired = paired,
+                                .read_group = seed & 4 ? "a lane" : NULL};
+    for (int number = 0; number < READS; number++)
+        add_read(sample, number);
+    add_text(sample, (char[READ_TEXT_SLACK]){0}, READ_TEXT_SLACK);
+    return sample;
+}
+
+/* The naive speller's view of one placement of one read. */
+typedef struct {
+    char letters[MAX_READ_LENGTH], qualities[MAX_READ_LENGTH], cigar[8 * MOST_OPERATIONS], md[8 * MAX_READ_LENGTH];
+    int distance, five_prime, left_clip, right_clip;
+} Spelling;
+
+static Spelling spell(const Sample *sample, int number, const Placement *placement) {
+    const Read *read = &sample->reads[number];
+    Spelling result = {.cigar = "*"};
+    memcpy(result.letters, sample->batch.text.data + read->bases, read->length);
+    if (read->qualities != NO_QUALITIES)
+        memcpy(result.qualities, sample->batch.text.data + read->qualities, read->length);
+    if (!placement)
+        return result;
+    if (placement->reverse) {
+        turn(result.letters, read->length, true);
+        turn(result.qualities, read->length, false);
+    }
+    char *cigar = result.cigar, *md = result.md;
+    int at = 0, position = placement->position, run = 0;
+    for (int i = 0; i < placement->cigar_length; i++) {
+        uint32_t operation = sample->cigars[placement->cigar + i];
+        int kind = bam_cigar_op(operation), count = (int)bam_cigar_oplen(operation);
+        cigar += sprintf(cigar, "%d%c", count, bam_cigar_opchr(operation));
+        const char *reference = genome[placement->contig] + position;
+        for (int j = 0; kind == BAM_CMATCH && j < count; j++, run++)
+            if (result.letters[at + j] != reference[j] || reference[j] == 'N')
+                md += sprintf(md, "%d%c", run, reference[j]), run = -1, result.distance++;
+        if (kind == BAM_CDEL)
+            md += sprintf(md, "%d^%.*s", run, count, reference), run = 0;
+        if (kind == BAM_CSOFT_CLIP)
+            *(i == 0 ? &result.left_clip : &result.right_clip) = count;
+        result.distance += kind == BAM_CDEL || kind == BAM_CINS ? count : 0;
+        at += bam_cigar_type(kind) & 1 ? count : 0;
+        position += bam_cigar_type(kind) & 2 ? count : 0;
+    }
+    (void)sprintf(md, "%d", run);
+    result.five_prime = placement->reverse ? position : placement->position;
+    return result;
+}
+
+static const Placement *primary(const Sample *sample, int number) {
+    return sample->results[number].count ? &sample->placements[sample->results[number].first] : NULL;
+}
+
+static int expected_flags(const Sample *sample, int number, const Placement *own, const OutputOptions *options) {
+    int flags = !own ? BAM_FUNMAP : own->reverse ? BAM_FREVERSE : 0, kind = own ? own->kind : PLACEMENT_PRIMARY;
+    if (kind != PLACEMENT_PRIMARY)
+        flags |= kind == PLACEMENT_SECONDARY || options->split_as_secondary ? BAM_FSECONDARY : BAM_FSUPPLEMENTARY;
+    if (!options->paired)
+        return flags;
+    const Placement *mate = primary(sample, number ^ 1);
+    flags |= sample->results[number].proper && kind != PLACEMENT_SECONDARY ? BAM_FPROPER_PAIR : 0;
+    flags |= !mate ? BAM_FMUNMAP : mate->reverse ? BAM_FMREVERSE : 0;
+    return flags | BAM_FPAIRED | (number % 2 ? BAM_FREAD2 : BAM_FREAD1);
+}
+
+static void expect_lists(kstring_t *text, const Sample *sample, int number, const Placement *own) {
+    const Placement *first = primary(sample, number), *end = first + sample->results[number].count;
+    const char *split = "\tSA:Z:", *alternative = "\tXA:Z:";
+    for (const Placement *other = first; other < end; other++) {
+        Spelling spelling = spell(sample, number, other);
+        const char *name = CONTIG_NAMES[other->contig], strand = "+-"[other->reverse];
+        if (other != own && other->kind <= PLACEMENT_SUPPLEMENTARY && own->kind <= PLACEMENT_SUPPLEMENTARY) {
+            ksprintf(text, "%s%s,%d,%c,%s,%d,%d;", split, name, other->position + 1, strand, spelling.cigar,
+                     other->mapq, spelling.distance);
+            split = "";
+        } else if (other->kind == PLACEMENT_ALTERNATIVE && own == first) {
+            ksprintf(text, "%s%s,%c%d,%s,%d;", alternative, name, strand, other->position + 1, spelling.cigar,
+                     spelling.distance);
+            alternative = "";
+        }
+    }
+}
+
+static void expect_record(kstring_t *text, const Sample *sample, int number, const Placement *own,
+                          const OutputOptions *options) {
+    const Read *read = &sample->reads[number];
+    const Placement *mate = options->paired ? primary(sample, number ^ 1) : NULL, *here = own ? own : mate;
+    const Placement *there = mate || !options->paired ? mate : primary(sample, number);
+    Spelling self = spell(sample, number, own), other = spell(sample, number ^ 1, mate);
+    bool hard = own && own->kind == PLACEMENT_SUPPLEMENTARY && !options->soft_clip_supplementary;
+    while (hard && strchr(self.cigar, 'S'))
+        *strchr(self.cigar, 'S') = 'H';
+    int skipped = hard ? self.left_clip : 0, length = read->length - skipped - (hard ? self.right_clip : 0);
+    bool has_qualities = length && read->qualities != NO_QUALITIES,
+         same = here && there && here->contig == there->contig;
+    ksprintf(text, "%.*s\t%d\t%s\t%d\t%d\t%s", read->name_length, sample->batch.text.data + read->name,
+             expected_flags(sample, number, own, options), here ? CONTIG_NAMES[here->contig] : "*",
+             here ? here->position + 1 : 0, own ? own->mapq : 0, self.cigar);
+    ksprintf(text, "\t%s\t%d\t%d",
+             same    ? "="
+             : there ? CONTIG_NAMES[there->contig]
+                     : "*",
+             there ? there->position + 1 : 0, own && mate && same ? other.five_prime - self.five_prime : 0);
+    ksprintf(text, "\t%.*s\t%.*s", max_int(length, 1), length ? self.letters + skipped : "*", max_int(length, 1),
+             has_qualities ? self.qualities + skipped : "*");
+    if (own)
+        ksprintf(text, "\tNM:i:%d\tMD:Z:%s", self.distance, self.md);
+    if (mate)
+        ksprintf(text, "\tMC:Z:%s\tMQ:i:%d", other.cigar, mate->mapq);
+    if (own)
+        ksprintf(text, "\tAS:i:%d\tXS:i:%d", own->score, own->rival_score);
+    if (sample->batch.read_group)
+        ksprintf(text, "\tRG:Z:%s", sample->batch.read_group);
+    if (own)
+        expect_lists(text, sample, number, own);
+    ksprintf(text, "%s\n", read->tags_length ? TAGS : "");
+}
+
+static void write_output(const Index *index, const Sample *sample, OutputOptions options, const char *path) {
+    Error error;
+    options.path = path;
+    options.format = output_format_of(path);
+    Output *output = output_open(&options, (InputPaths){0}, &error);
+    Encoder *encoder = encoder_new(&options, index, NULL, 0, &error);
+    BatchResults results = {sample->results, sample->placements, sample->cigars};
+    EncodedBatch encoded = {0};
+    assert_ok(output && encoder && output_start(output, index, "@RG\tID:a lane\n", &error) &&
+                  encoder_run(encoder, &sample->batch, &results, 0, &encoded, &error) &&
+                  output_write(output, &encoded, &error) && output_finish(output, &error),
+              error);
+    encoded_batch_free(&encoded);
+    encoder_free(encoder);
+    output_close(output);
+}
+
+static OutputOptions options_for(uint64_t seed) {
+    return (OutputOptions){
+        .paired = seed % 3 > 0,
+        .soft_clip_supplementary = seed & 1,
+        .split_as_secondary = seed & 2,
+        .compression_level = (int)(seed % (MAX_COMPRESSION + 2)) - 1,
+        .command_line = "test",
+    };
+}
+
+static void free_sample(Sample *sample) {
+    buffer_free(&sample->batch.text);
+    free(sample);
+}
+
+static void sam_is_spelled_as_by_printf(void **state) {
+    (void)state;
+    Index *index = index_random_genome();
+    for (uint64_t seed = 0; seed < 24; seed++) {
+        OutputOptions options = options_for(seed);
+        Sample *sample = random_sample(seed, options.paired);
+        kstring_t expected = KS_INITIALIZE;
+        for (int number = 0; number < READS; number++) {
+            const Placement *first = primary(sample, number);
+            expect_record(&expected, sample, number, first, &options);
+            for (int i = 1; i < sample->results[number].count && first[i].kind != PLACEMENT_ALTERNATIVE; i++)
+                expect_record(&expected, sample, number, &first[i], &options);
+        }
+        write_output(index, sample, options, "out.sam");
+        Buffer written = read_file("out.sam");
+        const char *records = (char *)memmem(written.data, written.size, "CL:test\n", 8) + 8;
+        if (records + expected.l != written.data + written.size || memcmp(records, expected.s, expected.l) != 0)
+            fail_msg("seed %" PRIu64, seed);
+        buffer_free(&written);
+        ks_free(&expected);
+        free_sample(sample);
+    }
+    index_free(index);
+}
+
+static void convert_with_htslib(const char *sam_path, const char *bam_path) {
+    samFile *in = sam_open(sam_path, "r"), *out = sam_open(bam_path, "wb0");
+    sam_hdr_t *header = sam_hdr_read(in);
+    bam1_t *record = bam_init1();
+    assert_int_equal(sam_hdr_write(out, header), 0);
+    while (sam_read1(in, header, record) >= 0)
+        assert_true(sam_write1(out, header, record) >= 0);
+    bam_destroy1(record);
+    sam_hdr_destroy(header);
+    assert_int_equal(sam_close(in) | sam_close(out), 0);
+}
+
+/* The caller frees the result. */
+static Buffer inflate_with_htslib(const char *path) {
+    BGZF *in = bgzf_open(path, "r");
+    assert_true(in && bgzf_check_EOF(in) == 1);
+    Buffer bytes = {0};
+    for (ssize_t count = 1; count > 0; bytes.size += (size_t)count) {
+        Error error;
+        assert_ok(buffer_reserve(&bytes, BGZF_INPUT_SIZE, &error), error);
+        count = bgzf_read(in, bytes.data + bytes.size, BGZF_INPUT_SIZE);
+        assert_true(count >= 0);
+    }
+    assert_int_equal(bgzf_close(in), 0);
+    return bytes;
+}
+
+static void bam_has_the_bytes_that_htslib_makes_of_the_sam(void **state) {
+    (void)state;
+    Index *index = index_random_genome();
+    for (uint64_t seed = 0; seed < 24; seed++) {
+        OutputOptions options = options_for(seed);
+        Sample *sample = random_sample(seed, options.paired);
+        write_output(index, sample, options, "out.sam");
+        write_output(index, sample, options, "ours.bam");
+        convert_with_htslib("out.sam", "theirs.bam");
+        Buffer ours = inflate_with_htslib("ours.bam"), theirs = inflate_with_htslib("theirs.bam");
+        if (ours.size != theirs.size || memcmp(ours.data, theirs.data, ours.size) != 0)
+            fail_msg("seed %" PRIu64, seed);
+        buffer_free(&ours);
+        buffer_free(&theirs);
+        free_sample(sample);
+    }
+    index_free(index);
+}
+
+static void the_plain_loops_give_the_same_records(void **state) {
+    bool had_avx2 = use_avx2;
+    use_avx2 = false;
+    sam_is_spelled_as_by_printf(state);
+    bam_has_the_bytes_that_htslib_makes_of_the_sam(state);
+    use_avx2 = had_avx2;
+}
+
+static void numbers_are_spelled_as_by_printf(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 500000; seed++) {
+        int64_t power = 1;
+        for (uint64_t i = seed / 3 % 10; i > 0; i--)
+            power *= 10;
+        int64_t edges[] = {power - 1, power, seed & 1 ? INT32_MAX : INT32_MIN};
+        int32_t number = seed < 60 ? (int32_t)edges[seed % 3] : (int32_t)mix64(seed) >> seed % 32;
+        char ours[16 + PUT_SLACK], theirs[16];
+        *put_signed(ours, number) = '\0';
+        (void)snprintf(theirs, sizeof theirs, "%d", number);
+        assert_string_equal(ours, theirs);
+    }
+}
+
+static void noise_fits_bgzf_blocks_at_every_level(void **state) {
+    (void)state;
+    static char noise[3 * BGZF_INPUT_SIZE + 1], back[sizeof noise + 1];
+    for (size_t i = 0; i < sizeof noise; i++)
+        noise[i] = (char)mix64(i);
+    for (int level = 0; level <= MAX_COMPRESSION; level++) {
+        Error error;
+        Buffer blocks = {0};
+        Deflater *deflater = deflater_new(level, &error);
+        assert_ok(deflater && append_bgzf(deflater, noise, sizeof noise, &blocks, &error), error);
+        write_file("noise.gz", blocks.data, blocks.size);
+        gzFile file = gzopen("noise.gz", "rb");
+        assert_int_equal(gzread(file, back, sizeof back), sizeof noise);
+        assert_int_equal(gzclose(file), Z_OK);
+        assert_memory_equal(back, noise, sizeof noise);
+        deflater_free(deflater);
+        buffer_free(&blocks);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_in_folder(sam_is_spelled_as_by_printf),
+        cmocka_unit_test_in_folder(bam_has_the_bytes_that_htslib_makes_of_the_sam),
+        cmocka_unit_test_in_folder(the_plain_loops_give_the_same_records),
+        cmocka_unit_test(numbers_are_spelled_as_by_printf),
+        cmocka_unit_test_in_folder(noise_fits_bgzf_blocks_at_every_level),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
