@@ -1,8 +1,8 @@
 # The man page, the completion, installing, and the two kinds of package.
 .PHONY: install uninstall dist deb
 
-VERSION := $(shell sed -n 's/.*ALIGNER_VERSION "\(.*\)".*/\1/p' include/version.h)
-RELEASE_DATE := $(shell sed -n 's/.*ALIGNER_DATE "\(.*\)".*/\1/p' include/version.h)
+VERSION := $(shell sed -n 's/.*ALIGNER_VERSION "\(.*\)".*/\1/p' include/support/version.h)
+RELEASE_DATE := $(shell sed -n 's/.*ALIGNER_DATE "\(.*\)".*/\1/p' include/support/version.h)
 
 # Two small programs print the option table in each form, and the text that no table holds follows.
 GENERATORS = $(BUILD)/scripts/package/man_page $(BUILD)/scripts/package/completion
