@@ -23,6 +23,9 @@ void settings_use_bisulfite(Settings *settings, Bisulfite library);
 /* No read scores enough to pay this, so a greater penalty would mean the same. */
 enum { MAX_CLIP_PENALTY = 10000 };
 
+/* The fewest bases with which a read can be mapped by itself. */
+int settings_shortest_read(const Settings *settings);
+
 enum { MAX_REPORTED_HITS = 1000 }; /* a read, as records or in XA */
 
 /* Refuses values that make no sense or could overflow 16-bit scores, naming the option. */

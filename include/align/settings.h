@@ -51,13 +51,3 @@ HOST_DEVICE int gap_cost(const Settings *settings, GapKind kind, int length) {
 HOST_DEVICE int least_gap_cost(const Settings *settings) {
     return min_int(gap_cost(settings, GAP_DELETION, 1), gap_cost(settings, GAP_INSERTION, 1));
 }
-
-typedef enum { ORIENTATION_FR, ORIENTATION_RF, ORIENTATION_FF } Orientation;
-enum { ORIENTATIONS = ORIENTATION_FF + 1 };
-
-/* An insert runs from one mate's aligned 5' end to the other's, as TLEN does. */
-typedef struct {
-    Orientation orientation;
-    int min, max;     /* of a proper pair, inclusive */
-    int mean, spread; /* a spread of 0 makes all inserts within the bounds equally likely */
-} InsertModel;

@@ -50,8 +50,7 @@ enum {
     MAPQ_PER_100_POINTS = 32,     /* 37.6 would be exact; real genomes have copies that the reference lacks */
     ALONE_DOUBT = 36,             /* points off the lead of a read that no proper mate bears out */
     MAX_PERIOD = 6,               /* of a microsatellite */
-    MAX_MAPQ = 60,
-    MIN_BRIDGE_GAIN = 15, /* bases that a long indel must explain: by chance, one time in ten million */
+    MIN_BRIDGE_GAIN = 15,         /* bases that a long indel must explain: by chance, one time in ten million */
     MAX_SUPPLEMENTARY = 6,
     ALTERNATIVE_PERCENT = 80, /* XA lists hits that score this share of the best, as bwa mem's does */
 };

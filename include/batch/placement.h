@@ -1,8 +1,11 @@
 /* What alignment hands to output: for each read, a list of places. */
 #pragma once
-#include "align/settings.h"
 #include "batch/cigar.h"
+#include "batch/insert_model.h"
 #include "index/conversion.h"
+#include "support/limits.h"
+
+enum { MAX_MAPQ = 60 };
 
 typedef enum {
     PLACEMENT_PRIMARY,

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "align/settings.h"
-#include "align/tuning.h"
 #include "batch/duplicates.h"
 #include "batch/placement.h"
 #include "batch/reads.h"

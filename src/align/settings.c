@@ -51,6 +51,10 @@ void settings_use_bisulfite(Settings *settings, Bisulfite library) {
     settings->seed_length = BISULFITE_SEED_LENGTH;
 }
 
+int settings_shortest_read(const Settings *settings) {
+    return settings->max_mismatches >= 0 ? 0 : (settings->min_score + settings->match - 1) / settings->match;
+}
+
 bool settings_check(const Settings *settings, Error *error) {
     static const char overflow[] = ", or scores could overflow 16 bits";
     const struct {

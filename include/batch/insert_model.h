@@ -1,0 +1,12 @@
+/* How the mates of a library's proper pairs lie. */
+#pragma once
+
+typedef enum { ORIENTATION_FR, ORIENTATION_RF, ORIENTATION_FF } Orientation;
+enum { ORIENTATIONS = ORIENTATION_FF + 1 };
+
+/* An insert runs from one mate's aligned 5' end to the other's, as TLEN does. */
+typedef struct {
+    Orientation orientation;
+    int min, max;     /* of a proper pair, inclusive */
+    int mean, spread; /* a spread of 0 makes all inserts within the bounds equally likely */
+} InsertModel;
