@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from sheet import BadInput, read_sheet
+from samples import BadInput, read_samples
 
 MAX_SHARDS = 64  # each inflates the whole input, so more gain nothing
 CHOICES = {"device": ("auto", "gpu", "cpu"), "format": ("bam", "cram")}
@@ -87,12 +87,12 @@ def stamp(path: Path) -> str:
 class Cohort:
     def __init__(self, config: dict[str, object]) -> None:
         self.settings = settings = read_settings(config)
-        self.samples = read_sheet(Path(settings.sheet))
+        if not shutil.which("aligner"):
+            raise BadInput("aligner is not on PATH; install it, or add its folder")
+        self.samples = read_samples(Path(settings.sheet))
         self.reference = os.path.abspath(settings.reference)
         if not os.path.isfile(self.reference):
             raise BadInput(f"the reference {self.reference} is not a file; name the FASTA file or its index")
-        if not shutil.which("aligner"):
-            raise BadInput("aligner is not on PATH; install it, or add its folder")
         self.options = split_options("options", settings.options)
         self.sort_options = split_options("sort_options", settings.sort_options)
         self.shard_counts = {name: self.count_shards(sample.paths) for name, sample in self.samples.items()}
@@ -131,6 +131,7 @@ class Cohort:
         return [stamp(path) for path in self.samples[name].paths] + self.reference_stamps * self.is_indexed
 
     def align_command(self, name: str) -> list[str]:
-        paths = self.samples[name].lanes[0].paths
-        holds_mates = "--interleaved" in self.options or paths[0].suffix.lower() in (".bam", ".ubam", ".cram")
-        return ["pair" if len(paths) == 2 or holds_mates else "single", "-x", self.index, *self.options]
+        has_pairs = "--interleaved" in self.options or any(
+            len(lane.paths) == 2 or lane.paths[0].suffix.lower() in (".bam", ".ubam", ".cram")
+            for lane in self.samples[name].lanes)
+        return ["pair" if has_pairs else "single", "-x", self.index, *self.options]

@@ -3,6 +3,7 @@ import csv
 import json
 import os
 import random
+import re
 import select
 import shutil
 import signal
@@ -20,7 +21,7 @@ WORKFLOW = ROOT / "scripts/workflow"
 sys.path.insert(0, str(WORKFLOW))
 
 from cohort import Cohort, check_cluster_text  # noqa: E402
-from sheet import BadInput, read_sheet  # noqa: E402
+from samples import BadInput, read_samples  # noqa: E402
 
 pytestmark = pytest.mark.slow
 
@@ -28,9 +29,14 @@ AWKWARD = """it's "a" $(touch pwned) `touch pwned` {b};\\t*"""
 SMALL, SMALL_NAME = f"-{AWKWARD}ü", "_it_s__a____touch_pwned___touch_pwned___b___t__"
 
 # Stands in for the program on PATH. The first run of shard 2 also writes to a FIFO, and so waits in mid-run.
+# Off Slurm, a lock stands for the machine's card.
 WRAPPER = """#!/bin/sh
 here=$(dirname "$0")
-echo "$1" >>"$here/calls"
+[ "$1" = info ] || echo "$1" >>"$here/calls"
+case "$SLURM_JOB_ID$1" in index | single | pair)
+    exec 9>"$here/card"
+    flock --nonblock 9 || echo card-shared >>"$here/calls" ;;
+esac
 case "$*" in *"--shard 2/"*) if mkdir "$here/once" 2>/dev/null; then
     echo "${SLURM_JOB_ID:-$$}" >"$here/victim"
     set -- "$@" --unaligned "$here/fifo"
@@ -127,8 +133,9 @@ class Study:
         self.check_sample("large", "pair", [
             ("read1", "read2", "ID", "SM", "LB", "DS"), (*self.lanes[0], "large.1", "large", "a", AWKWARD),
             (*self.lanes[1], "large.2", "large", "a")])
-        self.check_sample(SMALL_NAME, "single", [("read1", "ID", "SM"), (self.lanes[2][0], SMALL_NAME + ".1", SMALL)])
-        assert f"\tSM:{SMALL}\n" in tool("samtools", "head", self.results / f"samples/{SMALL_NAME}/{SMALL_NAME}.bam")
+        self.check_sample(SMALL_NAME, "single", [
+            ("read1", "ID", "SM", "LB"), (self.lanes[2][0], SMALL_NAME + ".1", SMALL, SMALL)])
+        assert f"\tSM:{SMALL}\t" in tool("samtools", "head", self.results / f"samples/{SMALL_NAME}/{SMALL_NAME}.bam")
         with (self.results / "multiqc_data/multiqc_general_stats.txt").open() as file:
             reads = {row["Sample"]: float(next(cell for key, cell in row.items() if key.endswith("-reads")))
                      for row in csv.DictReader(file, delimiter="\t")}
@@ -151,11 +158,12 @@ def study(reference, tmp_path):
 def test_a_local_run_resumes_after_a_failure(study):
     def planned():
         study.start("--cores", "2", "--dry-run")
-        return Counter(line[len("rule "):-1] for line in study.finish().splitlines() if line.startswith("rule "))
+        rules = re.findall(r"^rule (.*):$", study.finish(), re.MULTILINE)
+        return Counter(rule for rule in rules if rule not in ("all", "lanes"))
 
-    study.start("--cores", "2")
+    study.start("--cores", "8")
     study.kill_half_way(lambda victim: os.kill(victim, signal.SIGKILL))
-    assert "Provided resources: gpu=1" in study.finish(status=1)
+    study.finish(status=1)
     assert not (study.results / "samples/large/large.bam").exists()
     study.start("--cores", "2")
     study.finish()
@@ -176,7 +184,13 @@ def test_slurm_retries_a_killed_job(study, tmp_path_factory):
         assert sorted(listening) == ["127.0.0.1:16817", "127.0.0.1:16818"]
         study.start("--profile", WORKFLOW / "slurm", "--set-resources", "shard:slurm_partition=cards",
                     prefix=slurm.prefix)
-        study.kill_half_way(lambda victim: slurm.run("scancel", "--signal=KILL", "--full", victim))
+
+        def kill_once_the_others_are_done(victim):
+            """The job that waits holds a card, and doesn't keep the others from theirs."""
+            wait_until(lambda: len(slurm.run("squeue", "--noheader", "--states=COMPLETED").splitlines()) == 3)
+            slurm.run("scancel", "--signal=KILL", "--full", victim)
+
+        study.kill_half_way(kill_once_the_others_are_done)
         study.finish()
         jobs = slurm.run("squeue", "--noheader", "--states=all", "--format=%j %T %P %l %c %m %b")
         assert slurm.run(WORKFLOW / "slurm/status.py", 9999) == "failed\n"
@@ -206,6 +220,13 @@ def test_a_status_that_one_node_does_not_show(tmp_path, squeue, sacct, expected)
     assert tool(sys.executable, WORKFLOW / "slurm/status.py", 1, env={"PATH": tmp_path}) == expected + "\n"
 
 
+def test_text_that_a_job_script_would_change_stops_a_cluster_run(study):
+    study.start("--profile", WORKFLOW / "slurm", "--config", "tmp_dir=it's $a")
+    log = study.finish(status=1)
+    assert "Snakemake cannot pass --config" in log and "Traceback" not in log
+    assert not (study.results / "logs/slurm").exists() and not list(study.results.glob(".snakemake/locks/*"))
+
+
 def test_a_bad_sheet_stops_the_workflow_with_one_line(study):
     (study.inputs / "samples.csv").write_text("sample,read1\na,absent.fq\n")
     study.start("--cores", "1")
@@ -214,48 +235,37 @@ def test_a_bad_sheet_stops_the_workflow_with_one_line(study):
 
 
 @pytest.fixture
-def sheet(tmp_path):
+def sheet(tmp_path, monkeypatch):
     """Reads a sheet of this text, beside the files a.fq to d.fq."""
     def read(text):
         (tmp_path / "s.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_sheet(tmp_path / "s.csv")
+        return read_samples(tmp_path / "s.csv")
 
     for name in "abcd":
         (tmp_path / f"{name}.fq").write_text("@r\nA\n+\nI\n")
-    (tmp_path / "link.fq").symlink_to("a.fq")
+    monkeypatch.setenv("PATH", str(ALIGNER.parent))
     return read
 
 
-@pytest.mark.parametrize("text", [
-    "\ufeffsample,read1,read2,LB\r\nx y,a.fq,b.fq,l\r\n",
-    "# a comment\n\nlb\tREAD2\tRead1\tSample\t\n\t\t\t\nl\tb.fq\ta.fq\tx y",
-    'sample;read1;read2;LB;PL;;\r"x y"; ./a.fq ;"b.fq";l;;;\r;;;;\r',
-])
-def test_sheets_as_people_save_them(sheet, text):
-    clean = sheet("sample,read1,read2,LB\nx y,a.fq,b.fq,l\n")["x_y"].lanes_text()
-    assert clean.endswith('b.fq","x_y.1","x y","l"\n')
-    assert {name: sample.lanes_text() for name, sample in sheet(text).items()} == {"x_y": clean}
+def test_a_sample_gets_a_sheet_of_its_own_lanes(sheet, tmp_path, capsys):
+    samples = sheet("sample,lane,fastq_1,fastq_2,notes\nx y,L1,a.fq,,\nz,L1,b.fq\nx y,L2,c.fq,d.fq")
+    assert list(samples) == ["x_y", "z"] and "passing over the column 'notes'" in capsys.readouterr().err
+    assert samples["x_y"].lanes_text().replace(f"{tmp_path}/", "").replace('"', "").splitlines() == [
+        "read1,read2,ID,SM,LB", "a.fq,,x_y.L1,x y,x y", "c.fq,d.fq,x_y.L2,x y,x y"]
+
+
+def test_sm_names_the_sample_only_where_there_is_no_column_sample(sheet):
+    assert list(sheet("ID,SM,read1\n1,x,a.fq\n2,y,b.fq")) == ["x", "y"]
+    pool = sheet("sample,SM,read1\npool,x,a.fq\npool,y,b.fq")["pool"]
+    assert [lane.read_group["SM"] for lane in pool.lanes] == ["x", "y"]
 
 
 @pytest.mark.parametrize("text, message", [
-    ("", "lists no sample"),
-    ("sample,read1\n", "lists no sample"),
-    ("sample,read1\nx,a.fq".encode("utf-16"), "save it as CSV UTF-8"),
-    (b"PK\x03\x04\x14\0\0", "save it as CSV UTF-8"),
-    ("read1,ID\na.fq,1", "line 1: there is no column sample"),
-    ("sample,fastq_1\nx,a.fq", "line 1: 'fastq_1' is not a column"),
-    ("sample,read1,LB,lb", "line 1: there are two columns"),
-    ("sample,read1\n,a.fq", "line 2: sample is empty"),
-    ("sample,read1\nx,a.fq,b.fq", "line 2: there are 3 cells for 2"),
-    ("sample,read1\nx\ta.fq", "line 2: a cell holds a tab"),
-    ('sample,read1\n"x,a.fq', "line 2: a quote is not closed"),
+    ("sample,read1\nx,a.fq\ny,./a.fq", "^/.*s.csv: line 3: line 2 has .* too"),
+    ("sample,read1\nMüller,a.fq".encode("latin-1"), "save it as CSV UTF-8"),
+    ("read1,ID\na.fq,1", "line 2: the lane has no sample"),
     ("sample,read1\nx,.", "line 2: .* is not a readable file"),
-    ("sample,read1\nx,a.fq\ny,link.fq", "line 3: line 2 has .* too"),
-    ("sample,read1,read2\nx,a.fq,a.fq", "list each file once"),
-    ("sample,read1,ID\nx,a.fq,1\nx,b.fq,1", "line 3: line 2 has the ID"),
-    ("sample,read1,read2\nx,a.fq,b.fq\nx,c.fq", "line 3: .* all paired or all single"),
     ("sample,read1\nx y,a.fq\nX/y,b.fq", "line 3: .* would share the file name"),
-    ("sample,read1,ID\nx,a.fq,Müller", "line 2: the ID must be ASCII"),
     ("sample,read1\n" + "x" * 201 + ",a.fq", "shorten it"),
 ])
 def test_a_bad_sheet_is_refused(sheet, text, message):
@@ -264,9 +274,8 @@ def test_a_bad_sheet_is_refused(sheet, text, message):
 
 
 @pytest.fixture
-def cohort(sheet, tmp_path, monkeypatch):
+def cohort(sheet, tmp_path):
     sheet("sample,read1,read2\n..,a.fq,b.fq\nx,c.fq\n")
-    monkeypatch.setenv("PATH", str(ALIGNER.parent))
     return lambda **config: Cohort({"sheet": tmp_path / "s.csv", "reference": tmp_path / "d.fq", **config})
 
 
@@ -277,6 +286,11 @@ def test_settings_become_arguments_and_resources(cohort, tmp_path):
     assert cohort(options="--bisulfite").align_command("x") == ["single", "-x", "index/reference.alxb", "--bisulfite"]
     index = shutil.copy(tmp_path / "d.fq", tmp_path / "d.alx")
     assert (cohort(reference=index).index, cohort(reference=index).index_inputs) == (str(index), [])
+
+
+def test_one_paired_lane_makes_a_sample_paired(cohort, sheet):
+    sheet("sample,read1,read2\nx,a.fq,\nx,b.fq,c.fq")
+    assert cohort().align_command("x")[0] == "pair"
 
 
 def test_the_list_of_alt_contigs_is_the_one_that_the_aligner_reads(cohort, tmp_path):

@@ -1,4 +1,5 @@
 # snakemake --profile THIS_FOLDER. An option on the command line replaces the one here.
+# This file is for Snakemake 7; keep config.v8+.yaml in step with it.
 cluster: submit.py
 cluster-status: status.py
 cluster-cancel: scancel
