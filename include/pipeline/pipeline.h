@@ -25,6 +25,7 @@ typedef struct {
     const InputOptions *inputs;
     int input_count;
     Shard shard;
+    uint32_t options_checksum;      /* of the version and all options that change records, for the shard's note */
     const char *header_lines;       /* as header_lines_add made them, the inputs' read groups included; or NULL */
     const char *const *other_files; /* were read too, so no output may replace them; ends with NULL, or is NULL */
     Settings settings;

@@ -7,16 +7,14 @@
 static void print_command(CommandId command) {
     (void)printf("    [%s]='", COMMANDS[command].name);
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
-        if (!command_takes(command, option))
+        if (!command_takes(command, option) || option->kind == BWA_REFUSED)
             continue;
         const char *value = option->value ? option->value : "";
-        (void)printf(" --%s:%s", option->name, value);
+        if (option->name)
+            (void)printf(" --%s:%s", option->name, value);
         if (letter_of(command, option))
             (void)printf(" -%c:%s", option->letter, value);
     }
-    for (const BwaOption *option = BWA_OPTIONS; command == COMMAND_MEM && option->letter; option++)
-        if (option->treatment != BWA_REFUSED)
-            (void)printf(" -%c:%s", option->letter, option->value ? option->value : "");
     (void)puts("'");
 }
 

@@ -58,16 +58,17 @@ static void print_options(void) {
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
         if (option->section)
             print_between(".SS ", option->section, "\n");
-        print_option(option);
+        else if (option->kind == OWN_OPTION)
+            print_option(option);
     }
 }
 
-static void print_bwa_options(BwaTreatment treatment) {
-    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++) {
-        if (option->treatment != treatment)
+static void print_bwa_options(OptionKind kind) {
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if (option->kind != kind)
             continue;
         (void)printf(".TP\n\\fB\\-%c\\fR", option->letter);
-        print_value_and_help(option->value, option->text ? option->text : "No effect");
+        print_value_and_help(option->value, option->help);
         if (option->harmless)
             (void)printf("[%s]\n", option->harmless);
     }

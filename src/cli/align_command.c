@@ -1,4 +1,5 @@
 #include "bwa.h"
+#include "checksum.h"
 #include "inputs.h"
 
 static bool read_insert(const Arguments *arguments, RunOptions *options, Error *error) {
@@ -58,8 +59,10 @@ ExitStatus align_command(const Arguments *arguments, const char *command_line, E
         return EXIT_USAGE;
     Inputs inputs = {0};
     ExitStatus status = read_inputs(arguments, &inputs, &options, error);
-    if (status == EXIT_OK && !pipeline_run(&options, error))
-        status = EXIT_FAILED;
+    if (status == EXIT_OK) {
+        options.options_checksum = checksum_options(&options);
+        status = pipeline_run(&options, error) ? EXIT_OK : EXIT_FAILED;
+    }
     inputs_free(&inputs);
     return status;
 }

@@ -6,6 +6,7 @@
 #include "lookup.h"
 #include "support/portable.h"
 
+enum { LETTERS = 128 };
 enum { FIRST_LONG_CODE = 256 }; /* getopt_long returns this plus the OptionId, past every letter */
 
 /* The tables as getopt_long wants them. */
@@ -13,7 +14,6 @@ typedef struct {
     char letters[2 * LETTERS]; /* each may take a colon */
     struct option names[OPTION_COUNT + 1];
     OptionId by_letter[LETTERS];
-    bool is_bwa_letter[LETTERS];
 } Grammar;
 
 static void add_letter(Grammar *grammar, char letter, bool takes_value) {
@@ -30,22 +30,14 @@ static void build_grammar(CommandId command, Grammar *grammar) {
         const Option *option = &OPTIONS[id];
         if (!command_takes(command, option))
             continue;
-        *name++ = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
-                                  FIRST_LONG_CODE + (int)id};
+        if (option->name)
+            *name++ = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
+                                      FIRST_LONG_CODE + (int)id};
         if (letter_of(command, option)) {
-            grammar->by_letter[(unsigned char)option->letter] = id;
+            grammar->by_letter[(unsigned char)option->letter] = id == OPTION_BWA_OUTPUT ? OPTION_OUTPUT : id;
             add_letter(grammar, option->letter, option->value);
         }
     }
-    if (command != COMMAND_MEM)
-        return;
-    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++) {
-        grammar->is_bwa_letter[(unsigned char)option->letter] = true;
-        add_letter(grammar, option->letter, option->value);
-    }
-    /* bwa's -f is another name for -o. */
-    grammar->is_bwa_letter['f'] = false;
-    grammar->by_letter['f'] = OPTION_OUTPUT;
 }
 
 /* getopt_long also takes abbreviations, which would break whenever an option is added. */
@@ -54,7 +46,7 @@ static bool is_spelled_out(const char *word, const Option *option) {
 }
 
 static bool keep_value(Arguments *arguments, OptionId id, const char *value, Error *error) {
-    if (value && !*value)
+    if (value && !*value && OPTIONS[id].kind == OWN_OPTION)
         return FAIL(error, "--%s was given an empty value", OPTIONS[id].name);
     arguments->values[id] = value ? value : "";
     if (id != OPTION_HEADER)
@@ -81,10 +73,6 @@ static bool parse_options(int count, char **words, Arguments *arguments, Error *
         if (code == ':')
             return FAIL(error, "%s needs a value; see 'aligner %s --help'", word, words[0]);
         bool is_long = code >= FIRST_LONG_CODE;
-        if (!is_long && grammar.is_bwa_letter[code]) {
-            arguments->bwa_values[code] = optarg ? optarg : "";
-            continue;
-        }
         OptionId id = is_long ? (OptionId)(code - FIRST_LONG_CODE) : grammar.by_letter[code];
         if (code == '?' || (is_long && !is_spelled_out(word, &OPTIONS[id])))
             return refuse_option(arguments->command, word, error);

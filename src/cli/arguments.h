@@ -8,13 +8,12 @@
 #include "output/output.h"
 #include "table.h"
 
-enum { MAX_HEADER_ARGUMENTS = 256, LETTERS = 128 };
+enum { MAX_HEADER_ARGUMENTS = 256 };
 
 /* Borrows the command line's text. */
 typedef struct {
     CommandId command;
     const char *values[OPTION_COUNT];          /* NULL when not given, and "" for a switch; the last one given counts */
-    const char *bwa_values[LETTERS];           /* the same by letter, for the options that only `mem` has */
     const char *headers[MAX_HEADER_ARGUMENTS]; /* each -H */
     int header_count;
     char **operands;

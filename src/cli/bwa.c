@@ -25,24 +25,24 @@ static int parse_reals(const char *text, double *numbers, int capacity) {
 }
 
 static bool refuse_options(const Arguments *arguments, Error *error) {
-    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++) {
-        const char *value = arguments->bwa_values[(int)option->letter];
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        const char *value = arguments->values[option - OPTIONS];
         double number = 0;
-        if (value && option->treatment == BWA_REFUSED &&
+        if (value && option->kind == BWA_REFUSED &&
             !(option->harmless && parse_reals(value, &number, 1) && number == strtod(option->harmless, NULL)))
-            return FAIL(error, "bwa's -%c is not supported: %s; leave it out", option->letter, option->text);
+            return FAIL(error, "bwa's -%c is not supported: %s; leave it out", option->letter, option->help);
     }
     return true;
 }
 
 /* Their values are still checked, since an option that lacks one would swallow a file's name. */
 static bool note_ignored_options(const Arguments *arguments, Error *error) {
-    char letters[3 * LETTERS] = "";
+    char letters[3 * OPTION_COUNT] = "";
     int length = 0;
-    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++) {
-        const char *value = arguments->bwa_values[(int)option->letter];
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        const char *value = arguments->values[option - OPTIONS];
         double number = 0;
-        if (!value || option->treatment != BWA_IGNORED)
+        if (!value || option->kind != BWA_IGNORED)
             continue;
         if (!parse_reals(value, &number, 1))
             return FAIL(error, "-%c takes a number, not '%s'", option->letter, value);
@@ -92,19 +92,21 @@ static bool read_verbosity(const char *text, Error *error) {
 }
 
 bool read_bwa_options(const Arguments *arguments, RunOptions *options, Error *error) {
-    const char *const *values = arguments->bwa_values;
+    const char *const *values = arguments->values;
     Settings *settings = &options->settings;
-    settings->rescue &= !values['S'];
-    settings->pair_mates &= !values['P'];
-    settings->primary_is_5prime |= values['5'] != NULL;
-    options->ignore_alt = values['j'] != NULL;
-    if (values['a']) {
-        if (given(arguments, OPTION_REPORT) || values['5'])
+    settings->rescue &= !values[OPTION_BWA_NO_RESCUE];
+    settings->pair_mates &= !values[OPTION_BWA_NO_PAIRING];
+    settings->primary_is_5prime |= values[OPTION_BWA_PRIMARY_5PRIME] != NULL;
+    options->ignore_alt = values[OPTION_BWA_IGNORE_ALT] != NULL;
+    if (values[OPTION_BWA_ALL_HITS]) {
+        if (given(arguments, OPTION_REPORT) || values[OPTION_BWA_PRIMARY_5PRIME])
             return FAIL(error, "-a chooses the report mode, and can't go with --report or -5; drop one");
         settings->report = REPORT_ALL_VALID;
         settings->max_hits = MAX_REPORTED_HITS;
     }
-    return refuse_options(arguments, error) && (!values['I'] || read_insert_model(values['I'], options, error)) &&
-           (!values['h'] || read_alternatives(values['h'], settings, error)) &&
-           (!values['v'] || read_verbosity(values['v'], error)) && note_ignored_options(arguments, error);
+    return refuse_options(arguments, error) &&
+           (!values[OPTION_BWA_INSERT] || read_insert_model(values[OPTION_BWA_INSERT], options, error)) &&
+           (!values[OPTION_BWA_XA_HITS] || read_alternatives(values[OPTION_BWA_XA_HITS], settings, error)) &&
+           (!values[OPTION_BWA_VERBOSITY] || read_verbosity(values[OPTION_BWA_VERBOSITY], error)) &&
+           note_ignored_options(arguments, error);
 }

@@ -3,9 +3,5 @@
 #include "arguments.h"
 #include "pipeline/pipeline.h"
 
-static inline bool bwa_given(const Arguments *arguments, char letter) {
-    return arguments->bwa_values[(int)letter] != NULL;
-}
-
 /* Refuses the options that can't be honoured, and applies the others, after read_settings. */
 MUST_CHECK bool read_bwa_options(const Arguments *arguments, RunOptions *options, Error *error);

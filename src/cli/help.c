@@ -52,19 +52,19 @@ static void print_option(FILE *file, CommandId command, const Option *option) {
     print_explanation(file, option->help, column);
 }
 
-static void print_letters(FILE *file, const char *heading, BwaTreatment treatment) {
+static void print_letters(FILE *file, const char *heading, OptionKind kind) {
     (void)fprintf(file, "\n%s:\n ", heading);
-    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++)
-        if (option->treatment == treatment)
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
+        if (option->kind == kind)
             (void)fprintf(file, " -%c", option->letter);
     (void)fputc('\n', file);
 }
 
 static void print_bwa_options(FILE *file) {
     (void)fputs("\nFurther options of bwa mem:\n", file);
-    for (const BwaOption *option = BWA_OPTIONS; option->letter; option++)
-        if (option->treatment == BWA_HONOURED)
-            print_explanation(file, option->text,
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
+        if (option->kind == BWA_HONOURED)
+            print_explanation(file, option->help,
                               fprintf(file, "  -%c %s", option->letter, option->value ? option->value : ""));
     print_letters(file, "Accepted with no effect, as they tune bwa's own search", BWA_IGNORED);
     print_letters(file, "Refused, unless they have bwa's default", BWA_REFUSED);
@@ -76,11 +76,11 @@ void print_command_help(FILE *file, CommandId id) {
                   command->usage, command->summary, command->details, command->example);
     const char *heading = NULL;
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
-        if (id == COMMAND_MEM && option == &OPTIONS[OPTION_DEVICE])
+        if (id == COMMAND_MEM && option == &OPTIONS[OPTION_SECTION_DEVICES])
             print_bwa_options(file);
         if (option->section)
             heading = option->section;
-        if (!command_takes(id, option))
+        if (!command_takes(id, option) || option->kind != OWN_OPTION)
             continue;
         if (heading)
             (void)fprintf(file, "\n%s:\n", heading);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bwa.h"
 #include "support/log.h"
 #include "support/stream.h"
 
@@ -28,7 +27,7 @@ static bool set_files(const Arguments *arguments, const char *first, const char 
     *reader = (ReaderOptions){
         .paths = {first, second},
         .interleaved = interleaved || (is_pair && holds_mates),
-        .mixed = is_mem && (holds_mates || bwa_given(arguments, 'p')),
+        .mixed = is_mem && (holds_mates || given(arguments, OPTION_BWA_MIXED)),
         .phred64 = given(arguments, OPTION_PHRED64),
         .copy_comments = given(arguments, OPTION_COPY_COMMENTS),
         .bisulfite = given(arguments, OPTION_BISULFITE),
@@ -42,7 +41,7 @@ static bool read_operands(const Arguments *arguments, InputOptions *lane, Error 
     int skipped = arguments->command == COMMAND_MEM; /* the reference */
     const char *first = arguments->operands[skipped];
     const char *second = arguments->operand_count > skipped + 1 ? arguments->operands[skipped + 1] : NULL;
-    if (second && bwa_given(arguments, 'p')) {
+    if (second && given(arguments, OPTION_BWA_MIXED)) {
         log_warning("with -p, the second file (%s) is ignored", second);
         second = NULL;
     }

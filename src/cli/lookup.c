@@ -57,7 +57,8 @@ bool refuse_option(CommandId command, const char *word, Error *error) {
     int length = (int)strcspn(name, "="), shown = (int)(name - word) + length;
     Suggestion own = {0}, other = {0};
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
-        consider(command_takes(command, option) ? &own : &other, name, length, option->name);
+        if (option->name)
+            consider(command_takes(command, option) ? &own : &other, name, length, option->name);
     bool is_own = own.name && own.distance == 0;
     if (is_own && name == word + 2)
         return FAIL(error, "--%s takes no value", own.name);

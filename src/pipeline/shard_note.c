@@ -1,18 +1,11 @@
 #include "pipeline/shard_note.h"
 
 #include <libdeflate.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/version.h"
-
 /* After it come words such as lanes=2, whose numbers are hexadecimal. */
 #define OPENING "@CO\taligner shard "
-
-/* The settings are summed as bytes, without the padding that follows the last. */
-#define SETTINGS_BYTES (offsetof(Settings, primary_is_5prime) + sizeof(bool))
-_Static_assert(sizeof(Settings) - SETTINGS_BYTES < sizeof(int), "primary_is_5prime stays the last setting");
 
 static uint32_t add_text(uint32_t checksum, const char *text) {
     return libdeflate_crc32(checksum, text, strlen(text) + 1);
@@ -35,29 +28,6 @@ uint32_t checksum_reads(uint32_t checksum, const ReadBatch *batch) {
     return checksum;
 }
 
-/* Of all that a record depends on besides the reads, the reference and the header. */
-static uint32_t checksum_options(const RunOptions *options) {
-    const OutputOptions *output = &options->output;
-    const ReaderOptions *reader = &options->inputs[0].reader;
-    const int values[] = {options->ignore_alt,
-                          options->has_insert,
-                          options->has_orientation,
-                          (int)options->insert.orientation,
-                          options->insert.min,
-                          options->insert.max,
-                          options->insert.mean,
-                          options->insert.spread,
-                          output->paired,
-                          output->soft_clip_supplementary,
-                          output->split_as_secondary,
-                          output->eqx,
-                          reader->mixed,
-                          reader->phred64,
-                          reader->copy_comments};
-    uint32_t checksum = libdeflate_crc32(add_text(0, ALIGNER_VERSION), values, sizeof values);
-    return libdeflate_crc32(checksum, &options->settings, SETTINGS_BYTES);
-}
-
 bool shard_note_add(Buffer *lines, const RunOptions *options, const Index *index, uint32_t reads_checksum,
                     Error *error) {
     char line[256];
@@ -66,7 +36,7 @@ bool shard_note_add(Buffer *lines, const RunOptions *options, const Index *index
                  OPENING "%d/%d lanes=%x reference=%08x reads=%08x options=%08x bisulfite=%x "
                          "split_as_secondary=%x pair_mates=%x orientation=%x",
                  options->shard.number + 1, options->shard.count, options->input_count, checksum_reference(index),
-                 reads_checksum, checksum_options(options), options->settings.bisulfite != BISULFITE_NONE,
+                 reads_checksum, options->options_checksum, options->settings.bisulfite != BISULFITE_NONE,
                  options->output.split_as_secondary, options->settings.pair_mates, options->insert.orientation);
     return header_lines_add(lines, line, (size_t)length, false, error);
 }
