@@ -4,7 +4,7 @@
 
 #include "comment_tags.h"
 #include "fields.h"
-#include "stream/unaligned.h"
+#include "unaligned_bam.h"
 #include "support/prefetch.h"
 
 _Static_assert((int)FIELD_SLACK <= (int)READ_TEXT_SLACK && (int)READ_TEXT_SLACK <= (int)BLOCK_SLACK,

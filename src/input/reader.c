@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "parse.h"
-#include "survey.h"
+#include "input_check.h"
 
 struct ReadChunk {
     CutRecords cut[2];

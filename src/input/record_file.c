@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "batch/reads.h"
-#include "stream/gzip_member.h"
+#include "support/stream/gzip_member.h"
 #include "support/log.h"
 
 enum {

@@ -4,7 +4,7 @@
  */
 #pragma once
 #include "record.h"
-#include "stream/stream_blocks.h"
+#include "support/stream/stream_blocks.h"
 
 /* Neighbouring records of one block. */
 typedef struct {

@@ -10,7 +10,7 @@
 #include "files.h"
 #include "header.h"
 #include "layout.h"
-#include "sorted.h"
+#include "part_encoder.h"
 #include "support/log.h"
 #include "support/read_file.h"
 

@@ -2,7 +2,7 @@
 
 #include "batch/look_ahead.h"
 #include "differences.h"
-#include "fields.h"
+#include "record_fields.h"
 #include "sequence.h"
 
 enum {

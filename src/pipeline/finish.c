@@ -1,5 +1,5 @@
 /* Everything that comes after the last batch. */
-#include "pipeline/progress.h"
+#include "progress.h"
 #include "support/log.h"
 
 static bool write_reports(const Report *report, Output *output, RunFacts facts, Error *error) {

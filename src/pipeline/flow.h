@@ -9,8 +9,8 @@
 #include "align/align.h"
 #include "input/reader.h"
 #include "output/output.h"
-#include "parts.h"
-#include "pipeline/progress.h"
+#include "mixed_batch.h"
+#include "progress.h"
 
 typedef enum {
     SLOT_CUT,     /* its chunk holds the reads */

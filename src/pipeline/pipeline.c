@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pipeline/progress.h"
+#include "progress.h"
 #include "run.h"
 #include "support/avx2.h"
 #include "support/log.h"

@@ -1,5 +1,5 @@
 /* The log's lines of progress, and its summary of a run. */
-#include "pipeline/progress.h"
+#include "progress.h"
 
 #include <stdio.h>
 #include <sys/resource.h>

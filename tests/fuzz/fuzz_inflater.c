@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "../unit/input/input_fixture.h"
-#include "input/stream/inflater.h"
+#include "support/stream/inflater.h"
 
 enum { MAX_TEXT_BYTES = 1 << 17 };
 

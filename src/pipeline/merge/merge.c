@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "decode.h"
-#include "pipeline/progress.h"
+#include "../progress.h"
 #include "support/log.h"
 #include "support/parallel.h"
 

@@ -10,7 +10,7 @@
 
 #include "batch/bam_record.h"
 #include "output/bgzf.h"
-#include "output/sorted.h"
+#include "output/part_encoder.h"
 
 enum { RECORDS = 30000, CONTIGS = 3, EMPTY_CONTIG = 1, QUERIES = 300 };
 

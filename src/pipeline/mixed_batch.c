@@ -1,4 +1,4 @@
-#include "parts.h"
+#include "mixed_batch.h"
 
 static bool gather(ReadBatch *part, const ReadBatch *batch, bool paired, Error *error) {
     *part = (ReadBatch){.text = batch->text, .reads = part->reads, .paired = paired};

@@ -3,7 +3,7 @@
  * stands for a byte of that unknown window. It can stop and go on between any two codes.
  */
 #pragma once
-#include "gzip_member.h"
+#include "support/stream/gzip_member.h"
 #include "huffman.h"
 #include "support/buffer.h"
 

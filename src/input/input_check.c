@@ -1,4 +1,4 @@
-#include "survey.h"
+#include "input_check.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 #include <pthread.h>
 
-#include "source.h"
+#include "support/stream/source.h"
 #include "support/bgzf_format.h"
 
 enum { RELAY_TAIL_BYTES = BGZF_END_BLOCK_BYTES }; /* holds BAM's and CRAM's end markers */

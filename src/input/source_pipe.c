@@ -1,4 +1,4 @@
-#include "relay.h"
+#include "source_pipe.h"
 
 #include <errno.h>
 #include <fcntl.h>

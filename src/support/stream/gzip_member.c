@@ -1,4 +1,4 @@
-#include "gzip_member.h"
+#include "support/stream/gzip_member.h"
 
 #include <string.h>
 

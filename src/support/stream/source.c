@@ -1,4 +1,4 @@
-#include "source.h"
+#include "support/stream/source.h"
 
 #include <errno.h>
 #include <fcntl.h>

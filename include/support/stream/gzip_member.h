@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "source.h"
+#include "support/stream/source.h"
 #include "support/bgzf_format.h"
 
 typedef enum { GZIP_TRUNCATED, GZIP_INVALID, GZIP_BAD_CHECKSUM, GZIP_FOREIGN_BYTES, GZIP_NO_END_BLOCK } GzipFault;

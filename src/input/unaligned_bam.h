@@ -6,8 +6,8 @@
  * A single read is numbered 1, read 1 comes before its read 2, and the mark is a digit, the sum of the MARK_ bits.
  */
 #pragma once
-#include "block_queue.h"
-#include "source.h"
+#include "support/stream/block_queue.h"
+#include "support/stream/source.h"
 
 enum { MARK_NO_QUALITIES = 1, MARK_FAILED_QC = 2, MARK_LENGTH = 2 /* with its tab */ };
 

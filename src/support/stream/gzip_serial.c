@@ -2,7 +2,7 @@
 #include <isa-l/igzip_lib.h>
 
 #include "decoder.h"
-#include "gzip_member.h"
+#include "support/stream/gzip_member.h"
 
 typedef struct {
     GzipHeader header;

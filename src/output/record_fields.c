@@ -1,4 +1,4 @@
-#include "fields.h"
+#include "record_fields.h"
 
 #include <htslib/sam.h>
 

@@ -1,5 +1,5 @@
 /* Chooses a file's decoder, and runs it on threads that read ahead of the consumer. */
-#include "stream_blocks.h"
+#include "support/stream/stream_blocks.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -9,8 +9,8 @@
 
 #include "decoder.h"
 #include "file_format.h"
-#include "gzip_member.h"
-#include "unaligned.h"
+#include "support/stream/gzip_member.h"
+#include "../../input/unaligned_bam.h"
 
 enum { MIN_PARALLEL_GZIP_THREADS = 3 }; /* two would spend much of their gain on the extra work */
 

@@ -1,7 +1,7 @@
 /* A stream taken a block at a time, with no copy. */
 #pragma once
-#include "block_queue.h"
-#include "source.h"
+#include "support/stream/block_queue.h"
+#include "support/stream/source.h"
 #include "support/stream.h"
 
 /* As stream_open. With `inspect`, which may be NULL, the file is one of reads, and BAM and CRAM become FASTQ. */

@@ -1,4 +1,4 @@
-#include "sorted.h"
+#include "part_encoder.h"
 
 #include <htslib/kstring.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "block_queue.h"
+#include "support/stream/block_queue.h"
 
 #include <pthread.h>
 #include <stdlib.h>

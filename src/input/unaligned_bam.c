@@ -1,4 +1,4 @@
-#include "unaligned.h"
+#include "unaligned_bam.h"
 
 #include <htslib/hfile.h>
 #include <htslib/sam.h>
@@ -11,9 +11,9 @@
 
 #include "batch/bam_record.h"
 #include "batch/reads.h"
-#include "decoder.h"
-#include "gzip_member.h"
-#include "relay.h"
+#include "../support/stream/decoder.h"
+#include "support/stream/gzip_member.h"
+#include "source_pipe.h"
 #include "support/parallel.h"
 #include "support/portable.h"
 

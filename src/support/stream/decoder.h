@@ -3,8 +3,8 @@
  * the file, while no other thread does, and then decodes that part, while others do the same.
  */
 #pragma once
-#include "block_queue.h"
-#include "source.h"
+#include "support/stream/block_queue.h"
+#include "support/stream/source.h"
 
 enum { MAX_DECODER_THREADS = 8 }; /* they inflate some 3 GB/s, more than a GPU takes from one file */
 

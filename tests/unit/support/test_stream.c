@@ -9,8 +9,8 @@
 #include <cmocka.h>
 #include <zlib.h>
 
-#include "input/stream/huffman.h"
-#include "input_fixture.h"
+#include "support/stream/huffman.h"
+#include "../input/input_fixture.h"
 #include "support/avx2.h"
 #include "support/stream.h"
 
