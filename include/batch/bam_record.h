@@ -23,13 +23,13 @@ typedef struct {
     uint32_t length;
     Place mate_place;
     int32_t template_length;
-} BamHead;
-_Static_assert(sizeof(BamHead) == 36, "BAM's layout has no padding");
+} BamCore;
+_Static_assert(sizeof(BamCore) == 36, "BAM's layout has no padding");
 
-static inline BamHead record_head(const char *record) {
-    BamHead head;
-    memcpy(&head, record, sizeof head);
-    return head;
+static inline BamCore record_core(const char *record) {
+    BamCore core;
+    memcpy(&core, record, sizeof core);
+    return core;
 }
 
 /* With its own size field. */
@@ -40,17 +40,17 @@ static inline size_t record_size(const char *record) {
 }
 
 static inline bool record_is_primary(const char *record) {
-    return !(record_head(record).flags & (BAM_FSECONDARY | BAM_FSUPPLEMENTARY));
+    return !(record_core(record).flags & (BAM_FSECONDARY | BAM_FSUPPLEMENTARY));
 }
 
 /* Ends in a NUL. */
 static inline const char *record_name(const char *record) {
-    return record + sizeof(BamHead);
+    return record + sizeof(BamCore);
 }
 
 static inline uint32_t record_operation(const char *record, int number) {
     uint32_t operation;
-    memcpy(&operation, record_name(record) + record_head(record).name_size + number * sizeof operation,
+    memcpy(&operation, record_name(record) + record_core(record).name_size + number * sizeof operation,
            sizeof operation);
     return operation;
 }
@@ -58,7 +58,7 @@ static inline uint32_t record_operation(const char *record, int number) {
 /* On the reference; 0 when unmapped. */
 static inline int32_t record_span(const char *record) {
     int32_t span = 0;
-    for (int i = 0; i < record_head(record).cigar_length; i++) {
+    for (int i = 0; i < record_core(record).cigar_length; i++) {
         uint32_t operation = record_operation(record, i);
         span += bam_cigar_type(bam_cigar_op(operation)) & 2 ? (int32_t)bam_cigar_oplen(operation) : 0;
     }
@@ -66,27 +66,27 @@ static inline int32_t record_span(const char *record) {
 }
 
 static inline const uint8_t *record_qualities(const char *record) {
-    BamHead head = record_head(record);
-    return (const uint8_t *)record_name(record) + head.name_size + head.cigar_length * sizeof(uint32_t) +
-           (head.length + 1) / 2;
+    BamCore core = record_core(record);
+    return (const uint8_t *)record_name(record) + core.name_size + core.cigar_length * sizeof(uint32_t) +
+           (core.length + 1) / 2;
 }
 
-/* Spells SEQ's four-bit codes in the order of sequencing. */
-static inline void spell_codes(const uint8_t *codes, size_t length, bool reverse, char *letters) {
-    const char *spelling = reverse ? "=TGKCYSBAWRDMHVN" : "=ACMGRSVTWYHKDBN";
+/* Decodes SEQ's four-bit codes in the order of sequencing. */
+static inline void decode_bases(const uint8_t *codes, size_t length, bool reverse, char *letters) {
+    const char *alphabet = reverse ? "=TGKCYSBAWRDMHVN" : "=ACMGRSVTWYHKDBN";
     ptrdiff_t step = reverse ? -1 : 1, at = reverse ? (ptrdiff_t)length - 1 : 0;
     for (size_t i = 0; i < length / 2; i++, at += 2 * step) {
         uint8_t two = codes[i];
-        letters[at] = spelling[two >> 4];
-        letters[at + step] = spelling[two & 15];
+        letters[at] = alphabet[two >> 4];
+        letters[at + step] = alphabet[two & 15];
     }
     if (length % 2)
-        letters[at] = spelling[codes[length / 2] >> 4];
+        letters[at] = alphabet[codes[length / 2] >> 4];
 }
 
 /* As bam_aux_get gives it: NULL when the record has no such tag. */
 static inline const uint8_t *record_tag(const char *record, const char name[2]) {
-    const uint8_t *tags = record_qualities(record) + record_head(record).length;
+    const uint8_t *tags = record_qualities(record) + record_core(record).length;
     bam1_t only_tags = {.data = (uint8_t *)tags, .l_data = (int)(record + record_size(record) - (const char *)tags)};
     return bam_aux_get(&only_tags, name);
 }

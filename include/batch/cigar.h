@@ -2,7 +2,7 @@
 #pragma once
 #include "support/portable.h"
 
-/* Alignment makes only the first four. The others are ways in which a record may spell them. */
+/* Alignment makes only the first four. The others are ways in which a record may write them. */
 enum {
     CIGAR_MATCH = 0,
     CIGAR_INSERTION = 1,

@@ -4,7 +4,7 @@
 #include "batch/reads.h"
 #include "support/prefetch.h"
 
-enum { READS_OF_LEAD = 8 }; /* spelling these takes longer than a miss in the cache and the TLB */
+enum { READS_OF_LEAD = 8 }; /* formatting these takes longer than a miss in the cache and the TLB */
 
 /* Asks for what the records of reads after `number` will need: first a placement, and later what it points to. */
 static inline void look_ahead(const Reference *reference, const ReadBatch *batch, const BatchResults *results,

@@ -9,7 +9,7 @@ enum { MAX_MAPQ = 60 };
 
 typedef enum {
     PLACEMENT_PRIMARY,
-    PLACEMENT_SUPPLEMENTARY, /* another part of a split read */
+    PLACEMENT_SUPPLEMENTARY, /* another segment of a split read */
     PLACEMENT_SECONDARY,     /* a further hit that a report mode asked for: a record of its own */
     PLACEMENT_ALTERNATIVE,   /* a near-equal hit, for the primary record's XA tag */
 } PlacementKind;

@@ -8,7 +8,7 @@ extern bool use_avx2;
 #ifdef __x86_64__
 #include <immintrin.h>
 
-/* Each with the instructions that go with it in x86-64-v3 and v4, for which src/cpu/vector is compiled. */
+/* Each with the instructions that go with it in x86-64-v3 and v4, for which the simd folders are compiled. */
 bool cpu_has_avx2(void);
 bool cpu_has_avx512(void);
 

@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 enum {
-    MAX_READ_LENGTH = 1024,    /* a warp holds a read's DP column in 32 rows a lane */
+    MAX_READ_LENGTH = 1024,    /* a warp holds a read's DP column in 32 rows a thread */
     MAX_NAME_LENGTH = 254,     /* BAM's limit on a read's name */
     MAX_CONTIGS = 1 << 23,     /* a hit's sort key spreads contigs apart, in 36 bits */
     MAX_BATCH_READS = 1 << 19, /* a hit's sort key names its read in 19 bits */

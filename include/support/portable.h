@@ -1,4 +1,4 @@
-/* What lets the headers in this folder compile both as C11 and as CUDA. */
+/* What lets shared headers compile both as C11 and as CUDA. */
 #pragma once
 #include <stdalign.h>
 #include <stdbool.h>

@@ -28,11 +28,11 @@ struct GpuDeflater {
 /* Writes its result straight to the host, so that only the bytes used cross the bus. */
 __global__ void __launch_bounds__(DEFLATE_THREADS)
     deflate_kernel(CardBlocks *blocks, HostBlocks *host, unsigned first) {
-    __shared__ DeflateTeam team;
+    __shared__ DeflateShared shared;
     const unsigned number = first + blockIdx.x;
     DeflateBlock block = {blocks->plain[number], host->plain_sizes[number], blocks->tokens[number],
                           blocks->deflated[number]};
-    int size = deflate_with_team(&block, &team);
+    int size = deflate_in_parallel(&block, &shared);
     for (int word = (int)threadIdx.x; word * 8 < size; word += DEFLATE_THREADS)
         host->deflated[number][word] = __ldcg((const unsigned long long *)&block.output[word]);
     if (threadIdx.x == 0)

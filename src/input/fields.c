@@ -34,7 +34,7 @@ static inline size_t first_set(Bytes flags) {
 }
 
 /* `count` is at most WIDTH. */
-static inline Bytes first_lanes(size_t count) {
+static inline Bytes first_bytes(size_t count) {
     return (Bytes){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} < (int8_t)count;
 }
 
@@ -112,7 +112,7 @@ bool copy_bases(const char *field, size_t length, char *bases, Error *error) {
     size_t i = 0;
     for (; i + WIDTH < length; i += WIDTH)
         unusual |= copy_usual_bases(field + i, bases + i);
-    unusual |= copy_usual_bases(field + i, bases + i) & first_lanes(length - i);
+    unusual |= copy_usual_bases(field + i, bases + i) & first_bytes(length - i);
     return !any(unusual) || convert_bases(field, length, bases, error);
 }
 
@@ -141,7 +141,7 @@ bool copy_qualities(const char *field, size_t length, bool phred64, char *qualit
     size_t i = 0;
     for (; i + WIDTH < length; i += WIDTH)
         outside |= copy_shifted(field + i, shift, qualities + i);
-    outside |= copy_shifted(field + i, shift, qualities + i) & first_lanes(length - i);
+    outside |= copy_shifted(field + i, shift, qualities + i) & first_bytes(length - i);
     return !any(outside) || report_quality(field, (char)('!' + shift), error);
 }
 

@@ -4,8 +4,8 @@
 
 #include "comment_tags.h"
 #include "fields.h"
-#include "unaligned_bam.h"
 #include "support/prefetch.h"
+#include "unaligned_bam.h"
 
 _Static_assert((int)FIELD_SLACK <= (int)READ_TEXT_SLACK && (int)READ_TEXT_SLACK <= (int)BLOCK_SLACK,
                "vectors overhang");

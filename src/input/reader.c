@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "parse.h"
 #include "input_check.h"
+#include "parse.h"
 
 struct ReadChunk {
     CutRecords cut[2];
@@ -17,7 +17,7 @@ struct Reader {
     ReaderOptions options;
     RecordFile files[2];
     int file_count;
-    Survey survey;
+    InputCheck check;
     ReadChunk passed; /* a stripe of another shard */
 };
 
@@ -150,14 +150,14 @@ static bool cut_two_files(Reader *reader, ReadChunk *chunk, uint32_t reads, Erro
                 reader->files[behind].name, reader->files[behind].records_taken, reader->files[!behind].name);
 }
 
-static bool survey_chunk(Reader *reader, ReadChunk *chunk, bool is_last, Error *error) {
+static bool check_chunk(Reader *reader, ReadChunk *chunk, bool is_last, Error *error) {
     const ReadBatch *batch = reader_parse(reader, chunk, error);
     if (!batch)
         return false;
     const char *const names[] = {reader->files[0].name, reader->files[1].name};
-    reader->survey.expects_mates = reader->options.mixed;
-    bool enough = survey_add(&reader->survey, batch) || is_last;
-    return !enough || survey_finish(&reader->survey, names, reader->options.phred64, error);
+    reader->check.expects_mates = reader->options.mixed;
+    bool enough = input_check_add(&reader->check, batch) || is_last;
+    return !enough || input_check_finish(&reader->check, names, reader->options.phred64, error);
 }
 
 /* Any fault in a file that has changed, or in its partner, may come of that. */
@@ -207,7 +207,7 @@ bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, u
                         : !fill_chunk(reader, chunk, reads, error))
         return false;
     *count = chunk->reads;
-    return reader->survey.finished || survey_chunk(reader, chunk, *count < reads, error);
+    return reader->check.finished || check_chunk(reader, chunk, *count < reads, error);
 }
 
 const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error) {

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "batch/reads.h"
-#include "support/stream/gzip_member.h"
 #include "support/log.h"
+#include "support/stream/gzip_member.h"
+#include "unaligned_bam.h"
 
 enum {
     GUESSES = 16,             /* lines tried as a block's first header; few qualities start like one */
@@ -80,7 +81,7 @@ static bool inspect_block(Block *block, Error *error) {
 }
 
 bool record_file_open(RecordFile *file, const char *path, int threads, Error *error) {
-    file->stream = stream_open_inspected(path, threads, inspect_block, error);
+    file->stream = stream_open_blocks(path, threads, inspect_block, &UNALIGNED_BAM_CONVERTER, error);
     if (!file->stream)
         return false;
     file->name = stream_source(file->stream)->name;

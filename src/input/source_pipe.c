@@ -5,47 +5,47 @@
 #include <string.h>
 #include <unistd.h>
 
-static void keep_tail(Relay *relay, const uint8_t *bytes, size_t count) {
-    size_t fresh = count < RELAY_TAIL_BYTES ? count : RELAY_TAIL_BYTES;
-    memmove(relay->tail, relay->tail + fresh, RELAY_TAIL_BYTES - fresh);
-    memcpy(relay->tail + RELAY_TAIL_BYTES - fresh, bytes + count - fresh, fresh);
+static void keep_tail(SourcePipe *copy, const uint8_t *bytes, size_t count) {
+    size_t fresh = count < PIPE_TAIL_BYTES ? count : PIPE_TAIL_BYTES;
+    memmove(copy->tail, copy->tail + fresh, PIPE_TAIL_BYTES - fresh);
+    memcpy(copy->tail + PIPE_TAIL_BYTES - fresh, bytes + count - fresh, fresh);
 }
 
 static void *copy_source(void *argument) {
-    Relay *relay = argument;
-    Source *source = relay->source;
+    SourcePipe *copy = argument;
+    Source *source = copy->source;
     for (;;) {
-        relay->failed = !source_peek(source, 1, &relay->error);
-        ssize_t count = relay->failed ? 0 : write(relay->sink, source->next, source->available);
+        copy->failed = !source_peek(source, 1, &copy->error);
+        ssize_t count = copy->failed ? 0 : write(copy->sink, source->next, source->available);
         if (count <= 0)
             break;
-        keep_tail(relay, source->next, (size_t)count);
+        keep_tail(copy, source->next, (size_t)count);
         source_skip(source, (size_t)count);
     }
-    close(relay->sink);
+    close(copy->sink);
     return NULL;
 }
 
-bool relay_start(Relay *relay, Source *source, int *descriptor, Error *error) {
+bool source_pipe_start(SourcePipe *copy, Source *source, int *descriptor, Error *error) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return FAIL(error, "cannot read %s: %s", source->name, strerror(errno));
     (void)fcntl(ends[1], F_SETPIPE_SZ, SOURCE_BUFFER_BYTES);
-    *relay = (Relay){.source = source, .sink = ends[1]};
-    int status = pthread_create(&relay->thread, NULL, copy_source, relay);
+    *copy = (SourcePipe){.source = source, .sink = ends[1]};
+    int status = pthread_create(&copy->thread, NULL, copy_source, copy);
     if (status != 0) {
         close(ends[0]);
         close(ends[1]);
         return FAIL(error, "cannot start a thread to read %s: %s", source->name, strerror(status));
     }
-    relay->running = true;
+    copy->running = true;
     *descriptor = ends[0];
     return true;
 }
 
-void relay_finish(Relay *relay) {
-    if (!relay->running)
+void source_pipe_finish(SourcePipe *copy) {
+    if (!copy->running)
         return;
-    pthread_join(relay->thread, NULL);
-    relay->running = false;
+    pthread_join(copy->thread, NULL);
+    copy->running = false;
 }

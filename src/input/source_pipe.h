@@ -3,10 +3,10 @@
 #pragma once
 #include <pthread.h>
 
-#include "support/stream/source.h"
 #include "support/bgzf_format.h"
+#include "support/stream/source.h"
 
-enum { RELAY_TAIL_BYTES = BGZF_END_BLOCK_BYTES }; /* holds BAM's and CRAM's end markers */
+enum { PIPE_TAIL_BYTES = BGZF_END_BLOCK_BYTES }; /* holds BAM's and CRAM's end markers */
 
 /* Zeroed, it has not started. */
 typedef struct {
@@ -15,14 +15,14 @@ typedef struct {
     pthread_t thread;
     bool running;
 
-    /* These may be read after relay_finish. */
+    /* These may be read after source_pipe_finish. */
     bool failed; /* the source could not be read */
     Error error;
-    uint8_t tail[RELAY_TAIL_BYTES]; /* the last bytes copied */
-} Relay;
+    uint8_t tail[PIPE_TAIL_BYTES]; /* the last bytes copied */
+} SourcePipe;
 
 /* The caller closes `*descriptor`. */
-MUST_CHECK bool relay_start(Relay *relay, Source *source, int *descriptor, Error *error);
+MUST_CHECK bool source_pipe_start(SourcePipe *copy, Source *source, int *descriptor, Error *error);
 
 /* Waits for the copy to end. Close the descriptor first, and cancel the source unless its end is wanted. */
-void relay_finish(Relay *relay);
+void source_pipe_finish(SourcePipe *copy);

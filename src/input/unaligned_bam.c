@@ -11,26 +11,25 @@
 
 #include "batch/bam_record.h"
 #include "batch/reads.h"
-#include "../support/stream/decoder.h"
-#include "support/stream/gzip_member.h"
 #include "source_pipe.h"
 #include "support/parallel.h"
 #include "support/portable.h"
+#include "support/stream/gzip_member.h"
 
 #define REALIGN "to align it again, pipe `samtools collate -Ou FILE | samtools fastq -` into `aligner mem -p`"
 
 enum { MAGIC_BYTES = 4, HIGHEST_QUALITY = '~' - PHRED_OFFSET };
 
-struct Unaligned {
+typedef struct {
     Source *source;
-    Relay relay;
+    SourcePipe copy;
     htsFile *file;
     htsThreadPool threads;
     sam_hdr_t *header;
     bam1_t *records[2];
     uint64_t count; /* of the records read */
     kstring_t text; /* not yet published */
-};
+} Unaligned;
 
 static bool first_member_is_bam(const Source *source) {
     uint8_t magic[MAGIC_BYTES] = {0};
@@ -43,7 +42,7 @@ static bool first_member_is_bam(const Source *source) {
     return memcmp(magic, "BAM\1", sizeof magic) == 0;
 }
 
-bool source_is_bam_or_cram(Source *source, bool *is, Error *error) {
+static bool source_is_bam_or_cram(Source *source, bool *is, Error *error) {
     *is = false;
     if (!source_peek(source, BGZF_HEADER_BYTES, error))
         return false;
@@ -63,7 +62,7 @@ static bool fail_as_damaged(const Unaligned *file, Error *error) {
 
 static bool open_file(Unaligned *file, Error *error) {
     int descriptor = -1;
-    if (!relay_start(&file->relay, file->source, &descriptor, error))
+    if (!source_pipe_start(&file->copy, file->source, &descriptor, error))
         return false;
     hts_set_log_level(HTS_LOG_OFF);
     hFILE *stream = hdopen(descriptor, "r");
@@ -95,7 +94,22 @@ static bool keep_header_lines(sam_hdr_t *header, Buffer *lines, Error *error) {
     return buffer_append(lines, "", 1, error);
 }
 
-Unaligned *unaligned_open(Source *source, int threads, Buffer *lines, Error *error) {
+static void unaligned_close(void *context) {
+    Unaligned *file = context;
+    source_cancel(file->source); /* or htslib's own thread could wait on a silent pipe */
+    if (file->file)
+        (void)hts_close(file->file);
+    source_pipe_finish(&file->copy);
+    if (file->threads.pool)
+        hts_tpool_destroy(file->threads.pool);
+    sam_hdr_destroy(file->header);
+    bam_destroy1(file->records[0]);
+    bam_destroy1(file->records[1]);
+    ks_free(&file->text);
+    free(file);
+}
+
+static void *unaligned_open(Source *source, int threads, Buffer *lines, Error *error) {
     Unaligned *file = allocate_zeroed(1, sizeof *file, error);
     if (!file)
         return NULL;
@@ -151,7 +165,7 @@ static bool put_first_line(Unaligned *file, const bam1_t *record, int mate, Erro
 }
 
 /* False if one is too high for text. */
-static bool spell_qualities(const uint8_t *scores, size_t length, bool reverse, char *qualities) {
+static bool decode_qualities(const uint8_t *scores, size_t length, bool reverse, char *qualities) {
     uint64_t top_bits = 0;
     size_t i = 0;
     for (uint64_t eight; !reverse && i + sizeof eight <= length; i += sizeof eight) {
@@ -178,11 +192,11 @@ static bool put_record(Unaligned *file, const bam1_t *record, int mate, Error *e
     bool has_qualities = length > 0 && scores[0] != MISSING_QUALITY;
     int mark = (has_qualities ? 0 : MARK_NO_QUALITIES) | (record->core.flag & BAM_FQCFAIL ? MARK_FAILED_QC : 0);
     char *bases = stpcpy(file->text.s + file->text.l, (char[]){'\t', (char)('0' + mark), '\n', '\0'});
-    spell_codes(bam_get_seq(record), length, bam_is_rev(record), bases);
+    decode_bases(bam_get_seq(record), length, bam_is_rev(record), bases);
     char *qualities = stpcpy(bases + length, "\n+\n");
     if (!has_qualities)
         memset(qualities, '~', length);
-    else if (!spell_qualities(scores, length, bam_is_rev(record), qualities))
+    else if (!decode_qualities(scores, length, bam_is_rev(record), qualities))
         return fail_at(file, record, "has a quality above 93; mend or remove the record", error);
     file->text.l = (size_t)(stpcpy(qualities + length, "\n") - file->text.s);
     return true;
@@ -236,17 +250,18 @@ static bool check_end(Unaligned *file, Error *error) {
     size_t size = !is_cram ? sizeof bam_end : format->version.major >= 3 ? sizeof cram_end : sizeof cram_end - 4;
     (void)hts_close(file->file);
     file->file = NULL;
-    relay_finish(&file->relay);
-    if (file->relay.failed) {
-        *error = file->relay.error;
+    source_pipe_finish(&file->copy);
+    if (file->copy.failed) {
+        *error = file->copy.error;
         return false;
     }
-    const uint8_t *end = file->relay.tail + RELAY_TAIL_BYTES - size;
+    const uint8_t *end = file->copy.tail + PIPE_TAIL_BYTES - size;
     return (file->source->ended && memcmp(end, is_cram ? cram_end : bam_end, size) == 0) ||
            fail_as_damaged(file, error);
 }
 
-bool unaligned_convert(Unaligned *file, BlockQueue *queue, Error *error) {
+static bool unaligned_convert(void *context, BlockQueue *queue, Error *error) {
+    Unaligned *file = context;
     for (bool ended = false; !ended;) {
         if (!put_fragment(file, &ended, error))
             return false;
@@ -257,18 +272,4 @@ bool unaligned_convert(Unaligned *file, BlockQueue *queue, Error *error) {
     return check_end(file, error);
 }
 
-void unaligned_close(Unaligned *file) {
-    if (!file)
-        return;
-    source_cancel(file->source); /* or htslib's own thread could wait on a silent pipe */
-    if (file->file)
-        (void)hts_close(file->file);
-    relay_finish(&file->relay);
-    if (file->threads.pool)
-        hts_tpool_destroy(file->threads.pool);
-    sam_hdr_destroy(file->header);
-    bam_destroy1(file->records[0]);
-    bam_destroy1(file->records[1]);
-    ks_free(&file->text);
-    free(file);
-}
+const Converter UNALIGNED_BAM_CONVERTER = {source_is_bam_or_cram, unaligned_open, unaligned_convert, unaligned_close};

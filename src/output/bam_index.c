@@ -72,14 +72,14 @@ static bool add_to_contig(BamIndex *index, ContigSpan more, Error *error) {
 }
 
 bool bam_index_add(BamIndex *index, const char *record, uint64_t begin, uint64_t end, Error *error) {
-    BamHead head = record_head(record);
-    if (head.place.contig < 0) {
+    BamCore core = record_core(record);
+    if (core.place.contig < 0) {
         index->unplaced++;
         return true;
     }
-    int64_t first = head.place.position, last = first + max_int(record_span(record), 1) - 1;
-    Span span = {head.place.contig, (uint32_t)hts_reg2bin(first, last + 1, WINDOW_SHIFT, index->depth), begin, end};
-    bool unmapped = head.flags & BAM_FUNMAP;
+    int64_t first = core.place.position, last = first + max_int(record_span(record), 1) - 1;
+    Span span = {core.place.contig, (uint32_t)hts_reg2bin(first, last + 1, WINDOW_SHIFT, index->depth), begin, end};
+    bool unmapped = core.flags & BAM_FUNMAP;
     if (!add_chunk(index, span, error) || !add_to_contig(index, (ContigSpan){span, {!unmapped, unmapped}}, error))
         return false;
     span.number = (uint32_t)(last >> WINDOW_SHIFT);
@@ -172,7 +172,7 @@ static uint64_t window_offset(List windows, uint32_t number) {
     return windows.items[low].begin;
 }
 
-static void put_bin_head(Writer *writer, int depth, uint32_t bin, uint64_t offset, size_t chunks) {
+static void put_bin_header(Writer *writer, int depth, uint32_t bin, uint64_t offset, size_t chunks) {
     put_word(writer, bin, sizeof(uint32_t));
     if (depth == CSI_DEPTH)
         put_word(writer, offset, sizeof(uint64_t));
@@ -188,7 +188,7 @@ static void put_bins(Writer *writer, int depth, List chunks, List windows, const
         uint32_t bin = chunks.items[first].number;
         for (end = first; end < chunks.count && chunks.items[end].number == bin;)
             end++;
-        put_bin_head(writer, depth, bin, window_offset(windows, (uint32_t)hts_bin_bot((int)bin, depth)), end - first);
+        put_bin_header(writer, depth, bin, window_offset(windows, (uint32_t)hts_bin_bot((int)bin, depth)), end - first);
         for (size_t i = first; i < end; i++) {
             put_word(writer, chunks.items[i].begin, sizeof(uint64_t));
             put_word(writer, chunks.items[i].end, sizeof(uint64_t));
@@ -197,7 +197,7 @@ static void put_bins(Writer *writer, int depth, List chunks, List windows, const
     if (bins == 0)
         return;
     /* A bin past the real ones holds the contig's extent and counts, dressed as two chunks. */
-    put_bin_head(writer, depth, (uint32_t)hts_bin_first(depth + 1) + 1, 0, 2);
+    put_bin_header(writer, depth, (uint32_t)hts_bin_first(depth + 1) + 1, 0, 2);
     const uint64_t words[] = {contig->span.begin, contig->span.end, contig->counts[0], contig->counts[1]};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         put_word(writer, words[i], sizeof(uint64_t));

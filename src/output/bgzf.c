@@ -134,8 +134,8 @@ static bool queue_block(Deflater *deflater, const char *bytes, size_t size, Buff
 
 bool append_bgzf(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error) {
     for (size_t done = 0; done < size; done += BGZF_INPUT_SIZE) {
-        size_t part = size - done < BGZF_INPUT_SIZE ? size - done : BGZF_INPUT_SIZE;
-        if (!(deflater->gpu ? queue_block : append_block)(deflater, bytes + done, part, out, error))
+        size_t length = size - done < BGZF_INPUT_SIZE ? size - done : BGZF_INPUT_SIZE;
+        if (!(deflater->gpu ? queue_block : append_block)(deflater, bytes + done, length, out, error))
             return false;
     }
     return true;

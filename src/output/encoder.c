@@ -141,7 +141,7 @@ bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *r
     BatchResults respelled;
     encoder->aligned = *results;
     if (encoder->options->eqx) {
-        if (!spell_matches(encoder->records.index, batch, results, &encoder->respelled, error))
+        if (!split_matches(encoder->records.index, batch, results, &encoder->respelled, error))
             return false;
         respelled = kept_results(&encoder->respelled);
         results = &respelled;

@@ -15,8 +15,8 @@ static uint32_t *put_stretch(uint32_t *out, const Index *index, int64_t position
 }
 
 /* Appends the placement's new CIGAR to `cigars`, which hold its old one. */
-static bool respell(const Index *index, const char *letters, int length, Placement *placement, Buffer *cigars,
-                    Error *error) {
+static bool rewrite_cigar(const Index *index, const char *letters, int length, Placement *placement, Buffer *cigars,
+                          Error *error) {
     char reversed[MAX_READ_LENGTH + READ_TEXT_SLACK];
     if (placement->reverse) {
         put_reverse_complement(reversed, letters, length);
@@ -42,7 +42,7 @@ static bool respell(const Index *index, const char *letters, int length, Placeme
     return true;
 }
 
-bool spell_matches(const Index *index, const ReadBatch *batch, const BatchResults *results, KeptResults *kept,
+bool split_matches(const Index *index, const ReadBatch *batch, const BatchResults *results, KeptResults *kept,
                    Error *error) {
     if (!kept_results_start(kept, batch->count, error))
         return false;
@@ -52,8 +52,8 @@ bool spell_matches(const Index *index, const ReadBatch *batch, const BatchResult
             return false;
         const Read *read = &batch_reads(batch)[number];
         for (size_t i = first; i < first + results->reads[number].count; i++)
-            if (!respell(index, read_text(batch, read) + read->bases, read->length,
-                         (Placement *)kept->placements.data + i, &kept->cigars, error))
+            if (!rewrite_cigar(index, read_text(batch, read) + read->bases, read->length,
+                               (Placement *)kept->placements.data + i, &kept->cigars, error))
                 return false;
     }
     return true;

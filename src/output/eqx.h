@@ -5,5 +5,5 @@
 #include "index/index.h"
 
 /* Fills `kept`. Letters match as they do in NM: when they are the same and not N. */
-MUST_CHECK bool spell_matches(const Index *index, const ReadBatch *batch, const BatchResults *results,
+MUST_CHECK bool split_matches(const Index *index, const ReadBatch *batch, const BatchResults *results,
                               KeptResults *kept, Error *error);

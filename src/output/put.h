@@ -27,8 +27,8 @@ static inline char *put_char(char *out, char character) {
     return out + 1;
 }
 
-/* The eight decimal digits of a number below 10^8, one a byte, in reading order. Each step halves all lanes at once,
- * dividing by 100 and by 10 through multiplication. */
+/* The eight decimal digits of a number below 10^8, one a byte, in reading order. Each step halves all SIMD lanes at
+ * once, dividing by 100 and by 10 through multiplication. */
 static inline uint64_t eight_digits(uint32_t number) {
     uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
     uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007f;

@@ -41,7 +41,7 @@ static char *put_bam_qualities(char *out, const Fields *fields) {
 
 char *put_bam_fields(char *out, const Fields *fields) {
     int64_t start = fields->place.position;
-    BamHead head = {
+    BamCore core = {
         .place = fields->place,
         .name_size = (uint8_t)(fields->name_length + 1),
         .mapq = (uint8_t)fields->mapq,
@@ -52,7 +52,7 @@ char *put_bam_fields(char *out, const Fields *fields) {
         .mate_place = fields->mate_place,
         .template_length = fields->template_length,
     };
-    out = put_bytes(out, &head, sizeof head);
+    out = put_bytes(out, &core, sizeof core);
     out = put_char(put_short_bytes(out, fields->name, (size_t)fields->name_length), '\0');
     for (int i = 0; i < fields->cigar_length; i++) {
         uint32_t operation = fields->cigar[i];

@@ -1,4 +1,4 @@
-/* A record's eleven fixed fields, and how SAM and BAM spell them and the tags that follow. */
+/* A record's eleven fixed fields, and how SAM and BAM encode them and the tags that follow. */
 #pragma once
 #include "batch/bam_record.h"
 #include "index/index.h"

@@ -19,7 +19,7 @@ typedef struct {
     const Read *read;
     const uint32_t *cigars;
     const Placement *placements;
-    int count, parts;      /* of the placements: all, and the primary and supplementary ones, which come first */
+    int count, segments;   /* of the placements: all, and the primary and supplementary ones, which come first */
     const Placement *mate; /* its primary placement, or NULL */
     int flags;
     size_t bound; /* on the size of any one record */
@@ -109,14 +109,14 @@ static int find_differences(RecordBuilder *builder, const ReadView *view, const 
 
 /* One entry of SA (name,position,strand,CIGAR,MAPQ,NM;) or of XA (name,strand and position,CIGAR,NM;). */
 static char *put_entry(char *out, RecordBuilder *builder, const ReadView *view, const Placement *placement) {
-    bool is_part = placement->kind != PLACEMENT_ALTERNATIVE;
+    bool is_segment = placement->kind != PLACEMENT_ALTERNATIVE;
     char strand = placement->reverse ? '-' : '+';
     uint32_t position = (uint32_t)placement->position + 1;
     out = put_char(stpcpy(out, index_contig_name(builder->index, placement->contig)), ',');
-    out = is_part ? put_char(put_char(put_unsigned(out, position), ','), strand)
-                  : put_unsigned(put_char(out, strand), position);
+    out = is_segment ? put_char(put_char(put_unsigned(out, position), ','), strand)
+                     : put_unsigned(put_char(out, strand), position);
     out = put_cigar(put_char(out, ','), view->cigars + placement->cigar, placement->cigar_length, false);
-    if (is_part)
+    if (is_segment)
         out = put_unsigned(put_char(out, ','), placement->mapq);
     size_t unused = 0;
     out = put_unsigned(put_char(out, ','), (uint32_t)find_differences(builder, view, placement, &unused));
@@ -125,16 +125,16 @@ static char *put_entry(char *out, RecordBuilder *builder, const ReadView *view, 
 
 static char *put_other_placements(char *out, RecordBuilder *builder, const ReadView *view, const Placement *own) {
     const Placement *placements = view->placements;
-    if (view->parts > 1 && own < placements + view->parts) {
+    if (view->segments > 1 && own < placements + view->segments) {
         out = begin_text_tag(out, builder->binary, "SA");
-        for (int i = 0; i < view->parts; i++)
+        for (int i = 0; i < view->segments; i++)
             if (&placements[i] != own)
                 out = put_entry(out, builder, view, &placements[i]);
         out = end_text_tag(out, builder->binary);
     }
     if (own == placements && placements[view->count - 1].kind == PLACEMENT_ALTERNATIVE) {
         out = begin_text_tag(out, builder->binary, "XA");
-        for (int i = view->parts; i < view->count; i++)
+        for (int i = view->segments; i < view->count; i++)
             if (placements[i].kind == PLACEMENT_ALTERNATIVE)
                 out = put_entry(out, builder, view, &placements[i]);
         out = end_text_tag(out, builder->binary);
@@ -222,7 +222,7 @@ static ReadView view_read(const ReadBatch *batch, const BatchResults *results, u
     return view;
 }
 
-/* Gets the reverse strand, the copied tags and the room for MD ready, and counts the view's parts and bound. */
+/* Gets the reverse strand, the copied tags and the room for MD ready, and counts the view's segments and bound. */
 static bool prepare_read(RecordBuilder *builder, ReadView *view, Error *error) {
     const Read *read = view->read;
     size_t bound = RECORD_OVERHEAD + read->name_length + 2 * (read->length + builder->longest_contig_name) +
@@ -234,7 +234,7 @@ static bool prepare_read(RecordBuilder *builder, ReadView *view, Error *error) {
         size_t differences = differences_bound(view->cigars + placement->cigar, placement->cigar_length);
         longest_differences = differences > longest_differences ? differences : longest_differences;
         bound += ENTRY_OVERHEAD + builder->longest_contig_name + (size_t)placement->cigar_length * CIGAR_OPERATION_TEXT;
-        view->parts += placement->kind <= PLACEMENT_SUPPLEMENTARY;
+        view->segments += placement->kind <= PLACEMENT_SUPPLEMENTARY;
         any_reverse |= placement->reverse;
     }
     if (any_reverse)

@@ -5,26 +5,26 @@
 
 /* In memory, htslib pads the name so that the CIGAR is aligned. */
 bool unpack_record(const char *record, Buffer *data, bam1_t *unpacked, Error *error) {
-    BamHead head = record_head(record);
+    BamCore core = record_core(record);
     const char *rest = record_name(record);
-    size_t size = record_size(record) - sizeof head, padding = -(size_t)head.name_size % sizeof(uint32_t);
+    size_t size = record_size(record) - sizeof core, padding = -(size_t)core.name_size % sizeof(uint32_t);
     if (!buffer_reserve(data, size + padding, error))
         return false;
-    char *end = put_bytes(put_bytes(data->data, rest, head.name_size), "\0\0\0", padding);
-    put_bytes(end, rest + head.name_size, size - head.name_size);
+    char *end = put_bytes(put_bytes(data->data, rest, core.name_size), "\0\0\0", padding);
+    put_bytes(end, rest + core.name_size, size - core.name_size);
     *unpacked = (bam1_t){
-        .core = {.tid = head.place.contig,
-                 .pos = head.place.position,
-                 .bin = head.bin,
-                 .qual = head.mapq,
-                 .flag = head.flags,
-                 .l_qname = (uint16_t)(head.name_size + padding),
+        .core = {.tid = core.place.contig,
+                 .pos = core.place.position,
+                 .bin = core.bin,
+                 .qual = core.mapq,
+                 .flag = core.flags,
+                 .l_qname = (uint16_t)(core.name_size + padding),
                  .l_extranul = (uint8_t)padding,
-                 .n_cigar = head.cigar_length,
-                 .l_qseq = (int32_t)head.length,
-                 .mtid = head.mate_place.contig,
-                 .mpos = head.mate_place.position,
-                 .isize = head.template_length},
+                 .n_cigar = core.cigar_length,
+                 .l_qseq = (int32_t)core.length,
+                 .mtid = core.mate_place.contig,
+                 .mpos = core.mate_place.position,
+                 .isize = core.template_length},
         .data = (uint8_t *)data->data,
         .l_data = (int)(size + padding),
         .m_data = (uint32_t)data->capacity,

@@ -4,46 +4,46 @@
 #include "support/parallel.h"
 
 typedef struct {
-    Engines *engines;
+    Aligners *aligners;
     const RunOptions *options;
     const char *index_path;
     Devices devices;
 } Opening;
 
-enum { OPEN_DEVICES, OPEN_INDEX, OPENING_PARTS };
+enum { OPEN_DEVICES, OPEN_INDEX, OPENING_TASKS };
 
-static bool open_part(void *context, size_t part, int thread, Error *error) {
+static bool open_task(void *context, size_t task, int thread, Error *error) {
     (void)thread;
     Opening *opening = context;
     const RunOptions *options = opening->options;
-    if (part == OPEN_DEVICES)
+    if (task == OPEN_DEVICES)
         return devices_open(&options->devices, options->threads, &opening->devices, error);
-    opening->engines->index = index_open(opening->index_path, options->threads, error);
-    if (opening->engines->index && options->ignore_alt) {
-        index_ignore_alt(opening->engines->index);
+    opening->aligners->index = index_open(opening->index_path, options->threads, error);
+    if (opening->aligners->index && options->ignore_alt) {
+        index_ignore_alt(opening->aligners->index);
         log_info("ALT contigs are treated as part of the primary assembly");
     }
-    return opening->engines->index &&
-           index_check_kind(opening->engines->index, options->settings.bisulfite != BISULFITE_NONE, error);
+    return opening->aligners->index &&
+           index_check_kind(opening->aligners->index, options->settings.bisulfite != BISULFITE_NONE, error);
 }
 
 static bool open_gpu(void *context, size_t number, int thread, Error *error) {
     (void)thread;
     Opening *opening = context;
     const RunOptions *options = opening->options;
-    Engines *engines = opening->engines;
+    Aligners *aligners = opening->aligners;
     size_t spare_bytes = number == 0 ? output_card_bytes(&options->output) : 0;
     GpuOptions gpu_options = {
         .card = opening->devices.cards[number],
         .memory_cap = options->devices.gpu_memory,
-        .threads = max_int(1, options->threads / engines->gpu_count),
+        .threads = max_int(1, options->threads / aligners->gpu_count),
         .seeding = options->seeding,
         .spare_bytes = &spare_bytes,
     };
-    engines->gpus[number] = gpu_open(engines->index, &options->settings, &options->engine, &gpu_options, error);
+    aligners->gpus[number] = gpu_open(aligners->index, &options->settings, &options->engine, &gpu_options, error);
     if (number == 0)
-        engines->first_card_deflates = spare_bytes > 0;
-    return engines->gpus[number] != NULL;
+        aligners->first_card_deflates = spare_bytes > 0;
+    return aligners->gpus[number] != NULL;
 }
 
 static bool lists_a_card_twice(const Devices *devices) {
@@ -54,38 +54,38 @@ static bool lists_a_card_twice(const Devices *devices) {
     return false;
 }
 
-static bool needs_cpu(const Engines *engines) {
-    for (int i = 0; i < engines->gpu_count; i++)
-        if (!gpu_seeds(engines->gpus[i]))
+static bool needs_cpu(const Aligners *aligners) {
+    for (int i = 0; i < aligners->gpu_count; i++)
+        if (!gpu_seeds(aligners->gpus[i]))
             return true;
-    return engines->gpu_count == 0;
+    return aligners->gpu_count == 0;
 }
 
-bool engines_open(Engines *engines, const RunOptions *options, const char *index_path, Error *error) {
-    Opening opening = {.engines = engines, .options = options, .index_path = index_path};
-    if (!parallel_for(OPENING_PARTS, OPENING_PARTS, open_part, &opening, error))
+bool aligners_open(Aligners *aligners, const RunOptions *options, const char *index_path, Error *error) {
+    Opening opening = {.aligners = aligners, .options = options, .index_path = index_path};
+    if (!parallel_for(OPENING_TASKS, OPENING_TASKS, open_task, &opening, error))
         return false;
-    engines->gpu_count = opening.devices.card_count;
-    engines->first_card = engines->gpu_count ? opening.devices.cards[0] : 0;
+    aligners->gpu_count = opening.devices.card_count;
+    aligners->first_card = aligners->gpu_count ? opening.devices.cards[0] : 0;
     /* Two openings of one card at once would both count on the same free memory. */
     int at_once = lists_a_card_twice(&opening.devices) ? 1 : MAX_CARDS;
-    if (!parallel_for(at_once, (size_t)engines->gpu_count, open_gpu, &opening, error))
+    if (!parallel_for(at_once, (size_t)aligners->gpu_count, open_gpu, &opening, error))
         return false;
-    if (!needs_cpu(engines))
+    if (!needs_cpu(aligners))
         return true;
-    if (!index_load_fm(engines->index, options->threads, error))
+    if (!index_load_fm(aligners->index, options->threads, error))
         return false;
-    engines->cpu = cpu_open(engines->index, &options->settings, &options->engine, options->threads, error);
-    if (engines->cpu)
-        log_info("%s on the CPU, with %s vectors", engines->gpu_count ? "seeding" : "aligning",
-                 cpu_vector_name(engines->cpu));
-    return engines->cpu != NULL;
+    aligners->cpu = cpu_open(aligners->index, &options->settings, &options->engine, options->threads, error);
+    if (aligners->cpu)
+        log_info("%s on the CPU, with %s vectors", aligners->gpu_count ? "seeding" : "aligning",
+                 cpu_vector_name(aligners->cpu));
+    return aligners->cpu != NULL;
 }
 
-void engines_close(Engines *engines) {
-    for (int i = 0; i < engines->gpu_count; i++)
-        gpu_close(engines->gpus[i]);
-    cpu_close(engines->cpu);
-    index_free(engines->index);
-    *engines = (Engines){0};
+void aligners_close(Aligners *aligners) {
+    for (int i = 0; i < aligners->gpu_count; i++)
+        gpu_close(aligners->gpus[i]);
+    cpu_close(aligners->cpu);
+    index_free(aligners->index);
+    *aligners = (Aligners){0};
 }

@@ -10,10 +10,10 @@ typedef struct {
     int gpu_count;
     int first_card;
     bool first_card_deflates;
-} Engines;
+} Aligners;
 
-/* Call engines_close even after a failure. */
-MUST_CHECK bool engines_open(Engines *engines, const RunOptions *options, const char *index_path, Error *error);
+/* Call aligners_close even after a failure. */
+MUST_CHECK bool aligners_open(Aligners *aligners, const RunOptions *options, const char *index_path, Error *error);
 
 /* Waits for the jobs in flight. */
-void engines_close(Engines *engines);
+void aligners_close(Aligners *aligners);

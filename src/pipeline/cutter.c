@@ -4,7 +4,7 @@
 /* Several inputs take turns of this many reads. A turn is about what a file reads ahead, so all of them inflate at
  * once. It is fixed, so that the output's order doesn't follow the batch size. */
 enum { TURN_READS = 1 << 17 };
-_Static_assert((int)HEAD_READS < (int)TURN_READS, "a head lies within its input's first turn");
+_Static_assert((int)LEADING_READS < (int)TURN_READS, "the leading reads lie within their input's first turn");
 
 typedef struct {
     Run *run;
@@ -13,29 +13,29 @@ typedef struct {
     uint64_t reads;      /* of the run, so far */
 } Cutter;
 
-uint32_t head_batch_end(const Run *run, const Input *input, uint32_t first, uint32_t limit) {
-    uint32_t end = (uint32_t)min_int64(min_int64((int64_t)first + run->batch_reads, limit), input->head.count);
-    return end + (mate_offset(&input->head, end - 1) > 0);
+uint32_t leading_batch_end(const Run *run, const Input *input, uint32_t first, uint32_t limit) {
+    uint32_t end = (uint32_t)min_int64(min_int64((int64_t)first + run->batch_reads, limit), input->leading.count);
+    return end + (mate_offset(&input->leading, end - 1) > 0);
 }
 
-void slot_take_head(Slot *slot, const Input *input, uint32_t first, uint32_t end) {
+void slot_take_leading(Slot *slot, const Input *input, uint32_t first, uint32_t end) {
     slot->state = SLOT_PARSED;
     slot->input = input;
-    slot->batch = input->head;
+    slot->batch = input->leading;
     slot->batch.count = end - first;
     slot->batch.reads.data += sizeof(Read) * first;
     slot->batch.reads.size = slot->batch.reads.capacity = sizeof(Read) * slot->batch.count;
 }
 
-/* Gives the slot the shard's next part of the head, if any is left. */
-static uint32_t cut_head(const Run *run, Input *input, Slot *slot) {
+/* Gives the slot the shard's next leading reads, if any are left. */
+static uint32_t cut_leading(const Run *run, Input *input, Slot *slot) {
     Shard shard = run->options->shard;
-    while (input->head_sent < input->head.count) {
-        uint32_t first = input->head_sent, stripe_end = (first / SHARD_STRIPE_READS + 1) * SHARD_STRIPE_READS;
-        input->head_sent = head_batch_end(run, input, first, shard.count > 1 ? stripe_end : UINT32_MAX);
-        input->progress = input->head_progress * input->head_sent / input->head.count;
+    while (input->leading_sent < input->leading.count) {
+        uint32_t first = input->leading_sent, stripe_end = (first / SHARD_STRIPE_READS + 1) * SHARD_STRIPE_READS;
+        input->leading_sent = leading_batch_end(run, input, first, shard.count > 1 ? stripe_end : UINT32_MAX);
+        input->progress = input->leading_progress * input->leading_sent / input->leading.count;
         if (shard_holds(shard, first)) {
-            slot_take_head(slot, input, first, input->head_sent);
+            slot_take_leading(slot, input, first, input->leading_sent);
             return slot->batch.count;
         }
     }
@@ -45,7 +45,7 @@ static uint32_t cut_head(const Run *run, Input *input, Slot *slot) {
 static bool cut_input(const Cutter *cutter, Slot *slot, uint32_t *count) {
     const Run *run = cutter->run;
     Input *input = cutter->input;
-    *count = cut_head(run, input, slot);
+    *count = cut_leading(run, input, slot);
     if (*count > 0)
         return true;
     if (!slot->chunk)

@@ -23,7 +23,7 @@ void flow_free(Flow *flow) {
     for (Slot *slot = flow->slots; slot < flow->slots + flow->slot_count; slot++) {
         read_chunk_free(slot->chunk);
         job_free(slot->job);
-        parts_free(&slot->parts);
+        mixed_batch_free(&slot->mixed);
         encoded_batch_free(&slot->encoded);
     }
     for (int queue = 0; queue < QUEUE_COUNT; queue++)

@@ -8,8 +8,8 @@
 
 #include "align/align.h"
 #include "input/reader.h"
-#include "output/output.h"
 #include "mixed_batch.h"
+#include "output/output.h"
 #include "progress.h"
 
 typedef enum {
@@ -35,7 +35,7 @@ typedef struct Slot {
     ReadChunk *chunk;
     ReadBatch batch; /* borrows a chunk's arrays */
     Job *job;
-    Parts parts;
+    MixedBatch mixed;
     EncodedBatch encoded;
     double progress;         /* as reader_progress, after this batch */
     Times spent[ACTIVITIES]; /* added up over all the slot's batches */

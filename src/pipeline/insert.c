@@ -4,7 +4,7 @@
 #include "run.h"
 #include "support/log.h"
 
-/* The results of the head's pairs, joined as if they were one batch's. */
+/* The results of the leading pairs, joined as if they were one batch's. */
 typedef struct {
     KeptResults kept;
     uint32_t reads;
@@ -15,8 +15,8 @@ static bool keep_next_batch(Flow *flow, Trial *trial, Error *error) {
     if (!slot)
         return false;
     BatchResults results = job_results(slot->job);
-    /* A trial of a mixed batch ends with its first part. */
-    const ReadBatch *aligned = slot->batch.mixed ? &slot->parts.part : &slot->batch;
+    /* A trial of a mixed batch ends with its first subset. */
+    const ReadBatch *aligned = slot->batch.mixed ? &slot->mixed.subset : &slot->batch;
     for (uint32_t i = 0; aligned->paired && i < aligned->count; i++)
         if (!keep_read(&trial->kept, trial->reads++, &results, i, error))
             return false;
@@ -30,16 +30,16 @@ static void send_batch(Run *run, const Input *input, uint32_t first, uint32_t en
     if (!slot)
         return;
     slot->is_trial = true;
-    slot_take_head(slot, input, first, end);
+    slot_take_leading(slot, input, first, end);
     flow_put(&run->flow, QUEUE_WORK, slot);
 }
 
 static bool run_trial(Run *run, const Input *input, Trial *trial, Error *error) {
     int in_flight = 0;
-    for (uint32_t sent = 0; sent < input->head.count || in_flight > 0; in_flight--) {
-        for (; sent < input->head.count && in_flight < run->flow.slot_count; in_flight++) {
+    for (uint32_t sent = 0; sent < input->leading.count || in_flight > 0; in_flight--) {
+        for (; sent < input->leading.count && in_flight < run->flow.slot_count; in_flight++) {
             uint32_t first = sent;
-            sent = head_batch_end(run, input, first, UINT32_MAX);
+            sent = leading_batch_end(run, input, first, UINT32_MAX);
             send_batch(run, input, first, sent);
         }
         if (!keep_next_batch(&run->flow, trial, error))
@@ -75,7 +75,7 @@ static bool choose_model(Run *run, Input *input, Error *error) {
         return true;
     }
     Trial trial = {0};
-    bool done = kept_results_start(&trial.kept, input->head.count, error) && run_trial(run, input, &trial, error);
+    bool done = kept_results_start(&trial.kept, input->leading.count, error) && run_trial(run, input, &trial, error);
     if (done)
         infer(options, input, &trial, label);
     kept_results_free(&trial.kept);

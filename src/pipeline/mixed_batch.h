@@ -6,14 +6,14 @@
 /* Zeroed, it can be freed. It is reused from batch to batch. */
 typedef struct {
     bool pairs_are_done;
-    ReadBatch part; /* owns its reads, and borrows the batch's text */
+    ReadBatch subset; /* owns its reads, and borrows the batch's text */
     KeptResults kept;
-} Parts;
+} MixedBatch;
 
-/* Sets `part` to the batch's next part, which is never empty. */
-MUST_CHECK bool parts_select(Parts *parts, const ReadBatch *batch, Error *error);
+/* Sets `subset` to the batch's next subset, which is never empty. */
+MUST_CHECK bool mixed_batch_select(MixedBatch *mixed, const ReadBatch *batch, Error *error);
 
-/* Keeps that part's results. When `*is_last`, `kept` has the whole batch's, and the next batch may start. */
-MUST_CHECK bool parts_keep(Parts *parts, const ReadBatch *batch, const BatchResults *results, bool *is_last,
-                           Error *error);
-void parts_free(Parts *parts);
+/* Keeps that subset's results. When `*is_last`, `kept` has the whole batch's, and the next batch may start. */
+MUST_CHECK bool mixed_batch_keep(MixedBatch *mixed, const ReadBatch *batch, const BatchResults *results, bool *is_last,
+                                 Error *error);
+void mixed_batch_free(MixedBatch *mixed);

@@ -12,30 +12,30 @@
 typedef struct {
     Thread *threads;
     int count;
-} Crew;
+} ThreadList;
 
-static bool add_thread(Crew *crew, Run *run, void *(*body)(void *), Gpu *gpu, Error *error) {
-    Thread *thread = &crew->threads[crew->count];
-    *thread = (Thread){.run = run, .number = crew->count, .gpu = gpu};
+static bool add_thread(ThreadList *list, Run *run, void *(*body)(void *), Gpu *gpu, Error *error) {
+    Thread *thread = &list->threads[list->count];
+    *thread = (Thread){.run = run, .number = list->count, .gpu = gpu};
     int status = pthread_create(&thread->handle, NULL, body, thread);
     if (status != 0)
         return FAIL(error, "cannot start a thread: %s; use fewer (-t)", strerror(status));
-    crew->count++;
+    list->count++;
     return true;
 }
 
-static bool start_threads(Crew *crew, Run *run, Error *error) {
+static bool start_threads(ThreadList *list, Run *run, Error *error) {
     const RunOptions *options = run->options;
-    crew->threads = allocate_zeroed((size_t)options->threads + MAX_CARDS + 1, sizeof(Thread), error);
-    if (!crew->threads)
+    list->threads = allocate_zeroed((size_t)options->threads + MAX_CARDS + 1, sizeof(Thread), error);
+    if (!list->threads)
         return false;
     for (int i = 0; i < options->threads; i++)
-        if (!add_thread(crew, run, worker_main, NULL, error))
+        if (!add_thread(list, run, worker_main, NULL, error))
             return false;
-    for (int i = 0; i < run->engines.gpu_count; i++)
-        if (!add_thread(crew, run, delegator_main, run->engines.gpus[i], error))
+    for (int i = 0; i < run->aligners.gpu_count; i++)
+        if (!add_thread(list, run, delegator_main, run->aligners.gpus[i], error))
             return false;
-    return choose_insert_models(run, error) && add_thread(crew, run, cutter_main, NULL, error);
+    return choose_insert_models(run, error) && add_thread(list, run, cutter_main, NULL, error);
 }
 
 static void charge(Report *report, Activity activity, Times spent) {
@@ -43,17 +43,17 @@ static void charge(Report *report, Activity activity, Times spent) {
     report->cpu_seconds[activity] += spent.cpu;
 }
 
-static void end_threads(Crew *crew, Run *run, Report *report) {
+static void end_threads(ThreadList *list, Run *run, Report *report) {
     flow_stop(&run->flow, NULL);
     run_cancel_reading(run);
-    for (Thread *thread = crew->threads; crew->count > 0; thread++, crew->count--) {
+    for (Thread *thread = list->threads; list->count > 0; thread++, list->count--) {
         pthread_join(thread->handle, NULL);
         charge(report, ACTIVITY_GPU, thread->busy);
         if (thread->tally)
             tally_add(report->tally, thread->tally);
         tally_free(thread->tally);
     }
-    free(crew->threads);
+    free(list->threads);
     for (int i = 0; i < run->flow.slot_count; i++)
         for (int activity = 0; activity < ACTIVITIES; activity++)
             charge(report, (Activity)activity, run->flow.slots[i].spent[activity]);
@@ -113,20 +113,20 @@ bool pipeline_run(const RunOptions *options, Error *error) {
     Run run = {.options = options};
     use_avx2 &= options->engine.vectors != VECTORS_PORTABLE;
     const OutputOptions *output = &options->output;
-    bool done = run_start(&run, error) && (report.tally = tally_new(run.engines.index, output->statistics_path,
+    bool done = run_start(&run, error) && (report.tally = tally_new(run.aligners.index, output->statistics_path,
                                                                     output->split_as_secondary, error));
     if (done) {
-        Crew crew = {0};
+        ThreadList list = {0};
         double cpu_before = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
-        done = start_threads(&crew, &run, error) && write_batches(&run, &report, error);
-        end_threads(&crew, &run, &report);
+        done = start_threads(&list, &run, error) && write_batches(&run, &report, error);
+        end_threads(&list, &run, &report);
         report.aligning_cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
         done = done && finish(&run, &report, error);
     }
     if (done) {
         report_summary(&report);
-        for (int i = 0; i < run.engines.gpu_count; i++)
-            gpu_report(run.engines.gpus[i]);
+        for (int i = 0; i < run.aligners.gpu_count; i++)
+            gpu_report(run.aligners.gpus[i]);
     }
     tally_free(report.tally);
     double freeing_since = clock_seconds();

@@ -12,7 +12,7 @@
 enum {
     ENOUGH_READS = 1000, /* in common, to decide before the run ends */
     MAX_STRIPES = 256,   /* of the opening, which then takes 50 MB */
-    LINE_PART = 1024,    /* holds any name */
+    LINE_PIECE = 1024,   /* holds any name */
 };
 
 typedef struct {
@@ -52,18 +52,18 @@ static OldRead *find_name(ReplacedReads *old, const char *name, size_t length) {
 }
 
 typedef struct {
-    char start[LINE_PART];
+    char start[LINE_PIECE];
     uint64_t hash; /* of all but the newline */
 } Line;
 
 /* False at the end of the file. */
 static bool read_line(gzFile file, Line *line) {
-    char more[LINE_PART];
+    char more[LINE_PIECE];
     line->hash = 0;
-    for (char *part = line->start; gzgets(file, part, LINE_PART); part = more) {
-        size_t length = strcspn(part, "\n");
-        line->hash = hash_more(line->hash, part, length);
-        if (part[length] || gzeof(file))
+    for (char *piece = line->start; gzgets(file, piece, LINE_PIECE); piece = more) {
+        size_t length = strcspn(piece, "\n");
+        line->hash = hash_more(line->hash, piece, length);
+        if (piece[length] || gzeof(file))
             return true;
     }
     return false;

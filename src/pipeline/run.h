@@ -5,7 +5,7 @@
 #include "flow.h"
 #include "replaced_reads.h"
 
-enum { HEAD_READS = 2 * INSERT_SAMPLE_PAIRS };
+enum { LEADING_READS = 2 * INSERT_SAMPLE_PAIRS };
 
 typedef struct Input {
     const InputOptions *options;
@@ -14,13 +14,13 @@ typedef struct Input {
     InsertModel model;
 
     /* Its first reads, whichever shard they are in. They are read during start-up, and give the batch size and the
-     * insert model. The head may be empty. */
-    ReadChunk *head_chunk;
-    ReadBatch head;
-    double head_progress;
+     * insert model. There may be none. */
+    ReadChunk *leading_chunk;
+    ReadBatch leading;
+    double leading_progress;
 
     /* The cutter's. */
-    uint32_t head_sent;
+    uint32_t leading_sent;
     double progress;
     bool ended;
 } Input;
@@ -33,7 +33,7 @@ typedef struct {
     Buffer header_lines; /* the options' and the inputs' own, with a NUL past the size */
     Output *output;
     ReplacedReads *replaced[OUTPUT_FILES]; /* the writer's; NULL for a file that replaces no reads */
-    Engines engines;
+    Aligners aligners;
     uint32_t batch_reads;
     Flow flow;
 } Run;
@@ -47,7 +47,8 @@ typedef struct {
     Times busy;   /* while that card had a batch in flight */
 } Thread;
 
-/* Opens the files and the engines, reads the head, and writes the header. Call run_free even after a failure. */
+/* Opens the files and the aligners, reads the leading reads, and writes the header. Call run_free even after a failure.
+ */
 MUST_CHECK bool run_start(Run *run, Error *error);
 void run_free(Run *run);
 
@@ -56,9 +57,10 @@ void *cutter_main(void *argument);
 void *worker_main(void *argument);
 void *delegator_main(void *argument);
 
-/* Where a batch that starts at read `first` of the head ends: by `limit`, unless that would part two mates. */
-uint32_t head_batch_end(const Run *run, const Input *input, uint32_t first, uint32_t limit);
-void slot_take_head(Slot *slot, const Input *input, uint32_t first, uint32_t end);
+/* Where a batch that starts at read `first` of the leading reads ends: by `limit`, unless that would separate two
+ * mates. */
+uint32_t leading_batch_end(const Run *run, const Input *input, uint32_t first, uint32_t limit);
+void slot_take_leading(Slot *slot, const Input *input, uint32_t first, uint32_t end);
 
 /* Of all the reads of a batch that is wholly aligned. */
 BatchResults slot_results(const Slot *slot);

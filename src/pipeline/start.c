@@ -10,7 +10,7 @@
 enum {
     /* Long enough to fill the CPU's vectors and hide the queues' cost, and short enough to stay in the cache. */
     CPU_BATCH_READS = 4000,
-    /* Batches are sized as if reads were at least this long, since longer ones may follow the head. */
+    /* Batches are sized as if reads were at least this long, since longer ones may follow the leading reads. */
     SHORTEST_ASSUMED_READ = 75,
     /* Slots for the cutter and the writer to hold, and for one to wait behind each. */
     SPARE_SLOTS = 4,
@@ -76,18 +76,19 @@ void run_cancel_reading(Run *run) {
         reader_cancel(run->inputs[i].reader);
 }
 
-static bool read_head(const RunOptions *options, Input *input, Error *error) {
+static bool read_leading(const RunOptions *options, Input *input, Error *error) {
     if (options->batch_size && !options->shard.count && (options->has_insert || !input->has_model))
         return true;
     uint32_t count = 0;
-    input->head_chunk = read_chunk_new(error);
-    if (!input->head_chunk || !reader_cut(input->reader, input->head_chunk, (Shard){0}, HEAD_READS, &count, error))
+    input->leading_chunk = read_chunk_new(error);
+    if (!input->leading_chunk ||
+        !reader_cut(input->reader, input->leading_chunk, (Shard){0}, LEADING_READS, &count, error))
         return false;
-    input->head_progress = reader_progress(input->reader);
-    const ReadBatch *head = reader_parse(input->reader, input->head_chunk, error);
-    if (head)
-        input->head = *head;
-    return head != NULL;
+    input->leading_progress = reader_progress(input->reader);
+    const ReadBatch *leading = reader_parse(input->reader, input->leading_chunk, error);
+    if (leading)
+        input->leading = *leading;
+    return leading != NULL;
 }
 
 /* An unaligned BAM or CRAM file brings its own read groups, unless it is given one. */
@@ -108,30 +109,30 @@ static bool gather_header_lines(Run *run, Error *error) {
                 problem.message);
 }
 
-static bool read_heads(Run *run, Error *error) {
+static bool read_all_leading(Run *run, Error *error) {
     for (Input *input = run->inputs; input < run->inputs + run->input_count; input++)
-        if (!read_head(run->options, input, error))
+        if (!read_leading(run->options, input, error))
             return false;
     return gather_header_lines(run, error);
 }
 
-enum { LOAD_ENGINES, LOAD_HEAD, LOADING_PARTS };
+enum { LOAD_ALIGNERS, LOAD_LEADING, LOADING_TASKS };
 
 typedef struct {
     Run *run;
-    bool has_head;
-    Error head_error; /* kept apart, as a failure of the engines causes one too */
+    bool has_leading;
+    Error leading_error; /* kept apart, as a failure of the aligners causes one too */
 } Loading;
 
-static bool load_part(void *context, size_t part, int thread, Error *error) {
+static bool load_task(void *context, size_t task, int thread, Error *error) {
     (void)thread;
     Loading *loading = context;
     Run *run = loading->run;
-    if (part == LOAD_HEAD) {
-        loading->has_head = read_heads(run, &loading->head_error);
+    if (task == LOAD_LEADING) {
+        loading->has_leading = read_all_leading(run, &loading->leading_error);
         return true;
     }
-    if (engines_open(&run->engines, run->options, run->index_path, error))
+    if (aligners_open(&run->aligners, run->options, run->index_path, error))
         return true;
     run_cancel_reading(run);
     return false;
@@ -139,20 +140,20 @@ static bool load_part(void *context, size_t part, int thread, Error *error) {
 
 static bool load(Run *run, Error *error) {
     Loading loading = {.run = run};
-    if (!parallel_for(LOADING_PARTS, LOADING_PARTS, load_part, &loading, error))
+    if (!parallel_for(LOADING_TASKS, LOADING_TASKS, load_task, &loading, error))
         return false;
-    if (!loading.has_head)
-        *error = loading.head_error;
-    return loading.has_head;
+    if (!loading.has_leading)
+        *error = loading.leading_error;
+    return loading.has_leading;
 }
 
 static int64_t assumed_read_length(const Run *run) {
     int64_t length = SHORTEST_ASSUMED_READ;
     for (const Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
         int64_t bases = 0;
-        for (uint32_t i = 0; i < input->head.count; i++)
-            bases += batch_reads(&input->head)[i].length;
-        length = max_int64(length, bases ? bases / input->head.count : 0);
+        for (uint32_t i = 0; i < input->leading.count; i++)
+            bases += batch_reads(&input->leading)[i].length;
+        length = max_int64(length, bases ? bases / input->leading.count : 0);
     }
     return length;
 }
@@ -160,9 +161,9 @@ static int64_t assumed_read_length(const Run *run) {
 static uint32_t choose_batch_reads(const Run *run) {
     if (run->options->batch_size)
         return (uint32_t)run->options->batch_size * (run->options->output.paired ? 2 : 1);
-    int64_t reads = run->engines.gpu_count ? MAX_BATCH_READS : CPU_BATCH_READS;
-    for (int i = 0; i < run->engines.gpu_count; i++)
-        reads = min_int64(reads, (int64_t)gpu_batch_bases(run->engines.gpus[i]) / assumed_read_length(run));
+    int64_t reads = run->aligners.gpu_count ? MAX_BATCH_READS : CPU_BATCH_READS;
+    for (int i = 0; i < run->aligners.gpu_count; i++)
+        reads = min_int64(reads, (int64_t)gpu_batch_bases(run->aligners.gpus[i]) / assumed_read_length(run));
     return (uint32_t)max_int64(2, reads - reads % 2);
 }
 
@@ -170,11 +171,11 @@ static uint32_t choose_batch_reads(const Run *run) {
  * many, so that one slow batch doesn't hold up the other workers. When a card deflates, encoding takes longer and less
  * evenly, so more batches wait for their turn to be written. */
 static int count_slots(const Run *run) {
-    int count = SPARE_SLOTS + run->options->threads * (run->engines.gpu_count ? 1 : 2);
-    if (run->engines.first_card_deflates)
+    int count = SPARE_SLOTS + run->options->threads * (run->aligners.gpu_count ? 1 : 2);
+    if (run->aligners.first_card_deflates)
         count += run->options->threads / 2;
-    for (int i = 0; i < run->engines.gpu_count; i++)
-        count += gpu_lanes(run->engines.gpus[i]);
+    for (int i = 0; i < run->aligners.gpu_count; i++)
+        count += gpu_lanes(run->aligners.gpus[i]);
     return count;
 }
 
@@ -183,8 +184,8 @@ static bool note_shard(Run *run, Error *error) {
         return true;
     uint32_t checksum = 0;
     for (const Input *input = run->inputs; input < run->inputs + run->input_count; input++)
-        checksum = checksum_reads(checksum, &input->head);
-    return shard_note_add(&run->header_lines, run->options, run->engines.index, checksum, error);
+        checksum = checksum_reads(checksum, &input->leading);
+    return shard_note_add(&run->header_lines, run->options, run->aligners.index, checksum, error);
 }
 
 bool run_start(Run *run, Error *error) {
@@ -195,21 +196,21 @@ bool run_start(Run *run, Error *error) {
         return false;
     log_info("index: %s", run->index_path);
     if (!load(run, error) ||
-        (run->engines.first_card_deflates && !output_use_card(run->output, run->engines.first_card, error)))
+        (run->aligners.first_card_deflates && !output_use_card(run->output, run->aligners.first_card, error)))
         return false;
     run->batch_reads = choose_batch_reads(run);
     return flow_init(&run->flow, count_slots(run), error) && note_shard(run, error) &&
-           output_start(run->output, run->engines.index, run->header_lines.data, error);
+           output_start(run->output, run->aligners.index, run->header_lines.data, error);
 }
 
 void run_free(Run *run) {
     for (int file = 0; file < OUTPUT_FILES; file++)
         replaced_reads_free(run->replaced[file]);
     output_close(run->output);
-    engines_close(&run->engines);
+    aligners_close(&run->aligners);
     flow_free(&run->flow);
     for (Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
-        read_chunk_free(input->head_chunk);
+        read_chunk_free(input->leading_chunk);
         reader_close(input->reader);
     }
     buffer_free(&run->header_lines);

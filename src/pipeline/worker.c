@@ -22,17 +22,17 @@ static void parse(Slot *slot) {
 
 static bool prepare(const Run *run, Slot *slot, Error *error) {
     if (!slot->job)
-        slot->job = job_new(run->engines.gpu_count > 0, error);
-    if (!slot->job || (slot->batch.mixed && !parts_select(&slot->parts, &slot->batch, error)))
+        slot->job = job_new(run->aligners.gpu_count > 0, error);
+    if (!slot->job || (slot->batch.mixed && !mixed_batch_select(&slot->mixed, &slot->batch, error)))
         return false;
-    const ReadBatch *batch = slot->batch.mixed ? &slot->parts.part : &slot->batch;
+    const ReadBatch *batch = slot->batch.mixed ? &slot->mixed.subset : &slot->batch;
     bool uses_model = batch->paired && slot->input->has_model && !slot->is_trial;
     return job_prepare(slot->job, batch, uses_model ? &slot->input->model : NULL, error);
 }
 
 /* With a card, that leaves the slot to be aligned there. */
 static bool align(const Worker *worker, Slot *slot, Times *since, Error *error) {
-    bool on_gpu = worker->run->engines.gpu_count > 0;
+    bool on_gpu = worker->run->aligners.gpu_count > 0;
     if (!prepare(worker->run, slot, error))
         return false;
     times_add_since(&slot->spent[ACTIVITY_PARSE], since);
@@ -44,13 +44,13 @@ static bool align(const Worker *worker, Slot *slot, Times *since, Error *error) 
 }
 
 BatchResults slot_results(const Slot *slot) {
-    return slot->batch.mixed ? kept_results(&slot->parts.kept) : job_results(slot->job);
+    return slot->batch.mixed ? kept_results(&slot->mixed.kept) : job_results(slot->job);
 }
 
-/* `*is_whole` is false, and nothing is encoded, while a part of the batch is still to be aligned. */
+/* `*is_whole` is false, and nothing is encoded, while a subset of the batch is still to be aligned. */
 static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *error) {
     BatchResults results = job_results(slot->job);
-    if (slot->batch.mixed && !parts_keep(&slot->parts, &slot->batch, &results, is_whole, error))
+    if (slot->batch.mixed && !mixed_batch_keep(&slot->mixed, &slot->batch, &results, is_whole, error))
         return false;
     if (!*is_whole)
         return true;
@@ -85,20 +85,20 @@ static bool work(Worker *worker, Error *error) {
     Run *run = worker->run;
     /* A worker pins its jobs' memory, which would start CUDA on card 0 unless the thread has chosen another. */
     CardInfo card;
-    if (run->engines.first_card != 0 && !card_open(run->engines.first_card, &card, error))
+    if (run->aligners.first_card != 0 && !card_open(run->aligners.first_card, &card, error))
         return false;
-    if (run->engines.gpu_count > 0)
+    if (run->aligners.gpu_count > 0)
         (void)!nice(WORKER_NICENESS); /* on Linux, of this thread alone */
     const OutputOptions *output = &run->options->output;
-    const Index *index = run->engines.index;
+    const Index *index = run->aligners.index;
     if (!(worker->encoder = encoder_new(output, index, output_sort(run->output), worker->thread->number, error)) ||
         !(worker->thread->tally = tally_new(index, output->statistics_path, output->split_as_secondary, error)))
         return false;
     encoder_use_tally(worker->encoder, worker->thread->tally);
     if (!output->sort.wanted)
         encoder_use_card(worker->encoder, output_gpu_deflater(run->output, worker->thread->number));
-    if (run->engines.cpu) {
-        worker->aligner = cpu_worker_new(run->engines.cpu, error);
+    if (run->aligners.cpu) {
+        worker->aligner = cpu_worker_new(run->aligners.cpu, error);
         if (!worker->aligner)
             return false;
     }

@@ -127,7 +127,7 @@ bool marker_add(Marker *marker, int thread, const char *records, size_t size, ui
     uint64_t next_read = first_read;
     const char *first_mate = NULL;
     for (const char *record = records; record < records + size; record += record_size(record)) {
-        int flags = record_head(record).flags;
+        int flags = record_core(record).flags;
         next_read += record_is_primary(record);
         if (!record_is_primary(record) || flags & BAM_FUNMAP) {
             LibraryCounts *counts = &worker->finder.counts[libraries->groups[group_of(libraries, record)].library];
@@ -193,13 +193,13 @@ void marker_flag(Marker *marker, char *items, size_t size) {
     uint64_t unmapped_mates = 0, other_records = 0;
     for (char *item = items, *record; item < items + size; item = record + record_size(record)) {
         record = item + sizeof(uint64_t);
-        uint16_t flags = record_head(record).flags;
+        uint16_t flags = record_core(record).flags;
         if (!is_duplicate(marker, item_word(item) >> SERIAL_READ_SHIFT, flags))
             continue;
         unmapped_mates += !!(flags & BAM_FUNMAP);
         other_records += !record_is_primary(record);
         flags |= BAM_FDUP;
-        memcpy(record + offsetof(BamHead, flags), &flags, sizeof flags);
+        memcpy(record + offsetof(BamCore, flags), &flags, sizeof flags);
     }
     if (unmapped_mates + other_records == 0)
         return;

@@ -7,7 +7,7 @@ enum {
 
 uint64_t name_hash(const char *record) {
     const char *name = record_name(record);
-    size_t size = record_head(record).name_size, at = 0;
+    size_t size = record_core(record).name_size, at = 0;
     uint64_t hash = size, tail = 0;
     for (; at + sizeof hash <= size; at += sizeof hash)
         hash = mix64(hash ^ item_word(name + at));

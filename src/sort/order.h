@@ -14,11 +14,11 @@ extern const ItemKind RECORD_ITEMS; /* its context is the Reference */
 
 /* Below 2 * (reference->length + 1). */
 static inline uint64_t position_key(const Reference *reference, const char *record) {
-    BamHead head = record_head(record);
-    if (head.place.contig < 0)
+    BamCore core = record_core(record);
+    if (core.place.contig < 0)
         return 2 * (uint64_t)reference->length;
-    return 2 * (uint64_t)(reference->contigs[head.place.contig].start + head.place.position) +
-           !!(head.flags & BAM_FREVERSE);
+    return 2 * (uint64_t)(reference->contigs[core.place.contig].start + core.place.position) +
+           !!(core.flags & BAM_FREVERSE);
 }
 
 uint64_t name_hash(const char *record);

@@ -4,16 +4,16 @@
 #include "changes.h"
 #include "support/portable.h"
 
-/* The sizes of a record's four parts. */
+/* The sizes of a record's four sections. */
 typedef struct {
     size_t front, bases, qualities, tags;
 } Layout;
 
-/* `record` needs only its head. */
+/* `record` needs only its core. */
 static Layout layout_of(const char *record) {
-    BamHead head = record_head(record);
-    Layout layout = {sizeof head + head.name_size + head.cigar_length * sizeof(uint32_t), (head.length + 1) / 2,
-                     head.length, 0};
+    BamCore core = record_core(record);
+    Layout layout = {sizeof core + core.name_size + core.cigar_length * sizeof(uint32_t), (core.length + 1) / 2,
+                     core.length, 0};
     layout.tags = record_size(record) - layout.front - layout.bases - layout.qualities;
     return layout;
 }
@@ -84,7 +84,7 @@ char *pack_item(const Baseline *baseline, uint64_t word, const char *record, cha
     return put_changes(out, tags + layout.tags - back, back, baseline->back + BASELINE_BACK - back, true);
 }
 
-/* The parts are restored in order, as each scribbles on the next. */
+/* The sections are restored in order, as each scribbles on the next. */
 static const char *unpack_item(const Baseline *baseline, const char *in, char *word) {
     char *record = word + sizeof(uint64_t);
     size_t front = (uint8_t)*in++;

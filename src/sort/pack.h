@@ -15,7 +15,7 @@ enum {
 
 typedef struct {
     char word[sizeof(uint64_t)]; /* what a bin keeps before a record: its serial number */
-    char front[BASELINE_FRONT];  /* the head, the name and the CIGAR */
+    char front[BASELINE_FRONT];  /* the core, the name and the CIGAR */
     char back[BASELINE_BACK];    /* the end of the tags, as the first ones vary more in length */
 } Baseline;
 

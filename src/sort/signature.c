@@ -37,11 +37,11 @@ static bool is_from_bottom_strand(const char *record) {
 }
 
 static uint64_t end_of(const SignatureContext *context, const char *record, uint64_t library) {
-    BamHead head = record_head(record);
-    bool reverse = head.flags & BAM_FREVERSE;
-    int64_t position = context->reference->contigs[head.place.contig].start + (int64_t)head.place.contig * CONTIG_GAP +
-                       head.place.position;
-    position += reverse ? record_span(record) - 1 + clip_length(record_operation(record, head.cigar_length - 1))
+    BamCore core = record_core(record);
+    bool reverse = core.flags & BAM_FREVERSE;
+    int64_t position = context->reference->contigs[core.place.contig].start + (int64_t)core.place.contig * CONTIG_GAP +
+                       core.place.position;
+    position += reverse ? record_span(record) - 1 + clip_length(record_operation(record, core.cigar_length - 1))
                         : -clip_length(record_operation(record, 0));
     uint64_t bottom = context->bisulfite && is_from_bottom_strand(record);
     return library << END_LIBRARY_SHIFT | bottom << END_BOTTOM_SHIFT | (uint64_t)position << 1 | reverse;
@@ -68,7 +68,7 @@ AVX2_CODE static uint32_t add_vectors(const uint8_t *qualities, uint32_t length,
 
 static uint32_t sum_good_qualities(const char *record) {
     const uint8_t *qualities = record_qualities(record);
-    uint32_t length = record_head(record).length, score = 0;
+    uint32_t length = record_core(record).length, score = 0;
     if (length == 0 || qualities[0] == MISSING_QUALITY)
         return 0;
     for (uint32_t at = AVX2_OR(add_vectors(qualities, length, &score), 0); at < length; at++)
@@ -77,7 +77,7 @@ static uint32_t sum_good_qualities(const char *record) {
 }
 
 static uint32_t score_of(const char *record) {
-    return sum_good_qualities(record) + (record_head(record).flags & BAM_FQCFAIL ? 0 : PASSED_QC_SCORE);
+    return sum_good_qualities(record) + (record_core(record).flags & BAM_FQCFAIL ? 0 : PASSED_QC_SCORE);
 }
 
 static Location hashed_location(const char *record) {

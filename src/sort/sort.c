@@ -107,12 +107,12 @@ void sort_free(RecordSort *sort) {
 }
 
 static size_t first_bin(const RecordSort *sort, const char *record) {
-    return record_head(record).place.contig < 0 ? sort->bins.count - 1
+    return record_core(record).place.contig < 0 ? sort->bins.count - 1
                                                 : position_key(sort->reference, record) / sort->keys_per_bin;
 }
 
 static const char *copy_with_slack(Buffer *copy, const char *record, Error *error) {
-    _Static_assert(PACK_SLACK <= sizeof(BamHead), "any record but the last is followed by enough");
+    _Static_assert(PACK_SLACK <= sizeof(BamCore), "any record but the last is followed by enough");
     return buffer_reserve(copy, record_size(record) + PACK_SLACK, error)
                ? memcpy(copy->data, record, record_size(record))
                : NULL;

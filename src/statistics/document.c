@@ -1,4 +1,4 @@
-/* The JSON of --stats. Its keys are a promise to users: docs/statistics.md lists them. */
+/* The JSON of --stats. Its keys are a public interface: docs/statistics.md lists them. */
 #include <math.h>
 
 #include "figures.h"

@@ -3,8 +3,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/stream/source.h"
 #include "support/bgzf_format.h"
+#include "support/stream/source.h"
 
 typedef enum { GZIP_TRUNCATED, GZIP_INVALID, GZIP_BAD_CHECKSUM, GZIP_FOREIGN_BYTES, GZIP_NO_END_BLOCK } GzipFault;
 

@@ -1,17 +1,31 @@
 /* A stream taken a block at a time, with no copy. */
 #pragma once
+#include "support/stream.h"
 #include "support/stream/block_queue.h"
 #include "support/stream/source.h"
-#include "support/stream.h"
 
-/* As stream_open. With `inspect`, which may be NULL, the file is one of reads, and BAM and CRAM become FASTQ. */
-MUST_CHECK Stream *stream_open_inspected(const char *path, int threads, BlockInspector *inspect, Error *error);
+enum { MAX_DECODER_THREADS = 8 }; /* they inflate some 3 GB/s, more than a GPU takes from one file */
+
+/* Turns files of a binary format into text, on the stream's own thread. */
+typedef struct {
+    /* Looks at the first bytes, and consumes none. */
+    bool (*recognizes)(Source *source, bool *is, Error *error);
+    /* Reads the header, and fills `header_lines` with text that ends in a NUL. NULL on failure. */
+    void *(*open)(Source *source, int threads, Buffer *header_lines, Error *error);
+    /* Publishes the whole file's text. */
+    bool (*convert)(void *file, BlockQueue *queue, Error *error);
+    void (*close)(void *file);
+} Converter;
+
+/* As stream_open. `inspect` and `converter` may each be NULL. */
+MUST_CHECK Stream *stream_open_blocks(const char *path, int threads, BlockInspector *inspect,
+                                      const Converter *converter, Error *error);
 
 /* `*block` is NULL at the end, and never empty. The caller releases it; it is freed when the stream is closed. At the
  * end, it is for the caller to judge the source's `lacks_end_block`. */
 MUST_CHECK bool stream_take(Stream *stream, Block **block, Error *error);
 
-/* Waits for the file's first bytes. The @RG and @CO lines of BAM or CRAM, or NULL for any other file. */
+/* Waits for the file's first bytes. The converter's header lines, or NULL when the file isn't converted. */
 const char *stream_header_lines(Stream *stream);
 
 const Source *stream_source(const Stream *stream);

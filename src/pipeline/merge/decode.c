@@ -8,13 +8,13 @@ static bool is_on_reference(const Reference *reference, Place place, int64_t spa
 }
 
 static bool is_sound(const Reference *reference, const char *record) {
-    BamHead head = record_head(record);
-    if (head.length > (head.flags & BAM_FUNMAP ? MAX_INPUT_READ_LENGTH : MAX_READ_LENGTH) || head.name_size == 0 ||
-        (size_t)((const char *)record_qualities(record) - record) + head.length > record_size(record) ||
-        record_name(record)[head.name_size - 1] != '\0')
+    BamCore core = record_core(record);
+    if (core.length > (core.flags & BAM_FUNMAP ? MAX_INPUT_READ_LENGTH : MAX_READ_LENGTH) || core.name_size == 0 ||
+        (size_t)((const char *)record_qualities(record) - record) + core.length > record_size(record) ||
+        record_name(record)[core.name_size - 1] != '\0')
         return false;
     int64_t bases = 0, span = 0;
-    for (int i = 0; i < head.cigar_length; i++) {
+    for (int i = 0; i < core.cigar_length; i++) {
         uint32_t operation = record_operation(record, i), kind = bam_cigar_op(operation);
         if (kind > BAM_CDIFF || kind == BAM_CREF_SKIP || kind == BAM_CPAD ||
             (kind == BAM_CHARD_CLIP && record_is_primary(record)))
@@ -22,13 +22,13 @@ static bool is_sound(const Reference *reference, const char *record) {
         bases += bam_cigar_type(kind) & 1 ? bam_cigar_oplen(operation) : 0;
         span += bam_cigar_type(kind) & 2 ? bam_cigar_oplen(operation) : 0;
     }
-    return (head.flags & BAM_FUNMAP ? head.cigar_length == 0 : span > 0 && bases == head.length) &&
-           is_on_reference(reference, head.place, span) && is_on_reference(reference, head.mate_place, 0);
+    return (core.flags & BAM_FUNMAP ? core.cigar_length == 0 : span > 0 && bases == core.length) &&
+           is_on_reference(reference, core.place, span) && is_on_reference(reference, core.mate_place, 0);
 }
 
 /* Whether a record may follow `last`, the latest primary one, which is NULL at a stripe's start. */
 static bool is_in_order(const char *last, const char *record) {
-    int last_flags = last ? record_head(last).flags : 0, flags = record_head(record).flags;
+    int last_flags = last ? record_core(last).flags : 0, flags = record_core(record).flags;
     if (!record_is_primary(record))
         return last && !((last_flags | flags) & BAM_FUNMAP);
     if (!(last_flags & BAM_FREAD1))
@@ -40,18 +40,18 @@ static bool is_in_order(const char *last, const char *record) {
 
 /* The bases come back in the order of sequencing. A tally doesn't look at those of an unmapped read. */
 static bool add_read(StripeDecoder *decoder, const char *record, Error *error) {
-    BamHead head = record_head(record);
+    BamCore core = record_core(record);
     ReadBatch *batch = &decoder->batch;
-    uint32_t spelled = head.flags & BAM_FUNMAP ? 0 : head.length;
+    uint32_t spelled = core.flags & BAM_FUNMAP ? 0 : core.length;
     if (!buffer_reserve(&batch->text, spelled + READ_TEXT_SLACK, error))
         return false;
-    const uint8_t *codes = record_qualities(record) - (head.length + 1) / 2;
-    spell_codes(codes, spelled, head.flags & BAM_FREVERSE, batch->text.data + batch->text.size);
+    const uint8_t *codes = record_qualities(record) - (core.length + 1) / 2;
+    decode_bases(codes, spelled, core.flags & BAM_FREVERSE, batch->text.data + batch->text.size);
     Read read = {.bases = (uint32_t)batch->text.size,
-                 .length = head.length,
-                 .to_mate = (int8_t)(!!(head.flags & BAM_FREAD1) - !!(head.flags & BAM_FREAD2))};
+                 .length = core.length,
+                 .to_mate = (int8_t)(!!(core.flags & BAM_FREAD1) - !!(core.flags & BAM_FREAD2))};
     ReadResult result = {.first = (uint32_t)(decoder->placements.size / sizeof(Placement)),
-                         .proper = head.flags & BAM_FPROPER_PAIR};
+                         .proper = core.flags & BAM_FPROPER_PAIR};
     batch->text.size += spelled;
     batch->count++;
     return buffer_append(&batch->reads, &read, sizeof read, error) &&
@@ -62,7 +62,7 @@ static PlacementKind kind_of(const ShardNote *note, const char *record) {
     if (record_is_primary(record))
         return PLACEMENT_PRIMARY;
     bool is_part =
-        note->split_as_secondary ? record_tag(record, "SA") != NULL : record_head(record).flags & BAM_FSUPPLEMENTARY;
+        note->split_as_secondary ? record_tag(record, "SA") != NULL : record_core(record).flags & BAM_FSUPPLEMENTARY;
     return is_part ? PLACEMENT_SUPPLEMENTARY : PLACEMENT_SECONDARY;
 }
 
@@ -73,19 +73,19 @@ static Conversion conversion_of(const ShardNote *note, const char *record) {
 }
 
 static bool add_placement(StripeDecoder *decoder, const char *record, Error *error) {
-    BamHead head = record_head(record);
+    BamCore core = record_core(record);
     Placement placement = {
-        .contig = (uint32_t)head.place.contig,
-        .position = head.place.position,
+        .contig = (uint32_t)core.place.contig,
+        .position = core.place.position,
         .cigar = (uint32_t)(decoder->cigars.size / sizeof(uint32_t)),
-        .cigar_length = head.cigar_length,
+        .cigar_length = core.cigar_length,
         .edits = 1, /* unknown, so the tally compares the bases */
-        .mapq = head.mapq,
+        .mapq = core.mapq,
         .kind = (uint8_t)kind_of(decoder->note, record),
-        .reverse = head.flags & BAM_FREVERSE,
+        .reverse = core.flags & BAM_FREVERSE,
         .conversion = (uint8_t)conversion_of(decoder->note, record),
     };
-    for (int i = 0; i < head.cigar_length; i++) {
+    for (int i = 0; i < core.cigar_length; i++) {
         uint32_t operation = record_operation(record, i);
         if (aligns_bases(cigar_kind(operation)))
             operation = cigar_operation(cigar_count(operation), CIGAR_MATCH);
@@ -111,15 +111,15 @@ bool decode_stripe(StripeDecoder *decoder, const Stripe *stripe, BatchResults *r
         if (!is_sound(decoder->reference, record))
             return FAIL(error, "%.700s has a damaged record; " ALIGN_AGAIN, stripe->path);
         if (!is_in_order(last, record))
-            return fail_order(stripe, last && record_head(last).flags & BAM_FREAD1 ? last : record, error);
+            return fail_order(stripe, last && record_core(last).flags & BAM_FREAD1 ? last : record, error);
         last = record_is_primary(record) ? record : last;
         if ((last == record && !add_read(decoder, record, error)) ||
-            (!(record_head(record).flags & BAM_FUNMAP) && !add_placement(decoder, record, error)))
+            (!(record_core(record).flags & BAM_FUNMAP) && !add_placement(decoder, record, error)))
             return false;
     }
     *results = (BatchResults){(const ReadResult *)decoder->results.data, (const Placement *)decoder->placements.data,
                               (const uint32_t *)decoder->cigars.data};
-    return !last || !(record_head(last).flags & BAM_FREAD1) || fail_order(stripe, last, error);
+    return !last || !(record_core(last).flags & BAM_FREAD1) || fail_order(stripe, last, error);
 }
 
 void stripe_decoder_free(StripeDecoder *decoder) {

@@ -1,11 +1,11 @@
-/* Threads take the shards' stripes in turn, and each checks, counts and deals its own to the sort. */
+/* Threads take the shards' stripes in turn, and each checks, counts and hands its own to the sort. */
 #include "pipeline/merge.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "decode.h"
 #include "../progress.h"
+#include "decode.h"
 #include "support/log.h"
 #include "support/parallel.h"
 
@@ -91,7 +91,7 @@ static bool take_stripe(Merge *merge, Stripe *stripe, Error *error) {
     return done;
 }
 
-static bool deal_stripes(Merge *merge, Worker *worker, int thread, Error *error) {
+static bool sort_stripes(Merge *merge, Worker *worker, int thread, Error *error) {
     Stripe *stripe = &worker->stripe;
     while (take_stripe(merge, stripe, error)) {
         if (stripe->records.size == 0)
@@ -116,7 +116,7 @@ static bool work(void *context, size_t item, int thread, Error *error) {
     Merge *merge = context;
     Worker worker = {.decoder = {.reference = index_reference(merge->index), .note = merge->note},
                      .tally = new_tally(merge, error)};
-    bool done = worker.tally && deal_stripes(merge, &worker, thread, error);
+    bool done = worker.tally && sort_stripes(merge, &worker, thread, error);
     pthread_mutex_lock(&merge->lock);
     merge->failed |= !done;
     if (done)

@@ -67,7 +67,7 @@ static bool read_header(ShardFile *file, ShardHeader *header, Error *error) {
     return done;
 }
 
-static bool read_next_head(ShardFile *file, Error *error) {
+static bool read_next_core(ShardFile *file, Error *error) {
     ssize_t count = bgzf_read(file->stream, &file->next, sizeof file->next);
     file->has_next = count != 0;
     size_t size = record_size((const char *)&file->next);
@@ -82,7 +82,7 @@ bool shard_file_open(ShardFile *file, const char *path, ShardHeader *header, Err
     return open_stream(file, error) && read_header(file, header, error) &&
            (bgzf_check_EOF(file->stream) == 1 ||
             FAIL(error, "%.700s is cut short, as it has no end marker; " ALIGN_AGAIN, path)) &&
-           read_next_head(file, error);
+           read_next_core(file, error);
 }
 
 bool shard_file_read_ahead(ShardFile *file, hts_tpool *pool, Error *error) {
@@ -93,19 +93,19 @@ bool shard_file_read_ahead(ShardFile *file, hts_tpool *pool, Error *error) {
 bool shard_file_take(ShardFile *file, uint32_t wanted, Buffer *records, Error *error) {
     uint64_t end = file->reads + wanted;
     while (file->has_next) {
-        const char *head = (const char *)&file->next;
-        bool is_primary = record_is_primary(head);
+        const char *core = (const char *)&file->next;
+        bool is_primary = record_is_primary(core);
         if (file->reads >= end && is_primary && !(file->next.flags & BAM_FREAD2))
             break;
-        size_t size = record_size(head), rest = size - sizeof(BamHead);
+        size_t size = record_size(core), rest = size - sizeof(BamCore);
         if (!buffer_reserve(records, size, error))
             return false;
-        if (bgzf_read(file->stream, mempcpy(records->data + records->size, head, sizeof(BamHead)), rest) !=
+        if (bgzf_read(file->stream, mempcpy(records->data + records->size, core, sizeof(BamCore)), rest) !=
             (ssize_t)rest)
             return fail_damaged(file, error);
         records->size += size;
         file->reads += is_primary;
-        if (!read_next_head(file, error))
+        if (!read_next_core(file, error))
             return false;
     }
     return true;

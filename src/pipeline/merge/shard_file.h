@@ -16,7 +16,7 @@ typedef struct {
     int64_t size;   /* in bytes */
     uint64_t reads; /* taken so far */
     bool has_next;
-    BamHead next; /* of the record that the stream is in */
+    BamCore next; /* of the record that the stream is in */
 } ShardFile;
 
 /* A header without its note. Every line ends in a newline, and the text in a NUL past its size. */

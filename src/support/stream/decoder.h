@@ -1,12 +1,9 @@
 /*
- * A way to turn a file into blocks of text. Each of a stream's threads repeats two steps: it claims the next part of
- * the file, while no other thread does, and then decodes that part, while others do the same.
+ * A way to turn a file into blocks of text. Each of a stream's threads repeats two steps: it claims the next piece of
+ * the file, while no other thread does, and then decodes that piece, while others do the same.
  */
 #pragma once
-#include "support/stream/block_queue.h"
-#include "support/stream/source.h"
-
-enum { MAX_DECODER_THREADS = 8 }; /* they inflate some 3 GB/s, more than a GPU takes from one file */
+#include "support/stream/stream_blocks.h"
 
 /* What a stream's threads share. */
 typedef struct {

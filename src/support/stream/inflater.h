@@ -3,9 +3,9 @@
  * stands for a byte of that unknown window. It can stop and go on between any two codes.
  */
 #pragma once
-#include "support/stream/gzip_member.h"
 #include "huffman.h"
 #include "support/buffer.h"
+#include "support/stream/gzip_member.h"
 
 enum {
     WINDOW_BYTES = 1 << 15,

@@ -27,11 +27,11 @@ static inline void resolve_group(const uint16_t *symbols, const uint8_t *meaning
     typedef uint16_t Pairs __attribute__((vector_size(GROUP)));
     Pairs even = {0}, odd = {0};
 #pragma GCC unroll 8
-    for (size_t lane = 0; lane < GROUP / 2; lane++) {
+    for (size_t i = 0; i < GROUP / 2; i++) {
         uint32_t two;
-        memcpy(&two, symbols + 2 * lane, sizeof two);
-        even[lane] = load_pair(meanings + (uint16_t)two);
-        odd[lane] = load_pair(meanings + (two >> 16));
+        memcpy(&two, symbols + 2 * i, sizeof two);
+        even[i] = load_pair(meanings + (uint16_t)two);
+        odd[i] = load_pair(meanings + (two >> 16));
     }
     Pairs bytes = (even & 0xff) | odd << 8;
     memcpy(text, &bytes, sizeof bytes);

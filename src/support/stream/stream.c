@@ -10,7 +10,6 @@
 #include "decoder.h"
 #include "file_format.h"
 #include "support/stream/gzip_member.h"
-#include "../../input/unaligned_bam.h"
 
 enum { MIN_PARALLEL_GZIP_THREADS = 3 }; /* two would spend much of their gain on the extra work */
 
@@ -20,7 +19,8 @@ struct Stream {
     Source *source;
     BlockQueue *queue;
     int threads;
-    bool started, holds_reads;
+    const Converter *converter; /* or NULL */
+    bool started;
     pthread_t first_thread;
     sem_t header_known; /* posted once `header_lines` is final */
     Buffer header_lines;
@@ -36,50 +36,51 @@ typedef struct {
     const Decoder *decoder;
     Decoding decoding;
     pthread_mutex_t claim_lock;
-} Team;
+} DecoderPool;
 
-static bool decode_parts(Team *team, void *job, Error *error) {
+static bool decode_pieces(DecoderPool *pool, void *job, Error *error) {
     for (;;) {
-        pthread_mutex_lock(&team->claim_lock);
-        bool ended = team->decoding.ended;
-        bool claimed = !ended && team->decoder->claim(&team->decoding, job, error);
-        team->decoding.ended |= !claimed;
-        pthread_mutex_unlock(&team->claim_lock);
+        pthread_mutex_lock(&pool->claim_lock);
+        bool ended = pool->decoding.ended;
+        bool claimed = !ended && pool->decoder->claim(&pool->decoding, job, error);
+        pool->decoding.ended |= !claimed;
+        pthread_mutex_unlock(&pool->claim_lock);
         if (!claimed)
             return ended;
-        if (!team->decoder->decode(&team->decoding, job, error))
+        if (!pool->decoder->decode(&pool->decoding, job, error))
             return false;
     }
 }
 
-static void *run_team_member(void *argument) {
-    Team *team = argument;
+static void *run_decoder_thread(void *argument) {
+    DecoderPool *pool = argument;
     Error error;
-    void *job = allocate_zeroed(1, team->decoder->job_size, &error);
-    if (!job || !decode_parts(team, job, &error))
-        block_queue_fail(team->decoding.queue, &error);
-    if (job && team->decoder->free_job)
-        team->decoder->free_job(job);
+    void *job = allocate_zeroed(1, pool->decoder->job_size, &error);
+    if (!job || !decode_pieces(pool, job, &error))
+        block_queue_fail(pool->decoding.queue, &error);
+    if (job && pool->decoder->free_job)
+        pool->decoder->free_job(job);
     free(job);
     return NULL;
 }
 
 static bool run_decoder(Stream *stream, const Decoder *decoder, Error *error) {
-    Team team = {.decoder = decoder,
-                 .decoding = {stream->source, stream->queue, allocate_zeroed(1, decoder->state_size, error), false},
-                 .claim_lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!team.decoding.state)
+    DecoderPool pool = {
+        .decoder = decoder,
+        .decoding = {stream->source, stream->queue, allocate_zeroed(1, decoder->state_size, error), false},
+        .claim_lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!pool.decoding.state)
         return false;
     pthread_t others[MAX_DECODER_THREADS];
     int count = 0;
     /* This thread works too, so a thread that can't be started only costs time. */
     while (count + 1 < stream->threads && count + 1 < decoder->max_threads &&
-           pthread_create(&others[count], NULL, run_team_member, &team) == 0)
+           pthread_create(&others[count], NULL, run_decoder_thread, &pool) == 0)
         count++;
-    run_team_member(&team);
+    run_decoder_thread(&pool);
     while (count > 0)
         pthread_join(others[--count], NULL);
-    free(team.decoding.state);
+    free(pool.decoding.state);
     return block_queue_check(stream->queue, error);
 }
 
@@ -100,22 +101,24 @@ static bool decode_file(Stream *stream, Error *error) {
 
 static void *run_stream(void *argument) {
     Stream *stream = argument;
+    const Converter *converter = stream->converter;
     Error error;
     bool converts = false;
-    bool ok = !stream->holds_reads || source_is_bam_or_cram(stream->source, &converts, &error);
-    Unaligned *unaligned = NULL;
+    bool ok = !converter || converter->recognizes(stream->source, &converts, &error);
+    void *converted = NULL;
     if (converts) {
-        unaligned = unaligned_open(stream->source, stream->threads, &stream->header_lines, &error);
-        ok = unaligned != NULL;
+        converted = converter->open(stream->source, stream->threads, &stream->header_lines, &error);
+        ok = converted != NULL;
     }
     if (!ok)
         buffer_free(&stream->header_lines);
     sem_post(&stream->header_known);
-    if (ok && (converts ? unaligned_convert(unaligned, stream->queue, &error) : decode_file(stream, &error)))
+    if (ok && (converts ? converter->convert(converted, stream->queue, &error) : decode_file(stream, &error)))
         block_queue_finish(stream->queue);
     else
         block_queue_fail(stream->queue, &error);
-    unaligned_close(unaligned);
+    if (converted)
+        converter->close(converted);
     return NULL;
 }
 
@@ -131,12 +134,13 @@ static bool start_reading(Stream *stream, Error *error) {
            FAIL(error, "cannot start a thread to read %s: %s", stream->source->name, strerror(status));
 }
 
-Stream *stream_open_inspected(const char *path, int threads, BlockInspector *inspect, Error *error) {
+Stream *stream_open_blocks(const char *path, int threads, BlockInspector *inspect, const Converter *converter,
+                           Error *error) {
     Stream *stream = allocate_zeroed(1, sizeof *stream, error);
     if (!stream)
         return NULL;
     stream->threads = threads;
-    stream->holds_reads = inspect != NULL;
+    stream->converter = converter;
     sem_init(&stream->header_known, 0, 0);
     stream->source = source_open(path, error);
     stream->queue = stream->source ? block_queue_new(inspect, error) : NULL;
@@ -148,7 +152,7 @@ Stream *stream_open_inspected(const char *path, int threads, BlockInspector *ins
 }
 
 Stream *stream_open(const char *path, int threads, Error *error) {
-    return stream_open_inspected(path, threads, NULL, error);
+    return stream_open_blocks(path, threads, NULL, NULL, error);
 }
 
 bool stream_take(Stream *stream, Block **block, Error *error) {
@@ -167,7 +171,7 @@ bool stream_take(Stream *stream, Block **block, Error *error) {
     if (stream->blocks_taken > 1)
         return true;
     /* SAM is text, and a file of header lines starts like it. */
-    return (!stream->holds_reads && (*block)->text[0] == '@') ||
+    return (!stream->converter && (*block)->text[0] == '@') ||
            refuse_known_format(stream->source->name, (*block)->text, (*block)->size, error);
 }
 

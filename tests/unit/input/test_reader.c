@@ -98,7 +98,7 @@ static void a_block_may_end_anywhere(void **unused) {
     buffer_free(&text);
 }
 
-static void every_byte_is_judged_in_every_lane(void **unused) {
+static void every_byte_is_judged_in_every_simd_lane(void **unused) {
     (void)unused;
     enum { LENGTH = 35 };
     Error error;
@@ -386,7 +386,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(single_reads_and_their_faults),
         cmocka_unit_test(a_block_may_end_anywhere),
-        cmocka_unit_test(every_byte_is_judged_in_every_lane),
+        cmocka_unit_test(every_byte_is_judged_in_every_simd_lane),
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(a_long_read_may_outgrow_the_headroom_anywhere),
         cmocka_unit_test(mates_are_matched_by_name),

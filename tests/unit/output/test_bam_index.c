@@ -15,7 +15,7 @@
 enum { RECORDS = 30000, CONTIGS = 3, EMPTY_CONTIG = 1, QUERIES = 300 };
 
 typedef struct {
-    BamHead head;
+    BamCore core;
     char name[4];
     uint32_t operation;
 } Record;
@@ -37,7 +37,7 @@ static Record random_record(uint64_t seed, int32_t contig_length) {
     int64_t border = (int64_t)(mix64(seed + 2) % (uint64_t)contig_length & ~low_bits((int)(mix64(seed + 3) % 30)));
     int64_t position = max_int64(0, min_int64(border - (int64_t)(mix64(seed + 4) % 100), contig_length - span));
     return (Record){
-        .head = {.size = sizeof(Record) - 4,
+        .core = {.size = sizeof(Record) - 4,
                  .place = {(int32_t)(mix64(seed + 5) & 2), (int32_t)position},
                  .name_size = 4,
                  .cigar_length = 1,
@@ -95,8 +95,8 @@ static int count_by_index(samFile *file, const hts_idx_t *index, Place place, in
 static int count_by_scan(const Record *records, Place place, int64_t end) {
     int count = 0;
     for (const Record *record = records; record < records + RECORDS; record++)
-        count += record->head.place.contig == place.contig && record->head.place.position < end &&
-                 record->head.place.position + (int64_t)bam_cigar_oplen(record->operation) > place.position;
+        count += record->core.place.contig == place.contig && record->core.place.position < end &&
+                 record->core.place.position + (int64_t)bam_cigar_oplen(record->operation) > place.position;
     return count;
 }
 
@@ -117,7 +117,7 @@ static void check_index(int32_t length, int format) {
     assert_int_equal(hts_idx_fmt(index), format);
     for (uint64_t seed = RECORDS; seed < RECORDS + QUERIES; seed++) {
         Record query = random_record(8 * seed, length);
-        Place place = {seed % 10 ? query.head.place.contig : EMPTY_CONTIG, query.head.place.position};
+        Place place = {seed % 10 ? query.core.place.contig : EMPTY_CONTIG, query.core.place.position};
         int64_t end = place.position + (int64_t)bam_cigar_oplen(query.operation);
         if (count_by_index(file, index, place, end) != count_by_scan(records, place, end))
             fail_msg("seed %d", (int)seed);

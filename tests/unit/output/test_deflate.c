@@ -1,4 +1,4 @@
-/* The team deflater against zlib's inflate, and the GPU against the same code run as loops. */
+/* The parallel deflater against zlib's inflate, and the GPU against the same code run as loops. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -39,9 +39,9 @@ static int make_block(uint64_t seed) {
 
 static int deflate_in_loops(int size) {
     static uint32_t tokens[DEFLATE_WORDS * 8];
-    static DeflateTeam team;
+    static DeflateShared shared;
     DeflateBlock block = {input, size, tokens, output};
-    return deflate_with_team(&block, &team);
+    return deflate_in_parallel(&block, &shared);
 }
 
 static void zlib_inflates_each_block(void **state) {

@@ -1,4 +1,4 @@
-/* The record encoder: SAM against a naive speller, and BAM against what htslib makes of that SAM. */
+/* The record encoder: SAM against a naive formatter, and BAM against what htslib makes of that SAM. */
 #include <htslib/bgzf.h>
 #include <htslib/kstring.h>
 #include <htslib/sam.h>
@@ -152,15 +152,15 @@ static Sample *random_sample(uint64_t seed, bool paired) {
     return sample;
 }
 
-/* The naive speller's view of one placement of one read. */
+/* The naive formatter's view of one placement of one read. */
 typedef struct {
     char letters[MAX_READ_LENGTH], qualities[MAX_READ_LENGTH], cigar[8 * MOST_OPERATIONS], md[8 * MAX_READ_LENGTH];
     int distance, five_prime, left_clip, right_clip;
-} Spelling;
+} Formatted;
 
-static Spelling spell(const Sample *sample, int number, const Placement *placement) {
+static Formatted format_placement(const Sample *sample, int number, const Placement *placement) {
     const Read *read = &sample->reads[number];
-    Spelling result = {.cigar = "*"};
+    Formatted result = {.cigar = "*"};
     memcpy(result.letters, sample->batch.text.data + read->bases, read->length);
     if (read->qualities != NO_QUALITIES)
         memcpy(result.qualities, sample->batch.text.data + read->qualities, read->length);
@@ -213,15 +213,15 @@ static void expect_lists(kstring_t *text, const Sample *sample, int number, cons
     const Placement *first = primary(sample, number), *end = first + sample->results[number].count;
     const char *split = "\tSA:Z:", *alternative = "\tXA:Z:";
     for (const Placement *other = first; other < end; other++) {
-        Spelling spelling = spell(sample, number, other);
+        Formatted formatted = format_placement(sample, number, other);
         const char *name = CONTIG_NAMES[other->contig], strand = "+-"[other->reverse];
         if (other != own && other->kind <= PLACEMENT_SUPPLEMENTARY && own->kind <= PLACEMENT_SUPPLEMENTARY) {
-            ksprintf(text, "%s%s,%d,%c,%s,%d,%d;", split, name, other->position + 1, strand, spelling.cigar,
-                     other->mapq, spelling.distance);
+            ksprintf(text, "%s%s,%d,%c,%s,%d,%d;", split, name, other->position + 1, strand, formatted.cigar,
+                     other->mapq, formatted.distance);
             split = "";
         } else if (other->kind == PLACEMENT_ALTERNATIVE && own == first) {
-            ksprintf(text, "%s%s,%c%d,%s,%d;", alternative, name, strand, other->position + 1, spelling.cigar,
-                     spelling.distance);
+            ksprintf(text, "%s%s,%c%d,%s,%d;", alternative, name, strand, other->position + 1, formatted.cigar,
+                     formatted.distance);
             alternative = "";
         }
     }
@@ -232,7 +232,7 @@ static void expect_record(kstring_t *text, const Sample *sample, int number, con
     const Read *read = &sample->reads[number];
     const Placement *mate = options->paired ? primary(sample, number ^ 1) : NULL, *here = own ? own : mate;
     const Placement *there = mate || !options->paired ? mate : primary(sample, number);
-    Spelling self = spell(sample, number, own), other = spell(sample, number ^ 1, mate);
+    Formatted self = format_placement(sample, number, own), other = format_placement(sample, number ^ 1, mate);
     bool hard = own && own->kind == PLACEMENT_SUPPLEMENTARY && !options->soft_clip_supplementary;
     while (hard && strchr(self.cigar, 'S'))
         *strchr(self.cigar, 'S') = 'H';
@@ -294,7 +294,7 @@ static void free_sample(Sample *sample) {
     free(sample);
 }
 
-static void sam_is_spelled_as_by_printf(void **state) {
+static void sam_is_formatted_as_by_printf(void **state) {
     (void)state;
     Index *index = index_random_genome();
     for (uint64_t seed = 0; seed < 24; seed++) {
@@ -368,12 +368,12 @@ static void bam_has_the_bytes_that_htslib_makes_of_the_sam(void **state) {
 static void the_plain_loops_give_the_same_records(void **state) {
     bool had_avx2 = use_avx2;
     use_avx2 = false;
-    sam_is_spelled_as_by_printf(state);
+    sam_is_formatted_as_by_printf(state);
     bam_has_the_bytes_that_htslib_makes_of_the_sam(state);
     use_avx2 = had_avx2;
 }
 
-static void numbers_are_spelled_as_by_printf(void **state) {
+static void numbers_are_formatted_as_by_printf(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 500000; seed++) {
         int64_t power = 1;
@@ -410,10 +410,10 @@ static void noise_fits_bgzf_blocks_at_every_level(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_in_folder(sam_is_spelled_as_by_printf),
+        cmocka_unit_test_in_folder(sam_is_formatted_as_by_printf),
         cmocka_unit_test_in_folder(bam_has_the_bytes_that_htslib_makes_of_the_sam),
         cmocka_unit_test_in_folder(the_plain_loops_give_the_same_records),
-        cmocka_unit_test(numbers_are_spelled_as_by_printf),
+        cmocka_unit_test(numbers_are_formatted_as_by_printf),
         cmocka_unit_test_in_folder(noise_fits_bgzf_blocks_at_every_level),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,21 +27,21 @@ static char *put_noise(char *out, size_t count, char usual, uint64_t *state) {
 }
 
 static size_t make_record(char *record, uint64_t *state) {
-    BamHead head;
-    put_noise((char *)&head, sizeof head, 0, state);
-    head.name_size = (uint8_t)(1 + draw(state, 255 >> draw(state, 4)));
-    head.cigar_length = (uint16_t)draw(state, 64 >> draw(state, 7));
-    head.length = draw(state, 1025 >> draw(state, 9));
-    char *bases = put_noise(record + sizeof head, head.name_size + 4 * (size_t)head.cigar_length, 'n', state);
-    size_t size = (head.length + 1) / 2;
+    BamCore core;
+    put_noise((char *)&core, sizeof core, 0, state);
+    core.name_size = (uint8_t)(1 + draw(state, 255 >> draw(state, 4)));
+    core.cigar_length = (uint16_t)draw(state, 64 >> draw(state, 7));
+    core.length = draw(state, 1025 >> draw(state, 9));
+    char *bases = put_noise(record + sizeof core, core.name_size + 4 * (size_t)core.cigar_length, 'n', state);
+    size_t size = (core.length + 1) / 2;
     for (size_t i = 0; i < size; i++)
-        bases[i] = (char)(16 << draw(state, 4) | (2 * i + 1 < head.length) << draw(state, 4));
+        bases[i] = (char)(16 << draw(state, 4) | (2 * i + 1 < core.length) << draw(state, 4));
     if (size > 0 && draw(state, 3) == 0)
         bases[draw(state, (uint32_t)size)] = (char)draw(state, 256);
-    char *end = put_noise(bases + size, head.length, 37, state);
+    char *end = put_noise(bases + size, core.length, 37, state);
     end = put_noise(end, draw(state, 1024 >> draw(state, 10)), 't', state);
-    head.size = (uint32_t)(end - record) - (uint32_t)sizeof head.size;
-    memcpy(record, &head, sizeof head);
+    core.size = (uint32_t)(end - record) - (uint32_t)sizeof core.size;
+    memcpy(record, &core, sizeof core);
     return (size_t)(end - record);
 }
 

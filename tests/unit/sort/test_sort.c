@@ -56,7 +56,7 @@ static void append_record(Buffer *out, const Pair *pair, int number, int which) 
     uint32_t cigar[] = {bam_cigar_gen(mate->clip, BAM_CSOFT_CLIP), bam_cigar_gen(LENGTH - mate->clip, BAM_CMATCH),
                         bam_cigar_gen(mate->clip, BAM_CSOFT_CLIP)};
     char name[16];
-    BamHead head = {
+    BamCore core = {
         .place = {placed->contig, placed->contig < 0 ? -1 : placed->position},
         .name_size = (uint8_t)(snprintf(name, sizeof name, "%d", number) + 1),
         .cigar_length = mate->contig < 0 ? 0 : 2,
@@ -65,11 +65,11 @@ static void append_record(Buffer *out, const Pair *pair, int number, int which) 
         .length = (uint32_t)(LENGTH + mate->extra_length),
     };
     const char tag[] = {'R', 'G', 'Z', pair->group, '\0'};
-    size_t letters = (head.length + 1) / 2 + head.length;
-    head.size = sizeof head - sizeof head.size + head.name_size + 4 * head.cigar_length + letters + sizeof tag;
-    append(out, &head, sizeof head);
-    append(out, name, head.name_size);
-    append(out, cigar + mate->reverse, sizeof *cigar * head.cigar_length);
+    size_t letters = (core.length + 1) / 2 + core.length;
+    core.size = sizeof core - sizeof core.size + core.name_size + 4 * core.cigar_length + letters + sizeof tag;
+    append(out, &core, sizeof core);
+    append(out, name, core.name_size);
+    append(out, cigar + mate->reverse, sizeof *cigar * core.cigar_length);
     append_letters(out, mate, letters);
     append(out, tag, sizeof tag);
 }
@@ -91,7 +91,7 @@ static Pair *make_pairs(int count, int places, uint64_t seed) {
 }
 
 static void check_neighbours(const char *before, const char *record) {
-    BamHead a = record_head(before), b = record_head(record);
+    BamCore a = record_core(before), b = record_core(record);
     Key first = {{(uint32_t)a.place.contig, 2 * (uint64_t)(a.place.position + 1) + !!(a.flags & BAM_FREVERSE),
                   name_hash(before)}};
     Key second = {{(uint32_t)b.place.contig, 2 * (uint64_t)(b.place.position + 1) + !!(b.flags & BAM_FREVERSE),
@@ -105,11 +105,11 @@ static void check_records(const Buffer *sorted, Pair *pairs, int count) {
     int seen = 0;
     for (const char *record = sorted->data, *before = NULL; record < sorted->data + sorted->size;
          before = record, record += record_size(record), seen++) {
-        int number = (int)strtol(record_name(record), NULL, 10), flags = record_head(record).flags;
+        int number = (int)strtol(record_name(record), NULL, 10), flags = record_core(record).flags;
         pairs[number].mates[!!(flags & BAM_FREAD2)].is_marked = flags & BAM_FDUP;
         expected.size = 0;
         append_record(&expected, &pairs[number], number, !!(flags & BAM_FREAD2));
-        assert_memory_equal(record_name(record), record_name(expected.data), expected.size - sizeof(BamHead));
+        assert_memory_equal(record_name(record), record_name(expected.data), expected.size - sizeof(BamCore));
         if (before)
             check_neighbours(before, record);
     }

@@ -9,10 +9,10 @@
 #include <cmocka.h>
 #include <zlib.h>
 
-#include "support/stream/huffman.h"
 #include "../input/input_fixture.h"
 #include "support/avx2.h"
 #include "support/stream.h"
+#include "support/stream/huffman.h"
 
 enum { GZIP_WINDOW = 15 + 16, MEBIBYTE = 1 << 20 };
 
