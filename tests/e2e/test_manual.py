@@ -8,6 +8,7 @@ from harness import ALIGNER, ROOT, run, tool
 
 MAN_PAGE = ALIGNER.with_name("aligner.1")
 COMPLETION = ALIGNER.with_name("aligner.bash")
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def commands():
@@ -56,6 +57,32 @@ def test_the_defaults_that_bwa_mem_md_calls_harmless_are_accepted(reference):
     defaults = [word for pair in re.findall(r"`(-\w)` \(([\d.]+)\)", manual) for word in pair]
     assert len(defaults) > 20
     assert len(reference.mem(*defaults, reads=[os.devnull])) == 0
+
+
+def prose(page):
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            for heading in re.findall(r"(?m)^#+ (.*)", prose(page))}
+
+
+def links(page):
+    """(file, anchor) for each link within the repository."""
+    return [((page.parent / path).resolve() if path else page, anchor)
+            for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_anchors_resolve(page):
+    assert [(target, anchor) for target, anchor in links(page)
+            if not target.exists() or anchor and anchor not in anchors(target)] == []
+
+
+def test_the_readme_links_to_every_page():
+    assert set(PAGES[1:]) <= {target for target, _ in links(PAGES[0])}
 
 
 def test_the_man_page_is_well_formed():
