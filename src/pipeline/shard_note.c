@@ -1,4 +1,4 @@
-#include "pipeline/shard_note.h"
+#include "shard_note.h"
 
 #include <libdeflate.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pipeline/shard_note.h"
+#include "shard_note.h"
 #include "run.h"
 #include "support/log.h"
 #include "support/parallel.h"

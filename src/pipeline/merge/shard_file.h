@@ -4,7 +4,7 @@
 #include <htslib/thread_pool.h>
 
 #include "batch/bam_record.h"
-#include "pipeline/shard_note.h"
+#include "../shard_note.h"
 #include "support/file_stamp.h"
 
 /* Zeroed, it is closed. */
