@@ -1,7 +1,7 @@
 /* What duplicate marking found, in the terms of Picard's MarkDuplicates. */
 #pragma once
+#include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
 
 enum { DEFAULT_OPTICAL_DISTANCE = 100, MAX_OPTICAL_DISTANCE = INT16_MAX };
 
@@ -21,7 +21,8 @@ typedef struct {
     size_t count;
     const char *const *names; /* LB, or NULL for none; SM/LB where several samples have the same LB, or none */
     const LibraryCounts *libraries;
-    /* Records that have 0x400 besides the duplicates' mapped primary ones, once every part has been loaded. */
+    /* Records that have 0x400 besides the duplicates' mapped primary ones, once a pass over the sorted parts has ended.
+     */
     uint64_t flagged_unmapped_mates, flagged_other_records;
 } DuplicateCounts;
 
@@ -35,9 +36,3 @@ static inline uint64_t examined_reads(const LibraryCounts *counts) {
 static inline uint64_t duplicate_reads(const LibraryCounts *counts) {
     return counts->unpaired_duplicates + 2 * counts->pair_duplicates;
 }
-
-/* The number of distinct molecules that the pairs were drawn from, or 0 when there are no duplicates to tell by. */
-uint64_t estimate_library_size(const LibraryCounts *counts);
-
-/* Picard's metrics file. `sample` must be one word. */
-void print_duplicate_metrics(FILE *file, const DuplicateCounts *counts, const char *sample);

@@ -38,6 +38,11 @@ typedef struct {
     const char *read_group; /* the ID for its records, or NULL; borrowed */
 } ReadBatch;
 
+/* A batch's reads from `first` up to `end`. It never separates mates. */
+typedef struct {
+    uint32_t first, end;
+} ReadSlice;
+
 static inline const Read *batch_reads(const ReadBatch *batch) {
     return (const Read *)batch->reads.data;
 }

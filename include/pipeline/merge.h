@@ -1,7 +1,8 @@
 /* Joins the unsorted BAMs of one run's shards into the sorted file that the whole run would have written. */
 #pragma once
 #include "device/choice.h"
-#include "output/output.h"
+#include "output/output_options.h"
+#include "pipeline/postprocessing.h"
 
 /* Borrows all that it points to. */
 typedef struct {
@@ -9,7 +10,8 @@ typedef struct {
     const char *const *paths;
     int path_count;
     DeviceOptions devices; /* the first card deflates */
-    OutputOptions output;  /* with sorting wanted */
+    OutputOptions output;  /* sorted */
+    Postprocessing post;
 } MergeOptions;
 
 /* Refuses anything but every shard of one run, each whole and given once. Logs its progress and a summary. After a

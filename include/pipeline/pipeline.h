@@ -3,7 +3,9 @@
 #include "align/align.h"
 #include "device/choice.h"
 #include "input/reader.h"
-#include "output/output.h"
+#include "output/header_lines.h"
+#include "output/output_options.h"
+#include "pipeline/postprocessing.h"
 
 enum { MAX_INPUTS = 64 };
 
@@ -33,6 +35,7 @@ typedef struct {
     bool has_insert, has_orientation; /* what isn't given is inferred */
     InsertModel insert;
     OutputOptions output;
+    Postprocessing post;
 } RunOptions;
 
 /* Logs its progress and a summary. After a failure, no output looks complete. */

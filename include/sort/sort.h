@@ -8,6 +8,7 @@
  * a single run. A record may be larger than the memory bound, and is then a part by itself. */
 #pragma once
 #include "batch/duplicates.h"
+#include "batch/sorted_part.h"
 #include "index/reference.h"
 #include "support/buffer.h"
 
@@ -15,7 +16,6 @@
 #define MIN_SORT_MEMORY ((size_t)1 << 20)
 
 typedef struct {
-    bool wanted;
     size_t memory;      /* in bytes */
     const char *folder; /* for temporary files */
     bool mark_duplicates;
@@ -28,8 +28,8 @@ typedef struct RecordSort RecordSort;
 /* Whether temporary files can be made in `folder`. */
 MUST_CHECK bool sort_check_folder(const char *folder, Error *error);
 
-/* `header` is SAM's text, ending in a NUL, and gives the libraries. `reserved` is how many bytes the caller will hold
- * for each byte of a part that it loads. Borrows the folder's name and the reference. The caller owns the result. */
+/* `header` is SAM's text, ending in a NUL, and gives the libraries. `reserved` is how many bytes the consumers will
+ * hold for each byte of a part. Borrows the folder's name and the reference. The caller owns the result. */
 MUST_CHECK RecordSort *sort_new(const SortOptions *options, const Reference *reference, const char *header, int threads,
                                 int reserved, Error *error);
 void sort_free(RecordSort *sort);
@@ -49,16 +49,7 @@ uint64_t sort_spilled_bytes(const RecordSort *sort);
 /* NULL unless duplicates are marked. */
 const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort);
 
-typedef struct {
-    uint64_t key;
-    const char *record;
-} SortedRecord;
-
-/* The sort's, until that thread loads another. */
-typedef struct {
-    const SortedRecord *records;
-    size_t count;
-} SortedPart;
-
-/* The parts' records, one part after another, are the sorted file's. Load each part once. */
-MUST_CHECK bool sort_load_part(RecordSort *sort, int thread, size_t number, SortedPart *part, Error *error);
+/* After sort_finish: hands every part to the consumers, on the sort's threads. Each pass reads and sorts the parts
+ * anew. `activity` starts the lines of progress, as in "writing sorted records". */
+MUST_CHECK bool sort_pass(RecordSort *sort, const PartConsumer *consumers, int consumer_count, const char *activity,
+                          Error *error);

@@ -2,7 +2,6 @@
 #pragma once
 #include <stdio.h>
 
-#include "align/settings.h"
 #include "batch/duplicates.h"
 #include "batch/placement.h"
 #include "batch/reads.h"
@@ -41,8 +40,8 @@ typedef struct {
 MUST_CHECK Tally *tally_new(const Index *index, bool detailed, bool split_as_secondary, Error *error);
 void tally_free(Tally *tally);
 
-/* Counts a single read, or the pair of which `last` is read 2. */
-void tally_fragment(Tally *tally, const ReadBatch *batch, const BatchResults *results, uint32_t last);
+/* A slice should be in the cache already, whereas a whole batch is prefetched. */
+void tally_slice(Tally *tally, const ReadBatch *batch, const BatchResults *results, ReadSlice slice);
 void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results);
 void tally_add(Tally *sum, const Tally *tally);
 
@@ -68,6 +67,13 @@ typedef struct {
     double seconds;
 } Timing;
 
+enum { USUAL_MIN_SCORE = 30 }; /* the default -T */
+
+typedef struct {
+    int min_score;     /* -T */
+    int shortest_read; /* that can reach it; 0 when reads aren't judged by their score */
+} ScoreThreshold;
+
 /* Borrows everything. */
 typedef struct {
     const char *sample, *command_line, *index_path;
@@ -77,11 +83,11 @@ typedef struct {
     const DuplicateCounts *duplicates; /* or NULL */
     const Warnings *warnings;
     const Timing *phases, *stages; /* on the clock, and over all threads; each list ends with a NULL name */
-    const Settings *settings;      /* NULL in a merge, as shards don't record them */
+    ScoreThreshold threshold;
 } RunFacts;
 
-/* Needs the facts' inputs, tally and settings. `expected` is the orientation that the user named, or else FR; NULL when
- * mates are placed apart. */
+/* Needs the facts' inputs, tally and threshold. `expected` is the orientation that the user named, or else FR; NULL
+ * when mates are placed apart. */
 Warnings find_warnings(const RunFacts *facts, const Orientation *expected);
 
 void print_statistics(FILE *file, const RunFacts *facts);

@@ -44,7 +44,7 @@ static bool read_test_switches(const Arguments *arguments, RunOptions *options, 
 
 /* A duplicate may lie in another shard. */
 static bool check_shard(const RunOptions *options, Error *error) {
-    return options->shard.count < 2 || !options->output.sort.mark_duplicates ||
+    return options->shard.count < 2 || !options->post.sort.mark_duplicates ||
            FAIL(error, "--markdup would miss the duplicates between shards; merge the shards, and mark the whole");
 }
 
@@ -52,7 +52,7 @@ ExitStatus align_command(const Arguments *arguments, const char *command_line, E
     RunOptions options = {.index_name = arguments->command == COMMAND_MEM ? arguments->operands[0]
                                                                           : arguments->values[OPTION_INDEX]};
     if (!read_hardware(arguments, &options, error) ||
-        !read_output(arguments, command_line, options.threads, &options.output, error) ||
+        !read_output(arguments, command_line, options.threads, &options.output, &options.post, error) ||
         !read_insert(arguments, &options, error) || !read_settings(arguments, &options.settings, error) ||
         !read_bwa_options(arguments, &options, error) || !read_test_switches(arguments, &options, error) ||
         !read_shard(arguments, &options.shard, error) || !check_shard(&options, error))

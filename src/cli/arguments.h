@@ -5,7 +5,8 @@
 #include "align/settings.h"
 #include "device/choice.h"
 #include "input/reader.h"
-#include "output/output.h"
+#include "output/output_options.h"
+#include "pipeline/postprocessing.h"
 #include "table.h"
 
 enum { MAX_HEADER_ARGUMENTS = 256 };
@@ -49,6 +50,6 @@ MUST_CHECK bool read_threads(const Arguments *arguments, int *threads, Error *er
 MUST_CHECK bool read_devices(const Arguments *arguments, DeviceOptions *devices, Error *error);
 MUST_CHECK bool read_settings(const Arguments *arguments, Settings *settings, Error *error);
 
-/* Fills all of `output` but `paired`. For `merge`, sorting is always wanted. */
+/* Fills `post`, and all of `output` but `paired`. For `merge`, sorting is always wanted. */
 MUST_CHECK bool read_output(const Arguments *arguments, const char *command_line, int threads, OutputOptions *output,
-                            Error *error);
+                            Postprocessing *post, Error *error);

@@ -7,7 +7,7 @@ ExitStatus merge_command(const Arguments *arguments, const char *command_line, E
                             .path_count = arguments->operand_count};
     int threads = 0;
     if (!read_threads(arguments, &threads, error) || !read_devices(arguments, &options.devices, error) ||
-        !read_output(arguments, command_line, threads, &options.output, error))
+        !read_output(arguments, command_line, threads, &options.output, &options.post, error))
         return EXIT_USAGE;
     return merge_run(&options, error) ? EXIT_OK : EXIT_FAILED;
 }

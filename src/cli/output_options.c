@@ -10,19 +10,18 @@ static bool check_need(const Arguments *arguments, OptionId option, bool is_met,
            FAIL(error, "--%s needs --%s", OPTIONS[option].name, OPTIONS[needed].name);
 }
 
-static bool read_sort_options(const Arguments *arguments, OutputOptions *output, Error *error) {
+static bool read_sort_options(const Arguments *arguments, OutputOptions *output, Postprocessing *post, Error *error) {
     bool marks = given(arguments, OPTION_MARKDUP);
-    SortOptions *sort = &output->sort;
+    output->sorted = marks || given(arguments, OPTION_SORT) || arguments->command == COMMAND_MERGE;
+    SortOptions *sort = &post->sort;
     *sort = (SortOptions){
-        .wanted = marks || given(arguments, OPTION_SORT) || arguments->command == COMMAND_MERGE,
         .memory = (size_t)min_int64(DEFAULT_SORT_MEMORY, (int64_t)usable_memory() / SORT_MEMORY_DIVISOR),
-        .folder = arguments->values[OPTION_TMP_DIR],
         .mark_duplicates = marks,
         .optical_distance = DEFAULT_OPTICAL_DISTANCE,
     };
-    output->metrics_path = arguments->values[OPTION_METRICS];
-    output->statistics_path = arguments->values[OPTION_STATS];
-    return check_need(arguments, OPTION_SORT_MEMORY, sort->wanted, OPTION_SORT, error) &&
+    post->metrics_path = arguments->values[OPTION_METRICS];
+    post->statistics_path = arguments->values[OPTION_STATS];
+    return check_need(arguments, OPTION_SORT_MEMORY, output->sorted, OPTION_SORT, error) &&
            check_need(arguments, OPTION_METRICS, marks, OPTION_MARKDUP, error) &&
            check_need(arguments, OPTION_OPTICAL_DISTANCE, marks, OPTION_MARKDUP, error) &&
            read_number(arguments, OPTION_OPTICAL_DISTANCE, 0, MAX_OPTICAL_DISTANCE, &sort->optical_distance, error) &&
@@ -31,7 +30,7 @@ static bool read_sort_options(const Arguments *arguments, OutputOptions *output,
 }
 
 bool read_output(const Arguments *arguments, const char *command_line, int threads, OutputOptions *output,
-                 Error *error) {
+                 Postprocessing *post, Error *error) {
     *output = (OutputOptions){
         .path = arguments->values[OPTION_OUTPUT],
         .compression_level = DEFAULT_COMPRESSION,
@@ -42,11 +41,12 @@ bool read_output(const Arguments *arguments, const char *command_line, int threa
         .eqx = given(arguments, OPTION_EQX),
         .force = given(arguments, OPTION_FORCE),
         .threads = threads,
+        .temporary_folder = arguments->values[OPTION_TMP_DIR],
     };
     int format = (int)output_format_of(output->path);
     if (!read_choice(arguments, OPTION_FORMAT, &format, error))
         return false;
     output->format = (OutputFormat)format;
     return read_number(arguments, OPTION_COMPRESSION_LEVEL, 0, MAX_COMPRESSION, &output->compression_level, error) &&
-           read_sort_options(arguments, output, error);
+           read_sort_options(arguments, output, post, error);
 }

@@ -5,7 +5,7 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 
-#include "output/output.h"
+#include "output/output_options.h"
 #include "put.h"
 
 enum {

@@ -70,7 +70,7 @@ static bool start_file(Cram *cram, const OutputOptions *options, const Buffer *h
     /* Reads in input order jump between contigs, so a slice must hold several. The reference is named after the header
      * is written, or its temporary path would go into every @SQ line. */
     return cram->header && hts_set_opt(file, CRAM_OPT_VERSION, "3.0") == 0 &&
-           (options->sort.wanted || hts_set_opt(file, CRAM_OPT_MULTI_SEQ_PER_SLICE, 1) == 0) &&
+           (options->sorted || hts_set_opt(file, CRAM_OPT_MULTI_SEQ_PER_SLICE, 1) == 0) &&
            (level == DEFAULT_COMPRESSION || hts_set_opt(file, HTS_OPT_COMPRESSION_LEVEL, level) == 0) &&
            sam_hdr_write(file, cram->header) == 0 &&
            hts_set_opt(file, CRAM_OPT_REFERENCE, cram->reference.fasta) == 0 &&

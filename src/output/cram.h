@@ -1,7 +1,9 @@
 /* CRAM 3.0, written by htslib from BAM records. Its reference comes from the index, so nothing is ever downloaded. */
 #pragma once
 #include "destination.h"
-#include "output/output.h"
+#include "index/index.h"
+#include "output/output_options.h"
+#include "support/buffer.h"
 
 typedef struct Cram Cram;
 

@@ -1,4 +1,5 @@
-/* Turns a batch into the bytes of each file: its records and its unaligned reads, deflated where the file is BGZF. */
+#include "output/encoder.h"
+
 #include <stdlib.h>
 
 #include "bgzf.h"
@@ -14,22 +15,21 @@ enum { USUAL_RECORD_SIZE = 400 };
 struct Encoder {
     const OutputOptions *options;
     RecordBuilder records;
-    RecordSort *sort; /* or NULL */
-    int thread;
-    Tally *tally;         /* or NULL */
-    BatchResults aligned; /* the batch's results before any respelling */
     Deflater *deflater;
-    KeptResults respelled; /* for = and X */
-    Buffer plain;          /* about a block of bytes on their way to the deflater, so they never leave the cache */
+    KeptResults with_eqx;
+    Buffer plain; /* about a block of bytes on their way to the deflater or the caller, so they never leave the cache */
+
+    /* The batch that is being encoded. */
+    const ReadBatch *batch;
+    BatchResults results;
+    EncodedBatch *encoded;
 };
 
-Encoder *encoder_new(const OutputOptions *options, const Index *index, RecordSort *sort, int thread, Error *error) {
+Encoder *encoder_new(const OutputOptions *options, const Index *index, Error *error) {
     Encoder *encoder = allocate_zeroed(1, sizeof *encoder, error);
     if (!encoder)
         return NULL;
     encoder->options = options;
-    encoder->sort = sort;
-    encoder->thread = thread;
     record_builder_init(&encoder->records, options, index);
     encoder->deflater = deflater_new(options->compression_level, error);
     if (!encoder->deflater) {
@@ -43,16 +43,12 @@ void encoder_use_card(Encoder *encoder, GpuDeflater *gpu) {
     deflater_use_card(encoder->deflater, gpu);
 }
 
-void encoder_use_tally(Encoder *encoder, Tally *tally) {
-    encoder->tally = tally;
-}
-
 void encoder_free(Encoder *encoder) {
     if (!encoder)
         return;
     record_builder_free(&encoder->records);
     deflater_free(encoder->deflater);
-    kept_results_free(&encoder->respelled);
+    kept_results_free(&encoder->with_eqx);
     buffer_free(&encoder->plain);
     free(encoder);
 }
@@ -78,15 +74,6 @@ static bool append_read(const ReadBatch *batch, const Read *read, Buffer *out, E
     return true;
 }
 
-static bool append_and_count(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, uint32_t number,
-                             Buffer *out, Error *error) {
-    if (!append_records(&encoder->records, batch, results, number, out, error))
-        return false;
-    if (encoder->tally && mate_offset(batch, number) <= 0)
-        tally_fragment(encoder->tally, batch, &encoder->aligned, number);
-    return true;
-}
-
 /* Deflates the first `size` plain bytes, and keeps the rest. */
 static bool deflate_plain(Encoder *encoder, size_t size, Buffer *out, Error *error) {
     Buffer *plain = &encoder->plain;
@@ -99,58 +86,77 @@ static bool deflate_plain(Encoder *encoder, size_t size, Buffer *out, Error *err
     return true;
 }
 
-static bool encode_file(Encoder *encoder, int file, const ReadBatch *batch, const BatchResults *results, Buffer *out,
-                        Error *error) {
-    Buffer *plain = file_is_bgzf(encoder->options, file) ? &encoder->plain : out;
-    uint32_t step = file != FILE_ALIGNMENTS && file_is_wanted(encoder->options, FILE_UNALIGNED_MATES) ? 2 : 1;
-    out->size = plain->size = 0;
-    if (file == FILE_ALIGNMENTS && !buffer_reserve(out, (size_t)batch->count * USUAL_RECORD_SIZE, error))
-        return false;
-    for (uint32_t number = file == FILE_UNALIGNED_MATES; number < batch->count; number += step) {
-        size_t before = plain->size;
-        bool appended = file == FILE_ALIGNMENTS ? append_and_count(encoder, batch, results, number, plain, error)
-                                                : !is_unaligned(batch, results, number) ||
-                                                      append_read(batch, &batch_reads(batch)[number], plain, error);
-        /* Blocks end between reads, as htslib's do. */
-        if (!appended || (plain != out && plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error)))
-            return false;
-    }
-    return plain == out ||
-           (deflate_plain(encoder, plain->size, out, error) && flush_bgzf(encoder->deflater, out, error));
+/* Where a file's bytes are appended. */
+static Buffer *plain_bytes(Encoder *encoder, int file) {
+    bool is_direct = !file_is_bgzf(encoder->options, file) && !(file == FILE_ALIGNMENTS && encoder->options->sorted);
+    return is_direct ? &encoder->encoded->bytes[file] : &encoder->plain;
 }
 
-/* Hands over about a block at a time, while it is in the cache, and never between mates. */
-static bool sort_batch(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, uint64_t next_read,
-                       Error *error) {
-    Buffer *plain = &encoder->plain;
-    plain->size = 0;
-    for (uint32_t number = 0; number < batch->count; number++) {
-        if (!append_and_count(encoder, batch, results, number, plain, error))
+bool encoder_start(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, EncodedBatch *encoded,
+                   Error *error) {
+    encoder->batch = batch;
+    encoder->results = *results;
+    encoder->encoded = encoded;
+    encoder->plain.size = 0;
+    for (int file = 0; file < OUTPUT_FILES; file++)
+        encoded->bytes[file].size = 0;
+    if (encoder->options->eqx) {
+        if (!split_matches(encoder->records.index, batch, results, &encoder->with_eqx, error))
             return false;
-        if (number + 1 < batch->count && (plain->size < BGZF_INPUT_SIZE || mate_offset(batch, number) > 0))
-            continue;
-        if (!sort_add(encoder->sort, encoder->thread, plain->data, plain->size, &next_read, error))
-            return false;
-        plain->size = 0;
+        encoder->results = kept_results(&encoder->with_eqx);
     }
+    return encoder->options->sorted ||
+           buffer_reserve(&encoded->bytes[FILE_ALIGNMENTS], (size_t)batch->count * USUAL_RECORD_SIZE, error);
+}
+
+bool encoder_next(Encoder *encoder, EncodedSlice *slice, Error *error) {
+    const ReadBatch *batch = encoder->batch;
+    Buffer *out = &encoder->encoded->bytes[FILE_ALIGNMENTS], *plain = plain_bytes(encoder, FILE_ALIGNMENTS);
+    bool sorted = encoder->options->sorted, deflates = plain != out && !sorted;
+    if (sorted)
+        plain->size = 0;
+    uint32_t number = slice->reads.end;
+    for (size_t size = 0; number < batch->count && (size < BGZF_INPUT_SIZE || mate_offset(batch, number) < 0);
+         number++) {
+        size_t before = plain->size;
+        if (!append_records(&encoder->records, batch, &encoder->results, number, plain, error))
+            return false;
+        size += plain->size - before;
+        /* Blocks end between reads, as htslib's do. */
+        if (deflates && plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error))
+            return false;
+    }
+    *slice = (EncodedSlice){{slice->reads.end, number}, sorted ? plain : NULL};
     return true;
 }
 
-bool encoder_run(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, uint64_t first_read,
-                 EncodedBatch *encoded, Error *error) {
-    BatchResults respelled;
-    encoder->aligned = *results;
-    if (encoder->options->eqx) {
-        if (!split_matches(encoder->records.index, batch, results, &encoder->respelled, error))
+static bool end_blocks(Encoder *encoder, int file, Error *error) {
+    Buffer *out = &encoder->encoded->bytes[file];
+    return !file_is_bgzf(encoder->options, file) ||
+           (deflate_plain(encoder, encoder->plain.size, out, error) && flush_bgzf(encoder->deflater, out, error));
+}
+
+static bool encode_unaligned(Encoder *encoder, int file, Error *error) {
+    const ReadBatch *batch = encoder->batch;
+    Buffer *out = &encoder->encoded->bytes[file], *plain = plain_bytes(encoder, file);
+    uint32_t step = file_is_wanted(encoder->options, FILE_UNALIGNED_MATES) ? 2 : 1;
+    plain->size = 0;
+    for (uint32_t number = file == FILE_UNALIGNED_MATES; number < batch->count; number += step) {
+        size_t before = plain->size;
+        if (is_unaligned(batch, &encoder->results, number) &&
+            !append_read(batch, &batch_reads(batch)[number], plain, error))
             return false;
-        respelled = kept_results(&encoder->respelled);
-        results = &respelled;
+        if (plain != out && plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error))
+            return false;
     }
-    if (encoder->sort && !sort_batch(encoder, batch, results, first_read, error))
+    return end_blocks(encoder, file, error);
+}
+
+bool encoder_finish(Encoder *encoder, Error *error) {
+    if (!encoder->options->sorted && !end_blocks(encoder, FILE_ALIGNMENTS, error))
         return false;
-    for (int file = encoder->sort ? FILE_UNALIGNED : FILE_ALIGNMENTS; file < OUTPUT_FILES; file++)
-        if (file_is_wanted(encoder->options, file) &&
-            !encode_file(encoder, file, batch, results, &encoded->bytes[file], error))
+    for (int file = FILE_UNALIGNED; file < OUTPUT_FILES; file++)
+        if (file_is_wanted(encoder->options, file) && !encode_unaligned(encoder, file, error))
             return false;
     return true;
 }

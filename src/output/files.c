@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -48,25 +49,19 @@ static bool find_index(Destination *index, const char *path, const char *ending,
 
 static bool find_indexes(Destination *all, const OutputOptions *options, Error *error) {
     const char *path = options->path;
-    if (!options->sort.wanted || !*all[FILE_ALIGNMENTS].target || options->format == FORMAT_SAM)
+    if (!options->sorted || !*all[FILE_ALIGNMENTS].target || options->format == FORMAT_SAM)
         return true;
     if (options->format == FORMAT_CRAM)
         return find_index(&all[FILE_INDEX], path, ".crai", error);
     return find_index(&all[FILE_INDEX], path, ".bai", error) && find_index(&all[FILE_CSI], path, ".csi", error);
 }
 
-static bool find_metrics(Destination *all, const OutputOptions *options, Error *error) {
-    if (options->metrics_path)
-        return destination_find(&all[FILE_METRICS], options->metrics_path, error);
-    return !options->sort.mark_duplicates || !*all[FILE_ALIGNMENTS].target ||
-           find_beside(&all[FILE_METRICS], options->path, length_of_stem(options->path), ".markdup_metrics.txt", error);
-}
-
-static bool find_statistics(Destination *all, const char *path, Error *error) {
-    bool found = !path || destination_find(&all[FILE_STATISTICS], path, error);
-    for (int i = 0; path && found && *all[FILE_STATISTICS].target && i < MULTIQC_FILES; i++)
-        found = find_beside(&all[FILE_MULTIQC + i], path, length_of_stem(path), MULTIQC_ENDINGS[i], error);
-    return found;
+static bool find_report(Destination *all, int file, ReportPath report, Error *error) {
+    if (report.path)
+        return destination_find(&all[file], report.path, error);
+    const Destination *other = &all[report.beside];
+    return !report.ending || !*other->target ||
+           find_beside(&all[file], other->name, length_of_stem(other->name), report.ending, error);
 }
 
 static bool check_input(const Destination *file, const char *input, Error *error) {
@@ -165,13 +160,16 @@ static bool check_old_indexes(const Files *files, InputPaths inputs, Error *erro
     return ok;
 }
 
-bool files_open(Files *files, const OutputOptions *options, InputPaths inputs, Error *error) {
+bool files_open(Files *files, const OutputOptions *options, const ReportPath *reports, InputPaths inputs,
+                Error *error) {
     Destination *all = files->all;
     files->options = options;
     if (!check_index_marks(options, error) || !find_batch_files(all, options, error) ||
-        !find_indexes(all, options, error) || !find_metrics(all, options, error) ||
-        !find_statistics(all, options->statistics_path, error))
+        !find_indexes(all, options, error))
         return false;
+    for (int file = FILE_FIRST_REPORT; reports && file < ALL_FILES; file++)
+        if (!find_report(all, file, reports[file], error))
+            return false;
     for (const Destination *file = all; file < all + ALL_FILES; file++)
         if (*file->name && !check_file(files, file, inputs, error))
             return false;

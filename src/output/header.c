@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "output/header_lines.h"
 #include "support/version.h"
 
 static bool append_text(Buffer *out, const char *text, Error *error) {
@@ -96,8 +97,8 @@ static bool append_escaped(Buffer *out, const char *text, Error *error) {
 
 bool append_header_lines(const OutputOptions *options, const Index *index, const char *given, Buffer *out,
                          Error *error) {
-    if (!append_text(
-            out, options->sort.wanted ? "@HD\tVN:1.6\tSO:coordinate\n" : "@HD\tVN:1.6\tSO:unsorted\tGO:query\n", error))
+    if (!append_text(out, options->sorted ? "@HD\tVN:1.6\tSO:coordinate\n" : "@HD\tVN:1.6\tSO:unsorted\tGO:query\n",
+                     error))
         return false;
     char id[32] = "aligner";
     for (int number = 1; has_program(given, id); number++)

@@ -1,9 +1,8 @@
-/* Checks the header lines that the user gives: read groups, and those of -H. */
+#include "output/header_lines.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "header.h"
 
 #define EXAMPLE "as in '@RG\\tID:lane1\\tSM:sample'"
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,7 +49,7 @@ char *file_path(const OutputOptions *options, int file, Error *error) {
 }
 
 const char *temporary_folder(const OutputOptions *options) {
-    const char *folder = options->sort.folder ? options->sort.folder : getenv("TMPDIR");
+    const char *folder = options->temporary_folder ? options->temporary_folder : getenv("TMPDIR");
     return folder && *folder ? folder : P_tmpdir;
 }
 

@@ -2,7 +2,8 @@
 #pragma once
 #include <limits.h>
 
-#include "output/output.h"
+#include "output/output_options.h"
+#include "support/buffer.h"
 
 bool file_is_wanted(const OutputOptions *options, int file);
 bool file_is_bgzf(const OutputOptions *options, int file);

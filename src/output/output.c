@@ -2,6 +2,7 @@
 #include "output/output.h"
 
 #include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,8 @@
 #include "support/log.h"
 #include "support/read_file.h"
 
+enum { SAM_EXPANSION = 2 }; /* text takes up to about this many times BAM's bytes */
+
 struct Output {
     const OutputOptions *options;
     const Reference *reference;
@@ -22,33 +25,43 @@ struct Output {
     uint64_t written;            /* bytes of the alignments' file, unless it is CRAM */
     GpuDeflater **gpu_deflaters; /* one a thread, or NULL */
 
-    RecordSort *sort; /* or NULL, and then the rest isn't used */
-    char sort_folder[PATH_MAX];
+    /* For sorted output. */
     Buffer header; /* SAM's text, with a NUL */
+    PartEncoder *parts;
     BamIndex index;
 };
 
-static bool choose_sort_folder(Output *output, Error *error) {
-    const char *target = output->files.all[FILE_ALIGNMENTS].target;
-    bool is_beside = *target && !output->options->sort.folder;
-    char *folder = output->sort_folder;
-    (void)snprintf(folder, PATH_MAX, "%s", is_beside ? target : temporary_folder(output->options));
-    if (is_beside)
-        (void)dirname(folder);
-    return sort_check_folder(folder, error);
-}
-
-Output *output_open(const OutputOptions *options, InputPaths inputs, Error *error) {
+Output *output_open(const OutputOptions *options, const ReportPath reports[ALL_FILES], InputPaths inputs,
+                    Error *error) {
     Output *output = allocate_zeroed(1, sizeof *output, error);
     if (!output)
         return NULL;
     output->options = options;
-    if (!files_open(&output->files, options, inputs, error) ||
-        (options->sort.wanted && !choose_sort_folder(output, error))) {
+    if (!files_open(&output->files, options, reports, inputs, error)) {
         output_close(output);
         return NULL;
     }
     return output;
+}
+
+const char *output_file_name(const Output *output, int file) {
+    return output->files.all[file].is_open ? output->files.all[file].name : NULL;
+}
+
+bool output_is_regular_file(const Output *output, int file) {
+    return *output->files.all[file].target != '\0';
+}
+
+void output_name_sample(const Output *output, int file, char name[NAME_MAX + 1]) {
+    name_sample(output->files.all[file].name, name);
+}
+
+void output_spill_folder(const Output *output, char folder[PATH_MAX]) {
+    const char *target = output->files.all[FILE_ALIGNMENTS].target;
+    bool is_beside = *target && !output->options->temporary_folder;
+    (void)snprintf(folder, PATH_MAX, "%s", is_beside ? target : temporary_folder(output->options));
+    if (is_beside)
+        (void)dirname(folder);
 }
 
 const char *output_replaced_reads(const Output *output, int file) {
@@ -111,7 +124,7 @@ static bool write_header(Output *output, const Index *index, const Buffer *heade
     return output->cram != NULL;
 }
 
-static bool start_sort(Output *output, const Index *index, const char *given_lines, Error *error) {
+static bool start_sorted(Output *output, const Index *index, const char *given_lines, Error *error) {
     const OutputOptions *options = output->options;
     if (!append_header_lines(options, index, given_lines, &output->header, error) ||
         !buffer_append(&output->header, "", 1, error))
@@ -120,12 +133,7 @@ static bool start_sort(Output *output, const Index *index, const char *given_lin
     output->index = bam_index_empty(output->reference);
     if (options->format == FORMAT_BAM)
         destination_discard(&output->files.all[needs_csi(output->reference) ? FILE_INDEX : FILE_CSI]);
-    SortOptions sort = options->sort;
-    sort.folder = output->sort_folder;
-    sort.bisulfite = index_summary(index).bisulfite;
-    output->sort = sort_new(&sort, output->reference, output->header.data, options->threads,
-                            sorted_reserve(options->format), error);
-    return output->sort != NULL;
+    return true;
 }
 
 bool output_start(Output *output, const Index *index, const char *given_lines, Error *error) {
@@ -133,7 +141,7 @@ bool output_start(Output *output, const Index *index, const char *given_lines, E
     bool done = append_header(output->options, index, given_lines, &header, error) &&
                 write_header(output, index, &header, error);
     buffer_free(&header);
-    return done && (!output->options->sort.wanted || start_sort(output, index, given_lines, error));
+    return done && (!output->options->sorted || start_sorted(output, index, given_lines, error));
 }
 
 bool output_write(Output *output, const EncodedBatch *encoded, Error *error) {
@@ -143,20 +151,29 @@ bool output_write(Output *output, const EncodedBatch *encoded, Error *error) {
     return true;
 }
 
-RecordSort *output_sort(const Output *output) {
-    return output->sort;
+const char *output_header(const Output *output) {
+    return output->header.data;
 }
 
-static bool write_part(void *context, const Buffer *bytes, BamIndex *piece, Error *error) {
+int output_part_reserve(const OutputOptions *options) {
+    return PART_SLOTS_A_THREAD * (options->format == FORMAT_SAM ? SAM_EXPANSION : 1);
+}
+
+static bool encode_part(void *context, const SortedPart *part, Error *error) {
+    return part_encoder_run(((Output *)context)->parts, part, error);
+}
+
+static bool write_part(void *context, int slot, Error *error) {
     Output *output = context;
-    return bam_index_take(&output->index, piece, output->written, error) &&
-           write_bytes(output, FILE_ALIGNMENTS, bytes, error);
+    EncodedPart *part = part_encoder_result(output->parts, slot);
+    return bam_index_take(&output->index, &part->index, output->written, error) &&
+           write_bytes(output, FILE_ALIGNMENTS, &part->bytes, error);
 }
 
-bool output_write_sorted(Output *output, Error *error) {
-    if (!write_sorted(output->sort, output->options, output->reference, output->header.data, output->gpu_deflaters,
-                      write_part, output, error))
-        return false;
+static bool finish_parts(void *context, Error *error) {
+    Output *output = context;
+    part_encoder_free(output->parts);
+    output->parts = NULL;
     int file = output->files.all[FILE_CSI].is_open ? FILE_CSI : FILE_INDEX;
     if (output->cram || !output->files.all[file].is_open)
         return true;
@@ -167,35 +184,15 @@ bool output_write_sorted(Output *output, Error *error) {
     return done;
 }
 
-static bool write_report(Output *output, int file, const RunFacts *facts, Error *error) {
-    Buffer text = {0};
-    FILE *stream = open_memstream(&text.data, &text.size);
-    if (stream && file == FILE_METRICS)
-        print_duplicate_metrics(stream, facts->duplicates, facts->sample);
-    else if (stream && file == FILE_STATISTICS)
-        print_statistics(stream, facts);
-    else if (stream)
-        print_for_multiqc(stream, file - FILE_MULTIQC, facts);
-    bool done = stream && !ferror(stream);
-    done &= stream && fclose(stream) == 0 && text.data;
-    done = done ? write_bytes(output, file, &text, error)
-                : FAIL(error, "out of host memory while writing %.700s", output->files.all[file].name);
-    buffer_free(&text);
-    return done;
+bool output_part_consumer(Output *output, PartConsumer *consumer, Error *error) {
+    *consumer = (PartConsumer){output, encode_part, write_part, finish_parts};
+    output->parts =
+        part_encoder_new(output->options, output->reference, output->header.data, output->gpu_deflaters, error);
+    return output->parts != NULL;
 }
 
-bool output_write_reports(Output *output, RunFacts facts, Error *error) {
-    const Destination *all = output->files.all;
-    int named = *all[FILE_STATISTICS].target                                 ? FILE_STATISTICS
-                : *all[FILE_ALIGNMENTS].target || !*all[FILE_METRICS].target ? FILE_ALIGNMENTS
-                                                                             : FILE_METRICS;
-    char sample[NAME_MAX + 1];
-    name_sample(all[named].name, sample);
-    facts.sample = sample;
-    for (int file = FILE_METRICS; file < ALL_FILES; file++)
-        if (all[file].is_open && !write_report(output, file, &facts, error))
-            return false;
-    return true;
+bool output_write_report(Output *output, int file, const Buffer *text, Error *error) {
+    return write_bytes(output, file, text, error);
 }
 
 static bool end_file(Output *output, int file, Error *error) {
@@ -220,10 +217,10 @@ void output_close(Output *output) {
         return;
     cram_release(output->cram);
     files_discard(&output->files);
+    part_encoder_free(output->parts);
     for (int i = 0; output->gpu_deflaters && i < output->options->threads; i++)
         gpu_deflater_free(output->gpu_deflaters[i]);
     free((void *)output->gpu_deflaters);
-    sort_free(output->sort);
     buffer_free(&output->header);
     bam_index_free(&output->index);
     free(output);

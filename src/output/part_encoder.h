@@ -1,16 +1,26 @@
-/* Writes a finished sort. Threads load, spell, deflate and index a part each, and whichever finds the next part of the
- * file ready writes it. */
+/* Turns sorted parts into the file's bytes: each thread formats, deflates and indexes a part by itself. */
 #pragma once
 #include "bam_index.h"
-#include "output/output.h"
+#include "batch/sorted_part.h"
+#include "output/gpu_deflater.h"
+#include "output/output_options.h"
 
-/* Called for one part at a time, in order. For CRAM the bytes are BAM records. `piece` indexes them in a BAM. */
-typedef bool PartWriter(void *context, const Buffer *bytes, BamIndex *piece, Error *error);
+typedef struct {
+    Buffer bytes;   /* for CRAM, BAM records */
+    BamIndex index; /* of those bytes, in a BAM */
+} EncodedPart;
 
-/* What sort_new must leave room for. */
-int sorted_reserve(OutputFormat format);
+/* `header` is SAM's text. `gpus` has an entry a thread, which deflates unless it is NULL; or is NULL itself. Borrows
+ * those entries. The caller owns the result. */
+typedef struct PartEncoder PartEncoder;
+MUST_CHECK PartEncoder *part_encoder_new(const OutputOptions *options, const Reference *reference, const char *header,
+                                         GpuDeflater *const *gpus, Error *error);
 
-/* `header` is SAM's text. `gpus` has an entry a thread, which deflates unless it is NULL; or is NULL itself. */
-MUST_CHECK bool write_sorted(RecordSort *sort, const OutputOptions *options, const Reference *reference,
-                             const char *header, GpuDeflater *const *gpus, PartWriter *write, void *context,
-                             Error *error);
+/* Accepts NULL. */
+void part_encoder_free(PartEncoder *encoder);
+
+/* Threads may call it at once. */
+MUST_CHECK bool part_encoder_run(PartEncoder *encoder, const SortedPart *part, Error *error);
+
+/* The encoder's, until the slot's next part. */
+EncodedPart *part_encoder_result(PartEncoder *encoder, int slot);

@@ -30,7 +30,7 @@ void record_builder_init(RecordBuilder *builder, const OutputOptions *options, c
         .options = options,
         .index = index,
         .reference = index_reference(index),
-        .binary = options->format != FORMAT_SAM || options->sort.wanted,
+        .binary = options->format != FORMAT_SAM || options->sorted,
     };
     for (uint32_t contig = 0; contig < builder->reference->contig_count; contig++) {
         size_t length = strlen(index_contig_name(index, contig));

@@ -1,7 +1,10 @@
 /* Builds a read's records from its placements and its mate's, straight into a buffer, as SAM or as BAM. */
 #pragma once
+#include "batch/placement.h"
+#include "batch/reads.h"
 #include "copied_tags.h"
-#include "output/output.h"
+#include "index/index.h"
+#include "output/output_options.h"
 
 /* One thread's. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "aligners.h"
 
+#include "output/output.h"
 #include "support/log.h"
 #include "support/parallel.h"
 

@@ -9,7 +9,7 @@
 #include "align/align.h"
 #include "input/reader.h"
 #include "mixed_batch.h"
-#include "output/output.h"
+#include "output/encoder.h"
 #include "progress.h"
 
 typedef enum {

@@ -38,25 +38,25 @@ static bool start_threads(ThreadList *list, Run *run, Error *error) {
     return choose_insert_models(run, error) && add_thread(list, run, cutter_main, NULL, error);
 }
 
-static void charge(Report *report, Activity activity, Times spent) {
-    report->seconds[activity] += spent.wall;
-    report->cpu_seconds[activity] += spent.cpu;
+static void charge(Progress *progress, Activity activity, Times spent) {
+    progress->seconds[activity] += spent.wall;
+    progress->cpu_seconds[activity] += spent.cpu;
 }
 
-static void end_threads(ThreadList *list, Run *run, Report *report) {
+static void end_threads(ThreadList *list, Run *run, Progress *progress) {
     flow_stop(&run->flow, NULL);
     run_cancel_reading(run);
     for (Thread *thread = list->threads; list->count > 0; thread++, list->count--) {
         pthread_join(thread->handle, NULL);
-        charge(report, ACTIVITY_GPU, thread->busy);
+        charge(progress, ACTIVITY_GPU, thread->busy);
         if (thread->tally)
-            tally_add(report->tally, thread->tally);
+            tally_add(progress->tally, thread->tally);
         tally_free(thread->tally);
     }
     free(list->threads);
     for (int i = 0; i < run->flow.slot_count; i++)
         for (int activity = 0; activity < ACTIVITIES; activity++)
-            charge(report, (Activity)activity, run->flow.slots[i].spent[activity]);
+            charge(progress, (Activity)activity, run->flow.slots[i].spent[activity]);
 }
 
 static bool check_replaced_reads(Run *run, const Slot *slot, Error *error) {
@@ -69,25 +69,25 @@ static bool check_replaced_reads(Run *run, const Slot *slot, Error *error) {
     return true;
 }
 
-static bool write_batches(Run *run, Report *report, Error *error) {
-    report->aligning_since = report->last_line = clock_seconds();
+static bool write_batches(Run *run, Progress *progress, Error *error) {
+    progress->aligning_since = progress->last_line = clock_seconds();
     for (Slot *slot = flow_take_done(&run->flow, error); slot; slot = flow_take_done(&run->flow, error)) {
         if (!check_replaced_reads(run, slot, error))
             return false;
         if (slot->state == SLOT_END)
             return true;
         Times since = times_now();
-        if (!output_write(run->output, &slot->encoded, error))
+        if (!output_write(run->sink.output, &slot->encoded, error))
             return false;
         times_add_since(&slot->spent[ACTIVITY_WRITE], &since);
-        report_batch(report, slot->batch.count, slot->progress);
+        progress_add_batch(progress, slot->batch.count, slot->progress);
         flow_put(&run->flow, QUEUE_FREE, slot);
     }
     return false;
 }
 
 /* What follows the last batch, once the threads have ended. */
-static bool finish(Run *run, Report *report, Error *error) {
+static bool finish(Run *run, Progress *progress, Error *error) {
     const RunOptions *options = run->options;
     InputFacts inputs[MAX_INPUTS];
     for (int i = 0; i < run->input_count; i++) {
@@ -103,32 +103,31 @@ static bool finish(Run *run, Report *report, Error *error) {
                       .index_path = run->index_path,
                       .inputs = inputs,
                       .input_count = (size_t)run->input_count,
-                      .settings = &options->settings};
+                      .threshold = {options->settings.min_score, settings_shortest_read(&options->settings)}};
     const Orientation *expected = options->settings.pair_mates ? &options->insert.orientation : NULL;
-    return report_finish(report, run->output, facts, expected, error);
+    return sink_finish(&run->sink, progress, facts, expected, error);
 }
 
 bool pipeline_run(const RunOptions *options, Error *error) {
-    Report report = {.paired = options->output.paired, .started = clock_seconds()};
+    Progress progress = {.paired = options->output.paired, .started = clock_seconds()};
     Run run = {.options = options};
     use_avx2 &= options->engine.vectors != VECTORS_PORTABLE;
-    const OutputOptions *output = &options->output;
-    bool done = run_start(&run, error) && (report.tally = tally_new(run.aligners.index, output->statistics_path,
-                                                                    output->split_as_secondary, error));
+    bool done = run_start(&run, error) && (progress.tally = tally_new(run.aligners.index, options->post.statistics_path,
+                                                                      options->output.split_as_secondary, error));
     if (done) {
         ThreadList list = {0};
         double cpu_before = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
-        done = start_threads(&list, &run, error) && write_batches(&run, &report, error);
-        end_threads(&list, &run, &report);
-        report.aligning_cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
-        done = done && finish(&run, &report, error);
+        done = start_threads(&list, &run, error) && write_batches(&run, &progress, error);
+        end_threads(&list, &run, &progress);
+        progress.aligning_cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
+        done = done && finish(&run, &progress, error);
     }
     if (done) {
-        report_summary(&report);
+        progress_summarize(&progress);
         for (int i = 0; i < run.aligners.gpu_count; i++)
             gpu_report(run.aligners.gpus[i]);
     }
-    tally_free(report.tally);
+    tally_free(progress.tally);
     double freeing_since = clock_seconds();
     run_free(&run);
     if (done)

@@ -1,6 +1,7 @@
-/* What aligning and merging share: progress while a run lasts, and its end. */
+/* What aligning and merging share: progress while a run lasts, and its summary. */
 #pragma once
-#include "output/output.h"
+#include "sort/sort.h"
+#include "statistics/statistics.h"
 
 /* What a thread's time is charged to. The log and the statistics call these stages. */
 typedef enum {
@@ -22,13 +23,9 @@ typedef struct {
     const RecordSort *sort; /* or NULL */
     double seconds[ACTIVITIES], cpu_seconds[ACTIVITIES];
     double aligning_cpu_seconds; /* of every thread, those that read ahead too; 0 when nothing was aligned */
-} Report;
+} Progress;
 
-/* Counts a batch's reads, and now and then logs the progress, which is from 0 to 1, or negative when unknown. */
-void report_batch(Report *report, uint32_t reads, double progress);
+/* Counts a batch's reads, and now and then logs the progress. The share is from 0 to 1, or negative when unknown. */
+void progress_add_batch(Progress *progress, uint32_t reads, double share_done);
 
-/* What follows the last batch: writes the sorted records, the metrics and the statistics, and ends the files. Of
- * `facts`, the caller gives the command line, the index and the inputs. `expected` is as find_warnings takes it. */
-MUST_CHECK bool report_finish(Report *report, Output *output, RunFacts facts, const Orientation *expected,
-                              Error *error);
-void report_summary(const Report *report);
+void progress_summarize(const Progress *progress);

@@ -2,7 +2,7 @@
  * old file's opening reads are looked for among the run's. */
 #pragma once
 #include "input/reader.h"
-#include "output/output.h"
+#include "output/encoder.h"
 
 typedef struct ReplacedReads ReplacedReads;
 

@@ -4,6 +4,7 @@
 #include "aligners.h"
 #include "flow.h"
 #include "replaced_reads.h"
+#include "sink.h"
 
 enum { LEADING_READS = 2 * INSERT_SAMPLE_PAIRS };
 
@@ -31,7 +32,7 @@ typedef struct {
     Input inputs[MAX_INPUTS];
     int input_count;
     Buffer header_lines; /* the options' and the inputs' own, with a NUL past the size */
-    Output *output;
+    Sink sink;
     ReplacedReads *replaced[OUTPUT_FILES]; /* the writer's; NULL for a file that replaces no reads */
     Aligners aligners;
     uint32_t batch_reads;

@@ -34,10 +34,11 @@ bool shard_note_add(Buffer *lines, const RunOptions *options, const Index *index
     int length =
         snprintf(line, sizeof line,
                  OPENING "%d/%d lanes=%x reference=%08x reads=%08x options=%08x bisulfite=%x "
-                         "split_as_secondary=%x pair_mates=%x orientation=%x",
+                         "split_as_secondary=%x pair_mates=%x orientation=%x min_score=%x shortest_read=%x",
                  options->shard.number + 1, options->shard.count, options->input_count, checksum_reference(index),
                  reads_checksum, options->options_checksum, options->settings.bisulfite != BISULFITE_NONE,
-                 options->output.split_as_secondary, options->settings.pair_mates, options->insert.orientation);
+                 options->output.split_as_secondary, options->settings.pair_mates, options->insert.orientation,
+                 options->settings.min_score, settings_shortest_read(&options->settings));
     return header_lines_add(lines, line, (size_t)length, false, error);
 }
 
@@ -61,5 +62,10 @@ bool shard_note_parse(const char *line, ShardNote *note) {
     note->split_as_secondary = take_number(&line, " split_as_secondary=", 16, true);
     note->pair_mates = take_number(&line, " pair_mates=", 16, true);
     note->orientation = (Orientation)take_number(&line, " orientation=", 16, ORIENTATIONS - 1);
+    note->threshold = (ScoreThreshold){USUAL_MIN_SCORE, USUAL_MIN_SCORE};
+    if (line && *line == ' ') {
+        note->threshold.min_score = (int)take_number(&line, " min_score=", 16, INT32_MAX);
+        note->threshold.shortest_read = (int)take_number(&line, " shortest_read=", 16, INT32_MAX);
+    }
     return line && note->shard.number >= 0 && note->shard.number < note->shard.count;
 }

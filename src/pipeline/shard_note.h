@@ -1,6 +1,7 @@
 /* The @CO line in which a shard says which share of which run it is, so that `merge` can refuse a wrong set. */
 #pragma once
 #include "pipeline/pipeline.h"
+#include "statistics/statistics.h"
 
 typedef struct {
     Shard shard;
@@ -10,6 +11,7 @@ typedef struct {
     /* What the records don't tell, and the statistics need. */
     bool bisulfite, split_as_secondary, pair_mates;
     Orientation orientation;
+    ScoreThreshold threshold; /* the default, when the note lacks it as those of 1.0.0 do */
 } ShardNote;
 
 uint32_t checksum_reference(const Index *index);

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shard_note.h"
 #include "run.h"
+#include "shard_note.h"
 #include "support/log.h"
 #include "support/parallel.h"
 
@@ -30,14 +30,14 @@ static bool open_output(Run *run, Error *error) {
     for (const char *const *path = options->other_files; path && *path; path++)
         listed = listed && list_path(&list, *path, error);
     InputPaths inputs = {run->index_path, (const char *const *)list.data, list.size / sizeof(const char *)};
-    run->output = listed ? output_open(&options->output, inputs, error) : NULL;
+    bool opened = listed && sink_open(&run->sink, &options->output, &options->post, inputs, error);
     buffer_free(&list);
-    return run->output != NULL;
+    return opened;
 }
 
 static bool open_replaced_reads(Run *run, Error *error) {
     for (int file = FILE_UNALIGNED; file < OUTPUT_FILES; file++) {
-        const char *path = output_replaced_reads(run->output, file);
+        const char *path = output_replaced_reads(run->sink.output, file);
         if (path && !(run->replaced[file] = replaced_reads_open(path, run->options->shard, error)))
             return false;
     }
@@ -167,9 +167,9 @@ static uint32_t choose_batch_reads(const Run *run) {
     return (uint32_t)max_int64(2, reads - reads % 2);
 }
 
-/* A slot for every worker and lane. On the CPU, where batches are small and their times vary much, there are twice as
- * many, so that one slow batch doesn't hold up the other workers. When a card deflates, encoding takes longer and less
- * evenly, so more batches wait for their turn to be written. */
+/* A slot for every worker and GPU stream. On the CPU, where batches are small and their times vary much, there are
+ * twice as many, so that one slow batch doesn't hold up the other workers. When a card deflates, encoding takes longer
+ * and less evenly, so more batches wait for their turn to be written. */
 static int count_slots(const Run *run) {
     int count = SPARE_SLOTS + run->options->threads * (run->aligners.gpu_count ? 1 : 2);
     if (run->aligners.first_card_deflates)
@@ -196,17 +196,17 @@ bool run_start(Run *run, Error *error) {
         return false;
     log_info("index: %s", run->index_path);
     if (!load(run, error) ||
-        (run->aligners.first_card_deflates && !output_use_card(run->output, run->aligners.first_card, error)))
+        (run->aligners.first_card_deflates && !output_use_card(run->sink.output, run->aligners.first_card, error)))
         return false;
     run->batch_reads = choose_batch_reads(run);
     return flow_init(&run->flow, count_slots(run), error) && note_shard(run, error) &&
-           output_start(run->output, run->aligners.index, run->header_lines.data, error);
+           sink_start(&run->sink, run->aligners.index, run->header_lines.data, error);
 }
 
 void run_free(Run *run) {
     for (int file = 0; file < OUTPUT_FILES; file++)
         replaced_reads_free(run->replaced[file]);
-    output_close(run->output);
+    sink_close(&run->sink);
     aligners_close(&run->aligners);
     flow_free(&run->flow);
     for (Input *input = run->inputs; input < run->inputs + run->input_count; input++) {

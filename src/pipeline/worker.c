@@ -47,6 +47,23 @@ BatchResults slot_results(const Slot *slot) {
     return slot->batch.mixed ? kept_results(&slot->mixed.kept) : job_results(slot->job);
 }
 
+/* Each slice is counted, and given to the sort, while encoding has left it in the cache. */
+static bool encode_slices(const Worker *worker, Slot *slot, const BatchResults *results, Error *error) {
+    RecordSort *sort = worker->run->sink.sort;
+    uint64_t next_read = slot->first_read;
+    if (!encoder_start(worker->encoder, &slot->batch, results, &slot->encoded, error))
+        return false;
+    for (EncodedSlice slice = {0}; slice.reads.end < slot->batch.count;) {
+        if (!encoder_next(worker->encoder, &slice, error))
+            return false;
+        tally_slice(worker->thread->tally, &slot->batch, results, slice.reads);
+        if (sort &&
+            !sort_add(sort, worker->thread->number, slice.records->data, slice.records->size, &next_read, error))
+            return false;
+    }
+    return encoder_finish(worker->encoder, error);
+}
+
 /* `*is_whole` is false, and nothing is encoded, while a subset of the batch is still to be aligned. */
 static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *error) {
     BatchResults results = job_results(slot->job);
@@ -56,7 +73,7 @@ static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *erro
         return true;
     results = slot_results(slot);
     slot->batch.read_group = slot->input->options->read_group.id;
-    return encoder_run(worker->encoder, &slot->batch, &results, slot->first_read, &slot->encoded, error);
+    return encode_slices(worker, slot, &results, error);
 }
 
 /* Takes a slot as far as the CPU can, and hands it on. */
@@ -91,12 +108,12 @@ static bool work(Worker *worker, Error *error) {
         (void)!nice(WORKER_NICENESS); /* on Linux, of this thread alone */
     const OutputOptions *output = &run->options->output;
     const Index *index = run->aligners.index;
-    if (!(worker->encoder = encoder_new(output, index, output_sort(run->output), worker->thread->number, error)) ||
-        !(worker->thread->tally = tally_new(index, output->statistics_path, output->split_as_secondary, error)))
+    if (!(worker->encoder = encoder_new(output, index, error)) ||
+        !(worker->thread->tally =
+              tally_new(index, run->options->post.statistics_path, output->split_as_secondary, error)))
         return false;
-    encoder_use_tally(worker->encoder, worker->thread->tally);
-    if (!output->sort.wanted)
-        encoder_use_card(worker->encoder, output_gpu_deflater(run->output, worker->thread->number));
+    if (!output->sorted)
+        encoder_use_card(worker->encoder, output_gpu_deflater(run->sink.output, worker->thread->number));
     if (run->aligners.cpu) {
         worker->aligner = cpu_worker_new(run->aligners.cpu, error);
         if (!worker->aligner)

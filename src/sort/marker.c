@@ -189,6 +189,10 @@ static bool is_duplicate(const Marker *marker, uint64_t read, int flags) {
     return ((const uint64_t *)marker->marks.data)[read / 64] >> read % 64 & 1;
 }
 
+void marker_start_pass(Marker *marker) {
+    marker->counts.flagged_unmapped_mates = marker->counts.flagged_other_records = 0;
+}
+
 void marker_flag(Marker *marker, char *items, size_t size) {
     uint64_t unmapped_mates = 0, other_records = 0;
     for (char *item = items, *record; item < items + size; item = record + record_size(record)) {

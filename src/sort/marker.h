@@ -18,6 +18,9 @@ MUST_CHECK bool marker_add(Marker *marker, int thread, const char *records, size
                            Error *error);
 MUST_CHECK bool marker_finish(Marker *marker, Error *error);
 
+/* Each pass flags every record again, so this restarts the counts of flagged records. */
+void marker_start_pass(Marker *marker);
+
 /* After marker_finish: sets 0x400 on all records of duplicates. `items` are RECORD_ITEMS. Threads may call it at once.
  */
 void marker_flag(Marker *marker, char *items, size_t size);

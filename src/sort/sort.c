@@ -4,6 +4,7 @@
 
 #include "marker.h"
 #include "order.h"
+#include "pass.h"
 #include "support/parallel.h"
 
 enum {
@@ -189,10 +190,11 @@ static bool load_block(void *context, const char *block, size_t size, Error *err
     return true;
 }
 
-bool sort_load_part(RecordSort *sort, int thread, size_t number, SortedPart *part, Error *error) {
+static bool load_part(void *context, SortedPart *part, Error *error) {
+    RecordSort *sort = context;
     const size_t *firsts = (const size_t *)sort->parts.data;
-    const Bin *first = sort->bins.bins + firsts[number], *end = sort->bins.bins + firsts[number + 1];
-    Workspace *workspace = &sort->workspaces[thread];
+    const Bin *first = sort->bins.bins + firsts[part->number], *end = sort->bins.bins + firsts[part->number + 1];
+    Workspace *workspace = &sort->workspaces[part->thread];
     size_t size = 0, count = 0;
     for (const Bin *bin = first; bin < end; bin++) {
         size += bin->bytes;
@@ -207,6 +209,16 @@ bool sort_load_part(RecordSort *sort, int thread, size_t number, SortedPart *par
         if (!bin_visit(&sort->bins, bin, &workspace->reader, load_block, workspace, error))
             return false;
     SortedRecord *records = workspace->records.data;
-    *part = (SortedPart){sort_records(records, records + count, count), count};
+    part->records = sort_records(records, records + count, count);
+    part->count = count;
     return true;
+}
+
+bool sort_pass(RecordSort *sort, const PartConsumer *consumers, int consumer_count, const char *activity,
+               Error *error) {
+    if (sort->marker)
+        marker_start_pass(sort->marker);
+    PassPlan plan = {load_part,      sort,    sort_part_count(sort), sort->resources.threads, consumers,
+                     consumer_count, activity};
+    return run_pass(&plan, error);
 }

@@ -3,6 +3,7 @@
 
 #include "figures.h"
 #include "json.h"
+#include "statistics/duplicate_metrics.h"
 #include "support/version.h"
 
 static void print_inputs(Json *json, const RunFacts *facts) {

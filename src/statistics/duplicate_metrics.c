@@ -1,5 +1,4 @@
-/* The counts of duplicates, and Picard's file of them. */
-#include "batch/duplicates.h"
+#include "statistics/duplicate_metrics.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -7,23 +6,6 @@
 #include "support/version.h"
 
 enum { BISECTIONS = 64, MAX_COVERAGE_MULTIPLE = 100 };
-
-void library_counts_add(LibraryCounts *sum, const LibraryCounts *counts) {
-    sum->unpaired_reads += counts->unpaired_reads;
-    sum->pairs += counts->pairs;
-    sum->other_records += counts->other_records;
-    sum->unmapped_reads += counts->unmapped_reads;
-    sum->unpaired_duplicates += counts->unpaired_duplicates;
-    sum->pair_duplicates += counts->pair_duplicates;
-    sum->optical_duplicates += counts->optical_duplicates;
-}
-
-LibraryCounts duplicate_totals(const DuplicateCounts *counts) {
-    LibraryCounts sum = {0};
-    for (size_t i = 0; i < counts->count; i++)
-        library_counts_add(&sum, &counts->libraries[i]);
-    return sum;
-}
 
 /* How many distinct molecules are expected among `draws` from a library of `size`. */
 static double expected_distinct(double size, double draws) {

@@ -163,7 +163,8 @@ static void tally_read(Tally *tally, const Mapping *read, ReadResult result, int
     }
 }
 
-void tally_fragment(Tally *tally, const ReadBatch *batch, const BatchResults *results, uint32_t last) {
+/* Counts a single read, or the pair of which `last` is read 2. */
+static void tally_fragment(Tally *tally, const ReadBatch *batch, const BatchResults *results, uint32_t last) {
     Mapping read = mapping_of(batch, results, last);
     bool is_pair = mate_offset(batch, last) < 0;
     int64_t insert = MAX_INSERT;
@@ -173,6 +174,12 @@ void tally_fragment(Tally *tally, const ReadBatch *batch, const BatchResults *re
         tally_read(tally, &first, results->reads[last - 1], 0, insert);
     }
     tally_read(tally, &read, results->reads[last], is_pair, insert);
+}
+
+void tally_slice(Tally *tally, const ReadBatch *batch, const BatchResults *results, ReadSlice slice) {
+    for (uint32_t number = slice.first; number < slice.end; number++)
+        if (mate_offset(batch, number) <= 0)
+            tally_fragment(tally, batch, results, number);
 }
 
 void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results) {

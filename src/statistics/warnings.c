@@ -10,7 +10,6 @@ enum {
     LOW_PERCENT = 70,     /* mapped or proper; another strain of a bacterium still maps about 90% */
     ADAPTER_PERCENT = 10, /* a well-sized library has a few */
     SHORT_PERCENT = 10,   /* trimming leaves a few */
-    USUAL_MIN_SCORE = 30, /* the default -T, by which a merge judges */
 };
 
 const char *const ORIENTATION_NAMES[ORIENTATIONS] = {"FR", "RF", "FF"};
@@ -55,13 +54,10 @@ static void check_inputs(const RunFacts *facts, Warnings *warnings) {
 }
 
 /* Returns how many reads are unmapped, and would score below -T even if every base matched. */
-static uint64_t check_short_reads(const Counters *counters, const Settings *settings, Warnings *warnings) {
-    if (settings && settings->max_mismatches >= 0)
-        return 0;
-    int min_score = settings ? settings->min_score : USUAL_MIN_SCORE, match = settings ? settings->match : 1;
+static uint64_t check_short_reads(const Counters *counters, ScoreThreshold threshold, Warnings *warnings) {
     int longest = 0;
     uint64_t count = 0;
-    for (int length = 0; length <= MAX_READ_LENGTH && length * match < min_score; length++) {
+    for (int length = 0; length <= MAX_READ_LENGTH && length < threshold.shortest_read; length++) {
         count += counters->unmapped_lengths[length];
         longest = counters->unmapped_lengths[length] ? length : longest;
     }
@@ -70,7 +66,7 @@ static uint64_t check_short_reads(const Counters *counters, const Settings *sett
              "%.1f%% of the reads are unmapped and have at most %d base%s, too short to reach %s-T %d; lower -T, or "
              "check the trimming",
              percent(count, counters->reads), longest, plural(longest),
-             min_score == USUAL_MIN_SCORE ? "the default " : "", min_score);
+             threshold.min_score == USUAL_MIN_SCORE ? "the default " : "", threshold.min_score);
     return count;
 }
 
@@ -83,7 +79,7 @@ Warnings find_warnings(const RunFacts *facts, const Orientation *expected) {
              "%" PRIu64 " read%s longer than the limit of %d bases %s left whole and unmapped; trim such reads, or use "
              "a long-read aligner",
              counters->too_long, plural(counters->too_long), MAX_READ_LENGTH, counters->too_long == 1 ? "is" : "are");
-    uint64_t mappable = counters->reads - counters->too_long - check_short_reads(counters, facts->settings, &warnings);
+    uint64_t mappable = counters->reads - counters->too_long - check_short_reads(counters, facts->threshold, &warnings);
     if (mappable >= MIN_READS && percent(counters->mapped, mappable) < LOW_PERCENT)
         warn(&warnings,
              "only %.1f%% of the reads mapped; is this the right genome, and are the reads free of contamination?",

@@ -74,3 +74,12 @@ def test_a_merge_judges_by_the_default_threshold(reference, tmp_path):
     reference.align("single", path, "--shard", "1/1", "-o", shard)
     (warning,) = warnings_in(run("merge", "-x", reference.path, "--device", "cpu", shard).stderr)
     assert warning.endswith("at most 22 bases, too short to reach the default -T 30")
+
+
+@pytest.mark.parametrize("options", (("-T", 50), ("-T", 20), ("-A", 2, "-T", 45), ("--max-mismatches", 0)))
+def test_a_merge_warns_of_short_reads_as_the_direct_run_does(reference, tmp_path, options):
+    reads = [Read(f"r{number}", random_dna(22, 100 + number)) for number in range(200)]
+    path, shard = write_fastq(tmp_path / "reads.fq", reads), tmp_path / "shard.bam"
+    reference.align("single", path, *options, "--shard", "1/1", "-o", shard)
+    merged = warnings_in(run("merge", "-x", reference.path, "--device", "cpu", shard).stderr)
+    assert len(merged) == 1 and merged == warnings_in(reference.single(reads, *options).log)

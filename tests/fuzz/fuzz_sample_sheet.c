@@ -3,7 +3,7 @@
 
 #include "../unit/input/input_fixture.h"
 #include "input/sample_sheet.h"
-#include "output/output.h"
+#include "output/header_lines.h"
 #include "support/log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "../progress.h"
+#include "../sink.h"
 #include "decode.h"
 #include "support/log.h"
 #include "support/parallel.h"
@@ -14,11 +14,11 @@ typedef struct {
     const ShardNote *note; /* the first shard's */
     char *index_path;
     Index *index;
-    Output *output;
+    Sink sink;
 
     pthread_mutex_t lock; /* guards the rest */
     ShardSet shards;
-    Report report;
+    Progress progress;
     bool failed;
 } Merge;
 
@@ -32,8 +32,7 @@ typedef struct {
 static bool open_output(Merge *merge, Error *error) {
     const MergeOptions *options = merge->options;
     InputPaths inputs = {merge->index_path, options->paths, (size_t)options->path_count};
-    merge->output = output_open(&options->output, inputs, error);
-    return merge->output != NULL;
+    return sink_open(&merge->sink, &options->output, &options->post, inputs, error);
 }
 
 static bool open_index(Merge *merge, Error *error) {
@@ -58,11 +57,11 @@ static bool choose_card(Merge *merge, Error *error) {
     if (!card_open(devices.cards[0], &info, error))
         return false;
     bool has_room = needed <= info.free_bytes && (cap == 0 || needed <= cap);
-    return !has_room || output_use_card(merge->output, devices.cards[0], error);
+    return !has_room || output_use_card(merge->sink.output, devices.cards[0], error);
 }
 
 static Tally *new_tally(const Merge *merge, Error *error) {
-    return tally_new(merge->index, merge->options->output.statistics_path, merge->note->split_as_secondary, error);
+    return tally_new(merge->index, merge->options->post.statistics_path, merge->note->split_as_secondary, error);
 }
 
 /* What a mistake on the command line can break is opened before anything large is loaded. */
@@ -73,8 +72,8 @@ static bool start(Merge *merge, Error *error) {
     merge->note = &merge->shards.files->note;
     merge->index_path = index_find(options->index_name, merge->note->bisulfite, error);
     return merge->index_path && open_output(merge, error) && open_index(merge, error) && choose_card(merge, error) &&
-           output_start(merge->output, merge->index, merge->shards.header.text.data, error) &&
-           (merge->report.tally = new_tally(merge, error));
+           sink_start(&merge->sink, merge->index, merge->shards.header.text.data, error) &&
+           (merge->progress.tally = new_tally(merge, error));
 }
 
 /* The stripe is empty at the end, and once another thread has failed. */
@@ -85,8 +84,8 @@ static bool take_stripe(Merge *merge, Stripe *stripe, Error *error) {
     bool done = merge->failed || shard_set_take(&merge->shards, stripe, error);
     merge->failed |= !done;
     if (!merge->failed && stripe->records.size > 0)
-        report_batch(&merge->report, stripe->reads, shard_set_progress(&merge->shards));
-    merge->report.seconds[ACTIVITY_READ] += clock_seconds() - since;
+        progress_add_batch(&merge->progress, stripe->reads, shard_set_progress(&merge->shards));
+    merge->progress.seconds[ACTIVITY_READ] += clock_seconds() - since;
     pthread_mutex_unlock(&merge->lock);
     return done;
 }
@@ -102,8 +101,7 @@ static bool sort_stripes(Merge *merge, Worker *worker, int thread, Error *error)
             return false;
         tally_batch(worker->tally, &worker->decoder.batch, &results);
         double counted = clock_seconds();
-        if (!sort_add(output_sort(merge->output), thread, stripe->records.data, stripe->records.size,
-                      &stripe->first_read, error))
+        if (!sort_add(merge->sink.sort, thread, stripe->records.data, stripe->records.size, &stripe->first_read, error))
             return false;
         worker->seconds[ACTIVITY_PARSE] += counted - taken;
         worker->seconds[ACTIVITY_ENCODE] += clock_seconds() - counted;
@@ -120,9 +118,9 @@ static bool work(void *context, size_t item, int thread, Error *error) {
     pthread_mutex_lock(&merge->lock);
     merge->failed |= !done;
     if (done)
-        tally_add(merge->report.tally, worker.tally);
+        tally_add(merge->progress.tally, worker.tally);
     for (int activity = 0; activity < ACTIVITIES; activity++)
-        merge->report.seconds[activity] += worker.seconds[activity];
+        merge->progress.seconds[activity] += worker.seconds[activity];
     pthread_mutex_unlock(&merge->lock);
     tally_free(worker.tally);
     stripe_decoder_free(&worker.decoder);
@@ -141,23 +139,24 @@ static bool finish(Merge *merge, Error *error) {
     RunFacts facts = {.command_line = merge->options->output.command_line,
                       .index_path = merge->index_path,
                       .inputs = inputs,
-                      .input_count = (size_t)shards->count};
-    bool done = report_finish(&merge->report, merge->output, facts,
-                              merge->note->pair_mates ? &merge->note->orientation : NULL, error);
+                      .input_count = (size_t)shards->count,
+                      .threshold = merge->note->threshold};
+    bool done = sink_finish(&merge->sink, &merge->progress, facts,
+                            merge->note->pair_mates ? &merge->note->orientation : NULL, error);
     free(inputs);
     return done;
 }
 
 bool merge_run(const MergeOptions *options, Error *error) {
-    Merge merge = {.options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .report = {.started = clock_seconds()}};
+    Merge merge = {.options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .progress = {.started = clock_seconds()}};
     int threads = options->output.threads;
     bool done = start(&merge, error);
-    merge.report.aligning_since = merge.report.last_line = clock_seconds();
+    merge.progress.aligning_since = merge.progress.last_line = clock_seconds();
     done = done && parallel_for(threads, (size_t)threads, work, &merge, error) && finish(&merge, error);
     if (done)
-        report_summary(&merge.report);
-    tally_free(merge.report.tally);
-    output_close(merge.output);
+        progress_summarize(&merge.progress);
+    tally_free(merge.progress.tally);
+    sink_close(&merge.sink);
     shard_set_close(&merge.shards);
     index_free(merge.index);
     free(merge.index_path);

@@ -3,8 +3,8 @@
 #include <htslib/bgzf.h>
 #include <htslib/thread_pool.h>
 
-#include "batch/bam_record.h"
 #include "../shard_note.h"
+#include "batch/bam_record.h"
 #include "support/file_stamp.h"
 
 /* Zeroed, it is closed. */

@@ -11,6 +11,7 @@
 #include "batch/bam_record.h"
 #include "output/bgzf.h"
 #include "output/part_encoder.h"
+#include "sort/sort.h"
 
 enum { RECORDS = 30000, CONTIGS = 3, EMPTY_CONTIG = 1, QUERIES = 300 };
 
@@ -23,12 +24,18 @@ typedef struct {
 typedef struct {
     Buffer file;
     BamIndex index;
+    PartEncoder *encoder;
 } Written;
 
-static bool keep_part(void *context, const Buffer *bytes, BamIndex *piece, Error *error) {
+static bool encode_part(void *context, const SortedPart *part, Error *error) {
+    return part_encoder_run(((Written *)context)->encoder, part, error);
+}
+
+static bool keep_part(void *context, int slot, Error *error) {
     Written *written = context;
-    return bam_index_take(&written->index, piece, written->file.size, error) &&
-           buffer_append(&written->file, bytes->data, bytes->size, error);
+    EncodedPart *part = part_encoder_result(written->encoder, slot);
+    return bam_index_take(&written->index, &part->index, written->file.size, error) &&
+           buffer_append(&written->file, part->bytes.data, part->bytes.size, error);
 }
 
 /* Stretches crowd around the borders of bins of every size, and some are long. */
@@ -55,20 +62,19 @@ static void save(const Buffer *bytes, char *path) {
 
 static void write_files(const Reference *reference, const Record *records, char *path, char *index_path) {
     Error error;
-    OutputOptions options = {.format = FORMAT_BAM,
-                             .compression_level = 1,
-                             .threads = 3,
-                             .sort = {.wanted = true, .memory = MIN_SORT_MEMORY, .folder = P_tmpdir}};
-    RecordSort *sort = sort_new(&options.sort, reference, "", options.threads, 2, &error);
+    OutputOptions options = {.format = FORMAT_BAM, .compression_level = 1, .threads = 3, .sorted = true};
+    SortOptions sort_options = {.memory = MIN_SORT_MEMORY, .folder = P_tmpdir};
+    RecordSort *sort = sort_new(&sort_options, reference, "", options.threads, 2, &error);
     Deflater *deflater = deflater_new(1, &error);
-    Written written = {.index = bam_index_empty(reference)};
+    Written written = {.index = bam_index_empty(reference),
+                       .encoder = part_encoder_new(&options, reference, "", NULL, &error)};
+    PartConsumer writer = {&written, encode_part, keep_part, NULL};
     Buffer index = {0};
     uint64_t read = 0;
     static const char HEADER[] = "BAM\1\0\0\0\0\0\0\0"; /* no text, and no contigs: reading by region needs none */
     assert_true(append_bgzf(deflater, HEADER, sizeof HEADER, &written.file, &error) &&
                 sort_add(sort, 0, (const char *)records, RECORDS * sizeof *records, &read, &error) &&
-                sort_finish(sort, &error) &&
-                write_sorted(sort, &options, reference, "", NULL, keep_part, &written, &error) &&
+                sort_finish(sort, &error) && sort_pass(sort, &writer, 1, "writing", &error) &&
                 buffer_append(&written.file, BGZF_END, BGZF_END_BLOCK_BYTES, &error) &&
                 bam_index_encode(&written.index, CONTIGS, &index, &error));
     assert_true(sort_part_count(sort) > 10);
@@ -77,6 +83,7 @@ static void write_files(const Reference *reference, const Record *records, char 
     buffer_free(&index);
     buffer_free(&written.file);
     bam_index_free(&written.index);
+    part_encoder_free(written.encoder);
     deflater_free(deflater);
     sort_free(sort);
 }

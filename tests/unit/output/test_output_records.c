@@ -266,13 +266,17 @@ static void write_output(const Index *index, const Sample *sample, OutputOptions
     Error error;
     options.path = path;
     options.format = output_format_of(path);
-    Output *output = output_open(&options, (InputPaths){0}, &error);
-    Encoder *encoder = encoder_new(&options, index, NULL, 0, &error);
+    Output *output = output_open(&options, NULL, (InputPaths){0}, &error);
+    Encoder *encoder = encoder_new(&options, index, &error);
     BatchResults results = {sample->results, sample->placements, sample->cigars};
     EncodedBatch encoded = {0};
     assert_ok(output && encoder && output_start(output, index, "@RG\tID:a lane\n", &error) &&
-                  encoder_run(encoder, &sample->batch, &results, 0, &encoded, &error) &&
-                  output_write(output, &encoded, &error) && output_finish(output, &error),
+                  encoder_start(encoder, &sample->batch, &results, &encoded, &error),
+              error);
+    for (EncodedSlice slice = {0}; slice.reads.end < sample->batch.count;)
+        assert_ok(encoder_next(encoder, &slice, &error), error);
+    assert_ok(encoder_finish(encoder, &error) && output_write(output, &encoded, &error) &&
+                  output_finish(output, &error),
               error);
     encoded_batch_free(&encoded);
     encoder_free(encoder);

@@ -117,10 +117,9 @@ static void check_records(const Buffer *sorted, Pair *pairs, int count) {
     buffer_free(&expected);
 }
 
-/* Returns the sorted records. */
-static Buffer sort_pairs(Pair *pairs, int count, uint64_t first_read, size_t memory, int threads) {
+static RecordSort *finished_sort(const Pair *pairs, int count, uint64_t first_read, size_t memory, int threads) {
     Error error;
-    SortOptions options = {true, memory, P_tmpdir, true, DEFAULT_OPTICAL_DISTANCE, false};
+    SortOptions options = {memory, P_tmpdir, true, DEFAULT_OPTICAL_DISTANCE, false};
     RecordSort *sort = sort_new(&options, &REFERENCE, HEADER, threads, 2, &error);
     assert_non_null(sort);
     Buffer records = {0};
@@ -130,15 +129,49 @@ static Buffer sort_pairs(Pair *pairs, int count, uint64_t first_read, size_t mem
         append_record(&records, &pairs[number], number, 1);
         assert_true(sort_add(sort, number / 7 % threads, records.data, records.size, &read, &error));
     }
+    buffer_free(&records);
     assert_true(sort_finish(sort, &error));
-    for (size_t number = 0; number < sort_part_count(sort); number++) {
-        SortedPart part;
-        size_t before = records.size;
-        assert_true(sort_load_part(sort, 0, number, &part, &error));
-        for (size_t i = 0; i < part.count; i++)
-            append(&records, part.records[i].record, record_size(part.records[i].record));
-        assert_true(records.size - before < memory / 4 || part.count == 1);
-    }
+    return sort;
+}
+
+/* A consumer that joins the parts. It fails by an error, as cmocka's assertions don't work on other threads. */
+typedef struct {
+    size_t max_part_size;
+    Buffer slots[MAX_THREADS * PART_SLOTS_A_THREAD], records;
+} Collector;
+
+static bool copy_part(void *context, const SortedPart *part, Error *error) {
+    Collector *collector = context;
+    Buffer *copy = &collector->slots[part->slot];
+    for (size_t i = 0; i < part->count; i++)
+        if (!buffer_append(copy, part->records[i].record, record_size(part->records[i].record), error))
+            return false;
+    return copy->size < collector->max_part_size || part->count == 1 || FAIL(error, "a part is too large");
+}
+
+static bool join_part(void *context, int slot, Error *error) {
+    Collector *collector = context;
+    Buffer copy = collector->slots[slot];
+    collector->slots[slot] = (Buffer){0};
+    bool done = copy.size == 0 || buffer_append(&collector->records, copy.data, copy.size, error);
+    buffer_free(&copy);
+    return done;
+}
+
+/* Returns the records as `first`, which may do nothing, leaves them in one pass. */
+static Buffer collect(RecordSort *sort, PartConsumer first, size_t memory) {
+    Error error;
+    Collector collector = {.max_part_size = memory / 4};
+    const PartConsumer consumers[] = {first, {&collector, copy_part, join_part, NULL}};
+    if (!sort_pass(sort, consumers, 2, "collecting", &error))
+        fail_msg("%s", error.message);
+    return collector.records;
+}
+
+/* Returns the sorted records. */
+static Buffer sort_pairs(Pair *pairs, int count, uint64_t first_read, size_t memory, int threads) {
+    RecordSort *sort = finished_sort(pairs, count, first_read, memory, threads);
+    Buffer records = collect(sort, (PartConsumer){0}, memory);
     assert_int_equal(sort_spilled_bytes(sort) > 0, records.size > memory / 100 && memory == MIN_SORT_MEMORY);
     check_records(&records, pairs, count);
     int unmapped_mates = 0;
@@ -248,11 +281,106 @@ static void the_best_of_each_set_is_kept(void **state) {
     }
 }
 
+/* Like recalibration, it counts in one pass and changes qualities by that count in the next. */
+typedef struct {
+    uint64_t thread_duplicates[MAX_THREADS], duplicates;
+} Recalibration;
+
+static bool count_duplicates(void *context, const SortedPart *part, Error *error) {
+    (void)error;
+    for (size_t i = 0; i < part->count; i++)
+        ((Recalibration *)context)->thread_duplicates[part->thread] +=
+            !!(record_core(part->records[i].record).flags & BAM_FDUP);
+    return true;
+}
+
+static bool add_counts(void *context, Error *error) {
+    (void)error;
+    Recalibration *recalibration = context;
+    for (int thread = 0; thread < MAX_THREADS; thread++)
+        recalibration->duplicates += recalibration->thread_duplicates[thread];
+    return true;
+}
+
+static void change_quality(char *record, uint64_t duplicates) {
+    *(uint8_t *)record_qualities(record) += 1 + duplicates % 7;
+}
+
+static bool change_qualities(void *context, const SortedPart *part, Error *error) {
+    (void)error;
+    for (size_t i = 0; i < part->count; i++)
+        change_quality(part->records[i].record, ((const Recalibration *)context)->duplicates);
+    return true;
+}
+
+static void a_second_pass_changes_records_by_what_the_first_saw(void **state) {
+    (void)state;
+    enum { PAIRS = 20000 };
+    Pair *pairs = make_pairs(PAIRS, 300, 0);
+    RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
+    assert_true(sort_part_count(sort) > (size_t)MAX_THREADS * PART_SLOTS_A_THREAD && sort_spilled_bytes(sort) > 0);
+    Recalibration recalibration = {0};
+    Buffer first = collect(sort, (PartConsumer){&recalibration, count_duplicates, NULL, add_counts}, MIN_SORT_MEMORY);
+    uint64_t unmapped_mates = sort_duplicate_counts(sort)->flagged_unmapped_mates;
+    Buffer second = collect(sort, (PartConsumer){&recalibration, change_qualities, NULL, NULL}, MIN_SORT_MEMORY);
+    Buffer third = collect(sort, (PartConsumer){0}, MIN_SORT_MEMORY);
+
+    LibraryCounts totals = duplicate_totals(sort_duplicate_counts(sort));
+    assert_true(unmapped_mates > 0);
+    assert_int_equal(sort_duplicate_counts(sort)->flagged_unmapped_mates, unmapped_mates);
+    assert_int_equal(recalibration.duplicates, duplicate_reads(&totals) + unmapped_mates);
+    check_records(&first, pairs, PAIRS);
+    assert_true(second.size == first.size && third.size == first.size);
+    assert_memory_equal(third.data, first.data, first.size);
+    for (char *record = first.data; record < first.data + first.size; record += record_size(record))
+        change_quality(record, recalibration.duplicates);
+    assert_memory_equal(second.data, first.data, first.size);
+    buffer_free(&first);
+    buffer_free(&second);
+    buffer_free(&third);
+    sort_free(sort);
+    free(pairs);
+}
+
+static bool refuse_fourth_part(void *context, const SortedPart *part, Error *error) {
+    (void)context;
+    return part->number != 3 || FAIL(error, "refused");
+}
+
+static bool refuse_commit(void *context, int slot, Error *error) {
+    (void)context, (void)slot;
+    return FAIL(error, "refused");
+}
+
+static bool refuse_finish(void *context, Error *error) {
+    (void)context;
+    return FAIL(error, "finished");
+}
+
+static void a_failure_in_any_step_ends_the_pass(void **state) {
+    (void)state;
+    enum { PAIRS = 10000 };
+    Pair *pairs = make_pairs(PAIRS, 300, 0);
+    RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
+    const PartConsumer consumers[] = {{NULL, refuse_fourth_part, NULL, refuse_finish},
+                                      {NULL, NULL, refuse_commit, refuse_finish},
+                                      {NULL, NULL, NULL, refuse_finish}};
+    for (int i = 0; i < 3; i++) {
+        Error error;
+        assert_false(sort_pass(sort, &consumers[i], 1, "failing", &error));
+        assert_string_equal(error.message, i < 2 ? "refused" : "finished");
+    }
+    sort_free(sort);
+    free(pairs);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(result_is_the_same_whatever_the_memory_and_threads),
         cmocka_unit_test(unmapped_reads_of_any_length_come_back_whole),
         cmocka_unit_test(the_best_of_each_set_is_kept),
+        cmocka_unit_test(a_second_pass_changes_records_by_what_the_first_saw),
+        cmocka_unit_test(a_failure_in_any_step_ends_the_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,41 @@
+/* The one way to the sorted records. The sort cuts them into parts, which one after another are the sorted file, and a
+ * pass hands every part to each of a list of consumers. Whatever must see all records before the first is written is a
+ * consumer in an earlier pass. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#include "support/error.h"
+
+typedef struct {
+    uint64_t key; /* the sort's own */
+    char *record; /* BAM, with its duplicate flag set */
+} SortedRecord;
+
+/* A thread works on one part while another of its parts waits, so a slow part or write doesn't stop the others. */
+enum { PART_SLOTS_A_THREAD = 2 };
+
+/* The records last only while the part is being processed. Where parts end depends on the memory and the threads, and
+ * may be between two records of one position. */
+typedef struct {
+    size_t number; /* in the file's order, from 0 */
+    int thread;    /* for working memory: no two parts are processed on the same one at once */
+    int slot; /* for results: the part's alone until it is committed; below PART_SLOTS_A_THREAD times the threads */
+    const SortedRecord *records;
+    size_t count;
+} SortedPart;
+
+/* Any step may be NULL. Each is called for a pass's consumers in their order, and the first failure ends the pass. */
+typedef struct {
+    void *context; /* borrowed */
+
+    /* On many threads at once, for parts in no order. It may change a record's bytes in place, but for its position.
+     * The consumers after it in this pass see that; a later pass gets the records unchanged. */
+    bool (*process)(void *context, const SortedPart *part, Error *error);
+
+    /* For one processed part at a time, in the file's order, on any thread. */
+    bool (*commit)(void *context, int slot, Error *error);
+
+    /* On the caller's thread, once every part is committed. */
+    bool (*finish)(void *context, Error *error);
+} PartConsumer;

@@ -1,0 +1,45 @@
+/* Turns a batch into the bytes of each file: its records and its unaligned reads, deflated where the file is BGZF. */
+#pragma once
+#include "batch/placement.h"
+#include "batch/reads.h"
+#include "index/index.h"
+#include "output/gpu_deflater.h"
+#include "output/output_options.h"
+
+/* Whether a read goes to the unaligned reads. Mates stay together, so that those can be aligned again as pairs. */
+static inline bool is_unaligned(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
+    return results->reads[number].count == 0 ||
+           results->reads[number + (uint32_t)mate_offset(batch, number)].count == 0;
+}
+
+/* One batch, ready to write. Zeroed, it is empty; it is reused from batch to batch. */
+typedef struct {
+    Buffer bytes[OUTPUT_FILES];
+} EncodedBatch;
+
+void encoded_batch_free(EncodedBatch *encoded);
+
+/* One thread's working memory. Borrows `options` and the index. The caller owns the result. */
+typedef struct Encoder Encoder;
+MUST_CHECK Encoder *encoder_new(const OutputOptions *options, const Index *index, Error *error);
+void encoder_free(Encoder *encoder);
+
+/* From here on, a card deflates. Borrows `gpu`, which may be NULL. */
+void encoder_use_card(Encoder *encoder, GpuDeflater *gpu);
+
+/* Borrows the batch, its results and `encoded` until encoder_finish. */
+MUST_CHECK bool encoder_start(Encoder *encoder, const ReadBatch *batch, const BatchResults *results,
+                              EncodedBatch *encoded, Error *error);
+
+/* About a BGZF block's worth of a batch, so that the caller can work on it while it is in the cache. */
+typedef struct {
+    ReadSlice reads;
+    /* For sorted output, their BAM records, which then stay out of the encoded batch. Lasts until the next slice. */
+    const Buffer *records;
+} EncodedSlice;
+
+/* Encodes the reads that follow those of `slice`, which starts zeroed. Call it until a slice ends the batch. */
+MUST_CHECK bool encoder_next(Encoder *encoder, EncodedSlice *slice, Error *error);
+
+/* After the last slice: completes the encoded batch. */
+MUST_CHECK bool encoder_finish(Encoder *encoder, Error *error);

@@ -1,0 +1,28 @@
+/* What a run writes, and in which format. */
+#pragma once
+#include <stdbool.h>
+
+typedef enum { FORMAT_SAM, FORMAT_BAM, FORMAT_CRAM } OutputFormat;
+
+enum { DEFAULT_COMPRESSION = -1, MAX_COMPRESSION = 9 };
+
+typedef struct {
+    const char *path; /* NULL or "-": standard output */
+    OutputFormat format;
+    int compression_level;
+    const char *unaligned_path; /* or NULL; for pairs, a % in it stands for the mate's number */
+    bool paired;                /* every read has a mate */
+    const char *command_line;
+    bool soft_clip_supplementary, split_as_secondary;
+    bool eqx;   /* CIGARs have = and X for M */
+    bool force; /* files of reads may be replaced, unless they are inputs */
+    int threads;
+    bool sorted;                  /* the records come as sorted parts, and not in batches */
+    const char *temporary_folder; /* or NULL */
+} OutputOptions;
+
+/* The format that a file's name asks for. `path` may be NULL. */
+OutputFormat output_format_of(const char *path);
+
+/* The files that are written batch by batch. */
+enum { FILE_ALIGNMENTS, FILE_UNALIGNED, FILE_UNALIGNED_MATES, OUTPUT_FILES };

@@ -1,0 +1,8 @@
+/* What is done with the records besides writing them, in a run and in a merge alike. */
+#pragma once
+#include "sort/sort.h"
+
+typedef struct {
+    SortOptions sort;                           /* for sorted output; the pipeline sets `folder` and `bisulfite` */
+    const char *metrics_path, *statistics_path; /* or NULL */
+} Postprocessing;

@@ -1,0 +1,55 @@
+#include "report_files.h"
+
+#include "statistics/duplicate_metrics.h"
+
+enum { FILE_METRICS = FILE_FIRST_REPORT, FILE_STATISTICS, FILE_MULTIQC, REPORTS_END = FILE_MULTIQC + MULTIQC_FILES };
+_Static_assert((int)REPORTS_END <= (int)ALL_FILES, "the output has room for every report");
+
+void name_report_files(const Postprocessing *post, ReportPath reports[ALL_FILES]) {
+    if (post->sort.mark_duplicates)
+        reports[FILE_METRICS] = (ReportPath){post->metrics_path, ".markdup_metrics.txt", FILE_ALIGNMENTS};
+    reports[FILE_STATISTICS] = (ReportPath){.path = post->statistics_path};
+    for (int i = 0; i < MULTIQC_FILES; i++)
+        reports[FILE_MULTIQC + i] = (ReportPath){.ending = MULTIQC_ENDINGS[i], .beside = FILE_STATISTICS};
+}
+
+static void print_report(FILE *stream, int file, const RunFacts *facts) {
+    if (file == FILE_METRICS)
+        print_duplicate_metrics(stream, facts->duplicates, facts->sample);
+    else if (file == FILE_STATISTICS)
+        print_statistics(stream, facts);
+    else
+        print_for_multiqc(stream, file - FILE_MULTIQC, facts);
+}
+
+static bool write_report(Output *output, int file, const RunFacts *facts, Error *error) {
+    Buffer text = {0};
+    FILE *stream = open_memstream(&text.data, &text.size);
+    if (stream)
+        print_report(stream, file, facts);
+    bool done = stream && !ferror(stream);
+    done &= stream && fclose(stream) == 0 && text.data;
+    done = done ? output_write_report(output, file, &text, error)
+                : FAIL(error, "out of host memory while writing %.700s", output_file_name(output, file));
+    buffer_free(&text);
+    return done;
+}
+
+/* A stream's name says nothing of the sample, so a regular file's is preferred. */
+static int file_that_names_sample(const Output *output) {
+    static const int CHOICES[] = {FILE_STATISTICS, FILE_ALIGNMENTS, FILE_METRICS};
+    for (size_t i = 0; i < sizeof CHOICES / sizeof *CHOICES; i++)
+        if (output_is_regular_file(output, CHOICES[i]))
+            return CHOICES[i];
+    return FILE_ALIGNMENTS;
+}
+
+bool write_report_files(Output *output, RunFacts facts, Error *error) {
+    char sample[NAME_MAX + 1];
+    output_name_sample(output, file_that_names_sample(output), sample);
+    facts.sample = sample;
+    for (int file = FILE_FIRST_REPORT; file < REPORTS_END; file++)
+        if (output_file_name(output, file) && !write_report(output, file, &facts, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,11 @@
+/* The files that statistics fills and output writes: the duplicate metrics, the JSON, and MultiQC's. */
+#pragma once
+#include "output/output.h"
+#include "pipeline/postprocessing.h"
+#include "statistics/statistics.h"
+
+/* Sets the entries of the reports that are wanted. They borrow the paths. */
+void name_report_files(const Postprocessing *post, ReportPath reports[ALL_FILES]);
+
+/* Takes `facts` without their sample. */
+MUST_CHECK bool write_report_files(Output *output, RunFacts facts, Error *error);

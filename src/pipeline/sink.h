@@ -1,0 +1,27 @@
+/* Where the records of a run or a merge go: through the sort if there is one, into the files, and into the reports. */
+#pragma once
+#include "output/output.h"
+#include "pipeline/postprocessing.h"
+#include "progress.h"
+
+/* Zeroed, it can be closed. */
+typedef struct {
+    const OutputOptions *options;
+    const Postprocessing *post;
+    Output *output;
+    RecordSort *sort; /* from sink_start on; NULL for unsorted output */
+    char sort_folder[PATH_MAX];
+} Sink;
+
+/* Creates the files, and checks the sort's folder. Borrows the options. Call sink_close even after a failure. */
+MUST_CHECK bool sink_open(Sink *sink, const OutputOptions *options, const Postprocessing *post, InputPaths inputs,
+                          Error *error);
+
+/* Writes the header, with `given_lines` as header_lines_add made them, and starts the sort. Borrows the index. */
+MUST_CHECK bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *error);
+
+/* What follows the last batch: writes the sorted records and the reports, and ends the files. Of `facts`, the caller
+ * gives the command line, the index, the inputs and the threshold. `expected` is as find_warnings takes it. */
+MUST_CHECK bool sink_finish(Sink *sink, Progress *progress, RunFacts facts, const Orientation *expected, Error *error);
+
+void sink_close(Sink *sink);
