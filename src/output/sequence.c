@@ -24,7 +24,7 @@ AVX2_CODE static inline __m256i load_reversed(const char *bytes) {
     return _mm256_permute4x64_epi64(_mm256_shuffle_epi8(load_vector(bytes), backwards), 0x4e);
 }
 
-/* These three return how many bytes of the input they have dealt with. The last of the reversing steps overlaps the
+/* These three return how many bytes of the input they have converted. The last of the reversing steps overlaps the
  * one before, so that nothing before the input is read. */
 AVX2_CODE static int complement_vectors(char *out, const char *letters, int count) {
     int last = count - AVX2_BYTES;

@@ -42,17 +42,17 @@ static bool is_in_order(const char *last, const char *record) {
 static bool add_read(StripeDecoder *decoder, const char *record, Error *error) {
     BamCore core = record_core(record);
     ReadBatch *batch = &decoder->batch;
-    uint32_t spelled = core.flags & BAM_FUNMAP ? 0 : core.length;
-    if (!buffer_reserve(&batch->text, spelled + READ_TEXT_SLACK, error))
+    uint32_t decoded = core.flags & BAM_FUNMAP ? 0 : core.length;
+    if (!buffer_reserve(&batch->text, decoded + READ_TEXT_SLACK, error))
         return false;
     const uint8_t *codes = record_qualities(record) - (core.length + 1) / 2;
-    decode_bases(codes, spelled, core.flags & BAM_FREVERSE, batch->text.data + batch->text.size);
+    decode_bases(codes, decoded, core.flags & BAM_FREVERSE, batch->text.data + batch->text.size);
     Read read = {.bases = (uint32_t)batch->text.size,
                  .length = core.length,
                  .to_mate = (int8_t)(!!(core.flags & BAM_FREAD1) - !!(core.flags & BAM_FREAD2))};
     ReadResult result = {.first = (uint32_t)(decoder->placements.size / sizeof(Placement)),
                          .proper = core.flags & BAM_FPROPER_PAIR};
-    batch->text.size += spelled;
+    batch->text.size += decoded;
     batch->count++;
     return buffer_append(&batch->reads, &read, sizeof read, error) &&
            buffer_append(&decoder->results, &result, sizeof result, error);

@@ -46,7 +46,7 @@ static bool read_note(ShardFile *file, const char *text, ShardHeader *header, Er
                     "I/N wrote them",
                     file->path);
     if (!memmem(text, strcspn(text, "\n"), "SO:unsorted", strlen("SO:unsorted")))
-        return FAIL(error, "%.700s is sorted, which parts the mates; align the shards without --sort", file->path);
+        return FAIL(error, "%.700s is sorted, which separates the mates; align the shards without --sort", file->path);
     header->text.size = 0;
     header->shared_size = (size_t)(note - text);
     if (!buffer_append(&header->text, text, header->shared_size, error) ||
