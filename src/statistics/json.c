@@ -29,11 +29,12 @@ static void print_string(FILE *file, const char *text) {
     fputc('"', file);
 }
 
-static void print_real(FILE *file, double real) {
+/* YAML 1.1 takes 1e-05 for text, as it has no point. */
+static void print_real(const Json *json, double real) {
     if (isfinite(real))
-        fprintf(file, "%.6g", real);
+        fprintf(json->file, json->is_yaml ? "%#.6g" : "%.6g", real);
     else
-        fputs("null", file);
+        fputs("null", json->file);
 }
 
 static void begin_value(Json *json, const char *key) {
@@ -81,7 +82,22 @@ void json_flag(Json *json, const char *key, bool flag) {
 
 void json_real(Json *json, const char *key, double real) {
     begin_value(json, key);
-    print_real(json->file, real);
+    print_real(json, real);
+}
+
+static void begin_point(Json *json, size_t x) {
+    begin_value(json, NULL);
+    fprintf(json->file, json->is_yaml ? "%zu: " : "\"%zu\": ", x);
+}
+
+void json_count_at(Json *json, size_t x, uint64_t count) {
+    begin_point(json, x);
+    fprintf(json->file, "%" PRIu64, count);
+}
+
+void json_real_at(Json *json, size_t x, double real) {
+    begin_point(json, x);
+    print_real(json, real);
 }
 
 void json_counts(Json *json, const char *key, const uint64_t *counts, size_t size) {
@@ -97,7 +113,7 @@ void json_reals(Json *json, const char *key, const double *reals, size_t size) {
     fputc('[', json->file);
     for (size_t i = 0; i < size; i++) {
         fputs(i ? ", " : "", json->file);
-        print_real(json->file, reals[i]);
+        print_real(json, reals[i]);
     }
     fputc(']', json->file);
 }

@@ -9,6 +9,7 @@ typedef struct {
     FILE *file;
     int depth;
     bool needs_comma;
+    bool is_yaml; /* YAML's flow style, which is JSON whose keys may be numbers */
 } Json;
 
 /* `bracket` is { or [, and then } or ]. */
@@ -22,6 +23,10 @@ void json_flag(Json *json, const char *key, bool flag);
 
 /* NaN is null. */
 void json_real(Json *json, const char *key, double real);
+
+/* The key is `x`: text in JSON, and a number in YAML. */
+void json_count_at(Json *json, size_t x, uint64_t count);
+void json_real_at(Json *json, size_t x, double real);
 
 /* A list on one line. */
 void json_counts(Json *json, const char *key, const uint64_t *counts, size_t size);

@@ -5,10 +5,12 @@
 #include "figures.h"
 #include "json.h"
 
-enum { GENERAL, INSERTS, MAPQ, MISMATCHES };
+enum { GENERAL, INSERTS, MAPQ, MISMATCHES, PLOT_COUNT = MISMATCHES };
 
-const char *const MULTIQC_ENDINGS[MULTIQC_FILES] = {".general_mqc.json", ".insert_size_mqc.json", ".mapq_mqc.json",
-                                                    ".mismatches_mqc.json"};
+/* Each plot comes as JSON for scripts, and then as YAML for MultiQC, which since 1.28 sorts JSON's keys as text. */
+const char *const MULTIQC_ENDINGS[MULTIQC_FILES] = {".general_mqc.json",    ".insert_size_mqc.json", ".mapq_mqc.json",
+                                                    ".mismatches_mqc.json", ".insert_size_mqc.yaml", ".mapq_mqc.yaml",
+                                                    ".mismatches_mqc.yaml"};
 
 /* A few far pairs would squeeze the rest of the plot into its left edge. */
 static const double PLOTTED_INSERTS = 0.995;
@@ -73,7 +75,7 @@ typedef struct {
     const char *id, *title, *description, *x_label, *y_label;
 } Plot;
 
-static const Plot PLOTS[MULTIQC_FILES] = {
+static const Plot PLOTS[] = {
     [INSERTS] = {"aligner_insert_size", "Insert size", "Pairs on one contig, without the longest 0.5%.",
                  "Insert size (bases)", "Pairs"},
     [MAPQ] = {"aligner_mapq", "Mapping quality", "Primary records of mapped reads.", "MAPQ", "Reads"},
@@ -102,13 +104,25 @@ static void open_plot(Json *json, const Plot *plot) {
     json_open(json, "data", '{');
 }
 
+/* MultiQC reads the JSON too, and has no way to skip a file. It shows nothing of a table whose one column is empty. */
+static void open_hidden_plot(Json *json, const Plot *plot) {
+    char id[64];
+    (void)snprintf(id, sizeof id, "%s_json", plot->id);
+    json_text(json, "id", id);
+    json_text(json, "section_name", plot->title);
+    json_text(json, "description", plot->description);
+    json_text(json, "plot_type", "generalstats");
+    json_open(json, "pconfig", '{');
+    json_open(json, "none", '{');
+    json_close(json, '}');
+    json_close(json, '}');
+    json_open(json, "data", '{');
+}
+
 static void print_histogram(Json *json, const char *sample, const uint64_t *counts, int size) {
     json_open(json, sample, '{');
-    for (int value = 0; value < size; value++) {
-        char key[16];
-        (void)snprintf(key, sizeof key, "%d", value);
-        json_count(json, key, counts[value]);
-    }
+    for (int value = 0; value < size; value++)
+        json_count_at(json, (size_t)value, counts[value]);
     json_close(json, '}');
 }
 
@@ -121,22 +135,23 @@ static void print_cycles(Json *json, const RunFacts *facts, int mate) {
     char key[NAME_MAX + 16];
     (void)snprintf(key, sizeof key, "%s%s", facts->sample, !counters->paired ? "" : mate ? " read 2" : " read 1");
     json_open(json, key, '{');
-    for (size_t cycle = 0; cycle < cycles.count; cycle++) {
-        (void)snprintf(key, sizeof key, "%zu", cycle + 1);
+    for (size_t cycle = 0; cycle < cycles.count; cycle++)
         if (cycles.aligned[cycle])
-            json_real(json, key, 100 * cycles.rates[cycle]);
-    }
+            json_real_at(json, cycle + 1, 100 * cycles.rates[cycle]);
     json_close(json, '}');
 }
 
 void print_for_multiqc(FILE *file, int number, const RunFacts *facts) {
     const Counters *counters = &facts->tally->counters;
-    Json *json = &(Json){.file = file};
+    Json *json = &(Json){.file = file, .is_yaml = number > PLOT_COUNT};
+    number -= json->is_yaml ? PLOT_COUNT : 0;
     json_open(json, NULL, '{');
     if (number == GENERAL)
         print_general(json, facts);
-    else
+    else if (json->is_yaml)
         open_plot(json, &PLOTS[number]);
+    else
+        open_hidden_plot(json, &PLOTS[number]);
     if (number == INSERTS && counters->paired)
         print_histogram(json, facts->sample, counters->inserts, insert_quantile(counters, PLOTTED_INSERTS) + 1);
     if (number == MAPQ)

@@ -94,22 +94,37 @@ def test_names_stay_text(reference, files, tmp_path):
     assert stats["sample"] == "_b_x_y"
 
 
+def lines_of(plot):
+    """MultiQC's own record of a plot has changed its shape."""
+    (lines,) = plot["datasets"]
+    if isinstance(lines, dict):
+        return {line["name"]: line["pairs"] for line in lines["lines"]}
+    return {line["name"]: line["data"] for line in lines}
+
+
 @pytest.mark.slow
 def test_multiqc_shows_the_runs(reference, files, tmp_path):
     first = measure(reference, files, tmp_path / "first", "--markdup")
     measure(reference, files[:1], tmp_path / "second")
     tool("multiqc", "--quiet", "--no-ansi", "--cl-config", "no_version_check: true", ".", cwd=tmp_path)
     data = json.loads((tmp_path / "multiqc_data/multiqc_data.json").read_text())
-    general = {}
-    for table in data["report_general_stats_data"]:
+    general, tables = {}, data["report_general_stats_data"]
+    for table in tables.values() if isinstance(tables, dict) else tables:
         for sample, row in table.items():
             general.setdefault(sample, {}).update(row)
-    assert general.keys() == {"first", "second"}
+    shown = re.search(r'<table id="general_stats_table.*?</table>', (tmp_path / "multiqc_report.html").read_text(),
+                      re.DOTALL)
+    assert set(re.findall(r'data-original-sn="(.*?)"', shown[0])) == {"first", "second"}
     assert (general["first"]["reads"], general["second"]["reads"]) == (1400, 700)
     assert general["first"]["mapped"] == pytest.approx(first["flagstat"]["primary mapped"] / 14, rel=1e-5)
     assert general["first"]["READ_PAIR_DUPLICATES"] == first["duplicates"]["pair_duplicates"] >= 40
-    plots = {name: {line["name"]: line["data"] for line in plot["datasets"][0]}
-             for name, plot in data["report_plot_data"].items() if name.startswith("aligner")}
+    plots = {name: lines_of(plot) for name, plot in data["report_plot_data"].items() if name.startswith("aligner")}
+    assert plots.keys() == {"aligner_mapq_plot", "aligner_insert_size_plot", "aligner_mismatches_plot"}
+    for name in ("insert_size", "mapq", "mismatches"):
+        for_scripts = json.loads((tmp_path / f"first.{name}_mqc.json").read_text())["data"]
+        assert for_scripts
+        for line, points in for_scripts.items():
+            assert plots[f"aligner_{name}_plot"][line] == [[int(x), y] for x, y in points.items()]
     assert plots["aligner_mapq_plot"]["first"] == [list(point) for point in enumerate(first["mapq_histogram"])]
     assert plots["aligner_insert_size_plot"]["first"][350] == [350, first["insert_size"]["histogram"][350]]
     assert plots["aligner_mismatches_plot"].keys() == {"first read 1", "first read 2", "second"}
