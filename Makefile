@@ -26,7 +26,7 @@ ifeq ($(origin NVCC),undefined)
 NVCC := $(shell PATH="$$PATH:/usr/local/cuda/bin"; command -v nvcc)
 endif
 
-PROJECT_CPPFLAGS = -Iinclude -D_GNU_SOURCE
+PROJECT_CPPFLAGS = -Iinclude -D_GNU_SOURCE $(if $(NVCC),-DWITH_CUDA)
 PROJECT_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR) $(SANITIZE)
 LIBRARIES = -lhts -ldeflate -lisal -lz -lm
 

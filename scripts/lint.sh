@@ -37,7 +37,7 @@ check shellcheck xargs -0 shellcheck < <(files '*.sh' .ci/run)
 check flake8 xargs -0 flake8 < <(files '*.py')
 check "shellcheck (workflow)" workflow_shell
 check mypy xargs -0 mypy --cache-dir=/dev/null < <(files 'scripts/*.py')
-check "clang-tidy (C)" tidy -std=c11 -D_GNU_SOURCE -DVECTOR_SET=portable < <(files '*.c')
+check "clang-tidy (C)" tidy -std=c11 -D_GNU_SOURCE -DVECTOR_SET=portable -DWITH_CUDA < <(files '*.c')
 if [[ -n ${NVCC:-} ]]; then
     root=$(cuda_root)
     check "clang-tidy (CUDA)" tidy -std=c++17 --cuda-path="$root" --cuda-host-only --cuda-gpu-arch=sm_90 \

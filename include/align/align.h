@@ -8,7 +8,7 @@
 #include "align/settings.h"
 #include "batch/placement.h"
 #include "batch/reads.h"
-#include "device/vector_set.h"
+#include "device/device.h"
 #include "index/index.h"
 
 /* bwa mem's defaults. */
@@ -62,8 +62,6 @@ MUST_CHECK bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel 
 /* The job's, until it is prepared again. */
 BatchResults job_results(const Job *job);
 
-bool cpu_has_vectors(VectorSet set);
-
 /* What CPU workers share. Needs index_load_fm, and borrows the index. */
 typedef struct Cpu Cpu;
 MUST_CHECK Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions *options, int threads,
@@ -101,10 +99,10 @@ size_t gpu_least_bytes(const Index *index, bool seeds);
 bool gpu_seeds(const Gpu *gpu);
 
 /* How many jobs may be in flight, and the bases in a job that suit the card's memory. */
-int gpu_lanes(const Gpu *gpu);
+int gpu_streams(const Gpu *gpu);
 size_t gpu_batch_bases(const Gpu *gpu);
 
-/* Starts a job, and never waits. Fewer than gpu_lanes must be in flight. */
+/* Starts a job, and never waits. Fewer than gpu_streams must be in flight. */
 MUST_CHECK bool gpu_submit(Gpu *gpu, Job *job, Error *error);
 
 /* Moves the jobs in flight on, and never waits. `*finished` is one that is done, or NULL. */

@@ -1,59 +1,59 @@
-/* Likelihoods as integers, so that every device adds them alike. A point is an eighth of a bit. */
+/* A likelihood is kept as its logarithm, in whole eighths of a bit, so that every device adds them alike. */
 #pragma once
-#include "align/work.h"
+#include "align/context.h"
 
-/* 8 log2(value), within a point. The value must not be zero. */
-HOST_DEVICE int log_points(uint64_t value) {
+/* 8 log2(value), within one. The value must not be zero. */
+HOST_DEVICE int log_of(uint64_t value) {
     int bits = highest_bit(value);
     int sixteenths = (int)(value << (63 - bits) >> 59 & 15);
-    return bits * POINTS_PER_BIT + (sixteenths + 1 + (sixteenths > 1 && sixteenths < 13)) / 2;
+    return bits * ONE_BIT + (sixteenths + 1 + (sixteenths > 1 && sixteenths < 13)) / 2;
 }
 
-/* `value` times the likelihood ratio of a lag of `points`. */
-HOST_DEVICE uint32_t discount(uint32_t value, int points) {
+/* `value` times the likelihood ratio of falling behind by `lag`. */
+HOST_DEVICE uint32_t discount(uint32_t value, int lag) {
     const uint64_t eighths = 0x464c535b636c7580; /* 128 * 2^(-i/8), a byte each */
-    if (points >= 32 * POINTS_PER_BIT)
+    if (lag >= 32 * ONE_BIT)
         return 0;
-    return (uint32_t)((uint64_t)value * (eighths >> points % POINTS_PER_BIT * 8 & 0xff) >>
-                      (7 + points / POINTS_PER_BIT));
+    return (uint32_t)((uint64_t)value * (eighths >> lag % ONE_BIT * 8 & 0xff) >> (7 + lag / ONE_BIT));
 }
 
 /* A sum of likelihoods: the largest, and all of them as a multiple of it. */
 typedef struct {
     int top;
     uint32_t multiple;
-} Odds;
+} LikelihoodSum;
 
-enum { ODDS_BITS = 12 };
+enum { SUM_BITS = 12 };
 
-HOST_DEVICE Odds odds_of(int weight) {
-    Odds odds = {weight, 1 << ODDS_BITS};
-    return odds;
+HOST_DEVICE LikelihoodSum sum_of(int likelihood) {
+    LikelihoodSum sum = {likelihood, 1 << SUM_BITS};
+    return sum;
 }
 
-HOST_DEVICE void add_odds(Odds *odds, int weight) {
-    if (weight > odds->top) {
-        odds->multiple = discount(odds->multiple, weight - odds->top);
-        odds->top = weight;
+HOST_DEVICE void add_to_sum(LikelihoodSum *sum, int likelihood) {
+    if (likelihood > sum->top) {
+        sum->multiple = discount(sum->multiple, likelihood - sum->top);
+        sum->top = likelihood;
     }
-    odds->multiple += discount(1 << ODDS_BITS, odds->top - weight);
+    sum->multiple += discount(1 << SUM_BITS, sum->top - likelihood);
 }
 
-HOST_DEVICE int odds_weight(Odds odds) {
-    return odds.top + log_points(odds.multiple) - ODDS_BITS * POINTS_PER_BIT;
+HOST_DEVICE int sum_likelihood(LikelihoodSum sum) {
+    return sum.top + log_of(sum.multiple) - SUM_BITS * ONE_BIT;
 }
 
 /* What is left of a likelihood when a smaller one is taken out of it. */
-HOST_DEVICE int weight_without(int whole, int part) {
-    return whole + log_points((1 << ODDS_BITS) - discount(1 << ODDS_BITS, whole - part)) - ODDS_BITS * POINTS_PER_BIT;
+HOST_DEVICE int likelihood_without(int whole, int part) {
+    return whole + log_of((1 << SUM_BITS) - discount(1 << SUM_BITS, whole - part)) - SUM_BITS * ONE_BIT;
 }
 
-HOST_DEVICE int score_points(const Settings *settings, int score) {
-    return score * POINTS_PER_MATCH / settings->match;
+HOST_DEVICE int score_likelihood(const Settings *settings, int score) {
+    return score * MATCH_LIKELIHOOD / settings->match;
 }
 
-/* What a mismatch costs against a match. A Phred unit is 8/3 points, and one wrong base in three is 13 more. */
-HOST_DEVICE int mismatch_points(const Settings *settings, int quality) {
-    int points = min_int(MISMATCH_POINTS_CEILING, max_int(MISMATCH_POINTS_FLOOR, 10 + quality * 8 / 3));
-    return points * (settings->match + settings->mismatch) / (5 * settings->match); /* 5 under the default scores */
+/* What a mismatch costs against a match. A Phred unit is a third of a bit. */
+HOST_DEVICE int mismatch_penalty(const Settings *settings, int quality) {
+    int penalty =
+        min_int(MAX_MISMATCH_PENALTY, max_int(MIN_MISMATCH_PENALTY, WRONG_BASE_PENALTY + quality * ONE_BIT / 3));
+    return penalty * (settings->match + settings->mismatch) / (USUAL_MISMATCH_LOSS * settings->match);
 }

@@ -51,3 +51,7 @@ HOST_DEVICE int gap_cost(const Settings *settings, GapKind kind, int length) {
 HOST_DEVICE int least_gap_cost(const Settings *settings) {
     return min_int(gap_cost(settings, GAP_DELETION, 1), gap_cost(settings, GAP_INSERTION, 1));
 }
+
+HOST_DEVICE bool lists_hits(const Settings *settings) {
+    return settings->report == REPORT_ALL_VALID || settings->report == REPORT_ALL_BEST;
+}

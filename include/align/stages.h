@@ -1,17 +1,63 @@
-/* The stages' code, in the order that a read meets it. */
+/* Every stage, in the order that a read meets them.
+ *
+ * A stage is a function that runs once for each item of one list, as a loop on the CPU and as a kernel on a GPU. Its
+ * items never depend on each other. It takes the context, the lists named here, and the item's number; it writes only
+ * to the lists that its signature doesn't make const. */
 #pragma once
-#include "align/stage_list.h"
+#include "align/work.h"
+#include "device/device.h"
+#include "device/team.h"
 
-#include "index/qgroups/qgroup_stages.h"
+/* STAGE(name, GPU threads an item, lists of `work`...) */
+// clang-format off
+#define FOR_EACH_STAGE(STAGE) \
+    STAGE(pack_read,           1, &work->context.reads, work->scores) \
+    STAGE(search_seed,         1, &work->seeds) \
+    STAGE(budget_seeds,        1, &work->candidates, &work->seeds, work->scores) \
+    STAGE(list_hits,           1, &work->seeds, &work->hits) \
+    STAGE(count_mismatch_hits, 1, &work->seeds) \
+    STAGE(list_mismatch_hits,  1, &work->seeds, &work->hits) \
+    STAGE(locate_hit,          1, &work->seeds, &work->candidates, &work->hits) \
+    STAGE(flag_diagonal,       1, &work->hits) \
+    STAGE(list_diagonal,       1, &work->hits) \
+    STAGE(bind_candidates,     1, &work->seeds, &work->hits, &work->candidates) \
+    STAGE(score_candidate,     1, &work->seeds, &work->hits, &work->candidates, work->scores) \
+    STAGE(swap_conversion,     1, &work->context.reads, work->scores, work->trial_scores) \
+    STAGE(choose_conversion,   1, work->trial_scores, &work->context.reads, work->scores) \
+    STAGE(join_candidate,      1, &work->candidates, work->scores) \
+    STAGE(triage_read,         1, work->scores, &work->reseeded) \
+    STAGE(take_seeded_read,    1, &work->seeded, &work->context.reads, &work->candidates, work->scores) \
+    STAGE(shortlist_candidate, 1, &work->candidates, work->scores, &work->shortlist) \
+    STAGE(cut_shortlist,       1, &work->candidates, &work->shortlist, work->scores, &work->alignments) \
+    STAGE(align_shortlist,     1, &work->candidates, &work->shortlist, work->scores, &work->alignments, &work->tasks) \
+    STAGE(narrow_winner,       1, &work->grid, &work->tasks, &work->winners) \
+    STAGE(trace_winner,        1, &work->grid, &work->winners, work->scores, &work->alignments, &work->cigars) \
+    STAGE(trace_task,          1, &work->grid, work->scores, &work->tasks, &work->alignments, &work->cigars) \
+    STAGE(join_alignment,      1, &work->alignments, work->scores, &work->rescues) \
+    STAGE(plan_rescue,         1, work->scores, &work->alignments, &work->rescues) \
+    STAGE(rescue_mate,         GPU_TEAM_SIZE, work->scores, &work->rescues, &work->alignments, &work->tasks) \
+    STAGE(rate_alignment,      1, &work->alignments, work->likelihoods, work->scores) \
+    STAGE(pair_alignment,      1, &work->alignments, work->likelihoods, work->scores, work->pairings) \
+    STAGE(report_fragment,     1, work->scores, work->pairings, &work->alignments, work->likelihoods, &work->placements)
+// clang-format on
 
-#include "align/reads/non_directional.h"
-#include "align/seeds/mismatch_search.h"
-#include "align/seeds/seeds.h"
+#define STAGE_CONSTANT(name, ...) STAGE_##name,
+typedef enum { FOR_EACH_STAGE(STAGE_CONSTANT) STAGES } Stage;
+#undef STAGE_CONSTANT
 
-#include "align/candidates/candidates.h"
-#include "align/candidates/shortlist.h"
+/* Alignment, compiled for one kind of device. Every kernel's arguments are a Work. */
+typedef struct {
+    Kernel stages[STAGES];
+    Kernel fill_grid[2];            /* the DP of dp/dp.h, for scores alone and with a matrix */
+    int simd_lanes;                 /* tasks that share a vector, or a packed word */
+    size_t grid_bytes;              /* what suits one DP pass: what a cache holds, or what fills a card */
+    int (*dp_rows)(int max_length); /* a matrix's rows, padding included */
+} AlignCode;
 
-#include "align/dp/backtrack.h"
-#include "align/engines/half_end.h"
-
-#include "align/mapq/report.h"
+#ifdef __cplusplus
+extern "C" {
+#endif
+DECLARE_CODE(AlignCode, align_code);
+#ifdef __cplusplus
+}
+#endif

@@ -1,56 +1,79 @@
 /* The tuning constants. All change records, and all are per read. Scores are in matches: they scale with -A. */
 #pragma once
 
+/* Seeding. The first round suits nearly every read; the second is for those it leaves in doubt. */
 enum {
-    /* Seeding. The first round suits nearly every read; the second is for those it leaves in doubt. */
-    MIN_DISJOINT_SEEDS = 4, /* a read with room for fewer side by side gets overlapping ones too */
-    MAX_FIRST_SEEDS = 48,   /* long reads get wider spacing */
-    RESEED_SPACING = 3,     /* bases between second-round seeds */
-    MAX_SEEDS = 64,         /* a set of seeds is one word */
-    SEED_HITS = 6,          /* a seed grows until it has at most this many hits */
-    RESEED_HITS = 48,       /* the same, in the second round; half for pairs, which have rescue too */
-    SAMPLED_SEEDS = 4,      /* seeds a read that stay too frequent and are sampled all the same */
-    SEED_SAMPLE = 6,        /* hits taken of each */
-    RESEED_SAMPLE = 128,    /* the same, in the second round; half for pairs */
-    WHOLE_SEED_HITS = 500,  /* the second round takes its rarest frequent seed whole up to this */
-    AMPLE_SEEDS = 4,        /* with this many disjoint rare seeds, the first round samples no frequent one */
-    MIN_RESEED_LENGTH = 11, /* below this a seed says nothing, however small the genome */
-    SURE_LEAD = 10,         /* no second round when the best hit leads every unseen place by two mismatches */
-    EXHAUSTIVE_HITS = 8192, /* hits taken from each direction of a --max-mismatches search */
+    MIN_DISJOINT_SEEDS = 4,  /* a read with room for fewer side by side gets overlapping ones too */
+    MAX_FIRST_SEEDS = 48,    /* long reads get wider spacing */
+    RESEED_SPACING = 3,      /* bases between second-round seeds */
+    MAX_SEEDS = 64,          /* a set of seeds is one word */
+    SEED_HITS = 6,           /* a seed grows until it has at most this many hits */
+    RESEED_HITS = 48,        /* the same, in the second round */
+    SAMPLED_SEEDS = 4,       /* seeds a read that stay too frequent and are sampled all the same */
+    SEED_SAMPLE = 6,         /* hits taken of each */
+    RESEED_SAMPLE = 128,     /* the same, in the second round */
+    PAIRED_HITS_DIVISOR = 2, /* a mate takes half as many in the second round, since rescue adds its partner's */
+    WHOLE_SEED_HITS = 500,   /* the second round takes its rarest frequent seed whole up to this */
+    AMPLE_SEEDS = 4,         /* with this many disjoint rare seeds, the first round samples no frequent one */
+    MIN_RESEED_LENGTH = 11,  /* below this a seed says nothing, however small the genome */
+    SURE_LEAD = 10,          /* no second round when the best hit leads every unseen place by two mismatches */
+    EXHAUSTIVE_HITS = 8192,  /* hits taken from each direction of a --max-mismatches search */
+    TRIAL_CHANCE_DIVISOR =
+        2, /* in three letters, half a read may match by chance, and says nothing of its conversion */
+};
 
-    /* Candidates. */
-    MAX_GAP = 56,            /* how far a DP window reaches past the read: indels of 50 bases, and a few more */
-    MIN_EVIDENCE = 11,       /* a diagonal with no better ungapped score is a seed in filler or across contigs */
-    INNER_GAP_GAIN = 3,      /* what a gap usually gains in an unclipped alignment: it replaces two mismatches */
-    FULL_EVIDENCE = 64,      /* a diagonal with this ungapped score is no chance hit, and is likely to reach its hope */
-    PROMISE_SLACK = 20,      /* how far DP may better a promise and still be worth trying */
-    MAX_NEIGHBOURS = 64,     /* hits or candidates looked at on either side of one; only tandem repeats have more */
-    RIVAL_MARGIN = 14,       /* a place this far behind the best can't lower MAPQ below 60 */
-    LONG_GAP_ALLOWANCE = 10, /* a long gap is likelier than its affine score says, so DP reports a little lower */
-    MAX_CONTENDERS = 48,     /* places a read that may win or lower MAPQ */
-    MAX_PARTS = 12,          /* places a read for its other parts, when it is split */
-    MAX_BYSTANDERS = 7,      /* places a read that only XS and XA report */
-    MAX_DPS = 12,            /* DPs a read for contenders */
-    MAX_PART_DPS = 3,        /* and for other parts */
+/* Candidates. */
+enum {
+    MAX_GAP = 56,          /* how far a DP window reaches past the read: indels of 50 bases, and a few more */
+    GAP_REACH_DIVISOR = 8, /* or an eighth of a long read, whose many small gaps add up */
+    MIN_EVIDENCE = 11,     /* a diagonal with no better ungapped score is a seed in filler or across contigs */
+    INNER_GAP_EDITS = 2,   /* a gap inside an unclipped alignment has to replace this many mismatches, */
+    INNER_GAP_GAIN = 3,    /* and then usually gains this much */
+    FULL_EVIDENCE = 64,    /* a diagonal with this ungapped score is no chance hit, and is likely to reach its bound, */
+    TRUSTED_EVIDENCE = 48, /* but none is expected to come more than three quarters of the way */
+    EXPECTED_SCORE_SLACK = 20, /* how far DP may better an expected score and still be worth trying */
+    UNSEEN_MATE_MISMATCHES =
+        2,                     /* the unseen bound is a bound, so a mate that no seed found is ranked this much lower */
+    MAX_NEIGHBOURS = 64,       /* hits or candidates looked at on either side of one; only tandem repeats have more */
+    RIVAL_MARGIN = 14,         /* a place this far behind the best can't lower MAPQ below 60 */
+    ENDLESS_MARGIN = 4000,     /* takes in every place, for --report all-valid */
+    LONG_GAP_ALLOWANCE = 10,   /* a long gap is likelier than its affine score says, so DP reports a little lower */
+    MAX_COMPETING = 48,        /* places a read that may win or lower MAPQ */
+    MAX_SPLIT_CANDIDATES = 12, /* places a read for its other parts, when it is split */
+    MAX_SECONDARY = 7,         /* places a read that only XS and XA report */
+    MAX_DPS = 12,              /* DPs a read for competing places */
+    MAX_SPLIT_DPS = 3,         /* and for other parts */
+    MIN_LONG_GAP_GAIN = 15,    /* bases that a long indel must explain: by chance, one time in ten million */
+};
 
-    /* Rescue. */
-    MAX_RESCUES = 32,   /* places a read beside which its mate is sought */
-    MAX_WINDOW_DPS = 2, /* of those, the first that get a DP of the whole window when the filter finds little */
-    FILTER_PIECE = 8,   /* bases that must match for a diagonal to be scored: one chance pass in a few windows */
-    FILTER_PIECES = 12, /* pieces a read */
+/* Mate rescue. */
+enum {
+    MAX_RESCUES = 32,       /* places a read beside which its mate is sought */
+    MAX_WINDOW_DPS = 2,     /* of those, the first that get a DP of the whole window when the filter finds little */
+    MAX_SPLIT_RESCUES = 3,  /* a split read's other part gets a rescue when it is among this many first places */
+    FOUND_MATE_DIVISOR = 3, /* a diagonal with a third of the perfect score is the mate's, so DP stays near it */
+    FILTER_PIECE = 8,       /* bases that must match for a diagonal to be scored: one chance pass in a few windows */
+    FILTER_PIECES = 12,     /* pieces a read */
     MAX_SCORED_DIAGONALS = 1024, /* a window; only a microsatellite under a very wide insert passes more */
     TANDEM_TIES = 3, /* this many equal DP ends are a tandem repeat; two are often one path, clipped or not */
+};
 
-    /* Weights are log-likelihoods in eighths of a bit. */
-    POINTS_PER_BIT = 8,
-    POINTS_PER_MATCH = 16,        /* a base matches by chance one time in four */
-    MISMATCH_POINTS_FLOOR = 28,   /* the lowest qualities are trusted less than they claim */
-    MISMATCH_POINTS_CEILING = 88, /* at high quality a mismatch is a variant: one base in 1,000, and one of three */
-    MAX_INSERT_POINTS = 80,       /* libraries have longer tails than a normal curve, and some have several peaks */
-    MAPQ_PER_100_POINTS = 32,     /* 37.6 would be exact; real genomes have copies that the reference lacks */
-    ALONE_DOUBT = 36,             /* points off the lead of a read that no proper mate bears out */
-    MAX_PERIOD = 6,               /* of a microsatellite */
-    MIN_BRIDGE_GAIN = 15,         /* bases that a long indel must explain: by chance, one time in ten million */
+/* Pairing and MAPQ. Likelihoods are logarithms, in eighths of a bit. */
+enum {
+    ONE_BIT = 8,
+    MATCH_LIKELIHOOD = 16,     /* a base matches by chance one time in four */
+    MIN_MISMATCH_PENALTY = 28, /* the lowest qualities are trusted less than they claim */
+    MAX_MISMATCH_PENALTY = 88, /* at high quality a mismatch is a variant: one base in 1,000, and one of three */
+    WRONG_BASE_PENALTY = 10,   /* a sequencing error gives one of three bases */
+    USUAL_MISMATCH_LOSS = 5,   /* those three are for the default scores, where a mismatch loses this against a match */
+    GAP_POWER_HALVES = 3,      /* real indels get rarer as their length to the power of 1.5, not exponentially */
+    MAX_INSERT_PENALTY = 80,   /* libraries have longer tails than a normal curve, and some have several peaks */
+    SAME_LOCUS_DIVISOR = 10,   /* a poorer alignment within a tenth of a read is a slip in a tandem repeat */
+    MAX_LEAD = 3840,           /* over rivals, when there is none; enough for MAPQ 60 from a read that fits badly */
+    MAPQ_PER_100_UNITS = 32,   /* 37.6 would be exact; real genomes have copies that the reference lacks */
+    UNPAIRED_DOUBT = 36,       /* comes off the lead of a read that no proper mate bears out, */
+    UNPAIRED_LEAD_DIVISOR = 3, /* but leaves a third of it at least */
+    MAX_PERIOD = 6,            /* of a microsatellite */
     MAX_SUPPLEMENTARY = 6,
     ALTERNATIVE_PERCENT = 80, /* XA lists hits that score this share of the best, as bwa mem's does */
 };

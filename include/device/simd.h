@@ -1,6 +1,6 @@
-/* The files of this folder are compiled once for each instruction set, which VECTOR_SET names. */
+/* For the files of a concern's simd folder, which are compiled once for each instruction set that VECTOR_SET names. */
 #pragma once
-#include "device/cpu_device.h"
+#include "device/device.h"
 
 #ifdef __SSE2__
 #include <immintrin.h>
@@ -14,17 +14,14 @@
 #define FOR_THIS_SET(name) NAME_FOR(name, VECTOR_SET)
 
 #if defined(__AVX512BW__)
-#define VECTOR_NAME "AVX-512"
-enum { LANES = 32 };
+enum { SIMD_LANES = 32 };
 #elif defined(__AVX2__)
-#define VECTOR_NAME "AVX2"
-enum { LANES = 16 };
+enum { SIMD_LANES = 16 };
 #else
-#define VECTOR_NAME "portable"
-enum { LANES = 8 };
+enum { SIMD_LANES = 8 };
 #endif
 
-typedef int16_t Scores __attribute__((vector_size(2 * LANES)));
+typedef int16_t Scores __attribute__((vector_size(2 * SIMD_LANES)));
 
 static inline Scores larger(Scores a, Scores b) {
 #if defined(__AVX512BW__)
@@ -42,4 +39,11 @@ static inline Scores in_all_lanes(int value) {
     return (Scores){0} + (int16_t)value;
 }
 
-void FOR_THIS_SET(fill_grid)(const Work *work);
+/* Defines NAME_loop, a Kernel's loop. `call` may use `arguments` and `item`, and writes only what those point to. */
+#define DEFINE_LOOP(name, Arguments, arguments, call)                                                                  \
+    static void name##_loop(const void *given, uint32_t first, uint32_t end, void *stream) {                           \
+        (void)stream;                                                                                                  \
+        Arguments *arguments = (Arguments *)given;                                                                     \
+        for (uint32_t item = first; item < end; item++)                                                                \
+            call;                                                                                                      \
+    }

@@ -1,4 +1,4 @@
-/* A few threads that share one item of a stage, where a thread alone would keep its whole batch waiting.
+/* A few threads that share one item of a kernel, where a thread alone would keep its whole batch waiting.
  *
  * On a GPU they are part of a warp, and all must reach each call here. On the CPU a team is one thread. */
 #pragma once

@@ -1,5 +1,6 @@
 /* The index: built from a FASTA file, stored in one file, and immutable once loaded, so threads may share it. */
 #pragma once
+#include "device/device.h"
 #include "index/fm_index.h"
 #include "support/error.h"
 
@@ -79,6 +80,7 @@ void index_letters(const Index *index, int64_t position, size_t count, char *let
 typedef struct {
     Reference reference;
     FmIndex fm;
+    Device *device;
     void *memory;
 } GpuIndex;
 

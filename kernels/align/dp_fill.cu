@@ -1,4 +1,4 @@
-/* The recurrence of core/dp.h in packed 16-bit DPX form: two tasks share each word.
+/* The recurrence of align/dp/dp.h in packed 16-bit DPX form: two tasks share each word.
  *
  * A team of threads in one warp fills a pair of tasks. Each thread keeps some rows in registers and runs one column
  * behind the thread above it, from which it takes H, F and the column's best so far by shuffles.
@@ -8,7 +8,7 @@
 #include <cassert>
 
 #include "align/dp/dp.h"
-#include "launch.cuh"
+#include "dp_fill.cuh"
 
 enum { WARP = 32, FILL_THREADS = 64 };
 constexpr unsigned WHOLE_WARP = 0xffffffff;
@@ -64,10 +64,10 @@ __device__ static uint32_t row_profile(const Settings *settings, const Strand *s
 
 /* A column of both tasks in a word. The low half selects each task's score from the rows' profiles, and widens it. The
  * two high bytes have a task each: bit 7 for an N, and bit 6 when no alignment may start here. */
-__device__ static uint32_t describe_column(const Work *work, const DpTask tasks[2], int column) {
+__device__ static uint32_t describe_column(const Context *context, const DpTask tasks[2], int column) {
     uint32_t word = 0xc480;
     for (int half = 0; half < 2; half++) {
-        int base = column_base(work, &tasks[half], column);
+        int base = column_base(context, &tasks[half], column);
         word |= (uint32_t)(base & 3) * 0x11 << 8 * half;
         word |= (uint32_t)((base == BASE_N) << 1 | (column_start(&tasks[half], column) != 0)) << (22 + 8 * half);
     }
@@ -90,12 +90,13 @@ struct Edge {
 };
 
 template <int ROWS>
-__device__ static void set_up_rows(const Work *work, const DpTask tasks[2], int first, Rows<ROWS> &rows) {
-    Strand a = strand_of(work, tasks[0].read, tasks[0].reverse), b = strand_of(work, tasks[1].read, tasks[1].reverse);
+__device__ static void set_up_rows(const Context *context, const DpTask tasks[2], int first, Rows<ROWS> &rows) {
+    Strand a = strand_of(context, tasks[0].read, tasks[0].reverse),
+           b = strand_of(context, tasks[1].read, tasks[1].reverse);
 #pragma unroll
     for (int i = 0; i < ROWS; i++) {
-        rows.profile[0][i] = row_profile(&work->settings, &a, first + i);
-        rows.profile[1][i] = row_profile(&work->settings, &b, first + i);
+        rows.profile[0][i] = row_profile(&context->settings, &a, first + i);
+        rows.profile[1][i] = row_profile(&context->settings, &b, first + i);
         rows.start[i] = pack(row_start(&a, first + i), row_start(&b, first + i));
         rows.end[i] = pack(row_end(&a, first + i), row_end(&b, first + i));
         rows.best[i] = rows.deletion[i] = in_both(DP_FORBIDDEN);
@@ -133,20 +134,20 @@ __device__ static Edge fill_column(const Settings *settings, Rows<ROWS> &rows, u
 template <int ROWS, bool KEEP>
 __global__ void __launch_bounds__(FILL_THREADS) dp_fill_kernel(const __grid_constant__ Work work, int team) {
     const DpGrid *grid = &work.grid;
-    const int lane = (int)threadIdx.x % WARP, member = lane % team, teams = WARP / team;
+    const int thread = (int)threadIdx.x % WARP, member = thread % team, teams = WARP / team;
     /* The widest tasks come last in the list, and should start first. */
     const uint32_t warp = ((gridDim.x - 1 - blockIdx.x) * FILL_THREADS + threadIdx.x) / WARP;
-    const uint32_t number = (warp * teams + lane / team) * DP_LANES;
-    const DpTask tasks[2] = {*grid_task(&work, number), *grid_task(&work, number + 1)};
-    const int columns = lane / team < teams && number < grid->count ? max_int(tasks[0].columns, tasks[1].columns) : 0;
+    const uint32_t number = (warp * teams + thread / team) * GPU_SIMD_LANES;
+    const DpTask tasks[2] = {*grid_task(grid, number), *grid_task(grid, number + 1)};
+    const int columns = thread / team < teams && number < grid->count ? max_int(tasks[0].columns, tasks[1].columns) : 0;
 
     /* A column's word holds its description until the team's last thread has passed, and then its best score. */
     uint32_t *words = (uint32_t *)(grid->column_best + grid_offset(grid, number, 1));
     for (int column = member; column < columns; column += team)
-        words[column] = describe_column(&work, tasks, column);
+        words[column] = describe_column(&work.context, tasks, column);
     __syncwarp();
     Rows<ROWS> rows;
-    set_up_rows(&work, tasks, member * ROWS, rows);
+    set_up_rows(&work.context, tasks, member * ROWS, rows);
     uint4 *matrix =
         KEEP ? (uint4 *)(grid->matrix + grid_offset(grid, number, grid->rows)) + member * ROWS / 4 : nullptr;
 
@@ -162,7 +163,7 @@ __global__ void __launch_bounds__(FILL_THREADS) dp_fill_kernel(const __grid_cons
             continue;
         uint32_t next = words[min_int(column + 1, columns - 1)];
         above = member == 0 ? top : above;
-        edge = fill_column<ROWS, KEEP>(&work.settings, rows, description, diagonal, above,
+        edge = fill_column<ROWS, KEEP>(&work.context.settings, rows, description, diagonal, above,
                                        matrix + (KEEP ? (ptrdiff_t)column * grid->rows / 4 : 0));
         diagonal = above.best;
         description = next;
@@ -172,15 +173,16 @@ __global__ void __launch_bounds__(FILL_THREADS) dp_fill_kernel(const __grid_cons
 }
 
 template <int ROWS> static void launch_shape(const Work *work, int team, cudaStream_t stream) {
-    uint32_t tasks_a_block = FILL_THREADS / WARP * (WARP / team) * DP_LANES;
+    uint32_t tasks_a_block = FILL_THREADS / WARP * (WARP / team) * GPU_SIMD_LANES;
     auto kernel = work->grid.matrix ? dp_fill_kernel<ROWS, true> : dp_fill_kernel<ROWS, false>;
     kernel<<<(work->grid.count + tasks_a_block - 1) / tasks_a_block, FILL_THREADS, 0, stream>>>(*work, team);
 }
 
-void launch_dp_fill(const Work *work, cudaStream_t stream) {
+void launch_dp_fill(const void *arguments, uint32_t, uint32_t, void *stream) {
+    const Work *work = static_cast<const Work *>(arguments);
     Shape shape = shape_for(work->grid.max_length);
     assert(shape.team > 0);
     (shape.rows == 16   ? launch_shape<16>
      : shape.rows == 20 ? launch_shape<20>
-                        : launch_shape<32>)(work, shape.team, stream);
+                        : launch_shape<32>)(work, shape.team, static_cast<cudaStream_t>(stream));
 }

@@ -4,24 +4,16 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "../align/launch.cuh"
 #include "device/check.cuh"
+#include "scan_sort.cuh"
 #include "support/log.h"
-
-#define STAGE_NAME(name) #name,
-enum { TIMER_DP_SCORE = STAGES, TIMER_DP_MATRIX, TIMER_SCAN, TIMER_SORT, TIMER_COPY, TIMERS };
-static const char *const TIMER_NAMES[TIMERS] = {FOR_EACH_STAGE(STAGE_NAME) "dp_fill, scores", "dp_fill, matrices",
-                                                "scan", "sort", "copy"};
-
-#define DP_BYTES ((size_t)1 << 30) /* matrices for enough tasks to fill a large card */
 
 struct GpuDevice {
     Device device;
     int card;
     cudaStream_t stream;
     cudaError_t status;           /* the first failure */
-    cudaEvent_t started, stopped; /* when profiling */
-    double seconds[TIMERS], items[TIMERS];
+    cudaEvent_t started, stopped; /* when it is timed */
 };
 
 static void note(GpuDevice *gpu, cudaError_t status) {
@@ -36,7 +28,7 @@ static GpuDevice *select_card(Device *device) {
 }
 
 /* Calls `launch(stream)`, which returns a status, unless something has already failed. */
-template <typename Launch> static void queue(Device *device, int timer, size_t items, Launch launch) {
+template <typename Launch> static void queue(Device *device, const char *name, size_t items, Launch launch) {
     GpuDevice *gpu = select_card(device);
     if (gpu->status != cudaSuccess)
         return;
@@ -49,41 +41,33 @@ template <typename Launch> static void queue(Device *device, int timer, size_t i
     note(gpu, cudaEventRecord(gpu->stopped, gpu->stream));
     note(gpu, cudaEventSynchronize(gpu->stopped));
     note(gpu, cudaEventElapsedTime(&milliseconds, gpu->started, gpu->stopped));
-    gpu->seconds[timer] += milliseconds / 1e3;
-    gpu->items[timer] += (double)items;
+    device_add_time(device, name, milliseconds / 1e3, (double)items);
 }
 
-static void run(Device *device, Stage stage, const Work *work, uint32_t count) {
-    queue(device, stage, count, [=](cudaStream_t stream) {
-        launch_stage(stage, work, count, stream);
-        return cudaGetLastError();
-    });
-}
-
-static void fill_grid(Device *device, const Work *work) {
-    queue(device, work->grid.matrix ? TIMER_DP_MATRIX : TIMER_DP_SCORE, work->grid.count, [=](cudaStream_t stream) {
-        launch_dp_fill(work, stream);
+static void run(Device *device, const Kernel *kernel, const void *arguments, uint32_t count) {
+    queue(device, kernel->name, count, [=](cudaStream_t stream) {
+        kernel->run(arguments, 0, count, stream);
         return cudaGetLastError();
     });
 }
 
 static void scan(Device *device, uint32_t *values, uint32_t count, void *scratch) {
-    queue(device, TIMER_SCAN, count, [=](cudaStream_t stream) { return launch_scan(values, count, scratch, stream); });
+    queue(device, "scan", count, [=](cudaStream_t stream) { return launch_scan(values, count, scratch, stream); });
 }
 
-static void sort(Device *device, const uint64_t *keys, uint64_t *sorted, uint32_t count, int first_bit, int end_bit,
-                 void *scratch) {
-    queue(device, TIMER_SORT, count,
+static void sort(Device *device, const uint64_t *keys, uint64_t *sorted, uint32_t count, int first_bit, int,
+                 int end_bit, void *scratch) {
+    queue(device, "sort", count,
           [=](cudaStream_t stream) { return launch_sort(keys, sorted, count, first_bit, end_bit, scratch, stream); });
 }
 
 static void copy(Device *device, void *to, const void *from, size_t bytes) {
-    queue(device, TIMER_COPY, bytes,
+    queue(device, "copy", bytes,
           [=](cudaStream_t stream) { return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream); });
 }
 
 static void zero(Device *device, void *memory, size_t bytes) {
-    queue(device, TIMER_COPY, 0, [=](cudaStream_t stream) { return cudaMemsetAsync(memory, 0, bytes, stream); });
+    queue(device, "zero", bytes, [=](cudaStream_t stream) { return cudaMemsetAsync(memory, 0, bytes, stream); });
 }
 
 static bool poll_stream(Device *device, bool *idle, Error *error) {
@@ -118,43 +102,7 @@ static void release(Device *device, void *memory) {
     note(select_card(device), cudaFree(memory));
 }
 
-Device *gpu_device_new(int card, bool profile, Error *error) {
-    GpuDevice *gpu = (GpuDevice *)calloc(1, sizeof *gpu);
-    if (!gpu) {
-        error_set(error, "out of host memory while starting GPU %d", card);
-        return nullptr;
-    }
-    gpu->device = {DP_LANES, DP_BYTES, dp_padded_rows, run,  fill_grid,   primitive_scratch_bytes,
-                   scan,     sort,     copy,           zero, poll_stream, wait_for_stream,
-                   allocate, release};
-    gpu->card = card;
-    select_card(&gpu->device);
-    note(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking));
-    if (profile) {
-        note(gpu, cudaEventCreate(&gpu->started));
-        note(gpu, cudaEventCreate(&gpu->stopped));
-    }
-    if (cuda_ok(gpu->status, "making a stream", error))
-        return &gpu->device;
-    gpu_device_free(&gpu->device);
-    return nullptr;
-}
-
-void gpu_device_log_profile(const Device *device) {
-    const GpuDevice *gpu = (const GpuDevice *)device;
-    double total = 0;
-    for (double seconds : gpu->seconds)
-        total += seconds;
-    log_info("%-22s %9s %6s %12s %12s", "kernel", "seconds", "share", "M items", "M items/s");
-    for (int i = 0; i < TIMERS; i++)
-        if (gpu->items[i] > 0)
-            log_info("%-22s %9.4f %5.1f%% %12.2f %12.1f", TIMER_NAMES[i], gpu->seconds[i],
-                     100 * gpu->seconds[i] / total, gpu->items[i] / 1e6, gpu->items[i] / 1e6 / gpu->seconds[i]);
-}
-
-void gpu_device_free(Device *device) {
-    if (!device)
-        return;
+static void free_device(Device *device) {
     GpuDevice *gpu = select_card(device);
     if (gpu->stream) {
         note(gpu, cudaStreamSynchronize(gpu->stream));
@@ -165,6 +113,28 @@ void gpu_device_free(Device *device) {
     if (gpu->stopped)
         note(gpu, cudaEventDestroy(gpu->stopped));
     free(gpu);
+}
+
+Device *gpu_device_new(int card, bool is_timed, Error *error) {
+    GpuDevice *gpu = (GpuDevice *)calloc(1, sizeof *gpu);
+    if (!gpu) {
+        error_set(error, "out of host memory while starting GPU %d", card);
+        return nullptr;
+    }
+    gpu->device = {
+        true,        VECTORS_PORTABLE, is_timed, {},      run,        primitive_scratch_bytes, scan, sort, copy, zero,
+        poll_stream, wait_for_stream,  allocate, release, free_device};
+    gpu->card = card;
+    select_card(&gpu->device);
+    note(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking));
+    if (is_timed) {
+        note(gpu, cudaEventCreate(&gpu->started));
+        note(gpu, cudaEventCreate(&gpu->stopped));
+    }
+    if (cuda_ok(gpu->status, "making a stream", error))
+        return &gpu->device;
+    free_device(&gpu->device);
+    return nullptr;
 }
 
 /* Both clear the thread's last error, which the next launch would otherwise take for its own. */

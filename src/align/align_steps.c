@@ -1,65 +1,82 @@
 /* The steps from candidates to placements, around the two rounds of DP. */
-#include "align/dp/alignment.h"
+#include "align/dp/long_gap.h"
 #include "job_run.h"
 
 static uint32_t alignment_slots(const Work *work) {
-    return work->seeded_alignments * (work->paired ? 1 + RESCUE_SLOTS : 1);
+    return work->alignments.seeded * (work->context.paired ? 1 + RESCUE_SLOTS : 1);
 }
 
 bool shortlist_candidates(JobRun *run) {
+    Work *work = &run->work;
+    uint32_t reads = work->context.reads.count;
     run->arena.brief = 0;
-    if (!TAKE_BRIEF(&run->arena, run->work.shortlist, run->candidate_count))
+    TAKE_BRIEF(&run->arena, work->shortlist.keys, work->candidates.count);
+    TAKE_BRIEF(&run->arena, work->shortlist.reads, reads);
+    if (!TAKE_LASTING(&run->arena, work->alignments.reads, reads))
         return false;
-    run_stage(run, STAGE_shortlist_candidate, run->candidate_count);
-    run_stage(run, STAGE_cut_shortlist, run->work.read_count);
+    work->alignments.total = &work->counts->alignments;
+    run->device->zero(run->device, work->shortlist.reads, reads * sizeof *work->shortlist.reads);
+    run_stage(run, STAGE_shortlist_candidate, work->candidates.count);
+    run_stage(run, STAGE_cut_shortlist, reads);
     return true;
 }
 
-bool adopt_alignments(JobRun *run) {
+bool align_shortlists(JobRun *run) {
     Work *work = &run->work;
-    work->seeded_alignments = run->counts->alignments;
-    run->profile.alignments += work->seeded_alignments;
-    TAKE_LASTING(&run->arena, work->alignments, alignment_slots(work));
-    TAKE_LASTING(&run->arena, work->windows, work->seeded_alignments);
-    if (!open_tasks(run, work->seeded_alignments))
+    uint32_t seeded = work->alignments.seeded = run->counts->alignments;
+    run->profile.alignments += seeded;
+    TAKE_LASTING(&run->arena, work->alignments.items, alignment_slots(work));
+    TAKE_LASTING(&run->arena, work->rescues.partner_scores, seeded);
+    TAKE_LASTING(&run->arena, work->rescues.anchors.items, seeded);
+    if (!open_tasks(run, seeded))
         return false;
-    run_stage(run, STAGE_adopt_shortlist, work->read_count);
+    work->rescues.anchors.count = &work->counts->anchors;
+    run_stage(run, STAGE_align_shortlist, work->context.reads.count);
     return true;
 }
 
 bool plan_rescues(JobRun *run) {
-    if (run->work.paired) {
-        run_stage(run, STAGE_join_alignment, run->work.seeded_alignments);
-        run_stage(run, STAGE_plan_rescue, run->work.seeded_alignments);
+    if (run->work.context.paired) {
+        run_stage(run, STAGE_join_alignment, run->work.alignments.seeded);
+        run_stage(run, STAGE_plan_rescue, run->work.alignments.seeded);
     }
     return true;
 }
 
 bool rescue_mates(JobRun *run) {
-    uint32_t windows = run->counts->windows;
-    run->profile.windows += windows;
+    uint32_t anchors = run->counts->anchors;
+    run->profile.windows += anchors;
     run->arena.brief = 0;
-    if (!open_tasks(run, windows))
+    if (!open_tasks(run, anchors))
         return false;
-    run_stage(run, STAGE_rescue_mate, windows);
+    run_stage(run, STAGE_rescue_mate, anchors);
     return true;
 }
 
 bool report_reads(JobRun *run) {
     Work *work = &run->work;
-    size_t most = work->seeded_alignments + (size_t)RESCUE_SLOTS * run->counts->windows;
+    PlacementList *placements = &work->placements;
+    uint32_t reads = work->context.reads.count, slots = alignment_slots(work);
+    size_t most = work->alignments.seeded + (size_t)RESCUE_SLOTS * run->counts->anchors;
+    *placements = (PlacementList){.count = &work->counts->placements,
+                                  .operation_count = &work->counts->placed_operations,
+                                  .first = run->job->placement_count,
+                                  .first_operation = run->job->operation_count};
     run->arena.brief = 0;
-    TAKE_BRIEF(&run->arena, work->results, work->read_count);
-    TAKE_BRIEF(&run->arena, work->placements, most);
-    TAKE_BRIEF(&run->arena, work->placed_operations,
-               3 * most + run->counts->traced_operations + (size_t)BRIDGE_OPERATIONS * work->read_count);
+    TAKE_BRIEF(&run->arena, work->likelihoods, slots);
+    TAKE_BRIEF(&run->arena, work->pairings, slots);
+    TAKE_BRIEF(&run->arena, placements->choices, slots);
+    TAKE_BRIEF(&run->arena, placements->reads, reads);
+    TAKE_BRIEF(&run->arena, placements->items, most);
+    /* Two clips and a match for each placement, and the operations of those with gaps. */
+    TAKE_BRIEF(&run->arena, placements->operations,
+               3 * most + run->earlier_operations + run->counts->dp.operations +
+                   (size_t)2 * LONG_GAP_OPERATIONS * reads);
     if (run->arena.exhausted)
         return false;
-    work->first_placement = run->job->placement_count;
-    work->first_operation = run->job->operation_count;
-    run_stage(run, STAGE_weigh_alignment, alignment_slots(work));
-    run_stage(run, STAGE_pair_alignment, alignment_slots(work));
-    run_stage(run, STAGE_report_fragment, work->read_count / (work->paired ? 2 : 1));
+    run_stage(run, STAGE_rate_alignment, slots);
+    run_stage(run, STAGE_pair_alignment, slots);
+    run_stage(run, STAGE_report_fragment, run_fragments(run));
     return true;
 }
 
@@ -75,11 +92,11 @@ static bool download(JobRun *run, Pages *array, uint32_t *size, const void *item
 
 bool download_results(JobRun *run) {
     Job *job = run->job;
-    const Work *work = &run->work;
+    const PlacementList *list = &run->work.placements;
     uint32_t reads = run->first_read;
-    return download(run, &job->results, &reads, work->results, work->read_count, sizeof *work->results) &&
-           download(run, &job->placements, &job->placement_count, work->placements, run->counts->placements,
-                    sizeof *work->placements) &&
-           download(run, &job->operations, &job->operation_count, work->placed_operations,
-                    run->counts->placed_operations, sizeof *work->placed_operations);
+    return download(run, &job->results, &reads, list->reads, run->work.context.reads.count, sizeof *list->reads) &&
+           download(run, &job->placements, &job->placement_count, list->items, run->counts->placements,
+                    sizeof *list->items) &&
+           download(run, &job->operations, &job->operation_count, list->operations, run->counts->placed_operations,
+                    sizeof *list->operations);
 }

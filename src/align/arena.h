@@ -24,7 +24,7 @@ static inline void *arena_take(Arena *arena, size_t bytes, bool lasting) {
     return arena->memory + (lasting ? arena->lasting - bytes : arena->lasting + arena_room(arena));
 }
 
-/* Memory for work that is queued before anything else is taken. */
+/* Memory for work that is queued before anything else is taken, and done with by then. */
 static inline void *arena_borrow(Arena *arena, size_t bytes) {
     size_t brief = arena->brief;
     void *memory = arena_take(arena, bytes, false);

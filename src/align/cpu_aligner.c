@@ -1,7 +1,6 @@
 /* The CPU back end: each worker runs whole jobs on a device of its own. */
 #include <stdlib.h>
 
-#include "device/cpu_device.h"
 #include "index/qgroups/qgroup_builder.h"
 #include "job_run.h"
 
@@ -11,38 +10,28 @@
 enum { ONE_THREAD_Q = 12, THREADS_PER_BASE = 4, MAX_CPU_Q = 14 };
 
 struct Cpu {
-    const VectorCode *code;
     EngineOptions options;
-    Work shared;
-    CpuDevice builder;
+    Context shared;
+    Device *builder; /* of the q-groups */
 };
 
 struct CpuWorker {
-    CpuDevice device;
     Counts counts;
     JobRun run;
 };
 
-bool cpu_has_vectors(VectorSet set) {
-    return vector_code_for(set) != NULL;
-}
-
 Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions *options, int threads, Error *error) {
-    const VectorCode *code = vector_code_for(options->vectors);
-    if (!code)
-        error_set(error, "this CPU lacks the instructions that --vectors asks for; leave the option out");
-    Cpu *cpu = code ? allocate_zeroed(1, sizeof *cpu, error) : NULL;
+    Cpu *cpu = allocate_zeroed(1, sizeof *cpu, error);
     if (!cpu)
         return NULL;
-    *cpu = (Cpu){code,
-                 *options,
+    *cpu = (Cpu){*options,
                  {.settings = *settings, .reference = *index_reference(index), .fm = *index_fm(index)},
-                 cpu_device(code, threads)};
+                 cpu_device_new(options->vectors, threads, false, error)};
     int q = ONE_THREAD_Q;
     for (int left = threads; left >= THREADS_PER_BASE && q < MAX_CPU_Q; left /= THREADS_PER_BASE)
         q++;
     q = options->no_qgroups ? 0 : min_int(q, qgroups_longest(cpu->shared.fm.rows) - 2);
-    if (!qgroups_build(&cpu->builder.device, &cpu->shared, q, error)) {
+    if (!cpu->builder || !qgroups_build(cpu->builder, &cpu->shared.fm, q, &cpu->shared.qgroups, error)) {
         cpu_close(cpu);
         return NULL;
     }
@@ -50,12 +39,14 @@ Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions 
 }
 
 const char *cpu_vector_name(const Cpu *cpu) {
-    return cpu->code->name;
+    return vector_set_name(cpu->builder->vectors);
 }
 
 void cpu_close(Cpu *cpu) {
-    if (cpu)
-        qgroups_free(&cpu->builder.device, &cpu->shared.qgroups);
+    if (cpu && cpu->builder) {
+        qgroups_free(cpu->builder, &cpu->shared.qgroups);
+        device_free(cpu->builder);
+    }
     free(cpu);
 }
 
@@ -69,10 +60,14 @@ CpuWorker *cpu_worker_new(const Cpu *cpu, Error *error) {
     CpuWorker *worker = allocate_zeroed(1, sizeof *worker, error);
     if (!worker)
         return NULL;
-    worker->device = cpu_device(cpu->code, 1);
-    worker->run = (JobRun){
-        .device = &worker->device.device, .counts = &worker->counts, .shared = cpu->shared, .options = cpu->options};
-    if (!replace_arena(&worker->run, cpu->options.work_bytes ? cpu->options.work_bytes : WORKER_BYTES, error)) {
+    Device *device = cpu_device_new(cpu->options.vectors, 1, cpu->options.profile, error);
+    worker->run = (JobRun){.device = device,
+                           .code = CODE_FOR(cpu->builder, align_code),
+                           .counts = &worker->counts,
+                           .shared = cpu->shared,
+                           .options = cpu->options};
+    if (!device ||
+        !replace_arena(&worker->run, cpu->options.work_bytes ? cpu->options.work_bytes : WORKER_BYTES, error)) {
         cpu_worker_free(worker);
         return NULL;
     }
@@ -101,8 +96,11 @@ bool cpu_seed(CpuWorker *worker, Job *job, Error *error) {
 void cpu_worker_free(CpuWorker *worker) {
     if (!worker)
         return;
-    if (worker->run.options.profile && worker->run.profile.reads > 0)
-        profile_log(&worker->run.profile);
-    worker->run.device->release(worker->run.device, worker->run.arena.memory);
+    JobRun *run = &worker->run;
+    if (run->options.profile && run->profile.reads > 0)
+        run_log_profile(run);
+    if (run->device)
+        run->device->release(run->device, run->arena.memory);
+    device_free(run->device);
     free(worker);
 }

@@ -1,4 +1,4 @@
-/* A card: the index in its memory, and lanes that each carry one job on a stream of their own. */
+/* A card: the index in its memory, and streams that each carry one job. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,11 +11,11 @@
 #define GIGABYTE 1e9
 
 /* Many stages end in a few slow threads, so it takes several batches to keep a card busy. */
-enum { MAX_LANES = 12, MIN_LANES = 2 };
-#define MAX_LANE_BYTES (2048 * MEBIBYTE)
-#define GOOD_LANE_BYTES (384 * MEBIBYTE) /* fewer lanes are better than smaller ones than this */
-#define MIN_LANE_BYTES (64 * MEBIBYTE)   /* holds the longest pair's DP matrices */
-#define RESERVED_BYTES (256 * MEBIBYTE)  /* for the driver: kernels' code and their stacks */
+enum { MAX_STREAMS = 12, MIN_STREAMS = 2 };
+#define MAX_STREAM_BYTES (2048 * MEBIBYTE)
+#define GOOD_STREAM_BYTES (384 * MEBIBYTE) /* fewer streams are better than smaller ones than this */
+#define MIN_STREAM_BYTES (64 * MEBIBYTE)   /* holds the longest pair's DP matrices */
+#define RESERVED_BYTES (256 * MEBIBYTE)    /* for the driver: kernels' code and their stacks */
 
 /* What a base of a human read needs at the fullest moment, with room to spare, and the batch that fills a card. */
 enum { BYTES_PER_BASE = 100, MAX_BATCH_BASES = 10 << 20 };
@@ -23,21 +23,21 @@ enum { BYTES_PER_BASE = 100, MAX_BATCH_BASES = 10 << 20 };
 typedef struct {
     JobRun run;
     bool busy;
-} Lane;
+} GpuStream;
 
 struct Gpu {
-    int card, lane_count, next_lane;
-    size_t lane_bytes;
+    int card, stream_count, next_stream;
+    size_t stream_bytes;
     bool seeds;
     GpuIndex index;
-    Work shared;
-    Pages counts; /* one a lane, pinned */
-    Lane lanes[MAX_LANES];
+    Context shared;
+    Pages counts; /* one a stream, pinned */
+    GpuStream streams[MAX_STREAMS];
 };
 
 void gpu_configure_driver(void) {
     char queues[8]; /* by default CUDA has eight, and streams that share one wait for each other */
-    (void)snprintf(queues, sizeof queues, "%d", MAX_LANES);
+    (void)snprintf(queues, sizeof queues, "%d", MAX_STREAMS);
     (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", queues, false);
 }
 
@@ -47,7 +47,7 @@ static int plan_memory(Gpu *gpu, const Index *index, const EngineOptions *option
     size_t budget = card->free_bytes > RESERVED_BYTES ? card->free_bytes - RESERVED_BYTES : 0;
     if (gpu_options->memory_cap && gpu_options->memory_cap < budget)
         budget = gpu_options->memory_cap;
-    size_t least_work = options->work_bytes ? options->work_bytes : MIN_LANE_BYTES;
+    size_t least_work = options->work_bytes ? options->work_bytes : MIN_STREAM_BYTES;
     gpu->seeds = gpu_options->seeding == SEEDING_GPU ||
                  (gpu_options->seeding == SEEDING_AUTO && gpu_index_bytes(index, true) + least_work <= budget);
     size_t index_bytes = gpu_index_bytes(index, gpu->seeds);
@@ -66,29 +66,32 @@ static int plan_memory(Gpu *gpu, const Index *index, const EngineOptions *option
     if (*gpu_options->spare_bytes > budget / 4)
         *gpu_options->spare_bytes = 0;
     budget -= *gpu_options->spare_bytes;
-    size_t lanes = budget / (options->work_bytes ? options->work_bytes : GOOD_LANE_BYTES);
-    if (lanes < MIN_LANES)
-        lanes = budget >= MIN_LANES * least_work ? MIN_LANES : 1;
-    gpu->lane_count = options->profile ? 1 : lanes < MAX_LANES ? (int)lanes : MAX_LANES;
-    budget /= (size_t)gpu->lane_count;
-    gpu->lane_bytes = options->work_bytes ? options->work_bytes : budget < MAX_LANE_BYTES ? budget : MAX_LANE_BYTES;
+    size_t streams = budget / (options->work_bytes ? options->work_bytes : GOOD_STREAM_BYTES);
+    if (streams < MIN_STREAMS)
+        streams = budget >= MIN_STREAMS * least_work ? MIN_STREAMS : 1;
+    gpu->stream_count = options->profile ? 1 : streams < MAX_STREAMS ? (int)streams : MAX_STREAMS;
+    budget /= (size_t)gpu->stream_count;
+    gpu->stream_bytes = options->work_bytes         ? options->work_bytes
+                        : budget < MAX_STREAM_BYTES ? budget
+                                                    : MAX_STREAM_BYTES;
     return q;
 }
 
-static bool open_lanes(Gpu *gpu, const EngineOptions *options, int q, Error *error) {
-    if (!pages_reserve(&gpu->counts, MAX_LANES * sizeof(Counts), error))
+static bool open_streams(Gpu *gpu, const EngineOptions *options, int q, Error *error) {
+    if (!pages_reserve(&gpu->counts, MAX_STREAMS * sizeof(Counts), error))
         return false;
     pin_memory(gpu->counts.data, gpu->counts.bytes);
-    for (int i = 0; i < gpu->lane_count; i++) {
-        JobRun *run = &gpu->lanes[i].run;
+    for (int i = 0; i < gpu->stream_count; i++) {
+        JobRun *run = &gpu->streams[i].run;
         run->device = gpu_device_new(gpu->card, options->profile, error);
-        if (!run->device || (i == 0 && !qgroups_build(run->device, &gpu->shared, q, error)))
+        if (!run->device || (i == 0 && !qgroups_build(run->device, &gpu->shared.fm, q, &gpu->shared.qgroups, error)))
             return false;
         run->arena =
-            (Arena){.memory = run->device->allocate(run->device, gpu->lane_bytes, error), .size = gpu->lane_bytes};
+            (Arena){.memory = run->device->allocate(run->device, gpu->stream_bytes, error), .size = gpu->stream_bytes};
         if (!run->arena.memory)
             return false;
         run->counts = (Counts *)gpu->counts.data + i;
+        run->code = GPU_CODE(align_code_gpu);
         run->shared = gpu->shared;
         run->options = *options;
     }
@@ -106,92 +109,90 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
     int q = plan_memory(gpu, index, options, gpu_options, &card, error);
     bool uploaded = q >= 0 && gpu_index_upload(&gpu->index, index, gpu->card, gpu->seeds, gpu_options->threads, error);
     double upload_seconds = clock_seconds() - started;
-    gpu->shared = (Work){.settings = *settings, .reference = gpu->index.reference, .fm = gpu->index.fm};
-    if (!uploaded || !open_lanes(gpu, options, q, error)) {
+    gpu->shared = (Context){.settings = *settings, .reference = gpu->index.reference, .fm = gpu->index.fm};
+    if (!uploaded || !open_streams(gpu, options, q, error)) {
         gpu_close(gpu);
         return NULL;
     }
-    log_profile("GPU %d: index uploaded in %.2f s; q-groups of %d bases and %d lanes of %.2f GB made in %.2f s",
-                gpu->card, upload_seconds, q, gpu->lane_count, (double)gpu->lane_bytes / GIGABYTE,
+    log_profile("GPU %d: index uploaded in %.2f s; q-groups of %d bases and %d streams of %.2f GB made in %.2f s",
+                gpu->card, upload_seconds, q, gpu->stream_count, (double)gpu->stream_bytes / GIGABYTE,
                 clock_seconds() - started - upload_seconds);
     return gpu;
 }
 
 size_t gpu_least_bytes(const Index *index, bool seeds) {
-    return RESERVED_BYTES + gpu_index_bytes(index, seeds) + MIN_LANE_BYTES;
+    return RESERVED_BYTES + gpu_index_bytes(index, seeds) + MIN_STREAM_BYTES;
 }
 
 bool gpu_seeds(const Gpu *gpu) {
     return gpu->seeds;
 }
 
-int gpu_lanes(const Gpu *gpu) {
-    return gpu->lane_count;
+int gpu_streams(const Gpu *gpu) {
+    return gpu->stream_count;
 }
 
 size_t gpu_batch_bases(const Gpu *gpu) {
-    size_t bases = gpu->lane_bytes / BYTES_PER_BASE;
+    size_t bases = gpu->stream_bytes / BYTES_PER_BASE;
     return bases < MAX_BATCH_BASES ? bases : MAX_BATCH_BASES;
 }
 
-/* Queues the lane's next step. Clears `busy` when its job is done. */
-static bool advance_lane(const Gpu *gpu, Lane *lane, Error *error) {
-    RunStatus status = run_advance(&lane->run, error);
-    lane->busy = status != RUN_DONE;
+/* Queues the stream's next step. Clears `busy` when its job is done. */
+static bool advance_stream(const Gpu *gpu, GpuStream *stream, Error *error) {
+    RunStatus status = run_advance(&stream->run, error);
+    stream->busy = status != RUN_DONE;
     if (status == RUN_TOO_BIG)
         return FAIL(error,
                     "out of GPU memory: one read or pair needs more than the %.3f GB that a batch has on GPU %d; "
                     "allow more, or use --device cpu",
-                    (double)gpu->lane_bytes / GIGABYTE, gpu->card);
+                    (double)gpu->stream_bytes / GIGABYTE, gpu->card);
     return status != RUN_FAILED;
 }
 
 bool gpu_submit(Gpu *gpu, Job *job, Error *error) {
-    for (int i = 0; i < gpu->lane_count; i++) {
-        if (!gpu->lanes[i].busy) {
-            run_begin(&gpu->lanes[i].run, job, false);
-            gpu->lanes[i].busy = true;
+    for (int i = 0; i < gpu->stream_count; i++) {
+        if (!gpu->streams[i].busy) {
+            run_begin(&gpu->streams[i].run, job, false);
+            gpu->streams[i].busy = true;
             return true;
         }
     }
-    return FAIL(error, "GPU %d was given more batches than it has lanes", gpu->card);
+    return FAIL(error, "GPU %d was given more batches than it has streams", gpu->card);
 }
 
 bool gpu_poll(Gpu *gpu, Job **finished, Error *error) {
     *finished = NULL;
-    for (int i = 0; i < gpu->lane_count && !*finished; i++) {
-        Lane *lane = &gpu->lanes[gpu->next_lane];
-        gpu->next_lane = (gpu->next_lane + 1) % gpu->lane_count;
+    for (int i = 0; i < gpu->stream_count && !*finished; i++) {
+        GpuStream *stream = &gpu->streams[gpu->next_stream];
+        gpu->next_stream = (gpu->next_stream + 1) % gpu->stream_count;
         bool idle = false;
-        if (lane->busy && !lane->run.device->poll(lane->run.device, &idle, error))
+        if (stream->busy && !stream->run.device->poll(stream->run.device, &idle, error))
             return false;
-        if (idle && !advance_lane(gpu, lane, error))
+        if (idle && !advance_stream(gpu, stream, error))
             return false;
-        if (idle && !lane->busy)
-            *finished = lane->run.job;
+        if (idle && !stream->busy)
+            *finished = stream->run.job;
     }
     return true;
 }
 
 void gpu_report(const Gpu *gpu) {
-    const JobRun *run = &gpu->lanes[0].run;
-    if (run->options.profile) {
-        profile_log(&run->profile);
-        gpu_device_log_profile(run->device);
-    }
+    const JobRun *run = &gpu->streams[0].run;
+    if (run->options.profile)
+        run_log_profile(run);
 }
 
 void gpu_close(Gpu *gpu) {
     if (!gpu)
         return;
-    for (int i = gpu->lane_count - 1; i >= 0; i--) {
-        JobRun *run = &gpu->lanes[i].run;
+    for (int i = gpu->stream_count - 1; i >= 0; i--) {
+        JobRun *run = &gpu->streams[i].run;
         if (!run->device)
             continue;
         run->device->release(run->device, run->arena.memory);
         if (i == 0)
             qgroups_free(run->device, &gpu->shared.qgroups);
-        gpu_device_free(run->device);
+        device_free(run->device);
     }
     unpin_memory(gpu->counts.data);
     pages_free(&gpu->counts);

@@ -26,7 +26,7 @@ Job *job_new(bool for_gpu, Error *error) {
 void job_free(Job *job) {
     if (!job)
         return;
-    Pages *arrays[] = {&job->reads,   &job->bases,      &job->states,    &job->candidates,
+    Pages *arrays[] = {&job->reads,   &job->bases,      &job->seeded_reads, &job->candidates,
                        &job->results, &job->placements, &job->operations};
     for (size_t i = 0; i < sizeof arrays / sizeof arrays[0]; i++) {
         if (job->pinned)

@@ -1,7 +1,7 @@
 /* A job: one batch in the form that the stages read, and the results that come back. */
 #pragma once
 #include "align/align.h"
-#include "align/work.h"
+#include "align/lists.h"
 #include "support/pages.h"
 
 struct Job {
@@ -14,7 +14,7 @@ struct Job {
 
     /* What seeding on the CPU leaves for a GPU. The candidates are in the reads' order. */
     bool seeded;
-    Pages states, candidates;
+    Pages seeded_reads, candidates;
     uint32_t candidate_count;
 
     Pages results, placements, operations;

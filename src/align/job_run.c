@@ -4,13 +4,13 @@
 
 #include "support/log.h"
 
-/* So that a part's hits can be counted in 32 bits, however repetitive its reads. */
-enum { MAX_PART_READS = 1 << 17 };
+/* So that a piece's hits can be counted in 32 bits, however repetitive its reads. */
+enum { MAX_PIECE_READS = 1 << 17 };
 
 #define SEEDING_STEPS search_seeds, locate_seeds, score_candidates, search_seeds_again, locate_seeds, score_candidates
 #define TRIAL_STEPS search_seeds, locate_seeds, end_first_trial, search_seeds, locate_seeds, end_second_trial
 #define ALIGNING_STEPS                                                                                                 \
-    shortlist_candidates, adopt_alignments, score_tasks, trace_tasks, plan_rescues, rescue_mates, score_tasks,         \
+    shortlist_candidates, align_shortlists, score_tasks, trace_tasks, plan_rescues, rescue_mates, score_tasks,         \
         trace_tasks, report_reads, download_results
 
 static Step *const WHOLE_RUN[] = {load_reads, SEEDING_STEPS, ALIGNING_STEPS, NULL};
@@ -19,14 +19,14 @@ static Step *const WHOLE_RUN_WITH_TRIALS[] = {load_reads, TRIAL_STEPS, SEEDING_S
 static Step *const SEEDING_RUN_WITH_TRIALS[] = {load_reads, TRIAL_STEPS, SEEDING_STEPS, export_candidates, NULL};
 static Step *const SEEDED_RUN[] = {load_reads, import_candidates, ALIGNING_STEPS, NULL};
 
-static void start_part(JobRun *run) {
+static void start_piece(JobRun *run) {
     uint32_t left = run->job->read_count - run->first_read;
-    run->work = run->shared;
-    run->work.paired = run->job->paired;
-    run->work.model = run->job->model;
-    run->work.read_count = left < run->part_reads ? left : run->part_reads;
+    run->work = (Work){.context = run->shared};
+    run->work.context.paired = run->job->paired;
+    run->work.context.model = run->job->model;
+    run->work.context.reads.count = left < run->piece_reads ? left : run->piece_reads;
     run->arena = (Arena){.memory = run->arena.memory, .size = run->arena.size};
-    run->candidate_count = 0;
+    run->earlier_operations = 0;
     run->next_step = run->steps;
     *run->counts = (Counts){0};
 }
@@ -39,38 +39,42 @@ void run_begin(JobRun *run, Job *job, bool seed_only) {
     else
         run->steps = job->seeded ? SEEDED_RUN : trials ? WHOLE_RUN_WITH_TRIALS : WHOLE_RUN;
     run->first_read = 0;
-    run->part_reads = MAX_PART_READS;
+    run->piece_reads = MAX_PIECE_READS;
     run->failed = false;
-    start_part(run);
+    start_piece(run);
 }
 
-/* Returns false when the part can't be halved. Either way it starts again. */
-static bool split_part(JobRun *run) {
-    uint32_t mates = run->job->paired ? 2 : 1, fragments = run->work.read_count / mates;
-    run->part_reads = (fragments + 1) / 2 * mates;
+uint32_t run_fragments(const JobRun *run) {
+    return run->work.context.reads.count / reads_a_fragment(&run->work.context);
+}
+
+/* Returns false when the piece can't be halved. Either way it starts again. */
+static bool split_piece(JobRun *run) {
+    uint32_t fragments = run_fragments(run);
+    run->piece_reads = (fragments + 1) / 2 * reads_a_fragment(&run->work.context);
     run->profile.splits++;
-    start_part(run);
+    start_piece(run);
     return fragments > 1;
 }
 
 RunStatus run_advance(JobRun *run, Error *error) {
     if (!*run->next_step) {
-        run->first_read += run->work.read_count;
-        run->profile.reads += run->work.read_count;
-        start_part(run);
+        run->first_read += run->work.context.reads.count;
+        run->profile.reads += run->work.context.reads.count;
+        start_piece(run);
     }
-    if (run->work.read_count == 0)
+    if (run->work.context.reads.count == 0)
         return RUN_DONE;
     run->error = error;
     if (run->counts->overflowed || !(*run->next_step++)(run))
-        return run->failed ? RUN_FAILED : split_part(run) ? RUN_QUEUED : RUN_TOO_BIG;
+        return run->failed ? RUN_FAILED : split_piece(run) ? RUN_QUEUED : RUN_TOO_BIG;
     run->device->copy(run->device, run->counts, run->work.counts, sizeof *run->counts);
     return RUN_QUEUED;
 }
 
 void run_stage(JobRun *run, Stage stage, uint32_t count) {
     if (count > 0)
-        run->device->run(run->device, stage, &run->work, count);
+        run->device->run(run->device, &run->code->stages[stage], &run->work, count);
 }
 
 bool run_scan(JobRun *run, uint32_t *values, uint32_t count) {
@@ -83,24 +87,27 @@ bool run_scan(JobRun *run, uint32_t *values, uint32_t count) {
     return true;
 }
 
-uint64_t *run_sort(JobRun *run, const uint64_t *keys, uint32_t count, int first_bit, int end_bit) {
+uint64_t *run_sort(JobRun *run, const uint64_t *keys, uint32_t count, int first_bit, int group_bit, int end_bit) {
     uint64_t *sorted;
     TAKE_BRIEF(&run->arena, sorted, count);
     void *scratch = arena_borrow(&run->arena, run->device->scratch_bytes(count));
     if (!scratch)
         return NULL;
     if (count > 0)
-        run->device->sort(run->device, keys, sorted, count, first_bit, end_bit, scratch);
+        run->device->sort(run->device, keys, sorted, count, first_bit, group_bit, end_bit, scratch);
     return sorted;
 }
 
-void profile_log(const Profile *profile) {
+void run_log_profile(const JobRun *run) {
+    const Profile *profile = &run->profile;
     double reads = profile->reads ? (double)profile->reads : 1;
-    log_info("a read: %.3f seeded again, %.1f hits, %.1f candidates, %.2f alignments, %.3f rescue windows, %.3f DPs, "
-             "%.3f traced; batches split %" PRIu64 " times",
-             (double)profile->hard_reads / reads, (double)profile->hits / reads, (double)profile->candidates / reads,
-             (double)profile->alignments / reads, (double)profile->windows / reads, (double)profile->tasks / reads,
-             (double)profile->traced / reads, profile->splits);
-    log_info("DP cells: %.3f G for scores, %.3f G for matrices", (double)profile->cells[0] / 1e9,
-             (double)profile->cells[1] / 1e9);
+    log_profile(
+        "a read: %.3f seeded again, %.1f hits, %.1f candidates, %.2f alignments, %.3f rescue windows, %.3f DPs, "
+        "%.3f traced; batches split %" PRIu64 " times",
+        (double)profile->reseeded / reads, (double)profile->hits / reads, (double)profile->candidates / reads,
+        (double)profile->alignments / reads, (double)profile->windows / reads, (double)profile->tasks / reads,
+        (double)profile->traced / reads, profile->splits);
+    log_profile("DP cells: %.3f G for scores, %.3f G for matrices", (double)profile->cells[0] / 1e9,
+                (double)profile->cells[1] / 1e9);
+    device_log_times(run->device);
 }

@@ -1,15 +1,15 @@
 /* A job's way through the stages on one device, as a series of steps.
  *
  * A step queues stages, and ends where the host must learn a list's size. So one thread can keep many runs going, by
- * advancing whichever has an idle device. A part of the job that doesn't fit the arena is halved and run again. */
+ * advancing whichever has an idle device. A piece of the job that doesn't fit the arena is halved and run again. */
 #pragma once
+#include "align/stages.h"
 #include "arena.h"
-#include "device/device.h"
 #include "job.h"
 
 /* Totals over all runs, for the profile. */
 typedef struct {
-    uint64_t reads, hard_reads, hits, candidates, alignments, windows, tasks, traced, splits;
+    uint64_t reads, reseeded, hits, candidates, alignments, windows, tasks, traced, splits;
     uint64_t cells[2]; /* of DP: without and with a matrix */
 } Profile;
 
@@ -21,16 +21,17 @@ typedef bool Step(JobRun *run);
 struct JobRun {
     /* The owner sets these once. */
     Device *device;
+    const AlignCode *code; /* for that device */
     Arena arena;
     Counts *counts; /* in host memory that the device can copy to */
-    Work shared;    /* the settings and the index, as the device sees them */
+    Context shared; /* the settings and the index, as the device sees them */
     EngineOptions options;
 
     Job *job;
     Step *const *steps, *const *next_step; /* a list that ends in NULL */
-    uint32_t first_read, part_reads;
+    uint32_t first_read, piece_reads;
     Work work;
-    uint32_t candidate_count;
+    uint32_t earlier_operations; /* that the rounds of DP before this one traced */
     Error *error;
     bool failed;
     Profile profile;
@@ -45,23 +46,26 @@ void run_begin(JobRun *run, Job *job, bool seed_only);
  * after that with a larger one. */
 MUST_CHECK RunStatus run_advance(JobRun *run, Error *error);
 
-void profile_log(const Profile *profile);
+/* Logs the profile and the times of its kernels. */
+void run_log_profile(const JobRun *run);
 
 /* For the steps. */
+uint32_t run_fragments(const JobRun *run);
 void run_stage(JobRun *run, Stage stage, uint32_t count);
 
 /* Scans `count` values, and brings the total to `counts->scanned`. */
 MUST_CHECK bool run_scan(JobRun *run, uint32_t *values, uint32_t count);
 
-/* Returns a brief sorted copy, or NULL. */
-MUST_CHECK uint64_t *run_sort(JobRun *run, const uint64_t *keys, uint32_t count, int first_bit, int end_bit);
+/* Returns a brief sorted copy, or NULL. The bits are as Device.sort takes them. */
+MUST_CHECK uint64_t *run_sort(JobRun *run, const uint64_t *keys, uint32_t count, int first_bit, int group_bit,
+                              int end_bit);
 
 /* seed_steps.c */
 Step load_reads, search_seeds, locate_seeds, score_candidates, search_seeds_again, export_candidates, import_candidates;
 Step end_first_trial, end_second_trial;
 
 /* align_steps.c */
-Step shortlist_candidates, adopt_alignments, plan_rescues, rescue_mates, report_reads, download_results;
+Step shortlist_candidates, align_shortlists, plan_rescues, rescue_mates, report_reads, download_results;
 
 /* dp_steps.c */
 Step score_tasks, trace_tasks;

@@ -1,63 +1,65 @@
-#include "device/cpu_device.h"
-
+/* The CPU as a Device. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu_sort.h"
+#include "device/device.h"
 #include "support/avx2.h"
 #include "support/buffer.h"
+#include "support/log.h"
 #include "support/parallel.h"
+#include "support/portable.h"
 
-enum {
-    ITEMS_A_TURN = 1 << 16, /* whole q-groups, so that no two threads share one */
-    GRID_BYTES = 256 << 10, /* stays in a core's own cache */
-};
+typedef struct {
+    Device device;
+    int threads;
+} CpuDevice;
 
-extern const VectorCode vector_code_portable, vector_code_avx2, vector_code_avx512;
-
-const VectorCode *vector_code_for(VectorSet wanted) {
-    const VectorCode *usable[] = {[VECTORS_PORTABLE] = &vector_code_portable, [VECTORS_AVX512] = NULL};
+bool cpu_has_vectors(VectorSet set) {
 #ifdef __x86_64__
-    if (cpu_has_avx2())
-        usable[VECTORS_AVX2] = &vector_code_avx2;
-    if (cpu_has_avx512())
-        usable[VECTORS_AVX512] = &vector_code_avx512;
+    if (set > VECTORS_PORTABLE)
+        return set == VECTORS_AVX2 ? cpu_has_avx2() : cpu_has_avx512();
 #endif
-    for (int set = VECTORS_PORTABLE; set <= VECTORS_AVX512; set++)
-        if (usable[set])
-            usable[VECTORS_AUTO] = usable[set];
-    return usable[wanted];
+    return set <= VECTORS_PORTABLE;
+}
+
+const char *vector_set_name(VectorSet set) {
+    return set == VECTORS_AVX512 ? "AVX-512" : set == VECTORS_AVX2 ? "AVX2" : "portable";
+}
+
+static double start_timing(const Device *device) {
+    return device->is_timed ? clock_seconds() : 0;
+}
+
+static void end_timing(Device *device, const char *name, double started, uint32_t items) {
+    if (device->is_timed)
+        device_add_time(device, name, clock_seconds() - started, items);
 }
 
 typedef struct {
-    const VectorCode *code;
-    Stage stage;
-    const Work *work;
+    const Kernel *kernel;
+    const void *arguments;
     uint32_t count;
-} StageCall;
+} KernelCall;
 
 static bool run_turn(void *context, size_t turn, int thread, Error *error) {
     (void)thread, (void)error;
-    const StageCall *call = context;
-    uint32_t first = (uint32_t)turn * ITEMS_A_TURN;
-    call->code->run(call->stage, call->work, first, (uint32_t)min_int64(call->count, (int64_t)first + ITEMS_A_TURN));
+    const KernelCall *call = context;
+    int64_t first = (int64_t)turn * CPU_ITEMS_A_TURN;
+    call->kernel->run(call->arguments, (uint32_t)first, (uint32_t)min_int64(call->count, first + CPU_ITEMS_A_TURN),
+                      NULL);
     return true;
 }
 
-static void run(Device *device, Stage stage, const Work *work, uint32_t count) {
-    const CpuDevice *cpu = (const CpuDevice *)device;
-    StageCall call = {cpu->code, stage, work, count};
+static void run(Device *device, const Kernel *kernel, const void *arguments, uint32_t count) {
+    int threads = ((const CpuDevice *)device)->threads;
+    double started = start_timing(device);
+    KernelCall call = {kernel, arguments, count};
     Error error; /* parallel_for fails only before it starts, for want of memory */
-    if (cpu->threads == 1 ||
-        !parallel_for(cpu->threads, (count + ITEMS_A_TURN - 1) / ITEMS_A_TURN, run_turn, &call, &error))
-        cpu->code->run(stage, work, 0, count);
-}
-
-static void fill_grid(Device *device, const Work *work) {
-    ((const CpuDevice *)device)->code->fill_grid(work);
-}
-
-static int dp_rows(int max_length) {
-    return max_length;
+    if (threads == 1 ||
+        !parallel_for(threads, (count + CPU_ITEMS_A_TURN - 1) / CPU_ITEMS_A_TURN, run_turn, &call, &error))
+        kernel->run(arguments, 0, count, NULL);
+    end_timing(device, kernel->name, started, count);
 }
 
 static size_t scratch_bytes(uint32_t count) {
@@ -75,10 +77,12 @@ static void scan(Device *device, uint32_t *values, uint32_t count, void *scratch
     values[count] = total;
 }
 
-static void sort(Device *device, const uint64_t *keys, uint64_t *sorted, uint32_t count, int first_bit, int end_bit,
-                 void *scratch) {
-    (void)device, (void)first_bit, (void)end_bit;
-    sort_keys(keys, sorted, count, scratch);
+static void sort(Device *device, const uint64_t *keys, uint64_t *sorted, uint32_t count, int first_bit, int group_bit,
+                 int end_bit, void *scratch) {
+    (void)first_bit, (void)end_bit;
+    double started = start_timing(device);
+    sort_groups(keys, sorted, count, group_bit, scratch);
+    end_timing(device, "sort", started, count);
 }
 
 static void copy(Device *device, void *to, const void *from, size_t bytes) {
@@ -111,20 +115,34 @@ static void release(Device *device, void *memory) {
     free(memory);
 }
 
-CpuDevice cpu_device(const VectorCode *code, int threads) {
-    Device device = {.dp_lanes = code->dp_lanes,
-                     .dp_bytes = GRID_BYTES,
-                     .dp_rows = dp_rows,
-                     .run = run,
-                     .fill_grid = fill_grid,
-                     .scratch_bytes = scratch_bytes,
-                     .scan = scan,
-                     .sort = sort,
-                     .copy = copy,
-                     .zero = zero,
-                     .poll = poll,
-                     .wait = wait,
-                     .allocate = allocate,
-                     .release = release};
-    return (CpuDevice){device, code, threads};
+static void free_device(Device *device) {
+    free(device);
+}
+
+Device *cpu_device_new(VectorSet vectors, int threads, bool is_timed, Error *error) {
+    if (!cpu_has_vectors(vectors)) {
+        error_set(error, "this CPU lacks the instructions that --vectors asks for; leave the option out");
+        return NULL;
+    }
+    if (vectors == VECTORS_AUTO)
+        for (vectors = VECTORS_AVX512; !cpu_has_vectors(vectors);)
+            vectors--;
+    CpuDevice *cpu = allocate_zeroed(1, sizeof *cpu, error);
+    if (!cpu)
+        return NULL;
+    cpu->threads = threads;
+    cpu->device = (Device){.vectors = vectors,
+                           .is_timed = is_timed,
+                           .run = run,
+                           .scratch_bytes = scratch_bytes,
+                           .scan = scan,
+                           .sort = sort,
+                           .copy = copy,
+                           .zero = zero,
+                           .poll = poll,
+                           .wait = wait,
+                           .allocate = allocate,
+                           .release = release,
+                           .free = free_device};
+    return &cpu->device;
 }

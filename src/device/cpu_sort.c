@@ -1,6 +1,9 @@
-/* Sorting each read's keys. Most reads have a dozen, nearly all alike; a few have thousands. */
-#include "align/seeds/hits.h"
-#include "device/cpu_device.h"
+/* Each group is sorted by itself. A group is a read's keys: most have a dozen, nearly all alike, and a few thousands.
+ */
+#include "cpu_sort.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 enum { INSERTION_RUN = 16 };
 
@@ -44,9 +47,9 @@ static void merge_sort(const uint64_t *keys, uint64_t *sorted, uint64_t *scratch
     merge_halves(halves, sorted, count);
 }
 
-void sort_keys(const uint64_t *keys, uint64_t *sorted, uint32_t count, uint64_t *scratch) {
+void sort_groups(const uint64_t *keys, uint64_t *sorted, uint32_t count, int group_bit, uint64_t *scratch) {
     for (uint32_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && (keys[end] ^ keys[first]) >> KEY_READ_SHIFT == 0)
+        while (end < count && (keys[end] ^ keys[first]) >> group_bit == 0)
             end++;
         merge_sort(keys + first, sorted + first, scratch, end - first);
     }

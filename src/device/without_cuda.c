@@ -1,7 +1,9 @@
-/* Stands in for kernels/card.cu in a build without CUDA. No card opens, so no other GPU entry point is reached. */
+/* Stands in for kernels/device in a build without CUDA, where no card opens. */
 #include "device/card.h"
 
 #include <unistd.h>
+
+#include "device/device.h"
 
 CardCode card_code(void) {
     return (CardCode){0};
@@ -19,4 +21,18 @@ bool card_count(int *count, Error *error) {
 bool card_open(int card, CardInfo *info, Error *error) {
     (void)info;
     return card_count(&card, error);
+}
+
+Device *gpu_device_new(int card, bool is_timed, Error *error) {
+    (void)is_timed;
+    error_set(error, "GPU %d can't be used: this build has no GPU code", card);
+    return NULL;
+}
+
+void pin_memory(void *memory, size_t bytes) {
+    (void)memory, (void)bytes;
+}
+
+void unpin_memory(void *memory) {
+    (void)memory;
 }

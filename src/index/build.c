@@ -183,7 +183,7 @@ static bool run_steps(Build *build, Error *error) {
     if (!open_output(build, error))
         return false;
     build->sorter = options->card < 0 ? cpu_sorter_new(options->threads, error)
-                                      : gpu_sorter_new(options->card, options->gpu_memory, error);
+                                      : GPU_CODE(gpu_sorter_new)(options->card, options->gpu_memory, error);
     if (!build->sorter || !read_genome(build, error))
         return false;
     log_info("read %" PRId64 " bases in %" PRIu64 " contig%s in %.1f s", build->fasta.end - REFERENCE_MARGIN,

@@ -47,7 +47,7 @@ static bool keep_busy(Flow *flow, Gpu *gpu, Slot *slot, Error *error) {
             hand_back(flow, &flight, finished);
         else if (!slot)
             nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
-    } while (flight.count > 0 && flow_poll(flow, QUEUE_GPU, flight.count < gpu_lanes(gpu), &slot));
+    } while (flight.count > 0 && flow_poll(flow, QUEUE_GPU, flight.count < gpu_streams(gpu), &slot));
     return true;
 }
 

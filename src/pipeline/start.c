@@ -175,7 +175,7 @@ static int count_slots(const Run *run) {
     if (run->aligners.first_card_deflates)
         count += run->options->threads / 2;
     for (int i = 0; i < run->aligners.gpu_count; i++)
-        count += gpu_lanes(run->aligners.gpus[i]);
+        count += gpu_streams(run->aligners.gpus[i]);
     return count;
 }
 

@@ -48,7 +48,7 @@ def test_cuda_can_be_left_out_and_brought_back(make):
     without = make(cuda=False)
     assert "device/without_cuda.o" in without and "cudart" not in without and "CPU back end alone" in without
     again = make()
-    assert "kernels/card.o" in again and "no_cuda" not in again
+    assert "kernels/device/card.o" in again and "without_cuda" not in again
 
 
 def test_an_older_toolkit_gets_the_architectures_that_it_knows(make):

@@ -16,9 +16,9 @@ HOST_DEVICE int clip_score(const Clips *clips, int side, int clipped, int forbid
 
 /* A best segment starts after a mismatch and ends before one, so only those count. Among equal scores an end reaches
  * the read's or the contig's if it can. Otherwise it stops short: mismatches past a breakpoint look like SNPs. */
-HOST_DEVICE Segment best_segment(const Work *work, const Strand *strand, int64_t diagonal, uint32_t contig) {
-    const int match = work->settings.match, forbidden = -(1 << 24);
-    const Contig *bounds = &work->reference.contigs[contig];
+HOST_DEVICE Segment best_segment(const Context *context, const Strand *strand, int64_t diagonal, uint32_t contig) {
+    const int match = context->settings.match, forbidden = -(1 << 24);
+    const Contig *bounds = &context->reference.contigs[contig];
     int first = (int)max_int64(0, bounds->start - diagonal);
     int last = (int)min_int64(strand->length, bounds->start + bounds->length - diagonal);
     /* The bases before p score p * match - lost. `open` is the best start so far, less the score before it. */
@@ -26,7 +26,7 @@ HOST_DEVICE Segment best_segment(const Work *work, const Strand *strand, int64_t
     int open_begin = first, open_edits = 0;
     Segment best = {NO_SCORE, 0, 0, 0};
     for (int offset = first & ~63; offset < last; offset += 64) {
-        BaseWord read = strand->words[offset >> 6], reference = bases_from(work->reference.words, diagonal + offset);
+        BaseWord read = strand->words[offset >> 6], reference = bases_from(context->reference.words, diagonal + offset);
         uint64_t ambiguous = read.ambiguous | reference.ambiguous;
         uint64_t differs =
             unfitting_bases(strand->conversion, read, reference) & low_bits(last - offset) & ~low_bits(first - offset);
@@ -37,7 +37,7 @@ HOST_DEVICE Segment best_segment(const Work *work, const Strand *strand, int64_t
                 Segment segment = {closed, open_begin, at, edits - open_edits};
                 best = segment;
             }
-            lost += match + (ambiguous >> bit & 1 ? -AMBIGUOUS_SCORE : work->settings.mismatch);
+            lost += match + (ambiguous >> bit & 1 ? -AMBIGUOUS_SCORE : context->settings.mismatch);
             edits++;
             int reopened = lost - (at + 1) * match + clip_score(&strand->clips, 0, at + 1, forbidden);
             if (reopened >= open + (open_begin == first) && at + 1 < last)
@@ -49,7 +49,7 @@ HOST_DEVICE Segment best_segment(const Work *work, const Strand *strand, int64_t
         Segment segment = {closed, open_begin, last, edits - open_edits};
         best = segment;
     }
-    if (work->settings.max_mismatches >= 0 && best.edits > work->settings.max_mismatches)
+    if (context->settings.max_mismatches >= 0 && best.edits > context->settings.max_mismatches)
         best.score = NO_SCORE;
     return best;
 }
@@ -72,17 +72,18 @@ HOST_DEVICE bool same_clips(const Clips *a, const Clips *b) {
 
 /* About the most that DP could score around a segment: each clipped side matches after a gap, but for one mismatch in
  * each of its `missed` seeds other than the one that the gap broke. It is `score` when DP can't do better. */
-HOST_DEVICE int gapped_hope(const Work *work, const Strand *strand, Segment core, const int missed[2], int score) {
-    const Settings *settings = &work->settings;
+HOST_DEVICE int gapped_bound(const Context *context, const Strand *strand, Segment core, const int missed[2],
+                             int score) {
+    const Settings *settings = &context->settings;
     int gap = least_gap_cost(settings), ceiling = strand->length * settings->match - gap;
     if (score >= ceiling || settings->max_mismatches >= 0 || core.score == NO_SCORE)
         return score;
-    int hope = core.score + INNER_GAP_GAIN * settings->match * (core.edits >= 2);
+    int bound = core.score + INNER_GAP_GAIN * settings->match * (core.edits >= INNER_GAP_EDITS);
     for (int side = 0; side < 2; side++) {
         int clipped = side ? strand->length - core.end : core.begin;
         int mismatches = max_int(0, missed[side] - 1) * (settings->match + settings->mismatch);
         if (clipped > 0)
-            hope += max_int(0, clipped * settings->match + strand->clips.penalty[side] - gap - mismatches);
+            bound += max_int(0, clipped * settings->match + strand->clips.penalty[side] - gap - mismatches);
     }
-    return max_int(score + 1, min_int(hope, ceiling));
+    return max_int(score + 1, min_int(bound, ceiling));
 }

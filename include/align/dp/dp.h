@@ -9,7 +9,7 @@
  *   column_best[j] = max over i of M[i][j] + row_end(i)
  *
  * Gaps open from M alone, so an alignment begins and ends with a match, and M is all that backtracking needs.
- * Each back end fills the grid in its own way: kernels/align/dp_fill.cu and src/cpu/vector/dp_fill.c. */
+ * Each back end fills the grid in its own way: kernels/align/dp_fill.cu and src/align/simd/dp_fill.c. */
 #pragma once
 #include "align/candidates/ungapped.h"
 #include "align/pairing/insert.h"
@@ -35,42 +35,47 @@ HOST_DEVICE int row_end(const Strand *strand, int row) {
     return row < strand->length ? clip_score(&strand->clips, 1, strand->length - 1 - row, DP_FORBIDDEN) : DP_FORBIDDEN;
 }
 
-HOST_DEVICE int column_base(const Work *work, const DpTask *task, int column) {
-    return column < task->columns ? base_at(work->reference.words, task->start + column) : BASE_N;
+HOST_DEVICE int column_base(const Context *context, const DpTask *task, int column) {
+    return column < task->columns ? base_at(context->reference.words, task->start + column) : BASE_N;
 }
 
 HOST_DEVICE int column_start(const DpTask *task, int column) {
     return column < task->start_before ? 0 : DP_FORBIDDEN;
 }
 
-/* Past the last task, a group's spare lanes repeat it. */
-HOST_DEVICE DpTask *grid_task(const Work *work, uint32_t number) {
-    return &work->tasks[(uint32_t)work->grid.order[number < work->grid.count ? number : work->grid.count - 1]];
+/* Past the last task, a group's spare SIMD lanes repeat it. */
+HOST_DEVICE uint32_t grid_task_number(const DpGrid *grid, uint32_t number) {
+    return (uint32_t)grid->order[number < grid->count ? number : grid->count - 1];
+}
+
+HOST_DEVICE const DpTask *grid_task(const DpGrid *grid, uint32_t number) {
+    return &grid->tasks[grid_task_number(grid, number)];
 }
 
 /* The most bases that an alignment of this score can have in gaps of one kind. */
-HOST_DEVICE int affordable_gap(const Work *work, uint32_t read, int score, GapKind kind) {
-    const Settings *settings = &work->settings;
-    return max_int(0, (perfect_score(work, read) - score - settings->gap_open[kind]) / settings->gap_extend[kind]);
+HOST_DEVICE int affordable_gap(const Context *context, uint32_t read, int score, GapKind kind) {
+    const Settings *settings = &context->settings;
+    return max_int(0, (perfect_score(context, read) - score - settings->gap_open[kind]) / settings->gap_extend[kind]);
 }
 
 /* A task for an alignment's slot over [first, end) of its contig, with no anchors. It may come out empty. */
-HOST_DEVICE DpTask window_task(const Work *work, uint32_t slot, int64_t first, int64_t end, int min_score) {
-    const Alignment *alignment = &work->alignments[slot];
-    const Contig *contig = &work->reference.contigs[alignment->contig];
+HOST_DEVICE DpTask window_task(const Context *context, const Alignment *alignment, uint32_t slot, int64_t first,
+                               int64_t end, int min_score) {
+    const Contig *contig = &context->reference.contigs[alignment->contig];
     first = max_int64(first, contig->start);
     uint16_t columns = (uint16_t)max_int64(0, min_int64(end, contig->start + contig->length) - first);
-    DpTask task = {first, alignment->read,    slot, columns, columns, 0, (int16_t)min_score, NO_SCORE, NO_SCORE, 0,
-                   0,     alignment->reverse, false};
+    DpTask task = {first, alignment->read, slot, columns, columns, 0, (int16_t)min_score, alignment->reverse, false};
     return task;
 }
 
 /* A task that reaches as far from a diagonal as a gap could, and still score `min_score`. */
-HOST_DEVICE DpTask diagonal_task(const Work *work, uint32_t slot, int64_t diagonal, int max_reach, int min_score) {
-    uint32_t read = work->alignments[slot].read;
-    int reach = min_int(max_reach, max_int(affordable_gap(work, read, min_score, GAP_DELETION),
-                                           affordable_gap(work, read, min_score, GAP_INSERTION)));
-    return window_task(work, slot, diagonal - reach, diagonal + read_length(work, read) + reach, min_score);
+HOST_DEVICE DpTask diagonal_task(const Context *context, const Alignment *alignment, uint32_t slot, int64_t diagonal,
+                                 int max_reach, int min_score) {
+    uint32_t read = alignment->read;
+    int reach = min_int(max_reach, max_int(affordable_gap(context, read, min_score, GAP_DELETION),
+                                           affordable_gap(context, read, min_score, GAP_INSERTION)));
+    return window_task(context, alignment, slot, diagonal - reach, diagonal + read_length(context, read) + reach,
+                       min_score);
 }
 
 /* Holds the alignment's 5' end inside `range`: one bound trims the window, and the other is an anchor. */
@@ -92,27 +97,33 @@ HOST_DEVICE uint64_t task_key(const DpTask *task, uint32_t number) {
     return (uint64_t)task->columns << 32 | number;
 }
 
-HOST_DEVICE void add_task(const Work *work, DpTask task) {
-    if (task.start_before == 0 || task.end_from >= task.columns)
-        return;
-    uint32_t number = claim(&work->counts->round.tasks, 1);
-    work->tasks[number] = task;
-    work->task_keys[number] = task_key(&task, number);
-    raise_to(&work->counts->round.widest_task, task.columns);
-    claim(&work->counts->round.task_columns, task.columns);
+/* Returns its number. */
+HOST_DEVICE uint32_t append_task(TaskList *tasks, DpTask task) {
+    uint32_t number = claim(&tasks->counts->count, 1);
+    tasks->items[number] = task;
+    tasks->keys[number] = task_key(&task, number);
+    raise_to(&tasks->counts->widest, task.columns);
+    claim(&tasks->counts->columns, task.columns);
+    return number;
+}
+
+/* Unless its anchors leave no room. */
+HOST_DEVICE void add_task(TaskList *tasks, DpTask task) {
+    if (task.start_before > 0 && task.end_from < task.columns)
+        append_task(tasks, task);
 }
 
 /* Where a task's first column stands in the grid's arrays, for `rows` rows a column. */
 HOST_DEVICE size_t grid_offset(const DpGrid *grid, uint32_t number, int rows) {
-    size_t lanes = (size_t)grid->lanes;
+    size_t lanes = (size_t)grid->simd_lanes;
     return number / lanes * (size_t)grid->columns * (size_t)rows * lanes + number % lanes;
 }
 
-/* Fills in the task's results, and says whether it reached its minimum. */
-HOST_DEVICE bool read_scores(const Work *work, uint32_t number, DpTask *task) {
-    const int16_t *best = work->grid.column_best + grid_offset(&work->grid, number, 1);
-    const ptrdiff_t lanes = work->grid.lanes;
-    int score = NO_SCORE, end = 0, ties = 0, rival = NO_SCORE, length = read_length(work, task->read);
+HOST_DEVICE DpResult read_result(const Context *context, const DpGrid *grid, uint32_t number) {
+    const DpTask *task = grid_task(grid, number);
+    const int16_t *best = grid->column_best + grid_offset(grid, number, 1);
+    const ptrdiff_t lanes = grid->simd_lanes;
+    int score = NO_SCORE, end = 0, ties = 0, rival = NO_SCORE, length = read_length(context, task->read);
     for (int column = task->end_from; column < task->columns; column++) {
         int value = best[column * lanes];
         ties = value > score ? 1 : ties + (value == score);
@@ -123,26 +134,27 @@ HOST_DEVICE bool read_scores(const Work *work, uint32_t number, DpTask *task) {
         rival = max_int(rival, best[column * lanes]);
     for (int column = end + length; column < task->columns; column++)
         rival = max_int(rival, best[column * lanes]);
-    task->score = (int16_t)score;
-    task->rival = (int16_t)rival;
-    task->end = (uint16_t)end;
-    task->ties = (uint16_t)ties;
-    return score >= task->min_score && score > NO_SCORE;
+    DpResult result = {(int16_t)score, (int16_t)rival, (uint16_t)end, (uint16_t)ties};
+    return result;
+}
+
+HOST_DEVICE bool is_winner(const DpTask *task, DpResult result) {
+    return result.score >= task->min_score && result.score > NO_SCORE;
 }
 
 /* Stage, for each task of a grid with no matrix. A winner's window is narrowed to what its path can span: it ends at
  * the best column, and covers the read and the deletions that its score leaves room for. */
-HOST_DEVICE void narrow_winner(const Work *work, uint32_t number) {
-    DpTask *task = grid_task(work, number);
-    if (!read_scores(work, number, task))
+HOST_DEVICE void narrow_winner(const Context *context, const DpGrid *grid, TaskList *tasks, TaskList *winners,
+                               uint32_t number) {
+    DpTask task = *grid_task(grid, number);
+    DpResult result = tasks->results[grid_task_number(grid, number)] = read_result(context, grid, number);
+    if (!is_winner(&task, result))
         return;
-    int span = read_length(work, task->read) + affordable_gap(work, task->read, task->score, GAP_DELETION);
-    int skipped = max_int(0, task->end + 1 - span);
-    task->start += skipped;
-    task->end = (uint16_t)(task->end - skipped);
-    task->columns = (uint16_t)(task->end + 1);
-    task->start_before = (uint16_t)(task->start_before - skipped);
-    work->task_keys[claim(&work->counts->round.winners, 1)] = task_key(task, (uint32_t)(task - work->tasks));
-    raise_to(&work->counts->round.widest_winner, task->columns);
-    claim(&work->counts->round.winner_columns, task->columns);
+    int span = read_length(context, task.read) + affordable_gap(context, task.read, result.score, GAP_DELETION);
+    int skipped = max_int(0, result.end + 1 - span);
+    result.end = (uint16_t)(result.end - skipped);
+    task.start += skipped;
+    task.columns = (uint16_t)(result.end + 1);
+    task.start_before = (uint16_t)(task.start_before - skipped);
+    winners->results[append_task(winners, task)] = result;
 }

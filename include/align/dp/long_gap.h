@@ -1,16 +1,19 @@
-/* Bridging two parts of a read that lie either side of one long indel.
+/* Joining two parts of a read that lie either side of one long indel.
  *
- * An affine gap costs a point a base, so DP clips a read rather than cross a long indel near its end. When the clipped
+ * An affine gap costs -E a base, so DP clips a read rather than cross a long indel near its end. When the clipped
  * bases align a short way off, one indel is far likelier than a split read, and variant callers need to see it. */
 #pragma once
 
-#include "align/pairing/likelihood.h"
+#include "align/candidates/candidates.h"
+#include "align/pairing/pairing.h"
+
+enum { LONG_GAP_OPERATIONS = 3 }; /* in the CIGAR of two alignments joined across a gap */
 
 typedef struct {
-    Alignment *other; /* NULL when there is no bridge */
-    int at, gap;      /* the row before which the gap stands, and its length: positive for a deletion */
+    uint32_t other; /* the slot of the far side, or NO_SLOT */
+    int at, gap;    /* the row before which the gap stands, and its length: positive for a deletion */
     int raw_score, edits;
-} Bridge;
+} LongGap;
 
 /* Up to 64 rows of a read on one diagonal. */
 typedef struct {
@@ -18,9 +21,10 @@ typedef struct {
 } Misfits;
 
 /* Of the rows from `row` on and before `end`. */
-HOST_DEVICE Misfits misfits_of(const Work *work, const Strand *strand, const Alignment *alignment, int row, int end) {
+HOST_DEVICE Misfits misfits_of(const Context *context, const Strand *strand, const Alignment *alignment, int row,
+                               int end) {
     BaseWord read = bases_from(strand->words, row);
-    BaseWord reference = bases_from(work->reference.words, first_diagonal(alignment) + row);
+    BaseWord reference = bases_from(context->reference.words, first_diagonal(alignment) + row);
     Misfits misfits = {unfitting_bases(strand->conversion, read, reference) & low_bits(end - row),
                        (read.ambiguous | reference.ambiguous) & low_bits(end - row)};
     return misfits;
@@ -39,21 +43,21 @@ HOST_DEVICE int signed_gap_cost(const Settings *settings, int gap) {
 
 /* The best place for the gap between the diagonals of `left` and `right`, and the leftmost of equals. The gap starts
  * before the first row and moves right, which changes the score only where a row fits the two diagonals differently. */
-HOST_DEVICE Bridge place_gap(const Work *work, const Alignment *left, const Alignment *right) {
-    const Settings *settings = &work->settings;
-    Strand strand = strand_of(work, left->read, left->reverse);
+HOST_DEVICE LongGap place_gap(const Context *context, const Alignment *left, const Alignment *right) {
+    const Settings *settings = &context->settings;
+    Strand strand = strand_of(context, left->read, left->reverse);
     int gap = (int)(first_diagonal(right) - first_diagonal(left)), inserted = max_int(0, -gap);
     int edits = max_int(gap, -gap), end = right->end - inserted;
     int score = (end - left->begin) * settings->match - signed_gap_cost(settings, gap);
-    Bridge best = {NULL, 0, gap, NO_SCORE, 0};
+    LongGap best = {NO_SLOT, 0, gap, NO_SCORE, 0};
     for (int row = left->begin; row < end; row += 64) {
-        Misfits after = misfits_of(work, &strand, right, row + inserted, right->end);
+        Misfits after = misfits_of(context, &strand, right, row + inserted, right->end);
         score -= misfit_cost(settings, after, UINT64_MAX);
         edits += popcount64(after.unfit);
     }
     for (int row = left->begin; row < end - 1; row += 64) {
-        Misfits before = misfits_of(work, &strand, left, row, end - 1);
-        Misfits after = misfits_of(work, &strand, right, row + inserted, right->end - 1);
+        Misfits before = misfits_of(context, &strand, left, row, end - 1);
+        Misfits after = misfits_of(context, &strand, right, row + inserted, right->end - 1);
         uint64_t changes = (before.unfit ^ after.unfit) | (before.ambiguous ^ after.ambiguous) | (row == left->begin);
         for (; changes; changes &= changes - 1) {
             uint64_t bit = changes & -changes;
@@ -67,15 +71,16 @@ HOST_DEVICE Bridge place_gap(const Work *work, const Alignment *left, const Alig
 }
 
 /* The ungapped alignment that carries `primary` furthest across one gap. */
-HOST_DEVICE Bridge find_bridge(const Work *work, const AlignmentList *list, const Alignment *primary) {
-    const Settings *settings = &work->settings;
-    Bridge best = {NULL, 0, 0, NO_SCORE, 0};
-    int length = read_length(work, primary->read), best_gain = MIN_BRIDGE_GAIN * settings->match - 1;
-    if (primary->cigar || !weighs_finely(settings) || primary->end - primary->begin > length - MIN_BRIDGE_GAIN)
+HOST_DEVICE LongGap find_long_gap(const Evidence *evidence, const ReadSlots *slots, const Alignment *primary) {
+    const Context *context = evidence->context;
+    const Settings *settings = &context->settings;
+    LongGap best = {NO_SLOT, 0, 0, NO_SCORE, 0};
+    int length = read_length(context, primary->read), best_gain = MIN_LONG_GAP_GAIN * settings->match - 1;
+    if (primary->cigar || !uses_qualities(settings) || primary->end - primary->begin > length - MIN_LONG_GAP_GAIN)
         return best;
-    for (int i = 0; i < list->count; i++) {
-        Alignment *other = list_item(list, i);
-        if (!is_weighed(other) || other->cigar || other->reverse != primary->reverse ||
+    for (int i = 0; i < slots->count; i++) {
+        const Alignment *other = &evidence->alignments[slot_at(slots, i)];
+        if (!has_likelihood(evidence, slot_at(slots, i)) || other->cigar || other->reverse != primary->reverse ||
             other->contig != primary->contig)
             continue;
         const Alignment *left = other->begin < primary->begin ? other : primary,
@@ -83,36 +88,35 @@ HOST_DEVICE Bridge find_bridge(const Work *work, const AlignmentList *list, cons
         int64_t shift = distance(first_diagonal(left), first_diagonal(right));
         if (shift == 0 || shift > max_gap(length) || left->begin == right->begin || left->end >= right->end)
             continue;
-        Bridge bridge = place_gap(work, left, right);
-        /* What the bridge explains beyond `primary`: its matches and its inserted bases. */
-        int gain = bridge.raw_score + signed_gap_cost(settings, bridge.gap) +
-                   max_int(0, -bridge.gap) * settings->match - alignment_raw_score(work, primary);
+        LongGap join = place_gap(context, left, right);
+        /* What the whole explains beyond `primary`: its matches and its inserted bases. */
+        int gain = join.raw_score + signed_gap_cost(settings, join.gap) + max_int(0, -join.gap) * settings->match -
+                   alignment_raw_score(context, primary);
         int clipped = right->end - left->begin - (primary->end - primary->begin);
         if (gain > best_gain && 2 * gain >= clipped * settings->match &&
-            bridge.raw_score >= score_threshold(work, primary->read)) {
-            best = bridge;
-            best.other = other;
+            join.raw_score >= score_threshold(context, primary->read)) {
+            best = join;
+            best.other = slot_at(slots, i);
             best_gain = gain;
         }
     }
     return best;
 }
 
-/* Makes `primary` the whole bridged alignment. Its weight stays, as its rivals' do. */
-HOST_DEVICE void cross_bridge(const Work *work, Alignment *primary, Bridge bridge) {
-    const Alignment *left = bridge.other->begin < primary->begin ? bridge.other : primary;
-    const Alignment *right = left == primary ? bridge.other : primary;
-    int begin = left->begin, end = right->end, inserted = max_int(0, -bridge.gap);
-    uint32_t *cigar = &work->placed_operations[claim(&work->counts->placed_operations, BRIDGE_OPERATIONS)];
-    cigar[0] = cigar_operation(bridge.at - begin, CIGAR_MATCH);
-    cigar[1] = inserted ? cigar_operation(inserted, CIGAR_INSERTION) : cigar_operation(bridge.gap, CIGAR_DELETION);
-    cigar[2] = cigar_operation(end - bridge.at - inserted, CIGAR_MATCH);
+/* Makes `primary` the whole alignment across the gap, with its operations in `cigar`. */
+HOST_DEVICE void cross_long_gap(const Context *context, Alignment *primary, const Alignment *other, LongGap join,
+                                uint32_t *cigar) {
+    const Alignment *left = other->begin < primary->begin ? other : primary, *right = left == primary ? other : primary;
+    int begin = left->begin, end = right->end, inserted = max_int(0, -join.gap);
+    cigar[0] = cigar_operation(join.at - begin, CIGAR_MATCH);
+    cigar[1] = inserted ? cigar_operation(inserted, CIGAR_INSERTION) : cigar_operation(join.gap, CIGAR_DELETION);
+    cigar[2] = cigar_operation(end - join.at - inserted, CIGAR_MATCH);
     primary->start = left->start;
     primary->cigar = cigar;
-    primary->cigar_length = BRIDGE_OPERATIONS;
+    primary->cigar_length = LONG_GAP_OPERATIONS;
     primary->begin = (uint16_t)begin;
     primary->end = (uint16_t)end;
-    primary->span = (uint16_t)(end - begin + bridge.gap);
-    primary->edits = (uint16_t)bridge.edits;
-    primary->score = (int16_t)(bridge.raw_score - raw_score(work, primary->read, primary->reverse, 0, begin, end));
+    primary->span = (uint16_t)(end - begin + join.gap);
+    primary->edits = (uint16_t)join.edits;
+    primary->score = (int16_t)(join.raw_score - raw_score(context, primary->read, primary->reverse, 0, begin, end));
 }

@@ -23,10 +23,10 @@ HOST_DEVICE bool is_proper(const InsertModel *model, int64_t five_prime, bool re
            distance(five_prime, mate_five_prime) >= model->min;
 }
 
-/* What an insert costs against the likeliest one: z^2 / 2 nats, which is 23/4 z^2 points. */
-HOST_DEVICE int insert_points(const InsertModel *model, int insert) {
+/* What an insert costs against the likeliest one: z^2 / 2 nats, which is 23/4 z^2 eighths of a bit. */
+HOST_DEVICE int insert_penalty(const InsertModel *model, int insert) {
     if (model->spread == 0)
         return 0;
     int sixteenths = min_int(16 * 16, 16 * (int)distance(insert, model->mean) / model->spread);
-    return min_int(MAX_INSERT_POINTS, sixteenths * sixteenths * 23 / (4 * 16 * 16));
+    return min_int(MAX_INSERT_PENALTY, sixteenths * sixteenths * 23 / (4 * 16 * 16));
 }

@@ -2,10 +2,10 @@
 #pragma once
 #include "align/seeds/seeds.h"
 
-/* Until it is located, a hit is its seed's slot above its row. */
+/* In HitList.rows, a hit is its seed's slot above its row. */
 enum { HIT_SLOT_SHIFT = 36 };
 
-/* Then it is a key. From the top: the read's ordinal in the round, the strand, the spread diagonal, the seed. */
+/* Its key has, from the top: the read's ordinal in the round, the strand, the spread diagonal, the seed. */
 enum {
     KEY_DIAGONAL_SHIFT = 8,
     KEY_STRAND_SHIFT = 44,
@@ -49,31 +49,31 @@ HOST_DEVICE bool is_carried_slot(const SeedRound *round, uint32_t slot) {
 }
 
 /* Stage, for each seed slot. A sample is spread evenly over the seed's rows, from a pseudo-random first. */
-HOST_DEVICE void list_hits(const Work *work, uint32_t slot) {
-    const SeedRound *round = &work->round;
-    uint32_t first = round->hit_offsets[slot], quota = round->hit_offsets[slot + 1] - first;
+HOST_DEVICE void list_hits(const Context *context, const SeedList *seeds, HitList *hits, uint32_t slot) {
+    const SeedRound *round = &seeds->round;
+    uint32_t first = seeds->hit_offsets[slot], quota = seeds->hit_offsets[slot + 1] - first;
     if (quota == 0)
         return;
-    const Seed *seed = &round->seeds[slot];
+    const Seed *seed = &seeds->items[slot];
     uint64_t hit = (uint64_t)slot << HIT_SLOT_SHIFT | seed->row, step = 1 << 16, offset = 0;
     if (quota < seed->count) {
         step = ((uint64_t)seed->count << 16) / quota;
-        offset = mix64(work->states[round_read(round, slot / (uint32_t)round->slots)].hash + seed->row) % step;
+        offset = mix64(context->reads.hashes[round_read(round, slot / (uint32_t)round->slots)] + seed->row) % step;
     }
     for (uint32_t i = 0; i < quota; i++)
-        round->hits[first + i] = hit + ((offset + i * step) >> 16);
+        hits->rows[first + i] = hit + ((offset + i * step) >> 16);
 }
 
 /* `position` is where the seed begins in the text, whose second half is the reverse strand. */
-HOST_DEVICE uint64_t located_key(const Work *work, uint32_t slot, int64_t position) {
-    const Reference *reference = &work->reference;
-    const Seed *seed = &work->round.seeds[slot];
-    uint32_t ordinal = slot / (uint32_t)work->round.slots, number = slot % (uint32_t)work->round.slots;
+HOST_DEVICE uint64_t located_key(const Context *context, const SeedList *seeds, uint32_t slot, int64_t position) {
+    const Reference *reference = &context->reference;
+    const Seed *seed = &seeds->items[slot];
+    uint32_t ordinal = slot / (uint32_t)seeds->round.slots, number = slot % (uint32_t)seeds->round.slots;
     int size = seed->end - seed->begin, begin = seed->begin;
     bool flipped = position >= reference->length;
     if (flipped) {
         position = 2 * reference->length - position - size;
-        begin = read_length(work, round_read(&work->round, ordinal)) - seed->end;
+        begin = read_length(context, round_read(&seeds->round, ordinal)) - seed->end;
     }
     int64_t middle = position + size / 2;
     uint32_t contig = find_contig(reference, middle, 0);
@@ -84,42 +84,33 @@ HOST_DEVICE uint64_t located_key(const Work *work, uint32_t slot, int64_t positi
 }
 
 /* A carried hit's row is the number of its candidate. */
-HOST_DEVICE uint64_t carried_key(const Work *work, uint64_t hit) {
-    uint32_t ordinal = hit_slot(hit) / (uint32_t)work->round.slots;
-    const ReadState *state = &work->states[round_read(&work->round, ordinal)];
-    const Candidate *candidate = &work->candidates[state->first_candidate + hit_row(hit)];
+HOST_DEVICE uint64_t carried_key(const SeedRound *round, const CandidateList *candidates, uint64_t hit) {
+    uint32_t ordinal = hit_slot(hit) / (uint32_t)round->slots;
+    const Candidate *candidate = &candidates->items[candidates->reads[round_read(round, ordinal)].first + hit_row(hit)];
     return hit_key(ordinal, candidate->reverse, candidate->diagonal, candidate->contig, CARRIED_SEED);
 }
 
 /* Stage, for each hit. */
-HOST_DEVICE void locate_hit(const Work *work, uint32_t number) {
-    uint64_t hit = work->round.hits[number];
-    work->round.hits[number] = is_carried_slot(&work->round, hit_slot(hit))
-                                   ? carried_key(work, hit)
-                                   : located_key(work, hit_slot(hit), locate_row(&work->fm, hit_row(hit)));
+HOST_DEVICE void locate_hit(const Context *context, const SeedList *seeds, const CandidateList *candidates,
+                            HitList *hits, uint32_t number) {
+    uint64_t hit = hits->rows[number];
+    hits->keys[number] = is_carried_slot(&seeds->round, hit_slot(hit))
+                             ? carried_key(&seeds->round, candidates, hit)
+                             : located_key(context, seeds, hit_slot(hit), locate_row(&context->fm, hit_row(hit)));
 }
 
 /* Stage, for each sorted hit: flags the first of each diagonal, for a scan. */
-HOST_DEVICE void flag_diagonal(const Work *work, uint32_t number) {
-    const uint64_t *hits = work->round.hits;
-    bool first = number == 0 || hits[number - 1] >> KEY_DIAGONAL_SHIFT != hits[number] >> KEY_DIAGONAL_SHIFT;
-    work->round.candidate_offsets[number] = first && spread_diagonal(hits[number]) != 0;
+HOST_DEVICE void flag_diagonal(const Context *context, HitList *hits, uint32_t number) {
+    (void)context;
+    const uint64_t *keys = hits->sorted;
+    bool first = number == 0 || keys[number - 1] >> KEY_DIAGONAL_SHIFT != keys[number] >> KEY_DIAGONAL_SHIFT;
+    hits->candidate_offsets[number] = first && spread_diagonal(keys[number]) != 0;
 }
 
 /* Stage, for each sorted hit. */
-HOST_DEVICE void list_diagonal(const Work *work, uint32_t number) {
-    const uint32_t *offsets = work->round.candidate_offsets;
+HOST_DEVICE void list_diagonal(const Context *context, HitList *hits, uint32_t number) {
+    (void)context;
+    const uint32_t *offsets = hits->candidate_offsets;
     if (offsets[number + 1] > offsets[number])
-        work->round.first_hits[offsets[number]] = number;
-}
-
-/* Stage, for each read of the round: its new candidates take the place of its old ones. */
-HOST_DEVICE void bind_candidates(const Work *work, uint32_t ordinal) {
-    const SeedRound *round = &work->round;
-    ReadState *state = &work->states[round_read(round, ordinal)];
-    uint32_t first = round->candidate_offsets[round->hit_offsets[(size_t)ordinal * (size_t)round->slots]];
-    uint32_t end = round->candidate_offsets[round->hit_offsets[(size_t)(ordinal + 1) * (size_t)round->slots]];
-    state->first_candidate = round->first_candidate + first;
-    state->candidate_count = end - first;
-    state->best_hope = NO_SCORE;
+        hits->first_hits[offsets[number]] = number;
 }

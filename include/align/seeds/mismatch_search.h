@@ -20,16 +20,16 @@ typedef struct {
     Branch branches[MAX_MISMATCHES + 1];
 } MismatchSearch;
 
-HOST_DEVICE void mismatch_search_open(const Work *work, uint32_t read, bool reverse, MismatchSearch *search) {
-    search->strand = strand_words(work, read, reverse);
-    search->length = read_length(work, read);
+HOST_DEVICE void mismatch_search_open(const Context *context, uint32_t read, bool reverse, MismatchSearch *search) {
+    search->strand = strand_words(context, read, reverse);
+    search->length = read_length(context, read);
     search->depth = search->length > 0 ? 0 : -1;
-    Branch root = {{0, work->fm.rows}, search->length, 0};
+    Branch root = {{0, context->fm.rows}, search->length, 0};
     search->branches[0] = root;
 }
 
 /* Finds the next string in the text. Returns its mismatches, or -1 at the end. */
-HOST_DEVICE int next_match(const Work *work, MismatchSearch *search, Interval *rows) {
+HOST_DEVICE int next_match(const Context *context, MismatchSearch *search, Interval *rows) {
     while (search->depth >= 0) {
         Branch *branch = &search->branches[search->depth];
         if (branch->rows.begin == branch->rows.end) {
@@ -40,60 +40,63 @@ HOST_DEVICE int next_match(const Work *work, MismatchSearch *search, Interval *r
             *rows = branch->rows;
             return search->depth--;
         }
-        int base = base_at(search->strand, branch->begin - 1), allowed = work->settings.max_mismatches;
+        int base = base_at(search->strand, branch->begin - 1), allowed = context->settings.max_mismatches;
         if (search->length - branch->begin < search->length / 2)
             allowed /= 2;
         if (search->depth < allowed && branch->next_base < BASE_N) {
             int other = branch->next_base++;
-            Branch child = {extend_left(&work->fm, branch->rows, other), branch->begin - 1, 0};
+            Branch child = {extend_left(&context->fm, branch->rows, other), branch->begin - 1, 0};
             if (other != base)
                 search->branches[++search->depth] = child;
         } else if (base == BASE_N) {
             search->depth--;
         } else {
-            Branch onward = {extend_left(&work->fm, branch->rows, base), branch->begin - 1, 0};
+            Branch onward = {extend_left(&context->fm, branch->rows, base), branch->begin - 1, 0};
             *branch = onward;
         }
     }
     return -1;
 }
 
-/* Stage, for each seed slot: counts the hits. Past the cap, those with the fewest mismatches are taken: `row` holds the
- * most mismatches of a hit taken, and `crowd` how many hits with that many are. */
-HOST_DEVICE void count_mismatch_hits(const Work *work, uint32_t slot) {
+/* Stage, for each seed slot: counts the hits. Past the cap, those with the fewest mismatches are taken. */
+HOST_DEVICE void count_mismatch_hits(const Context *context, SeedList *seeds, uint32_t slot) {
     uint32_t read = slot / MISMATCH_SEARCH_SLOTS, number = slot % MISMATCH_SEARCH_SLOTS;
-    Seed seed = {0, 0, 0, 0, 0, (uint16_t)read_length(work, read), 0, number == 1, false};
+    Seed seed = {0, 0, 0, 0, 0, (uint16_t)read_length(context, read), 0, number == 1, false};
     uint64_t counts[MAX_MISMATCHES + 1] = {0};
     MismatchSearch search;
     Interval rows;
-    mismatch_search_open(work, read, seed.reverse, &search);
-    for (int mismatches; (mismatches = next_match(work, &search, &rows)) >= 0;)
+    mismatch_search_open(context, read, seed.reverse, &search);
+    for (int mismatches; (mismatches = next_match(context, &search, &rows)) >= 0;)
         counts[mismatches] += rows.end - rows.begin;
+    MismatchCut cut = {0, 0};
     for (int level = 0; level <= MAX_MISMATCHES && seed.quota < EXHAUSTIVE_HITS; level++) {
-        seed.row = (uint64_t)level;
-        seed.crowd = (uint32_t)min_int64((int64_t)counts[level], EXHAUSTIVE_HITS - seed.quota);
-        seed.quota = (uint16_t)(seed.quota + seed.crowd);
+        cut.mismatches = level;
+        cut.last_hits = (uint32_t)min_int64((int64_t)counts[level], EXHAUSTIVE_HITS - seed.quota);
+        seed.quota = (uint16_t)(seed.quota + cut.last_hits);
     }
     seed.count = seed.quota;
-    work->round.seeds[slot] = seed;
-    work->round.hit_offsets[slot] = seed.quota;
+    seeds->items[slot] = seed;
+    seeds->cuts[slot] = cut;
+    seeds->hit_offsets[slot] = seed.quota;
+    if (number == 0)
+        seeds->disjoint[read] = 0;
 }
 
 /* Stage, for each seed slot: searches again, and lists the hits. */
-HOST_DEVICE void list_mismatch_hits(const Work *work, uint32_t slot) {
-    const Seed *seed = &work->round.seeds[slot];
-    uint64_t *hits = &work->round.hits[work->round.hit_offsets[slot]], *end = hits + seed->quota;
-    uint32_t room_at_last_level = seed->crowd;
+HOST_DEVICE void list_mismatch_hits(const Context *context, const SeedList *seeds, HitList *hits, uint32_t slot) {
+    const Seed *seed = &seeds->items[slot];
+    uint64_t *next = &hits->rows[seeds->hit_offsets[slot]], *end = next + seed->quota;
+    MismatchCut cut = seeds->cuts[slot];
     MismatchSearch search;
     Interval rows;
-    mismatch_search_open(work, slot / MISMATCH_SEARCH_SLOTS, seed->reverse, &search);
-    for (int mismatches; hits < end && (mismatches = next_match(work, &search, &rows)) >= 0;) {
-        uint32_t count = (uint64_t)mismatches <= seed->row ? interval_count(rows) : 0;
-        if ((uint64_t)mismatches == seed->row) {
-            count = (uint32_t)min_int64(count, room_at_last_level);
-            room_at_last_level -= count;
+    mismatch_search_open(context, slot / MISMATCH_SEARCH_SLOTS, seed->reverse, &search);
+    for (int mismatches; next < end && (mismatches = next_match(context, &search, &rows)) >= 0;) {
+        uint32_t count = mismatches <= cut.mismatches ? interval_count(rows) : 0;
+        if (mismatches == cut.mismatches) {
+            count = (uint32_t)min_int64(count, cut.last_hits);
+            cut.last_hits -= count;
         }
         for (uint32_t i = 0; i < count; i++)
-            *hits++ = (uint64_t)slot << HIT_SLOT_SHIFT | (rows.begin + i);
+            *next++ = (uint64_t)slot << HIT_SLOT_SHIFT | (rows.begin + i);
     }
 }

@@ -6,7 +6,7 @@
 
 #include "align/reads/strand.h"
 
-enum { CROWD_SEEDS = 2 }; /* see add_crowd_seeds */
+enum { SHORTENED_SEEDS = 2 }; /* see add_shortened_seeds */
 
 /* A search in progress. The CPU keeps many, and prefetches for one while it steps the others. */
 typedef struct {
@@ -25,7 +25,7 @@ HOST_DEVICE int seed_count(const SeedRound *round, int length) {
     if (span < 0)
         return 0;
     if (round->reads)
-        return min_int(MAX_SEEDS - CROWD_SEEDS, (span + RESEED_SPACING - 1) / RESEED_SPACING + 1);
+        return min_int(MAX_SEEDS - SHORTENED_SEEDS, (span + RESEED_SPACING - 1) / RESEED_SPACING + 1);
     int side_by_side = length / round->seed_length; /* which gives the tightest bound on what was missed */
     return min_int(min_int(span + 1, MAX_FIRST_SEEDS),
                    side_by_side < MIN_DISJOINT_SEEDS ? 2 * side_by_side + 1 : side_by_side);
@@ -34,14 +34,13 @@ HOST_DEVICE int seed_count(const SeedRound *round, int length) {
 HOST_DEVICE int seed_slots(const SeedRound *round, int max_length) {
     int shorter = min_int(max_length, MIN_DISJOINT_SEEDS * round->seed_length - 1); /* may have more seeds */
     return max_int(1, max_int(seed_count(round, max_length), seed_count(round, shorter))) +
-           (round->reads ? CROWD_SEEDS + 1 : 0);
+           (round->reads ? SHORTENED_SEEDS + 1 : 0);
 }
 
 /* Finds the slot's window. False when it has none: the slot is spare, or the window has an N. */
-HOST_DEVICE bool seed_open(const Work *work, uint32_t slot, SeedSearch *search) {
-    const SeedRound *round = &work->round;
+HOST_DEVICE bool seed_open(const Context *context, const SeedRound *round, uint32_t slot, SeedSearch *search) {
     uint32_t read = round_read(round, slot / (uint32_t)round->slots);
-    int length = read_length(work, read), count = seed_count(round, length);
+    int length = read_length(context, read), count = seed_count(round, length);
     int number = (int)(slot % (uint32_t)round->slots);
     Seed seed = {0, 0, 0, 0, 0, 0, 0, false, false};
     search->slot = slot;
@@ -52,90 +51,90 @@ HOST_DEVICE bool seed_open(const Work *work, uint32_t slot, SeedSearch *search) 
     int start = count > 1 ? number * (length - round->seed_length) / (count - 1) : 0;
     /* A search runs leftwards, so a window in the left half is searched on the reverse strand. A bisulfite index holds
      * only the strand that shows C to T. */
-    Conversion conversion = read_conversion(work, read);
+    Conversion conversion = read_conversion(context, read);
     seed.reverse = conversion == CONVERSION_NONE ? 2 * number < count : conversion == CONVERSION_G_TO_A;
     seed.begin = seed.end = (uint16_t)(seed.reverse ? length - start : start + round->seed_length);
     search->seed = seed;
-    search->strand = strand_words(work, read, seed.reverse);
+    search->strand = strand_words(context, read, seed.reverse);
     return !(bases_from(search->strand, seed.end - round->seed_length).ambiguous & low_bits(round->seed_length));
 }
 
 /* What the index's text has been through. */
-HOST_DEVICE Conversion text_conversion(const Work *work) {
-    return work->settings.bisulfite == BISULFITE_NONE ? CONVERSION_NONE : CONVERSION_C_TO_T;
+HOST_DEVICE Conversion text_conversion(const Context *context) {
+    return context->settings.bisulfite == BISULFITE_NONE ? CONVERSION_NONE : CONVERSION_C_TO_T;
 }
 
-HOST_DEVICE bool seed_jumps(const Work *work) {
-    return work->qgroups.q > 0 && work->qgroups.q <= work->round.seed_length;
+HOST_DEVICE bool seed_jumps(const Context *context, const SeedRound *round) {
+    return context->qgroups.q > 0 && context->qgroups.q <= round->seed_length;
 }
 
-HOST_DEVICE uint32_t seed_qgram(const Work *work, const SeedSearch *search) {
-    BaseWord bases = bases_from(search->strand, search->seed.end - work->qgroups.q);
-    return qgram_code(converted_word(text_conversion(work), bases), work->qgroups.q);
+HOST_DEVICE uint32_t seed_qgram(const Context *context, const SeedSearch *search) {
+    BaseWord bases = bases_from(search->strand, search->seed.end - context->qgroups.q);
+    return qgram_code(converted_word(text_conversion(context), bases), context->qgroups.q);
 }
 
 /* Takes the first q bases in one look-up. `code` is seed_qgram's. */
-HOST_DEVICE void seed_jump(const Work *work, SeedSearch *search, uint32_t code) {
-    search->rows = qgram_rows(&work->qgroups, &work->fm, code);
-    search->seed.begin = (uint16_t)(search->seed.end - work->qgroups.q);
+HOST_DEVICE void seed_jump(const Context *context, SeedSearch *search, uint32_t code) {
+    search->rows = qgram_rows(&context->qgroups, &context->fm, code);
+    search->seed.begin = (uint16_t)(search->seed.end - context->qgroups.q);
 }
 
-HOST_DEVICE bool seed_wants_more(const Work *work, const SeedSearch *search) {
+HOST_DEVICE bool seed_wants_more(const SeedRound *round, const SeedSearch *search) {
     uint64_t count = search->rows.end - search->rows.begin;
     const Seed *seed = &search->seed;
-    if (seed->end - seed->begin < work->round.seed_length)
+    if (seed->end - seed->begin < round->seed_length)
         return count > 0;
-    return count > (uint64_t)work->round.max_hits && seed->begin > 0 && !seed->died;
+    return count > (uint64_t)round->max_hits && seed->begin > 0 && !seed->is_maximal;
 }
 
 HOST_DEVICE uint32_t interval_count(Interval rows) {
     return (uint32_t)min_int64((int64_t)(rows.end - rows.begin), UINT32_MAX);
 }
 
-HOST_DEVICE void seed_step(const Work *work, SeedSearch *search) {
+HOST_DEVICE void seed_step(const Context *context, const SeedRound *round, SeedSearch *search) {
     Seed *seed = &search->seed;
     int base = base_at(search->strand, seed->begin - 1);
-    if (text_conversion(work) != CONVERSION_NONE)
+    if (text_conversion(context) != CONVERSION_NONE)
         base |= (base & 1) << 1; /* C to T, without a branch on the base */
-    Interval longer = extend_left(&work->fm, search->rows, base & 3);
-    if (seed->end - seed->begin >= work->round.seed_length) {
-        seed->crowd_row = search->rows.begin;
-        seed->crowd = interval_count(search->rows);
-        seed->died = base == BASE_N || longer.begin == longer.end;
+    Interval longer = extend_left(&context->fm, search->rows, base & 3);
+    if (seed->end - seed->begin >= round->seed_length) {
+        seed->shorter_row = search->rows.begin;
+        seed->shorter_count = interval_count(search->rows);
+        seed->is_maximal = base == BASE_N || longer.begin == longer.end;
     }
-    if (!seed->died) {
+    if (!seed->is_maximal) {
         search->rows = longer;
         seed->begin--;
     }
 }
 
-HOST_DEVICE void seed_close(const Work *work, const SeedSearch *search) {
+HOST_DEVICE void seed_close(SeedList *seeds, const SeedSearch *search) {
     Seed seed = search->seed;
     seed.count = interval_count(search->rows);
     seed.row = seed.count ? search->rows.begin : 0;
     if (seed.count == 0 && seed.end > 0)
-        seed.begin = (uint16_t)(seed.end - work->round.seed_length); /* however far q let the search get */
-    seed.quota = (uint16_t)(seed.count <= (uint32_t)work->round.max_hits ? seed.count : 0);
-    work->round.seeds[search->slot] = seed;
+        seed.begin = (uint16_t)(seed.end - seeds->round.seed_length); /* however far q let the search get */
+    seed.quota = (uint16_t)(seed.count <= (uint32_t)seeds->round.max_hits ? seed.count : 0);
+    seeds->items[search->slot] = seed;
 }
 
 /* Stage, for each seed slot. */
-HOST_DEVICE void search_seed(const Work *work, uint32_t slot) {
+HOST_DEVICE void search_seed(const Context *context, SeedList *seeds, uint32_t slot) {
     SeedSearch search;
-    if (seed_open(work, slot, &search)) {
-        if (seed_jumps(work))
-            seed_jump(work, &search, seed_qgram(work, &search));
+    if (seed_open(context, &seeds->round, slot, &search)) {
+        if (seed_jumps(context, &seeds->round))
+            seed_jump(context, &search, seed_qgram(context, &search));
         else
-            search.rows.end = work->fm.rows;
-        while (seed_wants_more(work, &search))
-            seed_step(work, &search);
+            search.rows.end = context->fm.rows;
+        while (seed_wants_more(&seeds->round, &search))
+            seed_step(context, &seeds->round, &search);
     }
-    seed_close(work, &search);
+    seed_close(seeds, &search);
 }
 
 /* The bases that a place must match for the seed to have taken it. */
 HOST_DEVICE Stretch seed_stretch(const Seed *seed, int length) {
-    return stretch_of(seed->begin - (seed->died && seed->quota < seed->count), seed->end, seed->reverse, length);
+    return stretch_of(seed->begin - (seed->is_maximal && seed->quota < seed->count), seed->end, seed->reverse, length);
 }
 
 /* Greedily by earliest end, which gives a largest set. */
@@ -146,7 +145,7 @@ HOST_DEVICE uint64_t find_disjoint_seeds(const Seed *seeds, int count, int lengt
         for (int i = first; i < count; i++) {
             Stretch stretch = seed_stretch(&seeds[i], length);
             if (!seeds[i].reverse || stretch.begin < best_end) {
-                bool complete = seeds[i].quota == seeds[i].count || seeds[i].died;
+                bool complete = seeds[i].quota == seeds[i].count || seeds[i].is_maximal;
                 if (complete && stretch.begin >= from && stretch.end < best_end)
                     best = i, best_end = stretch.end;
             }
@@ -183,13 +182,14 @@ HOST_DEVICE void sample_frequent_seeds(const SeedRound *round, Seed *seeds, int 
 
 /* When one base makes all of a read's seeds rare, the many copies that lack it are its rivals, and no seed has them. So
  * the longest seed in each direction is added again without its last base, to be sampled. */
-HOST_DEVICE void add_crowd_seeds(Seed *seeds, int count) {
+HOST_DEVICE void add_shortened_seeds(Seed *seeds, int count) {
     for (int i = 0; i < count; i++) {
         Seed seed = seeds[i], *added = &seeds[count + seed.reverse];
-        if (seed.crowd == 0 || seed.quota < seed.count || seed.end - seed.begin - 1 <= added->end - added->begin)
+        if (seed.shorter_count == 0 || seed.quota < seed.count ||
+            seed.end - seed.begin - 1 <= added->end - added->begin)
             continue;
-        seed.row = seed.crowd_row;
-        seed.count = seed.crowd;
+        seed.row = seed.shorter_row;
+        seed.count = seed.shorter_count;
         seed.quota = 0;
         seed.begin++;
         *added = seed;
@@ -197,24 +197,23 @@ HOST_DEVICE void add_crowd_seeds(Seed *seeds, int count) {
 }
 
 /* Stage, for each read of the round: decides how many hits each seed gets, and what that leaves unseen. */
-HOST_DEVICE void budget_seeds(const Work *work, uint32_t ordinal) {
-    const SeedRound *round = &work->round;
+HOST_DEVICE void budget_seeds(const Context *context, const CandidateList *candidates, SeedList *list,
+                              ReadScores *scores, uint32_t ordinal) {
+    const SeedRound *round = &list->round;
     uint32_t read = round_read(round, ordinal), first = ordinal * (uint32_t)round->slots;
-    ReadState *state = &work->states[read];
-    Seed *seeds = &round->seeds[first];
-    int length = read_length(work, read), count = seed_count(round, length);
-    uint64_t disjoint = find_disjoint_seeds(seeds, count, length);
+    Seed *seeds = &list->items[first];
+    int length = read_length(context, read), count = seed_count(round, length);
+    uint64_t disjoint = list->disjoint[ordinal] = find_disjoint_seeds(seeds, count, length);
     if (round->reads) {
-        add_crowd_seeds(seeds, count);
-        count += CROWD_SEEDS;
+        add_shortened_seeds(seeds, count);
+        count += SHORTENED_SEEDS;
     }
     if (round->reads || popcount64(disjoint) < AMPLE_SEEDS)
         sample_frequent_seeds(round, seeds, count, length);
-    int lost = popcount64(disjoint) * (work->settings.match + work->settings.mismatch);
-    state->disjoint_seeds = disjoint;
-    state->unseen = min_int(state->unseen, perfect_score(work, read) - lost);
+    int lost = popcount64(disjoint) * (context->settings.match + context->settings.mismatch);
+    scores[read].unseen_bound = min_int(scores[read].unseen_bound, perfect_score(context, read) - lost);
     for (int i = 0; i < round->slots; i++)
-        round->hit_offsets[first + (uint32_t)i] = seeds[i].quota;
+        list->hit_offsets[first + (uint32_t)i] = seeds[i].quota;
     if (round->reads)
-        round->hit_offsets[first + (uint32_t)round->slots - 1] = state->candidate_count;
+        list->hit_offsets[first + (uint32_t)round->slots - 1] = candidates->reads[read].count;
 }

@@ -49,16 +49,3 @@ HOST_DEVICE Interval qgram_rows(const QGroupIndex *index, const FmIndex *fm, uin
     rows.end = rows.begin + (uint32_t)(offset[1] - offset[0]);
     return rows;
 }
-
-/* An index is built from one of shorter q-grams. Neighbouring codes read neighbouring rows, so this streams. */
-typedef struct {
-    QGroupIndex index;
-    uint32_t *ranks; /* each group's count of occurring q-grams, then its scan */
-} QGroupBuild;
-
-HOST_DEVICE Interval search_qgram(const QGroupIndex *shorter, const FmIndex *fm, uint32_t code, int q) {
-    Interval rows = qgram_rows(shorter, fm, code & (uint32_t)low_bits(2 * shorter->q));
-    for (int known = shorter->q; known < q && rows.begin < rows.end; known++)
-        rows = extend_left(fm, rows, (int)(code >> (2 * known & 31) & 3));
-    return rows;
-}

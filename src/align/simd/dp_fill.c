@@ -1,6 +1,6 @@
-/* The recurrence of core/dp.h with a task in each lane. */
+/* The recurrence of align/dp/dp.h with a task in each SIMD lane. */
+#include "dp_fill.h"
 #include "align/dp/dp.h"
-#include "device/simd.h"
 
 /* An N gets a code that equals nothing on the other side. */
 enum { READ_N = BASE_N, REFERENCE_N = BASE_N + 1 };
@@ -42,12 +42,12 @@ static Scores clip_scores(Scores clipped, Scores limit, Scores penalty) {
     return choose((clipped >= 0) & (clipped <= limit), -penalty & (clipped != 0), in_all_lanes(DP_FORBIDDEN));
 }
 
-static int set_up_rows(const Work *work, const DpTask *const tasks[LANES], Row *rows) {
+static int set_up_rows(const Context *context, const DpTask *const tasks[SIMD_LANES], Row *rows) {
     Scores length, limit[2], penalty[2];
-    const BaseWord *words[LANES];
+    const BaseWord *words[SIMD_LANES];
     int count = 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        Strand strand = strand_of(work, tasks[lane]->read, tasks[lane]->reverse);
+    for (int lane = 0; lane < SIMD_LANES; lane++) {
+        Strand strand = strand_of(context, tasks[lane]->read, tasks[lane]->reverse);
         words[lane] = strand.words;
         length[lane] = (int16_t)strand.length;
         for (int side = 0; side < 2; side++) {
@@ -58,15 +58,16 @@ static int set_up_rows(const Work *work, const DpTask *const tasks[LANES], Row *
     }
     Planes planes = {{0}, {0}, {0}};
     for (int row = 0; row < count; row++) {
-        for (int lane = 0; lane < LANES && row % 16 == 0; lane++)
+        for (int lane = 0; lane < SIMD_LANES && row % 16 == 0; lane++)
             set_lane(&planes, lane, bases_from(words[lane], row), length[lane] - row);
         Scores base = plane_bases(&planes, row % 16, READ_N), forbidden = in_all_lanes(DP_FORBIDDEN);
-        rows[row] = (Row){base,
-                          choose(base == READ_N, in_all_lanes(AMBIGUOUS_SCORE), in_all_lanes(-work->settings.mismatch)),
-                          clip_scores(in_all_lanes(row), limit[0], penalty[0]),
-                          clip_scores(length - (int16_t)(1 + row), limit[1], penalty[1]),
-                          forbidden,
-                          forbidden};
+        rows[row] =
+            (Row){base,
+                  choose(base == READ_N, in_all_lanes(AMBIGUOUS_SCORE), in_all_lanes(-context->settings.mismatch)),
+                  clip_scores(in_all_lanes(row), limit[0], penalty[0]),
+                  clip_scores(length - (int16_t)(1 + row), limit[1], penalty[1]),
+                  forbidden,
+                  forbidden};
     }
     return count;
 }
@@ -103,7 +104,7 @@ static inline __attribute__((always_inline)) Scores fill_column(const Settings *
 
 static bool any_lane(Scores mask) {
     int16_t any = 0;
-    for (int lane = 0; lane < LANES; lane++)
+    for (int lane = 0; lane < SIMD_LANES; lane++)
         any |= mask[lane];
     return any;
 }
@@ -116,49 +117,50 @@ __attribute__((noinline)) static Scores fill_bisulfite_column(const Settings *se
     return fill_column(settings, rows, count, base, start, &converted, false, matrix);
 }
 
-static void fill_group(const Work *work, uint32_t first) {
-    const DpGrid *grid = &work->grid;
-    const DpTask *tasks[LANES];
+static void fill_group(const Context *context, const DpGrid *grid, uint32_t first) {
+    const DpTask *tasks[SIMD_LANES];
     Scores start_before, widths, convertible;
     int columns = 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        tasks[lane] = grid_task(work, first + (uint32_t)lane);
+    for (int lane = 0; lane < SIMD_LANES; lane++) {
+        tasks[lane] = grid_task(grid, first + (uint32_t)lane);
         start_before[lane] = (int16_t)(tasks[lane]->start_before + INT16_MIN);
         widths[lane] = (int16_t)(tasks[lane]->columns + INT16_MIN);
-        Conversion conversion = conversion_on_strand(read_conversion(work, tasks[lane]->read), tasks[lane]->reverse);
+        Conversion conversion = conversion_on_strand(read_conversion(context, tasks[lane]->read), tasks[lane]->reverse);
         convertible[lane] = conversion == CONVERSION_C_TO_T ? BASE_C : BASE_G;
         columns = max_int(columns, tasks[lane]->columns);
     }
     Row rows[MAX_READ_LENGTH];
-    int count = set_up_rows(work, tasks, rows);
+    int count = set_up_rows(context, tasks, rows);
     Scores *best = (Scores *)(void *)(grid->column_best + grid_offset(grid, first, 1));
     Scores *matrix = grid->matrix ? (Scores *)(void *)(grid->matrix + grid_offset(grid, first, grid->rows)) : NULL;
-    const int *open = work->settings.gap_open, *extend = work->settings.gap_extend;
+    const int *open = context->settings.gap_open, *extend = context->settings.gap_extend;
     bool equal_gaps = open[GAP_DELETION] == open[GAP_INSERTION] && extend[GAP_DELETION] == extend[GAP_INSERTION];
     Planes planes = {{0}, {0}, {0}};
     for (int column = 0; column < columns; column++) {
-        for (int lane = 0; lane < LANES && column % 16 == 0; lane++)
+        for (int lane = 0; lane < SIMD_LANES && column % 16 == 0; lane++)
             if (column < tasks[lane]->columns)
-                set_lane(&planes, lane, bases_from(work->reference.words, tasks[lane]->start + column), 16);
+                set_lane(&planes, lane, bases_from(context->reference.words, tasks[lane]->start + column), 16);
         Scores base = plane_bases(&planes, column % 16, REFERENCE_N);
         Scores at = in_all_lanes(column + INT16_MIN); /* so that signed lanes compare 16-bit columns */
         Scores start = (at >= start_before) & DP_FORBIDDEN;
         /* What a lane computes past its window is never read. */
         bool plain = equal_gaps && !any_lane(((base == REFERENCE_N) | start) & (at < widths));
-        if (work->settings.bisulfite != BISULFITE_NONE)
-            best[column] = fill_bisulfite_column(&work->settings, rows, count, base, start, convertible,
+        if (context->settings.bisulfite != BISULFITE_NONE)
+            best[column] = fill_bisulfite_column(&context->settings, rows, count, base, start, convertible,
                                                  matrix ? matrix + (ptrdiff_t)column * grid->rows : NULL);
         else if (matrix)
-            best[column] = fill_column(&work->settings, rows, count, base, start, NULL, false,
+            best[column] = fill_column(&context->settings, rows, count, base, start, NULL, false,
                                        matrix + (ptrdiff_t)column * grid->rows);
         else if (plain)
-            best[column] = fill_column(&work->settings, rows, count, base, start, NULL, true, NULL);
+            best[column] = fill_column(&context->settings, rows, count, base, start, NULL, true, NULL);
         else
-            best[column] = fill_column(&work->settings, rows, count, base, start, NULL, false, NULL);
+            best[column] = fill_column(&context->settings, rows, count, base, start, NULL, false, NULL);
     }
 }
 
-void FOR_THIS_SET(fill_grid)(const Work *work) {
-    for (uint32_t first = 0; first < work->grid.count; first += LANES)
-        fill_group(work, first);
+void FOR_THIS_SET(fill_grid)(const void *arguments, uint32_t first, uint32_t end, void *stream) {
+    (void)stream;
+    const Work *work = arguments;
+    for (; first < end; first += SIMD_LANES)
+        fill_group(&work->context, &work->grid, first);
 }

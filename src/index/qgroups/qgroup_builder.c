@@ -1,5 +1,7 @@
 #include "index/qgroups/qgroup_builder.h"
 
+#include "index/qgroups/qgroup_stages.h"
+
 /* Each level is searched from the one before, which costs a step a q-gram. The first is cheap from nothing. */
 enum { LEVELS = 4 };
 
@@ -18,12 +20,12 @@ void qgroups_free(Device *device, QGroupIndex *index) {
     *index = (QGroupIndex){0};
 }
 
-static bool fill_level(Device *device, Work *work, void *scratch, Error *error) {
-    QGroupBuild *build = &work->qgroup_build;
+static bool fill_level(Device *device, QGroupBuild *build, void *scratch, Error *error) {
+    const QGroupCode *code = CODE_FOR(device, qgroup_code);
     uint32_t groups = (uint32_t)group_count(build->index.q), occurring = 0;
     device->zero(device, build->index.groups, groups * sizeof(QGroup));
-    device->run(device, STAGE_mark_qgram, work, groups << QGROUP_SHIFT);
-    device->run(device, STAGE_count_qgroup, work, groups);
+    device->run(device, &code->mark, build, groups << QGROUP_SHIFT);
+    device->run(device, &code->count, build, groups);
     device->scan(device, build->ranks, groups, scratch);
     device->copy(device, &occurring, build->ranks + groups, sizeof occurring);
     if (!device->wait(device, error))
@@ -31,30 +33,29 @@ static bool fill_level(Device *device, Work *work, void *scratch, Error *error) 
     build->index.offsets = device->allocate(device, ((size_t)occurring + 1) * sizeof(uint32_t), error);
     if (!build->index.offsets)
         return false;
-    device->run(device, STAGE_place_qgram, work, groups << QGROUP_SHIFT);
+    device->run(device, &code->place, build, groups << QGROUP_SHIFT);
     return device->wait(device, error);
 }
 
-static bool build_level(Device *device, Work *work, int q, Error *error) {
-    QGroupBuild *build = &work->qgroup_build;
+/* Replaces `index` by one of longer q-grams. */
+static bool build_level(Device *device, const FmIndex *fm, int q, QGroupIndex *index, Error *error) {
+    QGroupBuild build = {.fm = *fm, .shorter = *index, .index.q = q};
     size_t groups = group_count(q);
     void *scratch = NULL;
-    *build = (QGroupBuild){.index.q = q};
-    bool built = (build->index.groups = device->allocate(device, groups * sizeof(QGroup), error)) &&
-                 (build->ranks = device->allocate(device, (groups + 1) * sizeof(uint32_t), error)) &&
+    bool built = (build.index.groups = device->allocate(device, groups * sizeof(QGroup), error)) &&
+                 (build.ranks = device->allocate(device, (groups + 1) * sizeof(uint32_t), error)) &&
                  (scratch = device->allocate(device, device->scratch_bytes((uint32_t)groups + 1), error)) &&
-                 fill_level(device, work, scratch, error);
+                 fill_level(device, &build, scratch, error);
     device->release(device, scratch);
-    device->release(device, build->ranks);
-    qgroups_free(device, &work->qgroups);
-    work->qgroups = build->index;
-    *build = (QGroupBuild){0};
+    device->release(device, build.ranks);
+    qgroups_free(device, index);
+    *index = build.index;
     return built;
 }
 
-bool qgroups_build(Device *device, Work *work, int q, Error *error) {
+bool qgroups_build(Device *device, const FmIndex *fm, int q, QGroupIndex *index, Error *error) {
     for (int level = max_int(QGROUP_SHIFT / 2, q - LEVELS + 1); level <= q; level++)
-        if (!build_level(device, work, level, error))
+        if (!build_level(device, fm, level, index, error))
             return false;
     return true;
 }

@@ -1,12 +1,11 @@
-/* What the engine's tests share: a made-up genome, reads cut from it, and a JobRun on any device. */
+/* What the tests of alignment share: a made-up genome, reads cut from it, and a JobRun on any device. */
 #pragma once
-#define Stretch StretchKind /* core/read.h has a Stretch too */
+#define Stretch StretchKind /* reads/strand.h has a Stretch too */
 #include "../index/index_fixture.h"
 #undef Stretch
 
 #include "align/job_run.h"
 #include "device/card.h"
-#include "device/cpu_device.h"
 #include "index/qgroups/qgroup_builder.h"
 
 enum { BENCH_BYTES = 256 << 20, MOST_READS = 128 };
@@ -33,7 +32,6 @@ typedef struct {
 typedef struct {
     const TestGenome *genome;
     const char *name;
-    CpuDevice cpu;
     GpuIndex uploaded;
     Counts counts;
     JobRun run;
@@ -240,12 +238,15 @@ static inline void bench_load(Bench *bench, const Settings *settings, const Test
 static inline void bench_set_q(Bench *bench, int q) {
     Error error;
     qgroups_free(bench->run.device, &bench->run.shared.qgroups);
-    assert_ok(qgroups_build(bench->run.device, &bench->run.shared, q, &error), error);
+    assert_ok(qgroups_build(bench->run.device, &bench->run.shared.fm, q, &bench->run.shared.qgroups, &error), error);
 }
 
 static inline void bench_open(Bench *bench, Device *device, const Reference *reference, const FmIndex *fm) {
     Error error;
-    bench->run = (JobRun){.device = device, .counts = &bench->counts, .shared = {.reference = *reference, .fm = *fm}};
+    bench->run = (JobRun){.device = device,
+                          .code = CODE_FOR(device, align_code),
+                          .counts = &bench->counts,
+                          .shared = {.reference = *reference, .fm = *fm}};
     bench->run.arena = (Arena){.memory = device->allocate(device, BENCH_BYTES, &error), .size = BENCH_BYTES};
     assert_ok(bench->run.arena.memory && (bench->job = job_new(false, &error)), error);
 }
@@ -254,15 +255,18 @@ static inline void bench_close(Bench *bench) {
     qgroups_free(bench->run.device, &bench->run.shared.qgroups);
     bench->run.device->release(bench->run.device, bench->run.arena.memory);
     job_free(bench->job);
+    device_free(bench->run.device);
 }
 
 /* False when the CPU lacks the instructions. */
 static inline bool bench_open_cpu(Bench *bench, const TestGenome *genome, int vectors) {
-    const VectorCode *code = vector_code_for((VectorSet)vectors);
-    if (!code)
+    Error error;
+    if (!cpu_has_vectors((VectorSet)vectors))
         return false;
-    *bench = (Bench){.genome = genome, .name = code->name, .cpu = cpu_device(code, 1)};
-    bench_open(bench, &bench->cpu.device, index_reference(genome->index), index_fm(genome->index));
+    *bench = (Bench){.genome = genome, .name = vector_set_name((VectorSet)vectors)};
+    Device *device = cpu_device_new((VectorSet)vectors, 1, false, &error);
+    assert_ok(device, error);
+    bench_open(bench, device, index_reference(genome->index), index_fm(genome->index));
     return true;
 }
 
@@ -293,7 +297,6 @@ static inline void check_on_gpu(void **state, void (*check)(Bench *bench)) {
     check(&bench);
     bench_close(&bench);
     gpu_index_free(&bench.uploaded);
-    gpu_device_free(device);
 }
 
 /* Makes the tests cpu_CHECK and gpu_CHECK. */

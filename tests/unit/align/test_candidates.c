@@ -1,4 +1,4 @@
-/* Packing reads, ungapped alignment, bridges, and a device's scan and sort, each against a loop over single items. */
+/* Packing reads, ungapped alignment, long gaps, and a device's scan and sort, each against a loop over single items. */
 #include "align/candidates/ungapped.h"
 #include "align/dp/long_gap.h"
 #include "align/seeds/hits.h"
@@ -14,15 +14,16 @@ static void packs_both_strands(Bench *bench) {
         for (int i = 0; i < READS; i++)
             reads[i] = noisy_read(bench->genome, &random, REFERENCE_MARGIN, (int)seed * READS + i, 2, false);
         bench_load(bench, &settings, reads, READS);
-        Work work = bench->run.work;
-        work.packed = bench_fetch(bench, work.packed, (size_t)work.strand_words * READS * 2, sizeof(BaseWord));
+        Context context = bench->run.work.context;
+        ReadList *list = &context.reads;
+        list->packed = bench_fetch(bench, list->packed, (size_t)list->strand_words * READS * 2, sizeof(BaseWord));
         for (uint32_t i = 0; i < 2 * READS; i++) {
             TestRead strand = read_on_strand(&reads[i / 2], i % 2);
-            for (int at = 0; at < 64 * work.strand_words; at++)
-                expect_equal(base_at(strand_words(&work, i / 2, i % 2), at),
+            for (int at = 0; at < 64 * list->strand_words; at++)
+                expect_equal(base_at(strand_words(&context, i / 2, i % 2), at),
                              at < strand.length ? strand.bases[at] : BASE_N);
         }
-        free(work.packed);
+        free(list->packed);
     }
 }
 
@@ -32,14 +33,14 @@ static void hashes_a_read_alike_in_any_batch(Bench *bench) {
     for (uint64_t seed = 1; seed < 200; seed++) {
         uint64_t random = seed;
         TestRead reads[3];
-        ReadState alone, among[3];
+        uint64_t alone, among[3];
         for (int i = 0; i < 3; i++)
             reads[i] = noisy_read(bench->genome, &random, REFERENCE_MARGIN, i == 1 ? (int)seed : 300, 2, false);
         bench_load(bench, &settings, &reads[1], 1);
-        bench_copy(bench, &alone, bench->run.work.states, sizeof alone);
+        bench_copy(bench, &alone, bench->run.work.context.reads.hashes, sizeof alone);
         bench_load(bench, &settings, reads, 3);
-        bench_copy(bench, among, bench->run.work.states, sizeof among);
-        expect_true(among[1].hash == alone.hash && among[0].hash != among[2].hash);
+        bench_copy(bench, among, bench->run.work.context.reads.hashes, sizeof among);
+        expect_true(among[1] == alone && among[0] != among[2]);
     }
 }
 
@@ -79,13 +80,13 @@ static void finds_the_best_segment(void **state) {
         TestRead aligned = noisy_read(bench->genome, &random, diagonal, length, random_between(&random, 2, 60), true);
         TestRead read = read_on_strand(&aligned, reverse);
         bench_load(bench, &settings, &read, 1);
-        Strand strand = strand_of(&bench->run.work, 0, reverse);
-        Segment found = best_segment(&bench->run.work, &strand, diagonal, number);
+        Strand strand = strand_of(&bench->run.work.context, 0, reverse);
+        Segment found = best_segment(&bench->run.work.context, &strand, diagonal, number);
         Segment expected = naive_segment(bench->genome, &settings, &aligned, reverse, diagonal, contig);
         expect_true(found.score <= expected.score);
         /* A segment whose bases lose more than they gain may be passed over for a poorer one. */
         if (expected.score == NO_SCORE ||
-            raw_score(&bench->run.work, 0, reverse, expected.score, expected.begin, expected.end) <= 0)
+            raw_score(&bench->run.work.context, 0, reverse, expected.score, expected.begin, expected.end) <= 0)
             continue;
         expect_equal(found.score, expected.score);
         expect_equal(found.begin, expected.begin);
@@ -98,10 +99,10 @@ static void finds_the_best_segment(void **state) {
 }
 
 /* Scores every place for the gap afresh, and keeps the first of the best. */
-static Bridge naive_bridge(const TestGenome *genome, const Settings *settings, const TestRead *strand, int64_t diagonal,
-                           int gap, Stretch rows) {
+static LongGap naive_long_gap(const TestGenome *genome, const Settings *settings, const TestRead *strand,
+                              int64_t diagonal, int gap, Stretch rows) {
     int inserted = max_int(0, -gap);
-    Bridge best = {.gap = gap, .raw_score = NO_SCORE};
+    LongGap best = {.gap = gap, .raw_score = NO_SCORE};
     for (int at = rows.begin + 1; at + inserted < rows.end; at++) {
         GapKind kind = gap > 0 ? GAP_DELETION : GAP_INSERTION;
         int score = -settings->gap_open[kind] - abs(gap) * settings->gap_extend[kind], edits = abs(gap);
@@ -112,12 +113,12 @@ static Bridge naive_bridge(const TestGenome *genome, const Settings *settings, c
             edits += step < 0;
         }
         if (score > best.raw_score)
-            best = (Bridge){.at = at, .gap = gap, .raw_score = score, .edits = edits};
+            best = (LongGap){.at = at, .gap = gap, .raw_score = score, .edits = edits};
     }
     return best;
 }
 
-static void places_a_bridges_gap_best(void **state) {
+static void places_a_long_gap_best(void **state) {
     Bench storage, *bench = &storage;
     assert_true(bench_open_cpu(bench, *state, VECTORS_PORTABLE));
     for (uint64_t seed = 0; seed < 2000; seed++) {
@@ -135,8 +136,8 @@ static void places_a_bridges_gap_best(void **state) {
             ungapped_alignment(0, 0, false, diagonal, (Segment){.begin = rows.begin, .end = rows.begin + 1});
         Alignment right =
             ungapped_alignment(0, 0, false, diagonal + gap, (Segment){.begin = rows.end - 1, .end = rows.end});
-        Bridge found = place_gap(&bench->run.work, &left, &right);
-        Bridge expected = naive_bridge(bench->genome, &settings, &read, diagonal, gap, rows);
+        LongGap found = place_gap(&bench->run.work.context, &left, &right);
+        LongGap expected = naive_long_gap(bench->genome, &settings, &read, diagonal, gap, rows);
         expect_equal(found.raw_score, expected.raw_score);
         expect_equal(found.at, expected.at);
         expect_equal(found.edits, expected.edits);
@@ -166,7 +167,8 @@ static void sorts_as_qsort_does(Bench *bench) {
             read += one_in(&random, seed % 2 ? 12 : 3000);
             keys[i] = read << KEY_READ_SHIFT | random_below(&random, seed % 3 ? (size_t)1 << KEY_READ_SHIFT : 5);
         }
-        uint64_t *sorted = run_sort(&bench->run, put_on_device(bench, keys, count * sizeof *keys), count, 0, 64);
+        uint64_t *sorted =
+            run_sort(&bench->run, put_on_device(bench, keys, count * sizeof *keys), count, 0, KEY_READ_SHIFT, 64);
         sorted = bench_fetch(bench, sorted, count, sizeof *sorted);
         qsort(keys, count, sizeof *keys, compare_keys);
         expect_equal(memcmp(sorted, keys, count * sizeof *keys), 0);
@@ -203,7 +205,7 @@ int main(void) {
         cmocka_unit_test(cpu_hashes_a_read_alike_in_any_batch),
         cmocka_unit_test(gpu_hashes_a_read_alike_in_any_batch),
         cmocka_unit_test(finds_the_best_segment),
-        cmocka_unit_test(places_a_bridges_gap_best),
+        cmocka_unit_test(places_a_long_gap_best),
         cmocka_unit_test(cpu_sorts_as_qsort_does),
         cmocka_unit_test(gpu_sorts_as_qsort_does),
         cmocka_unit_test(cpu_scans_and_totals),

@@ -75,25 +75,25 @@ static void queue_tasks(Bench *bench, const Problem *problem) {
     JobRun *run = &bench->run;
     Alignment slots[MOST_READS] = {0};
     uint64_t keys[MOST_READS];
-    uint32_t count = bench->counts.round.tasks = (uint32_t)problem->count;
+    uint32_t count = bench->counts.dp.tasks.count = (uint32_t)problem->count;
     for (uint32_t i = 0; i < count; i++) {
         slots[i].score = NO_SCORE;
         keys[i] = task_key(&problem->tasks[i], i);
-        bench->counts.round.widest_task = max_int(bench->counts.round.widest_task, problem->tasks[i].columns);
+        bench->counts.dp.tasks.widest = max_int(bench->counts.dp.tasks.widest, problem->tasks[i].columns);
     }
-    assert_true(TAKE_LASTING(&run->arena, run->work.alignments, count) && open_tasks(run, count));
-    bench_copy(bench, run->work.alignments, slots, count * sizeof *slots);
-    bench_copy(bench, run->work.tasks, problem->tasks, count * sizeof(DpTask));
-    bench_copy(bench, run->work.task_keys, keys, count * sizeof *keys);
+    assert_true(TAKE_LASTING(&run->arena, run->work.alignments.items, count) && open_tasks(run, count));
+    bench_copy(bench, run->work.alignments.items, slots, count * sizeof *slots);
+    bench_copy(bench, run->work.tasks.items, problem->tasks, count * sizeof(DpTask));
+    bench_copy(bench, run->work.tasks.keys, keys, count * sizeof *keys);
 }
 
 static void fetch_outcome(Bench *bench, const Problem *problem, int number, Outcome *outcome) {
-    DpTask task;
+    DpResult result;
     Alignment slot;
     int64_t start = problem->tasks[number].start;
-    bench_copy(bench, &task, bench->run.work.tasks + number, sizeof task);
-    bench_copy(bench, &slot, bench->run.work.alignments + number, sizeof slot);
-    outcome->optimum = (Optimum){task.score, (int)(task.start + task.end - start), task.ties, task.rival};
+    bench_copy(bench, &result, bench->run.work.tasks.results + number, sizeof result);
+    bench_copy(bench, &slot, bench->run.work.alignments.items + number, sizeof slot);
+    outcome->optimum = (Optimum){result.score, result.end, result.ties, result.rival};
     outcome->traced_score = slot.score;
     if (slot.score == NO_SCORE)
         return;

@@ -4,12 +4,12 @@
 #include "align/dp/dp.h"
 #include "align_fixture.h"
 
-static double exact_points(double ratio) {
-    return POINTS_PER_BIT * log2(ratio);
+static double exact_log(double ratio) {
+    return ONE_BIT * log2(ratio);
 }
 
-static double exact_ratio(int points) {
-    return exp2((double)points / POINTS_PER_BIT);
+static double exact_ratio(int lag) {
+    return exp2((double)lag / ONE_BIT);
 }
 
 #define assert_near(actual, expected, tolerance, seed)                                                                 \
@@ -18,55 +18,55 @@ static double exact_ratio(int points) {
             fail_msg("case %" PRIu64 ": %f, not %f", (uint64_t)(seed), (double)(actual), (double)(expected));          \
     } while (0)
 
-static void logarithms_are_within_a_point(void **state) {
+static void logarithms_are_within_one(void **state) {
     (void)state;
     for (uint64_t seed = 1; seed < 100000; seed++) {
         uint64_t value = mix64(seed) >> seed % 64 | 1;
-        assert_near(log_points(value), exact_points((double)value), 1, value);
-        assert_near(log_points(seed), exact_points((double)seed), 1, seed);
-        assert_true(log_points(seed + 1) >= log_points(seed));
+        assert_near(log_of(value), exact_log((double)value), 1, value);
+        assert_near(log_of(seed), exact_log((double)seed), 1, seed);
+        assert_true(log_of(seed + 1) >= log_of(seed));
     }
     for (int bits = 0; bits < 64; bits++)
-        assert_int_equal(log_points((uint64_t)1 << bits), bits * POINTS_PER_BIT);
+        assert_int_equal(log_of((uint64_t)1 << bits), bits * ONE_BIT);
 }
 
 static void discounts_are_within_a_percent(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 100000; seed++) {
         uint32_t value = (uint32_t)mix64(seed) >> seed % 31;
-        int points = (int)(seed % 400);
-        double expected = value * exact_ratio(-points);
-        assert_near(discount(value, points), expected, expected / 100 + 1, seed);
+        int lag = (int)(seed % 400);
+        double expected = value * exact_ratio(-lag);
+        assert_near(discount(value, lag), expected, expected / 100 + 1, seed);
     }
 }
 
-static void odds_add_and_subtract(void **state) {
+static void likelihoods_add_and_subtract(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 3000; seed++) {
         uint64_t random = seed;
         int base = random_between(&random, -100000, 100000), range = random_between(&random, 0, 300);
-        Odds odds = odds_of(base);
+        LikelihoodSum total = sum_of(base);
         double sum = 1;
         for (int left = random_between(&random, 0, seed % 10 ? 10 : 1200); left > 0; left--) {
             int lead = random_between(&random, -range, range);
-            add_odds(&odds, base + lead);
+            add_to_sum(&total, base + lead);
             sum += exact_ratio(lead);
         }
-        assert_near(odds_weight(odds), base + exact_points(sum), 1.5, seed);
+        assert_near(sum_likelihood(total), base + exact_log(sum), 1.5, seed);
     }
     for (int lag = 1; lag < 400; lag++)
-        assert_near(weight_without(50, 50 - lag), 50 + exact_points(1 - exact_ratio(-lag)), 1.5, lag);
+        assert_near(likelihood_without(50, 50 - lag), 50 + exact_log(1 - exact_ratio(-lag)), 1.5, lag);
 }
 
 static void inserts_cost_as_a_normal_curve_says(void **state) {
     (void)state;
     InsertModel model = {.min = 1, .max = MAX_INSERT, .mean = 400, .spread = 50};
     for (int insert = 1; insert <= MAX_INSERT; insert++) {
-        double z = (insert - 400) / 50.0, expected = fmin(MAX_INSERT_POINTS, POINTS_PER_BIT * z * z / 2 / log(2));
-        assert_near(insert_points(&model, insert), expected, 1 + fabs(z), insert);
+        double z = (insert - 400) / 50.0, expected = fmin(MAX_INSERT_PENALTY, ONE_BIT * z * z / 2 / log(2));
+        assert_near(insert_penalty(&model, insert), expected, 1 + fabs(z), insert);
     }
     model = insert_model_from_bounds(100, 900, ORIENTATION_FR);
-    assert_int_equal(insert_points(&model, 100), insert_points(&model, 500));
+    assert_int_equal(insert_penalty(&model, 100), insert_penalty(&model, 500));
 }
 
 static void proper_pairs_follow_their_definition(void **state) {
@@ -213,9 +213,9 @@ static void settings_out_of_range_are_refused_by_name(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(logarithms_are_within_a_point),
+        cmocka_unit_test(logarithms_are_within_one),
         cmocka_unit_test(discounts_are_within_a_percent),
-        cmocka_unit_test(odds_add_and_subtract),
+        cmocka_unit_test(likelihoods_add_and_subtract),
         cmocka_unit_test(inserts_cost_as_a_normal_curve_says),
         cmocka_unit_test(proper_pairs_follow_their_definition),
         cmocka_unit_test(infers_each_orientation_among_strays),

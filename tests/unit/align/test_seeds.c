@@ -78,74 +78,91 @@ static void check_seed(const Bench *bench, uint64_t seed, const TestRead *read, 
 /* The device's work with its round of seeding on the host, where the plain stage functions can redo it. */
 static Work fetch_round(Bench *bench) {
     Work work = bench->run.work;
-    SeedRound *round = &work.round;
+    Context *context = &work.context;
+    ReadList *reads = &context->reads;
+    SeedRound *round = &work.seeds.round;
     size_t slots = round->count * (size_t)round->slots;
-    work.reference = *index_reference(bench->genome->index);
-    work.fm = *index_fm(bench->genome->index);
-    work.qgroups = (QGroupIndex){0};
-    work.reads = bench->job->reads.data;
-    work.packed =
-        bench_fetch(bench, work.packed, 2 * work.read_count * (size_t)work.strand_words + 1, sizeof(BaseWord));
-    work.states = bench_fetch(bench, work.states, work.read_count, sizeof(ReadState));
-    work.candidates = bench_fetch(bench, work.candidates ? (void *)work.candidates : (void *)work.states,
-                                  round->first_candidate, sizeof(Candidate));
+    context->reference = *index_reference(bench->genome->index);
+    context->fm = *index_fm(bench->genome->index);
+    context->qgroups = (QGroupIndex){0};
+    reads->entries = bench->job->reads.data;
+    reads->packed =
+        bench_fetch(bench, reads->packed, 2 * reads->count * (size_t)reads->strand_words + 1, sizeof(BaseWord));
+    reads->hashes = bench_fetch(bench, reads->hashes, reads->count, sizeof *reads->hashes);
+    work.scores = bench_fetch(bench, work.scores, reads->count, sizeof *work.scores);
+    work.candidates.reads =
+        bench_fetch(bench, work.candidates.reads, round->reads ? reads->count : 0, sizeof(ReadCandidates));
+    work.candidates.items =
+        round->reads ? bench_fetch(bench, work.candidates.items, work.candidates.count, sizeof(Candidate)) : NULL;
     round->reads = round->reads ? bench_fetch(bench, round->reads, round->count, sizeof(uint32_t)) : NULL;
-    round->seeds = bench_fetch(bench, round->seeds, slots, sizeof(Seed));
-    round->hit_offsets = bench_fetch(bench, round->hit_offsets, slots + 1, sizeof(uint32_t));
-    round->hit_count = round->hit_offsets[slots];
-    round->hits = zeroed(round->hit_count, sizeof(uint64_t));
+    work.seeds.items = bench_fetch(bench, work.seeds.items, slots, sizeof(Seed));
+    work.seeds.hit_offsets = bench_fetch(bench, work.seeds.hit_offsets, slots + 1, sizeof(uint32_t));
+    work.seeds.disjoint = zeroed(round->count, sizeof(uint64_t));
+    work.hits.count = work.seeds.hit_offsets[slots];
+    work.hits.rows = zeroed(work.hits.count, sizeof(uint64_t));
+    work.hits.keys = zeroed(work.hits.count, sizeof(uint64_t));
     return work;
 }
 
 static void free_round(Work *work) {
-    void *arrays[] = {work->packed,      work->states,     work->candidates,       (void *)work->round.reads,
-                      work->round.seeds, work->round.hits, work->round.hit_offsets};
+    void *arrays[] = {work->context.reads.packed,
+                      work->context.reads.hashes,
+                      work->scores,
+                      work->candidates.reads,
+                      work->candidates.items,
+                      (void *)work->seeds.round.reads,
+                      work->seeds.items,
+                      work->seeds.hit_offsets,
+                      work->seeds.disjoint,
+                      work->hits.rows,
+                      work->hits.keys};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
 }
 
 /* Searches again one seed at a time, and without q-groups. */
 static void check_against_plain_search(const Bench *bench, uint64_t seed, Work *work) {
-    uint32_t slots = work->round.count * (uint32_t)work->round.slots;
-    Seed *found = work->round.seeds, *plain = work->round.seeds = zeroed(slots, sizeof *plain);
+    uint32_t slots = work->seeds.round.count * (uint32_t)work->seeds.round.slots;
+    Seed *found = work->seeds.items, *plain = work->seeds.items = zeroed(slots, sizeof *plain);
     for (uint32_t slot = 0; slot < slots; slot++)
-        search_seed(work, slot);
-    for (uint32_t ordinal = 0; ordinal < work->round.count; ordinal++)
-        budget_seeds(work, ordinal);
+        search_seed(&work->context, &work->seeds, slot);
+    for (uint32_t ordinal = 0; ordinal < work->seeds.round.count; ordinal++)
+        budget_seeds(&work->context, &work->candidates, &work->seeds, work->scores, ordinal);
     for (uint32_t slot = 0; slot < slots; slot++) {
         const Seed *a = &found[slot], *b = &plain[slot];
         expect_true(a->row == b->row && a->count == b->count && a->begin == b->begin && a->end == b->end);
-        expect_true(a->crowd_row == b->crowd_row && a->crowd == b->crowd && a->quota == b->quota && a->died == b->died);
+        expect_true(a->shorter_row == b->shorter_row && a->shorter_count == b->shorter_count && a->quota == b->quota &&
+                    a->is_maximal == b->is_maximal);
     }
     free(found);
 }
 
 /* Takes the step that locates and sorts the hits, and does the same one hit at a time. */
-static void check_against_plain_locate(Bench *bench, uint64_t seed, const Work *work) {
-    const SeedRound *round = &work->round;
-    for (uint32_t slot = 0; slot < round->count * (uint32_t)round->slots; slot++)
-        list_hits(work, slot);
-    for (uint32_t hit = 0; hit < round->hit_count; hit++)
-        locate_hit(work, hit);
-    qsort(round->hits, round->hit_count, sizeof *round->hits, compare_keys);
+static void check_against_plain_locate(Bench *bench, uint64_t seed, Work *work) {
+    HitList *plain = &work->hits;
+    for (uint32_t slot = 0; slot < work->seeds.round.count * (uint32_t)work->seeds.round.slots; slot++)
+        list_hits(&work->context, &work->seeds, plain, slot);
+    for (uint32_t hit = 0; hit < plain->count; hit++)
+        locate_hit(&work->context, &work->seeds, &work->candidates, plain, hit);
+    qsort(plain->keys, plain->count, sizeof *plain->keys, compare_keys);
     bench_advance(bench);
-    uint64_t *hits = bench_fetch(bench, bench->run.work.round.hits, round->hit_count, sizeof *hits);
-    expect_equal(memcmp(hits, round->hits, round->hit_count * sizeof *hits), 0);
-    free(hits);
+    uint64_t *keys = bench_fetch(bench, bench->run.work.hits.sorted, plain->count, sizeof *keys);
+    expect_equal(memcmp(keys, plain->keys, plain->count * sizeof *keys), 0);
+    free(keys);
 }
 
 /* Returns its hits. */
 static uint32_t check_round(Bench *bench, uint64_t seed, const TestRead *reads) {
     bench_advance(bench);
     Work work = fetch_round(bench);
-    uint32_t slots = (uint32_t)work.round.slots;
-    for (uint32_t slot = 0; slot < work.round.count * slots; slot++)
-        check_seed(bench, seed, &reads[round_read(&work.round, slot / slots)], &work.round.seeds[slot]);
+    uint32_t slots = (uint32_t)work.seeds.round.slots;
+    for (uint32_t slot = 0; slot < work.seeds.round.count * slots; slot++)
+        check_seed(bench, seed, &reads[round_read(&work.seeds.round, slot / slots)], &work.seeds.items[slot]);
     check_against_plain_locate(bench, seed, &work);
     check_against_plain_search(bench, seed, &work);
     free_round(&work);
     bench_advance(bench);
-    return work.round.hit_count;
+    return work.hits.count;
 }
 
 static void finds_and_locates_seeds(Bench *bench) {
@@ -176,7 +193,7 @@ static int naive_mismatches(const TestGenome *genome, const TestRead *strand, in
 /* A read's scored candidates must be every place with few enough mismatches, in order. Returns how many. */
 static int check_mismatch_hits(const Bench *bench, uint64_t seed, const TestRead *read, const Candidate *next,
                                const Candidate *end) {
-    int count = 0, most = bench->run.work.settings.max_mismatches;
+    int count = 0, most = bench->run.work.context.settings.max_mismatches;
     for (int reverse = 0; reverse < 2; reverse++) {
         const TestRead strand = read_on_strand(read, reverse);
         for (uint32_t contig = 0; contig < CONTIGS; contig++) {
@@ -208,16 +225,16 @@ static void finds_every_hit_with_few_mismatches(Bench *bench) {
         settings.max_mismatches = (int)seed % (MAX_MISMATCHES + 1);
         random_reads(bench->genome, &random, 14, seed < 5 ? 24 : 130, reads, READS);
         bench_load(bench, &settings, reads, READS);
-        while (!bench->run.work.candidates)
+        while (!bench->run.work.candidates.items)
             bench_advance(bench);
         const Work *work = &bench->run.work;
-        ReadState *states = bench_fetch(bench, work->states, READS, sizeof *states);
-        Candidate *candidates = bench_fetch(bench, work->candidates, bench->run.candidate_count, sizeof *candidates);
+        ReadCandidates *ranges = bench_fetch(bench, work->candidates.reads, READS, sizeof *ranges);
+        Candidate *candidates = bench_fetch(bench, work->candidates.items, work->candidates.count, sizeof *candidates);
         for (int i = 0; i < READS; i++) {
-            const Candidate *first = candidates + states[i].first_candidate;
-            hits += check_mismatch_hits(bench, seed, &reads[i], first, first + states[i].candidate_count);
+            const Candidate *first = candidates + ranges[i].first;
+            hits += check_mismatch_hits(bench, seed, &reads[i], first, first + ranges[i].count);
         }
-        free(states);
+        free(ranges);
         free(candidates);
     }
     assert_true(hits > 100);
@@ -226,12 +243,12 @@ static void finds_every_hit_with_few_mismatches(Bench *bench) {
 /* A read that lost seeds for want of slots would align differently beside a longer one. */
 static void every_read_of_a_batch_has_slots_for_its_seeds(void **state) {
     (void)state;
-    static const uint32_t hard_reads[1];
+    static const uint32_t reseeded[1];
     for (int seed_length = 5; seed_length <= 64; seed_length++) {
         for (int second = 0; second < 2; second++) {
-            SeedRound round = {.reads = second ? hard_reads : NULL, .seed_length = seed_length};
+            SeedRound round = {.reads = second ? reseeded : NULL, .seed_length = seed_length};
             for (int length = 1, most = 0; length <= MAX_READ_LENGTH; length++) {
-                most = max_int(most, seed_count(&round, length) + second * CROWD_SEEDS);
+                most = max_int(most, seed_count(&round, length) + second * SHORTENED_SEEDS);
                 assert_true(most <= MAX_SEEDS && most + second <= seed_slots(&round, length));
             }
         }

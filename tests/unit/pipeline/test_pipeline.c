@@ -64,7 +64,7 @@ bool gpu_seeds(const Gpu *gpu) {
     return gpu->seeds;
 }
 
-int gpu_lanes(const Gpu *gpu) {
+int gpu_streams(const Gpu *gpu) {
     (void)gpu;
     return LANES;
 }

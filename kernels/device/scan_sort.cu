@@ -1,8 +1,8 @@
-/* The scan and the sort between stages, from CUB. */
+/* The scan and the sort, from CUB. */
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
-#include "../align/launch.cuh"
+#include "scan_sort.cuh"
 
 size_t primitive_scratch_bytes(uint32_t count) {
     size_t scan_bytes = 0, sort_bytes = 0;

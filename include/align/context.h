@@ -1,0 +1,49 @@
+/* What every stage may read, and none changes once the reads are packed: the settings, the index and the reads. */
+#pragma once
+#include "align/settings.h"
+#include "align/tuning.h"
+#include "batch/placement.h"
+#include "index/qgroups/qgroups.h"
+
+/* Below every score that is reported. Scores include clip penalties unless they are called raw. */
+enum { NO_SCORE = -1000 };
+
+/* A base travels as one byte: its code, and half its quality above that. A read starts at a multiple of 16. */
+enum { QUALITY_SHIFT = 3, READ_ALIGNMENT = 16 };
+
+typedef struct {
+    uint32_t offset;
+    uint32_t name_hash;
+    uint16_t length;
+    bool second_mate; /* also when mates are aligned as single reads */
+} ReadEntry;
+
+typedef struct {
+    uint32_t count;
+    const ReadEntry *entries;
+    const uint8_t *bases;
+    uint32_t first_base; /* the offset that `bases` begins at */
+    int strand_words;
+    BaseWord *packed;     /* [read][strand][word], and one word more */
+    uint64_t *hashes;     /* of the name and bases: they break ties */
+    uint8_t *conversions; /* each a Conversion, of the read as it was sequenced */
+} ReadList;
+
+/* All arrays, here and in the lists, are in the memory of the device that runs the stages. */
+typedef struct {
+    Settings settings;
+    InsertModel model;
+    bool paired; /* reads 2i and 2i + 1 are mates */
+    Reference reference;
+    FmIndex fm;
+    QGroupIndex qgroups;
+    ReadList reads;
+} Context;
+
+HOST_DEVICE uint32_t reads_a_fragment(const Context *context) {
+    return context->paired ? 2 : 1;
+}
+
+HOST_DEVICE bool pairs_mates(const Context *context) {
+    return context->paired && context->settings.pair_mates;
+}

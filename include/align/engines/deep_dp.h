@@ -1,0 +1,81 @@
+/* The deep DP engine, for pairs of which neither mate is placed. The mates' candidates are joined by insert size, and
+ * one that matters only through its partner is aligned under anchors from that partner. */
+#pragma once
+#include "align/candidates/candidates.h"
+#include "align/dp/alignment.h"
+#include "align/dp/dp.h"
+
+HOST_DEVICE int64_t candidate_five_prime(const Candidate *candidate) {
+    return candidate->diagonal + (candidate->reverse ? candidate->end : candidate->begin);
+}
+
+HOST_DEVICE uint64_t candidate_order(bool reverse, uint32_t contig, int64_t diagonal) {
+    return (uint64_t)reverse << 63 | (uint64_t)contig << 36 | (uint64_t)max_int64(0, diagonal);
+}
+
+HOST_DEVICE uint32_t first_candidate_from(const Candidate *candidates, uint32_t count, uint64_t order) {
+    uint32_t first = 0;
+    while (count > 0) {
+        const Candidate *middle = &candidates[first + count / 2];
+        bool below = candidate_order(middle->reverse, middle->contig, middle->diagonal) < order;
+        first += below ? count / 2 + 1 : 0;
+        count = below ? (count - 1) / 2 : count / 2;
+    }
+    return first;
+}
+
+/* Stage, for each candidate of a paired batch: finds the partner with the highest bound. */
+HOST_DEVICE void join_candidate(const Context *context, CandidateList *candidates, ReadScores *scores,
+                                uint32_t number) {
+    Candidate *candidate = &candidates->items[number];
+    ReadScores *own = &scores[candidate->read];
+    const ReadCandidates *mate = &candidates->reads[candidate->read ^ 1];
+    if (!is_current(candidates, number) ||
+        candidate->bound < own->best - context->settings.unpaired_penalty - rival_margin(&context->settings))
+        return;
+    int64_t five_prime = candidate_five_prime(candidate);
+    MateRange range = mate_range(&context->model, five_prime, candidate->reverse);
+    int mate_length = read_length(context, candidate->read ^ 1), slack = max_gap(mate_length);
+    int shift = range.reverse ? mate_length : 0;
+    const Candidate *partners = &candidates->items[mate->first];
+    uint32_t first = first_candidate_from(
+        partners, mate->count, candidate_order(range.reverse, candidate->contig, range.first - shift - slack));
+    uint32_t end = (uint32_t)min_int64(mate->count, (int64_t)first + MAX_NEIGHBOURS);
+    uint64_t last_order = candidate_order(range.reverse, candidate->contig, range.last - shift + slack);
+    int partner_bound = NO_SCORE, partner_score = NO_SCORE;
+    for (uint32_t i = first; i < end; i++) {
+        const Candidate *partner = &partners[i];
+        if (candidate_order(partner->reverse, partner->contig, partner->diagonal) > last_order)
+            break;
+        if (partner->bound > partner_bound)
+            partner_bound = partner->bound, candidate->partner = (uint16_t)i;
+        if (is_proper(&context->model, five_prime, candidate->reverse, candidate_five_prime(partner), partner->reverse))
+            partner_score = max_int(partner_score, partner->score);
+    }
+    candidate->partner_bound = (int16_t)partner_bound;
+    if (partner_score > NO_SCORE && !context->reference.contigs[candidate->contig].is_alt)
+        raise_to(&own->best_pair, candidate->score + partner_score);
+}
+
+/* What the mate could add to a candidate, with a mate that no seed found taken `doubt` lower. */
+HOST_DEVICE int mate_bound(const Context *context, const ReadScores *scores, const Candidate *candidate, int doubt) {
+    if (!pairs_mates(context))
+        return 0;
+    const ReadScores *mate = &scores[candidate->read ^ 1];
+    int apart = max_int(mate->best, unmapped_score(context, candidate->read ^ 1)) - context->settings.unpaired_penalty;
+    int rescued = context->settings.rescue ? mate->unseen_bound - doubt : NO_SCORE;
+    return max_int(max_int(apart, rescued), candidate->partner_bound);
+}
+
+/* Holds the task of a candidate that matters only through its partner to where the partner allows. */
+HOST_DEVICE void anchor_to_partner(const Context *context, const CandidateList *candidates, const ReadScores *scores,
+                                   const Candidate *candidate, int reach, DpTask *task) {
+    if (candidate->partner_bound == NO_SCORE ||
+        candidate->bound >= scores[candidate->read].best - rival_margin(&context->settings))
+        return;
+    const Candidate *partner = &candidates->items[candidates->reads[candidate->read ^ 1].first + candidate->partner];
+    MateRange range = mate_range(&context->model, candidate_five_prime(partner), partner->reverse);
+    range.first -= reach; /* the partner's own DP may yet move its end */
+    range.last += reach;
+    anchor_task(task, range);
+}

@@ -1,0 +1,220 @@
+/* The lists that a batch passes through, in that order. stages.h says which stage reads and writes which. */
+#pragma once
+#include "align/context.h"
+
+enum { NO_LIKELIHOOD = -(1 << 28) };
+
+/* The best that is known of a read so far, which tells each stage what can still matter. ALT contigs don't count. */
+typedef struct {
+    uint64_t best_stretch; /* the best candidate's score, then its stretch of the read: see stretch_key */
+    int best;
+    int best_pair;          /* the two mates' scores together, in a proper pair */
+    int unseen_bound;       /* about the most that a place which is in no list could score */
+    int best_likelihood[2]; /* of alignments that could be reported alone: on the primary assembly, and anywhere */
+} ReadScores;
+
+/* Numbers of reads or of alignments, in no order. */
+typedef struct {
+    uint32_t *items, *count;
+} NumberList;
+
+/* One round of seeding. */
+typedef struct {
+    const uint32_t *reads; /* NULL in the first round, which has them all; a read's place here is its ordinal */
+    uint32_t count;
+    int slots; /* a read: its seeds; in the second round, also its shortened seeds and its candidates so far */
+    int seed_length, max_hits, sample;
+} SeedRound;
+
+typedef struct {
+    uint64_t row;           /* the first of `count` */
+    uint64_t shorter_row;   /* the first of `shorter_count` */
+    uint32_t count;         /* of hits in the text, up to UINT32_MAX */
+    uint32_t shorter_count; /* hits before the last base was added; 0 for a seed that never grew */
+    uint16_t begin, end;    /* in the strand that was searched */
+    uint16_t quota;         /* hits to locate */
+    bool reverse;           /* that strand */
+    bool is_maximal;        /* no place in the text matches one base more */
+} Seed;
+
+/* Under --max-mismatches, which of a slot's hits are taken: those with fewer mismatches, and `last_hits` with as many.
+ */
+typedef struct {
+    int mismatches;
+    uint32_t last_hits;
+} MismatchCut;
+
+typedef struct {
+    SeedRound round;
+    Seed *items;           /* for each slot */
+    uint32_t *hit_offsets; /* for each slot */
+    uint64_t *disjoint; /* for each ordinal: a largest set of seeds that don't overlap, and whose every hit is taken */
+    MismatchCut *cuts;  /* for each slot, or NULL */
+} SeedList;
+
+/* See seeds/hits.h. */
+typedef struct {
+    uint32_t count;
+    uint64_t *rows, *keys, *sorted;
+    uint32_t *candidate_offsets; /* for each sorted hit: the distinct diagonals before it */
+    uint32_t *first_hits;        /* for each new candidate */
+} HitList;
+
+/* A diagonal that a seed hit, with its best ungapped alignment. A read's are sorted by strand, contig and diagonal. */
+typedef struct {
+    int64_t diagonal; /* where the read's first base would lie, on the strand that aligns */
+    uint32_t read, contig;
+    int16_t score;
+    int16_t bound;         /* about the most that DP could make of it */
+    int16_t expected;      /* what DP is likely to make of it */
+    int16_t partner_bound; /* of the best candidate of the mate at a proper distance */
+    uint16_t partner;      /* that candidate, among the mate's */
+    uint16_t begin, end, edits;
+    uint8_t copies; /* the logarithm of the places that it stands for, when its seeds were sampled */
+    bool reverse;
+} Candidate;
+
+typedef struct {
+    uint32_t first, count;
+    int best_bound; /* ALT contigs aside */
+} ReadCandidates;
+
+typedef struct {
+    Candidate *items;
+    uint32_t count, first_new; /* the second round's follow the first's */
+    ReadCandidates *reads;
+} CandidateList;
+
+/* What a read brings along with its candidates, when it was seeded on another device. */
+typedef struct {
+    ReadScores scores;
+    ReadCandidates candidates;
+    uint8_t conversion;
+} SeededRead;
+
+typedef struct {
+    const SeededRead *reads;
+    uint32_t first_candidate; /* the first read's, among the job's */
+} SeededList;
+
+/* Why a candidate is kept: it may win or lower MAPQ; it may be another part of a split read; XS or XA may report it. */
+typedef enum { ROLE_COMPETING, ROLE_SUPPLEMENTARY, ROLE_SECONDARY, ROLES } Role;
+
+typedef struct {
+    uint64_t best_leftover; /* the key of the best candidate that has no role */
+    uint32_t count;
+    int cut_priority, cut_copies; /* competing candidates of this priority stand for others that caps left out */
+} ReadShortlist;
+
+typedef struct {
+    uint64_t *keys; /* a read's start where its candidates do; see candidates/shortlist.h */
+    ReadShortlist *reads;
+} Shortlist;
+
+typedef struct {
+    int64_t start;
+    const uint32_t *cigar; /* without clips; NULL when there is no gap */
+    uint32_t read, contig;
+    int16_t score;        /* NO_SCORE in an empty slot */
+    int16_t window_rival; /* the best score elsewhere in its rescue window */
+    uint16_t begin, end;  /* of the read, on the strand that aligns */
+    uint16_t span;        /* of the reference */
+    uint16_t cigar_length, edits;
+    uint8_t copies;
+    uint8_t role; /* a Role */
+    bool reverse;
+} Alignment;
+
+typedef struct {
+    uint32_t first, count; /* those made from its candidates */
+    int rescues;           /* the mate was sought beside none of them from this one on */
+} ReadAlignments;
+
+typedef struct {
+    Alignment *items; /* first those made from candidates; then for each of these, the slots for its mate's rescue */
+    uint32_t seeded;  /* how many of the first kind, once the host has read `*total` */
+    uint32_t *total;
+    ReadAlignments *reads;
+} AlignmentList;
+
+typedef struct {
+    int16_t *partner_scores; /* for each seeded alignment: the best of the mate's seeded ones that is proper with it */
+    NumberList anchors;      /* the alignments beside which a mate is sought */
+} RescueList;
+
+/* Semi-global DP of a read against a window of the reference. */
+typedef struct {
+    int64_t start;
+    uint32_t read;
+    uint32_t alignment; /* the slot that a result of `min_score` or more goes to */
+    uint16_t columns;
+    uint16_t start_before, end_from; /* anchors: the first aligned column is below one, the last not below the other */
+    int16_t min_score;
+    bool reverse;
+    bool whole_window; /* a rescue with no diagonal to go by */
+} DpTask;
+
+typedef struct {
+    int16_t score, rival; /* the best score, and the best that ends a read's length or more away */
+    uint16_t end, ties;   /* the last column with the best score, and how many have it */
+} DpResult;
+
+typedef struct {
+    uint32_t count, columns; /* the columns of all, for the profile */
+    int widest;
+} TaskCounts;
+
+typedef struct {
+    DpTask *items;
+    uint64_t *keys; /* columns << 32 | task, for sorting */
+    DpResult *results;
+    TaskCounts *counts;
+} TaskList;
+
+/* The tasks that one DP pass fills. Groups of `simd_lanes` tasks are interleaved, a vector's or a packed word's worth.
+ */
+typedef struct {
+    const DpTask *tasks;
+    const uint64_t *order; /* task numbers in the low 32 bits */
+    uint32_t count;
+    int max_length;                /* of the reads */
+    int simd_lanes, rows, columns; /* the arrays' strides */
+    int16_t *column_best;          /* [group][column][SIMD lane]: the best score that ends there, NO_SCORE at least */
+    int16_t *matrix; /* [group][column][row][SIMD lane]: the best score that aligns that row to that column; or NULL */
+} DpGrid;
+
+/* The CIGAR operations of one round of DP. */
+typedef struct {
+    uint32_t *items, capacity, *count;
+    int *overflowed;
+} CigarList;
+
+/* How well an alignment explains its read. Parallel to the alignments, as the next two are. */
+typedef struct {
+    int value;         /* NO_LIKELIHOOD in an empty slot, and for an alignment that is too poor or a duplicate */
+    bool stands_alone; /* it could be reported without a proper mate */
+} Likelihood;
+
+/* What the mate says for an alignment, as likelihoods. */
+typedef struct {
+    int from_mate;    /* what all of the mate's alignments add to the alignment's own */
+    int with_copies;  /* its own with that, and with the unseen places that it stands for */
+    int best_pair;    /* its own with its best proper partner's, or NO_LIKELIHOOD */
+    uint16_t partner; /* that one, among the mate's alignments */
+} Pairing;
+
+enum { NOT_PLACED = 255 };
+
+typedef struct {
+    uint8_t kind; /* a PlacementKind, or NOT_PLACED */
+    uint8_t mapq;
+} Choice;
+
+typedef struct {
+    Choice *choices;
+    ReadResult *reads;
+    Placement *items;
+    uint32_t *operations;
+    uint32_t *count, *operation_count;
+    uint32_t first, first_operation; /* where the two lists will stand in the job's */
+} PlacementList;

@@ -1,0 +1,27 @@
+/* What is the same for every kind of device. */
+#include "device/device.h"
+
+#include "support/log.h"
+
+void device_free(Device *device) {
+    if (device)
+        device->free(device);
+}
+
+void device_add_time(Device *device, const char *name, double seconds, double items) {
+    KernelTime *time = device->times;
+    while (time->name && time->name != name && time < device->times + MAX_TIMED_KERNELS - 1)
+        time++;
+    *time = (KernelTime){name, time->seconds + seconds, time->items + items};
+}
+
+void device_log_times(const Device *device) {
+    const KernelTime *end = device->times;
+    double total = 0;
+    for (; end < device->times + MAX_TIMED_KERNELS && end->name; end++)
+        total += end->seconds;
+    log_profile("%-22s %9s %6s %12s %12s", "kernel", "seconds", "share", "M items", "M items/s");
+    for (const KernelTime *time = device->times; time < end; time++)
+        log_profile("%-22s %9.4f %5.1f%% %12.2f %12.1f", time->name, time->seconds, 100 * time->seconds / total,
+                    time->items / 1e6, time->items / 1e6 / time->seconds);
+}

@@ -1,0 +1,91 @@
+/* Streams an index from its file to a card. Pinning memory is slow, so each thread reuses one small buffer. */
+#include "device/card.h"
+#include "index/file.h"
+#include "support/pages.h"
+#include "support/parallel.h"
+
+enum { MAX_UPLOAD_THREADS = 32 }; /* enough readers to fill the PCIe link from the page cache */
+
+typedef struct {
+    const IndexFile *file;
+    int threads;
+    Device *streams[MAX_UPLOAD_THREADS];
+    Pages staging; /* a chunk for each thread */
+    Section section;
+    char *destination;
+} Upload;
+
+static bool upload_chunk(void *context, size_t chunk, int thread, Error *error) {
+    const Upload *upload = context;
+    Device *stream = upload->streams[thread];
+    char *staging = (char *)upload->staging.data + (size_t)thread * CHUNK_BYTES;
+    if (!index_file_read_chunk(upload->file, upload->section, chunk, staging, error))
+        return false;
+    stream->copy(stream, upload->destination + chunk * CHUNK_BYTES, staging,
+                 chunk_bytes(&upload->file->sections[upload->section], chunk));
+    return stream->wait(stream, error);
+}
+
+static bool upload_sections(const IndexFile *file, char *const *places, int card, int threads, Error *error) {
+    Upload upload = {.file = file, .threads = min_int(threads, MAX_UPLOAD_THREADS)};
+    if (!pages_reserve(&upload.staging, (size_t)upload.threads * CHUNK_BYTES, error))
+        return false;
+    pin_memory(upload.staging.data, upload.staging.bytes);
+    bool ok = true;
+    for (int i = 0; ok && i < upload.threads; i++)
+        ok = (upload.streams[i] = gpu_device_new(card, false, error)) != NULL;
+    for (int section = SECTION_WORDS; ok && section < SECTION_COUNT && places[section]; section++) {
+        upload.section = (Section)section;
+        upload.destination = places[section];
+        ok = parallel_for(upload.threads, file->sections[section].chunks, upload_chunk, &upload, error);
+    }
+    for (int i = 0; i < upload.threads; i++)
+        device_free(upload.streams[i]);
+    unpin_memory(upload.staging.data);
+    pages_free(&upload.staging);
+    return ok;
+}
+
+static bool allocate(GpuIndex *uploaded, size_t bytes, int card, Error *error) {
+    CardInfo info;
+    if (!card_open(card, &info, error))
+        return false;
+    if (bytes > info.free_bytes)
+        return FAIL(error,
+                    "out of GPU memory: the index needs %zu MB, and GPU %d has %zu MB free; use --seeding cpu or "
+                    "--device cpu",
+                    bytes / 1000000 + 1, card, info.free_bytes / 1000000);
+    return (uploaded->device = gpu_device_new(card, false, error)) &&
+           (uploaded->memory = uploaded->device->allocate(uploaded->device, bytes, error));
+}
+
+bool gpu_index_upload(GpuIndex *uploaded, const Index *index, int card, bool with_fm, int threads, Error *error) {
+    const IndexFile *file = file_of_index(index);
+    *uploaded = (GpuIndex){.reference = *index_reference(index), .fm = *index_fm(index)};
+    if (!allocate(uploaded, gpu_index_bytes(index, with_fm), card, error))
+        return false;
+    char *places[SECTION_COUNT], *next = uploaded->memory;
+    for (int section = 0; section < SECTION_COUNT; section++) {
+        size_t bytes = bytes_on_card(file, (Section)section, with_fm);
+        places[section] = bytes > 0 ? next : NULL;
+        next += bytes;
+    }
+    uploaded->reference.contigs = (const void *)places[SECTION_CONTIGS];
+    uploaded->reference.words = (const void *)places[SECTION_WORDS];
+    uploaded->fm.blocks = (const void *)places[SECTION_BLOCKS];
+    uploaded->fm.superblocks = (const void *)places[SECTION_SUPERBLOCKS];
+    uploaded->fm.sample_ranks = (const void *)places[SECTION_SAMPLE_RANKS];
+    uploaded->fm.samples = (const void *)places[SECTION_SAMPLES];
+    /* The contigs come from memory, where they have their ALT marks. */
+    Device *device = uploaded->device;
+    device->copy(device, places[SECTION_CONTIGS], index_reference(index)->contigs,
+                 file->sections[SECTION_CONTIGS].bytes);
+    return device->wait(device, error) && upload_sections(file, places, card, threads, error);
+}
+
+void gpu_index_free(GpuIndex *uploaded) {
+    if (uploaded->device)
+        uploaded->device->release(uploaded->device, uploaded->memory);
+    device_free(uploaded->device);
+    *uploaded = (GpuIndex){0};
+}
