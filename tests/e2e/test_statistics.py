@@ -16,9 +16,11 @@ def files(reference, tmp_path_factory):
     one, two = reference["chr1"], reference["chr2"]
     pairs = sample_pairs(reference.contigs, 600, seed=3, length=150, substitutions=0.02, indels=0.004)
     pairs += [tuple(Read(f"copy{i}", read.bases[:20] + "N" + read.bases[21:]) for read in pairs[i]) for i in range(40)]
-    pairs += [make_pair(f"junk{i}", random_dna(300, 100 + i)) for i in range(10)]
+    pairs += [make_pair(f"junk{i}", random_dna(300, 100 + i)) for i in range(8)]
     pairs += [make_pair(f"half{i}", two[90 * i:90 * i + 150] + random_dna(150, 500 + i)) for i in range(20)]
     pairs += [make_pair(f"split{i}", one[70 * i:70 * i + 55] + two[50 * i:50 * i + 300]) for i in range(30)]
+    pairs += [tuple(read._replace(name=f"{read.name}copy") for read in pair) for pair in pairs
+              if pair[0].name in ("half0", "split20")]
     return write_pairs(tmp_path_factory.mktemp("reads"), pairs)
 
 
@@ -36,6 +38,9 @@ def test_counts_are_those_of_samtools_flagstat(reference, files, tmp_path, mates
     ours = measure(reference, files[:mates], tmp_path / "out", *options.split())["flagstat"]
     theirs = json.loads(tool("samtools", "flagstat", "-O", "json", tmp_path / "out.bam"))["QC-passed reads"]
     assert ours == {key: count for key, count in theirs.items() if not key.endswith("%")}
+    if "--markdup" in options:
+        assert ours["duplicates"] > ours["primary duplicates"]  # a split read's supplementary record
+        assert int(tool("samtools", "view", "-c", "-f", 0x404, tmp_path / "out.bam")) == mates - 1  # an unmapped mate
 
 
 def cycles_of(record, contig):
