@@ -36,9 +36,9 @@ VECTOR_FLAGS_avx2 = -march=x86-64-v3
 VECTOR_FLAGS_avx512 = -march=x86-64-v4
 VECTOR_SOURCES = $(wildcard src/*/simd/*.c)
 
-SOURCES = $(filter-out src/cli/main.c src/no_cuda/% src/device/without_cuda.c $(VECTOR_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
+SOURCES = $(filter-out src/cli/main.c src/device/without_cuda.c $(VECTOR_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
 ifeq ($(NVCC),)
-SOURCES += src/device/without_cuda.c $(wildcard src/no_cuda/*.c)
+SOURCES += src/device/without_cuda.c
 else
 KERNELS = $(wildcard kernels/*/*.cu kernels/*/*/*.cu)
 # The toolkit itself says which of these it knows (100 and 120 need CUDA 12.8), and where its libraries are.

@@ -14,11 +14,8 @@ enum {
     GPU_DEFLATER_BYTES = 24 << 20,               /* of the card's memory */
 };
 
-/* For one thread at a time. Takes all the memory that it will need. The caller owns the result. A failure leaves the
- * card fit for other work. */
+/* For one thread at a time. */
 typedef struct GpuDeflater GpuDeflater;
-MUST_CHECK GpuDeflater *gpu_deflater_new(int card, Error *error);
-void gpu_deflater_free(GpuDeflater *deflater);
 
 /* A block's bytes, in pinned memory. */
 typedef struct {
@@ -28,13 +25,28 @@ typedef struct {
     const int *deflated_size; /* 0 when the block doesn't shrink */
 } GpuBlock;
 
-GpuBlock gpu_deflater_block(const GpuDeflater *deflater, int number);
+typedef struct {
+    /* Takes all the memory that it will need. The caller owns the result. A failure leaves the card fit for other work.
+     */
+    GpuDeflater *(*open)(int card, Error *error);
 
-/* Starts deflating the first `count` blocks of half 0 or 1. */
-MUST_CHECK bool gpu_deflater_start(GpuDeflater *deflater, int half, int count, Error *error);
+    /* Accepts NULL. */
+    void (*close)(GpuDeflater *deflater);
 
-/* Sleeps until what was started in that half is done. */
-MUST_CHECK bool gpu_deflater_wait(GpuDeflater *deflater, int half, Error *error);
+    GpuBlock (*block)(const GpuDeflater *deflater, int number);
+
+    /* Starts deflating the first `count` blocks of half 0 or 1. */
+    bool (*start)(GpuDeflater *deflater, int half, int count, Error *error);
+
+    /* Sleeps until what was started in that half is done. */
+    bool (*wait)(GpuDeflater *deflater, int half, Error *error);
+} GpuDeflaterCode;
+
+/* Only a build with CUDA has it, so reach it through gpu_deflater_code. */
+extern const GpuDeflaterCode GPU_DEFLATER_CODE;
+
+/* NULL in a build without CUDA, where no card opens. */
+const GpuDeflaterCode *gpu_deflater_code(void);
 
 #ifdef __cplusplus
 }

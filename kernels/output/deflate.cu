@@ -39,14 +39,50 @@ __global__ void __launch_bounds__(DEFLATE_THREADS)
         host->deflated_sizes[number] = size;
 }
 
+static void close_deflater(GpuDeflater *deflater) {
+    if (!deflater)
+        return;
+    (void)cudaFree(deflater->blocks);
+    (void)cudaFreeHost(deflater->host);
+    for (cudaEvent_t done : deflater->done)
+        if (done)
+            (void)cudaEventDestroy(done);
+    if (deflater->stream)
+        (void)cudaStreamDestroy(deflater->stream);
+    free(deflater);
+}
+
+static GpuBlock find_block(const GpuDeflater *deflater, int number) {
+    HostBlocks *host = deflater->host;
+    return {(char *)host->plain[number], &host->plain_sizes[number], (const char *)host->deflated[number],
+            &host->deflated_sizes[number]};
+}
+
+static bool start_half(GpuDeflater *deflater, int half, int count, Error *error) {
+    const char *action = "compressing the output";
+    const int first = half * GPU_DEFLATER_HALF;
+    if (!cuda_ok(cudaSetDevice(deflater->card), action, error) ||
+        !cuda_ok(cudaMemcpyAsync(deflater->blocks->plain[first], deflater->host->plain[first],
+                                 count * sizeof deflater->host->plain[0], cudaMemcpyHostToDevice, deflater->stream),
+                 action, error))
+        return false;
+    deflate_kernel<<<count, DEFLATE_THREADS, 0, deflater->stream>>>(deflater->blocks, deflater->host, first);
+    return cuda_ok(cudaGetLastError(), action, error) &&
+           cuda_ok(cudaEventRecord(deflater->done[half], deflater->stream), action, error);
+}
+
+static bool wait_for_half(GpuDeflater *deflater, int half, Error *error) {
+    return cuda_ok(cudaEventSynchronize(deflater->done[half]), "compressing the output", error);
+}
+
 /* CUDA takes memory for a kernel's code and stack only when it first runs. */
 static bool try_out(GpuDeflater *deflater, Error *error) {
     deflater->host->plain[0][0] = 0;
     deflater->host->plain_sizes[0] = 1;
-    return gpu_deflater_start(deflater, 0, 1, error) && gpu_deflater_wait(deflater, 0, error);
+    return start_half(deflater, 0, 1, error) && wait_for_half(deflater, 0, error);
 }
 
-GpuDeflater *gpu_deflater_new(int card, Error *error) {
+static GpuDeflater *open_deflater(int card, Error *error) {
     GpuDeflater *deflater = (GpuDeflater *)calloc(1, sizeof *deflater);
     if (!deflater) {
         error_set(error, "out of host memory while starting to compress");
@@ -65,43 +101,9 @@ GpuDeflater *gpu_deflater_new(int card, Error *error) {
                 error) &&
         cuda_ok(cudaMalloc(&deflater->blocks, sizeof(CardBlocks)), action, error) && try_out(deflater, error))
         return deflater;
-    gpu_deflater_free(deflater);
+    close_deflater(deflater);
     (void)cudaGetLastError(); /* or this thread's next launch would report it */
     return nullptr;
 }
 
-void gpu_deflater_free(GpuDeflater *deflater) {
-    if (!deflater)
-        return;
-    (void)cudaFree(deflater->blocks);
-    (void)cudaFreeHost(deflater->host);
-    for (cudaEvent_t done : deflater->done)
-        if (done)
-            (void)cudaEventDestroy(done);
-    if (deflater->stream)
-        (void)cudaStreamDestroy(deflater->stream);
-    free(deflater);
-}
-
-GpuBlock gpu_deflater_block(const GpuDeflater *deflater, int number) {
-    HostBlocks *host = deflater->host;
-    return {(char *)host->plain[number], &host->plain_sizes[number], (const char *)host->deflated[number],
-            &host->deflated_sizes[number]};
-}
-
-bool gpu_deflater_start(GpuDeflater *deflater, int half, int count, Error *error) {
-    const char *action = "compressing the output";
-    const int first = half * GPU_DEFLATER_HALF;
-    if (!cuda_ok(cudaSetDevice(deflater->card), action, error) ||
-        !cuda_ok(cudaMemcpyAsync(deflater->blocks->plain[first], deflater->host->plain[first],
-                                 count * sizeof deflater->host->plain[0], cudaMemcpyHostToDevice, deflater->stream),
-                 action, error))
-        return false;
-    deflate_kernel<<<count, DEFLATE_THREADS, 0, deflater->stream>>>(deflater->blocks, deflater->host, first);
-    return cuda_ok(cudaGetLastError(), action, error) &&
-           cuda_ok(cudaEventRecord(deflater->done[half], deflater->stream), action, error);
-}
-
-bool gpu_deflater_wait(GpuDeflater *deflater, int half, Error *error) {
-    return cuda_ok(cudaEventSynchronize(deflater->done[half]), "compressing the output", error);
-}
+const GpuDeflaterCode GPU_DEFLATER_CODE = {open_deflater, close_deflater, find_block, start_half, wait_for_half};

@@ -5,6 +5,7 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 
+#include "device/device.h"
 #include "output/output_options.h"
 #include "put.h"
 
@@ -25,6 +26,10 @@ struct Deflater {
     struct isal_zstream stream;
     alignas(16) uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
 };
+
+const GpuDeflaterCode *gpu_deflater_code(void) {
+    return GPU_CODE(GPU_DEFLATER_CODE);
+}
 
 Deflater *deflater_new(int level, Error *error) {
     Deflater *deflater = allocate_zeroed(1, sizeof *deflater, error);
@@ -92,7 +97,7 @@ static bool append_block(Deflater *deflater, const char *bytes, size_t size, Buf
 
 /* A block that didn't shrink on the card is stored by the CPU. */
 static bool append_gpu_block(Deflater *deflater, int number, Buffer *out, Error *error) {
-    GpuBlock block = gpu_deflater_block(deflater->gpu, number);
+    GpuBlock block = gpu_deflater_code()->block(deflater->gpu, number);
     size_t size = (size_t)*block.plain_size, deflated = (size_t)*block.deflated_size;
     if (deflated == 0)
         return append_block(deflater, block.plain, size, out, error);
@@ -108,9 +113,9 @@ static bool swap_halves(Deflater *deflater, Buffer *out, Error *error) {
     int filled = deflater->half, other = !filled, count = deflater->held[other];
     deflater->half = other;
     deflater->held[other] = 0;
-    bool done =
-        (deflater->held[filled] == 0 || gpu_deflater_start(deflater->gpu, filled, deflater->held[filled], error)) &&
-        (count == 0 || gpu_deflater_wait(deflater->gpu, other, error));
+    bool done = (deflater->held[filled] == 0 ||
+                 gpu_deflater_code()->start(deflater->gpu, filled, deflater->held[filled], error)) &&
+                (count == 0 || gpu_deflater_code()->wait(deflater->gpu, other, error));
     for (int i = 0; done && i < count; i++)
         done = append_gpu_block(deflater, other * GPU_DEFLATER_HALF + i, out, error);
     return done;
@@ -125,7 +130,7 @@ bool flush_bgzf(Deflater *deflater, Buffer *out, Error *error) {
 
 static bool queue_block(Deflater *deflater, const char *bytes, size_t size, Buffer *out, Error *error) {
     int number = deflater->half * GPU_DEFLATER_HALF + deflater->held[deflater->half]++;
-    GpuBlock block = gpu_deflater_block(deflater->gpu, number);
+    GpuBlock block = gpu_deflater_code()->block(deflater->gpu, number);
     memcpy(block.plain, bytes, size);
     *block.plain_size = (int)size;
     deflater->checksums[number] = checksum_of(bytes, size);

@@ -81,7 +81,7 @@ bool output_use_card(Output *output, int card, Error *error) {
     if (!output->gpu_deflaters)
         return false;
     Error problem;
-    while (made < threads && (output->gpu_deflaters[made] = gpu_deflater_new(card, &problem)))
+    while (made < threads && (output->gpu_deflaters[made] = gpu_deflater_code()->open(card, &problem)))
         made++;
     if (made < threads)
         log_warning("%s; %d of the %d threads compress on the CPU", problem.message, threads - made, threads);
@@ -219,7 +219,7 @@ void output_close(Output *output) {
     files_discard(&output->files);
     part_encoder_free(output->parts);
     for (int i = 0; output->gpu_deflaters && i < output->options->threads; i++)
-        gpu_deflater_free(output->gpu_deflaters[i]);
+        gpu_deflater_code()->close(output->gpu_deflaters[i]);
     free((void *)output->gpu_deflaters);
     buffer_free(&output->header);
     bam_index_free(&output->index);

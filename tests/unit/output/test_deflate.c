@@ -92,23 +92,23 @@ static void gpu_gives_the_same_bytes(void **state) {
         print_message("skipped: %s\n", error.message);
         skip();
     }
-    GpuDeflater *deflater = gpu_deflater_new(0, &error);
+    GpuDeflater *deflater = gpu_deflater_code()->open(0, &error);
     assert_non_null(deflater);
     for (int seed = 0; seed < CASES; seed++) {
-        GpuBlock block = gpu_deflater_block(deflater, seed);
+        GpuBlock block = gpu_deflater_code()->block(deflater, seed);
         *block.plain_size = make_block((uint64_t)seed);
         memcpy(block.plain, input, (size_t)*block.plain_size);
     }
     for (int half = 0; half < 2; half++)
-        assert_true(gpu_deflater_start(deflater, half, GPU_DEFLATER_HALF, &error));
-    assert_true(gpu_deflater_wait(deflater, 0, &error) && gpu_deflater_wait(deflater, 1, &error));
+        assert_true(gpu_deflater_code()->start(deflater, half, GPU_DEFLATER_HALF, &error));
+    assert_true(gpu_deflater_code()->wait(deflater, 0, &error) && gpu_deflater_code()->wait(deflater, 1, &error));
     for (int seed = 0; seed < CASES; seed++) {
-        GpuBlock block = gpu_deflater_block(deflater, seed);
+        GpuBlock block = gpu_deflater_code()->block(deflater, seed);
         int deflated = deflate_in_loops(make_block((uint64_t)seed));
         if (*block.deflated_size != deflated || memcmp(block.deflated, output, (size_t)deflated) != 0)
             fail_msg("seed %d", seed);
     }
-    gpu_deflater_free(deflater);
+    gpu_deflater_code()->close(deflater);
 }
 
 int main(void) {
