@@ -6,7 +6,7 @@
 #include "device/device.h"
 #include "pipeline/pipeline.h"
 
-enum { GENOME_LENGTH = 20000, PAIRS = 500, READ_LENGTH = 60, CARDS = 2, LANES = 3, BATCH_PAIRS = 8 };
+enum { GENOME_LENGTH = 20000, PAIRS = 500, READ_LENGTH = 60, CARDS = 2, STREAMS = 3, BATCH_PAIRS = 8 };
 
 static atomic_int jobs_finished, failing_job, open_gpus;
 
@@ -15,7 +15,7 @@ struct Gpu {
     Cpu *cpu;
     CpuWorker *worker;
     bool seeds;
-    Job *jobs[LANES];
+    Job *jobs[STREAMS];
     int job_count;
     uint64_t seed;
 };
@@ -66,7 +66,7 @@ bool gpu_seeds(const Gpu *gpu) {
 
 int gpu_streams(const Gpu *gpu) {
     (void)gpu;
-    return LANES;
+    return STREAMS;
 }
 
 size_t gpu_batch_bases(const Gpu *gpu) {
@@ -75,21 +75,21 @@ size_t gpu_batch_bases(const Gpu *gpu) {
 }
 
 bool gpu_submit(Gpu *gpu, Job *job, Error *error) {
-    if (gpu->job_count == LANES)
-        return FAIL(error, "more jobs than lanes");
+    if (gpu->job_count == STREAMS)
+        return FAIL(error, "more jobs than streams");
     gpu->jobs[gpu->job_count++] = job;
     return true;
 }
 
 bool gpu_poll(Gpu *gpu, Job **finished, Error *error) {
     *finished = NULL;
-    int lane = (int)random_below(&gpu->seed, (size_t)4 * LANES);
-    if (lane >= gpu->job_count)
+    int stream = (int)random_below(&gpu->seed, (size_t)4 * STREAMS);
+    if (stream >= gpu->job_count)
         return true;
     if (++jobs_finished == failing_job)
         return FAIL(error, "the card failed");
-    *finished = gpu->jobs[lane];
-    gpu->jobs[lane] = gpu->jobs[--gpu->job_count];
+    *finished = gpu->jobs[stream];
+    gpu->jobs[stream] = gpu->jobs[--gpu->job_count];
     return cpu_align(gpu->worker, *finished, error);
 }
 

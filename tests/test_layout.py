@@ -1,0 +1,63 @@
+"""The source tree's layers, as its #includes show them."""
+import os
+import re
+from collections import Counter
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# A concern uses only those on the lines below its own. Those that share a line meet only in the types of `batch`.
+LAYERS = (
+    ("cli",),
+    ("pipeline",),
+    ("input", "align", "output", "sort", "statistics"),
+    ("batch",),
+    ("index",),
+    ("device",),
+    ("support",),
+)
+DEPTHS = {concern: depth for depth, layer in enumerate(LAYERS) for concern in layer}
+
+
+def files_in(*folders):
+    return sorted(path.relative_to(ROOT) for folder in folders for path in (ROOT / folder).rglob("*")
+                  if path.suffix in (".c", ".h", ".cu", ".cuh"))
+
+
+SOURCES = files_in("src", "include", "kernels")
+
+
+def concern_of(path):
+    return path.parts[1]
+
+
+def includes_of(path):
+    """Found as the compiler finds them: beside the file, or else under include."""
+    for name in re.findall(r'^\s*#\s*include "(.+)"', (ROOT / path).read_text(), re.MULTILINE):
+        beside = Path(os.path.normpath(path.parent / name))
+        yield beside if (ROOT / beside).exists() else Path("include", name)
+
+
+INCLUDES = [(path, header) for path in SOURCES for header in includes_of(path)]
+BETWEEN_CONCERNS = [(path, header) for path, header in INCLUDES if concern_of(path) != concern_of(header)]
+
+
+def test_every_file_lies_in_a_concern():
+    unit_tests = [path.relative_to("tests") for path in files_in("tests/unit")]
+    assert len(SOURCES) > 100
+    assert [str(path) for path in SOURCES + unit_tests if concern_of(path) not in DEPTHS] == []
+
+
+def test_a_concern_uses_only_those_below_it():
+    assert [f"{path} includes {header}" for path, header in BETWEEN_CONCERNS
+            if DEPTHS[concern_of(header)] <= DEPTHS[concern_of(path)]] == []
+
+
+def test_other_concerns_use_only_public_headers():
+    assert [f"{path} includes {header}" for path, header in BETWEEN_CONCERNS if header.parts[0] != "include"] == []
+
+
+def test_no_two_headers_share_a_name():
+    names = Counter(path.name for path in files_in("src", "include", "kernels", "tests", "scripts")
+                    if path.suffix in (".h", ".cuh"))
+    assert [name for name, count in names.items() if count > 1] == []
