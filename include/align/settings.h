@@ -41,7 +41,6 @@ typedef struct {
     bool deep_dp; /* join the mates' candidates by insert size, and align joined ones that neither mate would alone */
     bool pair_mates;        /* let a mate's place weigh on its partner's */
     bool primary_is_5prime; /* of a split read's parts, the one nearest its 5' end is primary */
-    /* A further setting goes above that one, up to which a shard's note takes a checksum. */
 } Settings;
 
 HOST_DEVICE int gap_cost(const Settings *settings, GapKind kind, int length) {

@@ -19,9 +19,9 @@ typedef struct {
     int32_t position; /* of the first aligned base in the contig, from 0 */
     uint32_t cigar;   /* index of the first operation; in the reference's direction, with soft clips */
     uint16_t cigar_length;
-    uint16_t edits;      /* gap bases, and aligned bases that differ or are ambiguous on either side */
-    int16_t score;       /* AS */
-    int16_t rival_score; /* XS; 0 with no rival */
+    uint16_t edits;           /* gap bases, and aligned bases that differ or are ambiguous on either side */
+    int16_t score;            /* AS */
+    int16_t suboptimal_score; /* XS; 0 with none */
     uint8_t mapq;
     uint8_t kind; /* a PlacementKind */
     bool reverse;

@@ -172,7 +172,7 @@ static inline __attribute__((always_inline)) char *put_tags(char *out, bool bina
     }
     if (placement) {
         out = put_number_tag(out, binary, "AS", placement->score);
-        out = put_number_tag(out, binary, "XS", placement->rival_score);
+        out = put_number_tag(out, binary, "XS", placement->suboptimal_score);
         if (placement->conversion != CONVERSION_NONE)
             out = put_strand_tags(out, binary, placement);
     }

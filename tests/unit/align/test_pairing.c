@@ -119,7 +119,8 @@ static void each_part_of_a_split_read_has_its_own_rivals(void **state) {
     assert_int_equal(records.reads[0].count, 2);
     assert_true(primary(&records, 0).position == HOME && primary(&records, 0).mapq == 60);
     Placement part = records.placements[1];
-    assert_true(part.kind == PLACEMENT_SUPPLEMENTARY && part.mapq == 0 && part.score == 40 && part.rival_score == 40);
+    assert_true(part.kind == PLACEMENT_SUPPLEMENTARY && part.mapq == 0 && part.score == 40 &&
+                part.suboptimal_score == 40);
 }
 
 static void a_unique_mate_chooses_among_equal_places(void **state) {
@@ -128,7 +129,7 @@ static void a_unique_mate_chooses_among_equal_places(void **state) {
     assert_true(records.reads[0].proper && records.reads[1].proper);
     /* The other place is behind by -U: 17 * 16 * 0.32 is over 60. */
     assert_true(primary(&records, 0).position == HOME && primary(&records, 0).mapq == 60);
-    assert_int_equal(primary(&records, 0).rival_score, 100);
+    assert_int_equal(primary(&records, 0).suboptimal_score, 100);
 }
 
 static void a_proper_pair_wins_until_it_is_behind_by_the_unpaired_penalty(void **state) {

@@ -61,7 +61,7 @@ static Placement *add_placement(Sample *sample, int kind, int length) {
     *placement = (Placement){.contig = (uint32_t)below(sample, CONTIGS), .cigar = sample->cigar_count, .edits = 1};
     placement->position = below(sample, CONTIG_LENGTH - 4 * MAX_READ_LENGTH);
     placement->score = (int16_t)(below(sample, 1500) - 200);
-    placement->rival_score = (int16_t)below(sample, 300);
+    placement->suboptimal_score = (int16_t)below(sample, 300);
     placement->mapq = (uint8_t)below(sample, 61);
     placement->reverse = below(sample, 2);
     placement->kind = (uint8_t)kind;
@@ -254,7 +254,7 @@ static void expect_record(kstring_t *text, const Sample *sample, int number, con
     if (mate)
         ksprintf(text, "\tMC:Z:%s\tMQ:i:%d", other.cigar, mate->mapq);
     if (own)
-        ksprintf(text, "\tAS:i:%d\tXS:i:%d", own->score, own->rival_score);
+        ksprintf(text, "\tAS:i:%d\tXS:i:%d", own->score, own->suboptimal_score);
     if (sample->batch.read_group)
         ksprintf(text, "\tRG:Z:%s", sample->batch.read_group);
     if (own)
