@@ -23,6 +23,8 @@ typedef struct {
     const ReadEntry *entries;
     const uint8_t *bases;
     uint32_t first_base; /* the offset that `bases` begins at */
+    uint16_t *lengths;   /* of what is aligned: a read without its trimmed 3' tail */
+    uint8_t *tails;      /* each a TailKind */
     int strand_words;
     BaseWord *packed;     /* [read][strand][word], and one word more */
     uint64_t *hashes;     /* of the name and bases: they break ties */

@@ -62,11 +62,15 @@ HOST_DEVICE PairShape pair_shape(const Placement *first, const Placement *second
     return shape;
 }
 
+/* Why a read's 3' end was left out of the search. */
+typedef enum { TAIL_NONE, TAIL_ADAPTER, TAIL_POLY_G } TailKind;
+
 /* A read's placements are in the order of their kinds. An unmapped read has none. */
 typedef struct {
     uint32_t first;
     uint16_t count;
-    bool proper; /* both mates' primary placements fit the insert model */
+    bool proper;  /* both mates' primary placements fit the insert model */
+    uint8_t tail; /* a TailKind */
 } ReadResult;
 
 /* Borrows its arrays. `reads` is parallel to the batch's. */

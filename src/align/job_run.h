@@ -60,8 +60,11 @@ MUST_CHECK bool run_scan(JobRun *run, uint32_t *values, uint32_t count);
 MUST_CHECK uint64_t *run_sort(JobRun *run, const uint64_t *keys, uint32_t count, int first_bit, int group_bit,
                               int end_bit);
 
+/* read_steps.c */
+Step load_reads;
+
 /* seed_steps.c */
-Step load_reads, search_seeds, locate_seeds, score_candidates, search_seeds_again, export_candidates, import_candidates;
+Step search_seeds, locate_seeds, score_candidates, search_seeds_again, export_candidates, import_candidates;
 Step end_first_trial, end_second_trial;
 
 /* align_steps.c */

@@ -114,7 +114,8 @@ HOST_DEVICE Placement placement_of(const Evidence *evidence, const ReadSlots *sl
     const Context *context = evidence->context;
     const Alignment *alignment = &evidence->alignments[slot];
     const Choice choice = placements->choices[slot];
-    int left = alignment->begin, right = read_length(context, alignment->read) - alignment->end;
+    int tail = tail_length(context, alignment->read), left = alignment->begin + (alignment->reverse ? tail : 0);
+    int right = read_length(context, alignment->read) - alignment->end + (alignment->reverse ? 0 : tail);
     int inner = alignment->cigar ? alignment->cigar_length : 1, count = (left > 0) + inner + (right > 0);
     uint32_t first = claim(placements->operation_count, (uint32_t)count), *cigar = &placements->operations[first];
     if (left > 0)
@@ -144,7 +145,7 @@ HOST_DEVICE void write_placements(const Evidence *evidence, uint32_t read, const
     for (int i = 0; i < slots->count; i++)
         count += placements->choices[slot_at(slots, i)].kind != NOT_PLACED;
     uint32_t next = claim(placements->count, count), end = next + count;
-    ReadResult result = {placements->first + next, (uint16_t)count, proper};
+    ReadResult result = {placements->first + next, (uint16_t)count, proper, evidence->context->reads.tails[read]};
     placements->reads[read] = result;
     for (int kind = PLACEMENT_PRIMARY; next < end; kind++)
         for (int i = 0; i < slots->count && next < end; i++)

@@ -34,7 +34,8 @@ HOST_DEVICE ReadScores scores_before_seeding(const Context *context, uint32_t re
 
 /* Stage, for each read. `reads` is the context's. */
 HOST_DEVICE void pack_read(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read) {
-    int length = read_length(context, read);
+    int length = reads->lengths[read] = reads->entries[read].length;
+    reads->tails[read] = TAIL_NONE;
     const uint64_t *bytes = (const uint64_t *)(const void *)read_bytes(context, read);
     BaseWord *forward = strand_words(context, read, false), *reverse = strand_words(context, read, true);
     uint64_t hash = reads->entries[read].name_hash;

@@ -21,7 +21,11 @@ typedef struct {
 } Stretch;
 
 HOST_DEVICE int read_length(const Context *context, uint32_t read) {
-    return context->reads.entries[read].length;
+    return context->reads.lengths[read];
+}
+
+HOST_DEVICE int tail_length(const Context *context, uint32_t read) {
+    return context->reads.entries[read].length - read_length(context, read);
 }
 
 HOST_DEVICE BaseWord *strand_words(const Context *context, uint32_t read, bool reverse) {

@@ -41,7 +41,12 @@ static Records report(const Settings *settings, const Place *first, const Place 
                        .model = {ORIENTATION_FR, 1, 1000, INSERT, 50},
                        .paired = second != NULL,
                        .reference = {.contigs = contigs, .contig_count = 2},
-                       .reads = {.entries = entries, .strand_words = 2, .packed = packed, .hashes = hashes}};
+                       .reads = {.entries = entries,
+                                 .lengths = (uint16_t[]){LENGTH, LENGTH},
+                                 .tails = (uint8_t[2]){0},
+                                 .strand_words = 2,
+                                 .packed = packed,
+                                 .hashes = hashes}};
     Alignment items[SLOTS];
     ReadAlignments ranges[2] = {{0}};
     ReadScores scores[2];

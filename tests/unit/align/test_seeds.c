@@ -88,6 +88,7 @@ static Work fetch_round(Bench *bench) {
     reads->entries = bench->job->reads.data;
     reads->packed =
         bench_fetch(bench, reads->packed, 2 * reads->count * (size_t)reads->strand_words + 1, sizeof(BaseWord));
+    reads->lengths = bench_fetch(bench, reads->lengths, reads->count, sizeof *reads->lengths);
     reads->hashes = bench_fetch(bench, reads->hashes, reads->count, sizeof *reads->hashes);
     work.scores = bench_fetch(bench, work.scores, reads->count, sizeof *work.scores);
     work.candidates.reads =
@@ -105,7 +106,8 @@ static Work fetch_round(Bench *bench) {
 }
 
 static void free_round(Work *work) {
-    void *arrays[] = {work->context.reads.packed,
+    void *arrays[] = {work->context.reads.lengths,
+                      work->context.reads.packed,
                       work->context.reads.hashes,
                       work->scores,
                       work->candidates.reads,

@@ -1,0 +1,36 @@
+/* The step that brings a job's reads to the device, and packs them. */
+#include "job_run.h"
+
+bool load_reads(JobRun *run) {
+    Work *work = &run->work;
+    ReadList *reads = &work->context.reads;
+    Device *device = run->device;
+    const ReadEntry *given = (const ReadEntry *)run->job->reads.data + run->first_read;
+    size_t count = reads->count, bytes = given[count].offset - given[0].offset;
+    reads->strand_words = (run->job->max_length + 63) / 64;
+    size_t words = count * 2 * (size_t)reads->strand_words;
+    ReadEntry *entries;
+    uint8_t *bases;
+    reads->entries = TAKE_LASTING(&run->arena, entries, count);
+    reads->bases = TAKE_LASTING(&run->arena, bases, bytes);
+    reads->first_base = given[0].offset;
+    TAKE_LASTING(&run->arena, reads->packed, words + 1);
+    TAKE_LASTING(&run->arena, reads->lengths, count);
+    TAKE_LASTING(&run->arena, reads->tails, count);
+    TAKE_LASTING(&run->arena, reads->hashes, count);
+    TAKE_LASTING(&run->arena, reads->conversions, count);
+    TAKE_LASTING(&run->arena, work->scores, count);
+    TAKE_LASTING(&run->arena, work->trial_scores, count);
+    TAKE_LASTING(&run->arena, work->candidates.reads, count);
+    TAKE_LASTING(&run->arena, work->reseeded.items, count);
+    TAKE_LASTING(&run->arena, work->counts, 1);
+    if (run->arena.exhausted)
+        return false;
+    work->reseeded.count = &work->counts->reseeded;
+    device->copy(device, entries, given, count * sizeof *entries);
+    device->copy(device, bases, (const uint8_t *)run->job->bases.data + reads->first_base, bytes);
+    device->zero(device, reads->packed + words, sizeof *reads->packed);
+    device->zero(device, work->counts, sizeof *work->counts);
+    run_stage(run, STAGE_pack_read, reads->count);
+    return true;
+}
