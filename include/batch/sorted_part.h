@@ -21,16 +21,18 @@ typedef struct {
     size_t number; /* in the file's order, from 0 */
     int thread;    /* for working memory: no two parts are processed on the same one at once */
     int slot; /* for results: the part's alone until it is committed; below PART_SLOTS_A_THREAD times the threads */
-    const SortedRecord *records;
+    SortedRecord *records;
     size_t count;
+    struct RecordRoom *room; /* for part_set_tag */
 } SortedPart;
 
 /* Any step may be NULL. Each is called for a pass's consumers in their order, and the first failure ends the pass. */
 typedef struct {
     void *context; /* borrowed */
 
-    /* On many threads at once, for parts in no order. It may change a record's bytes in place, but for its position.
-     * The consumers after it in this pass see that; a later pass gets the records unchanged. */
+    /* On many threads at once, for parts in no order. It may change a record's bytes in place, but for its position,
+     * and add tags with part_set_tag. The consumers after it in this pass see that; a later pass gets the records
+     * unchanged. */
     bool (*process)(void *context, const SortedPart *part, Error *error);
 
     /* For one processed part at a time, in the file's order, on any thread. */

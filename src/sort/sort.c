@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "batch/part_tags.h"
 #include "marker.h"
 #include "order.h"
 #include "pass.h"
@@ -20,6 +21,7 @@ enum {
 typedef struct {
     Buffer last_record; /* of a call to sort_add, with slack */
     BlockReader reader;
+    RecordRoom room;
     Pages items, records;
     size_t size, count; /* loaded so far, of those two */
     const RecordSort *sort;
@@ -85,6 +87,7 @@ static bool free_thread_memory(void *context, size_t owner, int thread, Error *e
     spill_free(&sort->resources.spills[owner]);
     buffer_free(&sort->workspaces[owner].last_record);
     block_reader_free(&sort->workspaces[owner].reader);
+    record_room_free(&sort->workspaces[owner].room);
     pages_free(&sort->workspaces[owner].items);
     pages_free(&sort->workspaces[owner].records);
     return true;
@@ -211,6 +214,8 @@ static bool load_part(void *context, SortedPart *part, Error *error) {
     SortedRecord *records = workspace->records.data;
     part->records = sort_records(records, records + count, count);
     part->count = count;
+    part->room = &workspace->room;
+    record_room_clear(part->room);
     return true;
 }
 

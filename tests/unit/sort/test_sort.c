@@ -7,6 +7,7 @@
 #include <cmocka.h>
 #include <stdlib.h>
 
+#include "batch/part_tags.h"
 #include "sort/order.h"
 
 enum { LENGTH = 20, CONTIG_LENGTH = 1000000, MAX_THREADS = 5 };
@@ -342,6 +343,46 @@ static void a_second_pass_changes_records_by_what_the_first_saw(void **state) {
     free(pairs);
 }
 
+/* A few values are larger than a chunk of the room. */
+static size_t value_length(const char *record) {
+    return name_hash(record) % 3000 == 0 ? 70000 : name_hash(record) % 40;
+}
+
+static bool tag_twice(void *context, const SortedPart *part, Error *error) {
+    (void)context;
+    for (size_t i = 0; i < 2 * part->count; i++) {
+        size_t length = i < part->count ? 3 : value_length(part->records[i - part->count].record);
+        char *value = part_set_tag(part, i % part->count, "OQ", 'Z', length + 1, error);
+        if (!value)
+            return false;
+        memset(value, 'q', length);
+        value[length] = 0;
+    }
+    return true;
+}
+
+static void a_consumer_adds_and_replaces_tags(void **state) {
+    (void)state;
+    enum { PAIRS = 10000 };
+    Pair *pairs = make_pairs(PAIRS, 300, 0);
+    RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
+    Buffer tagged = collect(sort, (PartConsumer){NULL, tag_twice, NULL, NULL}, SIZE_MAX);
+    Buffer plain = collect(sort, (PartConsumer){0}, MIN_SORT_MEMORY);
+    const char *longer = tagged.data;
+    for (const char *record = plain.data; record < plain.data + plain.size; record += record_size(record)) {
+        assert_int_equal(record_size(longer), record_size(record) + sizeof "OQZ" + value_length(record));
+        assert_memory_equal(longer + sizeof(uint32_t), record + sizeof(uint32_t),
+                            record_size(record) - sizeof(uint32_t));
+        assert_int_equal(strspn(bam_aux2Z(record_tag(longer, "OQ")), "q"), value_length(record));
+        longer += record_size(longer);
+    }
+    assert_ptr_equal(longer, tagged.data + tagged.size);
+    buffer_free(&tagged);
+    buffer_free(&plain);
+    sort_free(sort);
+    free(pairs);
+}
+
 static bool refuse_fourth_part(void *context, const SortedPart *part, Error *error) {
     (void)context;
     return part->number != 3 || FAIL(error, "refused");
@@ -380,6 +421,7 @@ int main(void) {
         cmocka_unit_test(unmapped_reads_of_any_length_come_back_whole),
         cmocka_unit_test(the_best_of_each_set_is_kept),
         cmocka_unit_test(a_second_pass_changes_records_by_what_the_first_saw),
+        cmocka_unit_test(a_consumer_adds_and_replaces_tags),
         cmocka_unit_test(a_failure_in_any_step_ends_the_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
