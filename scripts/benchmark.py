@@ -50,6 +50,9 @@ def parse_arguments() -> tuple[list[str], Setting]:
     add("--work", type=Path, default=build / "benchmark", metavar="FOLDER",
         help="keeps generated data, indexes, the peers' results and the plots [build/benchmark]")
     add("--megabases", type=count, default=100, metavar="N", help="the simulated genome's size [100]")
+    add("--join", type=existing, action="append", default=[], metavar="FILE",
+        help="real FASTA to add to the simulated genome, which is then called human; may be repeated")
+    add("--satellites", type=existing, metavar="FILE", help="joined likewise, and the source of the row satellite")
     add("--pairs", type=count, default=1_000_000, metavar="N", help="pairs in the main speed rows [1e6]")
     add("--sample-pairs", type=count, default=1_000_000, metavar="N",
         help="pairs in each accuracy row, and the most that a peer or the CPU is timed on [1e6]")
@@ -58,6 +61,8 @@ def parse_arguments() -> tuple[list[str], Setting]:
     add("--region-bases", type=count, default=5_000_000, metavar="N", help="bases with simulated variants [5e6]")
     add("--sort-memory", default="24G", metavar="SIZE", help="for our runs in the section sort [24G]")
     add("--repeats", type=count, default=1, metavar="N", help="runs a speed row; the median counts [1]")
+    add("--seconds", type=float, default=0, metavar="N",
+        help="repeat our reads until a speed row lasts so long, up to 64 times or what fits in --work [0]")
     add("--threads", type=count, default=len(os.sched_getaffinity(0)), metavar="N", help="for every program [all]")
     add("--aligner", type=existing, default=str(build / "aligner"), metavar="FILE", help="[build/aligner]")
     add("--simulators", type=existing, default=str(build / "scripts"), metavar="FOLDER",

@@ -7,7 +7,7 @@ from .programs import Genome, Program, Reads
 from .report import Table, note
 from .setting import Setting
 
-ROWS = (*data.LIBRARIES, "single", "dwgsim")
+ROWS = (*data.LIBRARIES, *data.HARD_LIBRARIES, "satellite", "single", "dwgsim")
 PLOTTED_ROW = "2x150"
 ABLATED_ROWS = ("2x50", "2x150", "noisy")
 ABLATIONS = ("--no-qgroups", "--no-reseed", "--no-rescue", "--no-deep-dp")
@@ -48,6 +48,9 @@ def compare_with_peers(setting: Setting, genome: Genome) -> None:
     for row in filter(setting.wants, ROWS):
         if row == "dwgsim" and not shutil.which("dwgsim"):
             note("Skipped the row dwgsim: it is not on PATH.")
+            continue
+        if row == "satellite" and not (setting.satellites and genome == data.simulated_genome(setting)):
+            note(f"Skipped the row satellite: {genome.name} has no --satellites.")
             continue
         reads = library(setting, genome, row)
         for program in setting.programs:

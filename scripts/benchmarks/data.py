@@ -1,10 +1,11 @@
 """The genomes and reads that the sections use, made on first need."""
 import gzip
+import lzma
 import shutil
 import sys
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import Iterator, TextIO
+from typing import IO, Iterator, TextIO, cast
 
 from .cache import cached, fingerprint
 from .commands import run
@@ -15,19 +16,43 @@ from .setting import Setting
 MATES = ("r1.fq", "r2.fq")
 # The read length and the error scale.
 LIBRARIES = {"2x50": (50, 1), "2x100": (100, 1), "2x150": (150, 1), "2x250": (250, 1), "noisy": (150, 4)}
+# All of 2x150. `mkreads` with no arguments describes them.
+HARD_LIBRARIES = ("adapter", "foreign", "divergent", "indels", "long-indels", "qualities")
 
 
-def simulated_genome(setting: Setting) -> Genome:
+def unpacked(path: Path) -> IO[bytes]:
+    if path.suffix == ".xz":
+        return lzma.open(path)
+    return cast(IO[bytes], gzip.open(path)) if path.suffix == ".gz" else path.open("rb")
+
+
+def model_genome(setting: Setting) -> Genome:
     name = f"y{setting.megabases}"
     folder = cached(setting.work / "data" / name,
                     lambda folder: run([setting.simulators / "mkgenome", setting.megabases], output=folder / "ref.fa"))
     return Genome(name, name, folder / "ref.fa")
 
 
+def simulated_genome(setting: Setting) -> Genome:
+    """The model, followed by any real sequence, whose contigs are renamed so that none clashes."""
+    def join(folder: Path) -> None:
+        run([setting.simulators / "mkgenome", setting.megabases], output=folder / "ref.fa")
+        with (folder / "ref.fa").open("ab") as target:
+            for number, path in enumerate(real, 1):
+                with unpacked(path) as source:
+                    target.writelines(line.replace(b">", b">real%d_" % number, 1).rstrip() + b"\n" for line in source)
+
+    real = [*setting.join, *([setting.satellites] if setting.satellites else [])]
+    if not real:
+        return model_genome(setting)
+    key = f"human{setting.megabases}-{fingerprint(*real)}"
+    return Genome("human", key, cached(setting.work / "data" / key, join) / "ref.fa")
+
+
 def given_genome(setting: Setting, path: Path) -> Genome:
     """A plain copy in the work folder, so that no tool writes beside the user's file."""
     def copy(folder: Path) -> None:
-        with (gzip.open(path) if path.suffix == ".gz" else path.open("rb")) as source:
+        with unpacked(path) as source:
             with (folder / "ref.fa").open("wb") as target:
                 shutil.copyfileobj(source, target)
 
@@ -37,9 +62,12 @@ def given_genome(setting: Setting, path: Path) -> Genome:
 
 
 def simulated_reads(setting: Setting, genome: Genome, pairs: int, library: str = "2x150") -> Reads:
-    """`library` is a key of LIBRARIES, or bisulfite."""
-    length, error_scale = LIBRARIES["2x150" if library == "bisulfite" else library]
-    options = [str(error_scale), *(["1", library] if library == "bisulfite" else [])]  # 1 is the usual seed
+    """`library` is in LIBRARIES or HARD_LIBRARIES, or bisulfite, or satellite: the contigs of --satellites."""
+    length, error_scale = LIBRARIES.get(library, LIBRARIES["2x150"])
+    options = [str(error_scale), "1", "ordinary" if library in (*LIBRARIES, "satellite") else library]  # 1: the seed
+    if library == "satellite" and setting.satellites:
+        with unpacked(setting.satellites) as lines:
+            options.append(str(sum(line.startswith(b">") for line in lines)))
     key = f"{genome.key}.{pairs}.{library}"
     folder = cached(setting.work / "data" / key, lambda folder: run(
         [setting.simulators / "mkreads", genome.fasta, pairs, length, *(folder / name for name in MATES), *options]))

@@ -15,6 +15,8 @@ class Setting:
     peers: Optional[list[str]]
     work: Path
     megabases: int
+    join: list[Path]
+    satellites: Optional[Path]
     pairs: int
     sample_pairs: int
     fasta: Optional[Path]
@@ -22,6 +24,7 @@ class Setting:
     region_bases: int
     sort_memory: str
     repeats: int
+    seconds: float
     threads: int
     aligner: Path
     simulators: Path

@@ -1,19 +1,21 @@
 """The sections `speed` and `same`: rates, and equal records across devices."""
 import functools
+import math
 import os
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from . import commands, data
-from .programs import Genome, Program, Reads
+from .programs import PEERS, Genome, Program, Reads
 from .report import Table, gibibytes, note
 from .setting import Setting
 
 
 class Row(NamedTuple):
     name: str
-    reads: str = "2x150"  # a key of data.LIBRARIES, or single, or satellite
+    reads: str = "2x150"  # in data.LIBRARIES or data.HARD_LIBRARIES, or single, or satellite
     share: float = 1  # of --pairs
     input: str = "plain"
     copies: int = 1  # of the compressed input, end to end
@@ -25,6 +27,8 @@ class Row(NamedTuple):
     one_thread: bool = False
 
 
+MAX_COPIES = 64  # of a lane, for --seconds
+HARD_SHARE = 0.15
 COLUMNS = ("Row", "Job", "Program", "Threads", "Pairs or reads", "Start-up, s", "Whole run, s",
            "A second, after start-up", "RAM, GiB", "Output, GiB", "Against the peers")
 ROWS = [
@@ -45,13 +49,19 @@ ROWS = [
     Row("2x250", "2x250", 0.25, peers=True),
     Row("noisy", "noisy", 0.25, peers=True),
     Row("single", "single", peers=True),
-    Row("satellite", "satellite", 0.01),
+    *(Row(name, name, HARD_SHARE, peers=True) for name in data.HARD_LIBRARIES),
+    Row("qualities-bam", "qualities", HARD_SHARE, input="gzip", output="bam"),
+    Row("satellite", "satellite", 0.01, peers=True),
+    *(Row(f"{name}-cpu", name, HARD_SHARE, options="--device cpu", peers=True, needs_card=True, on_cpu=True)
+      for name in data.HARD_LIBRARIES),
+    Row("satellite-cpu", "satellite", 0.01, options="--device cpu", peers=True, needs_card=True, on_cpu=True),
 ]
 
 
 def library(setting: Setting, genome: Genome, row: Row) -> Reads:
-    pairs = max(int(setting.pairs * row.share), 1)
-    if row.reads == "satellite":
+    real_satellites = row.reads == "satellite" and setting.satellites
+    pairs = max(int(setting.pairs * (HARD_SHARE if real_satellites else row.share)), 1)
+    if row.reads == "satellite" and not real_satellites:
         return data.simulated_reads(setting, data.satellite_genome(setting, genome), pairs)
     if row.reads not in ("2x150", "single"):
         return data.simulated_reads(setting, genome, pairs, row.reads)
@@ -77,9 +87,13 @@ class Timing(NamedTuple):
     output_bytes: int
 
     @property
+    def seconds(self) -> float:
+        return max(self.cost.seconds - self.start_up, 0)
+
+    @property
     def rate(self) -> float:
         """After start-up, or 0 when the run was too short to tell."""
-        return self.size / (self.cost.seconds - self.start_up) if self.cost.seconds > self.start_up else 0
+        return self.size / self.seconds if self.seconds else 0
 
 
 def time_job(setting: Setting, program: Program, genome: Genome, reads: Reads, row: Row) -> Timing:
@@ -104,7 +118,20 @@ def time_job(setting: Setting, program: Program, genome: Genome, reads: Reads, r
     load_into_page_cache(*(list(program.index(genome).glob("files/*")) or [genome.fasta]))
     start_up, _ = median_run(prepared(data.head(setting, reads, 1), 1))
     reads = prepared(reads, row.copies)
-    return Timing(reads.size, start_up.seconds, *median_run(reads))
+    timing, copies = Timing(reads.size, start_up.seconds, *median_run(reads)), 1
+    copy_bytes = timing.output_bytes + sum(path.stat().st_size for path in reads.files)
+    room = int(0.9 * shutil.disk_usage(setting.work).free) // copy_bytes
+    most = 1 if program.name in PEERS else min(MAX_COPIES, room)
+    while copies < most and timing.seconds < setting.seconds:
+        # A fifth more than should do, so that one more run is usually the last.
+        copies = min(math.ceil(1.2 * copies * setting.seconds / max(timing.seconds, 0.001)), most)
+        job = data.repeated(setting, reads, copies)
+        try:
+            os.sync()
+            timing = Timing(job.size, start_up.seconds, *median_run(job))
+        finally:
+            shutil.rmtree(job.files[0].parent)
+    return timing
 
 
 def add_row(table: Table, row: Row, program: Program, timing: Timing, peers: dict[str, Timing]) -> None:
@@ -147,9 +174,9 @@ def run_same(setting: Setting) -> None:
     ways = ("--device cpu", "--device gpu", "--device gpu --seeding cpu", "--device gpu --gpu-memory 14G")
     table = Table("The records' MD5 on each device", "Row", *(f"`{way}`" for way in ways), "Identical")
     jobs = [(folder.name, genome, reads) for folder, genome, reads in data.read_sets(setting)]
-    if setting.wants("2x150"):
+    for name in filter(setting.wants, ("2x150", *data.HARD_LIBRARIES, *(["satellite"] if setting.satellites else []))):
         genome = data.simulated_genome(setting)
-        jobs.append(("2x150", genome, data.simulated_reads(setting, genome, setting.sample_pairs)))
+        jobs.append((name, genome, data.simulated_reads(setting, genome, setting.sample_pairs, name)))
     for name, genome, reads in jobs:
         digests = [records_digest(setting.ours.with_options(way), genome, reads) for way in ways]
         table.add(name, *digests, "yes" if len(set(digests)) == 1 else "NO")

@@ -2,7 +2,7 @@
  * With --curve, a line for each MAPQ follows: the MAPQ, the reads that have it or more, and how many of those are
  * wrong.
  *
- *   correct  on the true contig, starting within 0.6 read lengths of the true start
+ *   correct  on the true contig, starting within 0.6 read lengths of the true start, plus a long indel's length
  *   exact    at the very start
  *   qN       correct, with MAPQ N or more */
 #include <inttypes.h>
@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     const char *contig;
     long start; /* from 1, or 0 when the read has no true place */
+    long indel;
 } Truth;
 
 static bool add_header_line(Tally *tally, const char *line, Error *error) {
@@ -46,11 +47,11 @@ static bool add_header_line(Tally *tally, const char *line, Error *error) {
 }
 
 static bool parse_truth(const Tally *tally, const char *name, bool second_mate, Truth *truth) {
-    long numbers[5]; /* the pair's, then each mate's contig and start */
+    long numbers[7] = {0}; /* the pair's, each mate's contig and start, and perhaps each mate's long indel */
     if (strncmp(name, "SIM", 3) != 0)
         return false;
     const char *rest = name + 3;
-    for (int i = 0; i < 5; i++) {
+    for (int i = 0; i < 5 || (i < 7 && *rest == ':'); i++) {
         char *end = NULL;
         if (*rest != ':')
             return false;
@@ -60,7 +61,7 @@ static bool parse_truth(const Tally *tally, const char *name, bool second_mate, 
     const long *place = &numbers[second_mate ? 3 : 1];
     if ((size_t)place[0] >= tally->contigs.size / sizeof(char *))
         return false;
-    *truth = (Truth){((char *const *)(const void *)tally->contigs.data)[place[0]], place[1]};
+    *truth = (Truth){((char *const *)(const void *)tally->contigs.data)[place[0]], place[1], numbers[5 + second_mate]};
     return true;
 }
 
@@ -83,8 +84,9 @@ static bool add_record(Tally *tally, char *line, Error *error) {
     tally->proper += (flag & PROPER) != 0;
     if (flag & UNMAPPED)
         return true;
-    bool correct = truth.start > 0 && strcmp(fields[CONTIG], truth.contig) == 0 &&
-                   (double)labs(position - truth.start) <= CORRECT_DISTANCE * (double)strlen(fields[SEQUENCE]);
+    bool correct =
+        truth.start > 0 && strcmp(fields[CONTIG], truth.contig) == 0 &&
+        (double)(labs(position - truth.start) - truth.indel) <= CORRECT_DISTANCE * (double)strlen(fields[SEQUENCE]);
     tally->exact += correct && position == truth.start;
     tally->placed[mapq]++;
     tally->wrong[mapq] += !correct;
@@ -101,7 +103,7 @@ static bool read_sam(Tally *tally, int64_t pairs, Error *error) {
     int64_t expected = tally->paired ? 2 * pairs : pairs;
     if (ok && tally->reads != expected)
         return FAIL(error, "%" PRId64 " primary records, not %" PRId64, tally->reads, expected);
-    return ok && (tally->placeable > 0 || FAIL(error, "no read has a true place"));
+    return ok;
 }
 
 static void accumulate(Tally *tally) {

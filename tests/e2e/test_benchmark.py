@@ -68,6 +68,18 @@ def test_accuracy_and_its_plot(work):
     assert len(ElementTree.parse(work / "mapq-y5.svg").findall("{*}polyline")) == 1
 
 
+def test_a_joined_genome_has_hard_rows_and_repeated_lanes(work, tmp_path):
+    joined = [write_fasta(tmp_path / f"{seed}.fa", {"chr1": random_dna(40_000, seed)}) for seed in (1, 2)]
+    _, timed, foreign, satellite = benchmark(work, "speed", "accuracy", "--peers", "none", "--rows=foreign,satellite",
+                                             "--join", joined[0], "--satellites", joined[1], "--seconds", 1e6)
+    assert (timed["Row"], timed["Pairs or reads"]) == ("satellite", f"{64 * 60:,}")
+    assert (foreign["correct %"], float(satellite["correct %"]) > 95) == ("0.000", True)
+    (genome,) = work.glob("data/human5-*/ref.fa")
+    names = [line for line in genome.read_text().splitlines() if line[0] == ">"]
+    (reads,) = work.glob("data/human5-*.200.satellite/r1.fq")
+    assert {names[int(line.split(":")[2])] for line in reads.read_text().splitlines()[::4]} == {">real2_chr1"}
+
+
 def test_bisulfite(work):
     graded, timed = benchmark(work, "bisulfite", "--peers", "none", "--rows", "directional")
     assert (float(graded["correct %"]) > 90, timed["Pairs or reads"]) == (True, "400")

@@ -1,11 +1,12 @@
 """The simulators give the same bytes everywhere, and the graders count what they say."""
 import hashlib
+import statistics
 import subprocess
 import sys
 
 import pytest
 
-from harness import ROOT, simulator, tool
+from harness import ROOT, random_dna, reverse_complement, simulator, tool, write_fasta
 
 HEADER = "@SQ\tSN:a\tLN:9999\n@SQ\tSN:b\tLN:9999\n"
 
@@ -32,6 +33,51 @@ def test_the_bytes_are_pinned(tmp_path):
     genome.unlink()
     reads.unlink()
     assert sums == ("e3bb2bbc68ed75f29570441a2438d815", "939970644d95ea444544a9ea7ef93d63")
+
+
+GENOME = random_dna(40_000, 1)
+
+
+def library(folder, name, error_scale=0):
+    """Read 1 of 300 pairs: the name's numbers, the bases and the qualities."""
+    simulator("mkreads", write_fasta(folder / "ref.fa", {"a": GENOME}), 300, 150, folder / "r1.fq", "/dev/null",
+              error_scale, 1, name)
+    lines = (folder / "r1.fq").read_text().splitlines()
+    return [([int(number) for number in title.split()[0].split(":")[1:]], bases, qualities)
+            for title, bases, qualities in zip(lines[::4], lines[1::4], lines[3::4])]
+
+
+def mismatches(bases, start):
+    return min(sum(a != b for a, b in zip(strand, GENOME[start - 1:])) for strand in (bases, reverse_complement(bases)))
+
+
+@pytest.mark.parametrize("name, least, most", [("ordinary", 0, 0), ("divergent", 7, 11), ("indels", 30, 110)])
+def test_reads_differ_from_their_true_place_as_their_library_says(tmp_path, name, least, most):
+    placed = [(bases, numbers[2]) for numbers, bases, _ in library(tmp_path, name) if numbers[2]]
+    assert least <= statistics.median(mismatches(*read) for read in placed) <= most
+    starting = [any(strand[:10] == GENOME[start - 1:start + 9] for strand in (bases, reverse_complement(bases)))
+                for bases, start in placed]
+    assert statistics.mean(starting) > (0.45 if name == "divergent" else 0.8)
+
+
+def test_short_inserts_run_into_adapter(tmp_path):
+    inserts = [(bases[:bases.index("AGATCGGAAG")], numbers[2]) for numbers, bases, _ in library(tmp_path, "adapter")
+               if "AGATCGGAAG" in bases]
+    assert len(inserts) > 285 and statistics.median(mismatches(*insert) for insert in inserts) == 0
+    assert 60 <= min(len(bases) for bases, _ in inserts) < 65
+
+
+def test_foreign_reads_long_indels_and_unbinned_qualities(tmp_path):
+    assert all(numbers[2] == 0 and bases[:20] not in GENOME for numbers, bases, _ in library(tmp_path, "foreign"))
+    reads = library(tmp_path, "long-indels")
+    assert 145 < max(numbers[5] for numbers, _, _ in reads) <= 150
+    assert 120 < sum(mismatches(bases, numbers[2]) > 5 for numbers, bases, _ in reads) < 200
+    assert len({quality for _, _, qualities in library(tmp_path, "qualities", 1) for quality in qualities}) > 30
+
+
+def test_score_allows_for_a_long_indel():
+    sam = HEADER + record("SIM:0:0:500:0:0:90:0", 0, "a", 650, 60) + record("SIM:1:0:500:0:0:90:0", 0, "a", 651, 60)
+    assert "correct%=50.000" in simulator("score", 2, input=sam).split()
 
 
 def test_score_grades_each_kind_of_record():
