@@ -31,14 +31,6 @@ enum { MAX_REPORTED_HITS = 1000 }; /* a read, as records or in XA */
 /* Refuses values that make no sense or could overflow 16-bit scores, naming the option. */
 MUST_CHECK bool settings_check(const Settings *settings, Error *error);
 
-/* The insert model is inferred from this many of an input's first pairs, or from all when there are fewer. */
-enum { INSERT_SAMPLE_PAIRS = 16384 };
-
-/* `results` are of `pairs` pairs aligned without a model. `orientation` may be NULL, to infer that too. Returns the
- * number of pairs that the model rests on, or 0 when there were too few and it is the default one. */
-uint32_t insert_model_infer(const BatchResults *results, uint32_t pairs, const Orientation *orientation,
-                            InsertModel *model);
-
 InsertModel insert_model_from_bounds(int min, int max, Orientation orientation);
 
 /* Switches for tests and measurements. None changes a record. Zeroed, the engine chooses. */
@@ -58,6 +50,9 @@ void job_free(Job *job);
 
 /* Copies what alignment needs of `batch`. With no model, mates are aligned as single reads. */
 MUST_CHECK bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Error *error);
+
+/* After job_prepare: no read is seeded again. That is enough to infer the insert model, and far cheaper. */
+void job_skip_reseeding(Job *job);
 
 /* The job's, until it is prepared again. */
 BatchResults job_results(const Job *job);

@@ -4,7 +4,8 @@
 typedef enum { ORIENTATION_FR, ORIENTATION_RF, ORIENTATION_FF } Orientation;
 enum { ORIENTATIONS = ORIENTATION_FF + 1 };
 
-/* An insert runs from one mate's aligned 5' end to the other's, as TLEN does. */
+/* An insert runs from one mate's aligned 5' end to the other's, as TLEN does. Outward mates that overlap have
+ * 5' ends that cross, and so a negative insert. */
 typedef struct {
     Orientation orientation;
     int min, max;     /* of a proper pair, inclusive */

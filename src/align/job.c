@@ -98,7 +98,7 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
     job->read_count = batch->count;
     job->paired = batch->paired && model;
     job->model = model ? *model : (InsertModel){0};
-    job->seeded = false;
+    job->seeded = job->skips_reseeding = false;
     job->candidate_count = job->placement_count = job->operation_count = 0;
     /* Room for the usual results is made here, on a worker, so that a GPU's thread seldom has to. */
     if (!job_reserve(job, &job->reads, (count + 1) * sizeof(ReadEntry), error) ||
@@ -125,6 +125,10 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
     }
     entries[count] = (ReadEntry){.offset = offset};
     return true;
+}
+
+void job_skip_reseeding(Job *job) {
+    job->skips_reseeding = true;
 }
 
 BatchResults job_results(const Job *job) {

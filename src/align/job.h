@@ -5,7 +5,7 @@
 #include "support/pages.h"
 
 struct Job {
-    bool pinned, paired;
+    bool pinned, paired, skips_reseeding;
     InsertModel model;
     uint32_t read_count;
     int max_length;

@@ -13,15 +13,17 @@ typedef struct {
     uint64_t reads;      /* of the run, so far */
 } Cutter;
 
-uint32_t leading_batch_end(const Run *run, const Input *input, uint32_t first, uint32_t limit) {
+/* Where a batch that starts at read `first` of the leading reads ends: by `limit`, unless that would separate two
+ * mates. */
+static uint32_t leading_batch_end(const Run *run, const Input *input, uint32_t first, uint32_t limit) {
     uint32_t end = (uint32_t)min_int64(min_int64((int64_t)first + run->batch_reads, limit), input->leading.count);
     return end + (mate_offset(&input->leading, end - 1) > 0);
 }
 
-void slot_take_leading(Slot *slot, const Input *input, uint32_t first, uint32_t end) {
+void slot_take_reads(Slot *slot, const Input *input, const ReadBatch *reads, uint32_t first, uint32_t end) {
     slot->state = SLOT_PARSED;
     slot->input = input;
-    slot->batch = input->leading;
+    slot->batch = *reads;
     slot->batch.count = end - first;
     slot->batch.reads.data += sizeof(Read) * first;
     slot->batch.reads.size = slot->batch.reads.capacity = sizeof(Read) * slot->batch.count;
@@ -35,7 +37,7 @@ static uint32_t cut_leading(const Run *run, Input *input, Slot *slot) {
         input->leading_sent = leading_batch_end(run, input, first, shard.count > 1 ? stripe_end : UINT32_MAX);
         input->progress = input->leading_progress * input->leading_sent / input->leading.count;
         if (shard_holds(shard, first)) {
-            slot_take_leading(slot, input, first, input->leading_sent);
+            slot_take_reads(slot, input, &input->leading, first, input->leading_sent);
             return slot->batch.count;
         }
     }

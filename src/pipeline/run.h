@@ -1,6 +1,7 @@
 /* What the threads of one run share. Apart from the flow and the cutter's notes, nothing changes while others can see
  * it. */
 #pragma once
+#include "align/insert_inference.h"
 #include "aligners.h"
 #include "flow.h"
 #include "replaced_reads.h"
@@ -58,10 +59,8 @@ void *cutter_main(void *argument);
 void *worker_main(void *argument);
 void *delegator_main(void *argument);
 
-/* Where a batch that starts at read `first` of the leading reads ends: by `limit`, unless that would separate two
- * mates. */
-uint32_t leading_batch_end(const Run *run, const Input *input, uint32_t first, uint32_t limit);
-void slot_take_leading(Slot *slot, const Input *input, uint32_t first, uint32_t end);
+/* Lends the slot a part of some parsed reads of the input. */
+void slot_take_reads(Slot *slot, const Input *input, const ReadBatch *reads, uint32_t first, uint32_t end);
 
 /* Of all the reads of a batch that is wholly aligned. */
 BatchResults slot_results(const Slot *slot);

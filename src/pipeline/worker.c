@@ -27,7 +27,11 @@ static bool prepare(const Run *run, Slot *slot, Error *error) {
         return false;
     const ReadBatch *batch = slot->batch.mixed ? &slot->mixed.subset : &slot->batch;
     bool uses_model = batch->paired && slot->input->has_model && !slot->is_trial;
-    return job_prepare(slot->job, batch, uses_model ? &slot->input->model : NULL, error);
+    if (!job_prepare(slot->job, batch, uses_model ? &slot->input->model : NULL, error))
+        return false;
+    if (slot->is_trial)
+        job_skip_reseeding(slot->job);
+    return true;
 }
 
 /* With a card, that leaves the slot to be aligned there. */

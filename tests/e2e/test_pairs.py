@@ -1,5 +1,6 @@
 """Pairing and the insert model. The harness holds every record's mate fields and TLEN against its mate."""
 import random
+import re
 
 import pytest
 
@@ -91,6 +92,28 @@ def test_given_bounds_are_inclusive(reference, strand, noise):
 def test_rare_amplicons_stay_proper(reference, sizes):
     pairs = [make_pair(f"p{i}", reference["chr1"][50 * size:51 * size]) for i, size in enumerate(sizes)]
     assert [(first.proper, first.tlen) for first, _ in reference.pair(pairs).pairs] == [(True, size) for size in sizes]
+
+
+def test_a_rare_amplicon_at_the_end_of_a_deep_panel_is_proper(reference):
+    sizes = [200] * 4000 + [900] * 3
+    pairs = [make_pair(f"p{i}", reference["chr1"][10 * size:11 * size], 40) for i, size in enumerate(sizes)]
+    assert all(record.proper for record in reference.pair(pairs))
+
+
+def test_an_amplicon_that_is_not_proper_gets_a_warning(reference):
+    pairs = [make_pair(f"long{i}", reference["chr1"][5000:9000]) for i in range(10)]
+    sam = reference.pair(pairs + ordinary_pairs(reference["chr1"], 200))
+    assert not any(first.proper for first, _ in sam.pairs[:10])
+    assert re.search("warning: .* 4000 bases apart.*--insert", sam.log)
+
+
+@pytest.mark.parametrize("options", [(), ("--insert", "0,600")])
+@pytest.mark.parametrize("orientation", ORIENTATIONS)
+def test_overlapping_mates_are_proper_in_every_orientation(reference, orientation, options):
+    sizes = [100, 101, 150, 199, 200, 201] * 2 + list(range(450, 550))
+    pairs = [oriented_pair(f"p{i}", on_strand(reference["chr1"][200 * i:200 * i + size], STRANDS[i // 6 % 2]),
+                           orientation) for i, size in enumerate(sizes)]
+    assert all(record.proper for record in reference.pair(pairs, "--orientation", orientation, *options))
 
 
 @pytest.mark.parametrize("foreign_pairs", [0, 50, pytest.param(17_000, marks=pytest.mark.slow)])

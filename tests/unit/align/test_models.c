@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "align/dp/dp.h"
+#include "align/insert_inference.h"
 #include "align_fixture.h"
 
 static double exact_log(double ratio) {
@@ -93,30 +94,46 @@ typedef struct {
     Placement placements[2 * LIBRARY_PAIRS];
 } Library;
 
-/* Adds pairs with inserts near a normal curve, whose left mate is now the first and now the second. */
-static void add_pairs(Library *library, int count, Orientation orientation, int mean, int spread) {
-    for (uint64_t random = library->pairs; count > 0; count--, library->pairs++) {
-        int sum = 0, left = random_between(&random, 1000, 1000000), swap = random_between(&random, 0, 1);
+static void add_pair(Library *library, uint64_t *random, Orientation orientation, int left, int insert) {
+    int swap = random_between(random, 0, 1);
+    bool left_reverse = orientation == ORIENTATION_FF ? one_in(random, 2) : orientation == ORIENTATION_RF;
+    for (int side = 0; side < 2; side++) {
+        uint32_t read = 2 * library->pairs + (uint32_t)(side ^ swap);
+        bool reverse = left_reverse != (side == 1 && orientation != ORIENTATION_FF);
+        library->reads[read] = (ReadResult){.first = read, .count = 1};
+        library->placements[read] = (Placement){
+            .position = left + side * insert - reverse * MATE_SPAN, .cigar_length = 6, .mapq = 60, .reverse = reverse};
+    }
+    library->pairs++;
+}
+
+/* Adds pairs with inserts near a normal curve, which start from `first` to `last`. */
+static void add_pairs_at(Library *library, int count, Orientation orientation, int mean, int spread, int first,
+                         int last) {
+    for (uint64_t random = library->pairs; count > 0; count--) {
+        int sum = 0, left = random_between(&random, first, last);
         for (int i = 0; i < 12; i++)
             sum += random_between(&random, -500, 500);
-        bool left_reverse = orientation == ORIENTATION_FF ? one_in(&random, 2) : orientation == ORIENTATION_RF;
-        for (int side = 0; side < 2; side++) {
-            uint32_t read = 2 * library->pairs + (uint32_t)(side ^ swap);
-            bool reverse = left_reverse != (side == 1 && orientation != ORIENTATION_FF);
-            int five_prime = left + side * (mean + sum * spread / 1000);
-            library->reads[read] = (ReadResult){.first = read, .count = 1};
-            library->placements[read] = (Placement){
-                .position = five_prime - reverse * MATE_SPAN, .cigar_length = 6, .mapq = 60, .reverse = reverse};
-        }
+        add_pair(library, &random, orientation, left, mean + sum * spread / 1000);
     }
 }
 
-static uint32_t infer(const Library *library, const Orientation *orientation, InsertModel *model) {
+static void add_pairs(Library *library, int count, Orientation orientation, int mean, int spread) {
+    add_pairs_at(library, count, orientation, mean, spread, 1000, 10000000);
+}
+
+static InsertInference inference_of(const Library *library, const Orientation *orientation) {
     /* 5S50M3D20M2I30M, which spans MATE_SPAN. */
     static const uint32_t cigar[] = {5 << 4 | CIGAR_SOFT_CLIP, 50 << 4, 3 << 4 | CIGAR_DELETION, 20 << 4,
                                      2 << 4 | CIGAR_INSERTION, 30 << 4};
-    return insert_model_infer(&(BatchResults){library->reads, library->placements, cigar}, library->pairs, orientation,
-                              model);
+    return infer_insert_model(&(BatchResults){library->reads, library->placements, cigar}, library->pairs, MATE_SPAN,
+                              orientation);
+}
+
+static uint32_t infer(const Library *library, const Orientation *orientation, InsertModel *model) {
+    InsertInference inference = inference_of(library, orientation);
+    *model = inference.model;
+    return inference.pairs;
 }
 
 static void infers_each_orientation_among_strays(void **state) {
@@ -132,8 +149,8 @@ static void infers_each_orientation_among_strays(void **state) {
         assert_int_equal(model.orientation, orientation);
         assert_in_range(model.mean, mean - spread / 10, mean + spread / 10);
         assert_in_range(model.spread, spread * 9 / 10, spread * 11 / 10);
-        assert_in_range(model.min, 1, mean - 3 * spread);
-        assert_in_range(model.max, mean + 3 * spread, 3 * mean);
+        assert_int_equal(model.min, overlapping_insert((Orientation)orientation, MATE_SPAN));
+        assert_in_range(model.max, mean + 4 * spread, mean + 6 * spread);
 
         Orientation forced = (Orientation)((orientation + 1) % 3);
         assert_int_equal(infer(library, &forced, &model), 300);
@@ -161,11 +178,69 @@ static void infers_from_the_first_pairs_alone(void **state) {
     free(library);
 }
 
+static void pairs_across_deletions_are_not_proper(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 48; seed++) {
+        int mean = 300 + 100 * (seed % 4), spread = 15 + 10 * (seed % 3), depth = 4 << seed % 6,
+            copies = 1 + seed / 24 * 3;
+        Library *library = zeroed(1, sizeof *library);
+        add_pairs_at(library, 3000, ORIENTATION_FR, mean, spread, 1000, 1000 + 600000 / depth);
+        for (int site = 1; site <= 3; site++) {
+            int at = 150000 / depth * site;
+            add_pairs_at(library, depth, ORIENTATION_FR, mean + 8 * spread, spread, at, at + mean - 2 * MATE_SPAN);
+        }
+        for (uint32_t read = 2 * library->pairs; read < 2 * library->pairs * (uint32_t)copies; read++)
+            library->reads[read] = library->reads[read - 2 * library->pairs]; /* PCR copies */
+        library->pairs *= (uint32_t)copies;
+        InsertInference inference = inference_of(library, NULL);
+        if (inference.model.max < mean + 4 * spread || inference.model.max > mean + 6 * spread)
+            fail_msg("seed %d: %d", seed, inference.model.max);
+        free(library);
+    }
+}
+
+static void a_long_amplicon_is_proper_or_named(void **state) {
+    (void)state;
+    const struct {
+        int others, insert, pairs, jitter;
+        bool is_proper;
+    } cases[] = {{10, 900, 100, 0, true},
+                 {100, 1800, 3, 0, true},
+                 {10, 700, 20, 2, true},
+                 {10, 5000, 10, 0, false},
+                 {0, 900, 50, 0, false}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        Library *library = zeroed(1, sizeof *library);
+        for (int other = 1; other <= cases[i].others; other++)
+            add_pairs_at(library, 50, ORIENTATION_FR, 195 + other % 10, 0, 150 * other, 150 * other);
+        add_pairs(library, cases[i].others ? 100 : 2000, ORIENTATION_FR, 200, 20);
+        add_pairs_at(library, cases[i].pairs, ORIENTATION_FR, cases[i].insert, cases[i].jitter, 900,
+                     900 + cases[i].jitter);
+        InsertInference inference = inference_of(library, NULL);
+        assert_int_equal(inference.model.max >= cases[i].insert, cases[i].is_proper);
+        assert_int_equal(inference.missed_amplicon, cases[i].is_proper ? 0 : cases[i].insert);
+        assert_int_equal(inference.wants_more, cases[i].others > 0);
+        free(library);
+    }
+}
+
+static void short_inserts_leave_room_for_longer_ones(void **state) {
+    (void)state;
+    Library *library = zeroed(1, sizeof *library);
+    add_pairs(library, 1800, ORIENTATION_FR, 60, 5);
+    assert_int_equal(inference_of(library, NULL).model.max, 2 * MATE_SPAN);
+    library->pairs = 0;
+    add_pairs(library, 1800, ORIENTATION_FR, 167, 15);
+    add_pairs(library, 200, ORIENTATION_FR, 340, 25); /* two nucleosomes */
+    assert_in_range(inference_of(library, NULL).model.max, 370, 420);
+    free(library);
+}
+
 static void doubtful_pairs_leave_the_default_model(void **state) {
     (void)state;
     Library *library = zeroed(1, sizeof *library);
     InsertModel none, model;
-    assert_int_equal(insert_model_infer(&(BatchResults){0}, 0, NULL, &none), 0);
+    assert_int_equal(infer(library, NULL, &none), 0);
     assert_true(none.orientation == ORIENTATION_FR && none.min < 100 && none.max > 500 && none.spread == 0);
     add_pairs(library, 3002, ORIENTATION_RF, 3000, 100);
     for (uint32_t pair = 0; pair < 3000; pair++) {
@@ -220,6 +295,9 @@ int main(void) {
         cmocka_unit_test(proper_pairs_follow_their_definition),
         cmocka_unit_test(infers_each_orientation_among_strays),
         cmocka_unit_test(infers_from_the_first_pairs_alone),
+        cmocka_unit_test(pairs_across_deletions_are_not_proper),
+        cmocka_unit_test(a_long_amplicon_is_proper_or_named),
+        cmocka_unit_test(short_inserts_leave_room_for_longer_ones),
         cmocka_unit_test(doubtful_pairs_leave_the_default_model),
         cmocka_unit_test(settings_out_of_range_are_refused_by_name),
     };
