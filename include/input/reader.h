@@ -1,6 +1,7 @@
 /* Turns read files into batches in two steps: one thread at a time cuts whole records, and any thread parses them. */
 #pragma once
 #include "batch/reads.h"
+#include "input/umi_source.h"
 #include "support/file_stamp.h"
 
 typedef struct Reader Reader;
@@ -27,7 +28,9 @@ typedef struct {
     bool bisulfite;        /* the strand tags are written, and so not copied */
     bool keep_read_groups; /* copy the RG tags of BAM and CRAM */
     bool copy_comment_read_groups;
-    int threads; /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
+    bool mate_scores; /* ms is written, and so not copied */
+    UmiSource umis;   /* a file of them can't go with `mixed` */
+    int threads;      /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
 } ReaderOptions;
 
 /* A batch, and what the reader keeps with it between cutting and parsing. */
@@ -49,8 +52,8 @@ const char *reader_header_lines(Reader *reader);
  * reader's memory. */
 MUST_CHECK const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error);
 
-/* Of file 0 or 1; NULL when there is no such file. Cutting checks it up to the file's end, and a run may last longer.
- */
+/* Of file 0 or 1, or 2 for the UMIs'; NULL when there is no such file. Cutting checks it up to the file's end, and a
+ * run may last longer. */
 const FileStamp *reader_stamp(const Reader *reader, int file);
 
 /* Once the input has been cut to its end: whether it had no reads, for any shard. */

@@ -15,12 +15,25 @@
 #define DEFAULT_SORT_MEMORY ((size_t)8 << 30)
 #define MIN_SORT_MEMORY ((size_t)1 << 20)
 
+typedef enum { UMI_DIRECTIONAL, UMI_CLUSTER } UmiMethod;
+
+enum { DEFAULT_UMI_DISTANCE = 1, MAX_UMI_DISTANCE = 4 };
+
+typedef struct {
+    bool are_compared; /* in duplicate marking, which then writes MI */
+    bool are_in_names; /* and the sort copies them to RX, where they otherwise are already */
+    int distance;
+    UmiMethod method;
+} UmiOptions;
+
 typedef struct {
     size_t memory;      /* in bytes */
     const char *folder; /* for temporary files */
     bool mark_duplicates;
     int optical_distance; /* in pixels */
     bool bisulfite;       /* reads of different treated strands, by their YD tags, are never duplicates */
+    UmiOptions umis;
+    bool adds_mate_scores; /* the ms tag, to records that come without it */
 } SortOptions;
 
 typedef struct RecordSort RecordSort;

@@ -134,7 +134,8 @@ static bool may_be_copied(const char *name, TagRules rules) {
     for (size_t i = 0; i < sizeof RESERVED_TAGS / sizeof *RESERVED_TAGS; i++)
         if (memcmp(name, RESERVED_TAGS[i], 2) == 0)
             return false;
-    return (rules.with_read_group || memcmp(name, "RG", 2) != 0) && !(rules.bisulfite && is_strand_tag(name));
+    return (rules.with_read_group || memcmp(name, "RG", 2) != 0) && !(rules.bisulfite && is_strand_tag(name)) &&
+           !(rules.mate_scores && memcmp(name, "ms", 2) == 0);
 }
 
 static bool is_new(const char *name, const char *tags, size_t length) {

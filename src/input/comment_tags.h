@@ -5,7 +5,8 @@
 
 typedef struct {
     bool with_read_group;
-    bool bisulfite; /* the strand tags are written, and so not copied */
+    bool bisulfite;   /* the strand tags are written, and so not copied */
+    bool mate_scores; /* and so is ms */
 } TagRules;
 
 /*

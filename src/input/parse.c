@@ -5,6 +5,7 @@
 #include "comment_tags.h"
 #include "fields.h"
 #include "support/prefetch.h"
+#include "umi_tags.h"
 #include "unaligned_bam.h"
 
 _Static_assert((int)FIELD_SLACK <= (int)READ_TEXT_SLACK && (int)READ_TEXT_SLACK <= (int)BLOCK_SLACK,
@@ -97,11 +98,13 @@ static void take_tags(const ReaderOptions *options, const Origin *origin, Buffer
         read->failed_qc = mark & MARK_FAILED_QC;
         if (mark & MARK_NO_QUALITIES)
             read->qualities = NO_QUALITIES;
-        read->tags_length = (uint16_t)copy_tags(comment, comment_length - MARK_LENGTH,
-                                                (TagRules){options->keep_read_groups, options->bisulfite}, tags);
+        read->tags_length =
+            (uint16_t)copy_tags(comment, comment_length - MARK_LENGTH,
+                                (TagRules){options->keep_read_groups, options->bisulfite, options->mate_scores}, tags);
     } else {
         read->tags_length = (uint16_t)comment_to_tags(
-            comment, comment_length, (TagRules){options->copy_comment_read_groups, options->bisulfite}, tags);
+            comment, comment_length,
+            (TagRules){options->copy_comment_read_groups, options->bisulfite, options->mate_scores}, tags);
     }
     read->tags = extend(text, read->tags_length);
 }
@@ -126,7 +129,8 @@ static inline bool parse_read(const ReaderOptions *options, const Origin *origin
     const Record *record = origin->record;
     if ((record->qualities == 0) != origin->file->fasta)
         return FAIL(error, "FASTA and FASTQ records are mixed; keep to one format in a file");
-    if (!record->checked_name_length || options->phred64 || options->copy_comments || origin->file->converted)
+    if (!record->checked_name_length || options->phred64 || options->copy_comments || options->umis.place ||
+        origin->file->converted)
         return copy_read(options, origin, text, read, error);
     *read = (Read){.source = record_text(origin),
                    .name = 1,
@@ -225,8 +229,12 @@ static bool parse_mixed(const ReaderOptions *options, Cursor *cursor, ReadBatch 
     return true;
 }
 
-bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32_t count, ReadBatch *batch,
-                   Error *error) {
+static Cursor start_of(const CutRecords *cut) {
+    return (Cursor){cut->file, (const RecordRun *)cut->runs.data, 0};
+}
+
+static bool parse_reads(const ReaderOptions *options, const CutRecords cut[2], uint32_t count, ReadBatch *batch,
+                        Error *error) {
     batch->paired = options->paths[1] || options->interleaved;
     batch->mixed = false;
     batch->count = count;
@@ -235,8 +243,7 @@ bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32
         return false;
     batch->reads.size = count * sizeof(Read);
     Read *reads = (Read *)batch->reads.data;
-    Cursor first = {cut[0].file, (const RecordRun *)cut[0].runs.data, 0};
-    Cursor second = {cut[1].file, (const RecordRun *)cut[1].runs.data, 0};
+    Cursor first = start_of(&cut[0]), second = start_of(&cut[1]);
     Cursor *cursors[] = {&first, options->paths[1] ? &second : &first};
     if (options->mixed)
         return parse_mixed(options, &first, batch, error);
@@ -245,4 +252,27 @@ bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32
                           : !parse_single(options, &first, batch, &reads[i], error))
             return false;
     return true;
+}
+
+/* An error names the record that should have had the UMI. */
+static bool take_umis(const ReaderOptions *options, const CutRecords cut[INPUT_FILES], ReadBatch *batch, Error *error) {
+    bool has_own_file = options->umis.place == UMI_IN_FILE;
+    Cursor cursor = start_of(&cut[has_own_file ? UMI_FILE : 0]);
+    for (uint32_t i = 0, mates; i < batch->count; i += mates) {
+        mates = 1 + (uint32_t)mate_offset(batch, i);
+        Origin origin = next_origin(&cursor);
+        Read umi;
+        if ((has_own_file && !parse_read(options, &origin, &batch->text, &umi, error)) ||
+            !tag_with_umi(&options->umis, &batch->text, (Read *)batch->reads.data + i, (int)mates, &umi, error))
+            return fail_at(&origin, error);
+        if (mates == 2 && !has_own_file && !options->paths[1])
+            next_origin(&cursor);
+    }
+    return true;
+}
+
+bool parse_records(const ReaderOptions *options, const CutRecords cut[INPUT_FILES], uint32_t count, ReadBatch *batch,
+                   Error *error) {
+    return parse_reads(options, cut, count, batch, error) &&
+           (!options->umis.place || take_umis(options, cut, batch, error));
 }

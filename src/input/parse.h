@@ -3,6 +3,8 @@
 #include "input/reader.h"
 #include "record_file.h"
 
+enum { UMI_FILE = 2, INPUT_FILES }; /* after those of read 1 and read 2 */
+
 /* Records that were cut from one file. Zeroed, there are none. */
 typedef struct {
     const RecordFile *file;
@@ -14,6 +16,6 @@ typedef struct {
 bool follows_its_mate(const RecordRun *run_before, uint32_t before, const RecordRun *run, uint32_t number);
 
 /* Parses the first `count` reads, most of which stay in their blocks. The second of `cut` is used only when mates have
- * their own file. */
-MUST_CHECK bool parse_records(const ReaderOptions *options, const CutRecords cut[2], uint32_t count, ReadBatch *batch,
-                              Error *error);
+ * their own file, and the third when UMIs do. */
+MUST_CHECK bool parse_records(const ReaderOptions *options, const CutRecords cut[INPUT_FILES], uint32_t count,
+                              ReadBatch *batch, Error *error);

@@ -7,7 +7,7 @@
 #include "parse.h"
 
 struct ReadChunk {
-    CutRecords cut[2];
+    CutRecords cut[INPUT_FILES];
     uint32_t reads; /* of whole fragments */
     bool parsed;
     ReadBatch batch;
@@ -15,26 +15,36 @@ struct ReadChunk {
 
 struct Reader {
     ReaderOptions options;
-    RecordFile files[2];
-    int file_count;
+    RecordFile files[INPUT_FILES];
+    int file_count; /* of the reads' own */
     InputCheck check;
     ReadChunk passed; /* a stripe of another shard */
 };
 
+static bool check_different(const Reader *reader, int one, int other, Error *error) {
+    const FileStamp *first = reader_stamp(reader, one), *second = reader_stamp(reader, other);
+    return !first || !second || first->opened.st_dev != second->opened.st_dev ||
+           first->opened.st_ino != second->opened.st_ino ||
+           FAIL(error, "%s and %s are the same file; give %s", first->name, second->name,
+                other == UMI_FILE ? "--umi a file of UMIs alone, or a read structure"
+                                  : "the file of read 1 and the file of read 2");
+}
+
 static bool open_files(Reader *reader, Error *error) {
-    int threads = reader->options.threads / reader->file_count;
-    for (int i = 0; i < reader->file_count; i++)
-        if (!record_file_open(&reader->files[i], reader->options.paths[i], threads > 1 ? threads : 1, error))
+    const ReaderOptions *options = &reader->options;
+    const char *const paths[INPUT_FILES] = {options->paths[0], options->paths[1], options->umis.path};
+    int threads = options->threads / reader->file_count;
+    RecordFile *last = reader->files;
+    for (int i = 0; i < INPUT_FILES; i++) {
+        if (!paths[i])
+            continue;
+        if (!record_file_open(&reader->files[i], paths[i], threads > 1 ? threads : 1, error))
             return false;
-    if (reader->file_count == 1)
-        return true;
-    reader->files[0].partner = &reader->files[1];
-    reader->files[1].partner = &reader->files[0];
-    const FileStamp *first = reader_stamp(reader, 0), *second = reader_stamp(reader, 1);
-    if (first->opened.st_dev == second->opened.st_dev && first->opened.st_ino == second->opened.st_ino)
-        return FAIL(error, "%s and %s are the same file; give the file of read 1 and the file of read 2", first->name,
-                    second->name);
-    return true;
+        last = last->partner = &reader->files[i];
+    }
+    last->partner = reader->files;
+    return check_different(reader, 0, 1, error) && check_different(reader, 0, UMI_FILE, error) &&
+           check_different(reader, 1, UMI_FILE, error);
 }
 
 Reader *reader_open(const ReaderOptions *options, Error *error) {
@@ -55,7 +65,7 @@ ReadChunk *read_chunk_new(Error *error) {
 }
 
 static void empty_chunk(ReadChunk *chunk) {
-    for (CutRecords *cut = chunk->cut; cut < chunk->cut + 2; cut++) {
+    for (CutRecords *cut = chunk->cut; cut < chunk->cut + INPUT_FILES; cut++) {
         const RecordRun *runs = (const RecordRun *)cut->runs.data;
         for (size_t i = 0; i < cut->runs.size / sizeof *runs; i++)
             block_release(runs[i].block);
@@ -67,8 +77,8 @@ static void empty_chunk(ReadChunk *chunk) {
 }
 
 static void free_arrays(ReadChunk *chunk) {
-    buffer_free(&chunk->cut[0].runs);
-    buffer_free(&chunk->cut[1].runs);
+    for (int i = 0; i < INPUT_FILES; i++)
+        buffer_free(&chunk->cut[i].runs);
     buffer_free(&chunk->batch.text);
     buffer_free(&chunk->batch.reads);
 }
@@ -150,6 +160,34 @@ static bool cut_two_files(Reader *reader, ReadChunk *chunk, uint32_t reads, Erro
                 reader->files[behind].name, reader->files[behind].records_taken, reader->files[!behind].name);
 }
 
+/* A UMI for each of the chunk's fragments. After a failure, the chunk has only those that got one. */
+static bool cut_umis(Reader *reader, ReadChunk *chunk, bool is_last, Error *error) {
+    RecordFile *file = &reader->files[UMI_FILE];
+    CutRecords *cut = &chunk->cut[UMI_FILE];
+    uint32_t mates = reader->file_count == 2 || reader->options.interleaved ? 2 : 1, wanted = chunk->reads / mates;
+    bool done = true, ended = false;
+    while (done && !ended && cut->count < wanted)
+        done = cut_run(file, cut, wanted, &ended, error);
+    chunk->reads = mates * cut->count;
+    RecordRun rest = {0};
+    if (!done || (is_last && !record_file_peek(file, &rest, error)))
+        return false;
+    return (!ended && rest.count == 0) ||
+           FAIL(error,
+                "%s %s record %" PRIu64
+                ", and %s doesn't; it must hold one UMI for each %s, so check that both are whole",
+                file->name, ended ? "ends after" : "goes on after", file->records_taken, reader->files[0].name,
+                mates == 2 ? "pair" : "read");
+}
+
+static bool cut_files(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *error) {
+    bool done = (reader->file_count == 2 ? cut_two_files : cut_one_file)(reader, chunk, reads, error);
+    Error later;
+    return (!reader->options.umis.path ||
+            cut_umis(reader, chunk, done && chunk->reads < reads, done ? error : &later)) &&
+           done;
+}
+
 static bool check_chunk(Reader *reader, ReadChunk *chunk, bool is_last, Error *error) {
     const ReadBatch *batch = reader_parse(reader, chunk, error);
     if (!batch)
@@ -162,8 +200,8 @@ static bool check_chunk(Reader *reader, ReadChunk *chunk, bool is_last, Error *e
 
 /* Any fault in a file that has changed, or in its partner, may come of that. */
 static void blame_changed_file(const Reader *reader, Error *error) {
-    for (int i = 0; i < 2 && reader_stamp(reader, i); i++)
-        if (!file_stamp_check(reader_stamp(reader, i), error))
+    for (int i = 0; i < INPUT_FILES; i++)
+        if (reader_stamp(reader, i) && !file_stamp_check(reader_stamp(reader, i), error))
             return;
 }
 
@@ -172,14 +210,14 @@ static void find_first_fault(Reader *reader, ReadChunk *chunk, Error *error) {
     Error earlier;
     if (!reader_parse(reader, chunk, &earlier))
         *error = earlier;
-    for (int i = 0; i < reader->file_count; i++)
-        if (!block_queue_check(stream_queue(reader->files[i].stream), error))
+    for (int i = 0; i < INPUT_FILES; i++)
+        if (reader->files[i].stream && !block_queue_check(stream_queue(reader->files[i].stream), error))
             return;
 }
 
 /* Cuts until the chunk holds `reads`, or the input ends. */
 static bool fill_chunk(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *error) {
-    if ((reader->file_count == 2 ? cut_two_files : cut_one_file)(reader, chunk, reads, error))
+    if (cut_files(reader, chunk, reads, error))
         return true;
     find_first_fault(reader, chunk, error);
     blame_changed_file(reader, error);
@@ -224,7 +262,7 @@ const char *reader_header_lines(Reader *reader) {
 }
 
 const FileStamp *reader_stamp(const Reader *reader, int file) {
-    return file < reader->file_count ? &stream_source(reader->files[file].stream)->stamp : NULL;
+    return reader->files[file].stream ? &stream_source(reader->files[file].stream)->stamp : NULL;
 }
 
 bool reader_is_empty(const Reader *reader) {
@@ -237,15 +275,16 @@ double reader_progress(const Reader *reader) {
 }
 
 void reader_cancel(Reader *reader) {
-    for (int i = 0; i < reader->file_count; i++)
-        stream_cancel(reader->files[i].stream);
+    for (int i = 0; i < INPUT_FILES; i++)
+        if (reader->files[i].stream)
+            stream_cancel(reader->files[i].stream);
 }
 
 void reader_close(Reader *reader) {
     if (!reader)
         return;
-    record_file_close(&reader->files[0]);
-    record_file_close(&reader->files[1]);
+    for (int i = 0; i < INPUT_FILES; i++)
+        record_file_close(&reader->files[i]);
     free_arrays(&reader->passed);
     free(reader);
 }

@@ -90,23 +90,35 @@ bool record_file_open(RecordFile *file, const char *path, int threads, Error *er
     return true;
 }
 
-/* One process may write both pipes, and be stuck on the partner's. Reading further ahead there frees it. */
-static bool wait_beside_partner(RecordFile *file, Error *error) {
-    const Source *source = stream_source(file->stream);
-    if (!file->partner || source->size >= 0 || stream_source(file->partner->stream)->size >= 0)
-        return true;
-    BlockQueue *other = stream_queue(file->partner->stream);
-    for (int64_t seen = source->offset; !block_queue_wait(stream_queue(file->stream), STALL_MILLISECONDS);
-         seen = source->offset) {
-        if (!block_queue_check(other, error))
+static bool is_pipe(const RecordFile *file) {
+    return stream_source(file->stream)->size < 0;
+}
+
+static bool widen_partners(RecordFile *file, bool is_stalled, Error *error) {
+    for (RecordFile *other = file->partner; other != file; other = other->partner) {
+        if (!is_pipe(other))
+            continue;
+        if (!block_queue_check(stream_queue(other->stream), error))
             return false;
-        if (source->offset == seen && !block_queue_widen(other) && !file->warned_of_stall) {
+        if (is_stalled && !block_queue_widen(stream_queue(other->stream)) && !file->warned_of_stall) {
             file->warned_of_stall = true;
             log_warning("waiting for %s, with %d MiB of %s read ahead and no room for more; a program that writes both "
                         "must alternate between them",
-                        file->name, MAX_READ_AHEAD_BYTES >> 20, file->partner->name);
+                        file->name, MAX_READ_AHEAD_BYTES >> 20, other->name);
         }
     }
+    return true;
+}
+
+/* One process may write all the pipes, and be stuck on a partner's. Reading further ahead there frees it. */
+static bool wait_beside_partner(RecordFile *file, Error *error) {
+    const Source *source = stream_source(file->stream);
+    if (!file->partner || file->partner == file || !is_pipe(file))
+        return true;
+    for (int64_t seen = source->offset; !block_queue_wait(stream_queue(file->stream), STALL_MILLISECONDS);
+         seen = source->offset)
+        if (!widen_partners(file, source->offset == seen, error))
+            return false;
     return true;
 }
 

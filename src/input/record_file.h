@@ -19,7 +19,7 @@ typedef struct {
 typedef struct RecordFile {
     Stream *stream;
     const char *name;
-    struct RecordFile *partner; /* the file of the mates, or NULL */
+    struct RecordFile *partner; /* the next of those that are read together, in a ring; or NULL */
     uint64_t records_taken;
     bool fasta, converted; /* set before the first record is taken; the second is for BAM and CRAM */
 

@@ -4,10 +4,31 @@
 
 static const char EMPTY_RECORD[] = "*\t4\t*\t0\t0\t*\t*\t0\t0\t*\t*";
 
+/* Such as RX and QX, whose BAM form is quickly made. False if a tag is of another type. */
+static bool convert_text_tags(CopiedTags *tags, const char *text, size_t size) {
+    const size_t opening = strlen("\tRX:Z:");
+    char *out = tags->line.data;
+    for (const char *tag = text, *end = text + size, *next; tag < end; tag = next) {
+        if (tag[strlen("\tRX:")] != 'Z')
+            return false;
+        next = memchr(tag + 1, '\t', (size_t)(end - tag - 1));
+        next = next ? next : end;
+        out = put_char(put_bytes(out, tag + 1, 2), 'Z');
+        out = put_char(put_bytes(out, tag + opening, (size_t)(next - tag) - opening), '\0');
+    }
+    tags->bytes = tags->line.data;
+    tags->size = (size_t)(out - tags->line.data);
+    return true;
+}
+
 bool copied_tags_set(CopiedTags *tags, const char *text, size_t size, bool binary, Error *error) {
     tags->bytes = text;
     tags->size = size;
     if (!binary)
+        return true;
+    if (!buffer_reserve(&tags->line, sizeof EMPTY_RECORD + size, error))
+        return false;
+    if (convert_text_tags(tags, text, size))
         return true;
     if (!tags->header)
         tags->header = sam_hdr_init();
@@ -15,8 +36,6 @@ bool copied_tags_set(CopiedTags *tags, const char *text, size_t size, bool binar
         tags->parsed = bam_init1();
     if (!tags->header || !tags->parsed)
         return FAIL(error, "out of host memory while copying tags");
-    if (!buffer_reserve(&tags->line, sizeof EMPTY_RECORD + size, error))
-        return false;
     char *end = put_bytes(PUT_LITERAL(tags->line.data, EMPTY_RECORD), text, size);
     *end = '\0';
     kstring_t line = {.l = (size_t)(end - tags->line.data), .m = tags->line.capacity, .s = tags->line.data};

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "molecules.h"
 #include "order.h"
-#include "sets.h"
-#include "signature.h"
 #include "support/parallel.h"
+#include "umi_signs.h"
 
 /* Mates' ends go with the unpaired reads, which are few in a paired run, so their tables stay small. */
 enum { PAIRS, UNPAIRED, BIN_KINDS };
@@ -14,20 +14,32 @@ enum { COUNTS_PADDING = 2 }; /* keeps two threads' counts off one cache line */
 
 enum { WAITING_SIGNATURES = 32 };
 
+/* Opens as its item does. */
+typedef struct {
+    Signature signature;
+    SignatureUmis umis;
+} Waiting;
+_Static_assert(offsetof(Waiting, umis.of_ends) == sizeof(Signature), "the UMI follows the signature");
+
 /* One thread's. */
 typedef struct {
-    Signature waiting[WAITING_SIGNATURES]; /* for their places in the blocks to reach the cache */
+    Waiting waiting[WAITING_SIGNATURES]; /* for their places in the blocks to reach the cache */
     int waiting_count;
     SetFinder finder;
+    MoleculeFinder molecules;
+    UmiSigns umi_signs;
     uint64_t read_limit; /* above every read's number so far */
 } Worker;
 
 struct Marker {
     const SortResources *resources;
     SignatureContext signature_context;
+    UmiOptions umis;
+    size_t umi_size; /* in each item */
     Bins bins[BIN_KINDS];
     Worker *workers; /* one a thread */
     Pages marks;     /* bit `read % 64` of word `read / 64` is set for a mapped duplicate */
+    IdChanges id_changes;
     DuplicateCounts counts;
 };
 
@@ -39,13 +51,14 @@ static bool start(Marker *marker, const char *header, int optical_distance, size
     for (int i = 0; i < resources->threads; i++) {
         SetFinder *finder = &marker->workers[i].finder;
         finder->optical_distance = optical_distance;
+        marker->workers[i].molecules.options = &marker->umis;
         if (!(finder->counts = allocate_zeroed(marker->signature_context.libraries.count + COUNTS_PADDING,
                                                sizeof(LibraryCounts), error)))
             return false;
     }
+    const ItemKind *items = marker->umis.are_compared ? &UMI_SIGNATURE_ITEMS : &SIGNATURE_ITEMS;
     for (int kind = 0; kind < BIN_KINDS; kind++)
-        if (!bins_init(&marker->bins[kind], resources, &SIGNATURE_ITEMS, NULL, SIZE_MAX, block_memory / BIN_KINDS,
-                       error))
+        if (!bins_init(&marker->bins[kind], resources, items, NULL, SIZE_MAX, block_memory / BIN_KINDS, error))
             return false;
     return true;
 }
@@ -56,7 +69,9 @@ Marker *marker_new(const SortResources *resources, const Reference *reference, c
     if (!marker)
         return NULL;
     *marker = (Marker){.resources = resources,
-                       .signature_context = {.reference = reference, .bisulfite = options->bisulfite}};
+                       .signature_context = {.reference = reference, .bisulfite = options->bisulfite},
+                       .umis = options->umis,
+                       .umi_size = options->umis.are_compared ? sizeof(Umi) : 0};
     if (!start(marker, header, options->optical_distance, block_memory, error)) {
         marker_free(marker);
         return NULL;
@@ -69,12 +84,14 @@ void marker_free(Marker *marker) {
         return;
     for (int i = 0; marker->workers && i < marker->resources->threads; i++) {
         set_finder_free(&marker->workers[i].finder);
+        molecule_finder_free(&marker->workers[i].molecules);
         free(marker->workers[i].finder.counts);
     }
     for (int kind = 0; kind < BIN_KINDS; kind++)
         bins_free(&marker->bins[kind]);
     libraries_free(&marker->signature_context.libraries);
     pages_free(&marker->marks);
+    pages_free(&marker->id_changes.slots);
     free(marker->workers);
     free(marker);
 }
@@ -88,65 +105,78 @@ static Bins *bins_for(Marker *marker, const Signature *signature) {
     return &marker->bins[signature->second_end ? PAIRS : UNPAIRED];
 }
 
-static bool distribute_waiting(Marker *marker, int thread, Error *error) {
+bool marker_flush(Marker *marker, int thread, Error *error) {
     Worker *worker = &marker->workers[thread];
     Bins *unpaired = &marker->bins[UNPAIRED];
     while (worker->waiting_count > 0) {
-        const Signature *signature = &worker->waiting[--worker->waiting_count];
+        const Waiting *waiting = &worker->waiting[--worker->waiting_count];
+        const Signature *signature = &waiting->signature;
         Bins *bins = bins_for(marker, signature);
         for (int i = 0; signature->second_end && i < 2; i++) {
             uint64_t end = pair_end(signature, i);
-            if (!bins_add(unpaired, thread, bin_of(unpaired, end, 0), mate_end_item(end), NULL, 0, error))
+            if (!bins_add(unpaired, thread, bin_of(unpaired, end, 0), mate_end_item(end), &waiting->umis.of_ends[i],
+                          marker->umi_size, error))
                 return false;
         }
-        const char *item = (const char *)signature;
+        const char *item = (const char *)waiting;
         if (!bins_add(bins, thread, bin_of(bins, signature->first_end, signature->second_end), item_word(item),
-                      item + sizeof(uint64_t), sizeof *signature - sizeof(uint64_t), error))
+                      item + sizeof(uint64_t), sizeof *signature - sizeof(uint64_t) + marker->umi_size, error))
             return false;
     }
     return true;
 }
 
-static bool add_signature(Marker *marker, int thread, const char *record, const char *mate, uint64_t read,
-                          Error *error) {
-    Worker *worker = &marker->workers[thread];
-    Signature *signature = &worker->waiting[worker->waiting_count++];
-    *signature = make_signature(&marker->signature_context, record, mate, read);
-    LibraryCounts *counts = &worker->finder.counts[library_of(signature)];
-    ++*(mate ? &counts->pairs : &counts->unpaired_reads);
+static void prefetch_places(Marker *marker, int thread, const Signature *signature) {
     const Bins *bins = bins_for(marker, signature), *unpaired = &marker->bins[UNPAIRED];
-    bins_prefetch(bins, thread, bin_of(bins, signature->first_end, signature->second_end), sizeof *signature);
-    for (int i = 0; mate && i < 2; i++)
-        bins_prefetch(unpaired, thread, bin_of(unpaired, pair_end(signature, i), 0), sizeof(uint64_t));
-    return worker->waiting_count < WAITING_SIGNATURES || distribute_waiting(marker, thread, error);
+    bins_prefetch(bins, thread, bin_of(bins, signature->first_end, signature->second_end),
+                  sizeof *signature + marker->umi_size);
+    for (int i = 0; signature->second_end && i < 2; i++)
+        bins_prefetch(unpaired, thread, bin_of(unpaired, pair_end(signature, i), 0),
+                      sizeof(uint64_t) + marker->umi_size);
 }
 
-bool marker_add(Marker *marker, int thread, const char *records, size_t size, uint64_t first_read, Error *error) {
-    Worker *worker = &marker->workers[thread];
+static void count_unexamined(const Marker *marker, Worker *worker, const Template *template) {
     const Libraries *libraries = &marker->signature_context.libraries;
-    uint64_t next_read = first_read;
-    const char *first_mate = NULL;
-    for (const char *record = records; record < records + size; record += record_size(record)) {
-        int flags = record_core(record).flags;
-        next_read += record_is_primary(record);
-        if (!record_is_primary(record) || flags & BAM_FUNMAP) {
-            LibraryCounts *counts = &worker->finder.counts[libraries->groups[group_of(libraries, record)].library];
-            ++*(flags & BAM_FUNMAP ? &counts->unmapped_reads : &counts->other_records);
-        } else if ((flags & (BAM_FPAIRED | BAM_FMUNMAP)) != BAM_FPAIRED) {
-            if (!add_signature(marker, thread, record, NULL, next_read - 1, error))
-                return false;
-        } else if (!first_mate) {
-            first_mate = record;
-        } else {
-            if (!add_signature(marker, thread, first_mate, record, next_read - 2, error))
-                return false;
-            first_mate = NULL;
-        }
+    for (const char *record = template->start; record < template->end; record += record_size(record)) {
+        bool is_unmapped = record_core(record).flags & BAM_FUNMAP;
+        if (record_is_primary(record) && !is_unmapped)
+            continue;
+        LibraryCounts *counts = &worker->finder.counts[libraries->groups[group_of(libraries, record)].library];
+        ++*(is_unmapped ? &counts->unmapped_reads : &counts->other_records);
     }
+}
+
+static const char *if_mapped(const char *record) {
+    return record && !(record_core(record).flags & BAM_FUNMAP) ? record : NULL;
+}
+
+bool marker_add(Marker *marker, int thread, const Template *template, uint64_t first_read, const UmiText *umi,
+                char molecule[MOLECULE_TAG_SIZE], Error *error) {
+    Worker *worker = &marker->workers[thread];
+    uint64_t next_read = first_read + 1 + (template->reads[1] != NULL);
     if (next_read > UINT64_C(1) << READ_NUMBER_BITS)
         return FAIL(error, "--markdup takes at most 2^%d reads; mark each library by itself", READ_NUMBER_BITS);
     worker->read_limit = next_read > worker->read_limit ? next_read : worker->read_limit;
-    return distribute_waiting(marker, thread, error);
+    count_unexamined(marker, worker, template);
+    const char *first = if_mapped(template->reads[0]), *second = if_mapped(template->reads[1]);
+    if (!first && !second)
+        return true;
+    Waiting *waiting = &worker->waiting[worker->waiting_count++];
+    const Signature *signature = &waiting->signature;
+    bool is_swapped = false;
+    waiting->signature = make_signature(&marker->signature_context, first ? first : second, first ? second : NULL,
+                                        first_read + !first, &is_swapped);
+    LibraryCounts *counts = &worker->finder.counts[library_of(signature)];
+    ++*(first && second ? &counts->pairs : &counts->unpaired_reads);
+    prefetch_places(marker, thread, signature);
+    if (marker->umis.are_compared) {
+        SignatureUmis umis = waiting->umis = orient_umi(umi, signature, is_swapped || !first);
+        format_molecule_tag(molecule_id(signature->first_end, signature->second_end, umis.of_ends[0]), umis.is_dual,
+                            umis.is_second_strand, molecule);
+    } else {
+        umi_signs_note(&worker->umi_signs, template, signature->location);
+    }
+    return worker->waiting_count < WAITING_SIGNATURES || marker_flush(marker, thread, error);
 }
 
 static bool mark_one_bin(void *context, size_t number, int thread, Error *error) {
@@ -155,7 +185,44 @@ static bool mark_one_bin(void *context, size_t number, int thread, Error *error)
     const Bins *bins = &marker->bins[number < pair_bins ? PAIRS : UNPAIRED];
     SetFinder *finder = &marker->workers[thread].finder;
     finder->marks = marker->marks.data;
-    return mark_bin(finder, bins, &bins->bins[number < pair_bins ? number : number - pair_bins], error);
+    const Bin *bin = &bins->bins[number < pair_bins ? number : number - pair_bins];
+    return marker->umis.are_compared ? mark_molecules(&marker->workers[thread].molecules, finder, bins, bin, error)
+                                     : mark_bin(finder, bins, bin, error);
+}
+
+static bool add_id_changes(void *context, size_t owner, int thread, Error *error) {
+    (void)thread, (void)error;
+    Marker *marker = context;
+    MoleculeFinder *finder = &marker->workers[owner].molecules;
+    id_changes_add(&marker->id_changes, (const IdChange *)finder->changes.data,
+                   finder->changes.size / sizeof(IdChange));
+    molecule_finder_free(finder);
+    return true;
+}
+
+static bool gather_id_changes(Marker *marker, Error *error) {
+    int threads = marker->resources->threads;
+    size_t count = 0;
+    for (int i = 0; i < threads; i++)
+        count += marker->workers[i].molecules.changes.size / sizeof(IdChange);
+    return id_changes_init(&marker->id_changes, count, error) &&
+           parallel_for(threads, (size_t)threads, add_id_changes, marker, error);
+}
+
+static void sum_counts(Marker *marker) {
+    const Libraries *libraries = &marker->signature_context.libraries;
+    LibraryCounts *sums = marker->workers[0].finder.counts;
+    marker->counts = (DuplicateCounts){
+        .count = libraries->count, .names = libraries->names, .libraries = sums, .has_umis = marker->umis.are_compared};
+    UmiSigns signs = {0};
+    for (int i = 0; i < marker->resources->threads; i++) {
+        const Worker *worker = &marker->workers[i];
+        for (size_t library = 0; i > 0 && library < libraries->count; library++)
+            library_counts_add(&sums[library], &worker->finder.counts[library]);
+        marker->counts.in_deep_sets += worker->finder.in_deep_sets;
+        umi_signs_add(&signs, &worker->umi_signs);
+    }
+    marker->counts.unused_umis = umi_signs_verdict(&signs);
 }
 
 bool marker_finish(Marker *marker, Error *error) {
@@ -170,16 +237,10 @@ bool marker_finish(Marker *marker, Error *error) {
         !pages_reserve(&marker->marks, (reads / 64 + 1) * sizeof(uint64_t), error) ||
         !parallel_for(resources->threads, bins[PAIRS].count + bins[UNPAIRED].count, mark_one_bin, marker, error))
         return false;
-    LibraryCounts *sums = marker->workers[0].finder.counts;
-    for (int i = 0; i < resources->threads; i++) {
+    for (int i = 0; i < resources->threads; i++)
         set_finder_free(&marker->workers[i].finder);
-        for (size_t library = 0; i > 0 && library < marker->signature_context.libraries.count; library++)
-            library_counts_add(&sums[library], &marker->workers[i].finder.counts[library]);
-    }
-    marker->counts = (DuplicateCounts){.count = marker->signature_context.libraries.count,
-                                       .names = marker->signature_context.libraries.names,
-                                       .libraries = sums};
-    return true;
+    sum_counts(marker);
+    return !marker->umis.are_compared || gather_id_changes(marker, error);
 }
 
 /* An unmapped read goes with its mapped mate, so that dropping the duplicates leaves no orphan. */
@@ -198,6 +259,8 @@ void marker_flag(Marker *marker, char *items, size_t size) {
     for (char *item = items, *record; item < items + size; item = record + record_size(record)) {
         record = item + sizeof(uint64_t);
         uint16_t flags = record_core(record).flags;
+        if (marker->id_changes.slot_count > 0)
+            id_changes_apply(&marker->id_changes, record);
         if (!is_duplicate(marker, item_word(item) >> SERIAL_READ_SHIFT, flags))
             continue;
         unmapped_mates += !!(flags & BAM_FUNMAP);

@@ -4,7 +4,9 @@
 #include "batch/duplicates.h"
 #include "bins.h"
 #include "index/reference.h"
+#include "molecule_ids.h"
 #include "sort/sort.h"
+#include "template.h"
 
 typedef struct Marker Marker;
 
@@ -13,16 +15,18 @@ MUST_CHECK Marker *marker_new(const SortResources *resources, const Reference *r
                               const SortOptions *options, size_t block_memory, Error *error);
 void marker_free(Marker *marker);
 
-/* Takes what sort_add takes. */
-MUST_CHECK bool marker_add(Marker *marker, int thread, const char *records, size_t size, uint64_t first_read,
-                           Error *error);
+/* With UMIs, takes the template's, and writes its MI to `molecule` unless it is unmapped. A thread's last template
+ * must be followed by marker_flush. */
+MUST_CHECK bool marker_add(Marker *marker, int thread, const Template *template, uint64_t first_read,
+                           const UmiText *umi, char molecule[MOLECULE_TAG_SIZE], Error *error);
+MUST_CHECK bool marker_flush(Marker *marker, int thread, Error *error);
 MUST_CHECK bool marker_finish(Marker *marker, Error *error);
 
 /* Each pass flags every record again, so this restarts the counts of flagged records. */
 void marker_start_pass(Marker *marker);
 
-/* After marker_finish: sets 0x400 on all records of duplicates. `items` are RECORD_ITEMS. Threads may call it at once.
- */
+/* After marker_finish: sets 0x400 on all records of duplicates, and corrects MI. `items` are RECORD_ITEMS. Threads may
+ * call it at once. */
 void marker_flag(Marker *marker, char *items, size_t size);
 
 const DuplicateCounts *marker_counts(const Marker *marker);

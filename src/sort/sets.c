@@ -50,6 +50,8 @@ static void enter(SetFinder *finder, const Signature *signature) {
     }
     uint32_t *size = &set->sizes[signature->first_is_reverse];
     *size += *size <= MAX_OPTICAL_SET;
+    uint32_t copies = set->sizes[0] + set->sizes[1];
+    finder->in_deep_sets += copies == DEEP_SET ? DEEP_SET : copies > DEEP_SET;
 }
 
 static bool enter_block(void *context, const char *items, size_t size, Error *error) {
@@ -107,26 +109,40 @@ static void count_optical(void *context, int library) {
     ((SetFinder *)context)->counts[library].optical_duplicates++;
 }
 
-bool mark_bin(SetFinder *finder, const Bins *bins, const Bin *bin, Error *error) {
-    size_t signatures = (bin->bytes - bin->items * sizeof(uint64_t)) / (sizeof(Signature) - sizeof(uint64_t));
-    if (signatures == 0)
-        return true;
-    /* Most look-ups of a mate's end find nothing, which is quickest in a table that is nearly empty. */
-    size_t max_sets = bin->has_one_key ? 1 : signatures;
-    size_t slots = (size_t)4 << highest_bit(bin->has_one_key ? 1 : signatures + (bin->items - signatures) / 8);
-    if (!pages_reserve(&finder->sets, max_sets * sizeof(Set), error) ||
+bool mark_sets(SetFinder *finder, const SignatureSource *source, Error *error) {
+    size_t slots = (size_t)4 << highest_bit(source->max_sets + source->spare_slots);
+    if (!pages_reserve(&finder->sets, source->max_sets * sizeof(Set), error) ||
         !pages_reserve(&finder->slots, slots * sizeof(uint32_t), error))
         return false;
     memset(finder->slots.data, 0, slots * sizeof(uint32_t));
     finder->slot_mask = slots - 1;
     finder->set_count = finder->spots.size = 0;
     finder->has_located_copies = false;
-    if (!bin_visit(bins, bin, &finder->reader, enter_block, finder, error))
+    if (!source->visit(source->source, enter_block, finder, error))
         return false;
-    if ((finder->has_located_copies || signatures < bin->items) &&
-        !bin_visit(bins, bin, &finder->reader, revisit_block, finder, error))
+    if ((finder->has_located_copies || source->has_mate_ends) &&
+        !source->visit(source->source, revisit_block, finder, error))
         return false;
     find_optical_duplicates((Spot *)finder->spots.data, finder->spots.size / sizeof(Spot), finder->optical_distance,
                             count_optical, finder);
     return true;
+}
+
+typedef struct {
+    const Bins *bins;
+    const Bin *bin;
+    BlockReader *reader;
+} StoredBin;
+
+static bool visit_stored(void *source, BlockVisitor *visit, void *context, Error *error) {
+    const StoredBin *stored = source;
+    return bin_visit(stored->bins, stored->bin, stored->reader, visit, context, error);
+}
+
+bool mark_bin(SetFinder *finder, const Bins *bins, const Bin *bin, Error *error) {
+    size_t signatures = count_signatures(bin, 0), mate_ends = bin->items - signatures;
+    /* Most look-ups of a mate's end find nothing, which is quickest in a table that is nearly empty. */
+    SignatureSource source = {visit_stored, &(StoredBin){bins, bin, &finder->reader}, bin->has_one_key ? 1 : signatures,
+                              mate_ends > 0, bin->has_one_key ? 0 : mate_ends / 8};
+    return signatures == 0 || mark_sets(finder, &source, error);
 }

@@ -19,7 +19,18 @@ typedef struct {
     size_t set_count, slot_mask;
     bool has_located_copies;
     Buffer spots;
+    uint64_t in_deep_sets; /* as in DuplicateCounts, from all its bins */
 } SetFinder;
 
+/* Blocks of SIGNATURE_ITEMS, which can be visited more than once. */
+typedef struct {
+    bool (*visit)(void *source, BlockVisitor *visit, void *context, Error *error);
+    void *source;
+    size_t max_sets;
+    bool has_mate_ends;
+    size_t spare_slots; /* for look-ups that find nothing */
+} SignatureSource;
+
+MUST_CHECK bool mark_sets(SetFinder *finder, const SignatureSource *source, Error *error);
 MUST_CHECK bool mark_bin(SetFinder *finder, const Bins *bins, const Bin *bin, Error *error);
 void set_finder_free(SetFinder *finder);

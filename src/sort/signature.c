@@ -1,13 +1,12 @@
 #include "signature.h"
 
 #include "batch/cigar.h"
+#include "batch/mate_score.h"
+#include "molecules.h"
 #include "order.h"
-#include "sets.h"
-#include "support/avx2.h"
 #include "support/limits.h"
 
 enum {
-    MIN_GOOD_QUALITY = 15,
     MAX_READ_SCORE = INT16_MAX / 2,       /* Picard's cap */
     PASSED_QC_SCORE = MAX_READ_SCORE + 1, /* what Picard takes from a read that failed */
     CONTIG_GAP = 2 * MAX_READ_LENGTH,     /* keeps ends that hang off neighbouring contigs apart */
@@ -17,10 +16,6 @@ _Static_assert(2 * (REFERENCE_MARGIN + MAX_GENOME_LENGTH + (int64_t)MAX_CONTIGS 
                                                                                                     << END_BOTTOM_SHIFT,
                "a position stays below the rest");
 
-static size_t item_size(const char *item) {
-    return is_mate_end(item) ? sizeof(uint64_t) : sizeof(Signature);
-}
-
 static Key item_key(const void *context, const char *item) {
     (void)context;
     Signature signature = is_mate_end(item) ? (Signature){.first_end = mate_end_of(item)} : signature_of(item);
@@ -28,8 +23,17 @@ static Key item_key(const void *context, const char *item) {
 }
 
 /* With 1,024 bins, a table of the sets of 100 million pairs has slots that fit the second-level cache. */
-const ItemKind SIGNATURE_ITEMS = {
-    .size = item_size, .key = item_key, .overhead = SET_BYTES_PER_ITEM, .max_bins = 1024, .max_block_size = 16 << 10};
+const ItemKind SIGNATURE_ITEMS = {.size = plain_item_size,
+                                  .key = item_key,
+                                  .overhead = SET_BYTES_PER_ITEM,
+                                  .max_bins = 1024,
+                                  .max_block_size = 16 << 10};
+
+const ItemKind UMI_SIGNATURE_ITEMS = {.size = umi_item_size,
+                                      .key = item_key,
+                                      .overhead = SET_BYTES_PER_ITEM + MOLECULE_BYTES_PER_ITEM,
+                                      .max_bins = 4096,
+                                      .max_block_size = 4 << 10};
 
 static bool is_from_bottom_strand(const char *record) {
     const uint8_t *tag = record_tag(record, "YD");
@@ -47,37 +51,10 @@ static uint64_t end_of(const SignatureContext *context, const char *record, uint
     return library << END_LIBRARY_SHIFT | bottom << END_BOTTOM_SHIFT | (uint64_t)position << 1 | reverse;
 }
 
-#ifdef __x86_64__
-/* Returns how many qualities it has added. The last vector overlaps the one before, whose part of it is masked. */
-AVX2_CODE static uint32_t add_vectors(const uint8_t *qualities, uint32_t length, uint32_t *score) {
-    static const uint64_t masks[8] = {0, 0, 0, 0, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
-    if (length < AVX2_BYTES)
-        return 0;
-    const __m256i zero = _mm256_setzero_si256(), poor = _mm256_set1_epi8(MIN_GOOD_QUALITY - 1);
-    __m256i last =
-        load_vector(qualities + length - AVX2_BYTES) & load_vector((const char *)masks + length % AVX2_BYTES);
-    __m256i sums = _mm256_sad_epu8(last & _mm256_cmpgt_epi8(last, poor), zero);
-    for (uint32_t at = 0; at + AVX2_BYTES <= length; at += AVX2_BYTES) {
-        __m256i some = load_vector(qualities + at);
-        sums += _mm256_sad_epu8(some & _mm256_cmpgt_epi8(some, poor), zero);
-    }
-    *score = (uint32_t)(sums[0] + sums[1] + sums[2] + sums[3]);
-    return length;
-}
-#endif
-
-static uint32_t sum_good_qualities(const char *record) {
-    const uint8_t *qualities = record_qualities(record);
-    uint32_t length = record_core(record).length, score = 0;
-    if (length == 0 || qualities[0] == MISSING_QUALITY)
-        return 0;
-    for (uint32_t at = AVX2_OR(add_vectors(qualities, length, &score), 0); at < length; at++)
-        score += qualities[at] >= MIN_GOOD_QUALITY ? qualities[at] : 0;
-    return score < MAX_READ_SCORE ? score : MAX_READ_SCORE;
-}
-
 static uint32_t score_of(const char *record) {
-    return sum_good_qualities(record) + (record_core(record).flags & BAM_FQCFAIL ? 0 : PASSED_QC_SCORE);
+    uint32_t sum = record_quality_sum(record);
+    return (sum < MAX_READ_SCORE ? sum : MAX_READ_SCORE) +
+           (record_core(record).flags & BAM_FQCFAIL ? 0 : PASSED_QC_SCORE);
 }
 
 static Location hashed_location(const char *record) {
@@ -86,11 +63,12 @@ static Location hashed_location(const char *record) {
                       (int32_t)(hash >> 16 & UINT16_MAX) + INT16_MIN};
 }
 
-Signature make_signature(const SignatureContext *context, const char *record, const char *mate, uint64_t read) {
+Signature make_signature(const SignatureContext *context, const char *record, const char *mate, uint64_t read,
+                         bool *is_swapped) {
     size_t group = group_of(&context->libraries, record);
     uint64_t library = context->libraries.groups[group].library;
     uint64_t end = end_of(context, record, library), mate_end = mate ? end_of(context, mate, library) : 0;
-    bool swapped = mate && mate_end < end;
+    bool swapped = *is_swapped = mate && mate_end < end;
     Location location;
     bool has_location = parse_location(record_name(record), &location);
     return (Signature){
@@ -103,6 +81,18 @@ Signature make_signature(const SignatureContext *context, const char *record, co
         .score = (uint16_t)(score_of(record) + (mate ? score_of(mate) : 0)),
         .location = has_location ? location : hashed_location(record),
     };
+}
+
+SignatureUmis orient_umi(const UmiText *text, const Signature *signature, bool read2_is_first) {
+    const char *hyphen = strchr(text->letters, '-');
+    bool is_dual = hyphen && !strchr(hyphen + 1, '-');
+    Umi of_read1 = umi_code(text, 0),
+        of_read2 = is_dual ? umi_code(text, (size_t)(hyphen + 1 - text->letters)) : of_read1;
+    /* Mates with one end have no order but their UMIs'. */
+    if (signature->second_end && pair_end(signature, 0) == pair_end(signature, 1))
+        read2_is_first = compare_umis(of_read2, of_read1) < 0;
+    return (SignatureUmis){
+        {read2_is_first ? of_read2 : of_read1, read2_is_first ? of_read1 : of_read2}, is_dual, read2_is_first};
 }
 
 /* Sixteen bits of each of the tile, x and y, from bit `shift` up, in the order that they have as signed numbers. */

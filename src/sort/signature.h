@@ -4,6 +4,7 @@
 #include "index/reference.h"
 #include "libraries.h"
 #include "location.h"
+#include "umi_code.h"
 
 /* An end, from the highest bits down: the library, whether bisulfite treated the bottom strand, the unclipped 5'
  * position among all contigs', the strand. */
@@ -41,7 +42,27 @@ static inline Signature signature_of(const char *item) {
     return signature;
 }
 
-extern const ItemKind SIGNATURE_ITEMS;
+static inline size_t plain_item_size(const char *item) {
+    return is_mate_end(item) ? sizeof(uint64_t) : sizeof(Signature);
+}
+
+/* With UMIs, one follows each item of either kind. */
+static inline size_t umi_item_size(const char *item) {
+    return plain_item_size(item) + sizeof(Umi);
+}
+
+static inline Umi umi_of(const char *item) {
+    Umi umi;
+    memcpy(&umi, item + plain_item_size(item), sizeof umi);
+    return umi;
+}
+
+extern const ItemKind SIGNATURE_ITEMS, UMI_SIGNATURE_ITEMS;
+
+/* A bin's other items are mates' ends. `umi_size` is what follows each item. */
+static inline size_t count_signatures(const Bin *bin, size_t umi_size) {
+    return (bin->bytes - bin->items * (sizeof(uint64_t) + umi_size)) / (sizeof(Signature) - sizeof(uint64_t));
+}
 
 static inline uint64_t ends_hash(uint64_t first, uint64_t second) {
     return mix64(mix64(first) ^ second);
@@ -63,8 +84,18 @@ typedef struct {
     bool bisulfite; /* a molecule's two strands no longer match, and each is copied by itself */
 } SignatureContext;
 
-/* `record` and `mate` are mapped primary records; `mate` is read 2, or NULL. */
-Signature make_signature(const SignatureContext *context, const char *record, const char *mate, uint64_t read);
+/* `record` and `mate` are mapped primary records; `mate` is read 2, or NULL. `*is_swapped` says whether the mate has
+ * the first end. */
+Signature make_signature(const SignatureContext *context, const char *record, const char *mate, uint64_t read,
+                         bool *is_swapped);
+
+/* A duplex's two strands read a dual UMI as A-B and as B-A. Each end has the same half in both. */
+typedef struct {
+    Umi of_ends[2]; /* with that end's own half first; the first is the signature's */
+    bool is_dual, is_second_strand;
+} SignatureUmis;
+
+SignatureUmis orient_umi(const UmiText *text, const Signature *signature, bool read2_is_first);
 
 /* Whether `signature` is kept rather than `other`. */
 bool is_better(const Signature *signature, const Signature *other);

@@ -20,6 +20,7 @@ enum {
 /* One thread's working memory. */
 typedef struct {
     Buffer last_record; /* of a call to sort_add, with slack */
+    Buffer tagged;      /* that call's records, when the sort adds tags */
     BlockReader reader;
     RecordRoom room;
     Pages items, records;
@@ -29,6 +30,7 @@ typedef struct {
 
 struct RecordSort {
     const Reference *reference;
+    SortOptions options;
     SortResources resources;
     Bins bins;
     uint64_t keys_per_bin; /* until the bins are split */
@@ -73,6 +75,7 @@ RecordSort *sort_new(const SortOptions *options, const Reference *reference, con
     if (!sort)
         return NULL;
     sort->reference = reference;
+    sort->options = *options;
     if (!start(sort, options, header, threads, error)) {
         sort_free(sort);
         return NULL;
@@ -86,6 +89,7 @@ static bool free_thread_memory(void *context, size_t owner, int thread, Error *e
     RecordSort *sort = context;
     spill_free(&sort->resources.spills[owner]);
     buffer_free(&sort->workspaces[owner].last_record);
+    buffer_free(&sort->workspaces[owner].tagged);
     block_reader_free(&sort->workspaces[owner].reader);
     record_room_free(&sort->workspaces[owner].room);
     pages_free(&sort->workspaces[owner].items);
@@ -122,9 +126,36 @@ static const char *copy_with_slack(Buffer *copy, const char *record, Error *erro
                : NULL;
 }
 
-bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, uint64_t *next_read, Error *error) {
-    if (sort->marker && !marker_add(sort->marker, thread, records, size, *next_read, error))
+static bool adds_tags(const SortOptions *options) {
+    return options->umis.are_compared || options->umis.are_in_names || options->adds_mate_scores;
+}
+
+static bool take_template(RecordSort *sort, int thread, const Template *template, uint64_t first_read, Error *error) {
+    const UmiOptions *umis = &sort->options.umis;
+    UmiText umi;
+    char molecule[MOLECULE_TAG_SIZE] = "";
+    if (((umis->are_compared || umis->are_in_names) && !template_umi(template, umis->are_in_names, &umi, error)) ||
+        (sort->marker && !marker_add(sort->marker, thread, template, first_read, &umi, molecule, error)))
         return false;
+    TemplateTags tags = {umis->are_in_names ? umi.letters : NULL, *molecule ? molecule : NULL,
+                         sort->options.adds_mate_scores};
+    return !adds_tags(&sort->options) || append_tagged(template, tags, &sort->workspaces[thread].tagged, error);
+}
+
+/* What needs both mates is done here, as they never meet again. */
+static bool take_templates(RecordSort *sort, int thread, const char *records, size_t size, uint64_t read,
+                           Error *error) {
+    sort->workspaces[thread].tagged.size = 0;
+    for (Template template = {.end = records}; template.end < records + size; read += template.reads[1] ? 2 : 1) {
+        template = template_at(template.end, records + size);
+        if (!take_template(sort, thread, &template, read, error))
+            return false;
+    }
+    return !sort->marker || marker_flush(sort->marker, thread, error);
+}
+
+static bool distribute(RecordSort *sort, int thread, const char *records, size_t size, uint64_t *next_read,
+                       Error *error) {
     const char *end = records + size, *ahead = records;
     uint64_t serial = 0;
     int lead = 0;
@@ -140,6 +171,14 @@ bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, ui
             return false;
     }
     return true;
+}
+
+bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, uint64_t *next_read, Error *error) {
+    const Buffer *tagged = &sort->workspaces[thread].tagged;
+    if ((sort->marker || adds_tags(&sort->options)) && !take_templates(sort, thread, records, size, *next_read, error))
+        return false;
+    return tagged->size > 0 ? distribute(sort, thread, tagged->data, tagged->size, next_read, error)
+                            : distribute(sort, thread, records, size, next_read, error);
 }
 
 static bool join_bins(RecordSort *sort, Error *error) {

@@ -120,7 +120,8 @@ static void check_records(const Buffer *sorted, Pair *pairs, int count) {
 
 static RecordSort *finished_sort(const Pair *pairs, int count, uint64_t first_read, size_t memory, int threads) {
     Error error;
-    SortOptions options = {memory, P_tmpdir, true, DEFAULT_OPTICAL_DISTANCE, false};
+    SortOptions options = {
+        .memory = memory, .folder = P_tmpdir, .mark_duplicates = true, .optical_distance = DEFAULT_OPTICAL_DISTANCE};
     RecordSort *sort = sort_new(&options, &REFERENCE, HEADER, threads, 2, &error);
     assert_non_null(sort);
     Buffer records = {0};

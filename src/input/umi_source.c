@@ -1,0 +1,72 @@
+#include "input/umi_source.h"
+
+#include <ctype.h>
+#include <libdeflate.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "batch/umi.h"
+#include "support/limits.h"
+
+/* Each returns what is wrong, or NULL. */
+static const char *parse_segment(const char **text, Segment *segment) {
+    char *end = NULL;
+    long length = **text == '+' ? REST_OF_READ : strtol(*text, &end, 10);
+    const char *kind = end ? end : *text + 1;
+    if (end && (length < 1 || length > MAX_READ_LENGTH))
+        return "each segment starts with its length, or with + for the rest of the read";
+    if (!*kind || !strchr("TMBS", toupper((unsigned char)*kind)))
+        return "each length is followed by T (template), M (UMI), B (sample barcode) or S (skip)";
+    *segment = (Segment){(uint16_t)toupper((unsigned char)*kind), (uint16_t)length};
+    *text = kind + 1;
+    if (!end && **text && **text != ',')
+        return "only a read's last segment may have the length +";
+    return !end && strchr("MB", segment->kind) ? "M and B need a fixed length" : NULL;
+}
+
+static const char *parse_structure(const char **text, ReadStructure *structure, int *umi_length) {
+    int templates = 0;
+    for (Segment *segment = structure->segments; **text && **text != ','; segment++) {
+        const char *problem = segment == structure->segments + MAX_SEGMENTS ? "a read has too many segments"
+                                                                            : parse_segment(text, segment);
+        if (problem)
+            return problem;
+        templates += segment->kind == 'T';
+        if (segment->kind == 'M')
+            *umi_length += segment->length + (*umi_length > 0);
+    }
+    return templates == 1 ? NULL : "each read needs exactly one T segment";
+}
+
+static const char *parse_structures(const char *text, UmiSource *source) {
+    int umi_length = 0;
+    do {
+        if (source->structure_count == 2)
+            return "there is one for read 1 and one for read 2, and no more";
+        const char *problem = parse_structure(&text, &source->structures[source->structure_count++], &umi_length);
+        if (problem)
+            return problem;
+    } while (*text++ == ',');
+    return umi_length == 0 ? "no segment is M, the UMI" : umi_length > MAX_UMI_LENGTH ? "a UMI has " UMI_FORM : NULL;
+}
+
+bool umi_source_parse(const char *text, UmiSource *source, Error *error) {
+    *source = (UmiSource){.place = !strcmp(text, "name") ? UMI_IN_NAME : !strcmp(text, "tag") ? UMI_IN_TAG : UMI_NONE};
+    if (source->place)
+        return true;
+    bool may_be_structure = (isdigit((unsigned char)*text) || *text == '+') && !strpbrk(text, "./_");
+    if (may_be_structure) {
+        source->place = UMI_IN_BASES;
+        const char *problem = parse_structures(text, source);
+        return !problem || FAIL(error, "--umi %.200s is not a read structure such as 5M2S+T,5M2S+T: %s", text, problem);
+    }
+    *source = (UmiSource){.place = UMI_IN_FILE, .path = text};
+    return strpbrk(text, "./") || access(text, F_OK) == 0 ||
+           FAIL(error, "--umi takes name, tag, a read structure such as 5M2S+T,5M2S+T, or a FASTQ file, not '%.200s'",
+                text);
+}
+
+uint32_t umi_structures_checksum(const UmiSource *source) {
+    return libdeflate_crc32(0, source->structures, sizeof source->structures);
+}

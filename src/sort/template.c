@@ -1,0 +1,68 @@
+#include "template.h"
+
+#include "batch/mate_score.h"
+#include "batch/record_tags.h"
+#include "molecule_ids.h"
+
+enum { MAX_ADDED_BYTES = 3 * TAG_OPENING + MAX_UMI_LENGTH + 1 + sizeof(int32_t) + MOLECULE_TAG_SIZE };
+
+static bool is_mate_of(const char *record, const char *first) {
+    return record_core(first).flags & record_core(record).flags & BAM_FPAIRED &&
+           !(record_core(first).flags & BAM_FREAD2) && !(record_core(record).flags & BAM_FREAD1);
+}
+
+Template template_at(const char *start, const char *end) {
+    Template template = {start, start + record_size(start), {start, NULL}};
+    for (; template.end < end; template.end += record_size(template.end)) {
+        if (!record_is_primary(template.end))
+            continue;
+        if (template.reads[1] || !is_mate_of(template.end, start))
+            break;
+        template.reads[1] = template.end;
+    }
+    return template;
+}
+
+const uint8_t *template_umi_tag(const Template *template) {
+    const uint8_t *tag = record_tag(template->reads[0], "RX");
+    return tag || !template->reads[1] ? tag : record_tag(template->reads[1], "RX");
+}
+
+bool template_umi(const Template *template, bool is_in_name, UmiText *umi, Error *error) {
+    const char *name = record_name(template->start);
+    if (is_in_name) {
+        *umi = umi_from_name(name, strlen(name));
+        return umi->length > 0 ||
+               FAIL(error,
+                    "the name '%s' has no UMI after its last : or _ (" UMI_FORM "); if it is in RX, use --umi tag",
+                    name);
+    }
+    const char *tag = (const char *)template_umi_tag(template);
+    if (!tag || *tag != 'Z')
+        return FAIL(error, "the read '%s' has no RX:Z: tag; align it with --umi, or use --umi name", name);
+    *umi = umi_from_text(tag + 1, strlen(tag + 1));
+    return umi->length > 0 ||
+           FAIL(error, "the read '%s' has RX:Z:%.200s, which is not a UMI (" UMI_FORM "); mend or remove it", name,
+                tag + 1);
+}
+
+static void set_text_tag(char *record, const char name[2], const char *text) {
+    if (text)
+        memcpy(record_set_tag(record, name, 'Z', strlen(text) + 1), text, strlen(text) + 1);
+}
+
+bool append_tagged(const Template *template, TemplateTags tags, Buffer *out, Error *error) {
+    for (const char *record = template->start; record < template->end; record += record_size(record)) {
+        if (!buffer_reserve(out, record_size(record) + MAX_ADDED_BYTES, error))
+            return false;
+        char *copy = memcpy(out->data + out->size, record, record_size(record));
+        set_text_tag(copy, "RX", tags.umi);
+        if (tags.mate_scores && template->reads[1] && record_is_primary(record)) {
+            uint32_t score = record_quality_sum(template->reads[record == template->reads[0]]);
+            memcpy(record_set_tag(copy, "ms", 'i', sizeof score), &score, sizeof score);
+        }
+        set_text_tag(copy, "MI", tags.molecule);
+        out->size += record_size(copy);
+    }
+    return true;
+}
