@@ -7,9 +7,11 @@
 #include "output/output_options.h"
 
 /* Whether a read goes to the unaligned reads. Mates stay together, so that those can be aligned again as pairs. */
-static inline bool is_unaligned(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
-    return results->reads[number].count == 0 ||
-           results->reads[number + (uint32_t)mate_offset(batch, number)].count == 0;
+static inline bool is_unaligned(const ReadBatch *batch, const BatchResults *results, uint32_t number,
+                                UnalignedWhen when) {
+    bool own = results->reads[number].count == 0;
+    bool mates = results->reads[number + (uint32_t)mate_offset(batch, number)].count == 0;
+    return when == UNALIGNED_WHEN_BOTH ? own && mates : own || mates;
 }
 
 /* One batch, ready to write. Zeroed, it is empty; it is reused from batch to batch. */

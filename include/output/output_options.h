@@ -4,6 +4,9 @@
 
 typedef enum { FORMAT_SAM, FORMAT_BAM, FORMAT_CRAM } OutputFormat;
 
+/* Which of a pair's mates must be unmapped for it to count as unaligned. */
+typedef enum { UNALIGNED_WHEN_EITHER, UNALIGNED_WHEN_BOTH } UnalignedWhen;
+
 enum { DEFAULT_COMPRESSION = -1, MAX_COMPRESSION = 9 };
 
 typedef struct {
@@ -11,11 +14,13 @@ typedef struct {
     OutputFormat format;
     int compression_level;
     const char *unaligned_path; /* or NULL; for pairs, a % in it stands for the mate's number */
-    bool paired;                /* every read has a mate */
+    UnalignedWhen unaligned_when;
+    bool paired; /* every read has a mate */
     const char *command_line;
     bool soft_clip_supplementary, split_as_secondary;
-    bool eqx;   /* CIGARs have = and X for M */
-    bool force; /* files of reads may be replaced, unless they are inputs */
+    bool eqx;         /* CIGARs have = and X for M */
+    bool mate_scores; /* the ms tag */
+    bool force;       /* files of reads may be replaced, unless they are inputs */
     int threads;
     bool sorted;                  /* the records come as sorted parts, and not in batches */
     const char *temporary_folder; /* or NULL */

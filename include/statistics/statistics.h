@@ -45,7 +45,7 @@ void tally_slice(Tally *tally, const ReadBatch *batch, const BatchResults *resul
 void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results);
 void tally_add(Tally *sum, const Tally *tally);
 
-enum { MAX_NAMED_EMPTY_INPUTS = 8, MAX_WARNINGS = MAX_NAMED_EMPTY_INPUTS + 6 };
+enum { MAX_NAMED_EMPTY_INPUTS = 8, MAX_WARNINGS = MAX_NAMED_EMPTY_INPUTS + 7 };
 
 /* What a user would want to know of the figures. */
 typedef struct {

@@ -5,6 +5,7 @@
 
 #include "support/log.h"
 #include "support/stream.h"
+#include "umi_options.h"
 
 _Static_assert((int)MAX_LANES <= (int)MAX_INPUTS, "each row is an input");
 
@@ -31,10 +32,13 @@ static bool set_files(const Arguments *arguments, const char *first, const char 
         .phred64 = given(arguments, OPTION_PHRED64),
         .copy_comments = given(arguments, OPTION_COPY_COMMENTS),
         .bisulfite = given(arguments, OPTION_BISULFITE),
+        .mate_scores = given(arguments, OPTION_MATE_SCORE),
     };
     if (interleaved && second)
         return FAIL(error, "--interleaved takes one file, and two were given");
-    return !second || is_pair || is_mem || FAIL(error, "'single' takes one file a lane; use 'pair'");
+    if (second && !is_pair && !is_mem)
+        return FAIL(error, "'single' takes one file a lane; use 'pair'");
+    return read_umi_source(arguments, reader, error);
 }
 
 static bool read_operands(const Arguments *arguments, InputOptions *lane, Error *error) {

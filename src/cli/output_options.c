@@ -1,6 +1,7 @@
 /* The options of the output: its format, sorting, duplicate marking and statistics. */
 #include "arguments.h"
 #include "support/resources.h"
+#include "umi_options.h"
 
 /* The rest is for the index, the batches and the page cache, which a cgroup counts too. */
 enum { SORT_MEMORY_DIVISOR = 4 };
@@ -17,6 +18,7 @@ static bool read_sort_options(const Arguments *arguments, OutputOptions *output,
     *sort = (SortOptions){
         .memory = (size_t)min_int64(DEFAULT_SORT_MEMORY, (int64_t)usable_memory() / SORT_MEMORY_DIVISOR),
         .mark_duplicates = marks,
+        .adds_mate_scores = output->mate_scores && arguments->command == COMMAND_MERGE,
         .optical_distance = DEFAULT_OPTICAL_DISTANCE,
     };
     post->metrics_path = arguments->values[OPTION_METRICS];
@@ -39,6 +41,7 @@ bool read_output(const Arguments *arguments, const char *command_line, int threa
         .soft_clip_supplementary = given(arguments, OPTION_SOFT_CLIP),
         .split_as_secondary = given(arguments, OPTION_SPLIT_AS_SECONDARY),
         .eqx = given(arguments, OPTION_EQX),
+        .mate_scores = given(arguments, OPTION_MATE_SCORE),
         .force = given(arguments, OPTION_FORCE),
         .threads = threads,
         .temporary_folder = arguments->values[OPTION_TMP_DIR],
@@ -47,6 +50,11 @@ bool read_output(const Arguments *arguments, const char *command_line, int threa
     if (!read_choice(arguments, OPTION_FORMAT, &format, error))
         return false;
     output->format = (OutputFormat)format;
+    int when = UNALIGNED_WHEN_EITHER;
+    if (!check_need(arguments, OPTION_UNALIGNED_WHEN, output->unaligned_path, OPTION_UNALIGNED, error) ||
+        !read_choice(arguments, OPTION_UNALIGNED_WHEN, &when, error))
+        return false;
+    output->unaligned_when = (UnalignedWhen)when;
     return read_number(arguments, OPTION_COMPRESSION_LEVEL, 0, MAX_COMPRESSION, &output->compression_level, error) &&
-           read_sort_options(arguments, output, post, error);
+           read_sort_options(arguments, output, post, error) && read_umi_marking(arguments, &post->sort, error);
 }

@@ -143,7 +143,7 @@ static bool encode_unaligned(Encoder *encoder, int file, Error *error) {
     plain->size = 0;
     for (uint32_t number = file == FILE_UNALIGNED_MATES; number < batch->count; number += step) {
         size_t before = plain->size;
-        if (is_unaligned(batch, &encoder->results, number) &&
+        if (is_unaligned(batch, &encoder->results, number, encoder->options->unaligned_when) &&
             !append_read(batch, &batch_reads(batch)[number], plain, error))
             return false;
         if (plain != out && plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error))

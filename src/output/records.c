@@ -1,13 +1,14 @@
 #include "records.h"
 
 #include "batch/look_ahead.h"
+#include "batch/mate_score.h"
 #include "differences.h"
 #include "record_fields.h"
 #include "sequence.h"
 
 enum {
     USUAL_SAM_OVERHEAD = 160, /* a line without SEQ and QUAL */
-    RECORD_OVERHEAD = 304,    /* bounds a record's numbers, separators, tag names and PUT_SLACK */
+    RECORD_OVERHEAD = 320,    /* bounds a record's numbers, separators, tag names and PUT_SLACK */
     ENTRY_OVERHEAD = 32,      /* the same for one entry of SA or XA */
 };
 
@@ -17,6 +18,7 @@ static const Place NOWHERE = {-1, -1};
 typedef struct {
     const char *text;
     const Read *read;
+    int32_t mate_score; /* for ms, or negative */
     const uint32_t *cigars;
     const Placement *placements;
     int count, segments;   /* of the placements: all, and the primary and supplementary ones, which come first */
@@ -180,7 +182,10 @@ static inline __attribute__((always_inline)) char *put_tags(char *out, bool bina
         out = put_text_tag(out, binary, "RG", builder->read_group, builder->read_group_length);
     if (view->count > 1)
         out = put_other_placements(out, builder, view, placement);
-    return view->read->tags_length ? put_bytes(out, builder->copied.bytes, builder->copied.size) : out;
+    if (view->read->tags_length)
+        out = put_bytes(out, builder->copied.bytes, builder->copied.size);
+    return view->mate_score >= 0 && placement == view->placements ? put_number_tag(out, binary, "ms", view->mate_score)
+                                                                  : out;
 }
 
 static bool make_room(Buffer *buffer, size_t extra, Error *error) {
@@ -222,6 +227,14 @@ static ReadView view_read(const ReadBatch *batch, const BatchResults *results, u
     return view;
 }
 
+static int32_t score_mate(const ReadBatch *batch, uint32_t number) {
+    const Read *mate = batch_reads(batch) + number + mate_offset(batch, number);
+    const uint8_t *text = (const uint8_t *)read_text(batch, mate);
+    return mate->qualities == NO_QUALITIES
+               ? 0
+               : (int32_t)sum_good_qualities(text + mate->qualities, mate->length, PHRED_OFFSET);
+}
+
 /* Gets the reverse strand, the copied tags and the room for MD ready, and counts the view's segments and bound. */
 static bool prepare_read(RecordBuilder *builder, ReadView *view, Error *error) {
     const Read *read = view->read;
@@ -259,6 +272,7 @@ bool append_records(RecordBuilder *builder, const ReadBatch *batch, const BatchR
         builder->read_group_length = batch->read_group ? strlen(batch->read_group) : 0;
     }
     ReadView view = view_read(batch, results, number);
+    view.mate_score = builder->options->mate_scores && view.flags & BAM_FPAIRED ? score_mate(batch, number) : -1;
     if (!prepare_read(builder, &view, error) || !append_record(builder, &view, view.placements, out, error))
         return false;
     for (int i = 1; i < view.count && view.placements[i].kind != PLACEMENT_ALTERNATIVE; i++)

@@ -23,6 +23,7 @@ typedef struct {
 
 struct ReplacedReads {
     const char *path;
+    UnalignedWhen when;
     OldRead *table; /* by name, with linear probing, and at most half full */
     size_t table_size;
     uint32_t count, met, rewritten, last_met;
@@ -106,11 +107,12 @@ static bool load(ReplacedReads *old, Error *error) {
     return may_be_output || refuse(old, "holds reads that no earlier run wrote", error);
 }
 
-ReplacedReads *replaced_reads_open(const char *path, Shard shard, Error *error) {
+ReplacedReads *replaced_reads_open(const char *path, Shard shard, UnalignedWhen when, Error *error) {
     ReplacedReads *old = allocate_zeroed(1, sizeof *old, error);
     if (!old)
         return NULL;
     old->path = path;
+    old->when = when;
     /* The opening reaches to the end of this shard's first stripe. */
     old->table_size = 2 * (size_t)SHARD_STRIPE_READS * (size_t)min_int(shard.number + 1, MAX_STRIPES);
     old->table = allocate_zeroed(old->table_size, sizeof *old->table, error);
@@ -150,7 +152,7 @@ bool replaced_reads_compare(ReplacedReads *old, const ReadBatch *batch, const Ba
         }
         if (!same->is_met)
             meet(old, same);
-        if (!same->is_rewritten && is_unaligned(batch, results, number) &&
+        if (!same->is_rewritten && is_unaligned(batch, results, number, old->when) &&
             same->bases == hash_more(0, text + read->bases, read->length)) {
             same->is_rewritten = true;
             old->rewritten++;

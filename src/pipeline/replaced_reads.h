@@ -8,7 +8,7 @@ typedef struct ReplacedReads ReplacedReads;
 
 /* For the FASTQ or FASTA file at `path`, which it borrows. Refuses one that no run could have written. The caller owns
  * the result. */
-MUST_CHECK ReplacedReads *replaced_reads_open(const char *path, Shard shard, Error *error);
+MUST_CHECK ReplacedReads *replaced_reads_open(const char *path, Shard shard, UnalignedWhen when, Error *error);
 
 /* Takes the batches in input order. Both fail as soon as the file is known to hold raw reads, and accept NULL. */
 MUST_CHECK bool replaced_reads_compare(ReplacedReads *old, const ReadBatch *batch, const BatchResults *results,

@@ -47,7 +47,6 @@ static bool write_reports(const Progress *progress, Output *output, RunFacts fac
                              {"encode", seconds[ACTIVITY_ENCODE]},
                              {"write", seconds[ACTIVITY_WRITE]},
                              {0}};
-    facts.duplicates = progress->sort ? sort_duplicate_counts(progress->sort) : NULL;
     facts.warnings = &progress->warnings;
     facts.phases = phases;
     facts.stages = stages;
@@ -73,6 +72,7 @@ bool sink_finish(Sink *sink, Progress *progress, RunFacts facts, const Orientati
     if (sort && !write_sorted(sink, error))
         return false;
     facts.tally = progress->tally;
+    facts.duplicates = sort ? sort_duplicate_counts(sort) : NULL;
     progress->warnings = find_warnings(&facts, expected);
     return check_inputs_unchanged(&facts, error) && write_reports(progress, sink->output, facts, error) &&
            output_finish(sink->output, error);

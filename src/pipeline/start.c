@@ -27,6 +27,8 @@ static bool open_output(Run *run, Error *error) {
     for (const InputOptions *input = options->inputs; input < options->inputs + options->input_count; input++)
         for (int i = 0; i < 2 && input->reader.paths[i]; i++)
             listed = listed && list_path(&list, input->reader.paths[i], error);
+    if (options->inputs->reader.umis.path)
+        listed = listed && list_path(&list, options->inputs->reader.umis.path, error);
     for (const char *const *path = options->other_files; path && *path; path++)
         listed = listed && list_path(&list, *path, error);
     InputPaths inputs = {run->index_path, (const char *const *)list.data, list.size / sizeof(const char *)};
@@ -36,9 +38,11 @@ static bool open_output(Run *run, Error *error) {
 }
 
 static bool open_replaced_reads(Run *run, Error *error) {
+    const RunOptions *options = run->options;
     for (int file = FILE_UNALIGNED; file < OUTPUT_FILES; file++) {
         const char *path = output_replaced_reads(run->sink.output, file);
-        if (path && !(run->replaced[file] = replaced_reads_open(path, run->options->shard, error)))
+        if (path &&
+            !(run->replaced[file] = replaced_reads_open(path, options->shard, options->output.unaligned_when, error)))
             return false;
     }
     return true;

@@ -70,6 +70,22 @@ static uint64_t check_short_reads(const Counters *counters, ScoreThreshold thres
     return count;
 }
 
+static void check_marking(const DuplicateCounts *counts, Warnings *warnings) {
+    LibraryCounts totals = duplicate_totals(counts);
+    uint64_t examined = totals.pairs + totals.unpaired_reads;
+    bool in_names = counts->unused_umis == UNUSED_UMIS_IN_NAMES;
+    if (counts->unused_umis)
+        warn(warnings,
+             "the reads have UMIs in their %s, and were marked without them, so different molecules count as "
+             "duplicates; add --umi %s",
+             in_names ? "names" : "RX tags", in_names ? "name" : "tag");
+    else if (!counts->has_umis && examined >= MIN_READS && 2 * counts->in_deep_sets > examined)
+        warn(warnings,
+             "%.1f%% of the mapped reads share their ends with %d others or more, as amplicons do, so different "
+             "molecules may be marked as duplicates; add --umi if there are UMIs, or else use --sort for --markdup",
+             percent(counts->in_deep_sets, examined), DEEP_SET - 1);
+}
+
 Warnings find_warnings(const RunFacts *facts, const Orientation *expected) {
     const Counters *counters = &facts->tally->counters;
     Warnings warnings = {0};
@@ -91,5 +107,7 @@ Warnings find_warnings(const RunFacts *facts, const Orientation *expected) {
              "%.1f%% of the mapped reads run on into the adapter, as their inserts are shorter than the reads; "
              "those ends are soft-clipped, and trimming first may map more",
              percent(counters->read_through, counters->mapped));
+    if (facts->duplicates)
+        check_marking(facts->duplicates, &warnings);
     return warnings;
 }

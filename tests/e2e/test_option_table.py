@@ -17,6 +17,7 @@ EXAMPLES = {"N": ["3"], "N[,N]": ["3", "3,4", "4,3"], "MIN,MAX": ["100,700", "10
 # Where those don't serve. Other tests have the cards, the vector sets and the formats.
 OWN_EXAMPLES = {"--seed-length": ["15"], "--compression-level": ["6"], "--device": ["cpu"], "--seeding": ["cpu"],
                 "--vectors": ["portable"], "--format": ["bam"], "--output": ["out.bam"], "-f": ["out.bam"],
+                "--umi": ["3M+T,+T", "4M+T,+T", "+T,3M+T"],
                 "-z": ["0.8"], "--report": ["all-valid", "all-best", "unique", "random"]}
 NO_RUN = {"--help", "--gpus", "-x", "-V", "-u"}  # they print, need a card, or are refused
 
@@ -70,6 +71,7 @@ def test_a_row_changes_the_checksum_or_leaves_the_records(align, row):
         return
     first = align(*spellings[0])
     needed = re.search(r"needs (--[\w-]+(?: [a-z-]+)?)", first)[1].split() if isinstance(first, str) else ()
+    needed = [*needed, "unaligned.fq"] if row.flag == "--unaligned-when" else needed
     shards = [align(*needed, *words) for words in [(), *spellings]]
     if row.effect == "CHANGES":
         assert len({shard.checksum for shard in shards}) == len(shards)
