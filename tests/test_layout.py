@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 LAYERS = (
     ("cli",),
     ("pipeline",),
-    ("input", "align", "output", "sort", "statistics"),
+    ("input", "align", "output", "sort", "recalibration", "statistics"),
     ("batch",),
     ("index",),
     ("device",),

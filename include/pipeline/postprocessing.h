@@ -1,8 +1,11 @@
 /* What is done with the records besides writing them, in a run and in a merge alike. */
 #pragma once
+#include "recalibration/recalibration.h"
 #include "sort/sort.h"
 
 typedef struct {
     SortOptions sort;                           /* for sorted output; the pipeline sets `folder` and `bisulfite` */
     const char *metrics_path, *statistics_path; /* or NULL */
+    RecalibrationOptions recalibration;
+    const char *recal_table_path; /* or NULL */
 } Postprocessing;

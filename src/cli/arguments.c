@@ -49,6 +49,11 @@ static bool keep_value(Arguments *arguments, OptionId id, const char *value, Err
     if (value && !*value && OPTIONS[id].kind == OWN_OPTION)
         return FAIL(error, "--%s was given an empty value", OPTIONS[id].name);
     arguments->values[id] = value ? value : "";
+    if (id == OPTION_KNOWN_SITES) {
+        if (arguments->known_sites_count == MAX_KNOWN_SITES_FILES)
+            return FAIL(error, "--known-sites was given more than %d times; join the files", MAX_KNOWN_SITES_FILES);
+        arguments->known_sites[arguments->known_sites_count++] = value;
+    }
     if (id != OPTION_HEADER)
         return true;
     if (arguments->header_count == MAX_HEADER_ARGUMENTS)

@@ -9,7 +9,7 @@
 #include "pipeline/postprocessing.h"
 #include "table.h"
 
-enum { MAX_HEADER_ARGUMENTS = 256 };
+enum { MAX_HEADER_ARGUMENTS = 256, MAX_KNOWN_SITES_FILES = 256 };
 
 /* Borrows the command line's text. */
 typedef struct {
@@ -17,6 +17,8 @@ typedef struct {
     const char *values[OPTION_COUNT];          /* NULL when not given, and "" for a switch; the last one given counts */
     const char *headers[MAX_HEADER_ARGUMENTS]; /* each -H */
     int header_count;
+    const char *known_sites[MAX_KNOWN_SITES_FILES];
+    int known_sites_count;
     char **operands;
     int operand_count;
 } Arguments;
@@ -45,6 +47,10 @@ MUST_CHECK bool read_size(const Arguments *arguments, OptionId option, size_t *b
 MUST_CHECK bool read_two_numbers(const Arguments *arguments, OptionId option, int max, bool one_serves, int numbers[2],
                                  Error *error);
 
+/* Refuses `option`, if it is given, unless what it needs `is_met`. */
+MUST_CHECK bool check_need(const Arguments *arguments, OptionId option, bool is_met, OptionId needed, Error *error);
+
+MUST_CHECK bool read_recalibration(const Arguments *arguments, Postprocessing *post, Error *error);
 MUST_CHECK bool read_shard(const Arguments *arguments, Shard *shard, Error *error);
 MUST_CHECK bool read_threads(const Arguments *arguments, int *threads, Error *error);
 MUST_CHECK bool read_devices(const Arguments *arguments, DeviceOptions *devices, Error *error);

@@ -6,14 +6,15 @@
 /* The rest is for the index, the batches and the page cache, which a cgroup counts too. */
 enum { SORT_MEMORY_DIVISOR = 4 };
 
-static bool check_need(const Arguments *arguments, OptionId option, bool is_met, OptionId needed, Error *error) {
+bool check_need(const Arguments *arguments, OptionId option, bool is_met, OptionId needed, Error *error) {
     return !given(arguments, option) || is_met ||
            FAIL(error, "--%s needs --%s", OPTIONS[option].name, OPTIONS[needed].name);
 }
 
 static bool read_sort_options(const Arguments *arguments, OutputOptions *output, Postprocessing *post, Error *error) {
     bool marks = given(arguments, OPTION_MARKDUP);
-    output->sorted = marks || given(arguments, OPTION_SORT) || arguments->command == COMMAND_MERGE;
+    output->sorted = marks || given(arguments, OPTION_SORT) || given(arguments, OPTION_KNOWN_SITES) ||
+                     arguments->command == COMMAND_MERGE;
     SortOptions *sort = &post->sort;
     *sort = (SortOptions){
         .memory = (size_t)min_int64(DEFAULT_SORT_MEMORY, (int64_t)usable_memory() / SORT_MEMORY_DIVISOR),
@@ -56,5 +57,6 @@ bool read_output(const Arguments *arguments, const char *command_line, int threa
         return false;
     output->unaligned_when = (UnalignedWhen)when;
     return read_number(arguments, OPTION_COMPRESSION_LEVEL, 0, MAX_COMPRESSION, &output->compression_level, error) &&
-           read_sort_options(arguments, output, post, error) && read_umi_marking(arguments, &post->sort, error);
+           read_sort_options(arguments, output, post, error) && read_recalibration(arguments, post, error) &&
+           read_umi_marking(arguments, &post->sort, error);
 }

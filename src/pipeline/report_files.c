@@ -2,31 +2,42 @@
 
 #include "statistics/duplicate_metrics.h"
 
-enum { FILE_METRICS = FILE_FIRST_REPORT, FILE_STATISTICS, FILE_MULTIQC, REPORTS_END = FILE_MULTIQC + MULTIQC_FILES };
+enum {
+    FILE_METRICS = FILE_FIRST_REPORT,
+    FILE_RECAL_TABLE,
+    FILE_STATISTICS,
+    FILE_MULTIQC,
+    REPORTS_END = FILE_MULTIQC + MULTIQC_FILES
+};
 _Static_assert((int)REPORTS_END <= (int)ALL_FILES, "the output has room for every report");
 
 void name_report_files(const Postprocessing *post, ReportPath reports[ALL_FILES]) {
     if (post->sort.mark_duplicates)
         reports[FILE_METRICS] = (ReportPath){post->metrics_path, ".markdup_metrics.txt", FILE_ALIGNMENTS};
+    if (post->recalibration.known_sites_count)
+        reports[FILE_RECAL_TABLE] = (ReportPath){post->recal_table_path, ".recal.table", FILE_ALIGNMENTS};
     reports[FILE_STATISTICS] = (ReportPath){.path = post->statistics_path};
     for (int i = 0; i < MULTIQC_FILES; i++)
         reports[FILE_MULTIQC + i] = (ReportPath){.ending = MULTIQC_ENDINGS[i], .beside = FILE_STATISTICS};
 }
 
-static void print_report(FILE *stream, int file, const RunFacts *facts) {
+static void print_report(FILE *stream, int file, const RunFacts *facts, const Recalibration *recalibration) {
     if (file == FILE_METRICS)
         print_duplicate_metrics(stream, facts->duplicates, facts->sample);
+    else if (file == FILE_RECAL_TABLE)
+        print_recalibration_table(stream, recalibration);
     else if (file == FILE_STATISTICS)
         print_statistics(stream, facts);
     else
         print_for_multiqc(stream, file - FILE_MULTIQC, facts);
 }
 
-static bool write_report(Output *output, int file, const RunFacts *facts, Error *error) {
+static bool write_report(Output *output, int file, const RunFacts *facts, const Recalibration *recalibration,
+                         Error *error) {
     Buffer text = {0};
     FILE *stream = open_memstream(&text.data, &text.size);
     if (stream)
-        print_report(stream, file, facts);
+        print_report(stream, file, facts, recalibration);
     bool done = stream && !ferror(stream);
     done &= stream && fclose(stream) == 0 && text.data;
     done = done ? output_write_report(output, file, &text, error)
@@ -44,12 +55,12 @@ static int file_that_names_sample(const Output *output) {
     return FILE_ALIGNMENTS;
 }
 
-bool write_report_files(Output *output, RunFacts facts, Error *error) {
+bool write_report_files(Output *output, RunFacts facts, const Recalibration *recalibration, Error *error) {
     char sample[NAME_MAX + 1];
     output_name_sample(output, file_that_names_sample(output), sample);
     facts.sample = sample;
     for (int file = FILE_FIRST_REPORT; file < REPORTS_END; file++)
-        if (output_file_name(output, file) && !write_report(output, file, &facts, error))
+        if (output_file_name(output, file) && !write_report(output, file, &facts, recalibration, error))
             return false;
     return true;
 }

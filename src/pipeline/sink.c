@@ -1,12 +1,28 @@
 #include "sink.h"
 
+#include "batch/part_tags.h"
 #include "report_files.h"
 #include "support/log.h"
 
-bool sink_open(Sink *sink, const OutputOptions *options, const Postprocessing *post, InputPaths inputs, Error *error) {
+enum { MAX_CONSUMERS = 8 }; /* in one pass */
+
+/* The postprocessing's own inputs are guarded too. */
+static Output *open_output(const OutputOptions *options, const Postprocessing *post, InputPaths inputs, Error *error) {
     ReportPath reports[ALL_FILES] = {0};
     name_report_files(post, reports);
-    *sink = (Sink){.options = options, .post = post, .output = output_open(options, reports, inputs, error)};
+    const RecalibrationOptions *recalibration = &post->recalibration;
+    Buffer paths = {0};
+    bool listed = buffer_append(&paths, (const void *)inputs.others, inputs.other_count * sizeof(char *), error);
+    for (int i = 0; i < recalibration->known_sites_count; i++)
+        listed = listed && buffer_append(&paths, (const void *)&recalibration->known_sites[i], sizeof(char *), error);
+    inputs = (InputPaths){inputs.index_path, (const char *const *)paths.data, paths.size / sizeof(char *)};
+    Output *output = listed ? output_open(options, reports, inputs, error) : NULL;
+    buffer_free(&paths);
+    return output;
+}
+
+bool sink_open(Sink *sink, const OutputOptions *options, const Postprocessing *post, InputPaths inputs, Error *error) {
+    *sink = (Sink){.options = options, .post = post, .output = open_output(options, post, inputs, error)};
     if (!sink->output || !options->sorted)
         return sink->output != NULL;
     output_spill_folder(sink->output, sink->sort_folder);
@@ -18,21 +34,38 @@ bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *
         return false;
     if (!sink->options->sorted)
         return true;
+    const RecalibrationOptions *recalibration = &sink->post->recalibration;
+    if (recalibration->known_sites_count &&
+        !(sink->recalibration =
+              recalibration_start(recalibration, index, output_header(sink->output), sink->options->threads, error)))
+        return false;
     SortOptions sort = sink->post->sort;
     sort.folder = sink->sort_folder;
     sort.bisulfite = index_summary(index).bisulfite;
-    sink->sort = sort_new(&sort, index_reference(index), output_header(sink->output), sink->options->threads,
-                          output_part_reserve(sink->options), error);
+    sink->sort =
+        sort_new(&sort, index_reference(index), output_header(sink->output), sink->options->threads,
+                 output_part_reserve(sink->options) + (recalibration->keep_original ? PART_TAG_RESERVE : 0), error);
     return sink->sort != NULL;
 }
 
-static bool write_sorted(Sink *sink, Error *error) {
-    PartConsumer writer;
-    return output_part_consumer(sink->output, &writer, error) &&
-           sort_pass(sink->sort, &writer, 1, "writing sorted records", error);
+/* Its consumer in the pass that writes. New qualities need all the counts first, which takes a pass of its own. */
+static bool join_recalibration(Sink *sink, PartConsumer *consumer, Error *error) {
+    if (!recalibration_counter(sink->recalibration, consumer, error))
+        return false;
+    return !sink->post->recalibration.apply ||
+           (sort_pass(sink->sort, consumer, 1, "counting errors for recalibration", error) &&
+            recalibration_applier(sink->recalibration, consumer, error));
 }
 
-static bool write_reports(const Progress *progress, Output *output, RunFacts facts, Error *error) {
+static bool write_sorted(Sink *sink, Error *error) {
+    PartConsumer consumers[MAX_CONSUMERS];
+    int count = 0;
+    return (!sink->recalibration || join_recalibration(sink, &consumers[count++], error)) &&
+           output_part_consumer(sink->output, &consumers[count++], error) &&
+           sort_pass(sink->sort, consumers, count, "writing sorted records", error);
+}
+
+static bool write_reports(const Progress *progress, const Sink *sink, RunFacts facts, Error *error) {
     const double *seconds = progress->seconds, now = clock_seconds();
     const Timing phases[] = {{"total", now - progress->started},
                              {"start_up", progress->aligning_since - progress->started},
@@ -50,7 +83,7 @@ static bool write_reports(const Progress *progress, Output *output, RunFacts fac
     facts.warnings = &progress->warnings;
     facts.phases = phases;
     facts.stages = stages;
-    return write_report_files(output, facts, error);
+    return write_report_files(sink->output, facts, sink->recalibration, error);
 }
 
 /* The readers check a file up to its end, but a writer may have only paused there. */
@@ -74,11 +107,12 @@ bool sink_finish(Sink *sink, Progress *progress, RunFacts facts, const Orientati
     facts.tally = progress->tally;
     facts.duplicates = sort ? sort_duplicate_counts(sort) : NULL;
     progress->warnings = find_warnings(&facts, expected);
-    return check_inputs_unchanged(&facts, error) && write_reports(progress, sink->output, facts, error) &&
+    return check_inputs_unchanged(&facts, error) && write_reports(progress, sink, facts, error) &&
            output_finish(sink->output, error);
 }
 
 void sink_close(Sink *sink) {
     output_close(sink->output);
+    recalibration_free(sink->recalibration);
     sort_free(sink->sort);
 }

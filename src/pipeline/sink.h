@@ -9,7 +9,8 @@ typedef struct {
     const OutputOptions *options;
     const Postprocessing *post;
     Output *output;
-    RecordSort *sort; /* from sink_start on; NULL for unsorted output */
+    RecordSort *sort;             /* from sink_start on; NULL for unsorted output */
+    Recalibration *recalibration; /* likewise, and NULL without known sites */
     char sort_folder[PATH_MAX];
 } Sink;
 

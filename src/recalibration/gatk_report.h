@@ -1,0 +1,7 @@
+/* The counts as the GATKReport that BaseRecalibrator writes and ApplyBQSR reads. */
+#pragma once
+#include "error_counts.h"
+#include "platform_units.h"
+
+/* `counts` has an entry for each unit, which may be NULL. ApplyBQSR will refuse reads longer than `longest_read`. */
+void print_gatk_report(FILE *file, const PlatformUnits *units, ErrorCounts *const *counts, uint32_t longest_read);

@@ -1,0 +1,207 @@
+#include "known_sites.h"
+
+#include <htslib/khash_str2int.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "site_file.h"
+#include "support/buffer.h"
+#include "support/log.h"
+#include "support/pages.h"
+
+enum {
+    LEADING_SITES = 100000, /* read before aligning starts: a few hundredths of a second */
+    NO_CONTIG = -1,
+};
+
+#define RENAME_REMEDY "use this reference's own known sites, or rename them with `bcftools annotate --rename-chrs`"
+
+typedef struct {
+    SiteFile file;
+    int rid, contig; /* the last record's contig, by the file's number and by the reference's */
+    uint64_t placed, past_end, elsewhere;
+} SiteSource;
+
+struct KnownSites {
+    const Index *index;
+    void *contig_numbers; /* by name */
+    Pages bits;
+    SiteSource *sources;
+    int count;
+
+    pthread_t thread;
+    bool has_thread, failed;
+    atomic_bool cancelled;
+    Error error; /* the thread's */
+};
+
+static int find_contig(const KnownSites *sites, const char *name) {
+    int contig;
+    return khash_str2int_get(sites->contig_numbers, name, &contig) == 0 ? contig : NO_CONTIG;
+}
+
+static void mark_site(KnownSites *sites, SiteSource *source) {
+    const bcf1_t *record = source->file.record;
+    if (record->rid != source->rid) {
+        source->rid = record->rid;
+        source->contig = find_contig(sites, bcf_hdr_id2name(source->file.header, record->rid));
+    }
+    if (source->contig == NO_CONTIG) {
+        source->elsewhere++;
+        return;
+    }
+    const Contig *contig = &index_reference(sites->index)->contigs[source->contig];
+    if (record->pos >= contig->length) {
+        source->past_end++;
+        return;
+    }
+    source->placed++;
+    uint64_t *bits = sites->bits.data;
+    int64_t length = min_int64(max_int64(record->rlen, 1), contig->length - record->pos);
+    int64_t end = contig->start + record->pos + length;
+    for (int64_t at = contig->start + max_int64(record->pos, 0); at < end; at = (at | 63) + 1)
+        bits[at >> 6] |= low_bits((int)min_int64(end - at, 64)) << (at & 63);
+}
+
+static bool read_sites(KnownSites *sites, SiteSource *source, uint64_t count, Error *error) {
+    for (; count > 0 && !source->file.ended && !sites->cancelled; count--) {
+        if (!site_file_next(&source->file, error))
+            return false;
+        if (!source->file.ended)
+            mark_site(sites, source);
+    }
+    return true;
+}
+
+static bool refuse_names(const KnownSites *sites, const SiteSource *source, const char *theirs, int ours,
+                         Error *error) {
+    return FAIL(error, "%.500s has contigs such as '%.100s', but the reference has '%.100s'; " RENAME_REMEDY,
+                source->file.path, theirs, index_contig_name(sites->index, (uint32_t)ours));
+}
+
+/* `*shared` counts the header's contigs that the reference has. */
+static bool check_header(const KnownSites *sites, const SiteFile *file, int *shared, Error *error) {
+    for (int rid = 0; rid < file->header->n[BCF_DT_CTG]; rid++) {
+        const bcf_idpair_t *entry = &file->header->id[BCF_DT_CTG][rid];
+        int contig = entry->key ? find_contig(sites, entry->key) : NO_CONTIG;
+        if (contig == NO_CONTIG)
+            continue;
+        ++*shared;
+        uint64_t theirs = entry->val->info[0], ours = (uint64_t)index_reference(sites->index)->contigs[contig].length;
+        if (theirs && theirs != ours)
+            return FAIL(error,
+                        "%.600s is for another assembly: its %.100s has %" PRIu64 " bases, and the reference's %" PRIu64
+                        "; use this reference's own known sites",
+                        file->path, entry->key, theirs, ours);
+    }
+    return true;
+}
+
+/* For a name that the reference lacks, a contig which shows that it names them in another style: with or without "chr",
+ * or not by RefSeq's accessions, as dbSNP's own files do. */
+static int contig_in_other_style(const KnownSites *sites, const char *name) {
+    if (strncmp(name, "NC_", strlen("NC_")) == 0)
+        return strncmp(index_contig_name(sites->index, 0), "NC_", strlen("NC_")) == 0 ? NO_CONTIG : 0;
+    if (strncmp(name, "chr", strlen("chr")) == 0)
+        return find_contig(sites, name + strlen("chr"));
+    char longer[32];
+    (void)snprintf(longer, sizeof longer, "chr%s", name);
+    return find_contig(sites, longer);
+}
+
+/* Reads until something shows whether the file and the reference share a contig. */
+static bool check_start(KnownSites *sites, SiteSource *source, Error *error) {
+    const SiteFile *file = &source->file;
+    int declared = file->header->n[BCF_DT_CTG], shared = 0;
+    source->rid = NO_CONTIG;
+    if (!check_header(sites, file, &shared, error) || !read_sites(sites, source, 1, error))
+        return false;
+    if (file->ended)
+        return true;
+    const char *first = bcf_hdr_id2name(file->header, source->rid);
+    int restyled = source->elsewhere ? contig_in_other_style(sites, first) : NO_CONTIG;
+    if (restyled != NO_CONTIG)
+        return refuse_names(sites, source, first, restyled, error);
+    do {
+        if (!read_sites(sites, source, LEADING_SITES, error))
+            return false;
+    } while (!declared && !file->ended && source->elsewhere == file->count);
+    return shared || source->elsewhere < file->count || refuse_names(sites, source, first, 0, error);
+}
+
+static void *load_rest(void *context) {
+    KnownSites *sites = context;
+    for (int i = 0; i < sites->count && !sites->failed; i++)
+        sites->failed = !read_sites(sites, &sites->sources[i], UINT64_MAX, &sites->error);
+    return NULL;
+}
+
+static bool number_contigs(KnownSites *sites, Error *error) {
+    bool done = (sites->contig_numbers = khash_str2int_init()) != NULL;
+    for (uint32_t contig = 0; done && contig < index_reference(sites->index)->contig_count; contig++)
+        done = khash_str2int_set(sites->contig_numbers, index_contig_name(sites->index, contig), (int)contig) >= 0;
+    return done || FAIL(error, "out of host memory while reading the known sites");
+}
+
+KnownSites *known_sites_start(const char *const *paths, int count, const Index *index, int threads, Error *error) {
+    KnownSites *sites = allocate_zeroed(1, sizeof *sites, error);
+    if (!sites)
+        return NULL;
+    sites->index = index;
+    bool done = (sites->sources = allocate_zeroed((size_t)count, sizeof(SiteSource), error)) &&
+                pages_reserve(&sites->bits, (size_t)index_reference(index)->length / 8, error) &&
+                number_contigs(sites, error);
+    while (done && sites->count < count) {
+        SiteSource *source = &sites->sources[sites->count];
+        done =
+            site_file_open(&source->file, paths[sites->count++], threads, error) && check_start(sites, source, error);
+    }
+    if (!done) {
+        known_sites_free(sites);
+        return NULL;
+    }
+    sites->has_thread = pthread_create(&sites->thread, NULL, load_rest, sites) == 0;
+    return sites;
+}
+
+static void log_source(const SiteSource *source) {
+    const char *path = source->file.path;
+    log_info("known sites: %" PRIu64 " in %s, and %" PRIu64 " on contigs that the reference lacks", source->placed,
+             path, source->elsewhere);
+    if (source->past_end)
+        log_warning("%" PRIu64 " of the %" PRIu64 " sites in %s lie past their contig's end, and are ignored; is the "
+                    "file for this assembly?",
+                    source->past_end, source->file.count, path);
+    else if (!source->placed)
+        log_warning("%s has no site on the reference, so it keeps no variant from counting as an error", path);
+}
+
+const uint64_t *known_sites_wait(KnownSites *sites, Error *error) {
+    if (sites->has_thread)
+        pthread_join(sites->thread, NULL);
+    else
+        load_rest(sites);
+    sites->has_thread = false;
+    if (sites->failed) {
+        *error = sites->error;
+        return NULL;
+    }
+    for (int i = 0; i < sites->count; i++)
+        log_source(&sites->sources[i]);
+    return sites->bits.data;
+}
+
+void known_sites_free(KnownSites *sites) {
+    if (!sites)
+        return;
+    sites->cancelled = true;
+    if (sites->has_thread)
+        pthread_join(sites->thread, NULL);
+    for (int i = 0; i < sites->count; i++)
+        site_file_close(&sites->sources[i].file);
+    khash_str2int_destroy(sites->contig_numbers);
+    pages_free(&sites->bits);
+    free(sites->sources);
+    free(sites);
+}

@@ -1,0 +1,18 @@
+/* One platform unit's new qualities, as tables of small numbers. */
+#pragma once
+#include "error_counts.h"
+
+/* A base's new quality is the sum of its two entries. */
+typedef struct {
+    int8_t by_context[QUALITIES][CONTEXT_CODES];
+    int8_t by_cycle[MATES][MAX_READ_LENGTH][QUALITIES];
+} QualityModel;
+
+/* The counts have at least one observation. */
+void quality_model_fit(QualityModel *model, const ErrorCounts *counts);
+
+/* The record has qualities, and at most MAX_READ_LENGTH. `covariates` is working memory. */
+void quality_model_apply(const QualityModel *model, char *record, Covariates *covariates);
+
+/* Maps each quality to the bin whose chance of error is nearest, as ApplyBQSR's --static-quantized-quals does. */
+void map_quality_bins(const int *bins, int count, uint8_t map[UINT8_MAX + 1]);
