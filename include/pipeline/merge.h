@@ -1,4 +1,4 @@
-/* Joins the unsorted BAMs of one run's shards into the sorted file that the whole run would have written. */
+/* Joins aligned BAM and CRAM files into one sorted file. A run's shards give the file that the whole run would have. */
 #pragma once
 #include "device/choice.h"
 #include "output/output_options.h"
@@ -14,6 +14,6 @@ typedef struct {
     Postprocessing post;
 } MergeOptions;
 
-/* Refuses anything but every shard of one run, each whole and given once. Logs its progress and a summary. After a
+/* Any shards must be those of one run, each whole and given once. Logs its progress and a summary. After a
  * failure, no output looks complete. */
 MUST_CHECK bool merge_run(const MergeOptions *options, Error *error);

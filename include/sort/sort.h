@@ -49,7 +49,10 @@ void sort_free(RecordSort *sort);
 
 /* Takes records in the unsorted output's order: a read's primary record first, and both mates in one call, read 1
  * first. Reads are numbered from `*next_read`, which is advanced. Their numbers must be unique, and decide only between
- * reads of the same name. No two calls may run with the same `thread` at once. */
+ * reads of the same name. No two calls may run with the same `thread` at once.
+ *
+ * A paired read without its mate takes a call of its own, and the number that the mate would have stays unused. So do
+ * records without their primary one, which count as read 0's; no read may then have that number. */
 MUST_CHECK bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, uint64_t *next_read,
                          Error *error);
 

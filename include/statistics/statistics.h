@@ -8,7 +8,7 @@
 #include "index/index.h"
 #include "support/file_stamp.h"
 
-enum { MAPQ_VALUES = MAX_MAPQ + 1 };
+enum { MAPQ_VALUES = MAX_MAPQ + 1, CONFIDENT_MAPQ = 5 /* samtools flagstat's */ };
 
 /* Nothing but counters. Reads are counted by their primary records. */
 typedef struct {
@@ -21,6 +21,10 @@ typedef struct {
     uint64_t mapq[MAPQ_VALUES];
     uint64_t too_long;                              /* reads past MAX_READ_LENGTH */
     uint64_t unmapped_lengths[MAX_READ_LENGTH + 1]; /* the other unmapped reads, by their length */
+
+    /* Only in a merge of finished files. */
+    uint64_t orphans, orphan_ends[2]; /* paired reads without their mates; those flagged as read 1, and as read 2 */
+    uint64_t flagged_duplicates[2];   /* primary and other records that keep their flags */
 
     /* The rest is counted only in a detailed tally. Cycles are of read 1 or single reads, and of read 2. */
     uint64_t bases;

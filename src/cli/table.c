@@ -17,9 +17,10 @@ const Command COMMANDS[COMMAND_COUNT] = {
         {"mem", "[options] ref.fa r1.fq [r2.fq]", "Align reads with bwa mem's command line",
          "The reference needs this program's index: aligner index ref.fa. bwa's own can't be used.",
          "aligner mem -Y -R '@RG\\tID:lane1\\tSM:sample' ref.fa r1.fq.gz r2.fq.gz | samtools sort -o out.bam", 2, 3},
-    [COMMAND_MERGE] = {"merge", "[options] shard1.bam ...", "Join shards into one sorted, indexed file",
-                       "The files are the unsorted BAMs of one sample's --shard I/N runs.",
-                       "aligner merge -x ref.fa --markdup shard1.bam shard2.bam -o out.bam", 1, INT_MAX},
+    [COMMAND_MERGE] =
+        {"merge", "[options] in.bam|in.cram ...", "Join aligned files or shards into one sorted, indexed file",
+         "The files are BAM or CRAM on this reference, sorted or not, or the shards of one --shard I/N run.",
+         "aligner merge -x ref.fa --markdup shard1.bam shard2.bam -o out.bam", 1, INT_MAX},
     [COMMAND_INFO] = {"info", "[options]", "Describe this build, the cards in view and an index",
                       "It needs no driver and no index, and says why when it finds none.", "aligner info -x ref.fa", 0,
                       0},

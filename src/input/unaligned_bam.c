@@ -42,8 +42,7 @@ static bool first_member_is_bam(const Source *source) {
     return memcmp(magic, "BAM\1", sizeof magic) == 0;
 }
 
-static bool source_is_bam_or_cram(Source *source, bool *is, Error *error) {
-    *is = false;
+static bool source_is_bam_or_cram(Source *source, Content *content, Error *error) {
     if (!source_peek(source, BGZF_HEADER_BYTES, error))
         return false;
     if (source->available < BGZF_HEADER_BYTES)
@@ -51,7 +50,8 @@ static bool source_is_bam_or_cram(Source *source, bool *is, Error *error) {
     size_t member_size = bgzf_block_size(source->next);
     if (!source_peek(source, member_size, error))
         return false;
-    *is = member_size > 0 ? first_member_is_bam(source) : memcmp(source->next, "CRAM", MAGIC_BYTES) == 0;
+    if (member_size > 0 ? first_member_is_bam(source) : memcmp(source->next, "CRAM", MAGIC_BYTES) == 0)
+        *content = CONTENT_CONVERTED;
     return true;
 }
 
@@ -109,7 +109,8 @@ static void unaligned_close(void *context) {
     free(file);
 }
 
-static void *unaligned_open(Source *source, int threads, Buffer *lines, Error *error) {
+static void *unaligned_open(const void *settings, Source *source, int threads, Buffer *lines, Error *error) {
+    (void)settings;
     Unaligned *file = allocate_zeroed(1, sizeof *file, error);
     if (!file)
         return NULL;
@@ -272,4 +273,5 @@ static bool unaligned_convert(void *context, BlockQueue *queue, Error *error) {
     return check_end(file, error);
 }
 
-const Converter UNALIGNED_BAM_CONVERTER = {source_is_bam_or_cram, unaligned_open, unaligned_convert, unaligned_close};
+const Converter UNALIGNED_BAM_CONVERTER = {NULL, source_is_bam_or_cram, unaligned_open, unaligned_convert,
+                                           unaligned_close};

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "batch/bam_record.h"
-#include "cram_reference.h"
 #include "layout.h"
+#include "output/cram_reference.h"
 #include "support/descriptor.h"
 #include "unpack.h"
 

@@ -1,4 +1,4 @@
-#include "cram_reference.h"
+#include "output/cram_reference.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,6 +6,7 @@
 
 #include "progress.h"
 #include "run.h"
+#include "shard_note.h"
 #include "support/avx2.h"
 #include "support/log.h"
 
@@ -105,7 +106,8 @@ static bool finish(Run *run, Progress *progress, Error *error) {
                       .input_count = (size_t)run->input_count,
                       .threshold = {options->settings.min_score, settings_shortest_read(&options->settings)}};
     const Orientation *expected = options->settings.pair_mates ? &options->insert.orientation : NULL;
-    return sink_finish(&run->sink, progress, facts, expected, error);
+    return shard_trailer_write(options, &progress->tally->counters, run->sink.output, error) &&
+           sink_finish(&run->sink, progress, facts, expected, error);
 }
 
 bool pipeline_run(const RunOptions *options, Error *error) {

@@ -34,7 +34,7 @@ bool shard_note_add(Buffer *lines, const RunOptions *options, const Index *index
     int length =
         snprintf(line, sizeof line,
                  OPENING "%d/%d lanes=%x reference=%08x reads=%08x options=%08x bisulfite=%x "
-                         "split_as_secondary=%x pair_mates=%x orientation=%x min_score=%x shortest_read=%x",
+                         "split_as_secondary=%x pair_mates=%x orientation=%x min_score=%x shortest_read=%x trailer=1",
                  options->shard.number + 1, options->shard.count, options->input_count, checksum_reference(index),
                  reads_checksum, options->options_checksum, options->settings.bisulfite != BISULFITE_NONE,
                  options->output.split_as_secondary, options->settings.pair_mates, options->insert.orientation,
@@ -67,5 +67,27 @@ bool shard_note_parse(const char *line, ShardNote *note) {
         note->threshold.min_score = (int)take_number(&line, " min_score=", 16, INT32_MAX);
         note->threshold.shortest_read = (int)take_number(&line, " shortest_read=", 16, INT32_MAX);
     }
+    note->has_trailer = line && *line == ' ' && take_number(&line, " trailer=", 16, true);
     return line && note->shard.number >= 0 && note->shard.number < note->shard.count;
+}
+
+/* It differs from the end block in its operating system too, so that a count of 0 can be told from that. */
+static const uint8_t TRAILER[SHARD_TRAILER_BYTES] = {0x1f, 0x8b, 8,   4,   0, 0, 0,    0, 0, 3,
+                                                     6,    0,    'B', 'C', 2, 0, 0x1b, 0, 3};
+enum { COUNT_OFFSET = 4, COUNT_END = COUNT_OFFSET + sizeof(uint32_t) };
+
+bool shard_trailer_write(const RunOptions *options, const Counters *counters, Output *output, Error *error) {
+    if (!options->shard.count || options->output.format != FORMAT_BAM || options->output.sorted)
+        return true;
+    uint32_t records = (uint32_t)(counters->reads + counters->supplementary + counters->secondary);
+    char bytes[SHARD_TRAILER_BYTES];
+    memcpy(bytes, TRAILER, sizeof bytes);
+    memcpy(bytes + COUNT_OFFSET, &records, sizeof records);
+    return output_write(output, &(EncodedBatch){.bytes[FILE_ALIGNMENTS] = {bytes, sizeof bytes, sizeof bytes}}, error);
+}
+
+bool shard_trailer_parse(const uint8_t bytes[SHARD_TRAILER_BYTES], uint32_t *records) {
+    memcpy(records, bytes + COUNT_OFFSET, sizeof *records);
+    return memcmp(bytes, TRAILER, COUNT_OFFSET) == 0 &&
+           memcmp(bytes + COUNT_END, TRAILER + COUNT_END, SHARD_TRAILER_BYTES - COUNT_END) == 0;
 }

@@ -1,5 +1,6 @@
 /* The @CO line in which a shard says which share of which run it is, so that `merge` can refuse a wrong set. */
 #pragma once
+#include "output/output.h"
 #include "pipeline/pipeline.h"
 #include "statistics/statistics.h"
 
@@ -12,6 +13,8 @@ typedef struct {
     bool bisulfite, split_as_secondary, pair_mates;
     Orientation orientation;
     ScoreThreshold threshold; /* the default, when the note lacks it as those of 1.0.0 do */
+
+    bool has_trailer; /* those of 1.0.0 don't */
 } ShardNote;
 
 uint32_t checksum_reference(const Index *index);
@@ -25,3 +28,13 @@ MUST_CHECK bool shard_note_add(Buffer *lines, const RunOptions *options, const I
 
 /* False when the line is no note. */
 bool shard_note_parse(const char *line, ShardNote *note);
+
+/* The header is written before the records are counted. So a BAM shard ends with a trailer: an empty BGZF block, which
+ * other programs pass over, with the low 32 bits of that count where gzip has a time. */
+enum { SHARD_TRAILER_BYTES = 28 };
+
+/* After the last batch. Does nothing unless the run writes a shard that can be merged. */
+MUST_CHECK bool shard_trailer_write(const RunOptions *options, const Counters *counters, Output *output, Error *error);
+
+/* False when the bytes are no trailer. */
+bool shard_trailer_parse(const uint8_t bytes[SHARD_TRAILER_BYTES], uint32_t *records);

@@ -150,6 +150,12 @@ static const char *if_mapped(const char *record) {
     return record && !(record_core(record).flags & BAM_FUNMAP) ? record : NULL;
 }
 
+/* Its primary record is missing, or that of a mapped mate. As in Picard, it is then no duplicate. */
+static bool is_incomplete(const Template *template) {
+    return !record_is_primary(template->start) ||
+           (!template->reads[1] && (record_core(template->start).flags & (BAM_FPAIRED | BAM_FMUNMAP)) == BAM_FPAIRED);
+}
+
 bool marker_add(Marker *marker, int thread, const Template *template, uint64_t first_read, const UmiText *umi,
                 char molecule[MOLECULE_TAG_SIZE], Error *error) {
     Worker *worker = &marker->workers[thread];
@@ -159,7 +165,7 @@ bool marker_add(Marker *marker, int thread, const Template *template, uint64_t f
     worker->read_limit = next_read > worker->read_limit ? next_read : worker->read_limit;
     count_unexamined(marker, worker, template);
     const char *first = if_mapped(template->reads[0]), *second = if_mapped(template->reads[1]);
-    if (!first && !second)
+    if ((!first && !second) || is_incomplete(template))
         return true;
     Waiting *waiting = &worker->waiting[worker->waiting_count++];
     const Signature *signature = &waiting->signature;

@@ -40,13 +40,20 @@ static bool is_from_bottom_strand(const char *record) {
     return tag && tag[0] == 'Z' && tag[1] == 'r';
 }
 
+/* From one end inwards: another program's record may have a soft clip inside a hard one. */
+static int clipped_bases(const char *record, int outermost, int step) {
+    uint32_t outer = record_operation(record, outermost);
+    bool may_go_on = cigar_kind(outer) == CIGAR_HARD_CLIP && record_core(record).cigar_length > 1;
+    return clip_length(outer) + (may_go_on ? clip_length(record_operation(record, outermost + step)) : 0);
+}
+
 static uint64_t end_of(const SignatureContext *context, const char *record, uint64_t library) {
     BamCore core = record_core(record);
     bool reverse = core.flags & BAM_FREVERSE;
     int64_t position = context->reference->contigs[core.place.contig].start + (int64_t)core.place.contig * CONTIG_GAP +
                        core.place.position;
-    position += reverse ? record_span(record) - 1 + clip_length(record_operation(record, core.cigar_length - 1))
-                        : -clip_length(record_operation(record, 0));
+    position += reverse ? record_span(record) - 1 + clipped_bases(record, core.cigar_length - 1, -1)
+                        : -clipped_bases(record, 0, 1);
     uint64_t bottom = context->bisulfite && is_from_bottom_strand(record);
     return library << END_LIBRARY_SHIFT | bottom << END_BOTTOM_SHIFT | (uint64_t)position << 1 | reverse;
 }

@@ -35,20 +35,22 @@ static void print_inputs(Json *json, const RunFacts *facts) {
 /* With the keys of `samtools flagstat -O json`. */
 static void print_flagstat(Json *json, const Counters *counters, const DuplicateCounts *duplicates) {
     LibraryCounts totals = duplicate_totals(duplicates);
-    uint64_t primary_duplicates = duplicate_reads(&totals) + duplicates->flagged_unmapped_mates;
+    uint64_t primary_duplicates =
+        duplicate_reads(&totals) + duplicates->flagged_unmapped_mates + counters->flagged_duplicates[0];
     uint64_t further = counters->secondary + counters->supplementary;
     json_open(json, "flagstat", '{');
     json_count(json, "total", counters->reads + further);
     json_count(json, "primary", counters->reads);
     json_count(json, "secondary", counters->secondary);
     json_count(json, "supplementary", counters->supplementary);
-    json_count(json, "duplicates", primary_duplicates + duplicates->flagged_other_records);
+    json_count(json, "duplicates",
+               primary_duplicates + duplicates->flagged_other_records + counters->flagged_duplicates[1]);
     json_count(json, "primary duplicates", primary_duplicates);
     json_count(json, "mapped", counters->mapped + further);
     json_count(json, "primary mapped", counters->mapped);
     json_count(json, "paired in sequencing", counters->paired);
-    json_count(json, "read1", counters->paired / 2);
-    json_count(json, "read2", counters->paired / 2);
+    json_count(json, "read1", (counters->paired - counters->orphans) / 2 + counters->orphan_ends[0]);
+    json_count(json, "read2", (counters->paired - counters->orphans) / 2 + counters->orphan_ends[1]);
     json_count(json, "properly paired", counters->proper);
     json_count(json, "with itself and mate mapped", counters->both_mapped);
     json_count(json, "singletons", counters->singletons);

@@ -7,9 +7,8 @@
 #include "support/buffer.h"
 
 enum {
-    CONFIDENT_MAPQ = 5, /* samtools flagstat's */
-    MIN_ADAPTER = 10,   /* the bases of adapter that tell read-through from chance */
-    ADAPTER_SLACK = 3,  /* an adapter's first bases may match the reference, and so escape the clip */
+    MIN_ADAPTER = 10,  /* the bases of adapter that tell read-through from chance */
+    ADAPTER_SLACK = 3, /* an adapter's first bases may match the reference, and so escape the clip */
 };
 
 /* How Illumina's TruSeq and Nextera adapters, and MGI's two, open. */

@@ -1,4 +1,4 @@
-"""`merge`: the shards of a run give the whole run's sorted file, and any other set of files is refused."""
+"""`merge`: the shards of a run give the whole run's sorted file, and any other set of shards is refused."""
 import gzip
 import json
 import random
@@ -8,12 +8,12 @@ import zlib
 
 import pytest
 
-from harness import Read, fails, random_dna, run, sample_pairs, tool, write_fastq, write_pairs
+from harness import ROOT, Read, fails, random_dna, run, sample_pairs, tool, write_fastq, write_pairs
 from harness.workloads import mixed_pairs
 
 STRIPE_READS = 4096
 GROUP = r"@RG\tID:lane\tSM:sample\tLB:library"
-END_BLOCK_BYTES = 28
+END_BLOCK_BYTES = TRAILER_BYTES = 28
 
 pytestmark = pytest.mark.xdist_group("merge")
 
@@ -210,16 +210,22 @@ def test_another_reference(repeats, make_reference, job, shards, refusal, tmp_pa
     assert "different references" in refusal(*shards[:2], tmp_path / "odd.bam")
 
 
-def test_files_that_are_no_shards(repeats, job, shards, refusal, tmp_path):
-    odd = tmp_path / "odd.bam"
-    align(repeats, job, "-o", odd)
-    assert "is not a shard" in refusal(odd)
-    tool("samtools", "view", "-b", "-o", odd, shards[2])
-    assert "rewritten" in refusal(*shards[:2], odd)
-    for options, message in ((("-q", 1), "odd.bam"), (("-F", 128), "missing or out of place")):
-        tool("samtools", "view", "-b", "--no-PG", *options, "-o", odd, shards[1])
-        assert message in refusal(shards[0], odd, shards[2])
+def test_a_shard_that_lost_one_pair(repeats, job, shards, refusal, tmp_path):
+    odd, last = tmp_path / "odd.bam", shards[0]
+    text = tool("samtools", "view", "-h", "--no-PG", last).splitlines(keepends=True)
+    for options in ((), ("--no-PG",)):
+        tool("samtools", "view", "-b", *options, "-o", odd, "-", input="".join(text[:-2]))
+        assert "odd.bam is a shard that another program has rewritten" in refusal(odd, *shards[1:])
+    odd.write_bytes(odd.read_bytes()[:-END_BLOCK_BYTES] + last.read_bytes()[-TRAILER_BYTES - END_BLOCK_BYTES:])
+    count = sum(line[0] != "@" for line in text)
+    assert f"odd.bam has {count - 2} records, and was written with {count}" in refusal(odd, *shards[1:])
     assert "not BAM" in refusal(job[1])
+
+
+def test_a_filtered_shard_without_a_trailer(refusal, tmp_path):
+    folder, odd = ROOT / "tests/released/1.0.0", tmp_path / "odd.bam"
+    tool("samtools", "view", "-b", "--no-PG", "-F", 128, "-o", odd, folder / "shard1.bam")
+    assert "missing or out of place" in refusal(odd, folder / "shard2.bam", index=folder / "ref.fa")
 
 
 def block_starts(data):
@@ -229,16 +235,15 @@ def block_starts(data):
         start += struct.unpack_from("<H", data, start + 16)[0] + 1
 
 
-def test_a_cut_or_damaged_shard(shards, refusal, tmp_path, monkeypatch):
-    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # htslib 1.16's threads leak 32 bytes at a bad block
+def test_a_cut_or_damaged_shard(shards, refusal, tmp_path):
     whole, odd = shards[1].read_bytes(), tmp_path / "odd.bam"
     starts = list(block_starts(whole))
     for size in (0, 10, starts[1], starts[2], starts[2] + 100, len(whole) - END_BLOCK_BYTES, len(whole) - 1):
         odd.write_bytes(whole[:size])
         assert "odd.bam" in refusal(shards[0], odd, shards[2])
-    for place in (starts[1] + 50, starts[2], starts[2] + 16, starts[3] + 50, starts[-1] - 8):
+    for place in (starts[1] + 50, starts[2], starts[2] + 16, starts[3] + 50, starts[-2] - 8, starts[-2] + 4):
         odd.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1:])
-        assert "odd.bam is damaged" in refusal(shards[0], odd, shards[2])
+        assert "odd.bam" in refusal(shards[0], odd, shards[2])
     for data in (whole[:starts[2]] + whole[starts[3]:], whole + whole):
         odd.write_bytes(data)
         assert "odd.bam" in refusal(shards[0], odd, shards[2])
@@ -252,16 +257,17 @@ def bgzf(plain):
     return b"".join(block(plain[start:start + 60000]) for start in range(0, len(plain), 60000))
 
 
-def test_any_bytes_in_a_record_end_without_a_crash(repeats, tmp_path):
+@pytest.mark.parametrize("options", (("--shard", "1/1"), pytest.param((), marks=pytest.mark.slow)))
+def test_any_bytes_in_a_record_end_without_a_crash(repeats, tmp_path, options):
     path = tmp_path / "shard.bam"
-    align(repeats, ("pair", *write_pairs(tmp_path, mixed_pairs(repeats.contigs, 2))), "--shard", "1/1", "-o", path)
+    align(repeats, ("pair", *write_pairs(tmp_path, mixed_pairs(repeats.contigs, 2))), *options, "-o", path)
     whole = path.read_bytes()
     first = len(gzip.decompress(whole[:list(block_starts(whole))[1]]))
     statuses = set()
     for place in range(first, first + 48):
         plain = bytearray(gzip.decompress(whole))
         plain[place] ^= random.Random(place).choice((0x01, 0x44, 0x80, 0xff))
-        path.write_bytes(bgzf(plain) + whole[-END_BLOCK_BYTES:])
+        path.write_bytes(bgzf(plain) + whole[-TRAILER_BYTES * bool(options) - END_BLOCK_BYTES:])
         statuses.add(run("merge", "-x", repeats.path, "--device", "cpu", path, "--markdup", "--stats", "/dev/null",
                          status=None, text=False).returncode)
     assert statuses == {0, 1}

@@ -37,5 +37,5 @@ def test_a_name_like_a_url_is_a_path(reference, listener, tmp_path):
     assert (folder / "sorted.cram.crai").exists() and (folder / "merged.cram.crai").exists()
 
     assert "only unaligned CRAM is read" in aligner("pair -x URL/ref.fa URL/plain.cram", status=1).stderr
-    assert "is not BAM" in aligner("merge -x URL/ref.fa URL/plain.cram", status=1).stderr
+    assert aligner("merge -x URL/ref.fa URL/plain.cram").stdout.count("NM:i:") == 40
     assert "No such file" in aligner("single -x URL/ref.fa URL/absent.bam", status=1).stderr

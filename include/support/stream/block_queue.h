@@ -35,6 +35,9 @@ typedef bool BlockInspector(Block *block, Error *error);
 /* `inspect` may be NULL. The caller owns the result. On failure, returns NULL. */
 MUST_CHECK BlockQueue *block_queue_new(BlockInspector *inspect, Error *error);
 
+/* For the thread that fills the queue, before its first block. */
+void block_queue_stop_inspecting(BlockQueue *queue);
+
 /* Frees every block, held or not. Accepts NULL. */
 void block_queue_free(BlockQueue *queue);
 
@@ -54,6 +57,9 @@ MUST_CHECK bool block_queue_take(BlockQueue *queue, Block **block, Error *error)
 
 /* Whether block_queue_take would return at once, after waiting at most this long for that. */
 bool block_queue_wait(BlockQueue *queue, int milliseconds);
+
+/* Sets how many blocks may be read ahead. */
+void block_queue_set_limit(BlockQueue *queue, size_t blocks);
 
 /* Lets a full queue read further ahead. False when it is full at MAX_READ_AHEAD_BYTES. */
 bool block_queue_widen(BlockQueue *queue);

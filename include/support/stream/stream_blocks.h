@@ -6,13 +6,20 @@
 
 enum { MAX_DECODER_THREADS = 8 }; /* they inflate some 3 GB/s, more than a GPU takes from one file */
 
-/* Turns files of a binary format into text, on the stream's own thread. */
+typedef enum {
+    CONTENT_TEXT,
+    CONTENT_BINARY,    /* inflated like text, but not inspected */
+    CONTENT_CONVERTED, /* binary too, and the converter's to decode */
+} Content;
+
+/* Tells binary formats from text, and decodes one of them on the stream's own thread. */
 typedef struct {
-    /* Looks at the first bytes, and consumes none. */
-    bool (*recognizes)(Source *source, bool *is, Error *error);
+    const void *settings; /* for `open` */
+    /* Looks at the first bytes, and consumes none. `*content` starts as text. */
+    bool (*recognize)(Source *source, Content *content, Error *error);
     /* Reads the header, and fills `header_lines` with text that ends in a NUL. NULL on failure. */
-    void *(*open)(Source *source, int threads, Buffer *header_lines, Error *error);
-    /* Publishes the whole file's text. */
+    void *(*open)(const void *settings, Source *source, int threads, Buffer *header_lines, Error *error);
+    /* Publishes the rest of the file. */
     bool (*convert)(void *file, BlockQueue *queue, Error *error);
     void (*close)(void *file);
 } Converter;
@@ -25,7 +32,8 @@ MUST_CHECK Stream *stream_open_blocks(const char *path, int threads, BlockInspec
  * end, it is for the caller to judge the source's `lacks_end_block`. */
 MUST_CHECK bool stream_take(Stream *stream, Block **block, Error *error);
 
-/* Waits for the file's first bytes. The converter's header lines, or NULL when the file isn't converted. */
+/* Both wait for the file's first bytes. The lines are the converter's, or NULL when it hasn't opened the file. */
+Content stream_content(Stream *stream);
 const char *stream_header_lines(Stream *stream);
 
 const Source *stream_source(const Stream *stream);

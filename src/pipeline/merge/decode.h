@@ -1,15 +1,17 @@
-/* Checks a stripe's records, and turns them back into reads and placements, which the run's own tally then counts. */
+/* Turns records back into reads and placements, which the run's own tally then counts. */
 #pragma once
-#include "shard_set.h"
+#include "batch/placement.h"
+#include "batch/reads.h"
 
-/* One thread's. Zeroed but for what it borrows, it is empty. Only what a tally looks at is filled in. */
+/* One thread's. Zeroed but for its settings, it is empty. Only what a tally looks at is filled in. */
 typedef struct {
-    const Reference *reference;
-    const ShardNote *note;
+    bool bisulfite, split_as_secondary;
     ReadBatch batch;
     Buffer results, placements, cigars;
-} StripeDecoder;
+} RecordDecoder;
 
-/* `batch` and `*results` last until the next call. Once this succeeds, the records are safe to sort. */
-MUST_CHECK bool decode_stripe(StripeDecoder *decoder, const Stripe *stripe, BatchResults *results, Error *error);
-void stripe_decoder_free(StripeDecoder *decoder);
+/* The records must have been checked, and lie as sort_add takes them. Without `has_mates`, each read is taken for a
+ * single one. `batch` and `*results` last until the next call. */
+MUST_CHECK bool decode_records(RecordDecoder *decoder, const char *records, size_t size, bool has_mates,
+                               BatchResults *results, Error *error);
+void record_decoder_free(RecordDecoder *decoder);

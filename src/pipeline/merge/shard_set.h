@@ -6,8 +6,6 @@
 typedef struct {
     ShardFile *files; /* by their numbers */
     int count;
-    ShardHeader header; /* the first shard's */
-    hts_tpool *pool;
 
     uint64_t turns, reads;     /* so far */
     const ShardFile *shortest; /* the first to run out, or NULL */
@@ -22,8 +20,9 @@ typedef struct {
     uint64_t first_read; /* how many the earlier stripes have */
 } Stripe;
 
-/* Refuses anything but each shard of one run, once. Borrows the paths. Call shard_set_close even after a failure. */
-MUST_CHECK bool shard_set_open(ShardSet *set, const char *const *paths, int count, int threads, Error *error);
+/* Takes the shards among the inputs, which it borrows. There may be none; else they must be each shard of one run,
+ * once. Call shard_set_close even after a failure. */
+MUST_CHECK bool shard_set_open(ShardSet *set, MergeInput *inputs, int count, Error *error);
 
 /* One thread at a time. */
 MUST_CHECK bool shard_set_take(ShardSet *set, Stripe *stripe, Error *error);

@@ -41,6 +41,10 @@ BlockQueue *block_queue_new(BlockInspector *inspect, Error *error) {
     return queue;
 }
 
+void block_queue_stop_inspecting(BlockQueue *queue) {
+    queue->inspect = NULL;
+}
+
 void block_queue_free(BlockQueue *queue) {
     while (queue && queue->slabs) {
         Slab *slab = queue->slabs;
@@ -169,6 +173,13 @@ bool block_queue_wait(BlockQueue *queue, int milliseconds) {
     bool ready = can_take(queue);
     pthread_mutex_unlock(&queue->lock);
     return ready;
+}
+
+void block_queue_set_limit(BlockQueue *queue, size_t blocks) {
+    pthread_mutex_lock(&queue->lock);
+    queue->limit = blocks;
+    pthread_cond_broadcast(&queue->has_room);
+    pthread_mutex_unlock(&queue->lock);
 }
 
 bool block_queue_widen(BlockQueue *queue) {

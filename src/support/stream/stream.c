@@ -19,10 +19,11 @@ struct Stream {
     Source *source;
     BlockQueue *queue;
     int threads;
-    const Converter *converter; /* or NULL */
+    Converter converter; /* zeroed for none */
     bool started;
     pthread_t first_thread;
-    sem_t header_known; /* posted once `header_lines` is final */
+    sem_t header_known; /* posted once the next two are final */
+    Content content;
     Buffer header_lines;
 
     atomic_bool checked_late; /* gzip, whose CRC may lie far ahead of the text in use */
@@ -101,15 +102,18 @@ static bool decode_file(Stream *stream, Error *error) {
 
 static void *run_stream(void *argument) {
     Stream *stream = argument;
-    const Converter *converter = stream->converter;
+    const Converter *converter = &stream->converter;
     Error error;
-    bool converts = false;
-    bool ok = !converter || converter->recognizes(stream->source, &converts, &error);
+    bool ok = !converter->recognize || converter->recognize(stream->source, &stream->content, &error);
+    bool converts = stream->content == CONTENT_CONVERTED;
     void *converted = NULL;
     if (converts) {
-        converted = converter->open(stream->source, stream->threads, &stream->header_lines, &error);
+        converted =
+            converter->open(converter->settings, stream->source, stream->threads, &stream->header_lines, &error);
         ok = converted != NULL;
     }
+    if (stream->content == CONTENT_BINARY)
+        block_queue_stop_inspecting(stream->queue);
     if (!ok)
         buffer_free(&stream->header_lines);
     sem_post(&stream->header_known);
@@ -140,7 +144,7 @@ Stream *stream_open_blocks(const char *path, int threads, BlockInspector *inspec
     if (!stream)
         return NULL;
     stream->threads = threads;
-    stream->converter = converter;
+    stream->converter = converter ? *converter : (Converter){0};
     sem_init(&stream->header_known, 0, 0);
     stream->source = source_open(path, error);
     stream->queue = stream->source ? block_queue_new(inspect, error) : NULL;
@@ -168,10 +172,10 @@ bool stream_take(Stream *stream, Block **block, Error *error) {
     } while (*block && (*block)->size == 0);
     if (!*block || ++stream->blocks_taken % BLOCKS_A_CHECK == 0)
         return file_stamp_check(stamp, error);
-    if (stream->blocks_taken > 1)
+    if (stream->blocks_taken > 1 || stream->content != CONTENT_TEXT)
         return true;
     /* SAM is text, and a file of header lines starts like it. */
-    return (!stream->converter && (*block)->text[0] == '@') ||
+    return (!stream->converter.recognize && (*block)->text[0] == '@') ||
            refuse_known_format(stream->source->name, (*block)->text, (*block)->size, error);
 }
 
@@ -205,11 +209,15 @@ double stream_progress(const Stream *stream) {
     return position < size ? (double)position / (double)size : 1;
 }
 
-const char *stream_header_lines(Stream *stream) {
+Content stream_content(Stream *stream) {
     while (sem_wait(&stream->header_known) != 0)
         continue;
     sem_post(&stream->header_known);
-    return stream->header_lines.data;
+    return stream->content;
+}
+
+const char *stream_header_lines(Stream *stream) {
+    return stream_content(stream) == CONTENT_CONVERTED ? stream->header_lines.data : NULL;
 }
 
 const Source *stream_source(const Stream *stream) {

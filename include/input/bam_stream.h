@@ -1,0 +1,31 @@
+/* The header and the records of a BAM or CRAM file, as BAM's bytes. Threads inflate or decode ahead. */
+#pragma once
+#include "support/stream/stream_blocks.h"
+
+/* What a CRAM file is decoded with. Nothing else is ever looked up or downloaded. */
+typedef struct {
+    const char *fasta; /* or NULL, which serves a file that needs none */
+    bool is_checked;   /* the caller has held it against the header's @SQ lines */
+} CramSettings;
+
+/* For a stream that may be BAM or CRAM. Borrows the settings until that is closed. */
+Converter bam_converter(const CramSettings *settings);
+
+/* Zeroed, it can be freed. */
+typedef struct {
+    Stream *stream; /* borrowed */
+    const char *name;
+    Buffer header; /* SAM's text with its @SQ lines; every line ends in a newline, and a NUL lies past the size */
+    uint32_t contig_count;
+    uint64_t count;    /* of the records taken */
+    Buffer unfinished; /* the start of the next */
+} BamStream;
+
+/* Reads the header of a stream that has bam_converter, and whose content isn't text. */
+MUST_CHECK bool bam_stream_start(BamStream *bam, Stream *stream, Error *error);
+
+/* Appends some whole records, or none at the end of a whole file. A name ends in its NUL, and the fields before the
+ * tags lie within their record; nothing else is checked. */
+MUST_CHECK bool bam_stream_take(BamStream *bam, Buffer *records, Error *error);
+
+void bam_stream_free(BamStream *bam);

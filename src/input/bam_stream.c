@@ -1,0 +1,169 @@
+#include "input/bam_stream.h"
+
+#include <inttypes.h>
+#include <zlib.h>
+
+#include "batch/bam_record.h"
+#include "batch/reads.h"
+#include "cram_input.h"
+#include "support/stream/gzip_member.h"
+
+enum {
+    MAGIC_BYTES = 4,
+    TAKEN_BYTES = 1 << 17,                            /* they stay in the cache while they are walked */
+    MAX_BAM_RECORD_BYTES = 4 * MAX_INPUT_READ_LENGTH, /* far above the longest read with the longest tags */
+};
+
+static bool first_member_is_bam(const Source *source) {
+    uint8_t magic[MAGIC_BYTES] = {0};
+    z_stream inflater = {
+        .next_in = source->next, .avail_in = (uInt)source->available, .next_out = magic, .avail_out = sizeof magic};
+    if (inflateInit2(&inflater, MAX_WBITS + 16) != Z_OK)
+        return false;
+    (void)inflate(&inflater, Z_SYNC_FLUSH);
+    (void)inflateEnd(&inflater);
+    return memcmp(magic, "BAM\1", sizeof magic) == 0;
+}
+
+static bool recognize(Source *source, Content *content, Error *error) {
+    if (!source_peek(source, BGZF_HEADER_BYTES, error))
+        return false;
+    if (source->available < BGZF_HEADER_BYTES)
+        return true;
+    size_t member_size = bgzf_block_size(source->next);
+    if (!source_peek(source, member_size, error))
+        return false;
+    if (member_size > 0 ? first_member_is_bam(source) : memcmp(source->next, "CRAM", MAGIC_BYTES) == 0)
+        *content = member_size > 0 ? CONTENT_BINARY : CONTENT_CONVERTED;
+    return true;
+}
+
+Converter bam_converter(const CramSettings *settings) {
+    return (Converter){settings, recognize, cram_input_open, cram_input_convert, cram_input_close};
+}
+
+static bool fail_as_damaged(const BamStream *bam, Error *error) {
+    return file_stamp_check(&stream_source(bam->stream)->stamp, error) &&
+           FAIL(error, "%s is truncated or damaged after record %" PRIu64 "; copy it again", bam->name, bam->count);
+}
+
+/* The buffer grows only as bytes come, so a damaged size costs no memory. */
+static bool append_bytes(BamStream *bam, size_t size, Buffer *bytes, Error *error) {
+    for (size_t count = 0; size > 0; size -= count, bytes->size += count) {
+        size_t wanted = size < TAKEN_BYTES ? size : TAKEN_BYTES;
+        if (!buffer_reserve(bytes, wanted, error) ||
+            !stream_read(bam->stream, bytes->data + bytes->size, wanted, &count, error))
+            return false;
+        if (count == 0)
+            return fail_as_damaged(bam, error);
+    }
+    return true;
+}
+
+static bool read_word(BamStream *bam, uint32_t *word, Error *error) {
+    bam->unfinished.size = 0;
+    if (!append_bytes(bam, sizeof *word, &bam->unfinished, error))
+        return false;
+    memcpy(word, bam->unfinished.data, sizeof *word);
+    bam->unfinished.size = 0;
+    return true;
+}
+
+/* Reads a size and as many bytes, and adds a NUL. */
+static bool read_text_field(BamStream *bam, Buffer *text, Error *error) {
+    uint32_t size = 0;
+    text->size = 0;
+    return read_word(bam, &size, error) && append_bytes(bam, size, text, error) && buffer_append(text, "", 1, error);
+}
+
+static bool add_lines(BamStream *bam, const char *text, Error *error) {
+    for (const char *line = text + strspn(text, "\r\n"); *line; line += strspn(line, "\r\n")) {
+        size_t length = strcspn(line, "\r\n");
+        if (!buffer_append(&bam->header, line, length, error) || !buffer_append(&bam->header, "\n", 1, error))
+            return false;
+        bam->contig_count += strncmp(line, "@SQ\t", strlen("@SQ\t")) == 0;
+        line += length;
+    }
+    return true;
+}
+
+/* BAM lists the contigs after its text, which then needn't. */
+static bool read_bam_header(BamStream *bam, Buffer *text, Error *error) {
+    uint32_t magic = 0, count = 0;
+    if (!read_word(bam, &magic, error) || !read_text_field(bam, text, error) || !add_lines(bam, text->data, error) ||
+        !read_word(bam, &count, error))
+        return false;
+    bool are_listed = bam->contig_count > 0;
+    for (uint32_t i = 0, length = 0; i < count; i++) {
+        char line[2048];
+        if (!read_text_field(bam, text, error) || !read_word(bam, &length, error))
+            return false;
+        (void)snprintf(line, sizeof line, "@SQ\tSN:%.2000s\tLN:%u", text->data, length);
+        if (!are_listed && !add_lines(bam, line, error))
+            return false;
+    }
+    return bam->contig_count == count ||
+           FAIL(error, "%s has %u @SQ lines for %u contigs; mend it with `samtools reheader`", bam->name,
+                bam->contig_count, count);
+}
+
+bool bam_stream_start(BamStream *bam, Stream *stream, Error *error) {
+    *bam = (BamStream){.stream = stream, .name = stream_source(stream)->name};
+    const char *converted = stream_header_lines(stream);
+    Buffer text = {0};
+    bool done = converted ? add_lines(bam, converted, error) : read_bam_header(bam, &text, error);
+    buffer_free(&text);
+    if (!done || !buffer_append(&bam->header, "", 1, error))
+        return false;
+    bam->header.size--;
+    return true;
+}
+
+static bool holds_its_fields(const char *record) {
+    BamCore core = record_core(record);
+    size_t size = sizeof core + core.name_size + core.cigar_length * sizeof(uint32_t) + core.length +
+                  ((size_t)core.length + 1) / 2;
+    return core.name_size > 0 && size <= record_size(record) && record_name(record)[core.name_size - 1] == '\0';
+}
+
+/* Moves `*end` past the whole records that follow it. */
+static bool pass_records(BamStream *bam, const Buffer *records, size_t *end, Error *error) {
+    while (records->size - *end >= sizeof(BamCore)) {
+        const char *record = records->data + *end;
+        size_t size = record_size(record);
+        if (size <= MAX_BAM_RECORD_BYTES && size > records->size - *end)
+            break;
+        if (size > MAX_BAM_RECORD_BYTES || !holds_its_fields(record))
+            return fail_as_damaged(bam, error);
+        *end += size;
+        bam->count++;
+    }
+    return true;
+}
+
+bool bam_stream_take(BamStream *bam, Buffer *records, Error *error) {
+    size_t start = records->size, end = start;
+    if (!buffer_reserve(records, bam->unfinished.size + TAKEN_BYTES, error) ||
+        (bam->unfinished.size && !buffer_append(records, bam->unfinished.data, bam->unfinished.size, error)))
+        return false;
+    while (end == start) {
+        size_t count = 0;
+        if (!buffer_reserve(records, TAKEN_BYTES, error) ||
+            !stream_read(bam->stream, records->data + records->size, TAKEN_BYTES, &count, error))
+            return false;
+        if (count == 0)
+            return records->size == start || fail_as_damaged(bam, error);
+        records->size += count;
+        if (!pass_records(bam, records, &end, error))
+            return false;
+    }
+    size_t left = records->size - end;
+    records->size = end;
+    bam->unfinished.size = 0;
+    return left == 0 || buffer_append(&bam->unfinished, records->data + end, left, error);
+}
+
+void bam_stream_free(BamStream *bam) {
+    buffer_free(&bam->header);
+    buffer_free(&bam->unfinished);
+}

@@ -1,0 +1,240 @@
+"""`merge` of finished BAM and CRAM files, ours or another aligner's."""
+import gzip
+import json
+import random
+import shutil
+
+import pytest
+
+from harness import Reference, fails, parse_sam, random_dna, read_fasta, run, shared, substitute, tool, write_pairs
+from harness.workloads import mixed_pairs
+
+GROUP = r"@RG\tID:{}\tSM:sample\tLB:library"
+
+
+@pytest.fixture(scope="module")
+def genome(repeats, make_reference):
+    """samtools and bwa write their own indexes beside the FASTA."""
+    return make_reference(repeats.contigs)
+
+
+@pytest.fixture(scope="module")
+def lanes(genome, tmp_path_factory):
+    """The files of two lanes, whose reads have the same names, and many the same molecules."""
+    pairs, rng, lanes = mixed_pairs(genome.contigs, 200), random.Random(1), {}
+    for lane in "ab":
+        chosen = rng.choices(pairs, k=300)
+        lanes[lane] = write_pairs(tmp_path_factory.mktemp(lane), [
+            tuple(read._replace(name=f"M:1:FC:1:1101:{number}:{ord(lane) * (number % 2)}") for read in pair)
+            for number, pair in enumerate(chosen)])
+    return lanes
+
+
+def align(genome, lanes, lane, path, *options, group=None):
+    run("pair", "-x", genome.path, "--device", "cpu", *lanes[lane], "-R", group or GROUP.format(lane), "-o", path,
+        "--insert", "100,800", *options)
+    return path
+
+
+def merge(genome, *arguments):
+    result = run("merge", "-x", genome.path, "--device", "cpu", *arguments)
+    return parse_sam(result.stdout, result.stderr)
+
+
+def refusal(genome, *arguments):
+    return fails("merge", "-x", genome.path, "--device", "cpu", *arguments).splitlines()[-1]
+
+
+def write(path, genome, lines, *header, contigs=None):
+    contigs = [f"@SQ\tSN:{name}\tLN:{len(genome[name])}" for name in genome.contigs] if contigs is None else contigs
+    text = "\n".join([*contigs, *header, *("\t".join(line.split()) for line in lines), ""])
+    tool("samtools", "view", "--no-PG", "-b", "-o", path, "-", input=text)
+    return path
+
+
+def in_any_tag_order(lines):
+    return sorted((*line.split("\t")[:11], *sorted(line.split("\t")[11:])) for line in lines)
+
+
+def figures(path):
+    statistics = json.loads(path.read_text())
+    return {key: statistics[key] for key in statistics.keys() - {"command_line", "inputs", "seconds", "thread_seconds"}}
+
+
+def check_flagstat(statistics, path):
+    theirs = json.loads(tool("samtools", "flagstat", "-O", "json", path))
+    for key, count in json.loads(statistics.read_text())["flagstat"].items():
+        assert count == theirs["QC-passed reads"][key] + theirs["QC-failed reads"][key], key
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("top_up", ((), ("--shard", "1/1")))
+def test_a_top_up_lane_joins_a_marked_cram(genome, lanes, tmp_path, top_up):
+    rows = [f"{first},{second},{lane},sample,library" for lane, (first, second) in lanes.items()]
+    (tmp_path / "lanes.csv").write_text("\n".join(["read1,read2,ID,SM,LB", *rows]))
+    options = ("--markdup", "--stats", tmp_path / "s.json")
+    direct = genome.align("pair", "--sample-sheet", tmp_path / "lanes.csv", "--insert", "100,800", *options)
+    expected = figures(tmp_path / "s.json")
+    old = align(genome, lanes, "a", tmp_path / "old.cram", "--markdup")
+    new = align(genome, lanes, "b", tmp_path / "new.bam", *top_up)
+    merged = merge(genome, old, new, *options, "-t", 1)
+    assert in_any_tag_order(merged.lines) == in_any_tag_order(direct.lines)
+    assert figures(tmp_path / "s.json") == expected and expected["flagstat"]["supplementary"] > 0
+    assert [line.split("\t")[1] for line in merged.header if line[1:3] in ("RG", "PG", "CO")] == [
+        "ID:a", "ID:aligner", "ID:b", "ID:aligner.1", "ID:aligner.2"]
+    assert merge(genome, old, new, "--markdup", "-t", 3, "--sort-memory", "1M").lines == merged.lines
+
+
+def test_without_markdup_the_flags_stay(genome, lanes, tmp_path):
+    marked = align(genome, lanes, "a", tmp_path / "marked.bam", "--markdup")
+    merge(genome, marked, "--stats", tmp_path / "s.json", "-o", tmp_path / "out.bam")
+    assert tool("samtools", "view", tmp_path / "out.bam") == tool("samtools", "view", marked)
+    check_flagstat(tmp_path / "s.json", marked)
+    assert figures(tmp_path / "s.json")["flagstat"]["duplicates"] > 100
+
+
+def test_mates_meet_across_files(genome, lanes, tmp_path):
+    whole = align(genome, lanes, "a", tmp_path / "whole.bam")
+    tool("samtools", "view", "-b", "-f", 64, "-o", tmp_path / "1.bam", "-U", tmp_path / "2.bam", whole)
+    assert merge(genome, tmp_path / "2.bam", tmp_path / "1.bam", "--markdup").lines == merge(
+        genome, whole, "--markdup").lines
+
+
+def test_reads_of_one_name_and_group_keep_their_own_mates(genome, lanes, tmp_path):
+    def flags(*paths):
+        return sorted(line.split("\t")[1:11] for line in merge(genome, *paths, "--markdup").lines)
+
+    first = align(genome, lanes, "a", tmp_path / "a.bam")
+    apart = align(genome, lanes, "b", tmp_path / "b.bam", group=GROUP.format("a2"))
+    together = align(genome, lanes, "b", tmp_path / "c.bam", group=GROUP.format("a"))
+    assert flags(first, together) == flags(first, apart)
+
+
+@pytest.mark.slow
+def test_the_records_of_bwa_are_marked_as_picard_marks_them(genome, lanes, tmp_path):
+    tool("bwa", "index", genome.path)
+    lines = tool("bwa", "mem", "-a", "-R", GROUP.format("a"), genome.path, *lanes["a"]).splitlines()
+    rng = random.Random(3)
+    kept = "\n".join(line for line in lines if line[0] == "@" or rng.random() < 0.9)
+    tool("samtools", "sort", "-o", tmp_path / "in.bam", "-", input=kept + "\n")
+    tool("PicardCommandLine", "MarkDuplicates", "I=in.bam", "O=picard.bam", "M=m.txt", "VALIDATION_STRINGENCY=SILENT",
+         cwd=tmp_path)
+    merge(genome, tmp_path / "in.bam", "--markdup", "--stats", tmp_path / "s.json", "-o", tmp_path / "out.bam")
+    ours, theirs = (sorted(line.split("\t")[:4] for line in tool("samtools", "view", "-F", 0x904, path).splitlines())
+                    for path in (tmp_path / "out.bam", tmp_path / "picard.bam"))
+    assert ours == theirs and sum(int(flag) & 0x400 > 0 for _, flag, _, _ in ours) > 100
+    check_flagstat(tmp_path / "s.json", tmp_path / "out.bam")
+
+
+@pytest.mark.parametrize("name", ("defaults", "known_sites"))
+def test_real_files_keep_every_record(name, tmp_path):
+    folder = shared(f"data/bqsr/{name}")
+    (tmp_path / "in.fa").write_bytes(gzip.decompress((folder / "ref.fa.gz").read_bytes()))
+    genome = Reference.build(tmp_path, read_fasta(tmp_path / "in.fa"))
+    merged = merge(genome, folder / "in.bam", "--stats", tmp_path / "s.json")
+    assert sorted(merged.lines) == sorted(tool("samtools", "view", folder / "in.bam").splitlines())
+    check_flagstat(tmp_path / "s.json", folder / "in.bam")
+
+
+def test_unusual_records(reference, tmp_path):
+    bases, tags = reference["chr1"][100:120], "ZB:B:s,-1,2 ZH:H:1F ZF:f:0.5"
+    lines = [f"best 1024 chr1 101 255 10=5N2P10X * 0 0 {bases} {'I' * 20} DT:Z:LB {tags}",
+             f"clips 0 chr1 106 60 2H3S17M * 0 0 {bases} *",
+             "no_bases 0 chr1 101 60 20M * 0 0 * *",
+             f"orphan 97 chr1 101 60 20M chr2 5 0 {bases} *",
+             f"lost_mate 133 chr1 101 0 * = 101 0 {bases} *",
+             f"middle 201 chr1 101 9 20M = 101 0 {bases} *",
+             "stray 2304 chr1 101 0 20M * 0 0 * *",
+             f"hanging 4 chr1 59999 0 20M * 0 0 {bases} *"]
+    path = write(tmp_path / "in.bam", reference, lines)
+    assert sorted(merge(reference, path).lines) == sorted(tool("samtools", "view", path).splitlines())
+    merge(reference, path, "--markdup", "--stats", tmp_path / "s.json", "-o", tmp_path / "out.bam")
+    marked = tool("samtools", "view", "-f", 0x400, tmp_path / "out.bam").splitlines()
+    assert {line.split()[0] for line in marked} == {"clips", "no_bases", "middle"}
+    assert "DT:Z" not in tool("samtools", "view", tmp_path / "out.bam")
+    check_flagstat(tmp_path / "s.json", tmp_path / "out.bam")
+
+
+def test_contigs_in_another_order_and_programs_of_one_id(reference, tmp_path):
+    def program(command):
+        return f"@PG\tID:bwa\tCL:{command}", f"@PG\tPP:bwa\tID:sort\tCL:{command}", "@CO\tsame"
+
+    first = write(tmp_path / "1.bam", reference, ["a 0 chr2 1 60 1M * 0 0 A * PG:Z:bwa"], *program("one"))
+    second = write(tmp_path / "2.bam", reference, ["b 97 chr1 1 60 1M chr2 9 0 A * PG:Z:bwa"], *program("two"),
+                   contigs=["@SQ\tSN:chr2\tLN:40000\tSP:fly", "@SQ\tSN:chr1\tLN:60000"])
+    merged = merge(reference, second, first)
+    assert [line.split("\t")[1:-1] for line in merged.header[1:3]] == [
+        ["SN:chr1", "LN:60000"], ["SN:chr2", "LN:40000", "SP:fly"]]
+    assert merged.header[3:-1] == [*program("two"), "@PG\tID:bwa.1\tCL:one", "@PG\tPP:bwa.1\tID:sort.1\tCL:one"]
+    assert [line.split("\t") for line in merged.lines] == [
+        "b 97 chr1 1 60 1M chr2 9 0 A * PG:Z:bwa".split(), "a 0 chr2 1 60 1M * 0 0 A * PG:Z:bwa.1".split()]
+
+
+def test_read_groups_may_repeat_and_must_not_clash(reference, tmp_path):
+    first, same, other = (write(tmp_path / f"{number}.bam", reference, [], line) for number, line in
+                          enumerate(("@RG\tID:a\tSM:x\tLB:1", "@RG\tID:a\tLB:1\tSM:x", "@RG\tID:a\tSM:x")))
+    assert merge(reference, first, same).header[3:-1] == ["@RG\tID:a\tSM:x\tLB:1"]
+    assert f"{first} and {other} clash: two have the ID 'a'" in refusal(reference, first, other)
+    assert "are the same file" in refusal(reference, first, same, first)
+
+
+def test_another_reference(reference, tmp_path):
+    one, two = "@SQ\tSN:chr1\tLN:60000", "@SQ\tSN:chr2\tLN:40000"
+    for words, contigs in {"lacks the contig chr2": [one], "another length for the contig chr2": [one, two + "0"],
+                           "also has the contig x": [one, two, "@SQ\tSN:x\tLN:1"]}.items():
+        message = refusal(reference, write(tmp_path / "in.bam", reference, [], contigs=contigs))
+        assert words in message and "in.bam was aligned to another reference" in message
+    assert "is not aligned" in refusal(reference, write(tmp_path / "in.bam", reference, [], "@HD\tVN:1.6", contigs=[]))
+
+
+def test_the_records_decide_only_about_an_m5_that_another_program_copied(reference, tmp_path):
+    def with_edits(edits, *header):
+        return write(tmp_path / "in.bam", reference, [f"a 0 chr1 1 60 20M * 0 0 {bases} * {edits}"], *header,
+                     contigs=[f"@SQ\tSN:chr1\tLN:60000\tM5:{'0' * 32}", "@SQ\tSN:chr2\tLN:40000"])
+
+    bases = substitute(reference["chr1"][:20], 5)
+    merged = merge(reference, with_edits("NM:i:1"))
+    assert len(merged) == 1 and "another M5" in merged.log and "0" * 32 not in merged.header[1]
+    for arguments in (("NM:i:0",), ("",), ("NM:i:1", "@PG\tID:aligner\tPN:aligner")):
+        assert "another reference" in refusal(reference, with_edits(*arguments))
+
+
+@pytest.mark.parametrize("line, words", [
+    ("a 0 chr1 59999 60 3M * 0 0 AAA *", "runs past the end"),
+    ("a 0 chr1 1 60 1024H1M * 0 0 A *", "is a mapped read of over 1,024"),
+    ("a 260 * 0 0 * * 0 0 A *", "is unmapped, and yet secondary"),
+])
+def test_a_bad_record_is_named(reference, tmp_path, line, words):
+    path = write(tmp_path / "in.bam", reference, ["good 4 * 0 0 * * 0 0 A *", line])
+    assert f"in.bam: record 2 (a) {words}" in refusal(reference, path)
+
+
+def test_too_many_records_of_one_name(reference, tmp_path):
+    path = write(tmp_path / "in.bam", reference, ["x 4 * 0 0 * * 0 0 A *"] * 65536)
+    for memory in ("1M", "1G"):
+        assert "over 65535 records are named x" in refusal(reference, path, "--sort-memory", memory)
+
+
+@pytest.mark.threads
+def test_a_file_larger_than_the_memory(reference, tmp_path):
+    rng, bases = random.Random(4), random_dna(100, 4)
+    lines = []
+    for number in range(6000):
+        places = [rng.randrange(1, 60), rng.randrange(30000, 30060)]
+        lines += [f"r{number} {flag} chr1 {places[mate]} 60 100M = {places[1 - mate]} 0 {bases} *"
+                  for mate, flag in enumerate((97, 145))]
+    molecules = {tuple(line.split()[3:8]) for line in lines[::2]}
+    rng.shuffle(lines)
+    path = write(tmp_path / "in.bam", reference, lines)
+    small, large = (merge(reference, path, "--markdup", "-t", 2, "--sort-memory", size) for size in ("1M", "1G"))
+    assert small.lines == large.lines and sum(not record.flag & 0x400 for record in small) == 2 * len(molecules)
+
+
+@pytest.mark.parametrize("name", ("in.bam", "in.cram"))
+def test_a_cut_file_is_refused_and_an_input_is_not_replaced(genome, lanes, tmp_path, name):
+    path = align(genome, lanes, "a", tmp_path / name, "--sort")
+    assert "is also an input" in refusal(genome, path, "-o", path)
+    whole, cut = path.read_bytes(), shutil.copy(path, tmp_path / "cut")
+    for size in (len(whole) // 2, len(whole) - (28 if name == "in.bam" else 38)):
+        cut.write_bytes(whole[:size])
+        assert str(cut) in refusal(genome, cut, "-o", tmp_path / "out.bam") and not (tmp_path / "out.bam").exists()
