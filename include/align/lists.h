@@ -89,7 +89,8 @@ typedef struct {
 typedef struct {
     ReadScores scores;
     ReadCandidates candidates;
-    uint8_t conversion;
+    uint16_t length; /* once trimmed */
+    uint8_t conversion, tail;
 } SeededRead;
 
 typedef struct {

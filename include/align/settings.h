@@ -1,7 +1,7 @@
 /* Everything besides the read and the index that a record depends on. */
 #pragma once
+#include "align/trimming.h"
 #include "support/limits.h"
-#include "support/portable.h"
 
 typedef enum {
     REPORT_BEST,      /* the best hit, with split parts and XA */
@@ -41,7 +41,12 @@ typedef struct {
     bool deep_dp; /* join the mates' candidates by insert size, and align joined ones that neither mate would alone */
     bool pair_mates;        /* let a mate's place weigh on its partner's */
     bool primary_is_5prime; /* of a split read's parts, the one nearest its 5' end is primary */
+    Trimming trimming;
 } Settings;
+
+HOST_DEVICE bool trims(const Settings *settings) {
+    return settings->trimming.adapter_count > 0;
+}
 
 HOST_DEVICE int gap_cost(const Settings *settings, GapKind kind, int length) {
     return settings->gap_open[kind] + length * settings->gap_extend[kind];

@@ -4,6 +4,7 @@
 
 #include "align/reads/non_directional.h"
 #include "align/reads/pack_read.h"
+#include "align/reads/trim.h"
 
 #include "align/seeds/hits.h"
 #include "align/seeds/mismatch_search.h"

@@ -12,6 +12,7 @@
 // clang-format off
 #define FOR_EACH_STAGE(STAGE) \
     STAGE(pack_read,           1, &work->context.reads, work->scores) \
+    STAGE(trim_tails,          1, &work->context.reads, work->scores) \
     STAGE(search_seed,         1, &work->seeds) \
     STAGE(budget_seeds,        1, &work->candidates, &work->seeds, work->scores) \
     STAGE(list_hits,           1, &work->seeds, &work->hits) \
@@ -38,7 +39,8 @@
     STAGE(rescue_mate,         GPU_TEAM_SIZE, work->scores, &work->rescues, &work->alignments, &work->tasks) \
     STAGE(rate_alignment,      1, &work->alignments, work->likelihoods, work->scores) \
     STAGE(pair_alignment,      1, &work->alignments, work->likelihoods, work->scores, work->pairings) \
-    STAGE(report_fragment,     1, work->scores, work->pairings, &work->alignments, work->likelihoods, &work->placements)
+    STAGE(report_fragment,     1, work->scores, work->pairings, &work->alignments, work->likelihoods, &work->placements) \
+    STAGE(restore_tails,       1, &work->placements)
 // clang-format on
 
 #define STAGE_CONSTANT(name, ...) STAGE_##name,

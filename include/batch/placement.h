@@ -63,7 +63,18 @@ HOST_DEVICE PairShape pair_shape(const Placement *first, const Placement *second
 }
 
 /* Why a read's 3' end was left out of the search. */
-typedef enum { TAIL_NONE, TAIL_ADAPTER, TAIL_POLY_G } TailKind;
+typedef enum {
+    TAIL_NONE,
+    TAIL_POLY_G,
+    TAIL_ADAPTER,      /* by its sequence */
+    TAIL_OVERHANG,     /* it lies past the mate's start: an unknown adapter, unless it fits the genome */
+    TAIL_READ_THROUGH, /* both */
+} TailKind;
+
+/* The value of the tag ZT. */
+static inline const char *tail_name(TailKind tail) {
+    return tail == TAIL_POLY_G ? "polyG" : "adapter";
+}
 
 /* A read's placements are in the order of their kinds. An unmapped read has none. */
 typedef struct {

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t mate_elsewhere, mate_elsewhere_confident; /* on another contig; with a MAPQ of 5 or more */
     uint64_t orientations[ORIENTATIONS];               /* pairs on one contig, at most MAX_INSERT apart */
     uint64_t read_through;                             /* mapped reads that run on into the adapter */
+    uint64_t trimmed_adapter, trimmed_poly_g, trimmed_unmapped;
     uint64_t mapq[MAPQ_VALUES];
     uint64_t too_long;                              /* reads past MAX_READ_LENGTH */
     uint64_t unmapped_lengths[MAX_READ_LENGTH + 1]; /* the other unmapped reads, by their length */

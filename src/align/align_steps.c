@@ -77,6 +77,8 @@ bool report_reads(JobRun *run) {
     run_stage(run, STAGE_rate_alignment, slots);
     run_stage(run, STAGE_pair_alignment, slots);
     run_stage(run, STAGE_report_fragment, run_fragments(run));
+    if (trims(&work->context.settings))
+        run_stage(run, STAGE_restore_tails, reads);
     return true;
 }
 

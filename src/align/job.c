@@ -96,6 +96,7 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
         job->max_length = max_int(job->max_length, length_to_align(&reads[i]));
     }
     job->read_count = batch->count;
+    job->has_mates = batch->paired;
     job->paired = batch->paired && model;
     job->model = model ? *model : (InsertModel){0};
     job->seeded = job->skips_reseeding = false;

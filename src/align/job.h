@@ -5,7 +5,8 @@
 #include "support/pages.h"
 
 struct Job {
-    bool pinned, paired, skips_reseeding;
+    bool pinned, skips_reseeding;
+    bool has_mates, paired; /* reads 2i and 2i + 1 are mates; and are aligned as such */
     InsertModel model;
     uint32_t read_count;
     int max_length;

@@ -51,8 +51,9 @@ uint32_t run_fragments(const JobRun *run) {
 
 /* Returns false when the piece can't be halved. Either way it starts again. */
 static bool split_piece(JobRun *run) {
-    uint32_t fragments = run_fragments(run);
-    run->piece_reads = (fragments + 1) / 2 * reads_a_fragment(&run->work.context);
+    /* Mates are trimmed together, also when they are aligned as single reads. */
+    uint32_t mates = run->job->has_mates ? 2 : 1, fragments = run->work.context.reads.count / mates;
+    run->piece_reads = (fragments + 1) / 2 * mates;
     run->profile.splits++;
     start_piece(run);
     return fragments > 1;

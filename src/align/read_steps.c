@@ -1,4 +1,4 @@
-/* The step that brings a job's reads to the device, and packs them. */
+/* The step that brings a job's reads to the device, and packs and trims them. */
 #include "job_run.h"
 
 bool load_reads(JobRun *run) {
@@ -32,5 +32,7 @@ bool load_reads(JobRun *run) {
     device->zero(device, reads->packed + words, sizeof *reads->packed);
     device->zero(device, work->counts, sizeof *work->counts);
     run_stage(run, STAGE_pack_read, reads->count);
+    if (trims(&work->context.settings) && !run->job->seeded) /* else the device that seeded it has */
+        run_stage(run, STAGE_trim_tails, reads->count);
     return true;
 }

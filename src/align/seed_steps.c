@@ -143,7 +143,7 @@ bool export_candidates(JobRun *run) {
         own.first = job->candidate_count;
         job->candidate_count += own.count;
         ((SeededRead *)job->seeded_reads.data)[run->first_read + read] =
-            (SeededRead){work->scores[read], own, reads->conversions[read]};
+            (SeededRead){work->scores[read], own, reads->lengths[read], reads->conversions[read], reads->tails[read]};
     }
     job->seeded = run->first_read + reads->count == job->read_count;
     return true;

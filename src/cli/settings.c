@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "align/align.h"
-#include "arguments.h"
+#include "trim_options.h"
 
 enum { PRESET_SOAP3, PRESET_HIC, NO_PRESET };
 
@@ -84,5 +84,5 @@ bool read_settings(const Arguments *arguments, Settings *settings, Error *error)
     return read_bisulfite(arguments, settings, error) && read_scores(arguments, settings, error) &&
            read_modes(arguments, settings, error) &&
            read_number(arguments, OPTION_SEED_LENGTH, 0, ANY_NUMBER, &settings->seed_length, error) &&
-           settings_check(settings, error);
+           settings_check(settings, error) && read_trimming(arguments, settings, error);
 }

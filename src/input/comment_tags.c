@@ -10,7 +10,7 @@
 enum { TAG_PREFIX_LENGTH = 5, MAX_NUMBER_LENGTH = 63 }; /* the prefix is as in "BC:Z:" */
 
 /* The output writes these itself, or would need a header line for them. */
-static const char *const RESERVED_TAGS[] = {"NM", "MD", "AS", "XS", "MC", "MQ", "SA", "XA", "PG", "CG"};
+static const char *const RESERVED_TAGS[] = {"NM", "MD", "AS", "XS", "MC", "MQ", "SA", "XA", "PG", "CG", "ZT"};
 
 typedef struct {
     const char *start, *end;

@@ -24,6 +24,7 @@ typedef struct {
     int count, segments;   /* of the placements: all, and the primary and supplementary ones, which come first */
     const Placement *mate; /* its primary placement, or NULL */
     int flags;
+    TailKind tail;
     size_t bound; /* on the size of any one record */
 } ReadView;
 
@@ -178,6 +179,8 @@ static inline __attribute__((always_inline)) char *put_tags(char *out, bool bina
         if (placement->conversion != CONVERSION_NONE)
             out = put_strand_tags(out, binary, placement);
     }
+    if (view->tail != TAIL_NONE)
+        out = put_text_tag(out, binary, "ZT", tail_name(view->tail), strlen(tail_name(view->tail)));
     if (builder->read_group_length)
         out = put_text_tag(out, binary, "RG", builder->read_group, builder->read_group_length);
     if (view->count > 1)
@@ -215,6 +218,7 @@ static ReadView view_read(const ReadBatch *batch, const BatchResults *results, u
         .placements = primary_of(results, number),
         .count = results->reads[number].count,
         .flags = results->reads[number].count ? 0 : BAM_FUNMAP,
+        .tail = (TailKind)results->reads[number].tail,
     };
     view.flags |= view.read->failed_qc ? BAM_FQCFAIL : 0;
     int to_mate = mate_offset(batch, number);

@@ -59,6 +59,14 @@ static void print_flagstat(Json *json, const Counters *counters, const Duplicate
     json_close(json, '}');
 }
 
+static void print_trimmed(Json *json, const Counters *counters) {
+    json_open(json, "trimmed", '{');
+    json_count(json, "adapter", counters->trimmed_adapter);
+    json_count(json, "poly_g", counters->trimmed_poly_g);
+    json_count(json, "unmapped", counters->trimmed_unmapped);
+    json_close(json, '}');
+}
+
 static void print_inserts(Json *json, const Counters *counters) {
     json_open(json, "insert_size", '{');
     json_open(json, "orientations", '{');
@@ -142,6 +150,7 @@ void print_statistics(FILE *file, const RunFacts *facts) {
     json_count(json, "bases", counters->bases);
     json_count(json, "split_reads", counters->split);
     json_count(json, "adapter_reads", counters->read_through);
+    print_trimmed(json, counters);
     if (facts->duplicates)
         print_duplicates(json, facts->duplicates, &totals);
     else

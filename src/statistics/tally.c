@@ -136,7 +136,7 @@ static void tally_mapped(Tally *tally, const Mapping *read, ReadResult result, i
     counters->mapped++;
     counters->proper += result.proper;
     counters->mapq[min_int(read->placement->mapq, MAPQ_VALUES - 1)]++;
-    counters->read_through += reads_through(read, insert);
+    counters->read_through += result.tail >= TAIL_ADAPTER || reads_through(read, insert);
     counters->split += result.count > 1 && read->placement[1].kind == PLACEMENT_SUPPLEMENTARY;
     for (const Placement *other = read->placement + 1; other < read->placement + result.count; other++)
         if (other->kind == PLACEMENT_SUPPLEMENTARY && !tally->split_as_secondary)
@@ -147,6 +147,9 @@ static void tally_mapped(Tally *tally, const Mapping *read, ReadResult result, i
 
 static void tally_read(Tally *tally, const Mapping *read, ReadResult result, int mate, int64_t insert) {
     tally->counters.reads++;
+    tally->counters.trimmed_adapter += result.tail >= TAIL_ADAPTER;
+    tally->counters.trimmed_poly_g += result.tail == TAIL_POLY_G;
+    tally->counters.trimmed_unmapped += result.tail != TAIL_NONE && !read->placement;
     if (read->placement)
         tally_mapped(tally, read, result, insert);
     else if (read->length > MAX_READ_LENGTH)

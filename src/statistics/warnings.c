@@ -98,15 +98,17 @@ Warnings find_warnings(const RunFacts *facts, const Orientation *expected) {
     uint64_t mappable = counters->reads - counters->too_long - check_short_reads(counters, facts->threshold, &warnings);
     if (mappable >= MIN_READS && percent(counters->mapped, mappable) < LOW_PERCENT)
         warn(&warnings,
-             "only %.1f%% of the reads mapped; is this the right genome, and are the reads free of contamination?",
-             percent(counters->mapped, counters->reads));
+             "only %.1f%% of the reads mapped; is this the right genome, and are the reads free of contamination%s?",
+             percent(counters->mapped, counters->reads),
+             2 * counters->trimmed_unmapped > counters->reads - counters->mapped ? ", adapter dimers and poly-G" : "");
     if (expected)
         check_pairs(counters, *expected, &warnings);
     if (counters->mapped >= MIN_READS && percent(counters->read_through, counters->mapped) > ADAPTER_PERCENT)
         warn(&warnings,
              "%.1f%% of the mapped reads run on into the adapter, as their inserts are shorter than the reads; "
-             "those ends are soft-clipped, and trimming first may map more",
-             percent(counters->read_through, counters->mapped));
+             "those ends are soft-clipped%s",
+             percent(counters->read_through, counters->mapped),
+             2 * counters->trimmed_adapter < counters->read_through ? ", and --trim may map more" : "");
     if (facts->duplicates)
         check_marking(facts->duplicates, &warnings);
     return warnings;

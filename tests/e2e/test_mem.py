@@ -29,20 +29,20 @@ def test_the_sarek_line(repeats, pairs, tmp_path):
     for path in paths:
         path.write_bytes(gzip.compress(path.read_bytes()))
     sam = repeats.mem(*"-K 100000000 -Y -B 3 -R".split(), GROUP, "-t", 16, reads=paths)
-    assert sam.lines == repeats.pair(pairs, "-Y", "-B", 3, "-R", GROUP).lines
+    assert sam.lines == repeats.pair(pairs, "--no-trim", "-Y", "-B", 3, "-R", GROUP).lines
     assert sorted(parse_sam(tool("samtools", "sort", "-O", "sam", input=sam.text)).lines) == sorted(sam.lines)
 
 
 def test_the_warp_line(repeats, pairs):
     text = fastq_text(read._replace(name=f"{read.name}/{mate}") for pair in pairs for mate, read in enumerate(pair, 1))
     sam = repeats.mem(*"-K 100000000 -p -v 3 -t 16 -Y".split(), reads=("/dev/stdin", "-"), input=text)
-    assert sam.lines == repeats.pair(pairs, "-Y").lines
+    assert sam.lines == repeats.pair(pairs, "--no-trim", "-Y").lines
     assert "warning: with -p, the second file (-) is ignored" in sam.log
 
 
 def test_one_file_is_single_reads(repeats, pairs, tmp_path):
     reads = [first for first, _ in pairs]
-    assert repeats.mem(reads=[write_fastq(tmp_path / "r.fq", reads)]).lines == repeats.single(reads).lines
+    assert repeats.mem(reads=[write_fastq(tmp_path / "r.fq", reads)]).lines == repeats.single(reads, "--no-trim").lines
 
 
 @pytest.mark.threads
@@ -53,7 +53,7 @@ def test_smart_pairing_gives_each_read_the_record_of_single_or_pair(repeats, pai
     fragments = [pair if rng.random() < 0.6 else pair[:1] for pair in pairs]
     sam = repeats.mem("-p", *options.split(), reads=[write_fastq(tmp_path / "r.fq", flat(fragments))])
     singles = [fragment[0] for fragment in fragments if len(fragment) == 1]
-    alone = repeats.single(singles, *re.findall("--eqx", options))
+    alone = repeats.single(singles, "--no-trim", *re.findall("--eqx", options))
     whole = [fragment for fragment in fragments if len(fragment) == 2]
     together = repeats.mem(*options.split(), reads=write_pairs(tmp_path, whole))
     assert [record.line for record in sam if not record.paired] == alone.lines
@@ -118,18 +118,19 @@ def test_real_hic_reads_beside_bwa_mem(tmp_path):
 ])
 def test_shared_options_mean_what_they_do_for_pair(repeats, pairs, tmp_path, options):
     sam = repeats.mem(*options.split(), reads=write_pairs(tmp_path, pairs))
-    assert sam.lines == repeats.pair(pairs, *options.split()).lines
+    assert sam.lines == repeats.pair(pairs, "--no-trim", *options.split()).lines
 
 
 def test_options_that_cannot_matter_change_nothing(repeats, pairs, tmp_path):
     options = "-K 1 -q -1 -w 100 -d 100 -r 1.50 -y 20 -c 500 -D .5 -W 0 -m 50 -O 6,6 -E 1,1 -h 5,200"
-    assert repeats.mem(*options.split(), reads=write_pairs(tmp_path, pairs)).lines == repeats.pair(pairs).lines
+    sam = repeats.mem(*options.split(), reads=write_pairs(tmp_path, pairs))
+    assert sam.lines == repeats.pair(pairs, "--no-trim").lines
 
 
 def test_options_of_bwas_own_search_draw_one_note(repeats, pairs, tmp_path):
     options = [word for letter in "wdrycDWmsGNXQ" for word in (f"-{letter}", 7)]
     sam = repeats.mem(*options, "-h", "5,9", reads=write_pairs(tmp_path, pairs))
-    assert sam.lines == repeats.pair(pairs).lines
+    assert sam.lines == repeats.pair(pairs, "--no-trim").lines
     assert re.findall("note: .*", sam.log) == [
         "note: options that tune bwa's own search have no effect: -w -d -r -y -c -D -W -m -s -G -N -X -Q"]
 

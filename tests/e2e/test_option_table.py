@@ -13,6 +13,7 @@ Shard = namedtuple("Shard", "checksum records")
 # Values to try, by what --help calls them. Choices are all tried.
 EXAMPLES = {"N": ["3"], "N[,N]": ["3", "3,4", "4,3"], "MIN,MAX": ["100,700", "100,800", "90,700"], "SIZE": ["200M"],
             "LEFT,RIGHT": ["3,3", "3,4", "4,3"], "FILE": ["file"], "FOLDER": ["."],
+            "SEQ[,SEQ]": ["ACGTACGTAC", "ACGTACGTACA", "ACGTACGTAG", "ACGTACGTAC,TTGGCCAATT"],
             "MEAN[,SD[,MAX[,MIN]]]": ["300,30,500,100", "310,30,500,100", "300,40,500,100"]}
 # Where those don't serve. Other tests have the cards, the vector sets and the formats.
 OWN_EXAMPLES = {"--seed-length": ["15"], "--compression-level": ["6"], "--device": ["cpu"], "--seeding": ["cpu"],
@@ -69,6 +70,9 @@ def test_a_row_changes_the_checksum_or_leaves_the_records(align, row):
     if row.flag == "--interleaved":
         assert align(row.flag, command="pair").checksum != align(command="single").checksum
         return
+    if row.flag == "--no-trim":
+        assert align(row.flag, command="pair").checksum != align(command="pair").checksum
+        return
     first = align(*spellings[0])
     needed = re.search(r"needs (--[\w-]+(?: [a-z-]+)?)", first)[1].split() if isinstance(first, str) else ()
     needed = [*needed, "unaligned.fq"] if row.flag == "--unaligned-when" else needed
@@ -93,5 +97,5 @@ def test_two_spellings_have_one_checksum(align, one, other):
 
 @pytest.mark.xdist_group("option_table")
 def test_pair_and_mem_have_one_checksum(align):
-    assert align("-B", "5", command="pair") == align("-B", "5")
-    assert align("--interleaved", command="pair") == align()
+    assert align("-B", "5", command="pair") == align("-B", "5", "--trim")
+    assert align("--interleaved", "--no-trim", command="pair") == align()

@@ -101,6 +101,6 @@ def test_a_file_of_poly_g_and_satellite_reads(make_reference):
     reference = make_reference({"g": "G" * 500_000, "satellite": "ATTCC" * 100_000, "other": random_dna(5000, 8)})
     pairs = [make_pair(f"p{i}", mutate(unit * (300 // len(unit)), rng, 0.01), 150)
              for i, unit in enumerate(["G", "ATTCC"] * 100)]
-    sam = reference.pair(pairs, "--insert", "200,400")
+    sam = reference.pair(pairs, "--insert", "200,400", "--no-trim")
     assert [first.contig for first, _ in sam.pairs] == ["g", "satellite"] * 100
     assert {(record.unmapped, record.mapq) for record in sam} == {(False, 0)}

@@ -2,6 +2,7 @@
 #pragma once
 #include "align/candidates/ungapped.h"
 #include "align/log_likelihood.h"
+#include "align/reads/pack_read.h"
 #include "align/seeds/hits.h"
 
 /* How far a gap may carry an alignment from its diagonal. */
@@ -139,7 +140,7 @@ HOST_DEVICE int rival_margin(const Settings *settings) {
  * there. */
 HOST_DEVICE void take_seeded_read(const Context *context, const SeededList *seeded, ReadList *reads,
                                   CandidateList *candidates, ReadScores *scores, uint32_t read) {
-    (void)context;
+    cut_read(context, reads, scores, read, seeded->reads[read].length, (TailKind)seeded->reads[read].tail);
     ReadCandidates own = seeded->reads[read].candidates;
     own.first -= seeded->first_candidate;
     candidates->reads[read] = own;

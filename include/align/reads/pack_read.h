@@ -32,10 +32,9 @@ HOST_DEVICE ReadScores scores_before_seeding(const Context *context, uint32_t re
     return scores;
 }
 
-/* Stage, for each read. `reads` is the context's. */
-HOST_DEVICE void pack_read(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read) {
-    int length = reads->lengths[read] = reads->entries[read].length;
-    reads->tails[read] = TAIL_NONE;
+/* Makes the read's first `length` bases all that later stages see of it. */
+HOST_DEVICE void pack_bases(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read, int length) {
+    reads->lengths[read] = (uint16_t)length;
     const uint64_t *bytes = (const uint64_t *)(const void *)read_bytes(context, read);
     BaseWord *forward = strand_words(context, read, false), *reverse = strand_words(context, read, true);
     uint64_t hash = reads->entries[read].name_hash;
@@ -47,7 +46,22 @@ HOST_DEVICE void pack_read(const Context *context, ReadList *reads, ReadScores *
     for (int i = 0; i < reads->strand_words; i++)
         reverse[i] = reverse_word(forward, length - i * 64);
     reads->hashes[read] = mix64(hash);
+    scores[read] = scores_before_seeding(context, read);
+}
+
+/* Leaves out what follows the first `length` bases, if anything does. */
+HOST_DEVICE void cut_read(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read, int length,
+                          TailKind kind) {
+    if (length >= read_length(context, read))
+        return;
+    reads->tails[read] = (uint8_t)kind;
+    pack_bases(context, reads, scores, read, length);
+}
+
+/* Stage, for each read. `reads` is the context's. */
+HOST_DEVICE void pack_read(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read) {
+    pack_bases(context, reads, scores, read, reads->entries[read].length);
+    reads->tails[read] = TAIL_NONE;
     reads->conversions[read] = (uint8_t)conversion_on_strand(
         CONVERSION_C_TO_T, reads->entries[read].second_mate != (context->settings.bisulfite == BISULFITE_PBAT));
-    scores[read] = scores_before_seeding(context, read);
 }

@@ -2,6 +2,12 @@
 
 #include "batch/mates.h"
 
+static TailKind tail_of(const char *record) {
+    const uint8_t *tag = record_tag(record, "ZT");
+    const char *name = tag ? bam_aux2Z(tag) : NULL;
+    return !name ? TAIL_NONE : strcmp(name, tail_name(TAIL_POLY_G)) == 0 ? TAIL_POLY_G : TAIL_ADAPTER;
+}
+
 /* The bases come back in the order of sequencing. A tally doesn't look at those of an unmapped read. */
 static bool add_read(RecordDecoder *decoder, const char *record, Error *error) {
     BamCore core = record_core(record);
@@ -15,7 +21,8 @@ static bool add_read(RecordDecoder *decoder, const char *record, Error *error) {
                  .length = core.length,
                  .to_mate = (int8_t)((record_mate_number(record) == 1) - (record_mate_number(record) == 2))};
     ReadResult result = {.first = (uint32_t)(decoder->placements.size / sizeof(Placement)),
-                         .proper = core.flags & BAM_FPAIRED && core.flags & BAM_FPROPER_PAIR};
+                         .proper = core.flags & BAM_FPAIRED && core.flags & BAM_FPROPER_PAIR,
+                         .tail = (uint8_t)tail_of(record)};
     batch->text.size += decoded;
     batch->count++;
     return buffer_append(&batch->reads, &read, sizeof read, error) &&

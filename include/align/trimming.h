@@ -1,0 +1,25 @@
+/* What is trimmed from reads before they are aligned. reads/trim.h does it. */
+#pragma once
+#include "support/portable.h"
+
+enum { MAX_ADAPTERS = 6, MIN_ADAPTER_LENGTH = 8, MAX_ADAPTER_LENGTH = 32 };
+
+/* An adapter's first bases, packed as a read's are. */
+typedef struct {
+    uint32_t low, high;
+    int length;
+} Adapter;
+
+typedef struct {
+    int adapter_count;     /* 0 when nothing is trimmed */
+    int min_adapter_bases; /* that are taken for an adapter at a read's very end, with no mate to show it */
+    Adapter adapters[MAX_ADAPTERS];
+} Trimming;
+
+/* One number for all that the trimming does. */
+HOST_DEVICE int64_t trimming_checksum(const Trimming *trimming) {
+    uint64_t sum = (uint64_t)trimming->min_adapter_bases;
+    for (const Adapter *adapter = trimming->adapters; adapter < trimming->adapters + trimming->adapter_count; adapter++)
+        sum = mix64(mix64(sum + (uint64_t)adapter->length) + ((uint64_t)adapter->high << 32 | adapter->low));
+    return (int64_t)(sum >> 1);
+}
