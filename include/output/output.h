@@ -7,7 +7,7 @@
 
 /* Files are numbered: those that are written batch by batch, the alignments' index, and then the caller's reports. A
  * BAM's index is opened in both kinds, as only the reference tells which it will be. */
-enum { MAX_REPORT_FILES = 16 };
+enum { MAX_REPORT_FILES = 24 };
 enum { FILE_INDEX = OUTPUT_FILES, FILE_CSI, FILE_FIRST_REPORT, ALL_FILES = FILE_FIRST_REPORT + MAX_REPORT_FILES };
 
 /* Where a report goes. Zeroed, it isn't wanted. */

@@ -2,10 +2,12 @@
 #pragma once
 #include "recalibration/recalibration.h"
 #include "sort/sort.h"
+#include "statistics/qc.h"
 
 typedef struct {
     SortOptions sort;                           /* for sorted output; the pipeline sets `folder` and `bisulfite` */
     const char *metrics_path, *statistics_path; /* or NULL */
     RecalibrationOptions recalibration;
     const char *recal_table_path; /* or NULL */
+    QcOptions qc;                 /* with statistics */
 } Postprocessing;

@@ -6,6 +6,7 @@
 #include "batch/placement.h"
 #include "batch/reads.h"
 #include "index/index.h"
+#include "statistics/qc.h"
 #include "support/file_stamp.h"
 
 enum { MAPQ_VALUES = MAX_MAPQ + 1, CONFIDENT_MAPQ = 5 /* samtools flagstat's */ };
@@ -89,6 +90,7 @@ typedef struct {
     const Warnings *warnings;
     const Timing *phases, *stages; /* on the clock, and over all threads; each list ends with a NULL name */
     ScoreThreshold threshold;
+    const Qc *qc; /* finished; or NULL */
 } RunFacts;
 
 /* Needs the facts' inputs, tally and threshold. `expected` is the orientation that the user named, or else FR; NULL

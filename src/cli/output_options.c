@@ -1,4 +1,6 @@
 /* The options of the output: its format, sorting, duplicate marking and statistics. */
+#include <string.h>
+
 #include "arguments.h"
 #include "support/resources.h"
 #include "umi_options.h"
@@ -32,6 +34,18 @@ static bool read_sort_options(const Arguments *arguments, OutputOptions *output,
            (sort->memory >= MIN_SORT_MEMORY || FAIL(error, "--sort-memory must be at least 1M"));
 }
 
+static bool read_qc_options(const Arguments *arguments, bool sorted, QcOptions *qc, Error *error) {
+    bool has_statistics = given(arguments, OPTION_STATS);
+    *qc = (QcOptions){.targets_path = arguments->values[OPTION_TARGETS]};
+    return check_need(arguments, OPTION_TARGETS, has_statistics, OPTION_STATS, error) &&
+           check_need(arguments, OPTION_TARGETS, sorted, OPTION_SORT, error) &&
+           check_need(arguments, OPTION_COVERAGE_MAPQ, has_statistics, OPTION_STATS, error) &&
+           check_need(arguments, OPTION_COVERAGE_MAPQ, sorted, OPTION_SORT, error) &&
+           read_number(arguments, OPTION_COVERAGE_MAPQ, 0, UINT8_MAX, &qc->min_mapq, error) &&
+           (!qc->targets_path || strcmp(qc->targets_path, "-") != 0 ||
+            FAIL(error, "--targets takes a file, and not stdin"));
+}
+
 bool read_output(const Arguments *arguments, const char *command_line, int threads, OutputOptions *output,
                  Postprocessing *post, Error *error) {
     *output = (OutputOptions){
@@ -57,6 +71,7 @@ bool read_output(const Arguments *arguments, const char *command_line, int threa
         return false;
     output->unaligned_when = (UnalignedWhen)when;
     return read_number(arguments, OPTION_COMPRESSION_LEVEL, 0, MAX_COMPRESSION, &output->compression_level, error) &&
-           read_sort_options(arguments, output, post, error) && read_recalibration(arguments, post, error) &&
+           read_sort_options(arguments, output, post, error) &&
+           read_qc_options(arguments, output->sorted, &post->qc, error) && read_recalibration(arguments, post, error) &&
            read_umi_marking(arguments, &post->sort, error);
 }

@@ -6,12 +6,14 @@ enum {
     FILE_METRICS = FILE_FIRST_REPORT,
     FILE_RECAL_TABLE,
     FILE_STATISTICS,
+    FILE_TARGETS,
     FILE_MULTIQC,
-    REPORTS_END = FILE_MULTIQC + MULTIQC_FILES
+    FILE_QC_PLOTS = FILE_MULTIQC + MULTIQC_FILES,
+    REPORTS_END = FILE_QC_PLOTS + QC_PLOTS
 };
 _Static_assert((int)REPORTS_END <= (int)ALL_FILES, "the output has room for every report");
 
-void name_report_files(const Postprocessing *post, ReportPath reports[ALL_FILES]) {
+void name_report_files(const Postprocessing *post, bool sorted, ReportPath reports[ALL_FILES]) {
     if (post->sort.mark_duplicates)
         reports[FILE_METRICS] = (ReportPath){post->metrics_path, ".markdup_metrics.txt", FILE_ALIGNMENTS};
     if (post->recalibration.known_sites_count)
@@ -19,6 +21,10 @@ void name_report_files(const Postprocessing *post, ReportPath reports[ALL_FILES]
     reports[FILE_STATISTICS] = (ReportPath){.path = post->statistics_path};
     for (int i = 0; i < MULTIQC_FILES; i++)
         reports[FILE_MULTIQC + i] = (ReportPath){.ending = MULTIQC_ENDINGS[i], .beside = FILE_STATISTICS};
+    for (int i = 0; i < (post->qc.targets_path ? QC_PLOTS : sorted ? QC_PLOTS_SORTED : QC_PLOTS_UNSORTED); i++)
+        reports[FILE_QC_PLOTS + i] = (ReportPath){.ending = QC_PLOT_ENDINGS[i], .beside = FILE_STATISTICS};
+    if (post->qc.targets_path)
+        reports[FILE_TARGETS] = (ReportPath){.ending = ".targets.tsv", .beside = FILE_STATISTICS};
 }
 
 static void print_report(FILE *stream, int file, const RunFacts *facts, const Recalibration *recalibration) {
@@ -28,6 +34,10 @@ static void print_report(FILE *stream, int file, const RunFacts *facts, const Re
         print_recalibration_table(stream, recalibration);
     else if (file == FILE_STATISTICS)
         print_statistics(stream, facts);
+    else if (file == FILE_TARGETS)
+        print_target_table(stream, facts->qc);
+    else if (file >= FILE_QC_PLOTS)
+        print_qc_plot(stream, file - FILE_QC_PLOTS, facts->qc, facts->sample);
     else
         print_for_multiqc(stream, file - FILE_MULTIQC, facts);
 }

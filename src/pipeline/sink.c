@@ -9,12 +9,14 @@ enum { MAX_CONSUMERS = 8 }; /* in one pass */
 /* The postprocessing's own inputs are guarded too. */
 static Output *open_output(const OutputOptions *options, const Postprocessing *post, InputPaths inputs, Error *error) {
     ReportPath reports[ALL_FILES] = {0};
-    name_report_files(post, reports);
+    name_report_files(post, options->sorted, reports);
     const RecalibrationOptions *recalibration = &post->recalibration;
     Buffer paths = {0};
     bool listed = buffer_append(&paths, (const void *)inputs.others, inputs.other_count * sizeof(char *), error);
     for (int i = 0; i < recalibration->known_sites_count; i++)
         listed = listed && buffer_append(&paths, (const void *)&recalibration->known_sites[i], sizeof(char *), error);
+    if (post->qc.targets_path)
+        listed = listed && buffer_append(&paths, (const void *)&post->qc.targets_path, sizeof(char *), error);
     inputs = (InputPaths){inputs.index_path, (const char *const *)paths.data, paths.size / sizeof(char *)};
     Output *output = listed ? output_open(options, reports, inputs, error) : NULL;
     buffer_free(&paths);
@@ -31,6 +33,9 @@ bool sink_open(Sink *sink, const OutputOptions *options, const Postprocessing *p
 
 bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *error) {
     if (!output_start(sink->output, index, given_lines, error))
+        return false;
+    if (sink->post->statistics_path &&
+        !(sink->qc = qc_new(&sink->post->qc, index, given_lines, sink->options->threads, sink->options->sorted, error)))
         return false;
     if (!sink->options->sorted)
         return true;
@@ -60,6 +65,8 @@ static bool join_recalibration(Sink *sink, PartConsumer *consumer, Error *error)
 static bool write_sorted(Sink *sink, Error *error) {
     PartConsumer consumers[MAX_CONSUMERS];
     int count = 0;
+    if (sink->qc)
+        consumers[count++] = qc_consumer(sink->qc);
     return (!sink->recalibration || join_recalibration(sink, &consumers[count++], error)) &&
            output_part_consumer(sink->output, &consumers[count++], error) &&
            sort_pass(sink->sort, consumers, count, "writing sorted records", error);
@@ -102,8 +109,9 @@ bool sink_finish(Sink *sink, Progress *progress, RunFacts facts, const Orientati
     if (sort && !sort_finish(sort, error))
         return false;
     progress->sorted_output_since = clock_seconds();
-    if (sort && !write_sorted(sink, error))
+    if ((sort && !write_sorted(sink, error)) || (sink->qc && !qc_finish(sink->qc, error)))
         return false;
+    facts.qc = sink->qc;
     facts.tally = progress->tally;
     facts.duplicates = sort ? sort_duplicate_counts(sort) : NULL;
     progress->warnings = find_warnings(&facts, expected);
@@ -115,4 +123,5 @@ void sink_close(Sink *sink) {
     output_close(sink->output);
     recalibration_free(sink->recalibration);
     sort_free(sink->sort);
+    qc_free(sink->qc);
 }

@@ -11,6 +11,7 @@ typedef struct {
     Output *output;
     RecordSort *sort;             /* from sink_start on; NULL for unsorted output */
     Recalibration *recalibration; /* likewise, and NULL without known sites */
+    Qc *qc;                       /* from sink_start on; NULL without statistics */
     char sort_folder[PATH_MAX];
 } Sink;
 

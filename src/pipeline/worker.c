@@ -54,6 +54,7 @@ BatchResults slot_results(const Slot *slot) {
 /* Each slice is counted, and given to the sort, while encoding has left it in the cache. */
 static bool encode_slices(const Worker *worker, Slot *slot, const BatchResults *results, Error *error) {
     RecordSort *sort = worker->run->sink.sort;
+    Qc *qc = worker->run->sink.qc;
     uint64_t next_read = slot->first_read;
     if (!encoder_start(worker->encoder, &slot->batch, results, &slot->encoded, error))
         return false;
@@ -63,6 +64,8 @@ static bool encode_slices(const Worker *worker, Slot *slot, const BatchResults *
         tally_slice(worker->thread->tally, &slot->batch, results, slice.reads);
         if (sort &&
             !sort_add(sort, worker->thread->number, slice.records->data, slice.records->size, &next_read, error))
+            return false;
+        if (!sort && qc && !qc_add_slice(qc, worker->thread->number, &slot->batch, slice.reads, error))
             return false;
     }
     return encoder_finish(worker->encoder, error);

@@ -3,6 +3,7 @@
 
 #include "figures.h"
 #include "json.h"
+#include "qc/qc_state.h"
 #include "statistics/duplicate_metrics.h"
 #include "support/version.h"
 
@@ -164,5 +165,7 @@ void print_statistics(FILE *file, const RunFacts *facts) {
     for (uint32_t contig = 0; contig < index_reference(tally->index)->contig_count; contig++)
         json_count(json, index_contig_name(tally->index, contig), tally->contig_reads[contig]);
     json_close(json, '}');
+    if (facts->qc)
+        print_qc(json, facts->qc);
     json_close(json, '}');
 }

@@ -1,9 +1,11 @@
 /* MultiQC's "custom content". It joins the files of all samples that have the same id into one table or plot. */
+#include "multiqc.h"
+
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 
 #include "figures.h"
-#include "json.h"
 
 enum { GENERAL, INSERTS, MAPQ, MISMATCHES, PLOT_COUNT = MISMATCHES };
 
@@ -15,14 +17,7 @@ const char *const MULTIQC_ENDINGS[MULTIQC_FILES] = {".general_mqc.json",    ".in
 /* A few far pairs would squeeze the rest of the plot into its left edge. */
 static const double PLOTTED_INSERTS = 0.995;
 
-typedef struct {
-    const char *key, *title, *description, *format, *scale;
-    bool is_percent;
-    double value;
-} Column;
-
-static void print_column(Json *json, const Column *column) {
-    json_open(json, NULL, '{');
+void print_column(Json *json, const Column *column) {
     json_open(json, column->key, '{');
     json_text(json, "title", column->title);
     json_text(json, "description", column->description);
@@ -34,13 +29,12 @@ static void print_column(Json *json, const Column *column) {
         json_text(json, "suffix", "%");
     }
     json_close(json, '}');
-    json_close(json, '}');
 }
 
 static void print_general(Json *json, const RunFacts *facts) {
     const Counters *counters = &facts->tally->counters;
     LibraryCounts totals = facts->duplicates ? duplicate_totals(facts->duplicates) : (LibraryCounts){0};
-    const Column columns[] = {
+    const Column own[] = {
         {"reads", "Reads", "Reads in the input", "{:,.0f}", "Blues", false, (double)counters->reads},
         {"mapped", "Mapped", "Reads that mapped", "{:,.2f}", "RdYlGn", true,
          100 * ratio(counters->mapped, counters->reads)},
@@ -54,13 +48,21 @@ static void print_general(Json *json, const RunFacts *facts) {
          100 * ratio(counters->read_through, counters->mapped)},
         {"insert", "Insert", "Median insert size", "{:,.0f}", "Purples", false, median_insert(counters)},
     };
-    const Column *end = columns + sizeof columns / sizeof *columns;
+    Column columns[sizeof own / sizeof *own + QC_COLUMNS], *end = columns + sizeof own / sizeof *own;
+    memcpy(columns, own, sizeof own);
+    if (facts->qc) {
+        list_qc_columns(facts->qc, end);
+        end += QC_COLUMNS;
+    }
     json_text(json, "id", "aligner_general");
     json_text(json, "namespace", "aligner");
     json_text(json, "plot_type", "generalstats");
     json_open(json, "pconfig", '[');
-    for (const Column *column = columns; column < end; column++)
+    for (const Column *column = columns; column < end; column++) {
+        json_open(json, NULL, '{');
         print_column(json, column);
+        json_close(json, '}');
+    }
     json_close(json, ']');
     json_open(json, "data", '{');
     json_open(json, facts->sample, '{');
@@ -71,27 +73,27 @@ static void print_general(Json *json, const RunFacts *facts) {
     json_close(json, '}');
 }
 
-typedef struct {
-    const char *id, *title, *description, *x_label, *y_label;
-} Plot;
-
 static const Plot PLOTS[] = {
     [INSERTS] = {"aligner_insert_size", "Insert size", "Pairs on one contig, without the longest 0.5%.",
-                 "Insert size (bases)", "Pairs"},
-    [MAPQ] = {"aligner_mapq", "Mapping quality", "Primary records of mapped reads.", "MAPQ", "Reads"},
+                 "Insert size (bases)", "Pairs", false},
+    [MAPQ] = {"aligner_mapq", "Mapping quality", "Primary records of mapped reads.", "MAPQ", "Reads", false},
     [MISMATCHES] = {"aligner_mismatches", "Mismatches by cycle", "Aligned bases that differ from the reference.",
-                    "Cycle", "Mismatches (%)"},
+                    "Cycle", "Mismatches (%)", false},
 };
 
-static void open_plot(Json *json, const Plot *plot) {
-    char text[64];
+void print_section(Json *json, const Plot *plot, const char *type) {
     json_text(json, "id", plot->id);
     json_text(json, "parent_id", "aligner");
     json_text(json, "parent_name", "aligner");
     json_text(json, "parent_description", "Short-read alignment.");
     json_text(json, "section_name", plot->title);
     json_text(json, "description", plot->description);
-    json_text(json, "plot_type", "linegraph");
+    json_text(json, "plot_type", type);
+}
+
+void open_plot(Json *json, const Plot *plot) {
+    char text[64];
+    print_section(json, plot, "linegraph");
     json_open(json, "pconfig", '{');
     (void)snprintf(text, sizeof text, "%s_plot", plot->id);
     json_text(json, "id", text);
@@ -100,6 +102,8 @@ static void open_plot(Json *json, const Plot *plot) {
     json_text(json, "xlab", plot->x_label);
     json_text(json, "ylab", plot->y_label);
     json_count(json, "ymin", 0);
+    if (plot->has_categories)
+        json_flag(json, "categories", true);
     json_close(json, '}');
     json_open(json, "data", '{');
 }

@@ -21,6 +21,7 @@ OWN_EXAMPLES = {"--seed-length": ["15"], "--compression-level": ["6"], "--device
                 "--umi": ["3M+T,+T", "4M+T,+T", "+T,3M+T"],
                 "-z": ["0.8"], "--report": ["all-valid", "all-best", "unique", "random"]}
 NO_RUN = {"--help", "--gpus", "-x", "-V", "-u"}  # they print, need a card, or are refused
+NO_RUN |= {"--targets", "--coverage-mapq"}  # a shard is not sorted; test_qc.py compares the records
 
 
 def rows():

@@ -82,13 +82,14 @@ def keys_of(value):
     items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     for key, inner in items:
         yield from [key] * isinstance(key, str)
-        yield from keys_of(inner) if key not in ("flagstat", "reads_by_contig") else ()
+        yield from keys_of(inner) if key not in ("flagstat", "reads_by_contig", "by_contig", "at_least") else ()
 
 
 def test_every_key_is_documented(reference, files, tmp_path):
     page = (ROOT / "docs/statistics.md").read_text()
-    assert [key for key in keys_of(measure(reference, files, tmp_path / "out", "--markdup"))
-            if f"`{key}`" not in page] == []
+    (tmp_path / "t.bed").write_text("chr1\t0\t1\nchr2\t0\t900\n")
+    stats = measure(reference, files, tmp_path / "out", "--markdup", "--targets", tmp_path / "t.bed")
+    assert [key for key in keys_of(stats) if f"`{key}`" not in page] == []
 
 
 def test_names_stay_text(reference, files, tmp_path):
@@ -109,8 +110,10 @@ def lines_of(plot):
 
 @pytest.mark.slow
 def test_multiqc_shows_the_runs(reference, files, tmp_path):
-    first = measure(reference, files, tmp_path / "first", "--markdup")
-    measure(reference, files[:1], tmp_path / "second")
+    (tmp_path / "t.bed").write_text("chr1\t0\t9000\n")
+    first = measure(reference, files, tmp_path / "first", "--markdup", "--targets", tmp_path / "t.bed",
+                    "-R", "@RG\\tID:<i>lane")
+    measure(reference, files[:1], tmp_path / "second", "--sort")
     tool("multiqc", "--quiet", "--no-ansi", "--cl-config", "no_version_check: true", ".", cwd=tmp_path)
     data = json.loads((tmp_path / "multiqc_data/multiqc_data.json").read_text())
     general, tables = {}, data["report_general_stats_data"]
@@ -123,8 +126,15 @@ def test_multiqc_shows_the_runs(reference, files, tmp_path):
     assert (general["first"]["reads"], general["second"]["reads"]) == (1400, 700)
     assert general["first"]["mapped"] == pytest.approx(first["flagstat"]["primary mapped"] / 14, rel=1e-5)
     assert general["first"]["READ_PAIR_DUPLICATES"] == first["duplicates"]["pair_duplicates"] >= 40
-    plots = {name: lines_of(plot) for name, plot in data["report_plot_data"].items() if name.startswith("aligner")}
-    assert plots.keys() == {"aligner_mapq_plot", "aligner_insert_size_plot", "aligner_mismatches_plot"}
+    plots = {name: lines_of(plot) for name, plot in data["report_plot_data"].items()
+             if name.startswith("aligner") and name.endswith("_plot")}
+    assert plots.keys() == {f"aligner_{name}_plot" for name in (
+        "mapq", "insert_size", "mismatches", "quality", "gc", "depth", "contigs", "gc_bias", "target_depth")}
+    assert (general["first"]["q30"], general["first"]["target_depth"]) == (100, first["targets"]["mean"])
+    assert "Target depth" in shown[0] and "Fold-80" in shown[0] and "Mean depth of the reference" in shown[0]
+    assert plots["aligner_quality_plot"]["first _i_lane (1) read 2"][0] == [1, 40]
+    for name, figures in (("depth", first["coverage"]["without_n"]), ("target_depth", first["targets"])):
+        assert plots[f"aligner_{name}_plot"]["first"][1] == [1, pytest.approx(100 * figures["at_least"]["1"])]
     for name in ("insert_size", "mapq", "mismatches"):
         for_scripts = json.loads((tmp_path / f"first.{name}_mqc.json").read_text())["data"]
         assert for_scripts

@@ -30,7 +30,7 @@ static void counts_pass_32_bits(void **state) {
     const Timing none[] = {{0}};
     Buffer text = {0};
     FILE *stream = open_memstream(&text.data, &text.size);
-    print_statistics(stream, &(RunFacts){"s", "c", "i", NULL, 0, tally, NULL, &warnings, none, none, {0}});
+    print_statistics(stream, &(RunFacts){.tally = tally, .warnings = &warnings, .phases = none, .stages = none});
     assert_int_equal(fclose(stream), 0);
     static const char *const figures[] = {"\"total\": 8589934592", "\"mapped\": 8589934592",
                                           "\"only\": 8589934592",  "\"bases\": 34359738368",

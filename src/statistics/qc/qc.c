@@ -1,0 +1,65 @@
+#include <stdlib.h>
+
+#include "batch/bam_record.h"
+#include "qc_state.h"
+
+/* A part's records lie in no order in memory. Most fill about this many bytes. */
+enum { PREFETCHED_RECORDS = 6, PREFETCHED_BYTES = 384, CACHE_LINE = 64 };
+
+Qc *qc_new(const QcOptions *options, const Index *index, const char *header, int threads, bool sorted, Error *error) {
+    Qc *qc = allocate_zeroed(1, sizeof *qc, error);
+    if (!qc)
+        return NULL;
+    qc->options = options;
+    qc->index = index;
+    qc->has_coverage = sorted;
+    if (yield_init(&qc->yield, header ? header : "", threads, error) &&
+        (!options->targets_path || targets_read(&qc->targets, options->targets_path, index, error)) &&
+        (!sorted ||
+         coverage_init(&qc->coverage, index_reference(index), &qc->targets, options->min_mapq, threads, error)))
+        return qc;
+    qc_free(qc);
+    return NULL;
+}
+
+void qc_free(Qc *qc) {
+    if (!qc)
+        return;
+    yield_free(&qc->yield);
+    targets_free(&qc->targets);
+    coverage_free(&qc->coverage);
+    free(qc);
+}
+
+bool qc_add_slice(Qc *qc, int thread, const ReadBatch *batch, ReadSlice slice, Error *error) {
+    for (uint32_t number = slice.first; number < slice.end; number++)
+        if (!yield_add_read(&qc->yield, thread, batch, number, error))
+            return false;
+    return true;
+}
+
+static bool process(void *context, const SortedPart *part, Error *error) {
+    Qc *qc = context;
+    coverage_start_part(&qc->coverage, part);
+    for (size_t i = 0; i < part->count; i++) {
+        for (int at = 0; i + PREFETCHED_RECORDS < part->count && at < PREFETCHED_BYTES; at += CACHE_LINE)
+            __builtin_prefetch(part->records[i + PREFETCHED_RECORDS].record + at);
+        const char *record = part->records[i].record;
+        if ((record_is_primary(record) && !yield_add_record(&qc->yield, part->thread, record, error)) ||
+            !coverage_add(&qc->coverage, part, record, error))
+            return false;
+    }
+    return coverage_end_part(&qc->coverage, part, error);
+}
+
+static bool commit(void *context, int slot, Error *error) {
+    return coverage_commit(&((Qc *)context)->coverage, slot, error);
+}
+
+PartConsumer qc_consumer(Qc *qc) {
+    return (PartConsumer){.context = qc, .process = process, .commit = commit};
+}
+
+bool qc_finish(Qc *qc, Error *error) {
+    return yield_finish(&qc->yield, error) && (!qc->has_coverage || coverage_finish(&qc->coverage, error));
+}
