@@ -99,11 +99,15 @@ HOST_DEVICE uint32_t cover_index(const Text *text, uint64_t position) {
     return (uint32_t)(position / COVER_PERIOD * COVER_SIZE) + text->cover->slot[position % COVER_PERIOD];
 }
 
+/* How far on two positions are both in the cover. */
+HOST_DEVICE uint64_t cover_reach(const Text *text, uint64_t a, uint64_t b) {
+    return (text->cover->meeting[(b - a) % COVER_PERIOD] - a) % COVER_PERIOD;
+}
+
 /* Orders the suffixes at two positions, whose first `depth` bases are known to be the same. Within a period both
  * reach the cover at once, and its ranks decide. Without ranks, suffixes that share a period are equal. */
 HOST_DEVICE int compare_suffixes(const Text *text, uint64_t a, uint64_t b, uint64_t depth) {
-    uint64_t reach =
-        text->ranks ? (text->cover->meeting[(b - a) % COVER_PERIOD] - a) % COVER_PERIOD : (uint64_t)COVER_PERIOD;
+    uint64_t reach = text->ranks ? cover_reach(text, a, b) : (uint64_t)COVER_PERIOD;
     /* The last key steps back, so that nothing past the period is compared. */
     for (; depth < reach; depth += WORD_BASES) {
         uint64_t from = depth < COVER_PERIOD - WORD_BASES ? depth : COVER_PERIOD - WORD_BASES;

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "consensus.h"
+#include "support/prefetch.h"
+
 enum {
     INSERTION_LIMIT = 48, /* up to here, a radix pass spends more on its counters than on the items */
     LARGE_DIGIT_BITS = 9, /* three passes sort a key, and the counters stay in the first cache */
@@ -10,6 +13,7 @@ enum {
     COMPARISON_LIMIT = 4, /* so few suffixes are compared outright, without new keys */
     /* Ties that outlast this many bases are in long repeats, where another key splits off very few. */
     MAX_KEY_DEPTH = 80,
+    PARTITION_LIMIT = 256, /* more are likely a tandem repeat, which suits merging */
     PREFETCH_DISTANCE = 32,
 };
 
@@ -123,7 +127,45 @@ static void merge_sort(const Text *text, uint64_t *items, uint64_t *scratch, siz
     memcpy(items + out, scratch + left, (half - left) * sizeof *items);
 }
 
+/* The index keeps only the base before a suffix, unless it is sampled. So unsampled suffixes with the same base before
+ * them may stay in any order. Gives an item whose place does matter, from the middle on, or else `count`. */
+static size_t distinct_item(const uint64_t *items, size_t count) {
+    for (size_t i = count / 2, left = count; left > 0; left--, i = i + 1 < count ? i + 1 : 0)
+        if (is_sampled(items[i]) || base_before(items[i]) != base_before(items[0]))
+            return i;
+    return count;
+}
+
+static void prefetch_rank(const Text *text, uint64_t position, uint64_t other) {
+    prefetch(&text->ranks[cover_index(text, position + cover_reach(text, position, other))]);
+}
+
+/* A quicksort around the items whose places matter, and no further. Needs ranks. */
+static void place_distinct_items(const Text *text, uint64_t *items, uint64_t *scratch, size_t count, uint64_t depth) {
+    for (size_t chosen = 0; count > 1 && (chosen = distinct_item(items, count)) < count;) {
+        uint64_t pivot = items[chosen];
+        size_t lower = 0, higher = 0;
+        items[chosen] = items[count - 1];
+        for (size_t i = 0; depth >= COVER_PERIOD && i < count - 1; i++)
+            prefetch_rank(text, suffix_position(items[i]), suffix_position(pivot));
+        for (size_t i = 0; i < count - 1; i++) {
+            bool is_lower = compare_suffixes(text, suffix_position(items[i]), suffix_position(pivot), depth) < 0;
+            items[lower] = scratch[higher] = items[i];
+            lower += is_lower;
+            higher += !is_lower;
+        }
+        items[lower] = pivot;
+        memcpy(items + lower + 1, scratch, higher * sizeof *items);
+        place_distinct_items(text, items + lower + 1, scratch, higher, depth);
+        count = lower;
+    }
+}
+
 static void sort_by_comparing(const Text *text, uint64_t *items, uint64_t *scratch, size_t count, uint64_t depth) {
+    if (text->ranks && count <= PARTITION_LIMIT) {
+        place_distinct_items(text, items, scratch, count, depth);
+        return;
+    }
     merge_sort(text, items, scratch, count, depth);
     for (size_t i = 1; !text->ranks && i < count; i++)
         if (compare_items(text, items[i - 1], items[i], depth) == 0)
@@ -135,7 +177,35 @@ static bool same_key(uint64_t a, uint64_t b) {
 }
 
 static void prefetch_bases(const Text *text, uint64_t item, uint64_t depth) {
-    __builtin_prefetch(&text->words[(suffix_position(item) + depth) / WORD_BASES]);
+    prefetch(&text->words[(suffix_position(item) + depth) / WORD_BASES]);
+}
+
+static uint64_t item_bases(const Text *text, uint64_t item, uint64_t depth) {
+    return text_key(text, suffix_position(item) + depth);
+}
+
+/* For near-identical copies. Comparisons would read each one's text many times, and this reads it once. */
+static void sort_by_departure(const Text *text, uint64_t *items, uint64_t *scratch, size_t count, uint64_t depth) {
+    if (count <= COMPARISON_LIMIT || depth >= COVER_PERIOD) {
+        sort_by_comparing(text, items, scratch, count, depth);
+        return;
+    }
+    if ((text->ranks && distinct_item(items, count) == count) || sort_chain(text, items, count, depth))
+        return;
+    key_by_departure(text, items, count);
+    sort_by_high_bits(items, scratch, count, SUFFIX_BITS);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && same_key(items[first], items[end]))
+            end++;
+        if (end - first > 1)
+            sort_by_departure(text, items + first, scratch, end - first, departure_depth(items[first] >> SUFFIX_BITS));
+    }
+}
+
+/* A guess from three of them. */
+static bool are_near_identical(const Text *text, const uint64_t *items, size_t count, uint64_t depth) {
+    uint64_t bases = item_bases(text, items[0], depth);
+    return item_bases(text, items[count / 2], depth) == bases && item_bases(text, items[count - 1], depth) == bases;
 }
 
 /* The items share `depth` bases, and are keyed by those that follow. */
@@ -145,15 +215,15 @@ static void refine(const Text *text, uint64_t *items, uint64_t *scratch, size_t 
     for (size_t first = 0, end = 0; first < count; first = end) {
         do {
             size_t ahead = ++end + PREFETCH_DISTANCE;
-            if (ahead < count && same_key(items[ahead - 1], items[ahead])) {
-                prefetch_bases(text, items[ahead - 1], depth);
+            if (ahead + 1 < count &&
+                (same_key(items[ahead - 1], items[ahead]) || same_key(items[ahead], items[ahead + 1])))
                 prefetch_bases(text, items[ahead], depth);
-            }
         } while (end < count && same_key(items[first], items[end]));
         if (end - first == 1)
             continue;
-        if (end - first <= COMPARISON_LIMIT || depth >= MAX_KEY_DEPTH) {
-            sort_by_comparing(text, items + first, scratch, end - first, depth);
+        if (end - first <= COMPARISON_LIMIT || depth >= MAX_KEY_DEPTH ||
+            are_near_identical(text, items + first, end - first, depth)) {
+            sort_by_departure(text, items + first, scratch, end - first, depth);
             continue;
         }
         for (size_t i = first; i < end; i++)

@@ -12,7 +12,8 @@ static inline uint64_t keyed_item(const Text *text, uint64_t suffix, uint64_t de
     return key << SUFFIX_BITS | (suffix & low_bits(SUFFIX_BITS));
 }
 
-/* Sorts items keyed at depth BUCKET_BASES. Without ranks, those equal to the one before them get ITEM_TIED. */
+/* Sorts items keyed at depth BUCKET_BASES. Without ranks, those equal to the one before them get ITEM_TIED. With
+ * ranks, neighbours that the index can't tell apart may be left out of order. */
 void sort_bucket(const Text *text, uint64_t *items, uint64_t *scratch, size_t count);
 
 /* A stable sort by the bits from `low_bit` up. */

@@ -3,6 +3,7 @@
 
 #include "bucket_sort.h"
 #include "buckets.h"
+#include "support/avx2.h"
 #include "support/buffer.h"
 #include "support/pages.h"
 #include "support/parallel.h"
@@ -39,6 +40,28 @@ static bool prepare(Sorter *base, const Text *text, const Buckets *buckets, uint
            pages_reserve(&sorter->piece_samples, (*capacity / 64 / PIECE_BLOCKS + 2) * sizeof(uint64_t), error);
 }
 
+#ifdef __x86_64__
+_Static_assert(BUCKET_BASES == 8, "a bucket's number fills 16 bits");
+
+/* Shifted by each of four numbers of bits, a word holds the buckets of four suffixes. Marks those in the range. */
+AVX2_CODE static inline __m256i in_range(const uint64_t *words, __m256i shifts, BucketRange range) {
+    __m256i buckets = _mm256_sllv_epi64(_mm256_set1_epi64x((int64_t)words[0]), shifts) |
+                      _mm256_srlv_epi64(_mm256_set1_epi64x((int64_t)words[1]), _mm256_set1_epi64x(64) - shifts);
+    buckets = _mm256_sub_epi16(buckets, _mm256_set1_epi16((int16_t)range.first_bucket));
+    __m256i last = _mm256_set1_epi16((int16_t)(range.end_bucket - 1 - range.first_bucket));
+    return _mm256_cmpeq_epi16(_mm256_min_epu16(buckets, last), buckets);
+}
+
+AVX2_CODE static uint32_t suffixes_in_buckets_avx2(const Text *text, uint64_t word, BucketRange range) {
+    static const char TEXT_ORDER[16] = {3, 7, 11, 15, 2, 6, 10, 14, 1, 5, 9, 13, 0, 4, 8, 12};
+    __m256i marks = _mm256_packs_epi16(in_range(&text->words[word], _mm256_setr_epi64x(0, 2, 8, 10), range),
+                                       in_range(&text->words[word], _mm256_setr_epi64x(4, 6, 12, 14), range));
+    marks = _mm256_shuffle_epi8(marks, _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)TEXT_ORDER)));
+    marks = _mm256_permutevar8x32_epi32(marks, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    return top_bits(marks) & suffixes_in_word(text, word);
+}
+#endif
+
 static bool scatter_slice(void *context, size_t slice, int thread, Error *error) {
     (void)thread, (void)error;
     const CpuSorter *sorter = context;
@@ -49,7 +72,8 @@ static bool scatter_slice(void *context, size_t slice, int thread, Error *error)
         cursors[bucket] = sorter->buckets->slice_rows[slice * BUCKET_COUNT + bucket] - range.first_row;
     uint64_t end = slice_end(sorter->buckets, &text, slice);
     for (uint64_t word = slice * sorter->buckets->slice_words; word < end; word++) {
-        uint32_t wanted = suffixes_in_buckets(&text, word, range.first_bucket, range.end_bucket);
+        uint32_t wanted = AVX2_OR(suffixes_in_buckets_avx2(&text, word, range),
+                                  suffixes_in_buckets(&text, word, range.first_bucket, range.end_bucket));
         for (; wanted; wanted &= wanted - 1) {
             uint64_t position = word * WORD_BASES + (uint64_t)lowest_bit(wanted);
             items[cursors[key_bucket(text_key(&text, position))]++] =

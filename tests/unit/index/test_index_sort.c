@@ -3,6 +3,7 @@
 
 #include "index/bwt/text.h"
 #include "index_fixture.h"
+#include "support/avx2.h"
 
 /* Both strands, a base a byte. The caller frees the result. */
 static uint8_t *indexed_text(const Index *index) {
@@ -86,6 +87,27 @@ static void whole_genome_repeats_sort(void **state) {
     }
 }
 
+/* The copies end with the text, and their lengths are and aren't multiples of the sampling step. */
+static void near_identical_genomes_sort(void **state) {
+    (void)state;
+    enum { LENGTH = 60000 };
+    static char text[LENGTH + 3] = ">c\n", original[LENGTH];
+    bool has_avx2 = use_avx2;
+    for (uint64_t i = 0; i < 12; i++) {
+        uint64_t seed = i;
+        size_t period = (i % 3 ? 2400 : 200) + i / 2 % 4, bases_a_variant = (size_t)50 << i % 4 * 2;
+        for (size_t at = 0; at < period; at++)
+            original[at] = "ACGT"[random_below(&seed, 4)];
+        for (size_t at = 0; at < LENGTH; at++)
+            text[3 + at] =
+                (char)(random_below(&seed, bases_a_variant) ? original[at % period] : "ACGT"[random_below(&seed, 4)]);
+        write_file("ref.fa", text, sizeof text);
+        use_avx2 = has_avx2 && i % 5 > 1;
+        check_genome(i);
+    }
+    use_avx2 = has_avx2;
+}
+
 static void several_superblocks_sort(void **state) {
     (void)state;
     write_repetitive_genome(1, 1100000, 20000);
@@ -144,6 +166,7 @@ int main(void) {
         cmocka_unit_test_in_folder(tiny_genomes_sort),
         cmocka_unit_test_in_folder(repetitive_genomes_sort),
         cmocka_unit_test_in_folder(whole_genome_repeats_sort),
+        cmocka_unit_test_in_folder(near_identical_genomes_sort),
         cmocka_unit_test_in_folder(several_superblocks_sort),
         cmocka_unit_test_in_folder(threads_and_ranges_do_not_change_the_file),
         cmocka_unit_test_in_folder(search_finds_every_occurrence),
