@@ -8,7 +8,8 @@ typedef struct {
     bool is_checked;   /* the caller has held it against the header's @SQ lines */
 } CramSettings;
 
-/* For a stream that may be BAM or CRAM. Borrows the settings until that is closed. */
+/* For a stream that may be BAM or CRAM. Borrows the settings until that is closed. Without them, both are taken for
+ * text, and so refused by name. */
 Converter bam_converter(const CramSettings *settings);
 
 /* Zeroed, it can be freed. */
@@ -27,5 +28,18 @@ MUST_CHECK bool bam_stream_start(BamStream *bam, Stream *stream, Error *error);
 /* Appends some whole records, or none at the end of a whole file. A name ends in its NUL, and the fields before the
  * tags lie within their record; nothing else is checked. */
 MUST_CHECK bool bam_stream_take(BamStream *bam, Buffer *records, Error *error);
+
+/* Some neighbouring records, which a visitor may change. */
+typedef struct {
+    Buffer records;
+    uint64_t records_before;
+    int thread;   /* no two visits run with the same one at once */
+    Buffer spare; /* the visitor's, kept from visit to visit */
+} BamStretch;
+
+typedef bool BamVisitor(void *context, BamStretch *stretch, Error *error);
+
+/* Visits the rest of the file, on many threads and in no order. Of several failures, it gives the file's first. */
+MUST_CHECK bool bam_stream_visit(BamStream *bam, int threads, BamVisitor *visit, void *context, Error *error);
 
 void bam_stream_free(BamStream *bam);

@@ -1,5 +1,6 @@
 /* Turns read files into batches in two steps: one thread at a time cuts whole records, and any thread parses them. */
 #pragma once
+#include "batch/collator.h"
 #include "batch/reads.h"
 #include "input/umi_source.h"
 #include "support/file_stamp.h"
@@ -31,6 +32,11 @@ typedef struct {
     bool mate_scores; /* ms is written, and so not copied */
     UmiSource umis;   /* a file of them can't go with `mixed` */
     int threads;      /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
+
+    /* For aligned BAM and CRAM. Without a collator, mates must be neighbours. */
+    const char *cram_reference; /* a FASTA file, or NULL */
+    const Collator *collator;
+    CollationOptions collation;
 } ReaderOptions;
 
 /* A batch, and what the reader keeps with it between cutting and parsing. */
@@ -47,6 +53,9 @@ MUST_CHECK bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32
 
 /* The @RG and @CO lines of BAM or CRAM, or NULL for any other input. May wait for a pipe's first bytes. */
 const char *reader_header_lines(Reader *reader);
+
+/* Whether the input takes the collation's memory. May wait for a pipe's first bytes. */
+bool reader_collates(Reader *reader);
 
 /* Checks and parses a chunk; threads may do so at once. The batch is the chunk's, until its next cut, and borrows the
  * reader's memory. */

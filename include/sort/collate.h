@@ -4,20 +4,12 @@
  * the order doesn't depend on the memory or the threads. Within one, records that lack their primary record come first.
  * Then read 1's primary, supplementary and secondary records are followed by read 2's. */
 #pragma once
-#include <stdint.h>
-
-#include "support/buffer.h"
+#include "batch/collator.h"
 
 enum { COLLATION_FILE_SHIFT = 48 }; /* a record's number is its file's, and below that its own in the file */
 
-typedef struct {
-    size_t memory;      /* in bytes */
-    const char *folder; /* for temporary files; borrowed */
-    int threads;
-    int64_t file_bytes; /* of the compressed input, or negative if unknown; it only bears on the speed */
-} CollationOptions;
-
-typedef struct Collation Collation;
+/* The functions below. */
+extern const Collator COLLATOR;
 
 /* The caller owns the result. */
 MUST_CHECK Collation *collation_new(const CollationOptions *options, Error *error);

@@ -17,6 +17,11 @@ static bool is_named_as_bam(const char *path) {
     return ending && (!strcasecmp(ending, ".bam") || !strcasecmp(ending, ".ubam") || !strcasecmp(ending, ".cram"));
 }
 
+bool may_realign(const Arguments *arguments) {
+    const char *last = arguments->operand_count ? arguments->operands[arguments->operand_count - 1] : NULL;
+    return !last || is_named_as_bam(last) || given(arguments, OPTION_INTERLEAVED) || given(arguments, OPTION_BWA_MIXED);
+}
+
 static bool is_paired(const InputOptions *lane) {
     return lane->reader.paths[1] || lane->reader.interleaved;
 }
@@ -32,6 +37,7 @@ static bool set_files(const Arguments *arguments, const char *first, const char 
         .phred64 = given(arguments, OPTION_PHRED64),
         .copy_comments = given(arguments, OPTION_COPY_COMMENTS),
         .bisulfite = given(arguments, OPTION_BISULFITE),
+        .cram_reference = arguments->values[OPTION_CRAM_REFERENCE],
         .mate_scores = given(arguments, OPTION_MATE_SCORE),
     };
     if (interleaved && second)

@@ -14,4 +14,8 @@ typedef struct {
 
 /* Reads the sheet and the files of -H, so it comes after the other options. Call inputs_free even after a failure. */
 MUST_CHECK ExitStatus read_inputs(const Arguments *arguments, Inputs *inputs, RunOptions *options, Error *error);
+
+/* Whether the reads may be an aligned file's, whose mates then take --sort-memory to bring together. */
+bool may_realign(const Arguments *arguments);
+
 void inputs_free(Inputs *inputs);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "arguments.h"
+#include "inputs.h"
 #include "support/resources.h"
 #include "umi_options.h"
 
@@ -26,7 +27,7 @@ static bool read_sort_options(const Arguments *arguments, OutputOptions *output,
     };
     post->metrics_path = arguments->values[OPTION_METRICS];
     post->statistics_path = arguments->values[OPTION_STATS];
-    return check_need(arguments, OPTION_SORT_MEMORY, output->sorted, OPTION_SORT, error) &&
+    return check_need(arguments, OPTION_SORT_MEMORY, output->sorted || may_realign(arguments), OPTION_SORT, error) &&
            check_need(arguments, OPTION_METRICS, marks, OPTION_MARKDUP, error) &&
            check_need(arguments, OPTION_OPTICAL_DISTANCE, marks, OPTION_MARKDUP, error) &&
            read_number(arguments, OPTION_OPTICAL_DISTANCE, 0, MAX_OPTICAL_DISTANCE, &sort->optical_distance, error) &&

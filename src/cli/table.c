@@ -7,12 +7,14 @@ const Command COMMANDS[COMMAND_COUNT] = {
     [COMMAND_INDEX] = {"index", "[options] ref.fa", "Index a reference genome",
                        "The FASTA file may be gzipped. The index is one file, and is all that alignment needs.",
                        "aligner index ref.fa", 1, 1},
-    [COMMAND_SINGLE] = {"single", "[options] reads.fq", "Align single reads",
-                        "Reads are FASTQ or FASTA, plain or gzipped, or unaligned BAM or CRAM; - is standard input.",
-                        "aligner single -x ref.fa reads.fq.gz -o out.bam", 1, 1},
-    [COMMAND_PAIR] = {"pair", "[options] r1.fq r2.fq", "Align paired reads",
-                      "Reads are FASTQ or FASTA, plain or gzipped, or unaligned BAM or CRAM; - is standard input.",
-                      "aligner pair -x ref.fa r1.fq.gz r2.fq.gz -R '@RG\\tID:lane1\\tSM:sample' -o out.bam", 1, 2},
+    [COMMAND_SINGLE] =
+        {"single", "[options] reads.fq", "Align single reads",
+         "Reads are FASTQ or FASTA, plain or gzipped, or BAM or CRAM, aligned or not; - is standard input.",
+         "aligner single -x ref.fa reads.fq.gz -o out.bam", 1, 1},
+    [COMMAND_PAIR] =
+        {"pair", "[options] r1.fq r2.fq", "Align paired reads",
+         "Reads are FASTQ or FASTA, plain or gzipped, or BAM or CRAM, aligned or not; - is standard input.",
+         "aligner pair -x ref.fa r1.fq.gz r2.fq.gz -R '@RG\\tID:lane1\\tSM:sample' -o out.bam", 1, 2},
     [COMMAND_MEM] =
         {"mem", "[options] ref.fa r1.fq [r2.fq]", "Align reads with bwa mem's command line",
          "The reference needs this program's index: aligner index ref.fa. bwa's own can't be used.",

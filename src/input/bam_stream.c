@@ -38,8 +38,15 @@ static bool recognize(Source *source, Content *content, Error *error) {
     return true;
 }
 
+static bool take_for_text(Source *source, Content *content, Error *error) {
+    (void)source, (void)error;
+    *content = CONTENT_TEXT;
+    return true;
+}
+
 Converter bam_converter(const CramSettings *settings) {
-    return (Converter){settings, recognize, cram_input_open, cram_input_convert, cram_input_close};
+    return (Converter){settings, settings ? recognize : take_for_text, cram_input_open, cram_input_convert,
+                       cram_input_close};
 }
 
 static bool fail_as_damaged(const BamStream *bam, Error *error) {

@@ -6,7 +6,6 @@
 #include "fields.h"
 #include "support/prefetch.h"
 #include "umi_tags.h"
-#include "unaligned_bam.h"
 
 _Static_assert((int)FIELD_SLACK <= (int)READ_TEXT_SLACK && (int)READ_TEXT_SLACK <= (int)BLOCK_SLACK,
                "vectors overhang");
@@ -92,20 +91,8 @@ static bool convert_fields(const ReaderOptions *options, const Origin *origin, B
 static void take_tags(const ReaderOptions *options, const Origin *origin, Buffer *text, Read *read) {
     const char *comment = record_text(origin) + 1 + read->name_length;
     size_t comment_length = (size_t)origin->record->header_length - read->name_length;
-    char *tags = text->data + text->size;
-    if (origin->file->converted) {
-        int mark = comment[comment_length - 1] - '0';
-        read->failed_qc = mark & MARK_FAILED_QC;
-        if (mark & MARK_NO_QUALITIES)
-            read->qualities = NO_QUALITIES;
-        read->tags_length =
-            (uint16_t)copy_tags(comment, comment_length - MARK_LENGTH,
-                                (TagRules){options->keep_read_groups, options->bisulfite, options->mate_scores}, tags);
-    } else {
-        read->tags_length = (uint16_t)comment_to_tags(
-            comment, comment_length,
-            (TagRules){options->copy_comment_read_groups, options->bisulfite, options->mate_scores}, tags);
-    }
+    TagRules rules = {options->copy_comment_read_groups, options->bisulfite, options->mate_scores};
+    read->tags_length = (uint16_t)comment_to_tags(comment, comment_length, rules, text->data + text->size);
     read->tags = extend(text, read->tags_length);
 }
 
@@ -118,7 +105,7 @@ static bool copy_read(const ReaderOptions *options, const Origin *origin, Buffer
     if ((text->size + room > text->capacity && !buffer_reserve(text, room, error)) ||
         !convert_fields(options, origin, text, text->data + text->size + kept, read, error))
         return false;
-    if (origin->file->converted || options->copy_comments)
+    if (options->copy_comments)
         take_tags(options, origin, text, read);
     return true;
 }
@@ -129,8 +116,7 @@ static inline bool parse_read(const ReaderOptions *options, const Origin *origin
     const Record *record = origin->record;
     if ((record->qualities == 0) != origin->file->fasta)
         return FAIL(error, "FASTA and FASTQ records are mixed; keep to one format in a file");
-    if (!record->checked_name_length || options->phred64 || options->copy_comments || options->umis.place ||
-        origin->file->converted)
+    if (!record->checked_name_length || options->phred64 || options->copy_comments || options->umis.place)
         return copy_read(options, origin, text, read, error);
     *read = (Read){.source = record_text(origin),
                    .name = 1,

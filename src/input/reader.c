@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "bam_parse.h"
 #include "input_check.h"
 #include "parse.h"
 
 struct ReadChunk {
     CutRecords cut[INPUT_FILES];
+    CutBamReads bam;
     uint32_t reads; /* of whole fragments */
     bool parsed;
     ReadBatch batch;
@@ -19,6 +21,12 @@ struct Reader {
     int file_count; /* of the reads' own */
     InputCheck check;
     ReadChunk passed; /* a stripe of another shard */
+
+    /* Only a lone file may be BAM or CRAM, and its first bytes tell. */
+    CramSettings cram;
+    bool is_known, is_bam, has_bad_header;
+    Error header_error;
+    BamReads bam;
 };
 
 static bool check_different(const Reader *reader, int one, int other, Error *error) {
@@ -30,15 +38,21 @@ static bool check_different(const Reader *reader, int one, int other, Error *err
                                   : "the file of read 1 and the file of read 2");
 }
 
+static bool has_one_file(const Reader *reader) {
+    return reader->file_count == 1 && !reader->options.umis.path;
+}
+
 static bool open_files(Reader *reader, Error *error) {
     const ReaderOptions *options = &reader->options;
     const char *const paths[INPUT_FILES] = {options->paths[0], options->paths[1], options->umis.path};
     int threads = options->threads / reader->file_count;
+    reader->cram.fasta = options->cram_reference;
+    Converter converter = bam_converter(has_one_file(reader) ? &reader->cram : NULL);
     RecordFile *last = reader->files;
     for (int i = 0; i < INPUT_FILES; i++) {
         if (!paths[i])
             continue;
-        if (!record_file_open(&reader->files[i], paths[i], threads > 1 ? threads : 1, error))
+        if (!record_file_open(&reader->files[i], paths[i], threads > 1 ? threads : 1, &converter, error))
             return false;
         last = last->partner = &reader->files[i];
     }
@@ -60,6 +74,20 @@ Reader *reader_open(const ReaderOptions *options, Error *error) {
     return reader;
 }
 
+static void find_format(Reader *reader) {
+    if (reader->is_known)
+        return;
+    Stream *stream = reader->files[0].stream;
+    reader->is_known = true;
+    reader->is_bam = has_one_file(reader) && stream_content(stream) != CONTENT_TEXT;
+    reader->has_bad_header =
+        reader->is_bam && !bam_reads_start(&reader->bam, &reader->options, stream, &reader->header_error);
+}
+
+static uint64_t reads_taken(const Reader *reader) {
+    return reader->bam.reads_taken + reader->files[0].records_taken + reader->files[1].records_taken;
+}
+
 ReadChunk *read_chunk_new(Error *error) {
     return allocate_zeroed(1, sizeof(ReadChunk), error);
 }
@@ -72,6 +100,7 @@ static void empty_chunk(ReadChunk *chunk) {
         cut->runs.size = 0;
         cut->count = 0;
     }
+    chunk->bam.records.size = chunk->bam.reads.size = 0;
     chunk->reads = 0;
     chunk->parsed = false;
 }
@@ -79,6 +108,9 @@ static void empty_chunk(ReadChunk *chunk) {
 static void free_arrays(ReadChunk *chunk) {
     for (int i = 0; i < INPUT_FILES; i++)
         buffer_free(&chunk->cut[i].runs);
+    buffer_free(&chunk->bam.records);
+    buffer_free(&chunk->bam.reads);
+    buffer_free(&chunk->bam.tags);
     buffer_free(&chunk->batch.text);
     buffer_free(&chunk->batch.reads);
 }
@@ -181,6 +213,8 @@ static bool cut_umis(Reader *reader, ReadChunk *chunk, bool is_last, Error *erro
 }
 
 static bool cut_files(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *error) {
+    if (reader->is_bam)
+        return bam_reads_cut(&reader->bam, &chunk->bam, reads, &chunk->reads, error);
     bool done = (reader->file_count == 2 ? cut_two_files : cut_one_file)(reader, chunk, reads, error);
     Error later;
     return (!reader->options.umis.path ||
@@ -226,7 +260,7 @@ static bool fill_chunk(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *
 
 static bool fill_with_stripes(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, Error *error) {
     for (bool ended = false; !ended && chunk->reads < reads;) {
-        uint64_t position = reader->files[0].records_taken + reader->files[1].records_taken;
+        uint64_t position = reads_taken(reader);
         ReadChunk *target = shard_holds(shard, position) ? chunk : &reader->passed;
         uint32_t goal = target->reads + SHARD_STRIPE_READS - (uint32_t)(position % SHARD_STRIPE_READS);
         goal = target == chunk && goal > reads ? reads : goal;
@@ -241,6 +275,11 @@ static bool fill_with_stripes(Reader *reader, ReadChunk *chunk, Shard shard, uin
 bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, uint32_t *count, Error *error) {
     empty_chunk(chunk);
     *count = 0;
+    find_format(reader);
+    if (reader->has_bad_header) {
+        *error = reader->header_error;
+        return false;
+    }
     if (shard.count > 1 ? !fill_with_stripes(reader, chunk, shard, reads, error)
                         : !fill_chunk(reader, chunk, reads, error))
         return false;
@@ -249,7 +288,9 @@ bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, u
 }
 
 const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error) {
-    if (!chunk->parsed && !parse_records(&reader->options, chunk->cut, chunk->reads, &chunk->batch, error)) {
+    if (!chunk->parsed &&
+        !(reader->is_bam ? parse_bam_reads(&reader->bam, &chunk->bam, chunk->reads, &chunk->batch, error)
+                         : parse_records(&reader->options, chunk->cut, chunk->reads, &chunk->batch, error))) {
         blame_changed_file(reader, error);
         return NULL;
     }
@@ -258,7 +299,13 @@ const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error) {
 }
 
 const char *reader_header_lines(Reader *reader) {
-    return reader->file_count == 1 ? stream_header_lines(reader->files[0].stream) : NULL;
+    find_format(reader);
+    return reader->has_bad_header ? NULL : reader->bam.header_lines.data;
+}
+
+bool reader_collates(Reader *reader) {
+    find_format(reader);
+    return reader->bam.is_collated;
 }
 
 const FileStamp *reader_stamp(const Reader *reader, int file) {
@@ -266,10 +313,12 @@ const FileStamp *reader_stamp(const Reader *reader, int file) {
 }
 
 bool reader_is_empty(const Reader *reader) {
-    return reader->files[0].records_taken == 0;
+    return reads_taken(reader) == 0;
 }
 
 double reader_progress(const Reader *reader) {
+    if (reader->is_bam)
+        return bam_reads_progress(&reader->bam);
     double first = stream_progress(reader->files[0].stream);
     return first < 0 && reader->file_count == 2 ? stream_progress(reader->files[1].stream) : first;
 }
@@ -285,6 +334,7 @@ void reader_close(Reader *reader) {
         return;
     for (int i = 0; i < INPUT_FILES; i++)
         record_file_close(&reader->files[i]);
+    bam_reads_free(&reader->bam);
     free_arrays(&reader->passed);
     free(reader);
 }

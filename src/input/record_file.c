@@ -6,7 +6,6 @@
 #include "batch/reads.h"
 #include "support/log.h"
 #include "support/stream/gzip_member.h"
-#include "unaligned_bam.h"
 
 enum {
     GUESSES = 16,             /* lines tried as a block's first header; few qualities start like one */
@@ -28,8 +27,6 @@ typedef struct {
 
 bool fail_at_record(const RecordFile *file, uint64_t record, uint64_t line, Error *error) {
     Error problem = *error;
-    if (file->converted)
-        return FAIL(error, "%s: record %" PRIu64 ": %s", file->name, record, problem.message);
     error_set(error, "%s: record %" PRIu64 " (line %" PRIu64 "): %s", file->name, record, line, problem.message);
     return stream_fail_in_text(file->stream, error);
 }
@@ -80,8 +77,8 @@ static bool inspect_block(Block *block, Error *error) {
     return true;
 }
 
-bool record_file_open(RecordFile *file, const char *path, int threads, Error *error) {
-    file->stream = stream_open_blocks(path, threads, inspect_block, &UNALIGNED_BAM_CONVERTER, error);
+bool record_file_open(RecordFile *file, const char *path, int threads, const Converter *converter, Error *error) {
+    file->stream = stream_open_blocks(path, threads, inspect_block, converter, error);
     if (!file->stream)
         return false;
     file->name = stream_source(file->stream)->name;
@@ -230,8 +227,6 @@ static bool scan_on(RecordFile *file, Error *error) {
     Block *block;
     if (!wait_beside_partner(file, error) || !stream_take(file->stream, &block, error))
         return false;
-    if (!file->block)
-        file->converted = stream_header_lines(file->stream) != NULL;
     return block ? enter_block(file, block, error) : enter_end(file, error);
 }
 

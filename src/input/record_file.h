@@ -21,7 +21,7 @@ typedef struct RecordFile {
     const char *name;
     struct RecordFile *partner; /* the next of those that are read together, in a ring; or NULL */
     uint64_t records_taken;
-    bool fasta, converted; /* set before the first record is taken; the second is for BAM and CRAM */
+    bool fasta; /* set before the first record is taken */
 
     Block *block;
     Scanner scanner; /* stands after the runs */
@@ -33,7 +33,8 @@ typedef struct RecordFile {
 } RecordFile;
 
 /* `file` must be zeroed. Close it even after a failure. */
-MUST_CHECK bool record_file_open(RecordFile *file, const char *path, int threads, Error *error);
+MUST_CHECK bool record_file_open(RecordFile *file, const char *path, int threads, const Converter *converter,
+                                 Error *error);
 
 /* Takes from 1 to `most` records, or 0 at the end. With any, the caller gets a reference to the run's block. */
 MUST_CHECK bool record_file_take(RecordFile *file, uint32_t most, RecordRun *run, Error *error);

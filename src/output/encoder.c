@@ -139,9 +139,12 @@ static bool end_blocks(Encoder *encoder, int file, Error *error) {
 static bool encode_unaligned(Encoder *encoder, int file, Error *error) {
     const ReadBatch *batch = encoder->batch;
     Buffer *out = &encoder->encoded->bytes[file], *plain = plain_bytes(encoder, file);
-    uint32_t step = file_is_wanted(encoder->options, FILE_UNALIGNED_MATES) ? 2 : 1;
+    bool are_apart = file_is_wanted(encoder->options, FILE_UNALIGNED_MATES);
     plain->size = 0;
-    for (uint32_t number = file == FILE_UNALIGNED_MATES; number < batch->count; number += step) {
+    for (uint32_t number = 0; number < batch->count; number++) {
+        /* A single read would put the mates' files out of step. */
+        if (are_apart && mate_offset(batch, number) != (file == FILE_UNALIGNED ? 1 : -1))
+            continue;
         size_t before = plain->size;
         if (is_unaligned(batch, &encoder->results, number, encoder->options->unaligned_when) &&
             !append_read(batch, &batch_reads(batch)[number], plain, error))

@@ -87,9 +87,18 @@ static bool write_batches(Run *run, Progress *progress, Error *error) {
     return false;
 }
 
+/* An aligned file may hold reads without mates, even for `pair`. */
+static void warn_of_single_reads(const Output *output, const Counters *counters) {
+    unsigned long long count = counters->reads - counters->paired;
+    if (count > 0 && output_file_name(output, FILE_UNALIGNED_MATES))
+        log_warning("%llu single read%s left out of --unaligned's two files; a name without %% takes them too", count,
+                    count == 1 ? " is" : "s are");
+}
+
 /* What follows the last batch, once the threads have ended. */
 static bool finish(Run *run, Progress *progress, Error *error) {
     const RunOptions *options = run->options;
+    warn_of_single_reads(run->sink.output, &progress->tally->counters);
     InputFacts inputs[MAX_INPUTS];
     for (int i = 0; i < run->input_count; i++) {
         const Input *input = &run->inputs[i];

@@ -33,6 +33,8 @@ typedef struct {
     Input inputs[MAX_INPUTS];
     int input_count;
     Buffer header_lines; /* the options' and the inputs' own, with a NUL past the size */
+    Postprocessing post; /* the options', with the sort's share of the memory */
+    char collation_folder[PATH_MAX];
     Sink sink;
     ReplacedReads *replaced[OUTPUT_FILES]; /* the writer's; NULL for a file that replaces no reads */
     Aligners aligners;

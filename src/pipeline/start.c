@@ -4,6 +4,7 @@
 
 #include "run.h"
 #include "shard_note.h"
+#include "sort/collate.h"
 #include "support/log.h"
 #include "support/parallel.h"
 
@@ -29,10 +30,12 @@ static bool open_output(Run *run, Error *error) {
             listed = listed && list_path(&list, input->reader.paths[i], error);
     if (options->inputs->reader.umis.path)
         listed = listed && list_path(&list, options->inputs->reader.umis.path, error);
+    if (options->inputs->reader.cram_reference)
+        listed = listed && list_path(&list, options->inputs->reader.cram_reference, error);
     for (const char *const *path = options->other_files; path && *path; path++)
         listed = listed && list_path(&list, *path, error);
     InputPaths inputs = {run->index_path, (const char *const *)list.data, list.size / sizeof(const char *)};
-    bool opened = listed && sink_open(&run->sink, &options->output, &options->post, inputs, error);
+    bool opened = listed && sink_open(&run->sink, &options->output, &run->post, inputs, error);
     buffer_free(&list);
     return opened;
 }
@@ -57,6 +60,14 @@ static int choose_read_threads(const RunOptions *options) {
     return options->devices.kind != DEVICE_CPU && card_count(&cards, &ignored) ? options->threads : 1;
 }
 
+/* The lanes that collate share the sort's memory, and leave it half if there is a sort. */
+static CollationOptions plan_collation(Run *run) {
+    const RunOptions *options = run->options;
+    output_spill_folder(run->sink.output, run->collation_folder);
+    size_t memory = options->post.sort.memory / (options->output.sorted ? 2 : 1) / (size_t)options->input_count;
+    return (CollationOptions){.memory = memory, .folder = run->collation_folder, .threads = options->threads};
+}
+
 static bool open_inputs(Run *run, Error *error) {
     const RunOptions *options = run->options;
     const Settings *settings = &options->settings;
@@ -66,6 +77,8 @@ static bool open_inputs(Run *run, Error *error) {
         input->options = &options->inputs[run->input_count];
         ReaderOptions reader = input->options->reader;
         reader.threads = threads;
+        reader.collator = &COLLATOR;
+        reader.collation = plan_collation(run);
         bool may_have_pairs = reader.paths[1] || reader.interleaved || reader.mixed;
         input->has_model = may_have_pairs && (settings->rescue || settings->pair_mates);
         input->reader = reader_open(&reader, error);
@@ -95,7 +108,7 @@ static bool read_leading(const RunOptions *options, Input *input, Error *error) 
     return leading != NULL;
 }
 
-/* An unaligned BAM or CRAM file brings its own read groups, unless it is given one. */
+/* A BAM or CRAM file brings its own read groups, unless it is given one. An old shard's note no longer holds. */
 static bool gather_header_lines(Run *run, Error *error) {
     const char *given = run->options->header_lines ? run->options->header_lines : "";
     Buffer *lines = &run->header_lines;
@@ -107,16 +120,20 @@ static bool gather_header_lines(Run *run, Error *error) {
     Error problem;
     bool ok = true;
     for (const char *line = own; ok && line && *line; line += strcspn(line, "\n") + 1)
-        ok = header_lines_add(lines, line, strcspn(line, "\n"), false, &problem);
+        ok = shard_note_parse(line, &(ShardNote){0}) ||
+             header_lines_add(lines, line, strcspn(line, "\n"), false, &problem);
     return !own || (ok && header_lines_check(lines->data, &problem)) ||
            FAIL(error, "%s: %s; mend it with `samtools reheader`, or replace its read groups with -R", reader->paths[0],
                 problem.message);
 }
 
 static bool read_all_leading(Run *run, Error *error) {
-    for (Input *input = run->inputs; input < run->inputs + run->input_count; input++)
+    for (Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
         if (!read_leading(run->options, input, error))
             return false;
+        if (reader_collates(input->reader))
+            run->post.sort.memory = run->options->post.sort.memory / 2;
+    }
     return gather_header_lines(run, error);
 }
 
@@ -195,6 +212,7 @@ static bool note_shard(Run *run, Error *error) {
 bool run_start(Run *run, Error *error) {
     /* What a mistake on the command line can break is opened before anything large is loaded. */
     bool bisulfite = run->options->settings.bisulfite != BISULFITE_NONE;
+    run->post = run->options->post;
     run->index_path = index_find(run->options->index_name, bisulfite, error);
     if (!run->index_path || !open_output(run, error) || !open_replaced_reads(run, error) || !open_inputs(run, error))
         return false;

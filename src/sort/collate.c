@@ -173,3 +173,6 @@ bool collation_load(Collation *collation, size_t part, int thread, Buffer *recor
     }
     return true;
 }
+
+const Collator COLLATOR = {collation_new,        collation_add,  collation_finish,
+                           collation_part_count, collation_load, collation_free};

@@ -1,6 +1,7 @@
 """Unaligned BAM and CRAM as input."""
 import gzip
 import os
+import re
 import subprocess
 
 import pytest
@@ -103,16 +104,22 @@ def test_a_file_without_reads_keeps_its_header(reference, tmp_path, format):
 
 
 def test_bad_records_are_refused(reference, pairs, tmp_path):
-    lines, contig = paired_lines(pairs), ["@SQ\tSN:chr1\tLN:60000"]
-    aligned = "a\t0\tchr1\t1\t60\t4M\t*\t0\t0\tACGT\tIIII"
+    lines = paired_lines(pairs)
     for words, path in {
-        f"record 3 ({pairs[1][0].name}) is paired, and its mate": write(tmp_path / "1", lines[:3] + lines[4:]),
-        f"record 79 ({pairs[39][0].name}) is paired": write(tmp_path / "2", lines[:-1]),
-        "record 81 (a) is aligned": write(tmp_path / "3", [*lines, aligned], contig),
-        "CRAM with a reference": write(tmp_path / "4", [aligned], contig, "cram,no_ref"),
-        "record 1: the read is longer than": write(tmp_path / "5", [line(Read("a", "A" * 5_000_001), 4)]),
+        f"record 3 ({pairs[1][0].name}): it is paired, and its mate": write(tmp_path / "1", lines[:3] + lines[4:]),
+        f"record 79 ({pairs[39][0].name}): it is paired": write(tmp_path / "2", lines[:-1]),
+        "record 1 (a b): it has a blank": write(tmp_path / "3", [line(Read("a b", "A"), 4)]),
+        "the tags are longer": write(tmp_path / "4", [line(Read("a", "A"), 4, "ZZ:Z:" + "z" * 65530)]),
+        "record 1 (a): the read is longer than": write(tmp_path / "5", [line(Read("a", "A" * 5_000_001), 4)]),
     }.items():
         assert words in refusal(reference, path)
+    path = write(tmp_path / "u.bam", [line(Read("a", "A"), 4)] * 2)
+    assert "record 1 (a): it is not paired" in fails("pair", "-x", reference.path, "--device", "cpu", path)
+
+
+def test_phred64_is_converted(reference, tmp_path):
+    path = write(tmp_path / "u.bam", [line(Read("a", "N" * 40, "hB" * 20), 4)])
+    assert reference.align("single", path, "--phred64")[0].qualities == "I#" * 20
 
 
 @pytest.mark.threads
@@ -129,7 +136,7 @@ def test_a_large_file_is_read_whole_or_refused(reference, tmp_path, format, mark
         # htslib's thread pool leaks the result of a block that fails.
         for threads, env in ((1, {}), (3, {"ASAN_OPTIONS": "detect_leaks=0"})):
             message = refusal(reference, path, "-o", tmp_path / "out.bam", "--read-threads", threads, env=env)
-            assert "truncated" in message and os.listdir(tmp_path) == ["u"]
+            assert re.search("truncated|damaged|corrupt", message) and os.listdir(tmp_path) == ["u"]
 
 
 @pytest.mark.parametrize("format", ("bam", "cram"))
@@ -142,7 +149,8 @@ def test_files_joined_by_cat_are_refused(reference, pairs, tmp_path, format):
 @pytest.mark.threads
 def test_a_failure_ends_the_wait_on_a_silent_pipe(reference, pairs, tmp_path):
     source, sink = os.pipe()
-    os.write(sink, write(tmp_path / "u.bam", paired_lines(pairs)).read_bytes()[:-28])
+    lines = paired_lines(pairs[:1], "ZZ:Z:" + "z" * 10000) * 40  # more than is inflated at once
+    os.write(sink, write(tmp_path / "u.bam", lines).read_bytes()[:-28])
     try:
         options = ("-SP", "--batch-size", 5, "-o", "/dev/full", "--read-threads", 2)
         assert "No space left" in refusal(reference, "-", *options, stdin=source)

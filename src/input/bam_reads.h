@@ -1,0 +1,45 @@
+/* Cuts the primary records of a BAM or CRAM file, pair by pair. A file with @SQ lines counts as aligned. */
+#pragma once
+#include "collated_reads.h"
+#include "input/reader.h"
+
+/* What goes with a cut record. */
+typedef struct {
+    uint64_t number; /* in its file, from 1; 0 when collating has lost it */
+    int to_mate;     /* as mate_offset gives it */
+} BamRead;
+
+/* Zeroed, it is empty. */
+typedef struct {
+    Buffer records, reads; /* the second is of BamRead */
+    Buffer tags;           /* for whoever parses them */
+} CutBamReads;
+
+/* Zeroed, it can be freed. */
+typedef struct {
+    const ReaderOptions *options;
+    BamStream bam;
+    Buffer header_lines; /* its @RG and @CO lines, with a NUL */
+    bool is_aligned, is_collated;
+
+    CollatedReads collated;
+    Buffer ahead; /* records, of which `passed` bytes are done with */
+    size_t passed;
+    uint64_t records_passed, reads_taken;
+    uint64_t orphans, unpaired, shortened; /* for the warnings */
+    bool ended;
+} BamReads;
+
+/* Reads the header. Borrows the options and the stream. */
+MUST_CHECK bool bam_reads_start(BamReads *file, const ReaderOptions *options, Stream *stream, Error *error);
+
+/* Adds reads until `*count` reaches `wanted`, or one more to end a pair, or the file ends. The first call collates. */
+MUST_CHECK bool bam_reads_cut(BamReads *file, CutBamReads *cut, uint32_t wanted, uint32_t *count, Error *error);
+
+/* As reader_progress. */
+double bam_reads_progress(const BamReads *file);
+
+void bam_reads_free(BamReads *file);
+
+/* Puts the record's place before the problem that `error` holds, and is false. */
+bool fail_at_bam_read(const BamReads *file, const char *record, uint64_t number, Error *error);
