@@ -1,9 +1,9 @@
 #include "known_sites.h"
 
-#include <htslib/khash_str2int.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "site_file.h"
 #include "support/buffer.h"
@@ -23,9 +23,14 @@ typedef struct {
     uint64_t placed, past_end, elsewhere;
 } SiteSource;
 
+typedef struct {
+    const char *name;
+    int contig;
+} ContigName;
+
 struct KnownSites {
     const Index *index;
-    void *contig_numbers; /* by name */
+    ContigName *names; /* in order */
     Pages bits;
     SiteSource *sources;
     int count;
@@ -36,9 +41,15 @@ struct KnownSites {
     Error error; /* the thread's */
 };
 
+static int compare_names(const void *first, const void *second) {
+    return strcmp(((const ContigName *)first)->name, ((const ContigName *)second)->name);
+}
+
 static int find_contig(const KnownSites *sites, const char *name) {
-    int contig;
-    return khash_str2int_get(sites->contig_numbers, name, &contig) == 0 ? contig : NO_CONTIG;
+    ContigName wanted = {.name = name};
+    const ContigName *found =
+        bsearch(&wanted, sites->names, index_reference(sites->index)->contig_count, sizeof wanted, compare_names);
+    return found ? found->contig : NO_CONTIG;
 }
 
 static void mark_site(KnownSites *sites, SiteSource *source) {
@@ -137,11 +148,14 @@ static void *load_rest(void *context) {
     return NULL;
 }
 
-static bool number_contigs(KnownSites *sites, Error *error) {
-    bool done = (sites->contig_numbers = khash_str2int_init()) != NULL;
-    for (uint32_t contig = 0; done && contig < index_reference(sites->index)->contig_count; contig++)
-        done = khash_str2int_set(sites->contig_numbers, index_contig_name(sites->index, contig), (int)contig) >= 0;
-    return done || FAIL(error, "out of host memory while reading the known sites");
+static bool sort_names(KnownSites *sites, Error *error) {
+    uint32_t count = index_reference(sites->index)->contig_count;
+    if (!(sites->names = allocate_zeroed(count, sizeof(ContigName), error)))
+        return false;
+    for (uint32_t contig = 0; contig < count; contig++)
+        sites->names[contig] = (ContigName){index_contig_name(sites->index, contig), (int)contig};
+    qsort(sites->names, count, sizeof(ContigName), compare_names);
+    return true;
 }
 
 KnownSites *known_sites_start(const char *const *paths, int count, const Index *index, int threads, Error *error) {
@@ -151,7 +165,7 @@ KnownSites *known_sites_start(const char *const *paths, int count, const Index *
     sites->index = index;
     bool done = (sites->sources = allocate_zeroed((size_t)count, sizeof(SiteSource), error)) &&
                 pages_reserve(&sites->bits, (size_t)index_reference(index)->length / 8, error) &&
-                number_contigs(sites, error);
+                sort_names(sites, error);
     while (done && sites->count < count) {
         SiteSource *source = &sites->sources[sites->count];
         done =
@@ -200,7 +214,7 @@ void known_sites_free(KnownSites *sites) {
         pthread_join(sites->thread, NULL);
     for (int i = 0; i < sites->count; i++)
         site_file_close(&sites->sources[i].file);
-    khash_str2int_destroy(sites->contig_numbers);
+    free(sites->names);
     pages_free(&sites->bits);
     free(sites->sources);
     free(sites);

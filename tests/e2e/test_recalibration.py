@@ -1,13 +1,14 @@
 """Base quality recalibration, against GATK's own answers and a count of one base at a time."""
 import gzip
 import random
+import re
 import shutil
 from collections import Counter
 
 import pytest
 
-from harness import (Read, Reference, fails, random_dna, read_fasta, reverse_complement, sample_pairs,
-                     shared, tool, write_pairs)
+from harness import (Read, Reference, fails, parse_sam, random_dna, read_fasta, reverse_complement, run,
+                     sample_pairs, shared, tool, write_pairs)
 
 HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 ADAPTER = random_dna(40, 9)
@@ -225,3 +226,58 @@ def test_ancient_dna_draws_a_warning(tmp_path):
     log = reference.align("pair", folder / "r1.fq.gz", folder / "r2.fq.gz", "--known-sites", tmp_path / "known.vcf",
                           "-o", tmp_path / "out.bam").log
     assert "as in ancient DNA" in log and "has no site on the reference" in log
+
+
+def merge_gatk_case(name, folder, *options):
+    """Returns the log and GATK's table, and leaves ours beside out.bam."""
+    case = shared(f"data/bqsr/{name}")
+    reference = Reference.build(folder, read_fasta(case / "ref.fa.gz"))
+    log = run("merge", "-x", reference.path, "--device", "cpu", case / "in.bam", "--known-sites", case / "known.vcf.gz",
+              "-o", folder / "out.bam", *options).stderr
+    return log, gzip.decompress((case / "expected.table.gz").read_bytes()).decode()
+
+
+def test_the_table_and_every_quality_are_gatks(tmp_path):
+    log, table = merge_gatk_case("defaults", tmp_path, "--recalibrate")
+    assert (tmp_path / "out.recal.table").read_text() == table
+    ours, theirs = (sorted((r.name, r.flag, r.position, r.qualities) for r in parse_sam(tool("samtools", "view", path)))
+                    for path in (tmp_path / "out.bam", shared("data/bqsr/defaults/expected.bam")))
+    assert len(ours) == 5438 and ours == theirs
+    assert "warning: 2174 of the 2174 sites" in log and "ancient" not in log
+
+
+@pytest.mark.slow
+def test_known_sites_leave_gatks_observations(tmp_path):
+    """Its errors were weighted by BAQ."""
+    _, table = merge_gatk_case("known_sites", tmp_path)
+    ours, theirs = ({key: row[0] for key, row in covariate_rows(text).items()}
+                    for text in ((tmp_path / "out.recal.table").read_text(), table))
+    assert len(ours) > 3000 and ours == theirs
+
+
+def merge_by_hand(reference, folder, records, *options, **run_options):
+    """Of (start, CIGAR, bases, qualities), on chr1."""
+    text = "".join(f"@SQ\tSN:{name}\tLN:{len(bases)}\n" for name, bases in reference.contigs.items())
+    text += "".join(f"r{i}\t{4 * (cigar == '*')}\tchr1\t{start + 1}\t60\t{cigar}\t*\t0\t0\t{bases}\t{qualities}\n"
+                    for i, (start, cigar, bases, qualities) in enumerate(records))
+    tool("samtools", "view", "-o", folder / "in.bam", input=text)
+    (folder / "known.vcf").write_text(vcf_text([("chr2", 5, 6)]))
+    return run("merge", "-x", reference.path, "--device", "cpu", folder / "in.bam", "--known-sites",
+               folder / "known.vcf", "--recalibrate", *options, **run_options)
+
+
+def test_another_aligners_bisulfite_reads_are_refused(reference, tmp_path):
+    records = [(start, "50M", reference["chr1"][start:start + 50].replace("C", "T"), "I" * 50) for start in range(1500)]
+    assert "bisulfite reads can't" in merge_by_hand(reference, tmp_path, records, status=1).stderr
+
+
+def test_long_reads_and_those_without_qualities_stay_as_they_are(reference, tmp_path):
+    contig = reference["chr1"]
+    records = [(0, "1024M", "A" * 1024, "I" * 1024), (1, "*", contig[1:1026], "I" * 1025),
+               (2, "50M", contig[2:52], "*"), (3, "50M", "*", "*"),
+               (4, "2H3I10=50N10X", contig[1:14] + "A" * 10, "I" * 23)]
+    result = merge_by_hand(reference, tmp_path, records, "--recal-table", tmp_path / "table")
+    changed = [record.qualities != old[3] for record, old in zip(parse_sam(result.stdout), records)]
+    assert changed == [True, False, False, False, True] and "more than 1024 bases" in result.stderr
+    table = (tmp_path / "table").read_text()
+    assert re.search(r"maximum_cycle_value +1025 ", table) and re.search(r"\nunknown +40 +M +\S+ +1047 ", table)
