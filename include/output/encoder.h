@@ -29,6 +29,10 @@ void encoder_free(Encoder *encoder);
 /* From here on, a card deflates. Borrows `gpu`, which may be NULL. */
 void encoder_use_card(Encoder *encoder, GpuDeflater *gpu);
 
+/* Unsorted CRAM needs one. Borrows it. */
+struct CramEncoder;
+void encoder_use_cram(Encoder *encoder, struct CramEncoder *cram);
+
 /* Borrows the batch, its results and `encoded` until encoder_finish. */
 MUST_CHECK bool encoder_start(Encoder *encoder, const ReadBatch *batch, const BatchResults *results,
                               EncodedBatch *encoded, Error *error);

@@ -55,11 +55,11 @@ size_t output_card_bytes(const OutputOptions *options);
  * host has none deflate on the CPU, with a warning. */
 MUST_CHECK bool output_use_card(Output *output, int card, Error *error);
 
-/* The output's, for one thread. NULL when that deflates on the CPU. */
-GpuDeflater *output_gpu_deflater(const Output *output, int thread);
-
 /* Writes the header, with `given_lines` as header_lines_add made them. Borrows the index. */
 MUST_CHECK bool output_start(Output *output, const Index *index, const char *given_lines, Error *error);
+
+/* After output_start: lends one thread's encoder what it compresses with, a card's deflater or a CRAM encoder. */
+void output_equip_encoder(const Output *output, Encoder *encoder, int thread);
 MUST_CHECK bool output_write(Output *output, const EncodedBatch *encoded, Error *error);
 
 /* For sorted output, from output_start on: the header as SAM's text. The output's. */

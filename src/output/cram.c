@@ -1,80 +1,54 @@
 #include "cram.h"
 
-#include <errno.h>
-#include <htslib/hfile.h>
-#include <htslib/sam.h>
+#include <inttypes.h>
+#include <libdeflate.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "batch/bam_record.h"
+#include "cram_container.h"
+#include "cram_preloader.h"
 #include "layout.h"
 #include "output/cram_reference.h"
-#include "support/descriptor.h"
-#include "unpack.h"
 
-/* htslib writes to a file in memory, which is emptied into the destination after each batch. So it never meets a full
- * disk or a closed pipe, after which it can't be closed safely, and the end marker that closing always writes goes no
- * further when the run has failed. */
+enum { INDEX_LEVEL = 6, INDEX_LINE_BYTES = 128 };
+
+/* The specification's. */
+static const char END_CONTAINER[] =
+    "\x0f\x00\x00\x00\xff\xff\xff\xff\x0f\xe0\x45\x4f\x46\x00\x00\x00\x00\x01\x00\x05\xbd"
+    "\xd9\x4f\x00\x01\x00\x06\x06\x01\x00\x01\x00\x01\x00\xee\x63\x01\x4b";
+
 struct Cram {
     Destination *destination, *index_file;
     CramReference reference;
-    int spool, index_spool;
-    char index_path[32]; /* htslib borrows it */
-    htsFile *file;
     sam_hdr_t *header;
-    Buffer data; /* the record being written, or the spool's bytes */
+    CramEncoder **encoders;
+    int encoder_count;
+    CramPreloader *preloader; /* until the sorted records come */
+
+    uint64_t records, written;
+    Buffer bytes; /* on their way to a file */
+    Buffer index; /* its text */
 };
 
-static bool failed(const Cram *cram, Error *error) {
-    return FAIL(error, "cannot encode CRAM for %.700s: %s", cram->destination->name,
-                errno ? strerror(errno) : "htslib refused it; write BAM");
+static bool write_bytes(Cram *cram, Error *error) {
+    size_t size = cram->bytes.size;
+    cram->bytes.size = 0;
+    cram->written += size;
+    return destination_write(cram->destination, cram->bytes.data, size, error);
 }
 
-static bool open_file(Cram *cram) {
-    cram->spool = memfd_create("cram", MFD_CLOEXEC);
-    int descriptor = cram->spool < 0 ? -1 : dup(cram->spool);
-    hFILE *stream = descriptor < 0 ? NULL : hdopen(descriptor, "w");
-    cram->file = stream ? hts_hopen(stream, "-", "wc") : NULL;
-    if (stream && !cram->file)
-        hclose_abruptly(stream);
-    return cram->file != NULL;
-}
-
-/* htslib writes only on its caller's thread, and opens the index's spool anew. */
-static bool move_bytes(Cram *cram, int spool, int whence, Destination *destination, Error *error) {
-    off_t size = lseek(spool, 0, whence);
-    if (size < 0)
-        return failed(cram, error);
-    if (!buffer_reserve(&cram->data, (size_t)size, error))
+static bool start_encoders(Cram *cram, const OutputOptions *options, const Buffer *header, Error *error) {
+    if (!(cram->header = sam_hdr_parse(header->size, header->data)))
+        return FAIL(error, "htslib cannot read the header, so CRAM can't be written; write BAM");
+    if (!(cram->encoders = (CramEncoder **)allocate_zeroed((size_t)options->threads, sizeof(CramEncoder *), error)))
         return false;
-    if (read_at(spool, cram->data.data, (size_t)size, 0) != size || lseek(spool, 0, SEEK_SET) != 0)
-        return failed(cram, error);
-    return destination_write(destination, cram->data.data, (size_t)size, error);
-}
-
-static bool empty_spool(Cram *cram, Error *error) {
-    return move_bytes(cram, cram->spool, SEEK_CUR, cram->destination, error);
-}
-
-static bool start_index(Cram *cram) {
-    cram->index_spool = memfd_create("crai", MFD_CLOEXEC);
-    (void)snprintf(cram->index_path, sizeof cram->index_path, "/proc/self/fd/%d", cram->index_spool);
-    return cram->index_spool >= 0 && sam_idx_init(cram->file, cram->header, 0, cram->index_path) == 0;
-}
-
-static bool start_file(Cram *cram, const OutputOptions *options, const Buffer *header) {
-    htsFile *file = cram->file;
-    int level = options->compression_level;
-    cram->header = sam_hdr_parse(header->size, header->data);
-    /* Reads in input order jump between contigs, so a slice must hold several. The reference is named after the header
-     * is written, or its temporary path would go into every @SQ line. */
-    return cram->header && hts_set_opt(file, CRAM_OPT_VERSION, "3.0") == 0 &&
-           (options->sorted || hts_set_opt(file, CRAM_OPT_MULTI_SEQ_PER_SLICE, 1) == 0) &&
-           (level == DEFAULT_COMPRESSION || hts_set_opt(file, HTS_OPT_COMPRESSION_LEVEL, level) == 0) &&
-           sam_hdr_write(file, cram->header) == 0 &&
-           hts_set_opt(file, CRAM_OPT_REFERENCE, cram->reference.fasta) == 0 &&
-           hts_set_threads(file, options->threads) == 0 && (!cram->index_file || start_index(cram));
+    for (; cram->encoder_count < options->threads; cram->encoder_count++) {
+        const CramEncoder *first = cram->encoders[0];
+        cram->encoders[cram->encoder_count] = cram_encoder_new(
+            options, cram->header, first ? NULL : cram->reference.fasta, first ? NULL : &cram->bytes, first, error);
+        if (!cram->encoders[cram->encoder_count])
+            return false;
+    }
+    return !options->sorted || (cram->preloader = cram_preloader_start(cram->header, cram->encoders[0], error));
 }
 
 Cram *cram_start(Destination *destination, Destination *index_file, const OutputOptions *options, const Index *index,
@@ -84,49 +58,77 @@ Cram *cram_start(Destination *destination, Destination *index_file, const Output
         return NULL;
     cram->destination = destination;
     cram->index_file = index_file;
-    cram->spool = cram->index_spool = -1;
-    if (cram_reference_write(&cram->reference, index, temporary_folder(options), error)) {
-        errno = 0;
-        if (open_file(cram) && start_file(cram, options, header) ? empty_spool(cram, error) : failed(cram, error))
-            return cram;
-    }
+    if (cram_reference_write(&cram->reference, index, temporary_folder(options), error) &&
+        start_encoders(cram, options, header, error) && write_bytes(cram, error))
+        return cram;
     cram_release(cram);
     return NULL;
 }
 
-bool cram_write_records(Cram *cram, const Buffer *records, Error *error) {
-    for (size_t at = 0; at < records->size; at += record_size(records->data + at)) {
-        bam1_t record;
-        if (!unpack_record(records->data + at, &cram->data, &record, error))
+CramEncoder *const *cram_encoders(const Cram *cram) {
+    return cram->encoders;
+}
+
+CramEncoder *const *cram_start_sorted(Cram *cram) {
+    cram_preloader_stop(cram->preloader);
+    cram->preloader = NULL;
+    return cram->encoders;
+}
+
+static bool index_span(Cram *cram, const CramSpan *span, uint64_t offset, const ContainerFacts *facts, Error *error) {
+    char line[INDEX_LINE_BYTES];
+    bool is_placed = span->contig >= 0;
+    int length = snprintf(line, sizeof line, "%" PRId32 "\t%" PRId64 "\t%" PRId64 "\t%" PRIu64 "\t%zu\t%zu\n",
+                          span->contig, is_placed ? span->start + 1 : 0, is_placed ? span->end - span->start : 0,
+                          offset, facts->slice_offset, facts->slice_size);
+    return buffer_append(&cram->index, line, (size_t)length, error);
+}
+
+bool cram_write(Cram *cram, const Buffer *containers, const Buffer *spans, Error *error) {
+    const CramSpan *span = spans ? (const CramSpan *)spans->data : NULL;
+    size_t spans_left = spans && cram->index_file ? spans->size / sizeof *span : 0;
+    for (size_t at = 0, number = 0; at < containers->size; number++) {
+        ContainerFacts facts;
+        if (!renumber_container(containers->data + at, cram->records, &cram->bytes, &facts, error))
             return false;
-        errno = 0;
-        if (sam_write1(cram->file, cram->header, &record) < 0)
-            return failed(cram, error);
+        for (; spans_left > 0 && span->container == number; span++, spans_left--)
+            if (!index_span(cram, span, cram->written, &facts, error))
+                return false;
+        if (!write_bytes(cram, error))
+            return false;
+        at += facts.old_size;
+        cram->records += facts.records;
     }
-    return empty_spool(cram, error);
+    return true;
+}
+
+static bool write_index(Cram *cram, Error *error) {
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(INDEX_LEVEL);
+    if (!compressor)
+        return FAIL(error, "out of host memory while writing %.700s", cram->index_file->name);
+    Buffer *bytes = &cram->bytes;
+    bool done = buffer_reserve(bytes, libdeflate_gzip_compress_bound(compressor, cram->index.size), error);
+    const char *text = cram->index.size ? cram->index.data : "";
+    size_t size = done ? libdeflate_gzip_compress(compressor, text, cram->index.size, bytes->data, bytes->capacity) : 0;
+    libdeflate_free_compressor(compressor);
+    return done && destination_write(cram->index_file, bytes->data, size, error);
 }
 
 bool cram_finish(Cram *cram, Error *error) {
-    errno = 0;
-    int status = hts_close(cram->file);
-    cram->file = NULL;
-    if (status != 0)
-        return failed(cram, error);
-    return (!cram->index_file || move_bytes(cram, cram->index_spool, SEEK_END, cram->index_file, error)) &&
-           empty_spool(cram, error);
+    return (!cram->index_file || write_index(cram, error)) &&
+           destination_write(cram->destination, END_CONTAINER, sizeof END_CONTAINER - 1, error);
 }
 
 void cram_release(Cram *cram) {
     if (!cram)
         return;
-    if (cram->file)
-        (void)hts_close(cram->file);
-    if (cram->spool >= 0)
-        close(cram->spool);
-    if (cram->index_spool >= 0)
-        close(cram->index_spool);
+    cram_preloader_stop(cram->preloader);
+    for (int i = 0; i < cram->encoder_count; i++)
+        cram_encoder_free(cram->encoders[i]);
+    free((void *)cram->encoders);
     sam_hdr_destroy(cram->header);
     cram_reference_remove(&cram->reference);
-    buffer_free(&cram->data);
+    buffer_free(&cram->bytes);
+    buffer_free(&cram->index);
     free(cram);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "bgzf.h"
+#include "cram_encoder.h"
 #include "eqx.h"
 #include "layout.h"
 #include "put.h"
@@ -16,6 +17,7 @@ struct Encoder {
     const OutputOptions *options;
     RecordBuilder records;
     Deflater *deflater;
+    CramEncoder *cram; /* or NULL */
     KeptResults with_eqx;
     Buffer plain; /* about a block of bytes on their way to the deflater or the caller, so they never leave the cache */
 
@@ -41,6 +43,10 @@ Encoder *encoder_new(const OutputOptions *options, const Index *index, Error *er
 
 void encoder_use_card(Encoder *encoder, GpuDeflater *gpu) {
     deflater_use_card(encoder->deflater, gpu);
+}
+
+void encoder_use_cram(Encoder *encoder, CramEncoder *cram) {
+    encoder->cram = cram;
 }
 
 void encoder_free(Encoder *encoder) {
@@ -157,6 +163,8 @@ static bool encode_unaligned(Encoder *encoder, int file, Error *error) {
 
 bool encoder_finish(Encoder *encoder, Error *error) {
     if (!encoder->options->sorted && !end_blocks(encoder, FILE_ALIGNMENTS, error))
+        return false;
+    if (encoder->cram && !cram_encode_in_place(encoder->cram, &encoder->encoded->bytes[FILE_ALIGNMENTS], error))
         return false;
     for (int file = FILE_UNALIGNED; file < OUTPUT_FILES; file++)
         if (file_is_wanted(encoder->options, file) && !encode_unaligned(encoder, file, error))

@@ -88,13 +88,18 @@ bool output_use_card(Output *output, int card, Error *error) {
     return true;
 }
 
-GpuDeflater *output_gpu_deflater(const Output *output, int thread) {
-    return output->gpu_deflaters ? output->gpu_deflaters[thread] : NULL;
+void output_equip_encoder(const Output *output, Encoder *encoder, int thread) {
+    if (output->options->sorted)
+        return;
+    if (output->gpu_deflaters)
+        encoder_use_card(encoder, output->gpu_deflaters[thread]);
+    if (output->cram)
+        encoder_use_cram(encoder, cram_encoders(output->cram)[thread]);
 }
 
 static bool write_bytes(Output *output, int file, const Buffer *bytes, Error *error) {
     if (file == FILE_ALIGNMENTS && output->cram)
-        return cram_write_records(output->cram, bytes, error);
+        return cram_write(output->cram, bytes, NULL, error);
     output->written += file == FILE_ALIGNMENTS ? bytes->size : 0;
     return destination_write(&output->files.all[file], bytes->data, bytes->size, error);
 }
@@ -166,6 +171,8 @@ static bool encode_part(void *context, const SortedPart *part, Error *error) {
 static bool write_part(void *context, int slot, Error *error) {
     Output *output = context;
     EncodedPart *part = part_encoder_result(output->parts, slot);
+    if (output->cram)
+        return cram_write(output->cram, &part->bytes, &part->spans, error);
     return bam_index_take(&output->index, &part->index, output->written, error) &&
            write_bytes(output, FILE_ALIGNMENTS, &part->bytes, error);
 }
@@ -186,8 +193,8 @@ static bool finish_parts(void *context, Error *error) {
 
 bool output_part_consumer(Output *output, PartConsumer *consumer, Error *error) {
     *consumer = (PartConsumer){output, encode_part, write_part, finish_parts};
-    output->parts =
-        part_encoder_new(output->options, output->reference, output->header.data, output->gpu_deflaters, error);
+    output->parts = part_encoder_new(output->options, output->reference, output->header.data, output->gpu_deflaters,
+                                     output->cram ? cram_start_sorted(output->cram) : NULL, error);
     return output->parts != NULL;
 }
 

@@ -2,19 +2,21 @@
 #pragma once
 #include "bam_index.h"
 #include "batch/sorted_part.h"
+#include "cram_encoder.h"
 #include "output/gpu_deflater.h"
 #include "output/output_options.h"
 
 typedef struct {
-    Buffer bytes;   /* for CRAM, BAM records */
+    Buffer bytes;
     BamIndex index; /* of those bytes, in a BAM */
+    Buffer spans;   /* of CramSpan, in a CRAM */
 } EncodedPart;
 
-/* `header` is SAM's text. `gpus` has an entry a thread, which deflates unless it is NULL; or is NULL itself. Borrows
- * those entries. The caller owns the result. */
+/* `header` is SAM's text. `gpus` has an entry a thread, which deflates unless it is NULL; or is NULL itself. `crams`
+ * has one a thread for CRAM, and is else NULL. Borrows those entries. The caller owns the result. */
 typedef struct PartEncoder PartEncoder;
 MUST_CHECK PartEncoder *part_encoder_new(const OutputOptions *options, const Reference *reference, const char *header,
-                                         GpuDeflater *const *gpus, Error *error);
+                                         GpuDeflater *const *gpus, CramEncoder *const *crams, Error *error);
 
 /* Accepts NULL. */
 void part_encoder_free(PartEncoder *encoder);

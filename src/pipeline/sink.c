@@ -67,9 +67,11 @@ static bool write_sorted(Sink *sink, Error *error) {
     int count = 0;
     if (sink->qc)
         consumers[count++] = qc_consumer(sink->qc);
-    return (!sink->recalibration || join_recalibration(sink, &consumers[count++], error)) &&
-           output_part_consumer(sink->output, &consumers[count++], error) &&
-           sort_pass(sink->sort, consumers, count, "writing sorted records", error);
+    if (sink->recalibration && !join_recalibration(sink, &consumers[count], error))
+        return false;
+    count += sink->recalibration != NULL;
+    return output_part_consumer(sink->output, &consumers[count], error) &&
+           sort_pass(sink->sort, consumers, count + 1, "writing sorted records", error);
 }
 
 static bool write_reports(const Progress *progress, const Sink *sink, RunFacts facts, Error *error) {

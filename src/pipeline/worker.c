@@ -119,8 +119,7 @@ static bool work(Worker *worker, Error *error) {
         !(worker->thread->tally =
               tally_new(index, run->options->post.statistics_path, output->split_as_secondary, error)))
         return false;
-    if (!output->sorted)
-        encoder_use_card(worker->encoder, output_gpu_deflater(run->sink.output, worker->thread->number));
+    output_equip_encoder(run->sink.output, worker->encoder, worker->thread->number);
     if (run->aligners.cpu) {
         worker->aligner = cpu_worker_new(run->aligners.cpu, error);
         if (!worker->aligner)

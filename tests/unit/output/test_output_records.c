@@ -273,6 +273,7 @@ static void write_output(const Index *index, const Sample *sample, OutputOptions
     assert_ok(output && encoder && output_start(output, index, "@RG\tID:a lane\n", &error) &&
                   encoder_start(encoder, &sample->batch, &results, &encoded, &error),
               error);
+    output_equip_encoder(output, encoder, 0);
     for (EncodedSlice slice = {0}; slice.reads.end < sample->batch.count;)
         assert_ok(encoder_next(encoder, &slice, &error), error);
     assert_ok(encoder_finish(encoder, &error) && output_write(output, &encoded, &error) &&
