@@ -134,7 +134,8 @@ static bool take_template(RecordSort *sort, int thread, const Template *template
     const UmiOptions *umis = &sort->options.umis;
     UmiText umi;
     char molecule[MOLECULE_TAG_SIZE] = "";
-    if (((umis->are_compared || umis->are_in_names) && !template_umi(template, umis->are_in_names, &umi, error)) ||
+    bool needs_umi = umis->are_in_names || (umis->are_compared && record_is_primary(template->start));
+    if ((needs_umi && !template_umi(template, umis->are_in_names, &umi, error)) ||
         (sort->marker && !marker_add(sort->marker, thread, template, first_read, &umi, molecule, error)))
         return false;
     TemplateTags tags = {umis->are_in_names ? umi.letters : NULL, *molecule ? molecule : NULL,

@@ -138,6 +138,16 @@ def test_merge_warns_and_refuses_as_a_run_does(reference, files, tmp_path):
     assert "merge with --umi tag" in fails(*merge, "--umi", "3M+T,3M+T")
 
 
+def test_merge_groups_a_finished_file_again(reference, files, tmp_path):
+    """It has old flags and IDs, and a supplementary record with neither RX nor its primary record."""
+    old = reference.align("pair", *files, "--markdup", "--umi", "name", "--umi-distance", 2)
+    stray = "stray\t2048\tchr2\t30000\t60\t4M\t*\t0\t0\tACGT\tIIII"
+    tool("samtools", "view", "-o", tmp_path / "old.bam", input=old.text + stray + "\n")
+    merged = run("merge", "-x", reference.path, "--device", "cpu", tmp_path / "old.bam", "--markdup", "--umi", "tag")
+    fresh = reference.align("pair", *files, "--markdup", "--umi", "name")
+    assert lines(parse_sam(merged.stdout)) == lines(fresh) + [stray]
+
+
 def test_a_duplexs_strands_are_neighbours_in_template_order(reference, files, tmp_path):
     reference.align("pair", *files, "-R", GROUP, "--markdup", "--umi", "name", "-o", tmp_path / "out.bam")
     sam = parse_sam(tool("samtools", "sort", "--template-coordinate", "-O", "sam", tmp_path / "out.bam"))
