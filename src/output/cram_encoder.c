@@ -67,10 +67,12 @@ static bool open_file(CramEncoder *encoder) {
     encoder->spool = memfd_create("cram", MFD_CLOEXEC);
     hFILE *stream = encoder->spool < 0 ? NULL : hdopen(encoder->spool, "w");
     encoder->file = stream ? hts_hopen(stream, "-", "wc") : NULL;
+    int cause = encoder->file ? 0 : errno;
     if (stream && !encoder->file)
         hclose_abruptly(stream);
     else if (!stream && encoder->spool >= 0)
         close(encoder->spool);
+    errno = cause;
     return encoder->file != NULL;
 }
 

@@ -170,6 +170,7 @@ def test_sites_may_be_saved_in_any_way(lanes, tmp_path):
                        "--known-sites", tmp_path / "even.bcf") == expected
 
 
+@pytest.mark.slow
 def test_sites_after_the_leading_ones_are_loaded_and_checked(lanes, tmp_path):
     path, table = tmp_path / "long.vcf", tmp_path / "table"
     text = vcf_text(lanes.sites[:1] * 100_001 + lanes.sites)
