@@ -67,7 +67,7 @@ def check_flagstat(statistics, path):
         assert count == theirs["QC-passed reads"][key] + theirs["QC-failed reads"][key], key
 
 
-@pytest.mark.threads
+@pytest.mark.slow
 @pytest.mark.parametrize("top_up", ((), ("--shard", "1/1")))
 def test_a_top_up_lane_joins_a_marked_cram(genome, lanes, tmp_path, top_up):
     rows = [f"{first},{second},{lane},sample,library" for lane, (first, second) in lanes.items()]
@@ -100,6 +100,7 @@ def test_mates_meet_across_files(genome, lanes, tmp_path):
         genome, whole, "--markdup").lines
 
 
+@pytest.mark.slow
 def test_reads_of_one_name_and_group_keep_their_own_mates(genome, lanes, tmp_path):
     def flags(*paths):
         return sorted(line.split("\t")[1:11] for line in merge(genome, *paths, "--markdup").lines)
@@ -137,7 +138,7 @@ def test_real_files_keep_every_record(name, tmp_path):
 
 
 def test_unusual_records(reference, tmp_path):
-    bases, tags = reference["chr1"][100:120], "ZB:B:s,-1,2 ZH:H:1F ZF:f:0.5"
+    bases, tags = reference["chr1"][100:120], "ZB:B:s,-1,2 ZH:H:1F ZF:f:0.5 ZT:Z:1,2"
     lines = [f"best 1024 chr1 101 255 10=5N2P10X * 0 0 {bases} {'I' * 20} DT:Z:LB {tags}",
              f"clips 0 chr1 106 60 2H3S17M * 0 0 {bases} *",
              "no_bases 0 chr1 101 60 20M * 0 0 * *",
@@ -151,6 +152,7 @@ def test_unusual_records(reference, tmp_path):
     merge(reference, path, "--markdup", "--stats", tmp_path / "s.json", "-o", tmp_path / "out.bam")
     marked = tool("samtools", "view", "-f", 0x400, tmp_path / "out.bam").splitlines()
     assert {line.split()[0] for line in marked} == {"clips", "no_bases", "middle"}
+    assert figures(tmp_path / "s.json")["adapter_reads"] == 0
     assert "DT:Z" not in tool("samtools", "view", tmp_path / "out.bam")
     check_flagstat(tmp_path / "s.json", tmp_path / "out.bam")
 

@@ -5,7 +5,10 @@
 static TailKind tail_of(const char *record) {
     const uint8_t *tag = record_tag(record, "ZT");
     const char *name = tag ? bam_aux2Z(tag) : NULL;
-    return !name ? TAIL_NONE : strcmp(name, tail_name(TAIL_POLY_G)) == 0 ? TAIL_POLY_G : TAIL_ADAPTER;
+    for (TailKind kind = TAIL_POLY_G; name && kind <= TAIL_ADAPTER; kind++) /* bowtie2 has a ZT of its own */
+        if (strcmp(name, tail_name(kind)) == 0)
+            return kind;
+    return TAIL_NONE;
 }
 
 /* The bases come back in the order of sequencing. A tally doesn't look at those of an unmapped read. */
