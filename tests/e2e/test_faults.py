@@ -111,7 +111,8 @@ def test_each_allocation_may_fail(reference, files, faults, tmp_path, command):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("job", ("pair r1.fq.gz r2.fq.gz --read-threads 6", "merge 1.bam 2.bam"))
+@pytest.mark.parametrize("job", ("pair r1.fq.gz r2.fq.gz --read-threads 6", "merge 1.bam 2.bam",
+                                 "pair 1.bam --read-threads 3"))
 def test_threads_may_run_out_at_any_count(reference, files, faults, tmp_path, job):
     for number, path in enumerate(files, 1):
         (tmp_path / f"r{number}.fq.gz").write_bytes(gzip.compress(path.read_bytes()))
