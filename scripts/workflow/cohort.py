@@ -2,13 +2,13 @@
 import math
 import os
 import re
-import shlex
 import shutil
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from samples import BadInput, read_samples
+from steps import divide_options
 
 MAX_SHARDS = 64  # each inflates the whole input, so more gain nothing
 CHOICES = {"device": ("auto", "gpu", "cpu"), "format": ("bam", "cram")}
@@ -61,13 +61,6 @@ def read_settings(config: dict[str, object]) -> Settings:
     return settings
 
 
-def split_options(name: str, text: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError as error:
-        raise BadInput(f"the setting {name} cannot be split into words: {error}") from None
-
-
 def check_cluster_text(assignments: list[str], folders: list[str]) -> None:
     """Snakemake pastes these into job scripts with Python's quoting, which is not quite the shell's."""
     for text in assignments:
@@ -93,8 +86,13 @@ class Cohort:
         self.reference = os.path.abspath(settings.reference)
         if not os.path.isfile(self.reference):
             raise BadInput(f"the reference {self.reference} is not a file; name the FASTA file or its index")
-        self.options = split_options("options", settings.options)
-        self.sort_options = split_options("sort_options", settings.sort_options)
+        self.steps = steps = divide_options(settings.options, settings.sort_options)
+        self.options, self.sort_options = steps.aligning, steps.final
+        for option, path in steps.files:
+            if not os.path.isfile(path):
+                raise BadInput(f"{option} {path} is not a file; give its path from the working folder")
+        self.file_options = [word for option in steps.files for word in option]
+        self.file_stamps = [stamp(Path(path)) for _, path in steps.files]
         self.shard_counts = {name: self.count_shards(sample.paths) for name, sample in self.samples.items()}
 
         fasta = re.sub(r"\.alxb?$", "", self.reference)
@@ -130,8 +128,23 @@ class Cohort:
         """Of the files that a sample's records depend on, and that Snakemake doesn't watch."""
         return [stamp(path) for path in self.samples[name].paths] + self.reference_stamps * self.is_indexed
 
-    def align_command(self, name: str) -> list[str]:
-        has_pairs = "--interleaved" in self.options or any(
+    def has_pairs(self, name: str) -> bool:
+        return "--interleaved" in self.options or any(
             len(lane.paths) == 2 or lane.paths[0].suffix.lower() in (".bam", ".ubam", ".cram")
             for lane in self.samples[name].lanes)
-        return ["pair" if has_pairs else "single", "-x", self.index, *self.options]
+
+    def align_command(self, name: str) -> list[str]:
+        if not self.has_pairs(name):
+            return ["single", "-x", self.index, *self.options]
+        when = self.steps.unaligned_when
+        return ["pair", "-x", self.index, *self.options, *(["--unaligned-when", when] if when else [])]
+
+    def unaligned_endings(self, name: str) -> list[str]:
+        """Of the files of unaligned reads that the workflow names."""
+        if not self.steps.unaligned_when or any(word.partition("=")[0] == "--unaligned" for word in self.options):
+            return []
+        return [f".unaligned{mate}.fq.gz" for mate in (("_1", "_2") if self.has_pairs(name) else ("",))]
+
+    def unaligned_options(self, name: str, stem: str) -> list[str]:
+        return [word for ending in self.unaligned_endings(name)[:1]
+                for word in ("--unaligned", stem + ending.replace("_1", "_%"))]

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import select
+import shlex
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,7 @@ import pytest
 
 from harness import ALIGNER, ROOT, Read, Reference, run, sample_pairs, tool, write_fasta, write_pairs
 from harness.program import HANG_SECONDS
+from harness.sequences import read_fastq, read_text
 from harness.slurm import start_slurm, wait_until
 
 WORKFLOW = ROOT / "scripts/workflow"
@@ -178,6 +180,37 @@ def test_a_local_run_resumes_after_a_failure(study):
     assert planned() == {"shard": 2, "merge": 1, "multiqc": 1}
 
 
+def test_shards_and_whole_runs_get_umis_recalibration_and_targets(study):
+    (study.inputs / "t.bed").write_text("1\t0\t9000\n")
+    (study.inputs / "v.vcf").write_text("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+                                        "chr1\t9\t.\tN\tA\t.\t.\t.\n")
+    options = ["--umi", "4M+T,+T", "--umi-distance=0", "--known-sites", str(study.inputs / "v.vcf"), "--recalibrate",
+               "--targets", str(study.inputs / "t.bed"), "--unaligned-when", "both", "--adapter", "AGATCGGAAGAGC"]
+    (study.bin / "once").mkdir()
+    write_table(study.inputs / "samples.csv", [("sample", "read1", "read2"), ("large", *study.lanes[0]),
+                                               ("small", *study.lanes[1])])
+    run("index", study.reference.path, "--device", "cpu")
+    study.configure(options=shlex.join(options), reference=f"{study.reference.path}.alx", device="cpu")
+    study.start("--cores", "2", "--", "samples/large/large.bam")
+    study.finish(status=1)
+    assert "has no contig '1'" in (study.results / "logs/check.log").read_text() and "pair" not in study.calls()
+    (study.inputs / "t.bed").write_text("chr1\t0\t9000\n")
+    study.start("--cores", "2", "--", "samples/large/large.bam", "samples/small/small.bam")
+    study.finish()
+    assert study.calls() == {"single": 2, "pair": 3, "merge": 1}
+    assert [path.name for path in (study.results / "shards").rglob("*.*")] == ["checked.txt"]
+    for name in ("large", "small"):
+        ours, direct = study.results / "samples" / name / name, study.inputs / name
+        run("pair", "-x", study.reference.path, "--device", "cpu", *options, "--markdup",
+            "--sample-sheet", ours.with_name("lanes.csv"), "--stats", f"{direct}.json",
+            "--unaligned", f"{direct}.unaligned_%.fq.gz", "-o", f"{direct}.bam")
+        found, expected = ([tool("samtools", "view", f"{stem}.bam"), read_text(f"{stem}.targets.tsv"),
+                            read_text(f"{stem}.recal.table"),
+                            sorted(zip(*(read_fastq(f"{stem}.unaligned_{mate}.fq.gz") for mate in (1, 2))))]
+                           for stem in (ours, direct))
+        assert found == expected and "\tMI:Z:" in found[0] and len(found[3]) >= 300
+
+
 def test_slurm_retries_a_killed_job(study, tmp_path_factory):
     with start_slurm(tmp_path_factory.mktemp("slurm")) as slurm:
         listening = [line.split()[3] for line in slurm.run("ss", "--listening", "--tcp", "-Hn").splitlines()]
@@ -288,6 +321,11 @@ def test_settings_become_arguments_and_resources(cohort, tmp_path):
     assert (cohort(reference=index).index, cohort(reference=index).index_inputs) == (str(index), [])
 
 
+def test_single_reads_get_one_file_of_unaligned_reads(cohort):
+    made = cohort(options="--unaligned-when both")
+    assert made.align_command("x")[3:] + made.unaligned_options("x", "a") == ["--unaligned", "a.unaligned.fq.gz"]
+
+
 def test_one_paired_lane_makes_a_sample_paired(cohort, sheet):
     sheet("sample,read1,read2\nx,a.fq,\nx,b.fq,c.fq")
     assert cohort().align_command("x")[0] == "pair"
@@ -304,6 +342,8 @@ def test_the_list_of_alt_contigs_is_the_one_that_the_aligner_reads(cohort, tmp_p
     ({"thread": 4}, "no setting 'thread'"), ({"threads": 1.5}, "whole number"), ({"device": "gpu; ls"}, "auto or gpu"),
     ({"shard_gigabytes": 0}, "above 0"), ({"sheet": None}, "name the inputs"), ({"reference": "absent"}, "not a file"),
     ({"options": "-H 'a"}, "cannot be split"), ({"options": ["-Y"]}, "one piece of text"),
+    ({"options": "--targets absent.bed"}, "absent.bed is not a file"), ({"options": "--umi"}, "without its value"),
+    ({"sort_options": "--recal-table=a"}, "a file of its own"),
 ])
 def test_a_bad_setting_is_refused(cohort, config, message):
     with pytest.raises(BadInput, match=message):
