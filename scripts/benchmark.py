@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import accuracy, bisulfite, indexing, kernels, real, report, sorting, speed, variants
+from benchmarks import accuracy, bisulfite, finishing, indexing, kernels, real, report, sorting, speed, variants
 from benchmarks.commands import BenchmarkError
 from benchmarks.programs import PEERS
 from benchmarks.setting import Setting
@@ -14,6 +14,7 @@ SECTIONS = {
     "index": indexing.run,
     "speed": speed.run,
     "sort": sorting.run,
+    "finish": finishing.run,
     "same": speed.run_same,
     "profile": kernels.run,
     "accuracy": accuracy.run,
@@ -59,7 +60,8 @@ def parse_arguments() -> tuple[list[str], Setting]:
     add("--fasta", type=existing, metavar="FILE", help="a real reference, for accuracy, real and variants")
     add("--read-sets", type=existing, metavar="FOLDER", help="has a folder for each real set, for real and variants")
     add("--region-bases", type=count, default=5_000_000, metavar="N", help="bases with simulated variants [5e6]")
-    add("--sort-memory", default="24G", metavar="SIZE", help="for our runs in the section sort [24G]")
+    add("--sort-memory", default="24G", metavar="SIZE", help="for our runs in the sections sort and finish [24G]")
+    add("--outputs", type=existing, metavar="FOLDER", help="where the section finish writes, such as a tmpfs [--work]")
     add("--repeats", type=count, default=1, metavar="N", help="runs a speed row; the median counts [1]")
     add("--seconds", type=float, default=0, metavar="N",
         help="repeat our reads until a speed row lasts so long, up to 64 times or what fits in --work [0]")

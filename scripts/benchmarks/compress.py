@@ -1,16 +1,14 @@
 """usage: compress.py gzip|bgzf FILE > FILE.gz
 
 Compresses on every core, with nothing but Python. `gzip` makes one ordinary deflate stream, as pigz does.
-`bgzf` also reads a pipe.
+FILE may be a pipe.
 """
-import mmap
 import os
 import struct
 import sys
 import zlib
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import BinaryIO, Iterator
 
 LEVEL = 4  # bcl2fastq's default
 BGZF_BLOCK = 65280
@@ -19,6 +17,7 @@ CORES = len(os.sched_getaffinity(0))
 WINDOW = 32768
 RAW_DEFLATE = -15
 GZIP_HEADER = b"\x1f\x8b\x08\x00\0\0\0\0\x00\x03"
+LAST_BLOCK = b"\x03\x00"  # an empty one, which ends a deflate stream
 BGZF_HEADER = b"\x1f\x8b\x08\x04\0\0\0\0\x00\xff\x06\x00BC\x02\x00"
 
 
@@ -28,39 +27,30 @@ def bgzf_block(text: bytes) -> bytes:
     return BGZF_HEADER + struct.pack("<H", len(BGZF_HEADER) + len(body) + 1) + body
 
 
-def bgzf_piece(text: bytes) -> bytes:
+def bgzf_piece(text: bytes, _: bytes) -> bytes:
     return b"".join(bgzf_block(text[block:block + BGZF_BLOCK]) for block in range(0, len(text), BGZF_BLOCK))
 
 
-def bgzf_pieces(file: BinaryIO, pool: ThreadPoolExecutor) -> Iterator[bytes]:
-    pending: "deque[Future[bytes]]" = deque()
-    while text := file.read(PIECE):
-        pending.append(pool.submit(bgzf_piece, text))
-        if len(pending) > CORES:
-            yield pending.popleft().result()
-    yield from (piece.result() for piece in pending)
-
-
-def gzip_piece(text: mmap.mmap, start: int) -> bytes:
+def gzip_piece(text: bytes, before: bytes) -> bytes:
     """Refers back into the piece before it, so a reader can't start here any more than elsewhere."""
-    deflater = zlib.compressobj(LEVEL, wbits=RAW_DEFLATE, zdict=text[max(start - WINDOW, 0):start])
-    last = start + PIECE >= len(text)
-    return deflater.compress(text[start:start + PIECE]) + deflater.flush(zlib.Z_FINISH if last else zlib.Z_SYNC_FLUSH)
+    deflater = zlib.compressobj(LEVEL, wbits=RAW_DEFLATE, zdict=before)
+    return deflater.compress(text) + deflater.flush(zlib.Z_SYNC_FLUSH)
 
 
 def main(kind: str, path: str) -> None:
+    out, is_gzip = sys.stdout.buffer, kind == "gzip"
+    pending: "deque[Future[bytes]]" = deque()
+    before, checksum, size = b"", 0, 0
+    out.write(GZIP_HEADER * is_gzip)
     with open(path, "rb") as file, ThreadPoolExecutor(CORES) as pool:
-        out = sys.stdout.buffer
-        if kind == "bgzf":
-            out.writelines(bgzf_pieces(file, pool))
-            out.write(bgzf_block(b""))
-        else:
-            text = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
-            starts = range(0, len(text), PIECE)
-            checksum = pool.submit(zlib.crc32, text)
-            out.write(GZIP_HEADER)
-            out.writelines(pool.map(lambda start: gzip_piece(text, start), starts))
-            out.write(struct.pack("<II", checksum.result(), len(text) % 2**32))
+        while text := file.read(PIECE):
+            pending.append(pool.submit(gzip_piece if is_gzip else bgzf_piece, text, before))
+            if is_gzip:
+                before, checksum, size = text[-WINDOW:], zlib.crc32(text, checksum), size + len(text)
+            if len(pending) > CORES:
+                out.write(pending.popleft().result())
+        out.writelines(piece.result() for piece in pending)
+    out.write(LAST_BLOCK + struct.pack("<II", checksum, size % 2**32) if is_gzip else bgzf_block(b""))
 
 
 if __name__ == "__main__":

@@ -115,17 +115,17 @@ def repeated(setting: Setting, reads: Reads, copies: int) -> Reads:
     return Reads(key, tuple(folder / path.name for path in reads.files), reads.size * copies)
 
 
-def simulated_bgzf_reads(setting: Setting, genome: Genome, pairs: int) -> Reads:
+def simulated_compressed_reads(setting: Setting, genome: Genome, pairs: int, kind: str) -> Reads:
     """2x150, compressed through pipes, as 100 million plain pairs take 70 GB."""
     def simulate(folder: Path) -> None:
         script = Path(__file__).with_name("compress.py")
-        run(["bash", "-ec", 'exec 3> >("$1" "$2" bgzf /dev/stdin >"$3"); first=$!; '
-             'exec 4> >("$1" "$2" bgzf /dev/stdin >"$4" 3>&-); second=$!; '
+        run(["bash", "-ec", f'exec 3> >("$1" "$2" {kind} /dev/stdin >"$3"); first=$!; '
+             f'exec 4> >("$1" "$2" {kind} /dev/stdin >"$4" 3>&-); second=$!; '
              '"${@:5}" /dev/fd/3 /dev/fd/4; exec 3>&- 4>&-; wait $first; wait $second', "simulate",
              sys.executable, script, *(folder / f"{name}.gz" for name in MATES),
              setting.simulators / "mkreads", genome.fasta, pairs, 150])
 
-    key = f"{genome.key}.{pairs}.2x150.bgzf"
+    key = f"{genome.key}.{pairs}.2x150.piped.{kind}"
     folder = cached(setting.work / "data" / key, simulate)
     return Reads(key, tuple(folder / f"{name}.gz" for name in MATES), pairs)
 

@@ -23,6 +23,7 @@ class Setting:
     read_sets: Optional[Path]
     region_bases: int
     sort_memory: str
+    outputs: Optional[Path]
     repeats: int
     seconds: float
     threads: int

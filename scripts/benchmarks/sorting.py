@@ -56,10 +56,10 @@ def run(setting: Setting) -> None:
                   "Start-up + aligning + marking + output, s", "Pairs a second, overall", "RAM, GiB",
                   "Temporary files, GiB", "Output, GiB", "Duplicate reads")
     if setting.wants("sort"):
-        add_row(setting, table, "sort", genome, data.simulated_bgzf_reads(setting, genome, setting.pairs))
+        add_row(setting, table, "sort", genome, data.simulated_compressed_reads(setting, genome, setting.pairs, "bgzf"))
     for row in filter(setting.wants, ("sort-sample", "sort-samtools")):
         if row == "sort-samtools" and not shutil.which("samtools"):
             note("Skipped sort-samtools: samtools is not on PATH.")
         else:
             pairs = min(setting.pairs, setting.sample_pairs)
-            add_row(setting, table, row, genome, data.simulated_bgzf_reads(setting, genome, pairs))
+            add_row(setting, table, row, genome, data.simulated_compressed_reads(setting, genome, pairs, "bgzf"))

@@ -62,6 +62,15 @@ def test_sort_beside_samtools(work):
     assert rows[1]["Duplicate reads"] == rows[2]["Duplicate reads"]
 
 
+def test_finished_files(work, tmp_path):
+    rows = benchmark(work, "finish", "--peers", "none", "--outputs", tmp_path,
+                     "--rows", "finish-recal-cram,finish-sample")
+    assert [(row["Row"], row.get("Pairs")) for row in rows] == [
+        ("finish-recal-cram", "400"), *[("finish-sample", None)] * 4]
+    (sites,) = work.glob("data/y5.sites/sites.vcf.gz")
+    assert gzip.decompress(sites.read_bytes()).count(b"\n") == pytest.approx(25_000, rel=0.05)
+
+
 def test_accuracy_and_its_plot(work):
     (row,) = benchmark(work, "accuracy", "--peers", "none", "--rows", "2x150")
     assert 90 < float(row["q30 %"]) <= float(row["q10 %"]) <= float(row["correct %"]) <= 100
