@@ -65,7 +65,7 @@ def depths_of(genome, bam, min_mapq=0):
         at = record.start
         for length, operation in record.operations:
             positions.update((record.contig, at + i) for i in range(length if operation in "M=X" else 0))
-            at += length * (operation in "M=XD")
+            at += length * (operation in "M=XDN")
     counts = Counter(position for positions in covered.values() for position in positions)
     return {name: [counts[name, i] for i in range(len(bases))] for name, bases in genome.contigs.items()}
 
@@ -148,6 +148,22 @@ def test_merge_gives_the_same_figures(genome, files, marked, tmp_path):
     merged = json.loads((tmp_path / "s.json").read_text())
     assert [key for key in ("yield", "read_groups", "coverage", "targets") if merged[key] != stats[key]] == []
     assert (tmp_path / "s.targets.tsv").read_text() == (folder / "s.targets.tsv").read_text()
+
+
+@pytest.mark.threads
+def test_depth_of_spliced_records_that_reach_over_many_parts(genome, tmp_path):
+    rng, lines = random.Random(3), [f"@SQ\tSN:{name}\tLN:{len(bases)}" for name, bases in genome.contigs.items()]
+    for number in range(1500):
+        start = rng.randrange(1, 4000)
+        starts = (start, start + rng.choice((0, 10, rng.randrange(2000))))
+        for flag, own, mate in ((99, *starts), (147, *starts[::-1])):
+            cigar = f"3S20={rng.choice((1, 30, rng.randrange(1, 1900)))}N1X2I9M3D15M"
+            lines.append(f"p{number}\t{flag}\tchr2\t{own}\t60\t{cigar}\t=\t{mate}\t0\t{'ACGTA' * 10}\t*")
+    tool("samtools", "view", "-o", tmp_path / "in.bam", input="\n".join(lines) + "\n")
+    run("merge", "-x", genome.path, "--device", "cpu", "in.bam", "--stats", "s.json", "-o", "s.bam", "-t", 16,
+        "--sort-memory", "1M", cwd=tmp_path)
+    check_depths(json.loads((tmp_path / "s.json").read_text())["coverage"],
+                 [depth for row in depths_of(genome, tmp_path / "in.bam").values() for depth in row])
 
 
 def interval_list(genome):
