@@ -5,7 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import accuracy, bisulfite, finishing, indexing, kernels, real, report, sorting, speed, variants
+from benchmarks import (accuracy, bisulfite, finishing, indexing, kernels, real, report, short_reads, sorting, speed,
+                        variants)
 from benchmarks.commands import BenchmarkError
 from benchmarks.programs import PEERS
 from benchmarks.setting import Setting
@@ -21,6 +22,7 @@ SECTIONS = {
     "real": real.run,
     "variants": variants.run,
     "bisulfite": bisulfite.run,
+    "short": short_reads.run_section,
 }
 
 
@@ -57,7 +59,7 @@ def parse_arguments() -> tuple[list[str], Setting]:
     add("--pairs", type=count, default=1_000_000, metavar="N", help="pairs in the main speed rows [1e6]")
     add("--sample-pairs", type=count, default=1_000_000, metavar="N",
         help="pairs in each accuracy row, and the most that a peer or the CPU is timed on [1e6]")
-    add("--fasta", type=existing, metavar="FILE", help="a real reference, for accuracy, real and variants")
+    add("--fasta", type=existing, metavar="FILE", help="a real reference, for accuracy, real, variants and short")
     add("--read-sets", type=existing, metavar="FOLDER", help="has a folder for each real set, for real and variants")
     add("--region-bases", type=count, default=5_000_000, metavar="N", help="bases with simulated variants [5e6]")
     add("--sort-memory", default="24G", metavar="SIZE", help="for our runs in the sections sort and finish [24G]")

@@ -17,6 +17,10 @@ Settings settings_default(void);
 /* SOAP3-dp's scores, clips and threshold. */
 Settings settings_soap3(void);
 
+/* End to end, within an edit limit: for ancient DNA, and for small RNA. */
+Settings settings_ancient(void);
+Settings settings_small_rna(void);
+
 /* Makes the settings those for a bisulfite library, which needs a bisulfite index. */
 void settings_use_bisulfite(Settings *settings, Bisulfite library);
 

@@ -1,5 +1,6 @@
 /* Everything besides the read and the index that a record depends on. */
 #pragma once
+#include "align/edit_limit.h"
 #include "align/trimming.h"
 #include "support/limits.h"
 
@@ -42,7 +43,12 @@ typedef struct {
     bool pair_mates;        /* let a mate's place weigh on its partner's */
     bool primary_is_5prime; /* of a split read's parts, the one nearest its 5' end is primary */
     Trimming trimming;
+    EditLimit edit_limit;
 } Settings;
+
+HOST_DEVICE bool limits_edits(const Settings *settings) {
+    return settings->edit_limit.shortest_read > 0;
+}
 
 HOST_DEVICE bool trims(const Settings *settings) {
     return settings->trimming.adapter_count > 0;

@@ -6,6 +6,7 @@
 #include "align/reads/pack_read.h"
 #include "align/reads/trim.h"
 
+#include "align/seeds/edit_search.h"
 #include "align/seeds/hits.h"
 #include "align/seeds/mismatch_search.h"
 #include "align/seeds/seeds.h"

@@ -18,6 +18,7 @@
     STAGE(list_hits,           1, &work->seeds, &work->hits) \
     STAGE(count_mismatch_hits, 1, &work->seeds) \
     STAGE(list_mismatch_hits,  1, &work->seeds, &work->hits) \
+    STAGE(search_edits,        1, &work->seeds) \
     STAGE(locate_hit,          1, &work->seeds, &work->candidates, &work->hits) \
     STAGE(flag_diagonal,       1, &work->hits) \
     STAGE(list_diagonal,       1, &work->hits) \

@@ -1,6 +1,7 @@
 /* The steps from a job's reads to their candidates. */
 #include <string.h>
 
+#include "align/seeds/edit_search.h"
 #include "align/seeds/mismatch_search.h"
 #include "job_run.h"
 
@@ -20,7 +21,10 @@ static uint32_t slot_count(const SeedRound *round) {
 
 static bool search_round(JobRun *run, SeedRound round) {
     SeedList *seeds = &run->work.seeds;
-    round.slots = is_exhaustive(run) ? MISMATCH_SEARCH_SLOTS : seed_slots(&round, run->job->max_length);
+    bool by_edits = limits_edits(&run->work.context.settings);
+    round.slots = by_edits             ? EDIT_SEARCH_SLOTS
+                  : is_exhaustive(run) ? MISMATCH_SEARCH_SLOTS
+                                       : seed_slots(&round, run->job->max_length);
     seeds->round = round;
     run->arena.brief = 0;
     TAKE_BRIEF(&run->arena, seeds->items, slot_count(&round));
@@ -30,7 +34,9 @@ static bool search_round(JobRun *run, SeedRound round) {
         TAKE_BRIEF(&run->arena, seeds->cuts, slot_count(&round));
     if (run->arena.exhausted)
         return false;
-    if (is_exhaustive(run)) {
+    if (by_edits) {
+        run_stage(run, STAGE_search_edits, round.count);
+    } else if (is_exhaustive(run)) {
         run_stage(run, STAGE_count_mismatch_hits, slot_count(&round));
     } else {
         run_stage(run, STAGE_search_seed, slot_count(&round));

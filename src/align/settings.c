@@ -15,6 +15,9 @@ enum { MIN_SEED_LENGTH = 5, MAX_SEED_LENGTH = 64 };
 
 enum { BISULFITE_SEED_LENGTH = 24 }; /* in three letters, about as rare as 19 bases in four */
 
+/* In a large genome, most shorter reads fit somewhere: with three edits, and with none. */
+enum { SHORTEST_ANCIENT_READ = 25, SHORTEST_SMALL_RNA = 16 };
+
 Settings settings_default(void) {
     return (Settings){.match = 1,
                       .mismatch = 4,
@@ -46,13 +49,37 @@ Settings settings_soap3(void) {
     return settings;
 }
 
+/* The scores only rank hits and place gaps: a gap has to replace three mismatches, which damage seldom makes. */
+static Settings settings_for_short_reads(EditLimit limit) {
+    Settings settings = settings_default();
+    settings.mismatch = 3;
+    settings.gap_open[GAP_DELETION] = settings.gap_open[GAP_INSERTION] = 7;
+    settings.gap_extend[GAP_DELETION] = settings.gap_extend[GAP_INSERTION] = 2;
+    settings.max_clip[0] = settings.max_clip[1] = 0;
+    settings.min_score = 1;
+    settings.seed_length = MIN_SEED_LENGTH; /* so that every hit is taken seriously */
+    settings.reseed = false;
+    settings.edit_limit = limit;
+    return settings;
+}
+
+Settings settings_ancient(void) {
+    return settings_for_short_reads((EditLimit){SHORTEST_ANCIENT_READ, true});
+}
+
+Settings settings_small_rna(void) {
+    return settings_for_short_reads((EditLimit){SHORTEST_SMALL_RNA, false});
+}
+
 void settings_use_bisulfite(Settings *settings, Bisulfite library) {
     settings->bisulfite = library;
     settings->seed_length = BISULFITE_SEED_LENGTH;
 }
 
 int settings_shortest_read(const Settings *settings) {
-    return settings->max_mismatches >= 0 ? 0 : (settings->min_score + settings->match - 1) / settings->match;
+    return settings->max_mismatches >= 0 || limits_edits(settings)
+               ? 0
+               : (settings->min_score + settings->match - 1) / settings->match;
 }
 
 bool settings_check(const Settings *settings, Error *error) {
@@ -80,6 +107,8 @@ bool settings_check(const Settings *settings, Error *error) {
         if (limits[i].value < limits[i].least || limits[i].value > limits[i].most)
             return FAIL(error, "%s is %d: it must be from %d to %d%s", limits[i].option, limits[i].value,
                         limits[i].least, limits[i].most, limits[i].value > limits[i].most ? limits[i].reason : "");
+    if (limits_edits(settings) && (settings->bisulfite != BISULFITE_NONE || settings->max_mismatches >= 0))
+        return FAIL(error, "the presets ancient and small-rna can't go with --bisulfite or --max-mismatches; drop one");
     if (settings->bisulfite != BISULFITE_NONE && settings->max_mismatches >= 0)
         return FAIL(error, "--max-mismatches can't search a bisulfite index; drop it, or use --end-to-end");
     return true;

@@ -47,8 +47,11 @@ static bool pack_adapters(const char *list, Trimming *trimming, Error *error) {
     }
 }
 
-static bool limits_clipping(const Settings *settings) {
-    return settings->max_clip[1] < MAX_READ_LENGTH || settings->max_mismatches >= 0 ||
+/* The presets with an edit limit align end to end what trimming leaves. */
+static bool limits_clipping(const Arguments *arguments, const Settings *settings) {
+    bool is_presets =
+        limits_edits(settings) && !given(arguments, OPTION_MAX_CLIP) && !given(arguments, OPTION_END_TO_END);
+    return (settings->max_clip[1] < MAX_READ_LENGTH && !is_presets) || settings->max_mismatches >= 0 ||
            settings->clip_penalty[1] >= FORBIDDING_CLIP_PENALTY * settings->match;
 }
 
@@ -61,7 +64,7 @@ bool read_trimming(const Arguments *arguments, Settings *settings, Error *error)
     Trimming trimming = {.min_adapter_bases = adapters ? MIN_GIVEN_ADAPTER_BASES : MIN_COMMON_ADAPTER_BASES};
     if (!pack_adapters(adapters ? adapters : COMMON_ADAPTERS, &trimming, error))
         return false;
-    if (!limits_clipping(settings) && (asked || arguments->command != COMMAND_MEM))
+    if (!limits_clipping(arguments, settings) && (asked || arguments->command != COMMAND_MEM))
         settings->trimming = trimming;
     else if (asked)
         log_info("note: nothing is trimmed, since other options limit clipping at the reads' 3' end");

@@ -53,6 +53,16 @@ def test_one_thread_times_the_peers_on_one_too(work):
         ("one-thread", "bwa", "1", "100"), ("one-thread", "aligner", "1", "100")]
 
 
+def test_short_reads_beside_bwa_aln(work, tmp_path):
+    if not shutil.which("bwa"):
+        pytest.skip("bwa is not installed")
+    rows = benchmark(work, "short", "--peers", "bwa", "--fasta", write_fasta(tmp_path / "ref.fa", CONTIGS))
+    assert [row["Row"] for row in rows] == ["ancient", "ancient", "small-rna", "small-rna"]
+    for ours, theirs in (rows[:2], rows[2:]):
+        assert float(ours["Correct %"]) >= float(theirs["Correct %"]) > 95
+        assert int(ours["Foreign reads mapped"]) <= int(theirs["Foreign reads mapped"])
+
+
 def test_sort_beside_samtools(work):
     if not shutil.which("samtools"):
         pytest.skip("samtools is not installed")

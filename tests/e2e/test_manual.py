@@ -39,7 +39,7 @@ def test_usage_md_lists_exactly_the_options():
     in_help = options_in_help(*commands())
     listed = {cell.replace("`", "") for cell in first_cells(text)}
     # These two have a row for each choice.
-    presets = "|".join(re.findall(r"(?m)^\| `--preset (\w+)`", text))
+    presets = "|".join(re.findall(r"(?m)^\| `--preset ([\w-]+)`", text))
     modes = "|".join(re.findall(r"(?m)^\| `([a-z-]+)`", text.split("| Report mode")[1].split("##")[0]))
     assert {re.sub("--preset .*", f"--preset {presets}", cell).replace("MODE", modes) for cell in listed} == in_help
     assert len(in_help) > 50

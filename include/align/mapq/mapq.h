@@ -86,6 +86,8 @@ HOST_DEVICE int mapping_quality(const Evidence *evidence, const ReadSlots *slots
     const Context *context = evidence->context;
     const Alignment *alignment = &evidence->alignments[slot];
     int over_rivals = lead_over_rivals(evidence, slots, slot, with_mate);
+    if (limits_edits(&evidence->context->settings))
+        return short_read_quality(evidence->context, &evidence->alignments[slot], over_rivals);
     int lead = lead_over_chance(evidence, slot, with_mate), trust = trust_in(context, alignment);
     if (partner != NO_SLOT) {
         lead =

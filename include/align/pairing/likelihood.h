@@ -1,6 +1,6 @@
 /* How likely each alignment makes its read. */
 #pragma once
-#include "align/dp/alignment.h"
+#include "align/mapq/short_reads.h"
 
 /* The report modes promise the best by score, so only the default one looks at qualities, gaps' lengths and inserts. */
 HOST_DEVICE bool uses_qualities(const Settings *settings) {
@@ -81,7 +81,7 @@ HOST_DEVICE void rate_alignment(const Context *context, const AlignmentList *ali
                                 ReadScores *scores, uint32_t slot) {
     const Alignment *alignment = &alignments->items[slot];
     Likelihood own = {NO_LIKELIHOOD, false};
-    if (alignment->score != NO_SCORE && stands_paired(context, alignment) &&
+    if (alignment->score != NO_SCORE && stands_paired(context, alignment) && is_within_edit_limit(context, alignment) &&
         !is_superseded(context, alignments, alignment)) {
         own.value = alignment_likelihood(context, alignment);
         own.stands_alone = stands_alone(context, alignment);
