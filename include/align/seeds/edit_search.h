@@ -8,7 +8,7 @@
 
 enum {
     EDIT_SEARCH_SLOTS = 24,      /* strings a read: its best */
-    EDIT_SEARCH_STEPS = 1 << 17, /* a read; only a poor fit to a large repeat family needs more */
+    EDIT_SEARCH_STEPS = 1 << 19, /* a read; only a poor fit to a large repeat family needs more */
     BEST_STRING_HITS = 32,       /* taken of a string with the fewest edits, */
     OTHER_STRING_HITS = 4,       /* and of any other */
     GAP_FREE_END = 5,            /* nearer a read's end, mismatches explain as much as a gap */
