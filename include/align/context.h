@@ -13,7 +13,6 @@ enum { QUALITY_SHIFT = 3, READ_ALIGNMENT = 16 };
 
 typedef struct {
     uint32_t offset;
-    uint32_t name_hash;
     uint16_t length;
     bool second_mate; /* also when mates are aligned as single reads */
 } ReadEntry;
@@ -27,7 +26,6 @@ typedef struct {
     uint8_t *tails;      /* each a TailKind */
     int strand_words;
     BaseWord *packed;     /* [read][strand][word], and one word more */
-    uint64_t *hashes;     /* of the name and bases: they break ties */
     uint8_t *conversions; /* each a Conversion, of the read as it was sequenced */
 } ReadList;
 

@@ -3,10 +3,11 @@
 #include "align/context.h"
 
 enum { NO_LIKELIHOOD = -(1 << 28) };
+#define NO_SLOT UINT32_MAX
 
 /* The best that is known of a read so far, which tells each stage what can still matter. ALT contigs don't count. */
 typedef struct {
-    uint64_t best_stretch; /* the best candidate's score, then its stretch of the read: see stretch_key */
+    uint64_t best_candidate; /* see best_key */
     int best;
     int best_pair;          /* the two mates' scores together, in a proper pair */
     int unseen_bound;       /* about the most that a place which is in no list could score */
@@ -65,10 +66,11 @@ typedef struct {
     int64_t diagonal; /* where the read's first base would lie, on the strand that aligns */
     uint32_t read, contig;
     int16_t score;
-    int16_t bound;         /* about the most that DP could make of it */
-    int16_t expected;      /* what DP is likely to make of it */
-    int16_t partner_bound; /* of the best candidate of the mate at a proper distance */
-    uint16_t partner;      /* that candidate, among the mate's */
+    int16_t known;                   /* what DP is sure to make of it, */
+    uint16_t known_begin, known_end; /* with these rows */
+    int16_t bound;                   /* about the most that DP could make of it */
+    int16_t expected;                /* what DP is likely to make of it */
+    int16_t partner_bound;           /* of the best candidate of the mate at a proper distance */
     uint16_t begin, end, edits;
     uint8_t copies; /* the logarithm of the places that it stands for, when its seeds were sampled */
     bool reverse;
@@ -76,7 +78,9 @@ typedef struct {
 
 typedef struct {
     uint32_t first, count;
-    int best_bound; /* ALT contigs aside */
+    uint32_t first_listed, listed; /* the last round's: the same, unless the read was settled and seeded again */
+    bool is_settled;               /* by the first round */
+    int best_ungapped, best_bound; /* ALT contigs aside */
 } ReadCandidates;
 
 typedef struct {
@@ -112,6 +116,8 @@ typedef struct {
     ReadShortlist *reads;
 } Shortlist;
 
+typedef enum { WIDE_DP_NEVER, WIDE_DP_IF_GAP, WIDE_DP_ALWAYS } WideDp;
+
 typedef struct {
     int64_t start;
     const uint32_t *cigar; /* without clips; NULL when there is no gap */
@@ -121,6 +127,8 @@ typedef struct {
     uint16_t begin, end;  /* of the read, on the strand that aligns */
     uint16_t span;        /* of the reference */
     uint16_t cigar_length, edits;
+    int16_t least_useful; /* a DP that scores less changes no record */
+    uint8_t wide_dp;      /* a WideDp: whether it gets a DP in a window */
     uint8_t copies;
     uint8_t role; /* a Role */
     bool reverse;
@@ -139,8 +147,8 @@ typedef struct {
 } AlignmentList;
 
 typedef struct {
-    int16_t *partner_scores; /* for each seeded alignment: the best of the mate's seeded ones that is proper with it */
-    NumberList anchors;      /* the alignments beside which a mate is sought */
+    uint32_t *partners; /* for each seeded alignment: the mate's best seeded one that is proper with it, or NO_SLOT */
+    NumberList anchors; /* the alignments beside which a mate is sought */
 } RescueList;
 
 /* Semi-global DP of a read against a window of the reference. */
@@ -183,6 +191,20 @@ typedef struct {
     int16_t *column_best;          /* [group][column][SIMD lane]: the best score that ends there, NO_SCORE at least */
     int16_t *matrix; /* [group][column][row][SIMD lane]: the best score that aligns that row to that column; or NULL */
 } DpGrid;
+
+typedef struct {
+    DpTask *items;
+    uint32_t *count;
+} BandList;
+
+/* The tasks that one pass over bands fills. */
+typedef struct {
+    const DpTask *tasks;
+    uint32_t count;
+    int rows, interleaved;            /* the matrix's strides; the second is a multiple of the SIMD lanes */
+    int16_t *matrix;                  /* [group][row][cell][task of the group] */
+    int16_t *best_scores, *best_rows; /* for each task */
+} BandGrid;
 
 /* The CIGAR operations of one round of DP. */
 typedef struct {

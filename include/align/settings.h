@@ -31,14 +31,16 @@ typedef struct {
     int min_score;                                  /* -T */
     int min_score_percent;                          /* of the read's length; the higher threshold applies */
     int seed_length;                                /* -k */
-    int unpaired_penalty;                           /* in score units: what two mates lose by not being a proper pair */
-    int max_mismatches;                             /* 0 to 4: every ungapped hit, and no DP; else -1 */
+    bool long_reseeds;    /* the second round finds every exact match of seed_length, and seeks no shorter one */
+    int unpaired_penalty; /* in score units: what two mates lose by not being a proper pair */
+    int max_mismatches;   /* 0 to 4: every ungapped hit, and no DP; else -1 */
     ReportMode report;
     Bisulfite bisulfite;
-    int max_hits;         /* records a read, in the report modes that list hits */
-    int max_alternatives; /* XA is left out when there are more near-equal hits than this */
-    bool reseed;          /* the sensitive second seeding stage */
-    bool rescue;          /* look for a mate beside its partner */
+    int max_hits;           /* records a read, in the report modes that list hits */
+    int max_alternatives;   /* XA is left out when there are more near-equal hits than this */
+    bool secondary_records; /* as bwa mem -a: in place of XA, a record for each other hit of a read in no proper pair */
+    bool reseed;            /* the sensitive second seeding stage */
+    bool rescue;            /* look for a mate beside its partner */
     bool deep_dp; /* join the mates' candidates by insert size, and align joined ones that neither mate would alone */
     bool pair_mates;        /* let a mate's place weigh on its partner's */
     bool primary_is_5prime; /* of a split read's parts, the one nearest its 5' end is primary */
@@ -64,4 +66,12 @@ HOST_DEVICE int least_gap_cost(const Settings *settings) {
 
 HOST_DEVICE bool lists_hits(const Settings *settings) {
     return settings->report == REPORT_ALL_VALID || settings->report == REPORT_ALL_BEST;
+}
+
+enum { USUAL_ALTERNATIVES = 5 };
+
+/* Whether more hits are reported than placing a read needs to find: see mapq/further_hits.h. */
+HOST_DEVICE bool lists_further_hits(const Settings *settings) {
+    return settings->report == REPORT_BEST &&
+           (settings->secondary_records || settings->max_alternatives > USUAL_ALTERNATIVES);
 }

@@ -13,13 +13,16 @@
 #include "align/seeds/triage.h"
 
 #include "align/candidates/candidates.h"
+#include "align/candidates/extend.h"
 #include "align/candidates/shortlist.h"
 
 #include "align/engines/deep_dp.h"
 #include "align/engines/half_end.h"
 #include "align/engines/single_end.h"
+#include "align/engines/wide_dp.h"
 
 #include "align/dp/backtrack.h"
+#include "align/dp/band.h"
 
 #include "align/pairing/likelihood.h"
 #include "align/pairing/pairing.h"

@@ -13,34 +13,39 @@
 #define FOR_EACH_STAGE(STAGE) \
     STAGE(pack_read,           1, &work->context.reads, work->scores) \
     STAGE(trim_tails,          1, &work->context.reads, work->scores) \
-    STAGE(search_seed,         1, &work->seeds) \
+    STAGE(search_seed,         1, work->scores, &work->seeds) \
     STAGE(budget_seeds,        1, &work->candidates, &work->seeds, work->scores) \
     STAGE(list_hits,           1, &work->seeds, &work->hits) \
     STAGE(count_mismatch_hits, 1, &work->seeds) \
     STAGE(list_mismatch_hits,  1, &work->seeds, &work->hits) \
     STAGE(search_edits,        1, &work->seeds) \
     STAGE(locate_hit,          1, &work->seeds, &work->candidates, &work->hits) \
-    STAGE(flag_diagonal,       1, &work->hits) \
+    STAGE(flag_diagonal,       1, &work->seeds, &work->hits) \
     STAGE(list_diagonal,       1, &work->hits) \
     STAGE(bind_candidates,     1, &work->seeds, &work->hits, &work->candidates) \
-    STAGE(score_candidate,     1, &work->seeds, &work->hits, &work->candidates, work->scores) \
+    STAGE(score_candidate,     1, &work->seeds, &work->hits, &work->candidates) \
+    STAGE(extend_candidate,    1, &work->candidates, work->scores) \
     STAGE(swap_conversion,     1, &work->context.reads, work->scores, work->trial_scores) \
     STAGE(choose_conversion,   1, work->trial_scores, &work->context.reads, work->scores) \
     STAGE(join_candidate,      1, &work->candidates, work->scores) \
-    STAGE(triage_read,         1, work->scores, &work->reseeded) \
+    STAGE(triage_read,         1, &work->seeds, &work->hits, work->scores, &work->candidates, &work->reseeded) \
     STAGE(take_seeded_read,    1, &work->seeded, &work->context.reads, &work->candidates, work->scores) \
     STAGE(shortlist_candidate, 1, &work->candidates, work->scores, &work->shortlist) \
     STAGE(cut_shortlist,       1, &work->candidates, &work->shortlist, work->scores, &work->alignments) \
-    STAGE(align_shortlist,     1, &work->candidates, &work->shortlist, work->scores, &work->alignments, &work->tasks) \
+    STAGE(align_shortlist,     1, &work->candidates, &work->shortlist, work->scores, &work->alignments, &work->bands) \
+    STAGE(trace_band,          1, &work->band_grid, &work->alignments, &work->cigars) \
+    STAGE(join_alignment,      1, &work->alignments, work->scores, &work->rescues) \
+    STAGE(plan_rescue,         1, work->scores, &work->alignments, &work->rescues) \
+    STAGE(rescue_mate,         GPU_TEAM_SIZE, work->scores, &work->rescues, &work->alignments, &work->bands, \
+          &work->tasks) \
+    STAGE(plan_wide_dp,        1, work->scores, &work->alignments, &work->rescues, &work->tasks) \
     STAGE(narrow_winner,       1, &work->grid, &work->tasks, &work->winners) \
     STAGE(trace_winner,        1, &work->grid, &work->winners, work->scores, &work->alignments, &work->cigars) \
     STAGE(trace_task,          1, &work->grid, work->scores, &work->tasks, &work->alignments, &work->cigars) \
-    STAGE(join_alignment,      1, &work->alignments, work->scores, &work->rescues) \
-    STAGE(plan_rescue,         1, work->scores, &work->alignments, &work->rescues) \
-    STAGE(rescue_mate,         GPU_TEAM_SIZE, work->scores, &work->rescues, &work->alignments, &work->tasks) \
     STAGE(rate_alignment,      1, &work->alignments, work->likelihoods, work->scores) \
     STAGE(pair_alignment,      1, &work->alignments, work->likelihoods, work->scores, work->pairings) \
-    STAGE(report_fragment,     1, work->scores, work->pairings, &work->alignments, work->likelihoods, &work->placements) \
+    STAGE(report_fragment,     1, &work->candidates, work->scores, work->pairings, &work->alignments, \
+          work->likelihoods, &work->placements) \
     STAGE(restore_tails,       1, &work->placements)
 // clang-format on
 
@@ -51,8 +56,10 @@ typedef enum { FOR_EACH_STAGE(STAGE_CONSTANT) STAGES } Stage;
 /* Alignment, compiled for one kind of device. Every kernel's arguments are a Work. */
 typedef struct {
     Kernel stages[STAGES];
-    Kernel fill_grid[2];            /* the DP of dp/dp.h, for scores alone and with a matrix */
-    int simd_lanes;                 /* tasks that share a vector, or a packed word */
+    Kernel fill_grid[2]; /* the DP of dp/dp.h, for scores alone and with a matrix */
+    Kernel fill_bands;   /* that of dp/band_fill.h */
+    int simd_lanes;      /* tasks that share a vector, or a packed word */
+    int interleaved_bands;
     size_t grid_bytes;              /* what suits one DP pass: what a cache holds, or what fills a card */
     int (*dp_rows)(int max_length); /* a matrix's rows, padding included */
 } AlignCode;

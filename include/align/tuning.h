@@ -6,6 +6,8 @@ enum {
     MIN_DISJOINT_SEEDS = 4,  /* a read with room for fewer side by side gets overlapping ones too */
     MAX_FIRST_SEEDS = 48,    /* long reads get wider spacing */
     RESEED_SPACING = 3,      /* bases between second-round seeds */
+    WELL_PLACED_LOSS = 10,   /* a read whose best place is within two mismatches of perfect */
+    WELL_PLACED_STRIDE = 4,  /* gets one second-round seed in four */
     MAX_SEEDS = 64,          /* a set of seeds is one word */
     SEED_HITS = 6,           /* a seed grows until it has at most this many hits */
     RESEED_HITS = 48,        /* the same, in the second round */
@@ -17,18 +19,26 @@ enum {
     AMPLE_SEEDS = 4,         /* with this many disjoint rare seeds, the first round samples no frequent one */
     MIN_RESEED_LENGTH = 11,  /* below this a seed says nothing, however small the genome */
     SURE_LEAD = 10,          /* no second round when the best hit leads every unseen place by two mismatches */
-    EXHAUSTIVE_HITS = 8192,  /* hits taken from each direction of a --max-mismatches search */
+    ANCHORING_SEEDS = 2, /* nor when this many rare seeds hit the best place or pair: a close rival would share one */
+    EXHAUSTIVE_HITS = 8192, /* hits taken from each direction of a --max-mismatches search */
     TRIAL_CHANCE_DIVISOR =
         2, /* in three letters, half a read may match by chance, and says nothing of its conversion */
 };
 
 /* Candidates. */
 enum {
-    MAX_GAP = 56,          /* how far a DP window reaches past the read: indels of 50 bases, and a few more */
-    GAP_REACH_DIVISOR = 8, /* or an eighth of a long read, whose many small gaps add up */
-    MIN_EVIDENCE = 11,     /* a diagonal with no better ungapped score is a seed in filler or across contigs */
-    INNER_GAP_EDITS = 2,   /* a gap inside an unclipped alignment has to replace this many mismatches, */
-    INNER_GAP_GAIN = 3,    /* and then usually gains this much */
+    BAND = 16, /* diagonals of the first DP: as many as a SIMD lane has bits, and room for nine indels in ten */
+    BAND_REACH = BAND / 2,
+    FLANK_BASES = 16,           /* a hit of a short seed is dropped unless, of this many bases on one side of it, */
+    FLANK_MATCHES = 10,         /* so many match: one time in 600 by chance, and 99 in 100 at 12% divergence */
+    MAX_PROBED_GAP = 4,         /* the greedy extension tries gaps up to this long, */
+    GAP_PROBE_BASES = 16,       /* by this many bases beyond them, */
+    MIN_GAP_PROBE_BASES = 6,    /* or by what is left of the read, */
+    PROBE_MISMATCH_DIVISOR = 5, /* of which a fifth may differ */
+    EXTENSION_DROP = 20,        /* it gives up this far below its best */
+    MIN_EVIDENCE = 11,          /* a diagonal with no better ungapped score is a seed in filler or across contigs */
+    INNER_GAP_EDITS = 2,        /* a gap inside an unclipped alignment has to replace this many mismatches, */
+    INNER_GAP_GAIN = 3,         /* and then usually gains this much */
     FULL_EVIDENCE = 64,    /* a diagonal with this ungapped score is no chance hit, and is likely to reach its bound, */
     TRUSTED_EVIDENCE = 48, /* but none is expected to come more than three quarters of the way */
     EXPECTED_SCORE_SLACK = 20, /* how far DP may better an expected score and still be worth trying */
@@ -41,9 +51,10 @@ enum {
     MAX_COMPETING = 48,        /* places a read that may win or lower MAPQ */
     MAX_SPLIT_CANDIDATES = 12, /* places a read for its other parts, when it is split */
     MAX_SECONDARY = 7,         /* places a read that only XS and XA report */
-    MAX_DPS = 12,              /* DPs a read for competing places */
-    MAX_SPLIT_DPS = 3,         /* and for other parts */
-    MIN_LONG_GAP_GAIN = 15,    /* bases that a long indel must explain: by chance, one time in ten million */
+    MAX_WIDE_DPS = 12,         /* competing places a read that may get a DP in a window; all get one in a band */
+    MIN_GAP_ANCHOR =
+        5, /* with fewer bases before it, a long gap is an end inside a tandem duplication, and has no place */
+    MIN_LONG_GAP_GAIN = 15, /* bases that a long indel must explain: by chance, one time in ten million */
 };
 
 /* Mate rescue. */
@@ -52,6 +63,7 @@ enum {
     MAX_WINDOW_DPS = 2,     /* of those, the first that get a DP of the whole window when the filter finds little */
     MAX_SPLIT_RESCUES = 3,  /* a split read's other part gets a rescue when it is among this many first places */
     FOUND_MATE_DIVISOR = 3, /* a diagonal with a third of the perfect score is the mate's, so DP stays near it */
+    FOUND_MATE_SCORE = 28,  /* and so is one with this score, which no window gives by chance */
     FILTER_PIECE = 8,       /* bases that must match for a diagonal to be scored: one chance pass in a few windows */
     FILTER_PIECES = 12,     /* pieces a read */
     MAX_SCORED_DIAGONALS = 1024, /* a window; only a microsatellite under a very wide insert passes more */
@@ -73,7 +85,9 @@ enum {
     MAPQ_PER_100_UNITS = 32,   /* 37.6 would be exact; real genomes have copies that the reference lacks */
     UNPAIRED_DOUBT = 36,       /* comes off the lead of a read that no proper mate bears out, */
     UNPAIRED_LEAD_DIVISOR = 3, /* but leaves a third of it at least */
+    CHANCE_MARGIN = 3,         /* bases past the length that a genome has once by chance: 19 for a human one */
     MAX_PERIOD = 6,            /* of a microsatellite */
     MAX_SUPPLEMENTARY = 6,
+    SECONDARY_PERCENT = 50,   /* -a lists hits that score this share of the best, as bwa mem does */
     ALTERNATIVE_PERCENT = 80, /* XA lists hits that score this share of the best, as bwa mem's does */
 };

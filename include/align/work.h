@@ -2,14 +2,15 @@
 #pragma once
 #include "align/lists.h"
 
+/* The rounds of DP. The first two are in bands. */
+typedef enum { ROUND_CANDIDATES, ROUND_RESCUES, ROUND_WINDOWS, DP_ROUNDS } DpRound;
+
 /* The sizes of lists that stages fill, which the host reads between steps. */
 typedef struct {
     uint32_t scanned; /* the total of the last scan */
     uint32_t reseeded, alignments, anchors;
-    struct {
-        TaskCounts tasks, winners;
-        uint32_t operations;
-    } dp; /* of one round */
+    uint32_t bands[ROUND_WINDOWS], operations[DP_ROUNDS];
+    TaskCounts tasks, winners;
     uint32_t placements, placed_operations;
     int overflowed;
 } Counts;
@@ -26,6 +27,8 @@ typedef struct {
     Shortlist shortlist;
     AlignmentList alignments;
     RescueList rescues;
+    BandList bands;
+    BandGrid band_grid;
     TaskList tasks, winners;
     DpGrid grid;
     CigarList cigars;

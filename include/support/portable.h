@@ -11,6 +11,14 @@
 #define HOST_DEVICE static inline
 #endif
 
+#if defined(__CUDA_ARCH__)
+#define UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLLED /* nvcc's pass for the host, whose code never runs */
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 HOST_DEVICE int popcount64(uint64_t word) {
 #ifdef __CUDA_ARCH__
     return __popcll(word);

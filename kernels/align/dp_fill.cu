@@ -39,10 +39,6 @@ __device__ static uint32_t pack(int first, int second) {
     return ((uint32_t)first & 0xffff) | (uint32_t)second << 16;
 }
 
-__device__ static uint32_t in_both(int value) {
-    return pack(value, value);
-}
-
 /* PTX's byte permute. Unlike __byte_perm, a selector digit of 8 or more spreads its byte's sign. */
 __device__ static uint32_t permute([[maybe_unused]] uint32_t low, [[maybe_unused]] uint32_t high,
                                    [[maybe_unused]] uint32_t selector) {
@@ -99,7 +95,7 @@ __device__ static void set_up_rows(const Context *context, const DpTask tasks[2]
         rows.profile[1][i] = row_profile(&context->settings, &b, first + i);
         rows.start[i] = pack(row_start(&a, first + i), row_start(&b, first + i));
         rows.end[i] = pack(row_end(&a, first + i), row_end(&b, first + i));
-        rows.best[i] = rows.deletion[i] = in_both(DP_FORBIDDEN);
+        rows.best[i] = rows.deletion[i] = in_all_lanes(DP_FORBIDDEN);
     }
 }
 
@@ -108,11 +104,11 @@ template <int ROWS, bool KEEP>
 __device__ static Edge fill_column(const Settings *settings, Rows<ROWS> &rows, uint32_t column, uint32_t diagonal,
                                    Edge edge, uint4 *matrix) {
     static_assert(AMBIGUOUS_SCORE == -1, "an N's score is set by OR");
-    const uint32_t open_deletion = in_both(-gap_cost(settings, GAP_DELETION, 1));
-    const uint32_t open_insertion = in_both(-gap_cost(settings, GAP_INSERTION, 1));
-    const uint32_t extend_deletion = in_both(-settings->gap_extend[GAP_DELETION]);
-    const uint32_t extend_insertion = in_both(-settings->gap_extend[GAP_INSERTION]);
-    const uint32_t ambiguous = spread_flags(column), start = spread_flags(column << 1) & in_both(DP_FORBIDDEN);
+    const uint32_t open_deletion = in_all_lanes(-gap_cost(settings, GAP_DELETION, 1));
+    const uint32_t open_insertion = in_all_lanes(-gap_cost(settings, GAP_INSERTION, 1));
+    const uint32_t extend_deletion = in_all_lanes(-settings->gap_extend[GAP_DELETION]);
+    const uint32_t extend_insertion = in_all_lanes(-settings->gap_extend[GAP_INSERTION]);
+    const uint32_t ambiguous = spread_flags(column), start = spread_flags(column << 1) & in_all_lanes(DP_FORBIDDEN);
     uint32_t matched[4];
 #pragma unroll
     for (int i = 0; i < ROWS; i++) {
@@ -137,7 +133,7 @@ __global__ void __launch_bounds__(FILL_THREADS) dp_fill_kernel(const __grid_cons
     const int thread = (int)threadIdx.x % WARP, member = thread % team, teams = WARP / team;
     /* The widest tasks come last in the list, and should start first. */
     const uint32_t warp = ((gridDim.x - 1 - blockIdx.x) * FILL_THREADS + threadIdx.x) / WARP;
-    const uint32_t number = (warp * teams + thread / team) * GPU_SIMD_LANES;
+    const uint32_t number = (warp * teams + thread / team) * SIMD_LANES;
     const DpTask tasks[2] = {*grid_task(grid, number), *grid_task(grid, number + 1)};
     const int columns = thread / team < teams && number < grid->count ? max_int(tasks[0].columns, tasks[1].columns) : 0;
 
@@ -151,8 +147,8 @@ __global__ void __launch_bounds__(FILL_THREADS) dp_fill_kernel(const __grid_cons
     uint4 *matrix =
         KEEP ? (uint4 *)(grid->matrix + grid_offset(grid, number, grid->rows)) + member * ROWS / 4 : nullptr;
 
-    const uint32_t forbidden = in_both(DP_FORBIDDEN);
-    const Edge top = {forbidden, forbidden, in_both(NO_SCORE)};
+    const uint32_t forbidden = in_all_lanes(DP_FORBIDDEN);
+    const Edge top = {forbidden, forbidden, in_all_lanes(NO_SCORE)};
     Edge edge = top;
     uint32_t diagonal = forbidden, description = columns > 0 ? words[0] : 0;
     __syncwarp();
@@ -173,7 +169,7 @@ __global__ void __launch_bounds__(FILL_THREADS) dp_fill_kernel(const __grid_cons
 }
 
 template <int ROWS> static void launch_shape(const Work *work, int team, cudaStream_t stream) {
-    uint32_t tasks_a_block = FILL_THREADS / WARP * (WARP / team) * GPU_SIMD_LANES;
+    uint32_t tasks_a_block = FILL_THREADS / WARP * (WARP / team) * SIMD_LANES;
     auto kernel = work->grid.matrix ? dp_fill_kernel<ROWS, true> : dp_fill_kernel<ROWS, false>;
     kernel<<<(work->grid.count + tasks_a_block - 1) / tasks_a_block, FILL_THREADS, 0, stream>>>(*work, team);
 }

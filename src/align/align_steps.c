@@ -26,9 +26,9 @@ bool align_shortlists(JobRun *run) {
     uint32_t seeded = work->alignments.seeded = run->counts->alignments;
     run->profile.alignments += seeded;
     TAKE_LASTING(&run->arena, work->alignments.items, alignment_slots(work));
-    TAKE_LASTING(&run->arena, work->rescues.partner_scores, seeded);
+    TAKE_LASTING(&run->arena, work->rescues.partners, seeded);
     TAKE_LASTING(&run->arena, work->rescues.anchors.items, seeded);
-    if (!open_tasks(run, seeded))
+    if (!open_bands(run, ROUND_CANDIDATES, seeded))
         return false;
     work->rescues.anchors.count = &work->counts->anchors;
     run_stage(run, STAGE_align_shortlist, work->context.reads.count);
@@ -36,6 +36,8 @@ bool align_shortlists(JobRun *run) {
 }
 
 bool plan_rescues(JobRun *run) {
+    if (!align_in_bands(run, ROUND_CANDIDATES))
+        return false;
     if (run->work.context.paired) {
         run_stage(run, STAGE_join_alignment, run->work.alignments.seeded);
         run_stage(run, STAGE_plan_rescue, run->work.alignments.seeded);
@@ -47,9 +49,17 @@ bool rescue_mates(JobRun *run) {
     uint32_t anchors = run->counts->anchors;
     run->profile.windows += anchors;
     run->arena.brief = 0;
-    if (!open_tasks(run, anchors))
+    if (!open_tasks(run, run->work.alignments.seeded + anchors) ||
+        !open_bands(run, ROUND_RESCUES, RESCUE_SLOTS * anchors))
         return false;
     run_stage(run, STAGE_rescue_mate, anchors);
+    return true;
+}
+
+bool plan_wide_dps(JobRun *run) {
+    if (!align_in_bands(run, ROUND_RESCUES))
+        return false;
+    run_stage(run, STAGE_plan_wide_dp, alignment_slots(&run->work));
     return true;
 }
 
@@ -58,6 +68,7 @@ bool report_reads(JobRun *run) {
     PlacementList *placements = &work->placements;
     uint32_t reads = work->context.reads.count, slots = alignment_slots(work);
     size_t most = work->alignments.seeded + (size_t)RESCUE_SLOTS * run->counts->anchors;
+    most += lists_further_hits(&work->context.settings) ? work->candidates.count : 0;
     *placements = (PlacementList){.count = &work->counts->placements,
                                   .operation_count = &work->counts->placed_operations,
                                   .first = run->job->placement_count,
@@ -68,10 +79,11 @@ bool report_reads(JobRun *run) {
     TAKE_BRIEF(&run->arena, placements->choices, slots);
     TAKE_BRIEF(&run->arena, placements->reads, reads);
     TAKE_BRIEF(&run->arena, placements->items, most);
-    /* Two clips and a match for each placement, and the operations of those with gaps. */
+    /* Two clips and a match for each placement, and the operations of those with gaps, twice where two are joined. */
+    const uint32_t *traced = run->counts->operations;
     TAKE_BRIEF(&run->arena, placements->operations,
-               3 * most + run->earlier_operations + run->counts->dp.operations +
-                   (size_t)2 * LONG_GAP_OPERATIONS * reads);
+               3 * most + 2 * ((size_t)traced[ROUND_CANDIDATES] + traced[ROUND_RESCUES] + traced[ROUND_WINDOWS] +
+                               (size_t)LONG_GAP_OPERATIONS * reads));
     if (run->arena.exhausted)
         return false;
     run_stage(run, STAGE_rate_alignment, slots);

@@ -30,7 +30,7 @@ Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions 
     int q = ONE_THREAD_Q;
     for (int left = threads; left >= THREADS_PER_BASE && q < MAX_CPU_Q; left /= THREADS_PER_BASE)
         q++;
-    q = options->no_qgroups ? 0 : min_int(q, qgroups_longest(cpu->shared.fm.rows) - 2);
+    q = options->no_qgroups ? 0 : min_int(q, qgroups_longest(cpu->shared.fm.rows) - 1);
     if (!cpu->builder || !qgroups_build(cpu->builder, &cpu->shared.fm, q, &cpu->shared.qgroups, error)) {
         cpu_close(cpu);
         return NULL;

@@ -1,4 +1,4 @@
-/* The two steps of a DP round, under either memory scheme.
+/* DP in bands, and the two steps of DP in windows, under either memory scheme.
  *
  * When there is room for every task's matrix at once, one pass keeps them all. Otherwise a first pass only scores, and
  * a second fills matrices for the winners, in narrowed windows. */
@@ -15,20 +15,20 @@ static bool take_tasks(JobRun *run, TaskList *tasks, TaskCounts *counts, uint32_
 }
 
 bool open_tasks(JobRun *run, uint32_t capacity) {
-    Work *work = &run->work;
-    if (!take_tasks(run, &work->tasks, &work->counts->dp.tasks, capacity))
-        return false;
-    run->earlier_operations += run->counts->dp.operations;
-    run->device->zero(run->device, &work->counts->dp, sizeof work->counts->dp);
-    return true;
+    return take_tasks(run, &run->work.tasks, &run->work.counts->tasks, capacity);
 }
 
-static bool open_cigars(JobRun *run, uint32_t tasks) {
+bool open_bands(JobRun *run, DpRound round, uint32_t capacity) {
+    run->work.bands.count = &run->work.counts->bands[round];
+    return TAKE_BRIEF(&run->arena, run->work.bands.items, capacity);
+}
+
+static bool open_cigars(JobRun *run, DpRound round, uint32_t tasks) {
     Work *work = &run->work;
     size_t worst = (size_t)tasks * 2 * (size_t)run->job->max_length;
     size_t usual = (size_t)tasks * USUAL_OPERATIONS + SPARE_OPERATIONS;
     work->cigars = (CigarList){.capacity = (uint32_t)(run_fragments(run) == 1 || worst < usual ? worst : usual),
-                               .count = &work->counts->dp.operations,
+                               .count = &work->counts->operations[round],
                                .overflowed = &work->counts->overflowed};
     return TAKE_LASTING(&run->arena, work->cigars.items, work->cigars.capacity);
 }
@@ -43,6 +43,30 @@ static size_t groups_at_once(const JobRun *run, size_t bytes) {
     size_t room = arena_room(&run->arena) / 8 * 7, suited = run->code->grid_bytes;
     size_t groups = (room < suited ? room : suited) / bytes;
     return groups > 0 ? groups : 1;
+}
+
+bool align_in_bands(JobRun *run, DpRound round) {
+    size_t count = run->counts->bands[round], group = (size_t)run->code->interleaved_bands,
+           cells = (size_t)run->job->max_length * BAND;
+    run->profile.bands += count;
+    if (count == 0 || !open_cigars(run, round, (uint32_t)count))
+        return count == 0;
+    size_t brief = run->arena.brief, groups = groups_at_once(run, group * (cells + 2) * sizeof(int16_t));
+    size_t at_once = (size_t)min_int64((int64_t)groups, (int64_t)((count + group - 1) / group)) * group;
+    BandGrid *grid = &run->work.band_grid;
+    *grid = (BandGrid){.rows = run->job->max_length, .interleaved = (int)group};
+    TAKE_BRIEF(&run->arena, grid->best_scores, at_once);
+    TAKE_BRIEF(&run->arena, grid->best_rows, at_once);
+    if (!TAKE_BRIEF(&run->arena, grid->matrix, at_once * cells))
+        return false;
+    for (size_t first = 0; first < count; first += at_once) {
+        grid->tasks = run->work.bands.items + first;
+        grid->count = (uint32_t)(count - first < at_once ? count - first : at_once);
+        run->device->run(run->device, &run->code->fill_bands, &run->work, grid->count);
+        run_stage(run, STAGE_trace_band, grid->count);
+    }
+    run->arena.brief = brief;
+    return true;
 }
 
 /* Fills the listed tasks, narrowest first so that neighbours are alike, and runs `stage` on each filled grid. */
@@ -77,7 +101,7 @@ static bool fill_tasks(JobRun *run, const TaskList *tasks, TaskCounts counts, bo
 
 bool score_tasks(JobRun *run) {
     Work *work = &run->work;
-    TaskCounts counts = run->counts->dp.tasks;
+    TaskCounts counts = run->counts->tasks;
     run->profile.tasks += counts.count;
     if (counts.count == 0)
         return true;
@@ -85,14 +109,15 @@ bool score_tasks(JobRun *run) {
     bool fits = counts.count <= groups_at_once(run, bytes) * (size_t)run->code->simd_lanes &&
                 bytes <= arena_room(&run->arena) / 2;
     if (run->options.traceback == TRACEBACK_ALL || (run->options.traceback == TRACEBACK_AUTO && fits))
-        return open_cigars(run, counts.count) && fill_tasks(run, &work->tasks, counts, true, STAGE_trace_task);
-    return take_tasks(run, &work->winners, &work->counts->dp.winners, counts.count) &&
+        return open_cigars(run, ROUND_WINDOWS, counts.count) &&
+               fill_tasks(run, &work->tasks, counts, true, STAGE_trace_task);
+    return take_tasks(run, &work->winners, &work->counts->winners, counts.count) &&
            fill_tasks(run, &work->tasks, counts, false, STAGE_narrow_winner);
 }
 
 bool trace_tasks(JobRun *run) {
-    TaskCounts counts = run->counts->dp.winners;
+    TaskCounts counts = run->counts->winners;
     run->profile.traced += counts.count;
-    return counts.count == 0 ||
-           (open_cigars(run, counts.count) && fill_tasks(run, &run->work.winners, counts, true, STAGE_trace_winner));
+    return counts.count == 0 || (open_cigars(run, ROUND_WINDOWS, counts.count) &&
+                                 fill_tasks(run, &run->work.winners, counts, true, STAGE_trace_winner));
 }

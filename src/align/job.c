@@ -68,16 +68,6 @@ static void encode_read(const char *letters, const char *qualities, int length, 
     }
 }
 
-static uint32_t hash_name(const char *name, int length) {
-    uint64_t hash = 0;
-    for (int i = 0; i < length; i += 8) {
-        uint64_t word;
-        memcpy(&word, name + i, sizeof word);
-        hash = mix64(hash + (word & low_bits(8 * (length - i))));
-    }
-    return (uint32_t)hash;
-}
-
 static uint32_t padded(int length) {
     return (uint32_t)(length + READ_ALIGNMENT - 1) / READ_ALIGNMENT * READ_ALIGNMENT;
 }
@@ -115,11 +105,9 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
         const Read *read = &reads[i], *ahead = &reads[i + READS_AHEAD < count ? i + READS_AHEAD : i];
         const char *text = read_text(batch, read);
         int length = length_to_align(read);
-        prefetch_bytes(read_text(batch, ahead) + ahead->name,
-                       ahead->name_length + 2 * (size_t)length_to_align(ahead) + CACHE_LINE);
+        prefetch_bytes(read_text(batch, ahead) + ahead->bases, 2 * (size_t)length_to_align(ahead) + CACHE_LINE);
         prefetch_bytes((const char *)job->bases.data + offset + READS_AHEAD * (size_t)length, (size_t)length);
-        entries[i] = (ReadEntry){offset, hash_name(text + read->name, read->name_length), (uint16_t)length,
-                                 batch->paired && i % 2 == 1};
+        entries[i] = (ReadEntry){offset, (uint16_t)length, batch->paired && i % 2 == 1};
         encode_read(text + read->bases, read->qualities == NO_QUALITIES ? NULL : text + read->qualities, length,
                     (uint8_t *)job->bases.data + offset);
         offset += padded(length);

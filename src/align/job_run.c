@@ -10,8 +10,8 @@ enum { MAX_PIECE_READS = 1 << 17 };
 #define SEEDING_STEPS search_seeds, locate_seeds, score_candidates, search_seeds_again, locate_seeds, score_candidates
 #define TRIAL_STEPS search_seeds, locate_seeds, end_first_trial, search_seeds, locate_seeds, end_second_trial
 #define ALIGNING_STEPS                                                                                                 \
-    shortlist_candidates, align_shortlists, score_tasks, trace_tasks, plan_rescues, rescue_mates, score_tasks,         \
-        trace_tasks, report_reads, download_results
+    shortlist_candidates, align_shortlists, plan_rescues, rescue_mates, plan_wide_dps, score_tasks, trace_tasks,       \
+        report_reads, download_results
 
 static Step *const WHOLE_RUN[] = {load_reads, SEEDING_STEPS, ALIGNING_STEPS, NULL};
 static Step *const SEEDING_RUN[] = {load_reads, SEEDING_STEPS, export_candidates, NULL};
@@ -27,7 +27,6 @@ static void start_piece(JobRun *run) {
     run->work.context.settings.reseed &= !run->job->skips_reseeding;
     run->work.context.reads.count = left < run->piece_reads ? left : run->piece_reads;
     run->arena = (Arena){.memory = run->arena.memory, .size = run->arena.size};
-    run->earlier_operations = 0;
     run->next_step = run->steps;
     *run->counts = (Counts){0};
 }
@@ -103,12 +102,12 @@ uint64_t *run_sort(JobRun *run, const uint64_t *keys, uint32_t count, int first_
 void run_log_profile(const JobRun *run) {
     const Profile *profile = &run->profile;
     double reads = profile->reads ? (double)profile->reads : 1;
-    log_profile(
-        "a read: %.3f seeded again, %.1f hits, %.1f candidates, %.2f alignments, %.3f rescue windows, %.3f DPs, "
-        "%.3f traced; batches split %" PRIu64 " times",
-        (double)profile->reseeded / reads, (double)profile->hits / reads, (double)profile->candidates / reads,
-        (double)profile->alignments / reads, (double)profile->windows / reads, (double)profile->tasks / reads,
-        (double)profile->traced / reads, profile->splits);
+    log_profile("a read: %.3f seeded again, %.1f hits, %.1f candidates, %.2f alignments, %.3f rescue windows, %.3f "
+                "bands, %.3f DPs, "
+                "%.3f traced; batches split %" PRIu64 " times",
+                (double)profile->reseeded / reads, (double)profile->hits / reads, (double)profile->candidates / reads,
+                (double)profile->alignments / reads, (double)profile->windows / reads, (double)profile->bands / reads,
+                (double)profile->tasks / reads, (double)profile->traced / reads, profile->splits);
     log_profile("DP cells: %.3f G for scores, %.3f G for matrices", (double)profile->cells[0] / 1e9,
                 (double)profile->cells[1] / 1e9);
     device_log_times(run->device);

@@ -9,7 +9,7 @@
 
 /* Totals over all runs, for the profile. */
 typedef struct {
-    uint64_t reads, reseeded, hits, candidates, alignments, windows, tasks, traced, splits;
+    uint64_t reads, reseeded, hits, candidates, alignments, windows, bands, tasks, traced, splits;
     uint64_t cells[2]; /* of DP: without and with a matrix */
 } Profile;
 
@@ -31,7 +31,6 @@ struct JobRun {
     Step *const *steps, *const *next_step; /* a list that ends in NULL */
     uint32_t first_read, piece_reads;
     Work work;
-    uint32_t earlier_operations; /* that the rounds of DP before this one traced */
     Error *error;
     bool failed;
     Profile profile;
@@ -68,10 +67,14 @@ Step search_seeds, locate_seeds, score_candidates, search_seeds_again, export_ca
 Step end_first_trial, end_second_trial;
 
 /* align_steps.c */
-Step shortlist_candidates, align_shortlists, plan_rescues, rescue_mates, report_reads, download_results;
+Step shortlist_candidates, align_shortlists, plan_rescues, rescue_mates, plan_wide_dps, report_reads, download_results;
 
 /* dp_steps.c */
 Step score_tasks, trace_tasks;
 
-/* Empties the task list, and makes room for `capacity` tasks. */
+/* Make room for `capacity` tasks in windows, or in bands. */
 MUST_CHECK bool open_tasks(JobRun *run, uint32_t capacity);
+MUST_CHECK bool open_bands(JobRun *run, DpRound round, uint32_t capacity);
+
+/* Fills and traces the bands that the step before listed. */
+MUST_CHECK bool align_in_bands(JobRun *run, DpRound round);

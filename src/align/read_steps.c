@@ -17,7 +17,6 @@ bool load_reads(JobRun *run) {
     TAKE_LASTING(&run->arena, reads->packed, words + 1);
     TAKE_LASTING(&run->arena, reads->lengths, count);
     TAKE_LASTING(&run->arena, reads->tails, count);
-    TAKE_LASTING(&run->arena, reads->hashes, count);
     TAKE_LASTING(&run->arena, reads->conversions, count);
     TAKE_LASTING(&run->arena, work->scores, count);
     TAKE_LASTING(&run->arena, work->trial_scores, count);

@@ -7,6 +7,8 @@
 
 /* A few chance hits a seed. A base tells two bits, or one and a half when C and T are one letter. */
 static int reseed_length(const Context *context) {
+    if (context->settings.long_reseeds)
+        return max_int(MIN_RESEED_LENGTH, context->settings.seed_length - RESEED_SPACING + 1);
     int half_bits = context->settings.bisulfite == BISULFITE_NONE ? 4 : 3;
     return max_int(MIN_RESEED_LENGTH, 2 * highest_bit(context->fm.rows) / half_bits);
 }
@@ -57,11 +59,14 @@ bool search_seeds_again(JobRun *run) {
     const Context *context = &run->work.context;
     int share = context->paired && context->settings.rescue ? PAIRED_HITS_DIVISOR : 1;
     run->profile.reseeded += run->counts->reseeded;
-    return search_round(run, (SeedRound){.reads = run->work.reseeded.items,
-                                         .count = run->counts->reseeded,
-                                         .seed_length = min_int(context->settings.seed_length, reseed_length(context)),
-                                         .max_hits = RESEED_HITS / share,
-                                         .sample = RESEED_SAMPLE / share});
+    return search_round(
+        run,
+        (SeedRound){.reads = run->work.reseeded.items,
+                    .count = run->counts->reseeded,
+                    .seed_length = min_int(context->settings.seed_length, reseed_length(context)),
+                    .max_hits = max_int(RESEED_HITS / share,
+                                        context->settings.report == REPORT_ALL_VALID ? context->settings.max_hits : 0),
+                    .sample = RESEED_SAMPLE / share});
 }
 
 bool locate_seeds(JobRun *run) {
@@ -101,6 +106,7 @@ static bool score_diagonals(JobRun *run) {
     run_stage(run, STAGE_list_diagonal, work->hits.count);
     run_stage(run, STAGE_bind_candidates, work->seeds.round.count);
     run_stage(run, STAGE_score_candidate, count);
+    run_stage(run, STAGE_extend_candidate, count);
     return true;
 }
 
@@ -132,6 +138,14 @@ bool score_candidates(JobRun *run) {
     return true;
 }
 
+/* Returns where they start among the job's. */
+static uint32_t export_range(Job *job, const CandidateList *candidates, uint32_t first, uint32_t count) {
+    memcpy((Candidate *)job->candidates.data + job->candidate_count, candidates->items + first,
+           count * sizeof(Candidate));
+    job->candidate_count += count;
+    return job->candidate_count - count;
+}
+
 /* On the CPU only: it reads the lists in place. */
 bool export_candidates(JobRun *run) {
     Job *job = run->job;
@@ -144,10 +158,9 @@ bool export_candidates(JobRun *run) {
         return false;
     for (uint32_t read = 0; read < reads->count; read++) {
         ReadCandidates own = work->candidates.reads[read];
-        memcpy((Candidate *)job->candidates.data + job->candidate_count, work->candidates.items + own.first,
-               own.count * sizeof(Candidate));
-        own.first = job->candidate_count;
-        job->candidate_count += own.count;
+        bool has_both = own.first_listed != own.first;
+        own.first = export_range(job, &work->candidates, own.first, own.count);
+        own.first_listed = has_both ? export_range(job, &work->candidates, own.first_listed, own.listed) : own.first;
         ((SeededRead *)job->seeded_reads.data)[run->first_read + read] =
             (SeededRead){work->scores[read], own, reads->lengths[read], reads->conversions[read], reads->tails[read]};
     }
@@ -162,7 +175,7 @@ bool import_candidates(JobRun *run) {
     uint32_t first = given[0].candidates.first;
     SeededRead *reads;
     work->seeded = (SeededList){TAKE_BRIEF(&run->arena, reads, count), first};
-    work->candidates.count = given[count - 1].candidates.first + given[count - 1].candidates.count - first;
+    work->candidates.count = given[count - 1].candidates.first_listed + given[count - 1].candidates.listed - first;
     if (!TAKE_LASTING(&run->arena, work->candidates.items, work->candidates.count))
         return false;
     run->device->copy(run->device, reads, given, count * sizeof *reads);

@@ -31,7 +31,7 @@ Settings settings_default(void) {
                       .max_mismatches = -1,
                       .report = REPORT_BEST,
                       .max_hits = 100,
-                      .max_alternatives = 5,
+                      .max_alternatives = USUAL_ALTERNATIVES,
                       .reseed = true,
                       .rescue = true,
                       .deep_dp = true,

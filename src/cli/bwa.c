@@ -99,10 +99,9 @@ bool read_bwa_options(const Arguments *arguments, RunOptions *options, Error *er
     settings->primary_is_5prime |= values[OPTION_BWA_PRIMARY_5PRIME] != NULL;
     options->ignore_alt = values[OPTION_BWA_IGNORE_ALT] != NULL;
     if (values[OPTION_BWA_ALL_HITS]) {
-        if (given(arguments, OPTION_REPORT) || values[OPTION_BWA_PRIMARY_5PRIME])
-            return FAIL(error, "-a chooses the report mode, and can't go with --report or -5; drop one");
-        settings->report = REPORT_ALL_VALID;
-        settings->max_hits = MAX_REPORTED_HITS;
+        if (given(arguments, OPTION_REPORT))
+            return FAIL(error, "-a and --report both choose the hits that get a record; drop one");
+        settings->secondary_records = true;
     }
     return refuse_options(arguments, error) &&
            (!values[OPTION_BWA_INSERT] || read_insert_model(values[OPTION_BWA_INSERT], options, error)) &&

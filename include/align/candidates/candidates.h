@@ -5,18 +5,31 @@
 #include "align/reads/pack_read.h"
 #include "align/seeds/hits.h"
 
-/* How far a gap may carry an alignment from its diagonal. */
-HOST_DEVICE int max_gap(int length) {
-    return max_int(MAX_GAP, length / GAP_REACH_DIVISOR);
+/* The longest gap that can outscore a clip: it costs what half of the read gains, and the clip. */
+HOST_DEVICE int max_gap(const Settings *settings, int length) {
+    int gain = length / 2 * settings->match + max_int(settings->clip_penalty[0], settings->clip_penalty[1]),
+        longest = BAND_REACH;
+    for (int kind = 0; kind < GAP_KINDS; kind++)
+        longest = max_int(longest, (gain - settings->gap_open[kind]) / settings->gap_extend[kind]);
+    return min_int(longest, MAX_READ_LENGTH);
 }
 
-HOST_DEVICE uint64_t stretch_key(int score, Stretch stretch) {
-    return (uint64_t)(score - NO_SCORE) << 32 | (uint64_t)stretch.begin << 16 | (uint64_t)stretch.end;
+/* From the top, in 16 bits each: a candidate's known score, its stretch of the read, its number among the read's. */
+HOST_DEVICE uint64_t best_key(int score, Stretch stretch, uint32_t number) {
+    return (uint64_t)(score - NO_SCORE) << 48 | (uint64_t)stretch.begin << 32 | (uint64_t)stretch.end << 16 | number;
 }
 
-HOST_DEVICE Stretch key_stretch(uint64_t key) {
-    Stretch stretch = {(int)(key >> 16 & 0xffff), (int)(key & 0xffff)};
+HOST_DEVICE Stretch best_stretch(const ReadScores *scores) {
+    Stretch stretch = {(int)(scores->best_candidate >> 32 & 0xffff), (int)(scores->best_candidate >> 16 & 0xffff)};
     return stretch;
+}
+
+HOST_DEVICE uint32_t best_candidate(const CandidateList *candidates, const ReadScores *scores, uint32_t read) {
+    return candidates->reads[read].first + (uint32_t)(scores[read].best_candidate & 0xffff);
+}
+
+HOST_DEVICE Stretch known_stretch(const Candidate *candidate, int length) {
+    return stretch_of(candidate->known_begin, candidate->known_end, candidate->reverse, length);
 }
 
 HOST_DEVICE uint64_t seed_bit(uint64_t key) {
@@ -46,10 +59,10 @@ HOST_DEVICE const Seed *seeds_of_key(const SeedList *seeds, uint64_t key) {
 
 /* Counts the disjoint seeds that reach into each clipped side and didn't hit nearby. */
 HOST_DEVICE void count_missed_seeds(const SeedList *list, const HitList *hits, uint32_t hit, const Candidate *candidate,
-                                    int length, Segment core, int missed[2]) {
+                                    int length, int reach, Segment core, int missed[2]) {
     const Seed *seeds = seeds_of_key(list, hits->sorted[hit]);
     Stretch kept = stretch_of(core.begin, core.end, candidate->reverse, length);
-    uint64_t absent = list->disjoint[key_ordinal(hits->sorted[hit])] & ~nearby_seeds(hits, hit, max_gap(length));
+    uint64_t absent = list->disjoint[key_ordinal(hits->sorted[hit])] & ~nearby_seeds(hits, hit, reach);
     int before = 0, after = 0;
     for (; absent; absent &= absent - 1) {
         Stretch seed = seed_stretch(&seeds[lowest_bit(absent)], length);
@@ -79,57 +92,92 @@ HOST_DEVICE void place_candidate(const Context *context, const SeedRound *round,
     candidate->diagonal = spread_diagonal(key) - (int64_t)candidate->contig * CONTIG_SPREAD;
 }
 
-/* Stage, for each read of the round: its new candidates take the place of its old ones. */
+HOST_DEVICE bool has_short_seeds(const Context *context, const SeedRound *round) {
+    return round->seed_length < context->settings.seed_length;
+}
+
+/* Nearly all hits of a seed shorter than -k are chance. One is worth scoring when the bases beside it match too. */
+HOST_DEVICE bool is_plausible_hit(const Context *context, const SeedList *seeds, uint64_t key) {
+    const Seed *seed = seed_bit(key) ? &seeds_of_key(seeds, key)[key & 63] : NULL;
+    if (!seed || seed->end - seed->begin >= context->settings.seed_length)
+        return true;
+    Candidate place;
+    place_candidate(context, &seeds->round, key, &place);
+    Strand strand = strand_of(context, place.read, place.reverse);
+    Stretch rows = stretch_of(seed->begin, seed->end, seed->reverse != place.reverse, strand.length);
+    int before = min_int(FLANK_BASES, rows.begin), after = min_int(FLANK_BASES, strand.length - rows.end);
+    uint64_t left = unfit_rows(context, &strand, place.diagonal, rows.begin - before);
+    uint64_t right = after > 0 ? unfit_rows(context, &strand, place.diagonal, rows.end) : 0;
+    int longest = max_int(before, after), least = longest * FLANK_MATCHES / FLANK_BASES;
+    return max_int(before - popcount64(left & low_bits(before)), after - popcount64(right & low_bits(after))) >= least;
+}
+
+/* Stage, for each sorted hit: flags the first of each diagonal that becomes a candidate, for a scan. */
+HOST_DEVICE void flag_diagonal(const Context *context, const SeedList *seeds, HitList *hits, uint32_t number) {
+    const uint64_t *keys = hits->sorted, diagonal = keys[number] >> KEY_DIAGONAL_SHIFT;
+    bool first =
+        (number == 0 || keys[number - 1] >> KEY_DIAGONAL_SHIFT != diagonal) && spread_diagonal(keys[number]) != 0;
+    bool plausible = !has_short_seeds(context, &seeds->round);
+    for (uint32_t i = number; first && !plausible && i < hits->count && keys[i] >> KEY_DIAGONAL_SHIFT == diagonal; i++)
+        plausible = is_plausible_hit(context, seeds, keys[i]);
+    hits->candidate_offsets[number] = first && plausible;
+}
+
+/* Stage, for each read of the round: its new candidates take the place of its old ones, unless it is settled. */
 HOST_DEVICE void bind_candidates(const Context *context, const SeedList *seeds, const HitList *hits,
                                  CandidateList *candidates, uint32_t ordinal) {
     (void)context;
     const uint32_t *offsets = &seeds->hit_offsets[(size_t)ordinal * (size_t)seeds->round.slots];
     uint32_t first = hits->candidate_offsets[offsets[0]], end = hits->candidate_offsets[offsets[seeds->round.slots]];
-    ReadCandidates own = {candidates->first_new + first, end - first, NO_SCORE};
-    candidates->reads[round_read(&seeds->round, ordinal)] = own;
+    ReadCandidates *own = &candidates->reads[round_read(&seeds->round, ordinal)];
+    ReadCandidates fresh = {candidates->first_new + first,
+                            end - first,
+                            candidates->first_new + first,
+                            end - first,
+                            false,
+                            NO_SCORE,
+                            NO_SCORE};
+    if (seeds->round.reads && own->is_settled)
+        own->first_listed = fresh.first_listed, own->listed = fresh.listed;
+    else
+        *own = fresh;
 }
 
 /* Stage, for each new candidate. */
 HOST_DEVICE void score_candidate(const Context *context, const SeedList *seeds, const HitList *hits,
-                                 CandidateList *candidates, ReadScores *scores, uint32_t number) {
+                                 CandidateList *candidates, uint32_t number) {
     uint32_t hit = hits->first_hits[number];
     Candidate candidate;
     place_candidate(context, &seeds->round, hits->sorted[hit], &candidate);
     Strand strand = strand_of(context, candidate.read, candidate.reverse);
     Segment segment = best_segment(context, &strand, candidate.diagonal, candidate.contig);
     Strand cheap = with_cheap_clips(&context->settings, strand);
-    Segment core = same_clips(&cheap.clips, &strand.clips)
-                       ? segment
-                       : best_segment(context, &cheap, candidate.diagonal, candidate.contig);
+    Segment core = core_segment(context, &strand, candidate.diagonal, candidate.contig, segment);
     int missed[2] = {0, 0};
     if (core.end - core.begin < strand.length)
-        count_missed_seeds(seeds, hits, hit, &candidate, strand.length, core, missed);
+        count_missed_seeds(seeds, hits, hit, &candidate, strand.length, max_gap(&context->settings, strand.length),
+                           core, missed);
     int evidence = (core.score + cheap.clips.penalty[0] + cheap.clips.penalty[1]) / context->settings.match;
     bool real = evidence >= min_int(MIN_EVIDENCE, context->settings.seed_length);
-    int bound = real ? gapped_bound(context, &cheap, core, missed, segment.score) : segment.score;
+    int bound = real ? gapped_bound(context, &cheap, candidate.diagonal, core, missed, segment.score) : segment.score;
     int known = real ? min_int(bound, max_int(segment.score, core.score)) : bound;
-    candidate.score = (int16_t)segment.score;
+    candidate.score = candidate.known = (int16_t)segment.score;
     candidate.bound = (int16_t)bound;
     candidate.expected = (int16_t)(known + (bound - known) * min_int(evidence, TRUSTED_EVIDENCE) / FULL_EVIDENCE);
     candidate.partner_bound = NO_SCORE;
-    candidate.partner = 0;
-    candidate.begin = (uint16_t)segment.begin;
-    candidate.end = (uint16_t)segment.end;
+    candidate.begin = candidate.known_begin = (uint16_t)segment.begin;
+    candidate.end = candidate.known_end = (uint16_t)segment.end;
     candidate.edits = (uint16_t)segment.edits;
     candidate.copies = (uint8_t)count_copies(seeds, hits, hit);
     candidates->items[candidates->first_new + number] = candidate;
-
-    if (context->reference.contigs[candidate.contig].is_alt)
-        return;
-    raise_to(&scores[candidate.read].best, candidate.score);
-    raise_to(&candidates->reads[candidate.read].best_bound, candidate.bound);
-    raise_key(&scores[candidate.read].best_stretch,
-              stretch_key(segment.score, stretch_of(segment.begin, segment.end, candidate.reverse, strand.length)));
+    if (!context->reference.contigs[candidate.contig].is_alt)
+        raise_to(&candidates->reads[candidate.read].best_ungapped, candidate.score);
 }
 
-/* False for a first-round candidate of a read that was seeded again. */
+/* Whether it takes part in placing its read: it was not replaced in the second round, and is not only for listing. */
 HOST_DEVICE bool is_current(const CandidateList *candidates, uint32_t number) {
-    return number >= candidates->reads[candidates->items[number].read].first;
+    const ReadCandidates *own = &candidates->reads[candidates->items[number].read];
+    return number - own->first < own->count;
 }
 
 HOST_DEVICE int rival_margin(const Settings *settings) {
@@ -143,9 +191,10 @@ HOST_DEVICE void take_seeded_read(const Context *context, const SeededList *seed
     cut_read(context, reads, scores, read, seeded->reads[read].length, (TailKind)seeded->reads[read].tail);
     ReadCandidates own = seeded->reads[read].candidates;
     own.first -= seeded->first_candidate;
+    own.first_listed -= seeded->first_candidate;
     candidates->reads[read] = own;
     scores[read] = seeded->reads[read].scores;
     reads->conversions[read] = seeded->reads[read].conversion;
-    for (uint32_t i = 0; i < own.count; i++)
-        candidates->items[own.first + i].read = read;
+    for (uint32_t i = own.first; i < own.first_listed + own.listed; i++)
+        candidates->items[i].read = read;
 }

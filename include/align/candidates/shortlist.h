@@ -24,6 +24,28 @@ HOST_DEVICE uint64_t shortlist_key(const Context *context, const CandidateList *
            (number - candidates->reads[candidate->read].first);
 }
 
+/* Whether a neighbour's extension crosses a gap onto this candidate's bases, so that its DP serves for both. */
+HOST_DEVICE bool is_absorbed(const CandidateList *candidates, uint32_t number) {
+    const Candidate *own = &candidates->items[number];
+    const ReadCandidates *read = &candidates->reads[own->read];
+    int middle = (own->begin + own->end) / 2;
+    for (int step = -1; step <= 1; step += 2) {
+        for (uint32_t i = number + (uint32_t)step; i - read->first < read->count; i += (uint32_t)step) {
+            const Candidate *other = &candidates->items[i];
+            if (other->reverse != own->reverse || other->contig != own->contig ||
+                distance(other->diagonal, own->diagonal) >= BAND_REACH)
+                break;
+            bool leads = other->known != own->known   ? other->known > own->known
+                         : other->score != own->score ? other->score > own->score
+                                                      : step < 0;
+            if (leads && other->known_begin <= middle && middle < other->known_end &&
+                (middle < other->begin || middle >= other->end))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Stage, for each candidate: gives it a role, or drops it. */
 HOST_DEVICE void shortlist_candidate(const Context *context, const CandidateList *candidates, const ReadScores *scores,
                                      Shortlist *shortlist, uint32_t number) {
@@ -32,27 +54,28 @@ HOST_DEVICE void shortlist_candidate(const Context *context, const CandidateList
     uint32_t read = candidate->read;
     if (!is_current(candidates, number) || candidate->bound == NO_SCORE)
         return;
-    int raw = raw_score(context, read, candidate->reverse, candidate->score, candidate->begin, candidate->end);
-    Stretch stretch = stretch_of(candidate->begin, candidate->end, candidate->reverse, read_length(context, read));
-    uint64_t key;
-    if (raw >= score_threshold(context, read) && !same_part(stretch, key_stretch(scores[read].best_stretch)) &&
-        candidate->partner_bound == NO_SCORE && candidate->bound < candidates->reads[read].best_bound) {
-        key = shortlist_key(context, candidates, number, ROLE_SUPPLEMENTARY, candidate->score);
-    } else if (min_int(candidate->bound, candidate->expected + EXPECTED_SCORE_SLACK * settings->match) >=
-               needed_score(context, scores, candidate)) {
-        int doubt = UNSEEN_MATE_MISMATCHES * (settings->match + settings->mismatch);
-        key = shortlist_key(context, candidates, number, ROLE_COMPETING,
-                            candidate->expected + mate_bound(context, scores, candidate, doubt));
-    } else if (raw >= settings->seed_length * settings->match) {
-        key = shortlist_key(context, candidates, number, ROLE_SECONDARY, candidate->score);
-        if (100 * candidate->score < ALTERNATIVE_PERCENT * scores[read].best) {
-            raise_key(&shortlist->reads[read].best_leftover, key);
-            return;
-        }
-    } else {
+    int raw =
+        raw_score(context, read, candidate->reverse, candidate->known, candidate->known_begin, candidate->known_end);
+    bool other_part = !same_part(known_stretch(candidate, read_length(context, read)), best_stretch(&scores[read]));
+    bool only_a_part = other_part && raw >= score_threshold(context, read) && candidate->partner_bound == NO_SCORE &&
+                       candidate->bound < candidates->reads[read].best_bound;
+    Role role = other_part ? ROLE_SUPPLEMENTARY : ROLE_SECONDARY;
+    int priority = candidate->known;
+    if (!only_a_part && min_int(candidate->bound, candidate->expected + EXPECTED_SCORE_SLACK * settings->match) >=
+                            needed_score(context, scores, candidate)) {
+        role = ROLE_COMPETING;
+        priority = candidate->expected + mate_bound(context, scores, candidate,
+                                                    UNSEEN_MATE_MISMATCHES * (settings->match + settings->mismatch));
+    } else if (!only_a_part && raw < settings->seed_length * settings->match) {
         return;
     }
-    shortlist->keys[candidates->reads[read].first + claim(&shortlist->reads[read].count, 1)] = key;
+    if (is_absorbed(candidates, number))
+        return;
+    uint64_t key = shortlist_key(context, candidates, number, role, priority);
+    if (role == ROLE_SECONDARY && 100 * candidate->known < ALTERNATIVE_PERCENT * scores[read].best)
+        raise_key(&shortlist->reads[read].best_leftover, key);
+    else
+        shortlist->keys[candidates->reads[read].first + claim(&shortlist->reads[read].count, 1)] = key;
 }
 
 /* Moves the `keep` largest of `count` keys to the front, largest first. Returns how many that is. */
@@ -85,7 +108,7 @@ HOST_DEVICE int move_role_to_front(uint64_t *keys, int count, int role) {
 HOST_DEVICE int role_capacity(const Settings *settings, int role) {
     if (role == ROLE_COMPETING)
         return MAX_COMPETING + (lists_hits(settings) ? settings->max_hits : 0);
-    return role == ROLE_SUPPLEMENTARY ? MAX_SPLIT_CANDIDATES : max_int(MAX_SECONDARY, settings->max_alternatives + 2);
+    return role == ROLE_SUPPLEMENTARY ? MAX_SPLIT_CANDIDATES : MAX_SECONDARY;
 }
 
 HOST_DEVICE const Candidate *keyed_candidate(const CandidateList *candidates, uint32_t read, uint64_t key) {
@@ -123,7 +146,7 @@ HOST_DEVICE void cut_shortlist(const Context *context, const CandidateList *cand
             account_for_sample(keys, found, own);
         for (int i = taken; role == ROLE_COMPETING && i < found; i++)
             scores[read].unseen_bound =
-                max_int(scores[read].unseen_bound, keyed_candidate(candidates, read, keys[i])->score);
+                max_int(scores[read].unseen_bound, keyed_candidate(candidates, read, keys[i])->known);
         for (int i = 0; i < taken; i++)
             keys[kept++] = keys[done + i];
         done += found;

@@ -70,15 +70,37 @@ HOST_DEVICE bool same_clips(const Clips *a, const Clips *b) {
            a->penalty[1] == b->penalty[1];
 }
 
+/* `own` is the best segment under the strand's own clips. */
+HOST_DEVICE Segment core_segment(const Context *context, const Strand *strand, int64_t diagonal, uint32_t contig,
+                                 Segment own) {
+    Strand cheap = with_cheap_clips(&context->settings, *strand);
+    return same_clips(&cheap.clips, &strand->clips) ? own : best_segment(context, &cheap, diagonal, contig);
+}
+
+/* What an insertion and a deletion of one length could gain inside a segment. The bases between them are out of step,
+ * which shows as mismatches that stand close together. */
+HOST_DEVICE int gap_pair_gain(const Context *context, const Strand *strand, int64_t diagonal, Segment core) {
+    const Settings *settings = &context->settings;
+    int loss = settings->match + settings->mismatch, cost = 2 * least_gap_cost(settings), crowded = 0;
+    for (int offset = core.begin; offset < core.end && core.edits * loss > cost; offset += 64) {
+        uint64_t differs = unfitting_bases(strand->conversion, bases_from(strand->words, offset),
+                                           bases_from(context->reference.words, diagonal + offset)) &
+                           low_bits(core.end - offset);
+        crowded += popcount64(differs & (differs << 1 | differs << 2 | differs >> 1 | differs >> 2));
+    }
+    return crowded * loss - cost;
+}
+
 /* About the most that DP could score around a segment: each clipped side matches after a gap, but for one mismatch in
  * each of its `missed` seeds other than the one that the gap broke. It is `score` when DP can't do better. */
-HOST_DEVICE int gapped_bound(const Context *context, const Strand *strand, Segment core, const int missed[2],
-                             int score) {
+HOST_DEVICE int gapped_bound(const Context *context, const Strand *strand, int64_t diagonal, Segment core,
+                             const int missed[2], int score) {
     const Settings *settings = &context->settings;
     int gap = least_gap_cost(settings), ceiling = strand->length * settings->match - gap;
     if (score >= ceiling || settings->max_mismatches >= 0 || core.score == NO_SCORE)
         return score;
-    int bound = core.score + INNER_GAP_GAIN * settings->match * (core.edits >= INNER_GAP_EDITS);
+    int bound = core.score + max_int(INNER_GAP_GAIN * settings->match * (core.edits >= INNER_GAP_EDITS),
+                                     gap_pair_gain(context, strand, diagonal, core));
     for (int side = 0; side < 2; side++) {
         int clipped = side ? strand->length - core.end : core.begin;
         int mismatches = max_int(0, missed[side] - 1) * (settings->match + settings->mismatch);

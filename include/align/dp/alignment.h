@@ -38,7 +38,8 @@ HOST_DEVICE Alignment ungapped_alignment(uint32_t read, uint32_t contig, bool re
     alignment.read = read;
     alignment.contig = contig;
     alignment.score = (int16_t)segment.score;
-    alignment.window_rival = NO_SCORE;
+    alignment.window_rival = alignment.least_useful = NO_SCORE;
+    alignment.wide_dp = WIDE_DP_NEVER;
     alignment.begin = (uint16_t)segment.begin;
     alignment.end = (uint16_t)segment.end;
     alignment.span = (uint16_t)(segment.end - segment.begin);
@@ -64,11 +65,18 @@ HOST_DEVICE int alignment_raw_score(const Context *context, const Alignment *ali
     return raw_score(context, alignment->read, alignment->reverse, alignment->score, alignment->begin, alignment->end);
 }
 
-/* The best score on its diagonal if clips were free. */
+/* The best score on one of its diagonals if clips were free. */
 HOST_DEVICE int local_score(const Context *context, const Alignment *alignment) {
     Strand strand = strand_of(context, alignment->read, alignment->reverse);
     strand.clips.penalty[0] = strand.clips.penalty[1] = 0;
-    return best_segment(context, &strand, first_diagonal(alignment), alignment->contig).score;
+    int64_t diagonal = first_diagonal(alignment);
+    int best = best_segment(context, &strand, diagonal, alignment->contig).score;
+    for (int i = 1; i < alignment->cigar_length; i += 2) {
+        int length = cigar_count(alignment->cigar[i]);
+        diagonal += cigar_kind(alignment->cigar[i]) == CIGAR_DELETION ? length : -length;
+        best = max_int(best, best_segment(context, &strand, diagonal, alignment->contig).score);
+    }
+    return best;
 }
 
 /* Whether it could be reported without a proper mate. As in bwa mem, an end that is aligned through only because
@@ -108,8 +116,14 @@ HOST_DEVICE bool are_proper(const Context *context, const Alignment *alignment, 
            is_proper(&context->model, five_prime_of(alignment), alignment->reverse, five_prime_of(mate), mate->reverse);
 }
 
+/* The reference bases that two mates on one contig both cover. They read one molecule there. */
+HOST_DEVICE int shared_bases(const Alignment *a, const Alignment *b) {
+    return (int)max_int64(0, min_int64(a->start + a->span, b->start + b->span) - max_int64(a->start, b->start));
+}
+
 HOST_DEVICE uint64_t alignment_tie_breaker(const Context *context, const Alignment *alignment) {
-    return tie_breaker(context, alignment->read, first_diagonal(alignment), alignment->reverse);
+    return tie_breaker(context, alignment->read,
+                       alignment->reverse ? last_diagonal(alignment) : first_diagonal(alignment), alignment->reverse);
 }
 
 /* What a read scores when it is left unmapped: as much as the poorest alignment that could be reported. */

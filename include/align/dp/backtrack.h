@@ -6,20 +6,28 @@
 typedef struct {
     const int16_t *cells;
     ptrdiff_t row_stride, column_stride;
+    int band; /* row i has only this many columns, from i on; 0 when it has them all */
 } Matrix;
 
+enum { SHORT_CIGAR = 7 }; /* operations; a path with more is walked twice */
+
 typedef struct {
-    int begin, end;   /* rows */
-    int first_column; /* the last is the result's end */
+    int begin, end; /* rows */
+    int first_column, last_column;
     int operations, edits;
-    bool on_diagonal; /* it aligns a base on the diagonal that trace_path was asked about */
+    bool on_diagonal;           /* it aligns a base on the diagonal that trace_path was asked about */
+    uint32_t last[SHORT_CIGAR]; /* its last operations, backwards */
 } Path;
 
 HOST_DEVICE int cell(const Matrix *matrix, int row, int column) {
+    if (matrix->band && (unsigned)(column - row) >= (unsigned)matrix->band)
+        return DP_FORBIDDEN;
     return matrix->cells[row * matrix->row_stride + column * matrix->column_stride];
 }
 
 HOST_DEVICE void add_operation(Path *path, uint32_t *cigar_end, int length, int kind) {
+    if (path->operations < SHORT_CIGAR)
+        path->last[path->operations] = cigar_operation(length, kind);
     path->operations++;
     if (cigar_end)
         cigar_end[-path->operations] = cigar_operation(length, kind);
@@ -38,22 +46,36 @@ HOST_DEVICE int find_gap(const Settings *settings, const Matrix *matrix, int row
     return 0;
 }
 
-/* Walks back from the result's end, and writes the CIGAR backwards from `cigar_end` unless that is NULL. It stays on a
- * diagonal as long as it can, so gaps come out leftmost. `diagonal` is a column less its row. */
-HOST_DEVICE Path trace_path(const Context *context, const DpTask *task, DpResult result, const Matrix *matrix,
+/* How far back the path from (row, column) runs over matches on its diagonal. A cell is never less than the one before
+ * it and a match, so a path that stays for k cells does for fewer, and a bisection finds k. */
+HOST_DEVICE int run_of_matches(const Context *context, const Strand *strand, const DpTask *task, const Matrix *matrix,
+                               int row, int column) {
+    int most = min_int(63, min_int(row, column)), score = cell(matrix, row, column), least = 0;
+    uint64_t unfit = unfit_rows(context, strand, task->start + column - row, row - most) & low_bits(most + 1);
+    most -= highest_bit(unfit | 1);
+    for (int length = most; least < most; length = (least + most + 1) / 2) {
+        if (cell(matrix, row - length, column - length) == score - length * context->settings.match)
+            least = length;
+        else
+            most = length - 1;
+    }
+    return least;
+}
+
+/* Walks back from a path's last cell, and writes the CIGAR backwards from `cigar_end` unless that is NULL. It stays on
+ * a diagonal as long as it can, so gaps come out leftmost. `diagonal` is a column less its row. */
+HOST_DEVICE Path trace_path(const Context *context, const DpTask *task, const Matrix *matrix, int row, int column,
                             int64_t diagonal, uint32_t *cigar_end) {
     Strand strand = strand_of(context, task->read, task->reverse);
-    int row = strand.length - 1, column = result.end, matched = 0;
-    while (row > 0 && cell(matrix, row, column) + row_end(&strand, row) != result.score)
-        row--;
-    Path path = {0, row + 1, 0, 0, 0, false};
-    for (;; row--, column--) {
+    Path path = {0, row + 1, 0, column, 0, 0, false, {0}};
+    for (int matched = 0;; row--, column--) {
+        int run = run_of_matches(context, &strand, task, matrix, row, column);
+        row -= run, column -= run, matched += run + 1;
         int base = row_base(&strand, row), reference_base = column_base(context, task, column);
         int before =
             cell(matrix, row, column) - substitution(&context->settings, strand.conversion, base, reference_base);
         path.edits += !base_fits(strand.conversion, base, reference_base) || base == BASE_N;
         path.on_diagonal |= column - row == diagonal;
-        matched++;
         if (row > 0 && column > 0 && cell(matrix, row - 1, column - 1) == before)
             continue;
         add_operation(&path, cigar_end, matched, CIGAR_MATCH);
@@ -72,37 +94,47 @@ HOST_DEVICE Path trace_path(const Context *context, const DpTask *task, DpResult
     return path;
 }
 
+/* Makes `alignment` the path, unless the CIGARs overflow. */
+HOST_DEVICE void take_path(const Context *context, const DpTask *task, const Matrix *matrix, const Path *path,
+                           int score, Alignment *alignment, CigarList *cigars) {
+    uint32_t count = path->operations > 1 ? (uint32_t)path->operations : 0,
+             end = count ? claim(cigars->count, count) + count : 0;
+    if (end > cigars->capacity) {
+        raise_to(cigars->overflowed, 1);
+        return;
+    }
+    if (count > SHORT_CIGAR)
+        trace_path(context, task, matrix, path->end - 1, path->last_column, 0, cigars->items + end);
+    for (uint32_t i = 0; i < count && i < SHORT_CIGAR; i++)
+        cigars->items[end - 1 - i] = path->last[i];
+    alignment->cigar = count ? cigars->items + end - count : NULL;
+    alignment->cigar_length = (uint16_t)count;
+    alignment->start = task->start + path->first_column;
+    alignment->span = (uint16_t)(path->last_column + 1 - path->first_column);
+    alignment->begin = (uint16_t)path->begin;
+    alignment->end = (uint16_t)path->end;
+    alignment->edits = (uint16_t)path->edits;
+    alignment->score = (int16_t)score;
+}
+
 /* Puts the path of a grid's task in the task's slot. */
 HOST_DEVICE void backtrack(const Context *context, const DpGrid *grid, uint32_t number, DpResult result,
                            const ReadScores *scores, AlignmentList *alignments, CigarList *cigars) {
     const DpTask *task = grid_task(grid, number);
     Alignment *alignment = &alignments->items[task->alignment];
     Matrix matrix = {grid->matrix + grid_offset(grid, number, grid->rows), grid->simd_lanes,
-                     (ptrdiff_t)grid->rows * grid->simd_lanes};
-    Path path = trace_path(context, task, result, &matrix, first_diagonal(alignment) - task->start, NULL);
+                     (ptrdiff_t)grid->rows * grid->simd_lanes, 0};
+    Strand strand = strand_of(context, task->read, task->reverse);
+    int row = strand.length - 1;
+    while (row > 0 && cell(&matrix, row, result.end) + row_end(&strand, row) != result.score)
+        row--;
+    Path path = trace_path(context, task, &matrix, row, result.end, first_diagonal(alignment) - task->start, NULL);
     /* The window may hold another of the read's alignments, which has a slot of its own: a better copy of a tandem
      * repeat, or the far side of a long indel. A real alignment then keeps its slot. */
     bool is_real = alignment->score >= paired_threshold(context, task->read) && !task->whole_window;
     if (!path.on_diagonal && is_real && result.score <= scores[task->read].best)
         return;
-    alignment->cigar = NULL;
-    alignment->cigar_length = 0;
-    if (path.operations > 1) {
-        uint32_t first = claim(cigars->count, (uint32_t)path.operations);
-        if (first + (uint32_t)path.operations > cigars->capacity) {
-            raise_to(cigars->overflowed, 1);
-            return;
-        }
-        trace_path(context, task, result, &matrix, 0, cigars->items + first + path.operations);
-        alignment->cigar = cigars->items + first;
-        alignment->cigar_length = (uint16_t)path.operations;
-    }
-    alignment->start = task->start + path.first_column;
-    alignment->span = (uint16_t)(result.end + 1 - path.first_column);
-    alignment->begin = (uint16_t)path.begin;
-    alignment->end = (uint16_t)path.end;
-    alignment->edits = (uint16_t)path.edits;
-    alignment->score = result.score;
+    take_path(context, task, &matrix, &path, result.score, alignment, cigars);
     if (task->whole_window)
         alignment->window_rival = result.ties >= TANDEM_TIES ? result.score : result.rival;
 }

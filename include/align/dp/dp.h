@@ -58,6 +58,11 @@ HOST_DEVICE int affordable_gap(const Context *context, uint32_t read, int score,
     return max_int(0, (perfect_score(context, read) - score - settings->gap_open[kind]) / settings->gap_extend[kind]);
 }
 
+HOST_DEVICE int gap_reach(const Context *context, uint32_t read, int score) {
+    return max_int(affordable_gap(context, read, score, GAP_DELETION),
+                   affordable_gap(context, read, score, GAP_INSERTION));
+}
+
 /* A task for an alignment's slot over [first, end) of its contig, with no anchors. It may come out empty. */
 HOST_DEVICE DpTask window_task(const Context *context, const Alignment *alignment, uint32_t slot, int64_t first,
                                int64_t end, int min_score) {
@@ -72,8 +77,7 @@ HOST_DEVICE DpTask window_task(const Context *context, const Alignment *alignmen
 HOST_DEVICE DpTask diagonal_task(const Context *context, const Alignment *alignment, uint32_t slot, int64_t diagonal,
                                  int max_reach, int min_score) {
     uint32_t read = alignment->read;
-    int reach = min_int(max_reach, max_int(affordable_gap(context, read, min_score, GAP_DELETION),
-                                           affordable_gap(context, read, min_score, GAP_INSERTION)));
+    int reach = min_int(max_reach, gap_reach(context, read, min_score));
     return window_task(context, alignment, slot, diagonal - reach, diagonal + read_length(context, read) + reach,
                        min_score);
 }

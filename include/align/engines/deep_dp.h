@@ -6,7 +6,7 @@
 #include "align/dp/dp.h"
 
 HOST_DEVICE int64_t candidate_five_prime(const Candidate *candidate) {
-    return candidate->diagonal + (candidate->reverse ? candidate->end : candidate->begin);
+    return candidate->diagonal + (candidate->reverse ? candidate->known_end : candidate->known_begin);
 }
 
 HOST_DEVICE uint64_t candidate_order(bool reverse, uint32_t contig, int64_t diagonal) {
@@ -35,7 +35,7 @@ HOST_DEVICE void join_candidate(const Context *context, CandidateList *candidate
         return;
     int64_t five_prime = candidate_five_prime(candidate);
     MateRange range = mate_range(&context->model, five_prime, candidate->reverse);
-    int mate_length = read_length(context, candidate->read ^ 1), slack = max_gap(mate_length);
+    int mate_length = read_length(context, candidate->read ^ 1), slack = max_gap(&context->settings, mate_length);
     int shift = range.reverse ? mate_length : 0;
     const Candidate *partners = &candidates->items[mate->first];
     uint32_t first = first_candidate_from(
@@ -47,14 +47,13 @@ HOST_DEVICE void join_candidate(const Context *context, CandidateList *candidate
         const Candidate *partner = &partners[i];
         if (candidate_order(partner->reverse, partner->contig, partner->diagonal) > last_order)
             break;
-        if (partner->bound > partner_bound)
-            partner_bound = partner->bound, candidate->partner = (uint16_t)i;
+        partner_bound = max_int(partner_bound, partner->bound);
         if (is_proper(&context->model, five_prime, candidate->reverse, candidate_five_prime(partner), partner->reverse))
-            partner_score = max_int(partner_score, partner->score);
+            partner_score = max_int(partner_score, partner->known);
     }
     candidate->partner_bound = (int16_t)partner_bound;
     if (partner_score > NO_SCORE && !context->reference.contigs[candidate->contig].is_alt)
-        raise_to(&own->best_pair, candidate->score + partner_score);
+        raise_to(&own->best_pair, candidate->known + partner_score);
 }
 
 /* What the mate could add to a candidate, with a mate that no seed found taken `doubt` lower. */
@@ -67,15 +66,19 @@ HOST_DEVICE int mate_bound(const Context *context, const ReadScores *scores, con
     return max_int(max_int(apart, rescued), candidate->partner_bound);
 }
 
-/* Holds the task of a candidate that matters only through its partner to where the partner allows. */
-HOST_DEVICE void anchor_to_partner(const Context *context, const CandidateList *candidates, const ReadScores *scores,
-                                   const Candidate *candidate, int reach, DpTask *task) {
-    if (candidate->partner_bound == NO_SCORE ||
-        candidate->bound >= scores[candidate->read].best - rival_margin(&context->settings))
-        return;
-    const Candidate *partner = &candidates->items[candidates->reads[candidate->read ^ 1].first + candidate->partner];
-    MateRange range = mate_range(&context->model, candidate_five_prime(partner), partner->reverse);
-    range.first -= reach; /* the partner's own DP may yet move its end */
-    range.last += reach;
+/* Holds a task's 5' end to where the mate's alignment allows, give or take `slack`. */
+HOST_DEVICE void anchor_beside(const Context *context, const Alignment *mate, int slack, DpTask *task) {
+    MateRange range = mate_range(&context->model, five_prime_of(mate), mate->reverse);
+    range.first -= slack;
+    range.last += slack;
     anchor_task(task, range);
+}
+
+/* For an alignment that matters only through its partner, whose own DP may yet move its end by `reach`. */
+HOST_DEVICE void anchor_to_partner(const Context *context, const ReadScores *scores, const AlignmentList *alignments,
+                                   const RescueList *rescues, uint32_t slot, int reach, DpTask *task) {
+    const Alignment *alignment = &alignments->items[slot];
+    if (rescues->partners[slot] != NO_SLOT &&
+        alignment->score < scores[alignment->read].best - rival_margin(&context->settings))
+        anchor_beside(context, &alignments->items[rescues->partners[slot]], reach, task);
 }

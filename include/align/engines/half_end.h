@@ -4,8 +4,7 @@
  * which keeps a mate in a tandem repeat ambiguous. DP then runs around the best, or over the whole window. */
 #pragma once
 #include "align/candidates/candidates.h"
-#include "align/dp/alignment.h"
-#include "align/dp/dp.h"
+#include "align/dp/band.h"
 #include "device/team.h"
 
 /* Stage, for each seeded alignment of a paired batch: finds its best partner, and brings the best scores up to date
@@ -15,17 +14,21 @@ HOST_DEVICE void join_alignment(const Context *context, const AlignmentList *ali
     const Alignment *alignment = &alignments->items[slot];
     const ReadAlignments *mate = &alignments->reads[alignment->read ^ 1];
     int best = NO_SCORE;
+    rescues->partners[slot] = NO_SLOT;
     for (uint32_t i = 0; i < mate->count; i++) {
         const Alignment *partner = &alignments->items[mate->first + i];
         if (partner->score > best && are_proper(context, alignment, partner))
-            best = partner->score;
+            best = partner->score, rescues->partners[slot] = mate->first + i;
     }
-    rescues->partner_scores[slot] = (int16_t)best;
     if (is_on_alt(context, alignment))
         return;
     raise_to(&scores[alignment->read].best, alignment->score);
     if (best > NO_SCORE)
         raise_to(&scores[alignment->read].best_pair, alignment->score + best);
+}
+
+HOST_DEVICE int partner_score_of(const AlignmentList *alignments, const RescueList *rescues, uint32_t slot) {
+    return rescues->partners[slot] == NO_SLOT ? (int)NO_SCORE : alignments->items[rescues->partners[slot]].score;
 }
 
 /* The score that a rescued mate needs in order to matter. */
@@ -44,14 +47,18 @@ HOST_DEVICE int anchor_rank(const AlignmentList *alignments, uint32_t slot) {
 HOST_DEVICE void plan_rescue(const Context *context, const ReadScores *scores, AlignmentList *alignments,
                              RescueList *rescues, uint32_t slot) {
     const Alignment *anchor = &alignments->items[slot];
-    for (uint32_t i = 0; i < RESCUE_SLOTS; i++)
-        alignments->items[rescue_slot(alignments, slot) + i].score = NO_SCORE;
+    for (uint32_t i = 0; i < RESCUE_SLOTS; i++) {
+        Alignment *empty = &alignments->items[rescue_slot(alignments, slot) + i];
+        empty->score = NO_SCORE;
+        empty->wide_dp = WIDE_DP_NEVER;
+    }
     int behind = scores[anchor->read].best - anchor->score, rank = anchor_rank(alignments, slot);
     bool other_part = anchor->role == ROLE_SUPPLEMENTARY && rank < MAX_SPLIT_RESCUES;
     if (!context->settings.rescue || rank >= MAX_RESCUES || !stands_paired(context, anchor) ||
         (behind > context->settings.unpaired_penalty + RIVAL_MARGIN * context->settings.match && !other_part) ||
         read_length(context, anchor->read ^ 1) < FILTER_PIECE ||
-        scores[anchor->read ^ 1].unseen_bound < needed_of_mate(context, scores, anchor, rescues->partner_scores[slot]))
+        scores[anchor->read ^ 1].unseen_bound <
+            needed_of_mate(context, scores, anchor, partner_score_of(alignments, rescues, slot)))
         return;
     raise_to(&alignments->reads[anchor->read].rescues, rank + 1);
     rescues->anchors.items[claim(rescues->anchors.count, 1)] = slot;
@@ -59,21 +66,38 @@ HOST_DEVICE void plan_rescue(const Context *context, const ReadScores *scores, A
 
 enum { FILTER_DIAGONALS = 64 - FILTER_PIECE + 1 }; /* those whose piece lies within one word of the reference */
 
-/* A bit for each diagonal from `first` on where some piece of the read matches. */
+/* A read's pieces, from its first bases to its last. */
+typedef struct {
+    int count, last_offset;
+} Pieces;
+
+HOST_DEVICE Pieces pieces_of(const Strand *strand) {
+    Pieces pieces = {min_int(FILTER_PIECES, strand->length / FILTER_PIECE), strand->length - FILTER_PIECE};
+    return pieces;
+}
+
+HOST_DEVICE int piece_offset(Pieces pieces, int piece) {
+    return piece * pieces.last_offset / max_int(1, pieces.count - 1);
+}
+
+/* A bit for each diagonal from `first` on where the piece at `offset` matches. */
+HOST_DEVICE uint64_t piece_diagonals(const Context *context, const Strand *strand, int offset, int64_t first) {
+    BaseWord read = converted_word(strand->conversion, bases_from(strand->words, offset));
+    BaseWord reference = converted_word(strand->conversion, bases_from(context->reference.words, first + offset));
+    uint64_t differs = 0;
+    UNROLLED
+    for (int i = 0; i < FILTER_PIECE; i++)
+        differs |= ((reference.low ^ -(read.low >> i & 1)) | (reference.high ^ -(read.high >> i & 1))) >> i;
+    return ~differs & low_bits(FILTER_DIAGONALS);
+}
+
+/* The same for any piece. */
 HOST_DEVICE uint64_t filter_diagonals(const Context *context, const Strand *strand, int64_t first) {
-    int pieces = min_int(FILTER_PIECES, strand->length / FILTER_PIECE);
-    int spacing = pieces > 1 ? (strand->length - FILTER_PIECE) / (pieces - 1) : 0;
+    const Pieces pieces = pieces_of(strand);
     uint64_t passed = 0;
-    for (int piece = 0; piece < pieces; piece++) {
-        int offset = piece * spacing;
-        BaseWord read = converted_word(strand->conversion, bases_from(strand->words, offset));
-        BaseWord reference = converted_word(strand->conversion, bases_from(context->reference.words, first + offset));
-        uint64_t differs = 0;
-        for (int i = 0; i < FILTER_PIECE; i++)
-            differs |= ((reference.low ^ -(read.low >> i & 1)) | (reference.high ^ -(read.high >> i & 1))) >> i;
-        passed |= ~differs;
-    }
-    return passed & low_bits(FILTER_DIAGONALS);
+    for (int piece = 0; piece < pieces.count; piece++)
+        passed |= piece_diagonals(context, strand, piece_offset(pieces, piece), first);
+    return passed;
 }
 
 typedef struct {
@@ -134,35 +158,41 @@ HOST_DEVICE void scan_window(const Context *context, const Alignment *anchor, Ma
     }
 }
 
-/* Adds the DP that could better the window's best diagonal, which is in `slot`, if there is one. */
-HOST_DEVICE void add_rescue_task(const Context *context, const Alignment *found, uint32_t slot, MateRange range,
-                                 int rank, int partner_score, int needed, TaskList *tasks) {
+HOST_DEVICE int found_mate_score(const Context *context, uint32_t read) {
+    return min_int(perfect_score(context, read) / FOUND_MATE_DIVISOR, FOUND_MATE_SCORE * context->settings.match);
+}
+
+HOST_DEVICE bool share_band(const Alignment *a, const Alignment *b) {
+    int64_t apart = first_diagonal(a) - first_diagonal(b);
+    return a->reverse == b->reverse && apart > -BAND_REACH && apart < BAND_REACH;
+}
+
+/* Adds a DP around a diagonal that the filter found, if gaps could make it matter. */
+HOST_DEVICE void extend_rescued(const Context *context, Alignment *found, uint32_t slot, bool wide, BandList *bands) {
     Strand strand = strand_of(context, found->read, found->reverse);
-    Segment best = {found->score, found->begin, found->end, found->edits};
-    int reach = max_gap(strand.length), min_score = max_int(best.score + 1, needed),
-        perfect = perfect_score(context, found->read);
+    Segment own = {found->score, found->begin, found->end, found->edits};
     const int no_missed_seeds[2] = {0, 0};
-    DpTask task;
-    if (FOUND_MATE_DIVISOR * best.score >= perfect) {
-        /* A diagonal that scores as its seeded partner does has had its DP. */
-        if (rank >= MAX_DPS || best.score <= partner_score ||
-            gapped_bound(context, &strand, best, no_missed_seeds, best.score) < min_score)
-            return;
-        task = diagonal_task(context, found, slot, first_diagonal(found), reach, min_score);
-    } else {
-        if (rank >= MAX_WINDOW_DPS || FOUND_MATE_DIVISOR * partner_score >= perfect)
-            return;
-        reach += strand.length;
-        task = window_task(context, found, slot, range.first - reach, range.last + reach, min_score);
-        task.whole_window = true;
-    }
+    if (gapped_bound(context, &strand, first_diagonal(found), own, no_missed_seeds, own.score) <
+        max_int(own.score + 1, found->least_useful))
+        return;
+    found->wide_dp = wide ? WIDE_DP_IF_GAP : WIDE_DP_NEVER;
+    add_band_task(context, found, slot, own.score + 1, bands);
+}
+
+/* Adds a DP of the whole window, for a mate that has no good diagonal in it. */
+HOST_DEVICE void search_window(const Context *context, MateRange range, const Alignment *found, uint32_t slot,
+                               TaskList *tasks) {
+    int length = read_length(context, found->read), reach = length + max_gap(&context->settings, length);
+    DpTask task = window_task(context, found, slot, range.first - reach, range.last + reach,
+                              max_int(found->score + 1, found->least_useful));
+    task.whole_window = true;
     anchor_task(&task, range);
     add_task(tasks, task);
 }
 
 /* Stage, for each anchor, with a team. */
 HOST_DEVICE void rescue_mate(const Context *context, const ReadScores *scores, const RescueList *rescues,
-                             AlignmentList *alignments, TaskList *tasks, uint32_t number) {
+                             AlignmentList *alignments, BandList *bands, TaskList *tasks, uint32_t number) {
     uint32_t anchor_slot = rescues->anchors.items[number], slot = rescue_slot(alignments, anchor_slot);
     const Alignment *anchor = &alignments->items[anchor_slot];
     MateRange range = mate_range(&context->model, five_prime_of(anchor), anchor->reverse);
@@ -170,14 +200,24 @@ HOST_DEVICE void rescue_mate(const Context *context, const ReadScores *scores, c
     scan_window(context, anchor, range, best_two);
     if (team_member() > 0)
         return;
+    Alignment *found = &alignments->items[slot];
+    const uint32_t partner = rescues->partners[anchor_slot];
+    int partner_score = partner_score_of(alignments, rescues, anchor_slot), rank = anchor_rank(alignments, anchor_slot);
+    int is_found = found_mate_score(context, anchor->read ^ 1);
     for (uint32_t i = 0; i < RESCUE_SLOTS; i++) {
-        Alignment found = ungapped_alignment(anchor->read ^ 1, anchor->contig, range.reverse, best_two[i].diagonal,
-                                             best_two[i].segment);
-        found.copies = anchor->copies;
-        alignments->items[slot + i] = found;
+        found[i] = ungapped_alignment(anchor->read ^ 1, anchor->contig, range.reverse, best_two[i].diagonal,
+                                      best_two[i].segment);
+        found[i].copies = anchor->copies;
+        found[i].least_useful = (int16_t)needed_of_mate(context, scores, anchor, partner_score);
+        /* One DP serves a band, and the seeded partner has had its own. */
+        bool served =
+            (i > 0 && share_band(&found[i], &found[0])) || (partner != NO_SLOT && found[i].score <= partner_score &&
+                                                            share_band(&found[i], &alignments->items[partner]));
+        if (found[i].score >= is_found && !served)
+            extend_rescued(context, &found[i], slot + i,
+                           i == 0 && found[i].score > partner_score && rank < MAX_WIDE_DPS, bands);
     }
-    int partner_score = rescues->partner_scores[anchor_slot];
-    if (context->settings.max_mismatches < 0)
-        add_rescue_task(context, &alignments->items[slot], slot, range, anchor_rank(alignments, anchor_slot),
-                        partner_score, needed_of_mate(context, scores, anchor, partner_score), tasks);
+    if (max_int(found->score, partner_score) < is_found && rank < MAX_WINDOW_DPS && stands_alone(context, anchor) &&
+        context->settings.max_mismatches < 0)
+        search_window(context, range, found, slot, tasks);
 }

@@ -1,26 +1,16 @@
 /* The single-end engine, for a single read and for a mate on its own merits: each shortlisted candidate becomes an
- * alignment, and gets a DP in a window around its diagonal when a gap could better it. */
+ * alignment, and gets a DP around its diagonal when a gap could better it. */
 #pragma once
 #include "align/candidates/shortlist.h"
-
-HOST_DEVICE DpTask candidate_task(const Context *context, const CandidateList *candidates, const ReadScores *scores,
-                                  const Candidate *candidate, const Alignment *alignment, uint32_t slot) {
-    int min_score = candidate->score + 1, reach = max_gap(read_length(context, candidate->read));
-    if (alignment->role == ROLE_COMPETING)
-        min_score =
-            max_int(min_score, needed_score(context, scores, candidate) - LONG_GAP_ALLOWANCE * context->settings.match);
-    DpTask task = diagonal_task(context, alignment, slot, candidate->diagonal, reach, min_score);
-    anchor_to_partner(context, candidates, scores, candidate, reach, &task);
-    return task;
-}
+#include "align/dp/band.h"
 
 /* Stage, for each read. */
 HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *candidates, const Shortlist *shortlist,
-                                 const ReadScores *scores, AlignmentList *alignments, TaskList *tasks, uint32_t read) {
+                                 const ReadScores *scores, AlignmentList *alignments, BandList *bands, uint32_t read) {
+    const Settings *settings = &context->settings;
     const ReadShortlist *own = &shortlist->reads[read];
     const ReadAlignments slots = alignments->reads[read];
-    int competing_dps = lists_hits(&context->settings) ? role_capacity(&context->settings, ROLE_COMPETING) : MAX_DPS;
-    int split_dps = MAX_SPLIT_DPS;
+    int wide_dps = lists_hits(settings) ? role_capacity(settings, ROLE_COMPETING) : MAX_WIDE_DPS;
     for (uint32_t i = 0; i < slots.count; i++) {
         uint64_t key = shortlist->keys[candidates->reads[read].first + i];
         const Candidate *candidate = keyed_candidate(candidates, read, key);
@@ -31,9 +21,15 @@ HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *ca
         alignment.role = (uint8_t)role;
         bool at_cut = role == ROLE_COMPETING && key_priority(key) == own->cut_priority;
         alignment.copies = (uint8_t)min_int(UINT8_MAX, candidate->copies + (at_cut ? own->cut_copies : 0));
+        if ((role == ROLE_SECONDARY ? candidate->known : candidate->bound) > candidate->score) {
+            if (role == ROLE_COMPETING) {
+                alignment.least_useful = (int16_t)max_int(NO_SCORE, needed_score(context, scores, candidate) -
+                                                                        LONG_GAP_ALLOWANCE * settings->match);
+                alignment.wide_dp = wide_dps-- > 0 ? WIDE_DP_IF_GAP : WIDE_DP_NEVER;
+            }
+            int min_score = max_int(candidate->score + 1, min_int(candidate->known, alignment.least_useful));
+            add_band_task(context, &alignment, slots.first + i, min_score, bands);
+        }
         alignments->items[slots.first + i] = alignment;
-        if (candidate->bound > candidate->score && role != ROLE_SECONDARY &&
-            (role == ROLE_SUPPLEMENTARY ? split_dps-- : competing_dps--) > 0)
-            add_task(tasks, candidate_task(context, candidates, scores, candidate, &alignment, slots.first + i));
     }
 }

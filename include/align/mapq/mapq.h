@@ -67,37 +67,64 @@ HOST_DEVICE int lead_over_rivals(const Evidence *evidence, const ReadSlots *slot
     return own - sum_likelihood(rivals);
 }
 
-/* The lead over a chance match of a seed's length. */
-HOST_DEVICE int lead_over_chance(const Evidence *evidence, uint32_t slot, bool with_mate) {
+/* The longest match that says nothing. A search with no seeds goes by the genome's size. */
+HOST_DEVICE int chance_length(const Context *context) {
+    return context->settings.max_mismatches < 0 ? context->settings.seed_length
+                                                : highest_bit(context->fm.rows) / 2 + CHANCE_MARGIN;
+}
+
+/* The alignment's own lead over a chance match. */
+HOST_DEVICE int lead_over_chance(const Evidence *evidence, uint32_t slot) {
     const Context *context = evidence->context;
-    const Settings *settings = &context->settings;
     const Alignment *alignment = &evidence->alignments[slot];
     int clips = alignment_raw_score(context, alignment) - alignment->score;
     return evidence->likelihoods[slot].value -
-           score_likelihood(settings, settings->seed_length * settings->match - clips) +
-           (with_mate
-                ? evidence->pairings[slot].from_mate - likelihood_apart(context, evidence->scores, alignment->read ^ 1)
-                : 0);
+           score_likelihood(&context->settings, chance_length(context) * context->settings.match - clips);
+}
+
+/* What the mate adds to that. */
+HOST_DEVICE int lead_from_mate(const Evidence *evidence, uint32_t slot) {
+    return evidence->pairings[slot].from_mate -
+           likelihood_apart(evidence->context, evidence->scores, evidence->alignments[slot].read ^ 1);
+}
+
+/* Nothing says that a read's clipped bases are adapter. */
+HOST_DEVICE int unpaired_lead(const Evidence *evidence, uint32_t slot, int over_chance, int over_rivals) {
+    const Context *context = evidence->context;
+    const Alignment *alignment = &evidence->alignments[slot];
+    int trust =
+        trust_in(context, alignment) * (alignment->end - alignment->begin) / read_length(context, alignment->read);
+    over_rivals = over_rivals * trust / FULL_TRUST;
+    return min_int(over_chance, max_int(over_rivals / UNPAIRED_LEAD_DIVISOR, over_rivals - UNPAIRED_DOUBT)) *
+           complexity_of(context, alignment) / FULL_TRUST;
+}
+
+/* Where mates overlap they read one molecule, and that evidence counts once. A mate that is mostly clipped may
+ * be chance itself. */
+HOST_DEVICE int paired_lead(const Evidence *evidence, uint32_t slot, uint32_t partner, int over_rivals) {
+    const Context *context = evidence->context;
+    const Alignment *own = &evidence->alignments[slot], *mate = &evidence->alignments[partner];
+    int shared = shared_bases(own, mate), both = own->span + mate->span;
+    int unshared = FULL_TRUST * (mate->span - shared) / mate->span;
+    int aligned = FULL_TRUST * (mate->end - mate->begin) / read_length(context, mate->read);
+    int over_chance = lead_over_chance(evidence, slot) +
+                      lead_from_mate(evidence, slot) * min_int(unshared, aligned * aligned / FULL_TRUST) / FULL_TRUST;
+    over_rivals =
+        over_rivals * (both - shared) / both * max_int(trust_in(context, own), trust_in(context, mate)) / FULL_TRUST;
+    int lead = min_int(over_chance, over_rivals);
+    return shared ? lead * max_int(unshared, complexity_of(context, own)) / FULL_TRUST : lead;
 }
 
 /* `partner` is the mate's slot when the two are reported as a proper pair, else NO_SLOT. */
 HOST_DEVICE int mapping_quality(const Evidence *evidence, const ReadSlots *slots, uint32_t slot, bool with_mate,
                                 uint32_t partner) {
-    const Context *context = evidence->context;
-    const Alignment *alignment = &evidence->alignments[slot];
     int over_rivals = lead_over_rivals(evidence, slots, slot, with_mate);
     if (limits_edits(&evidence->context->settings))
         return short_read_quality(evidence->context, &evidence->alignments[slot], over_rivals);
-    int lead = lead_over_chance(evidence, slot, with_mate), trust = trust_in(context, alignment);
-    if (partner != NO_SLOT) {
-        lead =
-            min_int(lead, over_rivals * max_int(trust, trust_in(context, &evidence->alignments[partner])) / FULL_TRUST);
-    } else {
-        /* Nothing says that the clipped bases are adapter. */
-        trust = trust * (alignment->end - alignment->begin) / read_length(context, alignment->read);
-        over_rivals = over_rivals * trust / FULL_TRUST;
-        lead = min_int(lead, max_int(over_rivals / UNPAIRED_LEAD_DIVISOR, over_rivals - UNPAIRED_DOUBT)) *
-               complexity_of(context, alignment) / FULL_TRUST;
-    }
+    int lead = partner != NO_SLOT
+                   ? paired_lead(evidence, slot, partner, over_rivals)
+                   : unpaired_lead(evidence, slot,
+                                   lead_over_chance(evidence, slot) + (with_mate ? lead_from_mate(evidence, slot) : 0),
+                                   over_rivals);
     return max_int(0, min_int(MAX_MAPQ, lead * MAPQ_PER_100_UNITS / 100));
 }

@@ -1,6 +1,7 @@
 /* Choosing what to report of a read's alignments, and writing it out as placements. */
 #pragma once
 #include "align/dp/long_gap.h"
+#include "align/mapq/further_hits.h"
 #include "align/mapq/mapq.h"
 
 /* Whether it may still become a record of its own. */
@@ -56,20 +57,36 @@ HOST_DEVICE uint32_t mark_supplementary(const Evidence *evidence, const ReadSlot
 HOST_DEVICE bool is_alternative(const Evidence *evidence, const Choice *choices, uint32_t other, uint32_t primary) {
     return is_free(evidence, choices, other) &&
            same_part(slot_stretch(evidence, other), slot_stretch(evidence, primary)) &&
-           100 * alignment_raw_score(evidence->context, &evidence->alignments[other]) >=
-               ALTERNATIVE_PERCENT * alignment_raw_score(evidence->context, &evidence->alignments[primary]);
+           alignment_raw_score(evidence->context, &evidence->alignments[other]) >=
+               least_listed_score(evidence, primary);
 }
 
-/* All of the near-equal hits, or none when the primary assembly has too many. */
-HOST_DEVICE void mark_alternatives(const Evidence *evidence, const ReadSlots *slots, uint32_t primary,
-                                   Choice *choices) {
+HOST_DEVICE PlacementKind alternative_kind(const Settings *settings) {
+    return settings->secondary_records ? PLACEMENT_SECONDARY : PLACEMENT_ALTERNATIVE;
+}
+
+/* Marks all of the near-equal hits, or none when the primary assembly has too many. Returns how many further hits go
+ * with them. */
+HOST_DEVICE uint32_t mark_alternatives(const Evidence *evidence, const ReadSlots *slots,
+                                       const CandidateList *candidates, uint32_t primary, bool proper,
+                                       Choice *choices) {
+    const Settings *settings = &evidence->context->settings;
+    if (primary == NO_SLOT || settings->report != REPORT_BEST || (settings->secondary_records && proper))
+        return 0;
     int count = 0;
+    uint32_t further = 0;
+    Alignment hit;
+    for (uint32_t number = 0; next_further_hit(evidence, slots, candidates, primary, &number, &hit); further++)
+        count += !is_on_alt(evidence->context, &hit);
     for (int i = 0; i < slots->count; i++)
         count += is_alternative(evidence, choices, slot_at(slots, i), primary) &&
                  !slot_is_on_alt(evidence, slot_at(slots, i));
-    for (int i = 0; i < slots->count && count <= evidence->context->settings.max_alternatives; i++)
+    if (count > settings->max_alternatives && !settings->secondary_records)
+        return 0;
+    for (int i = 0; i < slots->count; i++)
         if (is_alternative(evidence, choices, slot_at(slots, i), primary))
-            choices[slot_at(slots, i)].kind = PLACEMENT_ALTERNATIVE;
+            choices[slot_at(slots, i)].kind = (uint8_t)alternative_kind(settings);
+    return further;
 }
 
 /* The further hits of a report mode that lists them, the best first up to the cap. */
@@ -102,18 +119,14 @@ HOST_DEVICE uint32_t mark_placements(const Evidence *evidence, const ReadSlots *
     choices[primary] = chosen;
     if (settings->report == REPORT_BEST) {
         primary = mark_supplementary(evidence, slots, primary, choices);
-        mark_alternatives(evidence, slots, primary, choices);
     } else if (lists_hits(settings)) {
         mark_secondary(evidence, slots, primary, choices);
     }
     return primary;
 }
 
-HOST_DEVICE Placement placement_of(const Evidence *evidence, const ReadSlots *slots, uint32_t slot,
-                                   PlacementList *placements) {
-    const Context *context = evidence->context;
-    const Alignment *alignment = &evidence->alignments[slot];
-    const Choice choice = placements->choices[slot];
+HOST_DEVICE Placement placement_of(const Context *context, const Alignment *alignment, Choice choice,
+                                   int suboptimal_score, PlacementList *placements) {
     int tail = tail_length(context, alignment->read), left = alignment->begin + (alignment->reverse ? tail : 0);
     int right = read_length(context, alignment->read) - alignment->end + (alignment->reverse ? 0 : tail);
     int inner = alignment->cigar ? alignment->cigar_length : 1, count = (left > 0) + inner + (right > 0);
@@ -124,40 +137,51 @@ HOST_DEVICE Placement placement_of(const Evidence *evidence, const ReadSlots *sl
         *cigar++ = alignment->cigar ? alignment->cigar[i] : cigar_operation(alignment->span, CIGAR_MATCH);
     if (right > 0)
         *cigar = cigar_operation(right, CIGAR_SOFT_CLIP);
-    Placement placement = {
-        alignment->contig,
-        (int32_t)(alignment->start - context->reference.contigs[alignment->contig].start),
-        placements->first_operation + first,
-        (uint16_t)count,
-        alignment->edits,
-        (int16_t)alignment_raw_score(context, alignment),
-        (int16_t)(choice.kind <= PLACEMENT_SUPPLEMENTARY ? best_rival_score(evidence, slots, slot) : 0),
-        choice.mapq,
-        choice.kind,
-        alignment->reverse,
-        (uint8_t)alignment_conversion(context, alignment)};
+    Placement placement = {alignment->contig,
+                           (int32_t)(alignment->start - context->reference.contigs[alignment->contig].start),
+                           placements->first_operation + first,
+                           (uint16_t)count,
+                           alignment->edits,
+                           (int16_t)alignment_raw_score(context, alignment),
+                           (int16_t)suboptimal_score,
+                           choice.mapq,
+                           choice.kind,
+                           alignment->reverse,
+                           (uint8_t)alignment_conversion(context, alignment)};
     return placement;
 }
 
-HOST_DEVICE void write_placements(const Evidence *evidence, uint32_t read, const ReadSlots *slots, bool proper,
+HOST_DEVICE void write_placements(const Evidence *evidence, uint32_t read, const ReadSlots *slots,
+                                  const CandidateList *candidates, uint32_t primary, bool proper,
                                   PlacementList *placements) {
-    uint32_t count = 0;
+    const Context *context = evidence->context;
+    uint32_t further = mark_alternatives(evidence, slots, candidates, primary, proper, placements->choices), count = 0;
     for (int i = 0; i < slots->count; i++)
         count += placements->choices[slot_at(slots, i)].kind != NOT_PLACED;
-    uint32_t next = claim(placements->count, count), end = next + count;
-    ReadResult result = {placements->first + next, (uint16_t)count, proper, evidence->context->reads.tails[read]};
+    uint32_t next = claim(placements->count, count + further), end = next + count;
+    ReadResult result = {placements->first + next, (uint16_t)(count + further), proper, context->reads.tails[read]};
     placements->reads[read] = result;
-    for (int kind = PLACEMENT_PRIMARY; next < end; kind++)
-        for (int i = 0; i < slots->count && next < end; i++)
-            if (placements->choices[slot_at(slots, i)].kind == kind)
-                placements->items[next++] = placement_of(evidence, slots, slot_at(slots, i), placements);
+    for (int kind = PLACEMENT_PRIMARY; next < end; kind++) {
+        for (int i = 0; i < slots->count && next < end; i++) {
+            uint32_t slot = slot_at(slots, i);
+            if (placements->choices[slot].kind == kind)
+                placements->items[next++] = placement_of(
+                    context, &evidence->alignments[slot], placements->choices[slot],
+                    kind <= PLACEMENT_SUPPLEMENTARY ? best_rival_score(evidence, slots, slot) : 0, placements);
+        }
+    }
+    Alignment hit;
+    Choice listed = {(uint8_t)alternative_kind(&context->settings), 0};
+    for (uint32_t number = 0;
+         next < end + further && next_further_hit(evidence, slots, candidates, primary, &number, &hit);)
+        placements->items[next++] = placement_of(context, &hit, listed, 0, placements);
 }
 
 /* Stage, for each single read or pair. It changes an alignment only to carry it across a long gap; the far side then
  * loses its likelihood, as it is no rival and no part of its own. */
-HOST_DEVICE void report_fragment(const Context *context, const ReadScores *scores, const Pairing *pairings,
-                                 AlignmentList *alignments, Likelihood *likelihoods, PlacementList *placements,
-                                 uint32_t fragment) {
+HOST_DEVICE void report_fragment(const Context *context, const CandidateList *candidates, const ReadScores *scores,
+                                 const Pairing *pairings, AlignmentList *alignments, Likelihood *likelihoods,
+                                 PlacementList *placements, uint32_t fragment) {
     const Evidence evidence = {context, scores, alignments->items, likelihoods, pairings};
     const Likelihood none = {NO_LIKELIHOOD, false};
     uint32_t mates = reads_a_fragment(context), first = fragment * mates, primaries[2];
@@ -178,11 +202,10 @@ HOST_DEVICE void report_fragment(const Context *context, const ReadScores *score
     for (uint32_t mate = 0; mate < mates; mate++) {
         if (gaps[mate].other != NO_SLOT)
             cross_long_gap(context, &alignments->items[primaries[mate]], &alignments->items[gaps[mate].other],
-                           gaps[mate],
-                           &placements->operations[claim(placements->operation_count, LONG_GAP_OPERATIONS)]);
+                           gaps[mate], placements);
         primaries[mate] = mark_placements(&evidence, &slots[mate], primaries[mate], mapqs[mate], placements->choices);
     }
     proper = are_proper_primaries(&evidence, primaries);
     for (uint32_t mate = 0; mate < mates; mate++)
-        write_placements(&evidence, first + mate, &slots[mate], proper, placements);
+        write_placements(&evidence, first + mate, &slots[mate], candidates, primaries[mate], proper, placements);
 }

@@ -10,16 +10,25 @@ HOST_DEVICE int likelihood_apart(const Context *context, const ReadScores *score
            score_likelihood(&context->settings, context->settings.unpaired_penalty);
 }
 
+/* Two mates that are each too poor alone must reach the threshold together, with their overlap counted once. */
+HOST_DEVICE bool stand_together(const Context *context, const Alignment *alignment, const Alignment *partner) {
+    int raw = alignment_raw_score(context, alignment) + alignment_raw_score(context, partner);
+    return raw - shared_bases(alignment, partner) * context->settings.match >=
+           score_threshold(context, alignment->read);
+}
+
 HOST_DEVICE Pairing pair_with_mate(const Context *context, const AlignmentList *alignments,
                                    const Likelihood *likelihoods, const ReadScores *scores, const Alignment *alignment,
-                                   int own) {
+                                   Likelihood own) {
     ReadSlots slots = slots_of(context, alignments, alignment->read ^ 1);
     int best = NO_LIKELIHOOD, best_number = 0, apart = likelihood_apart(context, scores, alignment->read ^ 1);
     LikelihoodSum from_mate = sum_of(apart), with_copies = sum_of(apart + alignment->copies);
     for (int i = 0; i < slots.count; i++) {
         const Alignment *partner = &alignments->items[slot_at(&slots, i)];
         int likelihood = likelihoods[slot_at(&slots, i)].value;
-        if (likelihood == NO_LIKELIHOOD || !are_proper(context, alignment, partner))
+        if (likelihood == NO_LIKELIHOOD || !are_proper(context, alignment, partner) ||
+            !(own.stands_alone || likelihoods[slot_at(&slots, i)].stands_alone ||
+              stand_together(context, alignment, partner)))
             continue;
         if (uses_qualities(&context->settings))
             likelihood -=
@@ -33,7 +42,7 @@ HOST_DEVICE Pairing pair_with_mate(const Context *context, const AlignmentList *
             best = likelihood, best_number = i;
     }
     Pairing pairing = {uses_qualities(&context->settings) ? sum_likelihood(from_mate) : from_mate.top,
-                       own + sum_likelihood(with_copies), best > NO_LIKELIHOOD ? own + best : NO_LIKELIHOOD,
+                       own.value + sum_likelihood(with_copies), best > NO_LIKELIHOOD ? own.value + best : NO_LIKELIHOOD,
                        (uint16_t)best_number};
     return pairing;
 }
@@ -46,8 +55,9 @@ HOST_DEVICE void pair_alignment(const Context *context, const AlignmentList *ali
     if (own == NO_LIKELIHOOD)
         return;
     Pairing alone = {0, own + alignment->copies, NO_LIKELIHOOD, 0};
-    pairings[slot] =
-        pairs_mates(context) ? pair_with_mate(context, alignments, likelihoods, scores, alignment, own) : alone;
+    pairings[slot] = pairs_mates(context)
+                         ? pair_with_mate(context, alignments, likelihoods, scores, alignment, likelihoods[slot])
+                         : alone;
 }
 
 /* The lists that a fragment's records are chosen from. */
@@ -58,8 +68,6 @@ typedef struct {
     const Likelihood *likelihoods;
     const Pairing *pairings;
 } Evidence;
-
-#define NO_SLOT UINT32_MAX
 
 HOST_DEVICE bool has_likelihood(const Evidence *evidence, uint32_t slot) {
     return evidence->likelihoods[slot].value > NO_LIKELIHOOD;

@@ -37,15 +37,10 @@ HOST_DEVICE void pack_bases(const Context *context, ReadList *reads, ReadScores 
     reads->lengths[read] = (uint16_t)length;
     const uint64_t *bytes = (const uint64_t *)(const void *)read_bytes(context, read);
     BaseWord *forward = strand_words(context, read, false), *reverse = strand_words(context, read, true);
-    uint64_t hash = reads->entries[read].name_hash;
-    for (int i = 0; i < reads->strand_words; i++) {
+    for (int i = 0; i < reads->strand_words; i++)
         forward[i] = pack_word(bytes + (ptrdiff_t)i * 8, length - i * 64);
-        if (i * 64 < length)
-            hash = mix64(hash + forward[i].low) + forward[i].high;
-    }
     for (int i = 0; i < reads->strand_words; i++)
         reverse[i] = reverse_word(forward, length - i * 64);
-    reads->hashes[read] = mix64(hash);
     scores[read] = scores_before_seeding(context, read);
 }
 

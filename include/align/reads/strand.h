@@ -72,9 +72,16 @@ HOST_DEVICE bool same_part(Stretch a, Stretch b) {
     return 2 * (min_int(a.end, b.end) - max_int(a.begin, b.begin)) >= min_int(a.end - a.begin, b.end - b.begin);
 }
 
-/* A pseudo-random order among a read's equally good places, so that copies of a repeat get equal shares. */
+/* A pseudo-random order among a read's equally good places. It goes by the places of the 5' end alone: copies of a
+ * repeat get equal shares of fragments, and PCR copies of one fragment land together, whatever their errors. */
 HOST_DEVICE uint64_t tie_breaker(const Context *context, uint32_t read, int64_t diagonal, bool reverse) {
-    return mix64(context->reads.hashes[read] + (uint64_t)diagonal * 2 + reverse);
+    return mix64((uint64_t)(diagonal + (reverse ? read_length(context, read) : 0)) * 2 + reverse);
+}
+
+/* A bit for each of 64 rows from `row` on whose base doesn't fit on the diagonal. */
+HOST_DEVICE uint64_t unfit_rows(const Context *context, const Strand *strand, int64_t diagonal, int row) {
+    return unfitting_bases(strand->conversion, bases_from(strand->words, row),
+                           bases_from(context->reference.words, diagonal + row));
 }
 
 HOST_DEVICE int perfect_score(const Context *context, uint32_t read) {

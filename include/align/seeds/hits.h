@@ -50,7 +50,7 @@ HOST_DEVICE bool is_carried_slot(const SeedRound *round, uint32_t slot) {
 
 /* Stage, for each seed slot. A sample is spread evenly over the seed's rows, from a pseudo-random first. */
 HOST_DEVICE void list_hits(const Context *context, const SeedList *seeds, HitList *hits, uint32_t slot) {
-    const SeedRound *round = &seeds->round;
+    (void)context;
     uint32_t first = seeds->hit_offsets[slot], quota = seeds->hit_offsets[slot + 1] - first;
     if (quota == 0)
         return;
@@ -58,7 +58,7 @@ HOST_DEVICE void list_hits(const Context *context, const SeedList *seeds, HitLis
     uint64_t hit = (uint64_t)slot << HIT_SLOT_SHIFT | seed->row, step = 1 << 16, offset = 0;
     if (quota < seed->count) {
         step = ((uint64_t)seed->count << 16) / quota;
-        offset = mix64(context->reads.hashes[round_read(round, slot / (uint32_t)round->slots)] + seed->row) % step;
+        offset = mix64(seed->row) % step;
     }
     for (uint32_t i = 0; i < quota; i++)
         hits->rows[first + i] = hit + ((offset + i * step) >> 16);
@@ -97,14 +97,6 @@ HOST_DEVICE void locate_hit(const Context *context, const SeedList *seeds, const
     hits->keys[number] = is_carried_slot(&seeds->round, hit_slot(hit))
                              ? carried_key(&seeds->round, candidates, hit)
                              : located_key(context, seeds, hit_slot(hit), locate_row(&context->fm, hit_row(hit)));
-}
-
-/* Stage, for each sorted hit: flags the first of each diagonal, for a scan. */
-HOST_DEVICE void flag_diagonal(const Context *context, HitList *hits, uint32_t number) {
-    (void)context;
-    const uint64_t *keys = hits->sorted;
-    bool first = number == 0 || keys[number - 1] >> KEY_DIAGONAL_SHIFT != keys[number] >> KEY_DIAGONAL_SHIFT;
-    hits->candidate_offsets[number] = first && spread_diagonal(keys[number]) != 0;
 }
 
 /* Stage, for each sorted hit. */

@@ -37,8 +37,15 @@ HOST_DEVICE int seed_slots(const SeedRound *round, int max_length) {
            (round->reads ? SHORTENED_SEEDS + 1 : 0);
 }
 
+/* A read that fits well somewhere has rivals that share long matches with it, and needs fewer seeds to find them. */
+HOST_DEVICE bool skips_seed(const Context *context, const ReadScores *scores, uint32_t read, int number) {
+    return number % WELL_PLACED_STRIDE && !lists_hits(&context->settings) &&
+           scores[read].best >= perfect_score(context, read) - WELL_PLACED_LOSS * context->settings.match;
+}
+
 /* Finds the slot's window. False when it has none: the slot is spare, or the window has an N. */
-HOST_DEVICE bool seed_open(const Context *context, const SeedRound *round, uint32_t slot, SeedSearch *search) {
+HOST_DEVICE bool seed_open(const Context *context, const ReadScores *scores, const SeedRound *round, uint32_t slot,
+                           SeedSearch *search) {
     uint32_t read = round_read(round, slot / (uint32_t)round->slots);
     int length = read_length(context, read), count = seed_count(round, length);
     int number = (int)(slot % (uint32_t)round->slots);
@@ -46,7 +53,7 @@ HOST_DEVICE bool seed_open(const Context *context, const SeedRound *round, uint3
     search->slot = slot;
     search->seed = seed;
     search->rows.begin = search->rows.end = 0;
-    if (number >= count)
+    if (number >= count || (round->reads && number < count - 1 && skips_seed(context, scores, read, number)))
         return false;
     int start = count > 1 ? number * (length - round->seed_length) / (count - 1) : 0;
     /* A search runs leftwards, so a window in the left half is searched on the reverse strand. A bisulfite index holds
@@ -119,9 +126,9 @@ HOST_DEVICE void seed_close(SeedList *seeds, const SeedSearch *search) {
 }
 
 /* Stage, for each seed slot. */
-HOST_DEVICE void search_seed(const Context *context, SeedList *seeds, uint32_t slot) {
+HOST_DEVICE void search_seed(const Context *context, const ReadScores *scores, SeedList *seeds, uint32_t slot) {
     SeedSearch search;
-    if (seed_open(context, &seeds->round, slot, &search)) {
+    if (seed_open(context, scores, &seeds->round, slot, &search)) {
         if (seed_jumps(context, &seeds->round))
             seed_jump(context, &search, seed_qgram(context, &search));
         else
@@ -145,7 +152,7 @@ HOST_DEVICE uint64_t find_disjoint_seeds(const Seed *seeds, int count, int lengt
         for (int i = first; i < count; i++) {
             Stretch stretch = seed_stretch(&seeds[i], length);
             if (!seeds[i].reverse || stretch.begin < best_end) {
-                bool complete = seeds[i].quota == seeds[i].count || seeds[i].is_maximal;
+                bool complete = seeds[i].end > 0 && (seeds[i].quota == seeds[i].count || seeds[i].is_maximal);
                 if (complete && stretch.begin >= from && stretch.end < best_end)
                     best = i, best_end = stretch.end;
             }
@@ -211,7 +218,8 @@ HOST_DEVICE void budget_seeds(const Context *context, const CandidateList *candi
     if (round->reads || popcount64(disjoint) < AMPLE_SEEDS)
         sample_frequent_seeds(round, seeds, count, length);
     int lost = popcount64(disjoint) * (context->settings.match + context->settings.mismatch);
-    scores[read].unseen_bound = min_int(scores[read].unseen_bound, perfect_score(context, read) - lost);
+    if (!round->reads || !candidates->reads[read].is_settled)
+        scores[read].unseen_bound = min_int(scores[read].unseen_bound, perfect_score(context, read) - lost);
     for (int i = 0; i < round->slots; i++)
         list->hit_offsets[first + (uint32_t)i] = seeds[i].quota;
     if (round->reads)

@@ -1,22 +1,53 @@
-/* Which reads get the second, sensitive round of seeding. */
+/* Which reads get the second, sensitive round of seeding: those for which a place that the first missed could matter.
+ */
 #pragma once
 #include "align/candidates/candidates.h"
 
-/* Stage, for each read: lists it when a place that seeding missed could matter. A pair is settled when no pair of two
- * missed places could, since rescue finds a missed mate beside a seen one. */
-HOST_DEVICE void triage_read(const Context *context, const ReadScores *scores, NumberList *reseeded, uint32_t read) {
+/* The disjoint seeds that hit the read's best candidate, and had all their hits taken. Another place that escaped them
+ * differs from this one inside each, so it is that many mismatches behind, however many the read itself has. */
+HOST_DEVICE int anchoring_seeds(const SeedList *seeds, const HitList *hits, const CandidateList *candidates,
+                                const ReadScores *scores, uint32_t read) {
+    if (scores[read].best == NO_SCORE)
+        return 0;
+    uint32_t hit = hits->first_hits[best_candidate(candidates, scores, read)];
+    const Seed *own = seeds_of_key(seeds, hits->sorted[hit]);
+    int count = 0;
+    for (uint64_t near = seeds->disjoint[read] & nearby_seeds(hits, hit, BAND_REACH); near; near &= near - 1)
+        count += own[lowest_bit(near)].quota == own[lowest_bit(near)].count;
+    return count;
+}
+
+/* A pair is settled when no pair of two missed places could matter, since rescue finds a missed mate beside a seen one.
+ */
+HOST_DEVICE bool is_settled(const Context *context, const SeedList *seeds, const HitList *hits,
+                            const CandidateList *candidates, const ReadScores *scores, uint32_t read) {
     const Settings *settings = &context->settings;
     const ReadScores *own = &scores[read];
-    int lead = SURE_LEAD * settings->match, length = read_length(context, read);
-    bool settled = own->best >= own->unseen_bound + lead;
-    bool lists_many = settings->max_alternatives >= SEED_SAMPLE; /* XA then wants more than the first round takes */
-    if (pairs_mates(context) && settings->rescue && !lists_many) {
+    int lead = SURE_LEAD * settings->match;
+    if (own->best >= own->unseen_bound + lead)
+        return true;
+    int anchors = anchoring_seeds(seeds, hits, candidates, scores, read);
+    if (pairs_mates(context) && settings->rescue) {
         const ReadScores *mate = &scores[read ^ 1];
         int apart = own->unseen_bound + mate->best - settings->unpaired_penalty;
-        settled |= own->best_pair >= max_int(own->unseen_bound + mate->unseen_bound, apart) + lead;
+        if (own->best_pair >= max_int(own->unseen_bound + mate->unseen_bound, apart) + lead)
+            return true;
+        if (own->best_pair >= own->best + mate->best)
+            anchors += anchoring_seeds(seeds, hits, candidates, scores, read ^ 1);
     }
-    Stretch best = key_stretch(own->best_stretch); /* what it leaves over may be a part of a split read */
-    settled &= max_int(best.begin, length - best.end) * settings->match < score_threshold(context, read);
-    if ((!settled || settings->report == REPORT_ALL_VALID) && length >= MIN_RESEED_LENGTH)
+    return anchors >= ANCHORING_SEEDS;
+}
+
+/* Stage, for each read, after the first round. */
+HOST_DEVICE void triage_read(const Context *context, const SeedList *seeds, const HitList *hits,
+                             const ReadScores *scores, CandidateList *candidates, NumberList *reseeded, uint32_t read) {
+    const Settings *settings = &context->settings;
+    int length = read_length(context, read);
+    Stretch best = best_stretch(&scores[read]);
+    bool may_be_split = max_int(best.begin, length - best.end) * settings->match >= score_threshold(context, read);
+    bool settled = !may_be_split && settings->report != REPORT_ALL_VALID &&
+                   is_settled(context, seeds, hits, candidates, scores, read);
+    candidates->reads[read].is_settled = settled;
+    if (length >= MIN_RESEED_LENGTH && (!settled || lists_further_hits(settings)))
         reseeded->items[claim(reseeded->count, 1)] = read;
 }

@@ -21,7 +21,7 @@ typedef struct {
     Scores low, high, ambiguous;
 } Planes;
 
-static void set_lane(Planes *planes, int lane, BaseWord word, int count) {
+static void set_planes(Planes *planes, int lane, BaseWord word, int count) {
     planes->low[lane] = (int16_t)word.low;
     planes->high[lane] = (int16_t)word.high;
     planes->ambiguous[lane] = (int16_t)(word.ambiguous | ~low_bits(count));
@@ -31,10 +31,6 @@ static Scores plane_bases(const Planes *planes, int bit, int n_code) {
     Scores ambiguous = -lane_bits(planes->ambiguous, bit);
     return ((lane_bits(planes->low, bit) | lane_bits(planes->high, bit) << 1) & ~ambiguous) |
            (in_all_lanes(n_code) & ambiguous);
-}
-
-static Scores choose(Scores mask, Scores when_set, Scores otherwise) {
-    return (when_set & mask) | (otherwise & ~mask);
 }
 
 /* clip_score for each lane. */
@@ -59,7 +55,7 @@ static int set_up_rows(const Context *context, const DpTask *const tasks[SIMD_LA
     Planes planes = {{0}, {0}, {0}};
     for (int row = 0; row < count; row++) {
         for (int lane = 0; lane < SIMD_LANES && row % 16 == 0; lane++)
-            set_lane(&planes, lane, bases_from(words[lane], row), length[lane] - row);
+            set_planes(&planes, lane, bases_from(words[lane], row), length[lane] - row);
         Scores base = plane_bases(&planes, row % 16, READ_N), forbidden = in_all_lanes(DP_FORBIDDEN);
         rows[row] =
             (Row){base,
@@ -139,7 +135,7 @@ static void fill_group(const Context *context, const DpGrid *grid, uint32_t firs
     for (int column = 0; column < columns; column++) {
         for (int lane = 0; lane < SIMD_LANES && column % 16 == 0; lane++)
             if (column < tasks[lane]->columns)
-                set_lane(&planes, lane, bases_from(context->reference.words, tasks[lane]->start + column), 16);
+                set_planes(&planes, lane, bases_from(context->reference.words, tasks[lane]->start + column), 16);
         Scores base = plane_bases(&planes, column % 16, REFERENCE_N);
         Scores at = in_all_lanes(column + INT16_MIN); /* so that signed lanes compare 16-bit columns */
         Scores start = (at >= start_before) & DP_FORBIDDEN;

@@ -1,4 +1,5 @@
 /* The stages as loops. Those that wait on memory keep many items going, and prefetch for one while others work. */
+#include "align/dp/band_fill.h"
 #include "align/stage_code.h"
 #include "dp_fill.h"
 #include "support/prefetch.h"
@@ -16,12 +17,13 @@ static void prefetch_rows(const Context *context, Interval rows) {
 }
 
 /* Opens a search for each slot that has one, up to its first step. Returns how many. */
-static int open_searches(const Context *context, SeedList *seeds, uint32_t first, uint32_t end, SeedSearch *searches) {
+static int open_searches(const Context *context, const ReadScores *scores, SeedList *seeds, uint32_t first,
+                         uint32_t end, SeedSearch *searches) {
     const QGroupIndex *qgroups = &context->qgroups;
     uint32_t codes[IN_FLIGHT];
     int count = 0;
     for (uint32_t slot = first; slot < end; slot++) {
-        if (seed_open(context, &seeds->round, slot, &searches[count]))
+        if (seed_open(context, scores, &seeds->round, slot, &searches[count]))
             searches[count++].rows.end = context->fm.rows;
         else
             seed_close(seeds, &searches[count]);
@@ -41,13 +43,13 @@ static int open_searches(const Context *context, SeedList *seeds, uint32_t first
     return count;
 }
 
-__attribute__((flatten)) static void search_seeds_together(const Context *context, SeedList *seeds, uint32_t first,
-                                                           uint32_t end) {
+__attribute__((flatten)) static void search_seeds_together(const Context *context, const ReadScores *scores,
+                                                           SeedList *seeds, uint32_t first, uint32_t end) {
     SeedSearch searches[IN_FLIGHT];
     for (int active = 0; active > 0 || first < end;) {
         if (active <= IN_FLIGHT / 2) {
             uint32_t next = (uint32_t)min_int64(end, (int64_t)first + IN_FLIGHT - active);
-            active += open_searches(context, seeds, first, next, searches + active);
+            active += open_searches(context, scores, seeds, first, next, searches + active);
             first = next;
         }
         for (int i = 0; i < active;) {
@@ -110,28 +112,40 @@ __attribute__((flatten)) static void locate_hits_together(const Work *work, uint
         locate_run(work, work->hits.rows + first, work->hits.keys + first, (int)min_int64(HITS_IN_STEP, end - first));
 }
 
+static void prefetch_diagonal(const Work *work, uint64_t key) {
+    Candidate place;
+    place_candidate(&work->context, &work->seeds.round, key, &place);
+    const char *window = (const char *)&work->context.reference.words[place.diagonal >> 6];
+    prefetch(window);
+    prefetch(window + 48);
+    prefetch(window + 95);
+}
+
+__attribute__((flatten)) static void flag_diagonals_ahead(Work *work, uint32_t first, uint32_t end) {
+    for (uint32_t number = first; number < end; number++) {
+        if (number + 2 * LOOK_AHEAD < end)
+            prefetch_diagonal(work, work->hits.sorted[number + 2 * LOOK_AHEAD]);
+        flag_diagonal(&work->context, &work->seeds, &work->hits, number);
+    }
+}
+
 __attribute__((flatten)) static void score_candidates_ahead(Work *work, uint32_t first, uint32_t end) {
     const HitList *hits = &work->hits;
     for (uint32_t number = first; number < end; number++) {
-        if (number + LOOK_AHEAD < end) {
-            Candidate next;
-            place_candidate(&work->context, &work->seeds.round, hits->sorted[hits->first_hits[number + LOOK_AHEAD]],
-                            &next);
-            const char *window = (const char *)&work->context.reference.words[next.diagonal >> 6];
-            prefetch(window);
-            prefetch(window + 48);
-            prefetch(window + 95);
-        }
-        score_candidate(&work->context, &work->seeds, hits, &work->candidates, work->scores, number);
+        if (number + LOOK_AHEAD < end)
+            prefetch_diagonal(work, hits->sorted[hits->first_hits[number + LOOK_AHEAD]]);
+        score_candidate(&work->context, &work->seeds, hits, &work->candidates, number);
     }
 }
 
 /* Runs a stage that has a loop of its own here, with the same results as the plain one. False for any other. */
 static inline bool run_with_prefetching(Stage stage, Work *work, uint32_t first, uint32_t end) {
     if (stage == STAGE_search_seed)
-        search_seeds_together(&work->context, &work->seeds, first, end);
+        search_seeds_together(&work->context, work->scores, &work->seeds, first, end);
     else if (stage == STAGE_locate_hit)
         locate_hits_together(work, first, end);
+    else if (stage == STAGE_flag_diagonal && has_short_seeds(&work->context, &work->seeds.round))
+        flag_diagonals_ahead(work, first, end);
     else if (stage == STAGE_score_candidate)
         score_candidates_ahead(work, first, end);
     else
@@ -147,6 +161,13 @@ static inline bool run_with_prefetching(Stage stage, Work *work, uint32_t first,
     }
 FOR_EACH_STAGE(STAGE_LOOP)
 
+static void fill_band_grid(const void *arguments, uint32_t first, uint32_t end, void *stream) {
+    (void)stream;
+    const Work *work = arguments;
+    for (; first < end; first += SIMD_LANES)
+        fill_bands(&work->context, &work->band_grid, first);
+}
+
 static int dp_rows(int max_length) {
     return max_length;
 }
@@ -156,6 +177,8 @@ static int dp_rows(int max_length) {
 const AlignCode FOR_THIS_SET(align_code) = {
     {FOR_EACH_STAGE(STAGE_KERNEL)},
     {{"dp_fill, scores", FOR_THIS_SET(fill_grid)}, {"dp_fill, matrices", FOR_THIS_SET(fill_grid)}},
+    {"band_fill", fill_band_grid},
+    SIMD_LANES,
     SIMD_LANES,
     GRID_BYTES,
     dp_rows};

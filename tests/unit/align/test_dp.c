@@ -75,11 +75,11 @@ static void queue_tasks(Bench *bench, const Problem *problem) {
     JobRun *run = &bench->run;
     Alignment slots[MOST_READS] = {0};
     uint64_t keys[MOST_READS];
-    uint32_t count = bench->counts.dp.tasks.count = (uint32_t)problem->count;
+    uint32_t count = bench->counts.tasks.count = (uint32_t)problem->count;
     for (uint32_t i = 0; i < count; i++) {
         slots[i].score = NO_SCORE;
         keys[i] = task_key(&problem->tasks[i], i);
-        bench->counts.dp.tasks.widest = max_int(bench->counts.dp.tasks.widest, problem->tasks[i].columns);
+        bench->counts.tasks.widest = max_int(bench->counts.tasks.widest, problem->tasks[i].columns);
     }
     assert_true(TAKE_LASTING(&run->arena, run->work.alignments.items, count) && open_tasks(run, count));
     bench_copy(bench, run->work.alignments.items, slots, count * sizeof *slots);

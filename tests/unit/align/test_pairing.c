@@ -36,7 +36,6 @@ static Records report(const Settings *settings, const Place *first, const Place 
     BaseWord packed[9];
     for (uint64_t i = 0; i < 9; i++)
         packed[i] = (BaseWord){mix64(i + 1), mix64(i + 100), 0};
-    uint64_t hashes[2] = {1, 2};
     Context context = {.settings = *settings,
                        .model = {ORIENTATION_FR, 1, 1000, INSERT, 50},
                        .paired = second != NULL,
@@ -45,8 +44,7 @@ static Records report(const Settings *settings, const Place *first, const Place 
                                  .lengths = (uint16_t[]){LENGTH, LENGTH},
                                  .tails = (uint8_t[2]){0},
                                  .strand_words = 2,
-                                 .packed = packed,
-                                 .hashes = hashes}};
+                                 .packed = packed}};
     Alignment items[SLOTS];
     ReadAlignments ranges[2] = {{0}};
     ReadScores scores[2];
@@ -68,7 +66,7 @@ static Records report(const Settings *settings, const Place *first, const Place 
         rate_alignment(&context, &alignments, likelihoods, scores, slot);
     for (uint32_t slot = 0; slot < alignments.seeded; slot++)
         pair_alignment(&context, &alignments, likelihoods, scores, pairings, slot);
-    report_fragment(&context, scores, pairings, &alignments, likelihoods, &placements, 0);
+    report_fragment(&context, &(CandidateList){0}, scores, pairings, &alignments, likelihoods, &placements, 0);
     return records;
 }
 

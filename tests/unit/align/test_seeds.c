@@ -89,7 +89,6 @@ static Work fetch_round(Bench *bench) {
     reads->packed =
         bench_fetch(bench, reads->packed, 2 * reads->count * (size_t)reads->strand_words + 1, sizeof(BaseWord));
     reads->lengths = bench_fetch(bench, reads->lengths, reads->count, sizeof *reads->lengths);
-    reads->hashes = bench_fetch(bench, reads->hashes, reads->count, sizeof *reads->hashes);
     work.scores = bench_fetch(bench, work.scores, reads->count, sizeof *work.scores);
     work.candidates.reads =
         bench_fetch(bench, work.candidates.reads, round->reads ? reads->count : 0, sizeof(ReadCandidates));
@@ -108,7 +107,6 @@ static Work fetch_round(Bench *bench) {
 static void free_round(Work *work) {
     void *arrays[] = {work->context.reads.lengths,
                       work->context.reads.packed,
-                      work->context.reads.hashes,
                       work->scores,
                       work->candidates.reads,
                       work->candidates.items,
@@ -127,7 +125,7 @@ static void check_against_plain_search(const Bench *bench, uint64_t seed, Work *
     uint32_t slots = work->seeds.round.count * (uint32_t)work->seeds.round.slots;
     Seed *found = work->seeds.items, *plain = work->seeds.items = zeroed(slots, sizeof *plain);
     for (uint32_t slot = 0; slot < slots; slot++)
-        search_seed(&work->context, &work->seeds, slot);
+        search_seed(&work->context, work->scores, &work->seeds, slot);
     for (uint32_t ordinal = 0; ordinal < work->seeds.round.count; ordinal++)
         budget_seeds(&work->context, &work->candidates, &work->seeds, work->scores, ordinal);
     for (uint32_t slot = 0; slot < slots; slot++) {
