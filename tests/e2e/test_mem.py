@@ -163,7 +163,7 @@ def test_a_huge_clip_penalty_forbids_clipping_and_loses_no_read(reference, penal
 
 @pytest.mark.parametrize("options", [
     *(f"-{letter} ref.fa" for letter in "wdrycDWmsGNXQ"), "-z 7", "-x pacbio", "-V", "-u", "-O 6,7,8", "-E 2,0", "-h x",
-    "-I 300,x", "-I 30000", "-I 300,30,100,200", "-v x", "-a -5",
+    "-I 300,x", "-I 30000", "-I 300,30,100,200", "-v x", "-a --report unique",
 ])
 def test_other_options_are_refused_by_name(options):
     message = run("mem", *options.split(), "ref.fa", "r.fq", status=2).stderr
@@ -196,6 +196,37 @@ def test_listing_poorer_hits_of_a_read_whose_mate_is_unique(make_reference, tmp_
     reads = [write_fastq(tmp_path / f"r{mate}.fq", [Read("a", bases)])
              for mate, bases in enumerate((unit, reverse_complement(flank[100:250])))]
     assert [reference.mem("-h", limit, reads=reads)[0].tags.get("XA", "").count(";") for limit in (28, 29)] == [0, 29]
+
+
+@pytest.mark.parametrize("mates", [1, 2])
+@pytest.mark.parametrize("options", ["-h 0", "-h 30", "-h 500", "-a"])
+def test_listing_more_or_fewer_hits_moves_no_read(repeats, tmp_path, options, mates):
+    reads = write_pairs(tmp_path, mixed_pairs(repeats.contigs, 400, (50, 76, 125), seed=5))[:mates]
+    usual, other = ([(r.name, r.flag, r.place, r.cigar, r.mapq, r.tlen, r.tags.get("AS"), r.tags.get("XS"))
+                     for r in repeats.mem(*words, reads=reads) if not r.secondary] for words in ((), options.split()))
+    assert other == usual
+
+
+def test_all_hits_are_those_with_half_the_best_score_of_a_read_in_no_proper_pair(make_reference, tmp_path):
+    unit, flank, far = random_dna(120, 1), random_dna(400, 2), random_dna(200, 3)
+    copies = {"same": unit, "close": substitute(unit, 40, 80), "part": unit[:70] + unlike(unit[70:]),
+              "poor": unit[:50] + unlike(unit[50:])}
+    reference = make_reference({"home": unit + flank, "far": far, **copies})
+    pairs = [(Read("proper", unit), Read("proper", reverse_complement(flank[100:220]))),
+             (Read("apart", unit), Read("apart", far[:120])), (Read("split", unit + far[:60]), Read("split", "N"))]
+    sam = reference.mem("-a", "-I", 340, reads=write_pairs(tmp_path, pairs))
+    check_sam(sam, reference.contigs, flat(pairs))
+    assert [(record.contig, record.proper) for record in sam.named("proper")] == [("home", True)] * 2
+    for name in ("apart", "split"):
+        hits = {record.contig: record.tags["AS"] for record in sam.named(name) if record.first}
+        assert hits == {"home": 120, "same": 120, "close": 110, "part": 70, **({"far": 60} if name == "split" else {})}
+    assert [record.contig for record in sam if record.supplementary] == ["far"]
+    assert not any("XA" in record.tags for record in sam)
+
+
+def test_all_hits_go_with_the_5_prime_part_as_primary(reference, tmp_path):
+    path = write_fastq(tmp_path / "r.fq", [Read("a", reference["chr2"][500:545] + reference["chr1"][9000:9080])])
+    assert [(r.contig, r.flag) for r in reference.mem("-a", "-5", reads=[path])] == [("chr2", 0), ("chr1", 0x800)]
 
 
 def test_alt_contigs_can_be_ignored(make_reference, tmp_path):

@@ -1,4 +1,4 @@
-"""Report modes, clip limits, ungapped search, unaligned reads and the SOAP3-dp preset."""
+"""Report modes, clip limits, ungapped search, unaligned reads, and the SOAP3-dp and depletion presets."""
 import random
 
 import pytest
@@ -32,6 +32,19 @@ def test_all_valid_lists_every_hit_that_reaches_the_threshold(copies):
     assert hits(copies.single(READS, "--report", "all-valid", "-T", 90), "clear") == ["c0", "c1"]
 
 
+@pytest.mark.parametrize("length, exact, near", [(76, 55, 20), (125, 90, 30), (151, 300, 40)])
+def test_all_valid_lists_the_poorer_hits_behind_many_exact_ones(make_reference, length, exact, near):
+    rng = random.Random(length)
+    bases = random_dna(length, 8)
+    units = [bases] * exact + [substitute(bases, at) for at in rng.sample(range(6, length - 6), near)]
+    rng.shuffle(units)
+    reference = make_reference({f"c{i}": random_dna(60, 100 + i) + on_strand(unit, STRANDS[i % 2])
+                                for i, unit in enumerate(units)})
+    sam = reference.single([Read("a", bases)], "--report", "all-valid", "--max-hits", 400)
+    assert sorted((record.place, record.tags["NM"]) for record in sam) == sorted(
+        ((f"c{i}", 60, STRANDS[i % 2]), int(unit != bases)) for i, unit in enumerate(units))
+
+
 def test_all_best_lists_the_ties(copies):
     sam = copies.single(READS, "--report", "all-best")
     assert [hits(sam, read.name) for read in READS] == [["t0", "t1", "t2"], ["c0"], []]
@@ -43,9 +56,9 @@ def test_unique_leaves_a_tied_read_unmapped(copies):
 
 
 def test_random_gives_one_best_hit_and_nothing_else(copies):
-    sam = copies.single([Read(f"r{i}", TIED) for i in range(60)] + [Read("split", TIED + CLEAR[:60])],
+    sam = copies.single([Read(f"r{i}", TIED[i:]) for i in range(25)] + [Read("split", TIED + CLEAR[:60])],
                         "--report", "random")
-    assert len(sam) == 61 and {record.contig for record in sam} == {"t0", "t1", "t2"}
+    assert len(sam) == 26 and {record.contig for record in sam} == {"t0", "t1", "t2"}
     assert not any("XA" in record.tags or "SA" in record.tags for record in sam)
 
 
@@ -170,3 +183,26 @@ def test_the_soap3_preset_limits_clips_and_scales_the_threshold(reference):
     sam = reference.single([padded(42, 49), padded(40, 49), padded(24, 0), padded(100, 55)], "--preset", "soap3")
     assert [record.cigar for record in sam[:3]] == ["49S42M49S", "*", "24M"]  # 42 is 0.3 of 140, and 40 is less of 138
     assert not sam[3].unmapped and all(length <= 49 for length, kind in sam[3].operations if kind == "S")
+
+
+def with_one_match(bases, at, length):
+    """`bases` with a mismatch in every 12, but for one run of `length` matches from `at`."""
+    return substitute(bases, *range(at - 1, -1, -12), *range(at + length, len(bases), 12))
+
+
+@pytest.mark.parametrize("strand", STRANDS)
+@pytest.mark.parametrize("length, seed_length", [
+    (76, 19), (125, 19), (200, 19), (125, 23),
+    pytest.param(251, 19, marks=pytest.mark.xfail(reason="past 200 bases, the seeds are more than 3 apart"))])
+def test_the_depletion_preset_needs_one_match_of_the_seed_length_anywhere(reference, strand, length, seed_length):
+    contig = reference["chr1"]
+    reads = [Read(f"r{at}", on_strand(with_one_match(contig[200 * at:200 * at + length], at, seed_length), strand))
+             for at in range(length - seed_length + 1)]
+    sam = reference.single(reads, "--preset", "depletion", "-k", seed_length)
+    assert [record for at, record in enumerate(sam) if record.unmapped or abs(record.start - 200 * at) > 12] == []
+
+
+def test_the_depletion_preset_gives_up_reads_with_only_shorter_matches(reference):
+    reads = [Read(f"r{at}", with_one_match(reference["chr1"][200 * at:200 * at + 125], at, 16)) for at in range(100)]
+    assert not any(record.unmapped for record in reference.single(reads))
+    assert all(record.unmapped for record in reference.single(reads, "--preset", "depletion"))

@@ -88,7 +88,7 @@ def test_a_row_changes_the_checksum_or_leaves_the_records(align, row):
 @pytest.mark.parametrize("one, other", [
     ("", "-B 4 -k 19 --report best -h 5"), ("-O 7", "--gap-open=7,7"), ("-S", "--no-rescue"), ("-Y -M", "-MY"),
     ("-B 5 -T 20", "--min-score 20 --mismatch 3 --mismatch 5"), ("-5SP", "--preset hic"),
-    ("--end-to-end", "--max-clip 0,0"), ("-a", "--report all-valid --max-hits 1000"),
+    ("--end-to-end", "--max-clip 0,0"), ("-a -5", "-5a"),
     ("-A 2", "-A 2 -B 8 -O 12 -E 2 -L 10 -T 60 -U 34"), ("-I 300,30", "-I 300,30,420,180"),
     ("", r"-R @RG\tID:lane -H @CO\tnote --sort"),
 ])

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness import Read, make_pair, mutate, random_dna, reverse_complement, substitute
+from harness import Read, make_pair, mutate, random_dna, reverse_complement, substitute, write_pairs
 from harness.workloads import STRANDS, beside_anchor, on_strand, seedless
 
 UNIT, NEAR, MANY = random_dna(1000, 1), random_dna(1000, 2), random_dna(120, 3)
@@ -66,9 +66,23 @@ def test_identical_copies_get_equal_shares_of_pairs(copies):
 
 
 def test_copies_past_the_cap_on_hits_get_their_share(copies):
-    sam = copies.single([Read(f"r{i}", MANY[10:110]) for i in range(200)])
+    sam = copies.single([Read(f"r{i}", MANY[i % 20:110 + i // 20]) for i in range(200)])
     quarters = Counter(4 * record.start // len(copies["many"]) for record in sam)
     assert len(quarters) == 4 and min(quarters.values()) > 25, quarters  # 50, give or take 6
+
+
+@pytest.mark.parametrize("errors", [0, 1])
+@pytest.mark.parametrize("command", ["single", "pair"])
+def test_pcr_copies_land_together_and_are_marked(copies, tmp_path, command, errors):
+    rng = random.Random(9)
+    fragments = [on_strand(UNIT[start:start + 280], rng.choice(STRANDS)) for start in range(0, 700, 23)]
+    pairs = [make_pair(f"f{number}:{copy}", substitute(fragment, *rng.sample(range(10, 270), errors)), 76)
+             for copy in range(6) for number, fragment in enumerate(fragments)]
+    files = write_pairs(tmp_path, pairs)[:1 + (command == "pair")]
+    sam = [record for record in copies.align(command, *files, "--markdup") if not record.second]
+    assert len({(record.name.split(":")[0], record.place) for record in sam}) == len(fragments)
+    assert sum(not record.flag & 0x400 for record in sam) == len(fragments)
+    assert len({record.contig for record in sam}) == 4, "different fragments still spread"
 
 
 def test_a_unique_mate_picks_the_copy(copies):

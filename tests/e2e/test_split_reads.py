@@ -1,8 +1,8 @@
 """Chimeric reads. The harness holds every SA tag against the records that it names."""
 import pytest
 
-from harness import Read, random_dna, reverse_complement
-from harness.workloads import STRANDS, on_strand
+from harness import Read, random_dna, reverse_complement, substitute
+from harness.workloads import STRANDS, edited, on_strand
 
 PARTS = [random_dna(90, 1), random_dna(60, 2), random_dna(50, 3)]
 PAD = "N" * 20  # keeps chance matches from moving a breakpoint
@@ -60,3 +60,37 @@ def test_a_split_mate_keeps_its_pair(parts):
     assert [(record.flag & ~0x2, record.contig, record.mate_position) for record in sam] == [
         (97, "a", 1301), (2048 + 97 + 16, "b", 1301), (145, "a", 1021)]
     assert all(record.proper for record in sam.primaries)
+
+
+@pytest.mark.parametrize("strand", STRANDS)
+@pytest.mark.parametrize("cigar", ["22M1D22M", "21M1I21M", "15M2D30M", "31M3I14M", "24M6D24M", "12M1D28M"])
+def test_a_part_that_reaches_the_threshold_only_across_an_indel_has_its_record(reference, cigar, strand):
+    starts = range(1000, 31_000, 1000)
+    halves = [(reference["chr1"][start:start + 85], edited(reference["chr2"], start, cigar)) for start in starts]
+    reads = [Read(f"r{i}", on_strand("".join(two[::1 if i % 2 else -1]), strand)) for i, two in enumerate(halves)]
+    found = [(part.contig, round(part.start, -3), part.count("ID") > 0)
+             for part in reference.single(reads) if part.supplementary]
+    assert found == [("chr2", start, True) for start in starts]
+
+
+@pytest.mark.parametrize("strand", STRANDS)
+def test_a_part_has_the_mapq_that_its_own_rivals_leave(make_reference, strand):
+    tied, close, alone, unit = random_dna(55, 4), random_dna(55, 5), random_dna(55, 6), random_dna(17, 7)
+    pieces = [PARTS[0], tied, tied, close, substitute(close, 27), alone, unit * 12]
+    reference = make_reference({f"c{i}": random_dna(500, 10 + i) + PAD + piece + PAD for i, piece in enumerate(pieces)})
+    sam = reference.single([Read(f"r{i}", on_strand(PARTS[0] + part, strand))
+                            for i, part in enumerate((tied, unit * 3, close, alone))])
+    assert {(record.contig, record.mapq) for record in sam.primaries} == {("c0", 60)}
+    tied, tandem, close, alone = (record for record in sam if record.supplementary)
+    assert 0 == tied.mapq == tandem.mapq < close.mapq < 30 < alone.mapq
+    assert (tied.tags["XS"], tandem.tags["XS"], close.tags["XS"]) == (55, tandem.tags["AS"], 50)
+
+
+@pytest.mark.parametrize("strand", STRANDS)
+def test_a_part_that_also_fits_across_a_long_gap_is_not_put_elsewhere_with_confidence(make_reference, strand):
+    contig, starts = random_dna(42_000, 8), range(1000, 41_000, 1000)
+    reference = make_reference({"home": contig, **{f"c{start}": contig[start - 30:start + 70] for start in starts}})
+    sam = reference.single([Read(f"r{start}", on_strand(edited(contig, start, "46M63D60M2I70M"), strand))
+                            for start in starts])
+    assert {(record.contig, record.mapq) for record in sam.primaries} == {("home", 60)}
+    assert [record for record in sam if record.contig != "home" and record.mapq > 3] == []

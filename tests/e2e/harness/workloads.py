@@ -1,5 +1,6 @@
 """Inputs made to reach particular paths of the aligner."""
 import random
+import re
 
 from .sequences import Read, make_pair, mutate, random_dna, reverse_complement, sample_pairs, substitute
 
@@ -23,6 +24,16 @@ def seedless(bases):
     """A mismatch in every 15 bases, and none in the 7 at either end: too few matches in a row for a seed."""
     count = max((len(bases) - 1) // 15, 1) + 1
     return substitute(bases, *(7 + (len(bases) - 15) * number // (count - 1) for number in range(count)))
+
+
+def edited(contig, start, cigar):
+    """The bases that align at `start` with a CIGAR of M, I and D."""
+    bases = ""
+    for length, kind in re.findall(r"(\d+)(\D)", cigar):
+        end = start + int(length)
+        bases += {"M": contig[start:end], "I": random_dna(int(length), start), "D": ""}[kind]
+        start = start if kind == "I" else end
+    return bases
 
 
 def beside_anchor(name, contig, start, bases, strand):

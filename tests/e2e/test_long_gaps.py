@@ -1,0 +1,102 @@
+"""Gaps beyond the first DP's band, and reads with two: a record scores at least what the read's true alignment does."""
+import random
+import re
+
+import pytest
+
+from harness import Read, reverse_complement
+from harness.workloads import STRANDS, edited, on_strand
+
+CLIP = 5
+pytestmark = pytest.mark.parametrize("strand", STRANDS)
+each_kind = pytest.mark.parametrize("kind", "DI")
+
+
+def true_score(cigar):
+    return sum(int(length) if kind == "M" else -6 - int(length) for length, kind in re.findall(r"(\d+)(\D)", cigar))
+
+
+def both_ways(cigars):
+    return [way for cigar in cigars for way in (cigar, "".join(re.findall(r"\d+\D", cigar)[::-1]))]
+
+
+def align(reference, cigars, strand, paired=False):
+    """(start, CIGAR, record) for a read made with each CIGAR."""
+    contig, rng = reference["chr1"], random.Random(len(cigars))
+    starts = [rng.randrange(2000, len(contig) - 2000) for _ in cigars]
+    reads = [Read(f"r{i}", on_strand(edited(contig, *case), strand)) for i, case in enumerate(zip(starts, cigars))]
+    if not paired:
+        return list(zip(starts, cigars, reference.single(reads, "--no-trim").primaries))
+    mates = [reverse_complement(contig[start + 500:start + 600]) if strand == "+" else contig[start - 300:start - 200]
+             for start in starts]
+    sam = reference.pair([(read, Read(read.name, mate)) for read, mate in zip(reads, mates)], "--insert", "200,900")
+    return list(zip(starts, cigars, sam.primaries[::2]))
+
+
+def poorer_than_the_truth(results):
+    return [(start, cigar, record) for start, cigar, record in results
+            if record.unmapped or abs(record.start - start) > 200
+            or record.tags["AS"] - CLIP * record.cigar.count("S") < true_score(cigar)]
+
+
+@each_kind
+@pytest.mark.parametrize("paired", [False, True])
+def test_a_gap_of_any_length_that_outscores_a_clip(reference, kind, strand, paired):
+    cigars = both_ways(f"{size + 12}M{size}{kind}{288 - size}M" for size in range(1, 136))
+    results = align(reference, cigars, strand, paired)
+    assert poorer_than_the_truth(results) == []
+    assert {record.mapq for _, _, record in results} == {60}
+
+
+@each_kind
+def test_very_long_gaps_in_long_reads(reference, kind, strand):
+    cigars = both_ways(f"{size + 30}M{size}{kind}{size + 60}M" for size in (150, 199, 256, 300))
+    assert poorer_than_the_truth(align(reference, cigars, strand)) == []
+
+
+@each_kind
+@pytest.mark.parametrize("paired", [False, True])
+def test_a_long_gap_beside_a_second_one(reference, kind, strand, paired):
+    cigars = both_ways(f"{size + 12}M{size}{kind}{middle}M{second}{110 - middle}M" for size in (9, 17, 28, 45, 70)
+                       for middle in (18, 50, 85) for second in ("1I", "2D", "7I", "12D"))
+    assert poorer_than_the_truth(align(reference, cigars, strand, paired)) == []
+
+
+@each_kind
+def test_an_end_too_short_to_pay_for_its_gap_is_not_lost_beside_a_second_one(reference, kind, strand):
+    cigars = both_ways(f"{end}M{size}{kind}{middle}M{second}{130 - middle}M" for end, size in ((32, 41), (38, 60))
+                       for middle in (25, 60, 105) for second in ("1D", "3I"))
+    assert [(cigar, record) for _, cigar, record in align(reference, cigars, strand)
+            if record.count("S") > 0 and "SA" not in record.tags] == []
+
+
+@each_kind
+def test_a_gap_near_either_end_of_a_short_read(reference, kind, strand):
+    cigars = both_ways(f"{size + spare}M{size}{kind}{rest}M"
+                       for size in range(1, 13) for spare in (3, 4, 6, 9) for rest in (33, 41))
+    assert poorer_than_the_truth(align(reference, cigars, strand)) == []
+
+
+@pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.parametrize("sizes", [
+    (1, 2, 4, 6, 7),
+    pytest.param((8, 9, 14, 25), marks=pytest.mark.xfail(reason="a short stretch outside the band may go unseen"))])
+def test_an_insertion_and_a_deletion_of_one_length(reference, strand, sizes, paired):
+    """Both ends lie on one diagonal, so the read also aligns whole with no gap."""
+    cigars = both_ways(f"55M{size}I{size + middle}M{size}D70M" for size in sizes for middle in (4, 8, 13, 21, 40))
+    assert poorer_than_the_truth(align(reference, cigars, strand, paired)) == []
+
+
+@pytest.mark.parametrize("unit", [24, 33, 58])
+def test_no_gap_is_opened_for_an_anchor_of_a_few_bases(reference, strand, unit):
+    """The sample has a tandem duplication, and a read ends in its far copy."""
+    contig = reference["chr1"]
+    reads = []
+    for inside in range(unit // 2):
+        at = 1000 * (inside + 1)
+        reads += [contig[at + inside:at + unit] + contig[at:at + 120],
+                  contig[at - 120:at] + contig[at - unit:at - inside]]
+    sam = reference.single([Read(f"r{i}", on_strand(bases, strand)) for i, bases in enumerate(reads)])
+    assert all(record.count("MI") >= 120 for record in sam.primaries)
+    tiny_anchor = re.compile(r"(^|[SH])[1-4]M\d\d[ID]|\d\d[ID][1-4]M(\d+[SH])?$")
+    assert [record for record in sam if tiny_anchor.search(record.cigar)] == []
