@@ -71,6 +71,15 @@ def test_an_end_too_short_to_pay_for_its_gap_is_not_lost_beside_a_second_one(ref
 
 
 @each_kind
+@pytest.mark.xfail(reason="an end is lost when it can reach across both gaps, and that scores less than a clip")
+def test_an_end_beyond_two_long_gaps_is_aligned_or_has_its_own_record(reference, kind, strand):
+    cigars = both_ways(f"80M{first}{middle}M{size}{kind}{end}M" for first in ("20D", "22I") for middle in (30, 47)
+                       for size, end in ((41, 36), (55, 50)))
+    assert [(cigar, record) for _, cigar, record in align(reference, cigars, strand)
+            if record.count("S") >= 30 and "SA" not in record.tags] == []
+
+
+@each_kind
 def test_a_gap_near_either_end_of_a_short_read(reference, kind, strand):
     cigars = both_ways(f"{size + spare}M{size}{kind}{rest}M"
                        for size in range(1, 13) for spare in (3, 4, 6, 9) for rest in (33, 41))
