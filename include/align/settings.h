@@ -31,7 +31,7 @@ typedef struct {
     int min_score;                                  /* -T */
     int min_score_percent;                          /* of the read's length; the higher threshold applies */
     int seed_length;                                /* -k */
-    bool long_reseeds;    /* the second round finds every exact match of seed_length, and seeks no shorter one */
+    bool long_reseeds;    /* the second round seeks exact matches of seed_length, and no shorter ones */
     int unpaired_penalty; /* in score units: what two mates lose by not being a proper pair */
     int max_mismatches;   /* 0 to 4: every ungapped hit, and no DP; else -1 */
     ReportMode report;

@@ -4,7 +4,7 @@
 #pragma once
 #include "support/portable.h"
 
-enum { GPU_TEAM_SIZE = 16 }; /* a usual rescue window has about as many words of diagonals */
+enum { GPU_TEAM_SIZE = 4 }; /* more would idle while the first weighs the result */
 
 #ifdef __CUDA_ARCH__
 enum { TEAM_SIZE = GPU_TEAM_SIZE };

@@ -7,6 +7,8 @@
 /* So that a piece's hits can be counted in 32 bits, however repetitive its reads. */
 enum { MAX_PIECE_READS = 1 << 17 };
 
+enum { JOBS_BEFORE_GROWTH = 8 };
+
 #define SEEDING_STEPS search_seeds, locate_seeds, score_candidates, search_seeds_again, locate_seeds, score_candidates
 #define TRIAL_STEPS search_seeds, locate_seeds, end_first_trial, search_seeds, locate_seeds, end_second_trial
 #define ALIGNING_STEPS                                                                                                 \
@@ -39,7 +41,9 @@ void run_begin(JobRun *run, Job *job, bool seed_only) {
     else
         run->steps = job->seeded ? SEEDED_RUN : trials ? WHOLE_RUN_WITH_TRIALS : WHOLE_RUN;
     run->first_read = 0;
-    run->piece_reads = MAX_PIECE_READS;
+    /* The next batch is likely to need what the last did, so pieces grow back slowly. */
+    if (run->piece_reads == 0 || ++run->calm_jobs % JOBS_BEFORE_GROWTH == 0)
+        run->piece_reads = MAX_PIECE_READS;
     run->failed = false;
     start_piece(run);
 }
@@ -54,6 +58,7 @@ static bool split_piece(JobRun *run) {
     uint32_t mates = run->job->has_mates ? 2 : 1, fragments = run->work.context.reads.count / mates;
     run->piece_reads = (fragments + 1) / 2 * mates;
     run->profile.splits++;
+    run->calm_jobs = 0;
     start_piece(run);
     return fragments > 1;
 }

@@ -30,6 +30,7 @@ struct JobRun {
     Job *job;
     Step *const *steps, *const *next_step; /* a list that ends in NULL */
     uint32_t first_read, piece_reads;
+    uint32_t calm_jobs; /* since a piece was last split */
     Work work;
     Error *error;
     bool failed;

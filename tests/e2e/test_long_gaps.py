@@ -71,7 +71,6 @@ def test_an_end_too_short_to_pay_for_its_gap_is_not_lost_beside_a_second_one(ref
 
 
 @each_kind
-@pytest.mark.xfail(reason="an end is lost when it can reach across both gaps, and that scores less than a clip")
 def test_an_end_beyond_two_long_gaps_is_aligned_or_has_its_own_record(reference, kind, strand):
     cigars = both_ways(f"80M{first}{middle}M{size}{kind}{end}M" for first in ("20D", "22I") for middle in (30, 47)
                        for size, end in ((41, 36), (55, 50)))
@@ -89,7 +88,7 @@ def test_a_gap_near_either_end_of_a_short_read(reference, kind, strand):
 @pytest.mark.parametrize("paired", [False, True])
 @pytest.mark.parametrize("sizes", [
     (1, 2, 4, 6, 7),
-    pytest.param((8, 9, 14, 25), marks=pytest.mark.xfail(reason="a short stretch outside the band may go unseen"))])
+    (8, 9, 14, 25)])
 def test_an_insertion_and_a_deletion_of_one_length(reference, strand, sizes, paired):
     """Both ends lie on one diagonal, so the read also aligns whole with no gap."""
     cigars = both_ways(f"55M{size}I{size + middle}M{size}D70M" for size in sizes for middle in (4, 8, 13, 21, 40))

@@ -117,6 +117,14 @@ HOST_DEVICE void take_path(const Context *context, const DpTask *task, const Mat
     alignment->score = (int16_t)score;
 }
 
+/* A DP may find another of the read's alignments, which has a slot of its own: the far side of a long indel, or a
+ * better copy of a tandem repeat if its score `is_known`. A real alignment must then keep its slot. */
+HOST_DEVICE bool loses_alignment(const Context *context, const Alignment *alignment, const Path *path, bool is_known) {
+    Stretch own = {alignment->begin, alignment->end}, traced = {path->begin, path->end};
+    return alignment->score >= paired_threshold(context, alignment->read) &&
+           (!same_part(own, traced) || (!path->on_diagonal && is_known));
+}
+
 /* Puts the path of a grid's task in the task's slot. */
 HOST_DEVICE void backtrack(const Context *context, const DpGrid *grid, uint32_t number, DpResult result,
                            const ReadScores *scores, AlignmentList *alignments, CigarList *cigars) {
@@ -129,10 +137,7 @@ HOST_DEVICE void backtrack(const Context *context, const DpGrid *grid, uint32_t 
     while (row > 0 && cell(&matrix, row, result.end) + row_end(&strand, row) != result.score)
         row--;
     Path path = trace_path(context, task, &matrix, row, result.end, first_diagonal(alignment) - task->start, NULL);
-    /* The window may hold another of the read's alignments, which has a slot of its own: a better copy of a tandem
-     * repeat, or the far side of a long indel. A real alignment then keeps its slot. */
-    bool is_real = alignment->score >= paired_threshold(context, task->read) && !task->whole_window;
-    if (!path.on_diagonal && is_real && result.score <= scores[task->read].best)
+    if (!task->whole_window && loses_alignment(context, alignment, &path, result.score <= scores[task->read].best))
         return;
     take_path(context, task, &matrix, &path, result.score, alignment, cigars);
     if (task->whole_window)

@@ -48,5 +48,6 @@ HOST_DEVICE void trace_band(const Context *context, const BandGrid *grid, Alignm
         column--;
     Alignment *alignment = &alignments->items[task->alignment];
     Path path = trace_path(context, task, &matrix, row, column, BAND_REACH, NULL);
-    take_path(context, task, &matrix, &path, score, alignment, cigars);
+    if (!loses_alignment(context, alignment, &path, false))
+        take_path(context, task, &matrix, &path, score, alignment, cigars);
 }

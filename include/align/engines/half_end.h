@@ -114,6 +114,8 @@ HOST_DEVICE bool is_better_diagonal(const Context *context, uint32_t read, bool 
 
 HOST_DEVICE void keep_diagonal(const Context *context, uint32_t read, bool reverse, DiagonalScore next,
                                DiagonalScore best_two[RESCUE_SLOTS]) {
+    if (next.segment.score == NO_SCORE)
+        return;
     if (is_better_diagonal(context, read, reverse, &next, &best_two[0]))
         best_two[1] = best_two[0], best_two[0] = next;
     else if (is_better_diagonal(context, read, reverse, &next, &best_two[1]))

@@ -24,6 +24,10 @@ HOST_DEVICE bool may_hold_long_gap(const Context *context, const ReadScores *sco
     int cost = min_int(gap_cost(settings, GAP_DELETION, BAND_REACH), gap_cost(settings, GAP_INSERTION, BAND_REACH));
     if (perfect_score(context, alignment->read) - cost < min_score)
         return false;
+    /* Two gaps and a poor score may be the band's way round an insertion and a deletion that it can't hold. */
+    if (alignment->cigar_length >= 5 && alignment->score >= scores[alignment->read].best &&
+        perfect_score(context, alignment->read) - 2 * cost >= min_score)
+        return true;
     Strand strand = strand_of(context, alignment->read, alignment->reverse);
     /* The best alignment's clip is always tried, as a short end with a mismatch may hold no piece. */
     for (int side = 0; side < 2 && alignment->score >= scores[alignment->read].best && stands_alone(context, alignment);

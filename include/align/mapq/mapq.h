@@ -67,12 +67,6 @@ HOST_DEVICE int lead_over_rivals(const Evidence *evidence, const ReadSlots *slot
     return own - sum_likelihood(rivals);
 }
 
-/* The longest match that says nothing. A search with no seeds goes by the genome's size. */
-HOST_DEVICE int chance_length(const Context *context) {
-    return context->settings.max_mismatches < 0 ? context->settings.seed_length
-                                                : highest_bit(context->fm.rows) / 2 + CHANCE_MARGIN;
-}
-
 /* The alignment's own lead over a chance match. */
 HOST_DEVICE int lead_over_chance(const Evidence *evidence, uint32_t slot) {
     const Context *context = evidence->context;
@@ -107,10 +101,13 @@ HOST_DEVICE int paired_lead(const Evidence *evidence, uint32_t slot, uint32_t pa
     int shared = shared_bases(own, mate), both = own->span + mate->span;
     int unshared = FULL_TRUST * (mate->span - shared) / mate->span;
     int aligned = FULL_TRUST * (mate->end - mate->begin) / read_length(context, mate->read);
-    int over_chance = lead_over_chance(evidence, slot) +
+    int smaller_genome = chance_relief(context, own) * MATCH_LIKELIHOOD;
+    int over_chance = lead_over_chance(evidence, slot) + smaller_genome * shared / mate->span +
                       lead_from_mate(evidence, slot) * min_int(unshared, aligned * aligned / FULL_TRUST) / FULL_TRUST;
-    over_rivals =
-        over_rivals * (both - shared) / both * max_int(trust_in(context, own), trust_in(context, mate)) / FULL_TRUST;
+    int one_variant =
+        min_int(over_rivals, MATCH_LIKELIHOOD + MAX_MISMATCH_PENALTY); /* two readings rule out an error */
+    over_rivals = (one_variant + (over_rivals - one_variant) * (both - shared) / both) *
+                  max_int(trust_in(context, own), trust_in(context, mate)) / FULL_TRUST;
     int lead = min_int(over_chance, over_rivals);
     return shared ? lead * max_int(unshared, complexity_of(context, own)) / FULL_TRUST : lead;
 }

@@ -10,10 +10,30 @@ HOST_DEVICE int likelihood_apart(const Context *context, const ReadScores *score
            score_likelihood(&context->settings, context->settings.unpaired_penalty);
 }
 
+/* The longest match that a genome of this size has by chance. */
+HOST_DEVICE int genome_chance_length(const Context *context) {
+    return highest_bit(context->fm.rows) / 2 + CHANCE_MARGIN;
+}
+
+/* The longest match that says nothing. A search with no seeds goes by the genome's size. */
+HOST_DEVICE int chance_length(const Context *context) {
+    return context->settings.max_mismatches < 0 ? context->settings.seed_length : genome_chance_length(context);
+}
+
+/* The bases by which that overstates chance, in a genome smaller than the seed length is meant for. It holds
+ * for an alignment that is more than a word, as a foreign read may share a conserved one with any genome. */
+HOST_DEVICE int chance_relief(const Context *context, const Alignment *alignment) {
+    int word = min_int(read_length(context, alignment->read) / 2, 2 * chance_length(context));
+    return alignment->end - alignment->begin > word ? max_int(0, chance_length(context) - genome_chance_length(context))
+                                                    : 0;
+}
+
 /* Two mates that are each too poor alone must reach the threshold together, with their overlap counted once. */
 HOST_DEVICE bool stand_together(const Context *context, const Alignment *alignment, const Alignment *partner) {
     int raw = alignment_raw_score(context, alignment) + alignment_raw_score(context, partner);
-    return raw - shared_bases(alignment, partner) * context->settings.match >=
+    int both = alignment->span + partner->span;
+    return raw * (both - shared_bases(alignment, partner)) / both +
+               max_int(chance_relief(context, alignment), chance_relief(context, partner)) * context->settings.match >=
            score_threshold(context, alignment->read);
 }
 
