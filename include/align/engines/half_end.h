@@ -54,11 +54,13 @@ HOST_DEVICE void plan_rescue(const Context *context, const ReadScores *scores, A
     }
     int behind = scores[anchor->read].best - anchor->score, rank = anchor_rank(alignments, slot);
     bool other_part = anchor->role == ROLE_SUPPLEMENTARY && rank < MAX_SPLIT_RESCUES;
+    int partner_score = partner_score_of(alignments, rescues, slot), unseen = scores[anchor->read ^ 1].unseen_bound;
+    /* An unseen mate that only equals the partner lowers the mate's MAPQ, which counts at the first places alone. */
     if (!context->settings.rescue || rank >= MAX_RESCUES || !stands_paired(context, anchor) ||
         (behind > context->settings.unpaired_penalty + RIVAL_MARGIN * context->settings.match && !other_part) ||
         read_length(context, anchor->read ^ 1) < FILTER_PIECE ||
-        scores[anchor->read ^ 1].unseen_bound <
-            needed_of_mate(context, scores, anchor, partner_score_of(alignments, rescues, slot)))
+        (rank >= MAX_WINDOW_DPS && unseen <= partner_score && !lists_hits(&context->settings)) ||
+        unseen < needed_of_mate(context, scores, anchor, partner_score))
         return;
     raise_to(&alignments->reads[anchor->read].rescues, rank + 1);
     rescues->anchors.items[claim(rescues->anchors.count, 1)] = slot;
