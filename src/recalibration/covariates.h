@@ -3,6 +3,7 @@
 #pragma once
 #include "batch/bam_record.h"
 #include "recalibration/recalibration.h"
+#include "support/avx2.h"
 #include "support/limits.h"
 
 enum {
@@ -10,6 +11,7 @@ enum {
     MATES = 2,
     CONTEXTS = 16,   /* four times the earlier base, plus this one */
     NO_CONTEXT = 16, /* a bit of a base that isn't A, C, G or T, and of the contexts that hold one */
+    NO_CONTEXT_PLANE = 4,
     CONTEXT_CODES = 32,
     LOW_TAIL_QUALITY = 2, /* bases of at most this at a read's ends make no context */
 };
@@ -26,6 +28,14 @@ static inline Bytes load_bytes(const uint8_t *from) {
 static inline void store_bytes(uint8_t *to, Bytes bytes) {
     memcpy(to, &bytes, sizeof bytes);
 }
+
+#ifdef __x86_64__
+/* The same bit of each of 64 bytes. */
+AVX2_CODE static inline uint64_t plane_with_avx2(const uint8_t *bytes, int plane) {
+    uint64_t first = top_bits(_mm256_slli_epi16(load_vector(bytes), 7 - plane));
+    return first | (uint64_t)top_bits(_mm256_slli_epi16(load_vector(bytes + AVX2_BYTES), 7 - plane)) << AVX2_BYTES;
+}
+#endif
 
 enum { COVARIATE_SLACK = 64 }; /* loops work on whole vectors and words */
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 static size_t size_with(int cycles) {
-    return sizeof(ErrorCounts) + (size_t)cycles * sizeof(uint64_t[MATES][COUNT_KINDS][QUALITIES]);
+    return sizeof(ErrorCounts) + (size_t)cycles * sizeof(uint64_t[MATES][CYCLE_KINDS][QUALITIES]);
 }
 
 bool error_counts_reserve(ErrorCounts **counts, int cycles, Error *error) {
@@ -31,6 +31,13 @@ bool error_counts_add(ErrorCounts **total, const ErrorCounts *more, Error *error
                 for (int mate = 0; mate < MATES; mate++)
                     sum->by_cycle[cycle][mate][kind][quality] += more->by_cycle[cycle][mate][kind][quality];
         }
+    uint64_t reaching[MATES][QUALITIES] = {0};
+    for (int cycle = more->cycles - 1; cycle >= 0; cycle--)
+        for (int mate = 0; mate < MATES; mate++)
+            for (int quality = MIN_RECALIBRATED_QUALITY; quality < QUALITIES; quality++) {
+                reaching[mate][quality] += more->by_cycle[cycle][mate][EVEN_READS][quality];
+                sum->by_cycle[cycle][mate][OBSERVATIONS][quality] += reaching[mate][quality];
+            }
     return true;
 }
 

@@ -4,11 +4,15 @@
 
 enum { OBSERVATIONS, ERRORS, COUNT_KINDS };
 
+/* A thread may count a whole read as of one quality, under its last cycle, and correct OBSERVATIONS where it isn't.
+ * error_counts_add turns those reads into observations. */
+enum { EVEN_READS = COUNT_KINDS, CYCLE_KINDS };
+
 /* Quality 0 takes the bases that don't count, which spares the loops a branch. */
 typedef struct {
     int cycles;
     uint64_t by_context[COUNT_KINDS][QUALITIES][CONTEXT_CODES];
-    uint64_t by_cycle[][MATES][COUNT_KINDS][QUALITIES];
+    uint64_t by_cycle[][MATES][CYCLE_KINDS][QUALITIES];
 } ErrorCounts;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "observe.h"
 
 #include "known_sites.h"
+#include "usual_quality.h"
 
 enum {
     UNKNOWN_MAPQ = 255,
@@ -69,19 +70,39 @@ static uint64_t spread_bits(uint64_t bits) {
     return ((alone + 0x7f * EVERY_BYTE) >> 7 & EVERY_BYTE) * 0xff;
 }
 
-/* For up to 64 aligned bases from `at` on: hides those at known sites, and returns which differ. */
-static uint64_t compare_bases(Observer *observer, int at, int count, int64_t position) {
-    Covariates *covariates = &observer->covariates;
-    uint64_t known = known_from(observer->known, position) & low_bits(count), low = 0, high = 0;
+/* Hides the `known` ones among up to 64 bases from `at` on, and returns them all. */
+static BaseWord take_bases_plainly(Covariates *covariates, int at, int count, uint64_t known) {
+    BaseWord word = {0};
     for (int i = 0; i < count; i += 8) {
         uint64_t bases = load_word(covariates->bases + at + i);
-        low |= gather_plane(bases, 0) << i;
-        high |= gather_plane(bases, 1) << i;
+        word.low |= gather_plane(bases, 0) << i;
+        word.high |= gather_plane(bases, 1) << i;
         uint64_t qualities = load_word(covariates->qualities + at + i) & ~spread_bits(known >> i);
         memcpy(covariates->qualities + at + i, &qualities, sizeof qualities);
     }
+    return word;
+}
+
+#ifdef __x86_64__
+AVX2_CODE static BaseWord take_bases_with_avx2(Covariates *covariates, int at, uint64_t known) {
+    const __m256i byte_of_lane = _mm256_setr_epi64x(0, EVERY_BYTE, 2 * EVERY_BYTE, 3 * EVERY_BYTE);
+    const __m256i bit_of_lane = _mm256_set1_epi64x((int64_t)UINT64_C(0x8040201008040201));
+    for (uint8_t *qualities = covariates->qualities + at; known; known >>= AVX2_BYTES, qualities += AVX2_BYTES) {
+        __m256i bits = _mm256_shuffle_epi8(_mm256_set1_epi32((int)known), byte_of_lane) & bit_of_lane;
+        store_vector(qualities, load_vector(qualities) & _mm256_cmpeq_epi8(bits, _mm256_setzero_si256()));
+    }
+    const uint8_t *bases = covariates->bases + at;
+    return (BaseWord){.low = plane_with_avx2(bases, 0), .high = plane_with_avx2(bases, 1)};
+}
+#endif
+
+/* For up to 64 aligned bases from `at` on: hides those at known sites, and returns which differ. */
+static uint64_t compare_bases(Observer *observer, int at, int count, int64_t position) {
+    Covariates *covariates = &observer->covariates;
+    uint64_t known = known_from(observer->known, position) & low_bits(count);
+    BaseWord read = AVX2_OR(take_bases_with_avx2(covariates, at, known), take_bases_plainly(covariates, at, count, known));
     BaseWord expected = bases_from(observer->reference->words, position);
-    return ((low ^ expected.low) | (high ^ expected.high) | expected.ambiguous) & low_bits(count) & ~known;
+    return ((read.low ^ expected.low) | (read.high ^ expected.high) | expected.ambiguous) & low_bits(count) & ~known;
 }
 
 static bool has_known_site(const uint64_t *known, int64_t position, int count) {
@@ -148,6 +169,17 @@ static void hide_ambiguous_bases(Covariates *covariates) {
     }
 }
 
+static void count_singly(const Covariates *covariates, ErrorCounts *counts) {
+    const uint8_t *qualities = covariates->qualities, *contexts = covariates->contexts;
+    ptrdiff_t mate = covariates->mate, cycle = covariates->first_cycle, step = covariates->cycle_step;
+#pragma GCC unroll 4
+    for (ptrdiff_t at = covariates->begin, end = covariates->end; at < end; at++, cycle += step) {
+        size_t quality = qualities[at], context = contexts[at];
+        counts->by_context[OBSERVATIONS][quality][context]++;
+        counts->by_cycle[cycle][mate][OBSERVATIONS][quality]++;
+    }
+}
+
 void observe_record(Observer *observer, const char *record, ErrorCounts *counts) {
     Range range = observed_range(observer->reference, record);
     if (range.begin >= range.end)
@@ -158,17 +190,12 @@ void observe_record(Observer *observer, const char *record, ErrorCounts *counts)
     uint16_t mismatches[MAX_READ_LENGTH];
     int mismatch_count = walk_alignment(observer, record, mismatches);
 
+    if (!AVX2_OR(count_by_usual_quality(covariates, counts), false))
+        count_singly(covariates, counts);
     const uint8_t *qualities = covariates->qualities, *contexts = covariates->contexts;
-    ptrdiff_t mate = covariates->mate, cycle = covariates->first_cycle, step = covariates->cycle_step;
-#pragma GCC unroll 4
-    for (ptrdiff_t at = range.begin; at < range.end; at++, cycle += step) {
-        size_t quality = qualities[at], context = contexts[at];
-        counts->by_context[OBSERVATIONS][quality][context]++;
-        counts->by_cycle[cycle][mate][OBSERVATIONS][quality]++;
-    }
     for (int i = 0; i < mismatch_count; i++) {
         int at = mismatches[i];
         counts->by_context[ERRORS][qualities[at]][contexts[at]]++;
-        counts->by_cycle[cycle_of(covariates, at)][mate][ERRORS][qualities[at]]++;
+        counts->by_cycle[cycle_of(covariates, at)][covariates->mate][ERRORS][qualities[at]]++;
     }
 }

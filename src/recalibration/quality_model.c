@@ -1,6 +1,7 @@
 #include "quality_model.h"
 
 #include "empirical.h"
+#include "usual_quality.h"
 
 static int estimate(ErrorRate rate, int prior) {
     return rate.observations ? empirical_quality(rate, prior) : prior;
@@ -19,7 +20,7 @@ void quality_model_fit(QualityModel *model, const ErrorCounts *counts) {
         for (int mate = 0; mate < MATES; mate++)
             for (int cycle = 0; cycle < MAX_READ_LENGTH; cycle++) {
                 ErrorRate rate = cycle < counts->cycles ? rate_of_cycle(counts, quality, cycle, mate) : (ErrorRate){0};
-                model->by_cycle[mate][cycle][quality] = (int8_t)estimate(rate, prior);
+                model->by_cycle[mate][quality][CYCLE_MARGIN + cycle] = (int8_t)estimate(rate, prior);
             }
     }
 }
@@ -28,16 +29,22 @@ static Bytes choose(Bytes mask, Bytes if_set, Bytes otherwise) {
     return (mask & if_set) | (~mask & otherwise);
 }
 
+static void look_up_singly(const Covariates *covariates, const QualityModel *model, uint8_t *sums) {
+    const uint8_t *qualities = covariates->qualities, *contexts = covariates->contexts;
+    const CycleRow *by_cycle = model->by_cycle[covariates->mate];
+    ptrdiff_t entry = CYCLE_MARGIN + covariates->first_cycle, step = covariates->cycle_step, end = covariates->end;
+#pragma GCC unroll 4
+    for (ptrdiff_t at = 0; at < end; at++, entry += step)
+        sums[at] = (uint8_t)(by_cycle[qualities[at]][entry] + model->by_context[qualities[at]][contexts[at]]);
+}
+
 void quality_model_apply(const QualityModel *model, char *record, Covariates *covariates) {
     int length = (int)record_core(record).length;
     find_covariates(covariates, record, 0, length);
     const uint8_t *usable = covariates->qualities;
-    uint8_t *sums = covariates->contexts, *old = covariates->bases; /* neither is needed any more */
-    const int8_t (*by_cycle)[QUALITIES] = model->by_cycle[covariates->mate];
-    ptrdiff_t cycle = covariates->first_cycle, step = covariates->cycle_step;
-#pragma GCC unroll 4
-    for (ptrdiff_t at = 0; at < length; at++, cycle += step)
-        sums[at] = (uint8_t)(by_cycle[cycle][usable[at]] + model->by_context[usable[at]][sums[at]]);
+    uint8_t *sums = covariates->bases, *old = covariates->contexts; /* each once it isn't needed any more */
+    if (!AVX2_OR(look_up_by_usual_quality(covariates, model, sums), false))
+        look_up_singly(covariates, model, sums);
 
     uint8_t *qualities = (uint8_t *)record_qualities(record);
     memcpy(old, qualities, (size_t)length);

@@ -2,10 +2,13 @@
 #pragma once
 #include "error_counts.h"
 
+enum { CYCLE_MARGIN = 32 }; /* before the first cycle and after the last, for a vector to reach into */
+typedef int8_t CycleRow[MAX_READ_LENGTH + 2 * CYCLE_MARGIN];
+
 /* A base's new quality is the sum of its two entries. */
 typedef struct {
     int8_t by_context[QUALITIES][CONTEXT_CODES];
-    int8_t by_cycle[MATES][MAX_READ_LENGTH][QUALITIES];
+    CycleRow by_cycle[MATES][QUALITIES];
 } QualityModel;
 
 /* The counts have at least one observation. */

@@ -27,6 +27,7 @@ typedef struct {
     Observer observer;
     ErrorCounts **counts; /* for each unit; NULL until it has a record */
     uint32_t longest_read;
+    char apart[2 * CACHE_LINE]; /* from the next thread's, as lines are fetched in pairs */
 } Workspace;
 
 struct Recalibration {

@@ -159,6 +159,14 @@ def test_the_threads_and_the_memory_change_nothing(lanes, tmp_path):
     assert results[0] == results[1]
 
 
+def test_the_instruction_set_changes_nothing(lanes, tmp_path):
+    """With AVX2, most of the lanes' reads are taken by their usual quality, and a few base by base."""
+    options = "--known-sites", lanes.vcf, "--recalibrate", "--recal-table"
+    plain = lanes.align(*options, tmp_path / "plain", "--vectors", "portable")
+    assert plain.lines == lanes.align(*options, tmp_path / "auto").lines
+    assert (tmp_path / "plain").read_text() == (tmp_path / "auto").read_text()
+
+
 def test_sites_may_be_saved_in_any_way(lanes, tmp_path):
     expected = lanes.table(tmp_path / "table", "--known-sites", lanes.vcf)
     odd, even = vcf_text(lanes.sites[1::2][::-1]), vcf_text([("other", 5, 6), *lanes.sites[::2]])
