@@ -69,3 +69,7 @@ const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort);
  * anew. `activity` starts the lines of progress, as in "writing sorted records". */
 MUST_CHECK bool sort_pass(RecordSort *sort, const PartConsumer *consumers, int consumer_count, const char *activity,
                           Error *error);
+
+/* A cheaper pass, for a consumer that needs no order, changes nothing and has no `commit`. Its parts are a few records
+ * each, which are still in the cache. */
+MUST_CHECK bool sort_scan(RecordSort *sort, const PartConsumer *consumer, const char *activity, Error *error);

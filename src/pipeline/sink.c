@@ -58,7 +58,7 @@ static bool join_recalibration(Sink *sink, PartConsumer *consumer, Error *error)
     if (!recalibration_counter(sink->recalibration, consumer, error))
         return false;
     return !sink->post->recalibration.apply ||
-           (sort_pass(sink->sort, consumer, 1, "counting errors for recalibration", error) &&
+           (sort_scan(sink->sort, consumer, "counting errors for recalibration", error) &&
             recalibration_applier(sink->recalibration, consumer, error));
 }
 

@@ -12,7 +12,7 @@ enum { EVEN_READS = COUNT_KINDS, CYCLE_KINDS };
 typedef struct {
     int cycles;
     uint64_t by_context[COUNT_KINDS][QUALITIES][CONTEXT_CODES];
-    uint64_t by_cycle[][MATES][CYCLE_KINDS][QUALITIES];
+    uint64_t by_cycle[]; /* rows of `cycles`, so that the few qualities in use take few cache lines */
 } ErrorCounts;
 
 typedef struct {
@@ -23,6 +23,11 @@ typedef struct {
 MUST_CHECK bool error_counts_reserve(ErrorCounts **counts, int cycles, Error *error);
 MUST_CHECK bool error_counts_add(ErrorCounts **total, const ErrorCounts *more, Error *error);
 
+/* Where a row of `by_cycle` starts. Those of one kind and mate follow each other. */
+static inline ptrdiff_t cycle_row(const ErrorCounts *counts, int kind, int mate, int quality) {
+    return (ptrdiff_t)((kind * MATES + mate) * QUALITIES + quality) * counts->cycles;
+}
+
 ErrorRate rate_of_quality(const ErrorCounts *counts, int quality);
 
 static inline ErrorRate rate_of_context(const ErrorCounts *counts, int quality, int context) {
@@ -31,6 +36,6 @@ static inline ErrorRate rate_of_context(const ErrorCounts *counts, int quality, 
 }
 
 static inline ErrorRate rate_of_cycle(const ErrorCounts *counts, int quality, int cycle, int mate) {
-    const uint64_t (*kinds)[QUALITIES] = counts->by_cycle[cycle][mate];
-    return (ErrorRate){kinds[OBSERVATIONS][quality], kinds[ERRORS][quality]};
+    return (ErrorRate){counts->by_cycle[cycle_row(counts, OBSERVATIONS, mate, quality) + cycle],
+                       counts->by_cycle[cycle_row(counts, ERRORS, mate, quality) + cycle]};
 }

@@ -1,6 +1,7 @@
 #include "observe.h"
 
 #include "known_sites.h"
+#include "support/prefetch.h"
 #include "usual_quality.h"
 
 enum {
@@ -14,6 +15,17 @@ bool record_is_observed(const char *record) {
     BamCore core = record_core(record);
     return !(core.flags & (BAM_FUNMAP | BAM_FSECONDARY | BAM_FDUP | BAM_FQCFAIL)) && core.mapq != 0 &&
            core.mapq != UNKNOWN_MAPQ && core.length <= MAX_READ_LENGTH && has_qualities(record);
+}
+
+void observe_prefetch(const Observer *observer, const char *record) {
+    enum { USUAL_WORDS = 4 };
+    Place place = record_core(record).place;
+    if ((uint32_t)place.contig >= observer->reference->contig_count)
+        return;
+    int64_t word = (observer->reference->contigs[place.contig].start + place.position) >> 6;
+    prefetch_bytes((const char *)&observer->reference->words[word], USUAL_WORDS * sizeof(BaseWord) + CACHE_LINE);
+    prefetch(&observer->known[word]);
+    prefetch(&observer->known[word + USUAL_WORDS - 1]);
 }
 
 /* The place on the contig of the adapter's nearest base, as the mate tells it, or -1. */
@@ -100,7 +112,8 @@ AVX2_CODE static BaseWord take_bases_with_avx2(Covariates *covariates, int at, u
 static uint64_t compare_bases(Observer *observer, int at, int count, int64_t position) {
     Covariates *covariates = &observer->covariates;
     uint64_t known = known_from(observer->known, position) & low_bits(count);
-    BaseWord read = AVX2_OR(take_bases_with_avx2(covariates, at, known), take_bases_plainly(covariates, at, count, known));
+    BaseWord read =
+        AVX2_OR(take_bases_with_avx2(covariates, at, known), take_bases_plainly(covariates, at, count, known));
     BaseWord expected = bases_from(observer->reference->words, position);
     return ((read.low ^ expected.low) | (read.high ^ expected.high) | expected.ambiguous) & low_bits(count) & ~known;
 }
@@ -171,12 +184,14 @@ static void hide_ambiguous_bases(Covariates *covariates) {
 
 static void count_singly(const Covariates *covariates, ErrorCounts *counts) {
     const uint8_t *qualities = covariates->qualities, *contexts = covariates->contexts;
-    ptrdiff_t mate = covariates->mate, cycle = covariates->first_cycle, step = covariates->cycle_step;
+    uint64_t *by_cycle = counts->by_cycle + cycle_row(counts, OBSERVATIONS, covariates->mate, 0);
+    size_t cycles = (size_t)counts->cycles;
+    ptrdiff_t cycle = covariates->first_cycle, step = covariates->cycle_step;
 #pragma GCC unroll 4
     for (ptrdiff_t at = covariates->begin, end = covariates->end; at < end; at++, cycle += step) {
         size_t quality = qualities[at], context = contexts[at];
         counts->by_context[OBSERVATIONS][quality][context]++;
-        counts->by_cycle[cycle][mate][OBSERVATIONS][quality]++;
+        by_cycle[quality * cycles + (size_t)cycle]++;
     }
 }
 
@@ -196,6 +211,6 @@ void observe_record(Observer *observer, const char *record, ErrorCounts *counts)
     for (int i = 0; i < mismatch_count; i++) {
         int at = mismatches[i];
         counts->by_context[ERRORS][qualities[at]][contexts[at]]++;
-        counts->by_cycle[cycle_of(covariates, at)][covariates->mate][ERRORS][qualities[at]]++;
+        counts->by_cycle[cycle_row(counts, ERRORS, covariates->mate, qualities[at]) + cycle_of(covariates, at)]++;
     }
 }

@@ -16,5 +16,8 @@ typedef struct {
 /* Whether it is placed with some confidence, and is no duplicate. */
 bool record_is_observed(const char *record);
 
+/* Asks for the reference and the known sites where any record lies. */
+void observe_prefetch(const Observer *observer, const char *record);
+
 /* The record is observed, and `counts` has a cycle for each of its bases. */
 void observe_record(Observer *observer, const char *record, ErrorCounts *counts);

@@ -88,6 +88,8 @@ static bool count_part(void *context, const SortedPart *part, Error *error) {
     Workspace *workspace = &recalibration->workspaces[part->thread];
     for (size_t i = 0; i < part->count; i++) {
         const char *record = fetch_record(part, i);
+        if (i + PREFETCH_DISTANCE / 2 < part->count)
+            observe_prefetch(&workspace->observer, part->records[i + PREFETCH_DISTANCE / 2].record);
         uint32_t length = record_core(record).length;
         if (length > workspace->longest_read)
             workspace->longest_read = length;

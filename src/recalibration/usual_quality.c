@@ -16,9 +16,10 @@ AVX2_CODE static inline bool find_usual_bases(const Covariates *covariates, Usua
     const uint8_t *contexts = covariates->contexts + covariates->begin;
     int length = covariates->end - covariates->begin, other_count = 0;
     bases->quality = max_int(max_int(qualities[length / 4], qualities[length / 2]), qualities[length - length / 4 - 1]);
-    bases->word_count = (length + WORD_BASES - 1) / WORD_BASES;
+    bases->word_count = 0;
     __m256i quality = _mm256_set1_epi8((char)bases->quality);
-    for (int word = 0, at = 0; at < length; word++, at += WORD_BASES) {
+    for (int at = 0; at < length; at += WORD_BASES) {
+        int word = bases->word_count++;
         uint64_t first = top_bits(_mm256_cmpeq_epi8(load_vector(qualities + at), quality));
         uint64_t second = top_bits(_mm256_cmpeq_epi8(load_vector(qualities + at + AVX2_BYTES), quality));
         uint64_t usual = (first | second << AVX2_BYTES) & ~plane_with_avx2(contexts + at, NO_CONTEXT_PLANE);
@@ -47,16 +48,18 @@ AVX2_CODE bool count_by_usual_quality(const Covariates *covariates, ErrorCounts 
         return false;
     const uint8_t *qualities = covariates->qualities + covariates->begin;
     const uint8_t *contexts = covariates->contexts + covariates->begin;
-    ptrdiff_t mate = covariates->mate, first_cycle = covariates->first_cycle, step = covariates->cycle_step;
-    counts->by_cycle[covariates->end - covariates->begin - 1][mate][EVEN_READS][bases.quality]++;
+    int mate = covariates->mate, last_cycle = covariates->end - covariates->begin - 1;
+    counts->by_cycle[cycle_row(counts, EVEN_READS, mate, bases.quality) + last_cycle]++;
+    uint64_t *of_first_base = counts->by_cycle + cycle_row(counts, OBSERVATIONS, mate, 0) + covariates->first_cycle;
+    ptrdiff_t cycles = counts->cycles, step = covariates->cycle_step;
     for (ptrdiff_t word = 0; word < bases.word_count; word++) {
-        count_contexts(contexts + word * WORD_BASES, bases.usual[word], counts->by_context[OBSERVATIONS][bases.quality]);
+        count_contexts(contexts + word * WORD_BASES, bases.usual[word],
+                       counts->by_context[OBSERVATIONS][bases.quality]);
         for (uint64_t others = bases.others[word]; others; others &= others - 1) {
             ptrdiff_t at = word * WORD_BASES + lowest_bit(others);
-            size_t quality = qualities[at];
-            uint64_t *of_cycle = counts->by_cycle[first_cycle + at * step][mate][OBSERVATIONS];
-            of_cycle[bases.quality]--;
-            of_cycle[quality]++;
+            ptrdiff_t quality = qualities[at];
+            of_first_base[bases.quality * cycles + at * step]--;
+            of_first_base[quality * cycles + at * step]++;
             counts->by_context[OBSERVATIONS][quality][contexts[at]]++;
         }
     }
@@ -80,7 +83,8 @@ AVX2_CODE bool look_up_by_usual_quality(const Covariates *covariates, const Qual
     ptrdiff_t first = CYCLE_MARGIN + covariates->first_cycle, step = covariates->cycle_step;
     for (ptrdiff_t at = 0; at < covariates->end; at += AVX2_BYTES) {
         const int8_t *entry = &by_cycle[bases.quality][first + at * step];
-        __m256i of_context = look_up_nibbles((const char *)model->by_context[bases.quality], load_vector(contexts + at));
+        __m256i of_context =
+            look_up_nibbles((const char *)model->by_context[bases.quality], load_vector(contexts + at));
         store_vector(sums + at, _mm256_add_epi8(of_context, step > 0 ? load_vector(entry) : load_reversed(entry)));
     }
     for (ptrdiff_t word = 0; word < bases.word_count; word++)

@@ -1,5 +1,6 @@
-/* Most bases of a read from a sequencer that bins its qualities have the same one. With AVX2 those are counted or looked
- * up all at once, and only the others singly. Both functions return false, having done nothing, for any other read. */
+/* Most bases of a read from a sequencer that bins its qualities have the same one. With AVX2 those are counted or
+ * looked up all at once, and only the others singly. Both functions return false, having done nothing, for any other
+ * read. */
 #pragma once
 #include "quality_model.h"
 #include "support/avx2.h"

@@ -7,6 +7,7 @@
 #include "order.h"
 #include "pass.h"
 #include "support/parallel.h"
+#include "support/prefetch.h"
 
 enum {
     MIN_THREAD_MEMORY = 256 << 10,
@@ -26,6 +27,7 @@ typedef struct {
     Pages items, records;
     size_t size, count; /* loaded so far, of those two */
     const RecordSort *sort;
+    char apart[2 * CACHE_LINE]; /* from the next thread's */
 } Workspace;
 
 struct RecordSort {
@@ -217,6 +219,13 @@ const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort) {
     return sort->marker ? marker_counts(sort->marker) : NULL;
 }
 
+static bool start_loading(const RecordSort *sort, Workspace *workspace, size_t size, size_t count, Error *error) {
+    workspace->sort = sort;
+    workspace->size = workspace->count = 0;
+    return pages_reserve(&workspace->items, size, error) &&
+           pages_reserve(&workspace->records, count * sizeof(SortedRecord), error);
+}
+
 static bool load_block(void *context, const char *block, size_t size, Error *error) {
     (void)error;
     Workspace *workspace = context;
@@ -243,11 +252,8 @@ static bool load_part(void *context, SortedPart *part, Error *error) {
         size += bin->bytes;
         count += bin->items;
     }
-    if (!pages_reserve(&workspace->items, size, error) ||
-        !pages_reserve(&workspace->records, 2 * count * sizeof(SortedRecord), error))
+    if (!start_loading(sort, workspace, size, 2 * count, error))
         return false;
-    workspace->sort = sort;
-    workspace->size = workspace->count = 0;
     for (const Bin *bin = first; bin < end; bin++)
         if (!bin_visit(&sort->bins, bin, &workspace->reader, load_block, workspace, error))
             return false;
@@ -265,5 +271,43 @@ bool sort_pass(RecordSort *sort, const PartConsumer *consumers, int consumer_cou
         marker_start_pass(sort->marker);
     PassPlan plan = {load_part,      sort,    sort_part_count(sort), sort->resources.threads, consumers,
                      consumer_count, activity};
+    return run_pass(&plan, error);
+}
+
+typedef struct {
+    RecordSort *sort;
+    const PartConsumer *consumer;
+    const SortedPart *part;
+} Scan;
+
+static bool scan_block(void *context, const char *block, size_t size, Error *error) {
+    const Scan *scan = context;
+    SortedPart few = *scan->part;
+    Workspace *workspace = &scan->sort->workspaces[few.thread];
+    if (!start_loading(scan->sort, workspace, size, size / sizeof(BamCore), error) ||
+        !load_block(workspace, block, size, error))
+        return false;
+    few.records = workspace->records.data;
+    few.count = workspace->count;
+    return scan->consumer->process(scan->consumer->context, &few, error);
+}
+
+static bool scan_part(void *context, SortedPart *part, Error *error) {
+    Scan scan = *(const Scan *)context;
+    scan.part = part;
+    const Bins *bins = &scan.sort->bins;
+    const size_t *firsts = (const size_t *)scan.sort->parts.data;
+    for (size_t bin = firsts[part->number]; bin < firsts[part->number + 1]; bin++)
+        if (!bin_visit(bins, &bins->bins[bin], &scan.sort->workspaces[part->thread].reader, scan_block, &scan, error))
+            return false;
+    return true;
+}
+
+bool sort_scan(RecordSort *sort, const PartConsumer *consumer, const char *activity, Error *error) {
+    Scan scan = {.sort = sort, .consumer = consumer};
+    PartConsumer ending = {.context = consumer->context, .finish = consumer->finish};
+    if (sort->marker)
+        marker_start_pass(sort->marker);
+    PassPlan plan = {scan_part, &scan, sort_part_count(sort), sort->resources.threads, &ending, 1, activity};
     return run_pass(&plan, error);
 }

@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 
+#include "support/avx2.h"
 #include "support/parallel.h"
 
 const int DEPTH_THRESHOLDS[THRESHOLD_COUNT] = {1, 10, 20, 30, 100};
 
 enum { WORD_BASES = 64, BASES_A_TASK = 1 << 22 };
 
-Composition composition_of(const Reference *reference, Region region) {
+static inline __attribute__((always_inline)) Composition count_composition(const Reference *reference, Region region) {
     Composition counts = {0, region.end - region.start};
     for (int64_t at = region.start; at < region.end; at += WORD_BASES) {
         BaseWord bases = bases_from(reference->words, at);
@@ -18,6 +19,17 @@ Composition composition_of(const Reference *reference, Region region) {
             counts.acgt -= popcount64(bases.ambiguous & inside);
     }
     return counts;
+}
+
+#ifdef __x86_64__
+/* For the instruction that counts bits. */
+AVX2_CODE static Composition count_composition_with_avx2(const Reference *reference, Region region) {
+    return count_composition(reference, region);
+}
+#endif
+
+Composition composition_of(const Reference *reference, Region region) {
+    return AVX2_OR(count_composition_with_avx2(reference, region), count_composition(reference, region));
 }
 
 static int64_t contig_end(const Contig *contig) {
