@@ -5,9 +5,7 @@
 #include <stdlib.h>
 
 #include "cram_container.h"
-#include "cram_preloader.h"
-#include "layout.h"
-#include "output/cram_reference.h"
+#include "cram_shelves.h"
 
 enum { INDEX_LEVEL = 6, INDEX_LINE_BYTES = 128 };
 
@@ -18,11 +16,10 @@ static const char END_CONTAINER[] =
 
 struct Cram {
     Destination *destination, *index_file;
-    CramReference reference;
     sam_hdr_t *header;
     CramEncoder **encoders;
     int encoder_count;
-    CramPreloader *preloader; /* until the sorted records come */
+    CramShelves *shelves;
 
     uint64_t records, written;
     Buffer bytes; /* on their way to a file */
@@ -42,13 +39,12 @@ static bool start_encoders(Cram *cram, const OutputOptions *options, const Buffe
     if (!(cram->encoders = (CramEncoder **)allocate_zeroed((size_t)options->threads, sizeof(CramEncoder *), error)))
         return false;
     for (; cram->encoder_count < options->threads; cram->encoder_count++) {
-        const CramEncoder *first = cram->encoders[0];
-        cram->encoders[cram->encoder_count] = cram_encoder_new(
-            options, cram->header, first ? NULL : cram->reference.fasta, first ? NULL : &cram->bytes, first, error);
+        Buffer *opening = cram->encoder_count ? NULL : &cram->bytes;
+        cram->encoders[cram->encoder_count] = cram_encoder_new(options, cram->header, NULL, opening, error);
         if (!cram->encoders[cram->encoder_count])
             return false;
     }
-    return !options->sorted || (cram->preloader = cram_preloader_start(cram->header, cram->encoders[0], error));
+    return true;
 }
 
 Cram *cram_start(Destination *destination, Destination *index_file, const OutputOptions *options, const Index *index,
@@ -58,8 +54,10 @@ Cram *cram_start(Destination *destination, Destination *index_file, const Output
         return NULL;
     cram->destination = destination;
     cram->index_file = index_file;
-    if (cram_reference_write(&cram->reference, index, temporary_folder(options), error) &&
-        start_encoders(cram, options, header, error) && write_bytes(cram, error))
+    if (start_encoders(cram, options, header, error) &&
+        (cram->shelves = cram_shelves_start(options, index, cram->header, error)) &&
+        (options->sorted || cram_shelves_finish(cram->shelves, cram->encoders, cram->encoder_count, error)) &&
+        write_bytes(cram, error))
         return cram;
     cram_release(cram);
     return NULL;
@@ -69,10 +67,8 @@ CramEncoder *const *cram_encoders(const Cram *cram) {
     return cram->encoders;
 }
 
-CramEncoder *const *cram_start_sorted(Cram *cram) {
-    cram_preloader_stop(cram->preloader);
-    cram->preloader = NULL;
-    return cram->encoders;
+CramEncoder *const *cram_start_sorted(Cram *cram, Error *error) {
+    return cram_shelves_finish(cram->shelves, cram->encoders, cram->encoder_count, error) ? cram->encoders : NULL;
 }
 
 static bool index_span(Cram *cram, const CramSpan *span, uint64_t offset, const ContainerFacts *facts, Error *error) {
@@ -122,12 +118,11 @@ bool cram_finish(Cram *cram, Error *error) {
 void cram_release(Cram *cram) {
     if (!cram)
         return;
-    cram_preloader_stop(cram->preloader);
+    cram_shelves_free(cram->shelves);
     for (int i = 0; i < cram->encoder_count; i++)
         cram_encoder_free(cram->encoders[i]);
     free((void *)cram->encoders);
     sam_hdr_destroy(cram->header);
-    cram_reference_remove(&cram->reference);
     buffer_free(&cram->bytes);
     buffer_free(&cram->index);
     free(cram);

@@ -15,8 +15,8 @@ MUST_CHECK Cram *cram_start(Destination *destination, Destination *index_file, c
 /* One for each of the options' threads. They are the Cram's. */
 CramEncoder *const *cram_encoders(const Cram *cram);
 
-/* The same, for sorted records, once those are ready. */
-CramEncoder *const *cram_start_sorted(Cram *cram);
+/* The same, for sorted records, once those are ready. NULL after a failure. */
+MUST_CHECK CramEncoder *const *cram_start_sorted(Cram *cram, Error *error);
 
 /* Takes what an encoder made, in the file's order. `spans` is NULL for unsorted records. */
 MUST_CHECK bool cram_write(Cram *cram, const Buffer *containers, const Buffer *spans, Error *error);

@@ -35,6 +35,7 @@ struct CramEncoder {
     htsFile *file;
     int spool; /* the file's */
     int level;
+    CramHolders *holders;   /* NULL if it is one of them */
     Buffer unpacked, batch; /* the record being written; of SortedRecord */
 };
 
@@ -77,27 +78,42 @@ static bool open_file(CramEncoder *encoder) {
 }
 
 /* The reference is named after the header is written, or its temporary path would go into every @SQ line. */
-static bool start_file(CramEncoder *encoder, const char *fasta, const CramEncoder *first) {
+static bool start_file(CramEncoder *encoder, const char *fasta) {
     htsFile *file = encoder->file;
     return hts_set_opt(file, CRAM_OPT_VERSION, "3.0") == 0 && set(encoder, CRAM_OPT_SEQS_PER_SLICE, MAX_RECORDS) &&
            set(encoder, HTS_OPT_COMPRESSION_LEVEL, encoder->level) && sam_hdr_write(file, encoder->header) == 0 &&
-           (first ? hts_set_opt(file, CRAM_OPT_SHARED_REF, cram_get_refs(first->file))
-                  : hts_set_opt(file, CRAM_OPT_REFERENCE, fasta)) == 0;
+           (!fasta || hts_set_opt(file, CRAM_OPT_REFERENCE, fasta) == 0);
 }
 
 CramEncoder *cram_encoder_new(const OutputOptions *options, sam_hdr_t *header, const char *fasta, Buffer *opening,
-                              const CramEncoder *first, Error *error) {
+                              Error *error) {
     CramEncoder *encoder = allocate_zeroed(1, sizeof *encoder, error);
     if (!encoder)
         return NULL;
     int level = options->compression_level;
     *encoder = (CramEncoder){options, header, .level = level == DEFAULT_COMPRESSION ? DEFAULT_LEVEL : level};
     errno = 0;
-    if (open_file(encoder) && start_file(encoder, fasta, first) ? take_spool(encoder, opening, error)
-                                                                : failed(encoder, error))
+    if (open_file(encoder) && start_file(encoder, fasta) ? take_spool(encoder, opening, error) : failed(encoder, error))
         return encoder;
     cram_encoder_free(encoder);
     return NULL;
+}
+
+/* For the open container, which htslib encodes only when it ends. */
+static bool borrow_reference(CramEncoder *encoder, int32_t contig, Error *error) {
+    CramHolders *holders = encoder->holders;
+    if (!holders || contig < 0)
+        return true;
+    htsFile *holder = holders->encoders[cram_holder_of(holders, contig)]->file;
+    pthread_mutex_lock(&holders->lock);
+    bool done = hts_set_opt(encoder->file, CRAM_OPT_SHARED_REF, cram_get_refs(holder)) == 0;
+    pthread_mutex_unlock(&holders->lock);
+    return done || failed(encoder, error);
+}
+
+bool cram_encoder_share(CramEncoder *encoder, CramHolders *holders, Error *error) {
+    encoder->holders = holders;
+    return borrow_reference(encoder, 0, error);
 }
 
 void cram_encoder_free(CramEncoder *encoder) {
@@ -177,7 +193,7 @@ static bool fill_container(CramEncoder *encoder, size_t number, const SortedReco
     bool mixes_contigs = !encoder->options->sorted || contig_of(records) != contig_of(&records[*count - 1]);
     /* The first ends the last call's filler. At level 0, that teaches htslib nothing about codecs. */
     if (!start_container(encoder, records->record, mixes_contigs, number ? encoder->level : 0, error) ||
-        (number == 0 && !take_spool(encoder, NULL, error)))
+        (number == 0 && !take_spool(encoder, NULL, error)) || !borrow_reference(encoder, contig_of(records), error))
         return false;
     size_t taken = 0;
     for (size_t bytes = 0; taken < *count && bytes < MAX_CONTAINER_BYTES; taken++) {

@@ -1,7 +1,10 @@
 /* One thread's way from BAM records to whole CRAM containers, through an htslib file of its own. */
 #pragma once
+#include <pthread.h>
+
 #include "batch/bam_record.h"
 #include "batch/sorted_part.h"
+#include "index/index.h"
 #include "output/output_options.h"
 #include "support/buffer.h"
 
@@ -27,11 +30,26 @@ static inline CramFiller cram_filler(int32_t contig) {
 
 typedef struct CramEncoder CramEncoder;
 
-/* The first of a file's encoders opens `fasta`, and appends the file's opening to `opening`. The others have NULL for
- * both, and share the reference of `first`. No two calls, of this or of cram_encoder_free, may run at once. Borrows the
- * options and the path. The caller owns the result. */
+/* Encoders that have opened the reference, each for an equal stretch of the genome, and lend it to the others. */
+typedef struct {
+    const Reference *reference;
+    CramEncoder *const *encoders;
+    int count;
+    pthread_mutex_t lock; /* htslib counts a reference's users without one */
+} CramHolders;
+
+static inline int cram_holder_of(const CramHolders *holders, int32_t contig) {
+    return (int)(holders->reference->contigs[contig].start * holders->count / holders->reference->length);
+}
+
+/* With NULL for `fasta`, it can't encode before cram_encoder_share. Puts the file's opening in `opening`, unless that
+ * is NULL. No two calls, of this or of cram_encoder_free, may run at once. Borrows the options and the path. The caller
+ * owns the result. */
 MUST_CHECK CramEncoder *cram_encoder_new(const OutputOptions *options, sam_hdr_t *header, const char *fasta,
-                                         Buffer *opening, const CramEncoder *first, Error *error);
+                                         Buffer *opening, Error *error);
+
+/* Borrows the holders. */
+MUST_CHECK bool cram_encoder_share(CramEncoder *encoder, CramHolders *holders, Error *error);
 
 /* Accepts NULL. */
 void cram_encoder_free(CramEncoder *encoder);

@@ -5,38 +5,77 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "support/cleanup.h"
+#include "support/parallel.h"
 
 enum { LETTERS_AT_ONCE = 1 << 16 };
 
-/* Each contig takes one line, which htslib loads with a single read. */
-static bool write_contig(const Index *index, uint32_t number, FILE *fasta, FILE *fasta_index) {
-    const Contig *contig = &index_reference(index)->contigs[number];
-    const char *name = index_contig_name(index, number);
-    if (fprintf(fasta, ">%s\n", name) < 0 ||
-        fprintf(fasta_index, "%s\t%d\t%lld\t%d\t%lld\n", name, contig->length, (long long)ftello(fasta), contig->length,
-                contig->length + 1LL) < 0)
-        return false;
-    char letters[LETTERS_AT_ONCE];
-    for (int64_t done = 0; done < contig->length; done += LETTERS_AT_ONCE) {
-        size_t count = (size_t)min_int64(LETTERS_AT_ONCE, contig->length - done);
-        index_letters(index, contig->start + done, count, letters);
-        if (fwrite(letters, 1, count, fasta) != count)
-            return false;
-    }
-    return fputc('\n', fasta) != EOF;
+typedef struct {
+    const CramReference *copy;
+    int descriptor;
+} Filling;
+
+static int64_t letter_count(const CramReference *copy) {
+    const Reference *reference = index_reference(copy->index);
+    const Contig *last = &reference->contigs[reference->contig_count - 1];
+    return last->start + last->length;
 }
 
-static bool write_files(const CramReference *copy, const Index *index) {
-    FILE *fasta = fopen(copy->fasta, "r+e"), *fasta_index = fopen(copy->fasta_index, "r+e");
-    bool done = fasta && fasta_index;
-    for (uint32_t contig = 0; done && contig < index_reference(index)->contig_count; contig++)
-        done = write_contig(index, contig, fasta, fasta_index);
-    done &= fasta && fclose(fasta) == 0;
-    done &= fasta_index && fclose(fasta_index) == 0;
-    return done;
+static bool failed(const CramReference *copy, Error *error) {
+    return FAIL(error,
+                "cannot copy the reference for CRAM into %s: %s; set TMPDIR or --tmp-dir to a folder with %lld MB free",
+                copy->parent, strerror(errno), (long long)(letter_count(copy) / 1000000 + 1));
+}
+
+static bool write_letters(void *context, size_t item, int thread, Error *error) {
+    (void)thread;
+    const Filling *filling = context;
+    int64_t start = (int64_t)item * LETTERS_AT_ONCE;
+    size_t count = (size_t)min_int64(LETTERS_AT_ONCE, letter_count(filling->copy) - start);
+    char letters[LETTERS_AT_ONCE];
+    index_letters(filling->copy->index, start, count, letters);
+    for (size_t done = 0; done < count;) {
+        ssize_t written = pwrite(filling->descriptor, letters + done, count - done, start + (int64_t)done);
+        if (written < 0 && errno != EINTR)
+            return failed(filling->copy, error);
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+bool cram_reference_fill(const CramReference *copy, int threads, Error *error) {
+    Filling filling = {copy, open(copy->fasta, O_WRONLY | O_CLOEXEC)};
+    if (filling.descriptor < 0)
+        return failed(copy, error);
+    size_t items = (size_t)((letter_count(copy) + LETTERS_AT_ONCE - 1) / LETTERS_AT_ONCE);
+    bool done = parallel_for(threads, items, write_letters, &filling, error);
+    return close(filling.descriptor) == 0 ? done : done && failed(copy, error);
+}
+
+/* Each contig is one line, which htslib loads with a single read. */
+static bool write_fasta_index(const CramReference *copy) {
+    const Reference *reference = index_reference(copy->index);
+    FILE *file = fopen(copy->fasta_index, "r+e");
+    bool done = file != NULL;
+    for (uint32_t number = 0; done && number < reference->contig_count; number++) {
+        const Contig *contig = &reference->contigs[number];
+        done = fprintf(file, "%s\t%d\t%lld\t%d\t%lld\n", index_contig_name(copy->index, number), contig->length,
+                       (long long)contig->start, contig->length, contig->length + 1LL) >= 0;
+    }
+    return file && fclose(file) == 0 && done;
+}
+
+/* A file system that doesn't tell its size is trusted. */
+static bool has_room(const CramReference *copy) {
+    struct statvfs disk;
+    if (statvfs(copy->folder, &disk) != 0 || disk.f_blocks == 0 ||
+        (uint64_t)disk.f_bavail * disk.f_frsize >= (uint64_t)letter_count(copy))
+        return true;
+    errno = ENOSPC;
+    return false;
 }
 
 static bool create_empty(const char *path) {
@@ -54,17 +93,19 @@ static bool create_files(CramReference *copy) {
     return create_empty(copy->fasta) && create_empty(copy->fasta_index);
 }
 
-bool cram_reference_write(CramReference *copy, const Index *index, const char *parent, Error *error) {
+bool cram_reference_create(CramReference *copy, const Index *index, const char *parent, Error *error) {
+    copy->index = index;
+    copy->parent = parent;
     /* With "./" in front, htslib can't take a relative path for a URL. */
     (void)snprintf(copy->folder, sizeof copy->folder, "%s%s/aligner-XXXXXX", *parent == '/' ? "" : "./", parent);
     cleanup_defer();
     bool created = create_files(copy);
     cleanup_resume();
-    if (created && write_files(copy, index))
-        return true;
-    return FAIL(error,
-                "cannot copy the reference for CRAM into %s: %s; set TMPDIR or --tmp-dir to a folder with %lld MB free",
-                parent, strerror(errno), (long long)(index_reference(index)->length / 1000000 + 1));
+    return (created && write_fasta_index(copy) && has_room(copy)) || failed(copy, error);
+}
+
+bool cram_reference_write(CramReference *copy, const Index *index, const char *parent, Error *error) {
+    return cram_reference_create(copy, index, parent, error) && cram_reference_fill(copy, 1, error);
 }
 
 void cram_reference_remove(CramReference *copy) {

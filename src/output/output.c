@@ -193,8 +193,11 @@ static bool finish_parts(void *context, Error *error) {
 
 bool output_part_consumer(Output *output, PartConsumer *consumer, Error *error) {
     *consumer = (PartConsumer){output, encode_part, write_part, finish_parts};
-    output->parts = part_encoder_new(output->options, output->reference, output->header.data, output->gpu_deflaters,
-                                     output->cram ? cram_start_sorted(output->cram) : NULL, error);
+    CramEncoder *const *crams = NULL;
+    if (output->cram && !(crams = cram_start_sorted(output->cram, error)))
+        return false;
+    output->parts =
+        part_encoder_new(output->options, output->reference, output->header.data, output->gpu_deflaters, crams, error);
     return output->parts != NULL;
 }
 

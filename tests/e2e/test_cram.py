@@ -91,6 +91,16 @@ def test_sorted_containers_are_numbered_and_indexed(genome, bam, tmp_path, optio
     assert ours == theirs
 
 
+@pytest.mark.threads
+def test_a_reference_that_threads_divide_gives_the_same_records(genome, tmp_path):
+    """The contigs have so few records that they share containers, wherever the reference is divided."""
+    reads = "".join(f">{name}{start}\n{genome[name][start:start + 60]}\n" for name in DEPTHS for start in (0, 19_940))
+    path = tmp_path / "out.cram"
+    run("single", "-x", genome.path, "--device", "cpu", "-", "-t", 5, "--sort", "-o", path, input=reads)
+    records = [line.split("\t") for line in tool("samtools", "view", "-T", genome.path, path).splitlines()]
+    assert "".join(f">{fields[0]}\n{fields[9]}\n" for fields in records) == reads
+
+
 def test_the_size_is_near_samtools(genome, bam, tmp_path):
     ours, theirs = tmp_path / "ours.cram", tmp_path / "theirs.cram"
     run("merge", "-x", genome.path, "--device", "cpu", bam, "-t", 2, "-o", ours)
