@@ -1,5 +1,6 @@
 #include "empirical.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 /* All are GATK's. */
@@ -10,7 +11,18 @@ enum {
 };
 static const double PRIOR_DEVIATION = 0.5;
 
+static double log_wrong[MAX_EMPIRICAL_QUALITY + 1], log_right[MAX_EMPIRICAL_QUALITY + 1];
+
+static void take_logarithms(void) {
+    for (int quality = 1; quality <= MAX_EMPIRICAL_QUALITY; quality++) {
+        log_wrong[quality] = log(error_chance(quality));
+        log_right[quality] = log1p(-error_chance(quality));
+    }
+}
+
 int empirical_quality(ErrorRate rate, double prior) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, take_logarithms);
     /* One error and one right base are added, so that neither is ever impossible. */
     double observations = (double)rate.observations + 2, errors = (double)rate.errors + 1;
     if (observations > MAX_OBSERVATIONS) {
@@ -21,9 +33,8 @@ int empirical_quality(ErrorRate rate, double prior) {
     double best_posterior = -INFINITY;
     for (int quality = 1; quality <= MAX_EMPIRICAL_QUALITY; quality++) {
         double deviations = min_int(abs((int)(quality - prior)), MAX_PRIOR_DISTANCE) / PRIOR_DEVIATION;
-        double chance = error_chance(quality);
         double posterior =
-            errors * log(chance) + (observations - errors) * log1p(-chance) - deviations * deviations / 2;
+            errors * log_wrong[quality] + (observations - errors) * log_right[quality] - deviations * deviations / 2;
         if (posterior > best_posterior) {
             best = quality;
             best_posterior = posterior;

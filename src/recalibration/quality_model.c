@@ -14,14 +14,15 @@ void quality_model_fit(QualityModel *model, const ErrorCounts *counts) {
     memset(model, 0, sizeof *model);
     for (int quality = MIN_RECALIBRATED_QUALITY; quality < QUALITIES; quality++) {
         int prior = estimate(rate_of_quality(counts, quality), of_unit);
-        for (int context = 0; context < CONTEXTS; context++)
-            model->by_context[quality][context] =
-                (int8_t)(estimate(rate_of_context(counts, quality, context), prior) - prior);
-        for (int mate = 0; mate < MATES; mate++)
+        for (int mate = 0; mate < MATES; mate++) {
+            QualityRow *row = &model->rows[mate][quality];
+            for (int context = 0; context < CONTEXTS; context++)
+                row->by_context[context] = (int8_t)(estimate(rate_of_context(counts, quality, context), prior) - prior);
             for (int cycle = 0; cycle < MAX_READ_LENGTH; cycle++) {
                 ErrorRate rate = cycle < counts->cycles ? rate_of_cycle(counts, quality, cycle, mate) : (ErrorRate){0};
-                model->by_cycle[mate][quality][CYCLE_MARGIN + cycle] = (int8_t)estimate(rate, prior);
+                row->by_cycle[CYCLE_MARGIN + cycle] = (int8_t)estimate(rate, prior);
             }
+        }
     }
 }
 
@@ -31,11 +32,11 @@ static Bytes choose(Bytes mask, Bytes if_set, Bytes otherwise) {
 
 static void look_up_singly(const Covariates *covariates, const QualityModel *model, uint8_t *sums) {
     const uint8_t *qualities = covariates->qualities, *contexts = covariates->contexts;
-    const CycleRow *by_cycle = model->by_cycle[covariates->mate];
+    const QualityRow *rows = model->rows[covariates->mate];
     ptrdiff_t entry = CYCLE_MARGIN + covariates->first_cycle, step = covariates->cycle_step, end = covariates->end;
 #pragma GCC unroll 4
     for (ptrdiff_t at = 0; at < end; at++, entry += step)
-        sums[at] = (uint8_t)(by_cycle[qualities[at]][entry] + model->by_context[qualities[at]][contexts[at]]);
+        sums[at] = sum_of_entries(&rows[qualities[at]], entry, contexts[at]);
 }
 
 void quality_model_apply(const QualityModel *model, char *record, Covariates *covariates) {

@@ -79,19 +79,17 @@ AVX2_CODE bool look_up_by_usual_quality(const Covariates *covariates, const Qual
     if (!find_usual_bases(covariates, &bases))
         return false;
     const uint8_t *qualities = covariates->qualities, *contexts = covariates->contexts;
-    const CycleRow *by_cycle = model->by_cycle[covariates->mate];
+    const QualityRow *rows = model->rows[covariates->mate], *usual = &rows[bases.quality];
     ptrdiff_t first = CYCLE_MARGIN + covariates->first_cycle, step = covariates->cycle_step;
     for (ptrdiff_t at = 0; at < covariates->end; at += AVX2_BYTES) {
-        const int8_t *entry = &by_cycle[bases.quality][first + at * step];
-        __m256i of_context =
-            look_up_nibbles((const char *)model->by_context[bases.quality], load_vector(contexts + at));
+        const int8_t *entry = &usual->by_cycle[first + at * step];
+        __m256i of_context = look_up_nibbles((const char *)usual->by_context, load_vector(contexts + at));
         store_vector(sums + at, _mm256_add_epi8(of_context, step > 0 ? load_vector(entry) : load_reversed(entry)));
     }
     for (ptrdiff_t word = 0; word < bases.word_count; word++)
         for (uint64_t others = bases.others[word]; others; others &= others - 1) {
             ptrdiff_t at = word * WORD_BASES + lowest_bit(others);
-            size_t quality = qualities[at];
-            sums[at] = (uint8_t)(by_cycle[quality][first + at * step] + model->by_context[quality][contexts[at]]);
+            sums[at] = sum_of_entries(&rows[qualities[at]], first + at * step, contexts[at]);
         }
     return true;
 }
