@@ -21,8 +21,8 @@ struct CramShelves {
     CramEncoder *holders[MAX_SHELVES];
     CramHolders shared;
 
-    pthread_t thread;
-    bool has_thread, is_open;
+    pthread_t opener, loader; /* the first starts the second */
+    bool has_opener, has_loader, is_open;
     Error error; /* unless they are open */
     atomic_bool stopped;
 };
@@ -69,13 +69,19 @@ static bool load_shelf(void *context, size_t shelf, int thread, Error *error) {
     return done;
 }
 
-static void *open_and_load(void *context) {
+static void *load_shelves(void *context) {
     CramShelves *shelves = context;
     int count = shelves->shared.count;
     Error ignored; /* the encoders will meet it again */
-    shelves->is_open = open_shelves(shelves);
-    if (shelves->is_open && !parallel_for(count, (size_t)count, load_shelf, shelves, &ignored))
+    if (!parallel_for(count, (size_t)count, load_shelf, shelves, &ignored))
         shelves->stopped = true;
+    return NULL;
+}
+
+static void *open_and_load(void *context) {
+    CramShelves *shelves = context;
+    shelves->is_open = open_shelves(shelves);
+    shelves->has_loader = shelves->is_open && pthread_create(&shelves->loader, NULL, load_shelves, shelves) == 0;
     return NULL;
 }
 
@@ -92,21 +98,20 @@ CramShelves *cram_shelves_start(const OutputOptions *options, const Index *index
         cram_shelves_free(shelves);
         return NULL;
     }
-    shelves->has_thread = options->sorted && pthread_create(&shelves->thread, NULL, open_and_load, shelves) == 0;
-    if (!shelves->has_thread)
+    shelves->has_opener = options->sorted && pthread_create(&shelves->opener, NULL, open_and_load, shelves) == 0;
+    if (!shelves->has_opener)
         shelves->is_open = open_shelves(shelves);
     return shelves;
 }
 
-static void stop_loading(CramShelves *shelves) {
-    shelves->stopped = true;
-    if (shelves->has_thread)
-        pthread_join(shelves->thread, NULL);
-    shelves->has_thread = false;
+static void wait_for_opener(CramShelves *shelves) {
+    if (shelves->has_opener)
+        pthread_join(shelves->opener, NULL);
+    shelves->has_opener = false;
 }
 
 bool cram_shelves_finish(CramShelves *shelves, CramEncoder *const *encoders, int count, Error *error) {
-    stop_loading(shelves);
+    wait_for_opener(shelves);
     if (!shelves->is_open) {
         *error = shelves->error;
         return false;
@@ -120,7 +125,10 @@ bool cram_shelves_finish(CramShelves *shelves, CramEncoder *const *encoders, int
 void cram_shelves_free(CramShelves *shelves) {
     if (!shelves)
         return;
-    stop_loading(shelves);
+    shelves->stopped = true;
+    wait_for_opener(shelves);
+    if (shelves->has_loader)
+        pthread_join(shelves->loader, NULL);
     for (int i = 0; i < shelves->shared.count; i++)
         cram_encoder_free(shelves->holders[i]);
     pthread_mutex_destroy(&shelves->shared.lock);

@@ -12,7 +12,7 @@ typedef struct CramShelves CramShelves;
 MUST_CHECK CramShelves *cram_shelves_start(const OutputOptions *options, const Index *index, sam_hdr_t *header,
                                            Error *error);
 
-/* Waits until the shelves can be used, and gives them to the encoders. What isn't loaded yet is loaded when needed. */
+/* Waits until the shelves can be used, and gives them to the encoders. The loading goes on meanwhile. */
 MUST_CHECK bool cram_shelves_finish(CramShelves *shelves, CramEncoder *const *encoders, int count, Error *error);
 
 /* Accepts NULL. */
