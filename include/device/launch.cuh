@@ -7,6 +7,7 @@
 /* Small, because a block keeps its place on the card until its slowest item is done. */
 enum { BLOCK_THREADS = 64 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type, a name and a statement
 /* Defines NAME_launch, which gives `threads` threads to each item. `call` may use `arguments` and `item`. */
 #define DEFINE_LAUNCH(name, Arguments, threads, arguments, call)                                                       \
     __global__ void __launch_bounds__(BLOCK_THREADS)                                                                   \
@@ -21,3 +22,4 @@ enum { BLOCK_THREADS = 64 };
         name##_kernel<<<(count + items - 1) / items, BLOCK_THREADS, 0, static_cast<cudaStream_t>(stream)>>>(           \
             *static_cast<const Arguments *>(given), count);                                                            \
     }
+// NOLINTEND(bugprone-macro-parentheses)

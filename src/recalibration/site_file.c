@@ -82,8 +82,8 @@ bool site_file_open(SiteFile *sites, const char *path, int threads, Error *error
     return sites->record || FAIL(error, "out of host memory while reading %.700s", path);
 }
 
-/* INFO is most of a line and of the time to parse it, and only its END bears on a site. htslib would take any text for a
- * POS. */
+/* INFO is most of a line and of the time to parse it, and only its END bears on a site. htslib would take any text for
+ * a POS. */
 static bool parse_line(SiteFile *sites) {
     const char *position = strchr(sites->line.s, '\t');
     size_t digits = position ? strspn(++position, "0123456789") : 0;

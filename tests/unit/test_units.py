@@ -18,7 +18,8 @@ def cases():
         assert names, f"{source} registers no test"
         # A group keeps a program's cases on one worker, so that the program runs once.
         marks = [pytest.mark.xdist_group(source.stem), *([pytest.mark.threads] if source.stem in THREADED else [])]
-        yield from (pytest.param(f"{source.parent.name}/{source.stem}", name, marks=marks) for name in dict.fromkeys(names))
+        program = f"{source.parent.name}/{source.stem}"
+        yield from (pytest.param(program, name, marks=marks) for name in dict.fromkeys(names))
 
 
 @functools.lru_cache(maxsize=None)

@@ -181,7 +181,7 @@ HOST_DEVICE void search_part(const Context *context, const EditPart *part, EditH
         int own = base_at(part->strand, branch->begin - 1);
         if (next_edit(context, part, limit, own, branch, branch + 1)) {
             depth++;
-        } else if (!(branch->preceding >> own & 1)) {
+        } else if (own == BASE_N || !(branch->preceding >> own & 1)) {
             depth--;
         } else {
             branch->rows = extend_left(&context->fm, branch->rows, own);
