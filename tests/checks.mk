@@ -11,8 +11,9 @@ PYTHON ?= $(shell python3 -c 'import xdist' 2>/dev/null && echo python3 || echo 
 # $(call run_pytest,NAME,FOLDER OF THE BUILD,PREFIX OF THE COMMAND)
 # A background job inherits SIGINT ignored, which the program honours, and the tests that send it would wait for ever.
 run_pytest = ALIGNER=$(abspath $(2)/aligner) UNIT_TESTS=$(abspath $(2)/tests/unit) \
-             SIMULATORS=$(abspath $(BUILD)/scripts) $(3) env --default-signal \
+             SIMULATORS=$(abspath $(BUILD)/scripts) $(3) env --default-signal $(QUICK_JAVA) \
              $(PYTHON) -m pytest -q --junitxml=$(BUILD)/reports/$(1).xml
+QUICK_JAVA = JAVA_OPTIONS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' # Picard's runs are too short to repay more
 IN_PARALLEL = --numprocesses auto --maxprocesses 8 --dist loadgroup
 
 # GCC's sanitizers can't map their shadow memory under the wide address randomisation of newer kernels.
@@ -63,7 +64,7 @@ test-thread:
 # libFuzzer comes with clang. FUZZ_RUNS=1000000 asks for a long pass; an input that fails is kept beside its fuzzer.
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZED = $(filter $(addprefix $(BUILD)/src/,input/% index/% support/% device/% \
-         output/header_lines.o),$(OBJECTS))
+         output/header_lines.o batch/umi.o),$(OBJECTS))
 FUZZ_BUILD = BUILD=$(BUILD)/fuzz CC=clang-22 $(SANITIZED) \
              SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 

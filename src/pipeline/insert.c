@@ -127,7 +127,7 @@ static bool choose_model(Run *run, Input *input, Error *error) {
     Trial trial = {0};
     bool done = shuffle_pairs(&input->leading, &trial.pairs, error) &&
                 kept_results_start(&trial.kept, trial.pairs.count, error) && infer(run, input, &trial, label, error);
-    buffer_free(&trial.pairs.reads);
+    input->trial_reads = trial.pairs.reads;
     kept_results_free(&trial.kept);
     return done;
 }

@@ -19,6 +19,7 @@ typedef struct Input {
      * insert model. There may be none. */
     ReadChunk *leading_chunk;
     ReadBatch leading;
+    Buffer trial_reads; /* kept to the end, as workers may still hold some when the insert trial fails */
     double leading_progress;
 
     /* The cutter's. */

@@ -233,6 +233,7 @@ void run_free(Run *run) {
     flow_free(&run->flow);
     for (Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
         read_chunk_free(input->leading_chunk);
+        buffer_free(&input->trial_reads);
         reader_close(input->reader);
     }
     buffer_free(&run->header_lines);

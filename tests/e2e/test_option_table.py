@@ -7,6 +7,8 @@ import pytest
 from harness import ROOT, run, tool, write_fastq, write_pairs
 from harness.workloads import mixed_pairs
 
+pytestmark = pytest.mark.slow
+
 Row = namedtuple("Row", "flag value effect")
 Shard = namedtuple("Shard", "checksum records")
 

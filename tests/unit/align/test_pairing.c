@@ -37,6 +37,7 @@ static Records report(const Settings *settings, const Place *first, const Place 
     for (uint64_t i = 0; i < 9; i++)
         packed[i] = (BaseWord){mix64(i + 1), mix64(i + 100), 0};
     Context context = {.settings = *settings,
+                       .fm = {.rows = (uint64_t)6e9}, /* as a human genome has */
                        .model = {ORIENTATION_FR, 1, 1000, INSERT, 50},
                        .paired = second != NULL,
                        .reference = {.contigs = contigs, .contig_count = 2},
