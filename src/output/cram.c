@@ -4,8 +4,8 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 
+#include "cram_caches.h"
 #include "cram_container.h"
-#include "cram_shelves.h"
 
 enum { INDEX_LEVEL = 6, INDEX_LINE_BYTES = 128 };
 
@@ -19,7 +19,7 @@ struct Cram {
     sam_hdr_t *header;
     CramEncoder **encoders;
     int encoder_count;
-    CramShelves *shelves;
+    CramCaches *caches;
 
     uint64_t records, written;
     Buffer bytes; /* on their way to a file */
@@ -55,8 +55,8 @@ Cram *cram_start(Destination *destination, Destination *index_file, const Output
     cram->destination = destination;
     cram->index_file = index_file;
     if (start_encoders(cram, options, header, error) &&
-        (cram->shelves = cram_shelves_start(options, index, cram->header, error)) &&
-        (options->sorted || cram_shelves_finish(cram->shelves, cram->encoders, cram->encoder_count, error)) &&
+        (cram->caches = cram_caches_start(options, index, cram->header, error)) &&
+        (options->sorted || cram_caches_finish(cram->caches, cram->encoders, cram->encoder_count, error)) &&
         write_bytes(cram, error))
         return cram;
     cram_release(cram);
@@ -68,7 +68,7 @@ CramEncoder *const *cram_encoders(const Cram *cram) {
 }
 
 CramEncoder *const *cram_start_sorted(Cram *cram, Error *error) {
-    return cram_shelves_finish(cram->shelves, cram->encoders, cram->encoder_count, error) ? cram->encoders : NULL;
+    return cram_caches_finish(cram->caches, cram->encoders, cram->encoder_count, error) ? cram->encoders : NULL;
 }
 
 static bool index_span(Cram *cram, const CramSpan *span, uint64_t offset, const ContainerFacts *facts, Error *error) {
@@ -118,7 +118,7 @@ bool cram_finish(Cram *cram, Error *error) {
 void cram_release(Cram *cram) {
     if (!cram)
         return;
-    cram_shelves_free(cram->shelves);
+    cram_caches_free(cram->caches);
     for (int i = 0; i < cram->encoder_count; i++)
         cram_encoder_free(cram->encoders[i]);
     free((void *)cram->encoders);

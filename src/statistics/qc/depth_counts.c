@@ -153,14 +153,14 @@ void count_depth(DepthCounts *counts, const RegionCounts *regions, const Buffer 
 typedef struct {
     const Reference *reference;
     ReferenceCounts *counts; /* for each thread */
-} Survey;
+} Scan;
 
 /* Counts the windows that start among the task's bases. */
-static bool survey_bases(void *context, size_t task, int thread, Error *error) {
+static bool scan_bases(void *context, size_t task, int thread, Error *error) {
     (void)error;
-    const Survey *survey = context;
-    const Reference *reference = survey->reference;
-    ReferenceCounts counts = survey->counts[thread];
+    const Scan *scan = context;
+    const Reference *reference = scan->reference;
+    ReferenceCounts counts = scan->counts[thread];
     int64_t first = (int64_t)task * BASES_A_TASK, end = first + BASES_A_TASK;
     for (const Contig *contig = contig_at(reference, first);
          contig < reference->contigs + reference->contig_count && contig->start < end; contig++) {
@@ -172,20 +172,20 @@ static bool survey_bases(void *context, size_t task, int thread, Error *error) {
             counts.windows[window.gc] += window.acgt == GC_WINDOW;
         }
     }
-    survey->counts[thread] = counts;
+    scan->counts[thread] = counts;
     return true;
 }
 
 bool count_reference(const Reference *reference, int threads, ReferenceCounts *counts, Error *error) {
-    Survey survey = {reference, allocate_zeroed((size_t)threads, sizeof *counts, error)};
-    bool done = survey.counts &&
-                parallel_for(threads, (size_t)(reference->length / BASES_A_TASK) + 1, survey_bases, &survey, error);
+    Scan scan = {reference, allocate_zeroed((size_t)threads, sizeof *counts, error)};
+    bool done =
+        scan.counts && parallel_for(threads, (size_t)(reference->length / BASES_A_TASK) + 1, scan_bases, &scan, error);
     *counts = (ReferenceCounts){0};
     for (int thread = 0; done && thread < threads; thread++) {
-        counts->acgt_bases += survey.counts[thread].acgt_bases;
+        counts->acgt_bases += scan.counts[thread].acgt_bases;
         for (int gc = 0; gc < PERCENTS; gc++)
-            counts->windows[gc] += survey.counts[thread].windows[gc];
+            counts->windows[gc] += scan.counts[thread].windows[gc];
     }
-    free(survey.counts);
+    free(scan.counts);
     return done;
 }
