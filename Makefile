@@ -102,7 +102,7 @@ $(UNIT_TESTS): %: %.o $(BUILD)/libaligner.a
 $(BUILD)/scripts/%.o: PROJECT_CFLAGS += -ffp-contract=off
 $(SIMULATORS): $(BUILD)/scripts/%: $(BUILD)/scripts/simulate/%.o \
                $(addprefix $(BUILD)/src/support/,buffer.o error.o parallel.o) $(BUILD)/link.command
-	$(LINK) $(filter %.o,$^) -lm -o $@
+	$(LINK) $(filter %.o,$^) -lisal -lz -lm -o $@
 
 $(BUILD)/%.o: %.c $(BUILD)/c.command
 	@mkdir -p $(@D)

@@ -5,8 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import (accuracy, bisulfite, finishing, indexing, kernels, real, report, short_reads, sorting, speed,
-                        variants)
+from benchmarks import accuracy, bisulfite, finishing, indexing, kernels, real, report, short_reads, speed, variants
 from benchmarks.commands import BenchmarkError
 from benchmarks.programs import PEERS
 from benchmarks.setting import Setting
@@ -14,7 +13,6 @@ from benchmarks.setting import Setting
 SECTIONS = {
     "index": indexing.run,
     "speed": speed.run,
-    "sort": sorting.run,
     "finish": finishing.run,
     "same": speed.run_same,
     "profile": kernels.run,
@@ -48,25 +46,29 @@ def parse_arguments() -> tuple[list[str], Setting]:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} [all]")
-    add("--rows", type=names, metavar="A,B", help="only these rows, by the names in the tables' first column")
+    add("--rows", type=names, metavar="A,B=N",
+        help="only these rows, by the names in the tables' first column; N is a speed row's pairs at --scale 1")
     add("--peers", type=names, metavar="A,B", help=f"none, or any of {', '.join(PEERS)} [those on PATH]")
+    add("--peer-index", type=Path, metavar="PREFIX", help="the peers' index of the genome, if it is built already")
     add("--work", type=Path, default=build / "benchmark", metavar="FOLDER",
         help="keeps generated data, indexes, the peers' results and the plots [build/benchmark]")
     add("--megabases", type=count, default=100, metavar="N", help="the simulated genome's size [100]")
     add("--join", type=existing, action="append", default=[], metavar="FILE",
         help="real FASTA to add to the simulated genome, which is then called human; may be repeated")
     add("--satellites", type=existing, metavar="FILE", help="joined likewise, and the source of the row satellite")
-    add("--pairs", type=count, default=1_000_000, metavar="N", help="pairs in the main speed rows [1e6]")
-    add("--sample-pairs", type=count, default=1_000_000, metavar="N",
-        help="pairs in each accuracy row, and the most that a peer or the CPU is timed on [1e6]")
-    add("--fasta", type=existing, metavar="FILE", help="a real reference, for accuracy, real, variants and short")
+    add("--bacteria", type=existing, metavar="FOLDER", help="r1.fq.gz and r2.fq.gz of the speed row bacteria")
+    add("--scale", type=float, default=0.1, metavar="X", help="of the speed rows; 1 needs 128 GiB for files [0.1]")
+    add("--pairs", type=count, default=1_000_000, metavar="N", help="pairs timed in profile and bisulfite [1e6]")
+    add("--sample-pairs", type=count, default=1_000_000, metavar="N", help="pairs in the other sections' rows [1e6]")
+    add("--fasta", type=existing, metavar="FILE", help="a real reference; speed and short take it alone")
     add("--read-sets", type=existing, metavar="FOLDER", help="has a folder for each real set, for real and variants")
     add("--region-bases", type=count, default=5_000_000, metavar="N", help="bases with simulated variants [5e6]")
-    add("--sort-memory", default="24G", metavar="SIZE", help="for our runs in the sections sort and finish [24G]")
-    add("--outputs", type=existing, metavar="FOLDER", help="where the section finish writes, such as a tmpfs [--work]")
+    add("--sort-memory", default="24G", metavar="SIZE", help="for our sorted runs [24G]")
+    add("--outputs", type=existing, metavar="FOLDER", help="where timed runs write, such as a tmpfs [--work]")
+    add("--disk", type=existing, metavar="FOLDER", help="where the speed row disk writes [--work]")
     add("--repeats", type=count, default=1, metavar="N", help="runs a speed row; the median counts [1]")
-    add("--seconds", type=float, default=0, metavar="N",
-        help="repeat our reads until a speed row lasts so long, up to 64 times or what fits in --work [0]")
+    add("--timeout", type=float, metavar="SECONDS", help="give up a speed row's run after so long")
+    add("--prepare", action="store_true", help="only make the speed rows' data")
     add("--threads", type=count, default=len(os.sched_getaffinity(0)), metavar="N", help="for every program [all]")
     add("--aligner", type=existing, default=str(build / "aligner"), metavar="FILE", help="[build/aligner]")
     add("--simulators", type=existing, default=str(build / "scripts"), metavar="FOLDER",
@@ -77,14 +79,22 @@ def parse_arguments() -> tuple[list[str], Setting]:
         for name in given:
             if name not in known:
                 parser.error(f"there is no {kind} '{name}'; choose from {', '.join(known)}")
-    return sections, Setting(**options)
+    sizes = [row.partition("=") for row in options.pop("rows") or []]
+    try:
+        millions = {name: count(size) / 1e6 for name, _, size in sizes if size}
+    except ValueError:
+        parser.error("a size in --rows must be a number of pairs, as in null=5e7")
+    return sections, Setting(rows=[name for name, _, _ in sizes] or None, millions=millions, **options)
 
 
 def main() -> None:
     sections, setting = parse_arguments()
     report.heading_of_run(setting)
     for section in sections:
-        SECTIONS[section](setting)
+        with report.failing_alone(setting, section):
+            SECTIONS[section](setting)
+    if setting.failed:
+        raise BenchmarkError(f"these failed: {', '.join(sorted(setting.failed))}")
     unknown = set(setting.rows or []) - setting.offered_rows
     if unknown:
         offered = ", ".join(sorted(setting.offered_rows)) or "none"

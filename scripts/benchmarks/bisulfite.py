@@ -15,8 +15,7 @@ def run(setting: Setting) -> None:
     if not rows:
         return
     genome = data.simulated_genome(setting)
-    reads = data.simulated_reads(setting, genome, setting.pairs, "bisulfite")
-    sample = speed.sample(setting, reads)
+    sample = data.simulated_reads(setting, genome, setting.sample_pairs, "bisulfite")
     ours, *peers = (replace(program, bisulfite=True) for program in setting.programs
                     if program.name in BISULFITE_USAGES)
     if not peers:
@@ -28,10 +27,10 @@ def run(setting: Setting) -> None:
         table.add(row, program.label, *accuracy.grade(setting, program, genome, sample).cells)
 
     table = Table(f"Bisulfite speed on {genome.name}", *speed.COLUMNS)
-    timings: dict[str, speed.Timing] = {}
+    rates: dict[str, float] = {}
     for row, program in jobs:
-        job = speed.Row(row, "bisulfite")
-        timing = speed.time_job(setting, program, genome, sample if program in peers else reads, job)
-        speed.add_row(table, job, program, timing, {} if program in peers else timings)
+        millions = (setting.sample_pairs if program in peers else setting.pairs) / 1e6
+        job = speed.Row(row, millions, "bisulfite", lane=millions)
+        rate = speed.add_row(replace(setting, scale=1), table, genome, job, program, rates)
         if program in peers:
-            timings[program.name] = timing
+            rates[program.name] = rate

@@ -1,8 +1,11 @@
 """Files in the work folder that are made once. An interrupted run leaves none that looks whole."""
 import hashlib
 import shutil
+import threading
 from pathlib import Path
 from typing import Callable
+
+LOCKS: dict[Path, threading.Lock] = {}
 
 
 def fingerprint(*paths: Path) -> str:
@@ -14,10 +17,11 @@ def fingerprint(*paths: Path) -> str:
 def cached(folder: Path, make: Callable[[Path], object], key: str = "") -> Path:
     """Has `make` fill `folder`, unless it has already done so for the same `key`."""
     done = folder / "done"
-    if not done.exists() or done.read_text() != key:
-        if folder.exists():
-            shutil.rmtree(folder)
-        folder.mkdir(parents=True)
-        make(folder)
-        done.write_text(key)
+    with LOCKS.setdefault(folder, threading.Lock()):
+        if not done.exists() or done.read_text() != key:
+            if folder.exists():
+                shutil.rmtree(folder)
+            folder.mkdir(parents=True)
+            make(folder)
+            done.write_text(key)
     return folder

@@ -2,13 +2,13 @@
 import gzip
 import lzma
 import shutil
-import sys
-from itertools import islice, takewhile
+import struct
+from binascii import unhexlify
 from pathlib import Path
-from typing import IO, Iterator, TextIO, cast
+from typing import IO, Iterator, cast
 
 from .cache import cached, fingerprint
-from .commands import run
+from .commands import NOWHERE, run
 from .programs import Genome, Reads
 from .report import note
 from .setting import Setting
@@ -18,6 +18,7 @@ MATES = ("r1.fq", "r2.fq")
 LIBRARIES = {"2x50": (50, 1), "2x100": (100, 1), "2x150": (150, 1), "2x250": (250, 1), "noisy": (150, 4)}
 # All of 2x150. `mkreads` with no arguments describes them.
 HARD_LIBRARIES = ("adapter", "foreign", "divergent", "indels", "long-indels", "qualities")
+BASES_A_SITE = 200  # 15 million known sites in a human genome
 
 
 def unpacked(path: Path) -> IO[bytes]:
@@ -61,17 +62,27 @@ def given_genome(setting: Setting, path: Path) -> Genome:
     return Genome(name, key, cached(setting.work / "data" / key, copy) / "ref.fa")
 
 
-def simulated_reads(setting: Setting, genome: Genome, pairs: int, library: str = "2x150") -> Reads:
+def simulated_reads(setting: Setting, genome: Genome, pairs: int, library: str = "2x150", suffix: str = "") -> Reads:
     """`library` is in LIBRARIES or HARD_LIBRARIES, or bisulfite, or satellite: the contigs of --satellites."""
     length, error_scale = LIBRARIES.get(library, LIBRARIES["2x150"])
     options = [str(error_scale), "1", "ordinary" if library in (*LIBRARIES, "satellite") else library]  # 1: the seed
     if library == "satellite" and setting.satellites:
         with unpacked(setting.satellites) as lines:
             options.append(str(sum(line.startswith(b">") for line in lines)))
-    key = f"{genome.key}.{pairs}.{library}"
-    folder = cached(setting.work / "data" / key, lambda folder: run(
-        [setting.simulators / "mkreads", genome.fasta, pairs, length, *(folder / name for name in MATES), *options]))
-    return Reads(key, tuple(folder / name for name in MATES), pairs)
+    key = f"{genome.key}.{pairs}.{library}{suffix}"
+    files = tuple(setting.work / "data" / key / f"{name}{suffix}" for name in MATES)
+    cached(files[0].parent,
+           lambda _: run([setting.simulators / "mkreads", genome.fasta, pairs, length, *files, *options]))
+    return Reads(key, files, pairs)
+
+
+def given_reads(setting: Setting, folder: Path) -> Reads:
+    """A plain copy of the folder's r1.fq.gz and r2.fq.gz."""
+    key = f"{folder.name}-{fingerprint(*(folder / f'{name}.gz' for name in MATES))}"
+    copy = cached(setting.work / "data" / key,
+                  lambda copy: [run(["gzip", "-dc", folder / f"{name}.gz"], output=copy / name) for name in MATES])
+    with (copy / MATES[0]).open("rb") as lines:
+        return Reads(key, tuple(copy / name for name in MATES), sum(1 for _ in lines) // 4)
 
 
 def first_mates(reads: Reads) -> Reads:
@@ -91,61 +102,40 @@ def head(setting: Setting, reads: Reads, size: int) -> Reads:
     return Reads(key, tuple(folder / path.name for path in reads.files), size)
 
 
-def compressed(setting: Setting, reads: Reads, kind: str) -> Reads:
-    """`kind` is gzip or bgzf."""
-    def compress(folder: Path) -> None:
-        script = Path(__file__).with_name("compress.py")
-        for path in reads.files:
-            run([sys.executable, script, kind, path], output=folder / f"{path.name}.gz")
-
-    key = f"{reads.key}.{kind}"
-    folder = cached(setting.work / "data" / key, compress)
-    return Reads(key, tuple(folder / f"{path.name}.gz" for path in reads.files), reads.size)
+def as_bgzf(setting: Setting, reads: Reads) -> Reads:
+    folder = cached(setting.work / "data" / f"{reads.key}.bgzf", lambda folder: [
+        run(["bgzip", "-@", setting.threads, "-l", 4, "-c", path], output=folder / path.name) for path in reads.files])
+    return Reads(folder.name, tuple(folder / path.name for path in reads.files), reads.size)
 
 
-def repeated(setting: Setting, reads: Reads, copies: int) -> Reads:
-    def join(folder: Path) -> None:
-        for path in reads.files:
-            run(["cat", *[path] * copies], output=folder / path.name)
+def as_bam(setting: Setting, reads: Reads) -> Reads:
+    """Unaligned, with the header in a block of its own. The reads' length must be even."""
+    def convert(folder: Path) -> None:
+        digits, scores = bytes.maketrans(b"ACGTN", b"1248f"), bytes(33) + bytes(range(256 - 33))
+        with open(reads.files[0], "rb") as one, open(reads.files[1], "rb") as two, open(folder / "raw", "wb") as out:
+            for mates in zip(zip(*[one] * 4), zip(*[two] * 4)):
+                for flag, (title, bases, _, qualities) in zip((77, 141), mates):
+                    name = title.split()[0][1:] + b"\0"
+                    rest = name + unhexlify(bases[:-1].translate(digits)) + qualities[:-1].translate(scores)
+                    out.write(struct.pack("<IiiBBHHHIiii", 32 + len(rest), -1, -1, len(name), 0, 4680, 0, flag,
+                                          len(bases) - 1, -1, -1, 0) + rest)
+        (folder / "header").write_bytes(b"BAM\1" + bytes(8))
+        run(["bgzip", "-@", setting.threads, folder / "raw"])
+        run(["bgzip", folder / "header"])
+        run(["cat", folder / "header.gz", folder / "raw.gz"], output=folder / "reads.bam")
 
-    if copies == 1:
-        return reads
-    key = f"{reads.key}.times{copies}"
-    folder = cached(setting.work / "data" / key, join)
-    return Reads(key, tuple(folder / path.name for path in reads.files), reads.size * copies)
-
-
-def simulated_compressed_reads(setting: Setting, genome: Genome, pairs: int, kind: str) -> Reads:
-    """2x150, compressed through pipes, as 100 million plain pairs take 70 GB."""
-    def simulate(folder: Path) -> None:
-        script = Path(__file__).with_name("compress.py")
-        run(["bash", "-ec", f'exec 3> >("$1" "$2" {kind} /dev/stdin >"$3"); first=$!; '
-             f'exec 4> >("$1" "$2" {kind} /dev/stdin >"$4" 3>&-); second=$!; '
-             '"${@:5}" /dev/fd/3 /dev/fd/4; exec 3>&- 4>&-; wait $first; wait $second', "simulate",
-             sys.executable, script, *(folder / f"{name}.gz" for name in MATES),
-             setting.simulators / "mkreads", genome.fasta, pairs, 150])
-
-    key = f"{genome.key}.{pairs}.2x150.piped.{kind}"
-    folder = cached(setting.work / "data" / key, simulate)
-    return Reads(key, tuple(folder / f"{name}.gz" for name in MATES), pairs)
+    folder = cached(setting.work / "data" / f"{reads.key}.bam", convert)
+    return Reads(folder.name, (folder / "reads.bam",), reads.size, (folder / "header.gz").stat().st_size)
 
 
-def satellite_genome(setting: Setting, genome: Genome) -> Genome:
-    """The satellite arrays of a simulated genome's first chromosome, and a quarter as much poly-G."""
-    def first_contig(fasta: TextIO) -> Iterator[str]:
-        fasta.seek(0)
-        return takewhile(lambda line: not line.startswith(">"), islice(fasta, 1, None))
-
-    def cut(folder: Path) -> None:
-        with genome.fasta.open() as fasta, (folder / "ref.fa").open("w") as out:
-            lines = sum(1 for _ in first_contig(fasta))
-            start, size = lines * 2 // 5, lines * 22 // 1000  # where mkgenome puts them
-            arrays = "".join(islice(first_contig(fasta), start, start + size))
-            # A small genome gets more poly-G, as mkreads takes no less than 30 kb.
-            out.write(f">satellite\n{arrays}>poly_g\n{'G' * max(len(arrays) // 4, 30_000 - len(arrays) // 2)}\n")
-
-    key = f"{genome.key}.satellite"
-    return Genome(key, key, cached(setting.work / "data" / key, cut) / "ref.fa")
+def known_sites(setting: Setting, genome: Genome) -> Path:
+    """Evenly spaced. They cost what real ones do, but aren't the reads' variants."""
+    sites = r'''BEGIN { print "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO" }
+        $1 == "@SQ" { for (at = 1; at <= substr($3, 4) + 0; at += step)
+            printf "%s\t%d\t.\tN\tA\t.\t.\t.\n", substr($2, 4), at }'''
+    return cached(setting.work / "data" / f"{genome.key}.sites", lambda folder: run(
+        setting.ours.align(genome, Reads("none", (NOWHERE,))), ["awk", "-v", f"step={BASES_A_SITE}", sites],
+        ["bgzip", "-@", setting.threads], output=folder / "sites.vcf.gz")) / "sites.vcf.gz"
 
 
 def contig_lengths(fasta: Path) -> dict[str, int]:

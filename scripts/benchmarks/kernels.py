@@ -2,8 +2,6 @@
 import csv
 import re
 import shutil
-import statistics
-import subprocess
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -51,24 +49,10 @@ def report_memory_reads(setting: Setting, genome: Genome, reads: Reads) -> None:
         table.add(kernel, f"{total[SECTORS] / total[NANOSECONDS]:.1f}")
 
 
-def report_busy_share(setting: Setting, genome: Genome, reads: Reads) -> None:
-    command = setting.ours.align(genome, reads)
-    with subprocess.Popen(["nvidia-smi", "-i", "0", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits",
-                           "-lms", "200"], stdout=subprocess.PIPE, text=True) as watcher:
-        try:
-            commands.run(command)
-        finally:
-            watcher.terminate()
-        shares = [int(word) for word in watcher.communicate()[0].split() if word.isdigit() and int(word)]
-    if shares:
-        note(f"In an ordinary run a kernel is running {statistics.median(shares):.0f}% of the time: the median of "
-             f"{len(shares)} samples that were not idle.")
-
-
 def run(setting: Setting) -> None:
     if not setting.card:
         return note("Skipped `profile`: it needs a GPU.")
     genome = data.simulated_genome(setting)
     reads = data.simulated_reads(setting, genome, setting.pairs)
-    for report in (report_kernels, report_busy_share, report_memory_reads):
-        report(setting, genome, reads)
+    report_kernels(setting, genome, reads)
+    report_memory_reads(setting, genome, reads)

@@ -3,7 +3,7 @@ import json
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, Optional
 
 from .cache import cached, fingerprint
 from .commands import Command, ask, run
@@ -19,6 +19,7 @@ class Reads(NamedTuple):
     key: str
     files: tuple[Path, ...]
     size: int = 0  # pairs, or single reads; 0 when unknown
+    header: int = 0  # bytes before a BAM file's records
 
 
 class Usage(NamedTuple):
@@ -51,6 +52,7 @@ class Program:
     path: Path
     threads: int
     work: Path
+    given_index: Optional[Path] = None
     options: tuple[str, ...] = ()
     bisulfite: bool = False
 
@@ -70,28 +72,30 @@ class Program:
     def with_options(self, options: str) -> "Program":
         return replace(self, options=(*self.options, *options.split()))
 
-    def command(self, template: str, genome: Genome, folder: Path, **values: str) -> Command:
-        words = (word.format(threads=self.threads, fasta=genome.fasta, index=folder / "files/ref", **values)
+    def command(self, template: str, genome: Genome, index: Path, **values: str) -> Command:
+        words = (word.format(threads=self.threads, fasta=genome.fasta, index=index, **values)
                  for word in template.split())
         return [self.path, *words, *self.options]
 
     def build_index(self, genome: Genome, folder: Path) -> None:
         """Leaves the index, and nothing else, in `folder`/files, and what it took in cost.json."""
         (folder / "files").mkdir()
-        cost = run(self.command(self.usage.indexing, genome, folder))
-        (folder / "cost.json").write_text(json.dumps([self.threads, cost.seconds, cost.peak_bytes]))
+        cost = run(self.command(self.usage.indexing, genome, folder / "files/ref"))
+        (folder / "cost.json").write_text(json.dumps([self.threads, *cost[:3]]))
+
+    def index_folder(self, genome: Genome) -> Path:
+        return self.work / "indexes" / f"{genome.key}.{self.name}{'.bisulfite' if self.bisulfite else ''}"
 
     def index(self, genome: Genome) -> Path:
-        """The folder of an index, which is built again only when the program has changed."""
-        kind = ".bisulfite" if self.bisulfite else ""
-        folder, plain = self.work / "indexes" / f"{genome.key}.{self.name}{kind}", replace(self, options=())
-        if not self.usage.indexing:
-            return folder
-        return cached(folder, lambda _: plain.build_index(genome, folder), fingerprint(self.path))
+        """The prefix of an index, which is built again only when the program has changed."""
+        folder, plain = self.index_folder(genome), replace(self, options=())
+        if self.usage.indexing and not self.given_index:
+            cached(folder, lambda _: plain.build_index(genome, folder), fingerprint(self.path))
+        return self.given_index or folder / "files/ref"
 
     def align(self, genome: Genome, reads: Reads) -> Command:
         """The command that writes SAM to stdout."""
-        command = "pair" if len(reads.files) == 2 else "single"
+        command = "pair" if len(reads.files) == 2 or reads.header else "single"
         return [*self.command(self.usage.aligning, genome, self.index(genome), command=command), *reads.files]
 
     def result(self, job: str, make: Callable[[Path], object]) -> Path:

@@ -1,7 +1,9 @@
 """Markdown on stdout. Rows are printed as they are measured, so a run that is cut short keeps what it has."""
 import platform
 import re
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Iterator
 
 from .setting import Setting
 
@@ -19,6 +21,15 @@ class Table:
 
 def note(text: str) -> None:
     print(f"\n{text}", flush=True)
+
+
+@contextmanager
+def failing_alone(setting: Setting, name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        setting.failed.add(name)
+        note(f"{name} failed: {error}\n")
 
 
 def gibibytes(size: float) -> str:

@@ -12,11 +12,15 @@ from .programs import PEERS, Program
 @dataclass
 class Setting:
     rows: Optional[list[str]]
+    millions: dict[str, float]  # of pairs, for the rows that were given a size
     peers: Optional[list[str]]
+    peer_index: Optional[Path]
     work: Path
     megabases: int
     join: list[Path]
     satellites: Optional[Path]
+    bacteria: Optional[Path]
+    scale: float
     pairs: int
     sample_pairs: int
     fasta: Optional[Path]
@@ -24,12 +28,15 @@ class Setting:
     region_bases: int
     sort_memory: str
     outputs: Optional[Path]
+    disk: Optional[Path]
     repeats: int
-    seconds: float
+    timeout: Optional[float]
+    prepare: bool
     threads: int
     aligner: Path
     simulators: Path
     offered_rows: set[str] = field(default_factory=set)
+    failed: set[str] = field(default_factory=set)
 
     def wants(self, row: str) -> bool:
         self.offered_rows.add(row)
@@ -44,7 +51,8 @@ class Setting:
         paths = {name: shutil.which(name) for name in (PEERS if self.peers is None else self.peers)}
         if self.peers and not all(paths.values()):
             raise BenchmarkError(f"not on PATH: {', '.join(name for name, path in paths.items() if not path)}")
-        return [Program(name, Path(path), self.threads, self.work) for name, path in paths.items() if path]
+        return [Program(name, Path(path), self.threads, self.work, self.peer_index)
+                for name, path in paths.items() if path]
 
     @property
     def programs(self) -> list[Program]:

@@ -117,7 +117,7 @@ def grade(sam: Path, count: int) -> list[str]:
 
 def bwa_aln(bwa: Program, genome: Genome, reads: Path, sam: Path) -> float:
     """Returns the seconds."""
-    index, hits = bwa.index(genome) / "files/ref", sam.with_suffix(".sai")
+    index, hits = bwa.index(genome), sam.with_suffix(".sai")
     return (run([bwa.path, "aln", "-t", bwa.threads, *ALN_OPTIONS, index, reads], output=hits).seconds +
             run([bwa.path, "samse", index, hits, reads], output=sam).seconds)
 

@@ -1,167 +1,191 @@
 """The sections `speed` and `same`: rates, and equal records across devices."""
 import functools
-import math
+import json
 import os
-import shutil
+import re
+import statistics
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from . import commands, data
-from .programs import PEERS, Genome, Program, Reads
-from .report import Table, gibibytes, note
+from . import commands, data, repeat
+from .commands import Command, Cost
+from .programs import Genome, Program, Reads
+from .report import Table, failing_alone, gibibytes, note
 from .setting import Setting
+
+READ_GROUP = r"@RG\tID:lane\tSM:sample\tLB:library"
+REPEATED = "repeated"  # in the work folder
+LANE = 36.5  # millions of pairs: a tenth of a 30x genome
 
 
 class Row(NamedTuple):
     name: str
-    reads: str = "2x150"  # in data.LIBRARIES or data.HARD_LIBRARIES, or single, or satellite
-    share: float = 1  # of --pairs
-    input: str = "plain"
-    copies: int = 1  # of the compressed input, end to end
-    output: str = ""  # the file's format; with none, SAM goes to /dev/null
+    millions: float  # of pairs at --scale 1, which keep an H100 busy for 10 s or more
+    reads: str = "2x150"  # in data.LIBRARIES or data.HARD_LIBRARIES, or single, satellite or bacteria
+    input: str = "plain"  # or gzip, piped gzip, bgzf or bam
+    output: str = ""  # a file's format, or pipe; with none, SAM goes to /dev/null
+    lane: float = 1  # millions of distinct pairs, which are repeated
     options: str = ""
+    finish: str = ""  # marked, or recalibrated too; either with --stats
+    cores: int = 0
     peers: bool = False
-    needs_card: bool = False
-    on_cpu: bool = False  # slow enough to be timed on the peers' sample
-    one_thread: bool = False
 
 
-MAX_COPIES = 64  # of a lane, for --seconds
-HARD_SHARE = 0.15
-COLUMNS = ("Row", "Job", "Program", "Threads", "Pairs or reads", "Start-up, s", "Whole run, s",
-           "A second, after start-up", "RAM, GiB", "Output, GiB", "Against the peers")
+# Millions of pairs for the GPU, and for the CPU and the peers. The largest come first, as each reuses the last's room.
+LIBRARIES = {"foreign": (105, .5), "bacteria": (105, .5), "adapter": (90, .2), "indels": (52, .15),
+             "divergent": (36, .15), "long-indels": (30, .15), "satellite": (15, .05)}
 ROWS = [
-    Row("null", peers=True),
-    Row("sam", output="sam"),
-    Row("gzip", input="gzip", output="bam"),
-    Row("bgzf", input="bgzf", output="bam"),
-    Row("gzip-long", input="gzip", copies=5, output="bam"),
-    Row("tenth", share=0.1),
-    Row("no-qgroups", options="--no-qgroups"),
-    Row("small-card", options="--gpu-memory 14G", needs_card=True),
-    Row("seeding-cpu", options="--seeding cpu", needs_card=True, on_cpu=True),
-    Row("cpu", options="--device cpu", peers=True, on_cpu=True),
-    Row("cpu-no-qgroups", options="--device cpu --no-qgroups", needs_card=True, on_cpu=True),
-    # Inferring the insert size aligns the first pairs twice, which would weigh on so few and flatter the scaling.
-    Row("one-thread", options="--device cpu --insert 1,900", peers=True, on_cpu=True, one_thread=True),
-    Row("2x100", "2x100", 0.25, peers=True),
-    Row("2x250", "2x250", 0.25, peers=True),
-    Row("noisy", "noisy", 0.25, peers=True),
-    Row("single", "single", peers=True),
-    *(Row(name, name, HARD_SHARE, peers=True) for name in data.HARD_LIBRARIES),
-    Row("qualities-bam", "qualities", HARD_SHARE, input="gzip", output="bam"),
-    Row("satellite", "satellite", 0.01, peers=True),
-    *(Row(f"{name}-cpu", name, HARD_SHARE, options="--device cpu", peers=True, needs_card=True, on_cpu=True)
-      for name in data.HARD_LIBRARIES),
-    Row("satellite-cpu", "satellite", 0.01, options="--device cpu", peers=True, needs_card=True, on_cpu=True),
+    Row("30x", 10 * LANE, input="piped gzip", output="bam", lane=LANE),
+    Row("3x", LANE, input="piped gzip", output="bam", lane=LANE),
+    Row("gzip", 2 * LANE, input="gzip", output="bam", lane=LANE),
+    Row("disk", LANE, input="gzip", output="bam", lane=LANE),
+    Row("marked", LANE, input="gzip", output="bam", lane=LANE, finish="marked"),
+    Row("four-cores", 22, input="gzip", output="bam", cores=4),
+    Row("qualities", 50, "qualities", input="gzip", output="bam"),
+    Row("bgzf", 60, input="bgzf", output="bam"),
+    Row("ubam", 45, input="bam", output="bam", lane=.25),
+    Row("null", 105),
+    *(Row(name, millions, name) for name, (millions, _) in LIBRARIES.items()),
+    Row("mem", 45, output="pipe"),
+    Row("finish-bam", 100, input="gzip", output="bam", lane=100, finish="recalibrated"),
+    Row("finish-cram", 100, input="gzip", output="cram", lane=100, finish="marked"),
+    Row("finish-recal-cram", 100, input="gzip", output="cram", lane=100, finish="recalibrated"),
+    Row("cpu", .6, options="--device cpu", peers=True),
+    *(Row(f"{name}-cpu", millions, name, options="--device cpu", peers=True)
+      for name, (_, millions) in LIBRARIES.items()),
+    Row("one-core", .06, options="--device cpu", cores=1, peers=True),
+    Row("cpu-no-qgroups", .6, options="--device cpu --no-qgroups"),
+    Row("no-qgroups", 100, options="--no-qgroups"),
+    Row("small-card", 100, options="--gpu-memory 14G"),
+    Row("seeding-cpu", 3, options="--seeding cpu"),
+    *(Row(name, millions, name) for name, millions in (("single", 150), ("2x100", 100), ("2x250", 50), ("noisy", 60))),
 ]
-
-
-def library(setting: Setting, genome: Genome, row: Row) -> Reads:
-    real_satellites = row.reads == "satellite" and setting.satellites
-    pairs = max(int(setting.pairs * (HARD_SHARE if real_satellites else row.share)), 1)
-    if row.reads == "satellite" and not real_satellites:
-        return data.simulated_reads(setting, data.satellite_genome(setting, genome), pairs)
-    if row.reads not in ("2x150", "single"):
-        return data.simulated_reads(setting, genome, pairs, row.reads)
-    reads = data.head(setting, data.simulated_reads(setting, genome, setting.pairs), pairs)
-    return data.first_mates(reads) if row.reads == "single" else reads
-
-
-def sample(setting: Setting, reads: Reads, one_thread: bool = False) -> Reads:
-    size = min(setting.sample_pairs, reads.size) // (setting.threads if one_thread else 1)
-    return data.head(setting, reads, max(size, 1))
-
-
-@functools.cache
-def load_into_page_cache(*paths: Path) -> None:
-    commands.run(["cat", *paths])
-    os.sync()  # or the timed run would share the machine with the writing of its input
+COLUMNS = ("Row", "Job", "Program", "Pairs", "Whole run, s", "Pairs a second", "Start-up, s", "A second after it",
+           "CPU µs a pair", "RAM, GiB", "Card, GiB", "Card busy %", "Output, GiB", "Notes")
 
 
 class Timing(NamedTuple):
-    size: int
-    start_up: float  # the whole run for one pair
-    cost: commands.Cost
-    output_bytes: int
+    cost: Cost
+    card: list[tuple[int, int]]
+    output_bytes: int = 0
+    notes: str = ""
 
-    @property
-    def seconds(self) -> float:
-        return max(self.cost.seconds - self.start_up, 0)
 
-    @property
-    def rate(self) -> float:
-        """After start-up, or 0 when the run was too short to tell."""
-        return self.size / self.seconds if self.seconds else 0
+def pairs_of(setting: Setting, millions: float) -> int:
+    return max(round(millions * 1e6 * setting.scale), 1)
+
+
+def lane_of(setting: Setting, genome: Genome, row: Row) -> Reads:
+    size, library = pairs_of(setting, row.lane), "2x150" if row.reads == "single" else row.reads
+    if row.reads == "bacteria" and setting.bacteria:
+        reads = data.given_reads(setting, setting.bacteria)
+    else:
+        reads = data.simulated_reads(setting, genome, size, library, ".gz" if "gzip" in row.input else "")
+    if row.input == "plain":
+        reads = data.head(setting, reads, pairs_of(setting, row.millions))
+    convert = {"bgzf": data.as_bgzf, "bam": data.as_bam}.get(row.input)
+    return convert(setting, reads) if convert else data.first_mates(reads) if row.reads == "single" else reads
+
+
+def finishing_options(setting: Setting, genome: Genome, finish: str, folder: Path) -> Command:
+    sites = ["--recalibrate", f"--known-sites={data.known_sites(setting, genome)}"] if finish == "recalibrated" else []
+    return ["--markdup", *sites, "--sort-memory", setting.sort_memory, "--stats", folder / "out.json"]
+
+
+@functools.cache
+def start_up(program: Program, genome: Genome, pair: Reads) -> float:
+    """The whole run for one pair, once the index is in the page cache."""
+    return min(commands.run(program.align(genome, pair)).seconds for _ in range(2))
 
 
 def time_job(setting: Setting, program: Program, genome: Genome, reads: Reads, row: Row) -> Timing:
-    output = setting.work / f"timed.{row.output}"
-
-    def prepared(job: Reads, copies: int) -> Reads:
-        job = job if row.input == "plain" else data.repeated(setting, data.compressed(setting, job, row.input), copies)
-        load_into_page_cache(*job.files)
-        return job
-
-    def run_once(job: Reads) -> tuple[commands.Cost, int]:
-        if not row.output:
-            return commands.run(program.align(genome, job)), 0
-        try:
-            return commands.run([*program.align(genome, job), "-o", output]), output.stat().st_size
-        finally:
-            output.unlink(missing_ok=True)
-
-    def median_run(job: Reads) -> tuple[commands.Cost, int]:
-        return sorted(run_once(job) for _ in range(setting.repeats))[setting.repeats // 2]
-
-    load_into_page_cache(*(list(program.index(genome).glob("files/*")) or [genome.fasta]))
-    start_up, _ = median_run(prepared(data.head(setting, reads, 1), 1))
-    reads = prepared(reads, row.copies)
-    timing, copies = Timing(reads.size, start_up.seconds, *median_run(reads)), 1
-    copy_bytes = timing.output_bytes + sum(path.stat().st_size for path in reads.files)
-    room = int(0.9 * shutil.disk_usage(setting.work).free) // copy_bytes
-    most = 1 if program.name in PEERS else min(MAX_COPIES, room)
-    while copies < most and timing.seconds < setting.seconds:
-        # A fifth more than should do, so that one more run is usually the last.
-        copies = min(math.ceil(1.2 * copies * setting.seconds / max(timing.seconds, 0.001)), most)
-        job = data.repeated(setting, reads, copies)
-        try:
-            os.sync()
-            timing = Timing(job.size, start_up.seconds, *median_run(job))
-        finally:
-            shutil.rmtree(job.files[0].parent)
-    return timing
+    parent = setting.disk if row.name == "disk" else setting.outputs
+    with tempfile.TemporaryDirectory(dir=parent or setting.work) as name:
+        command, output = [*program.align(genome, reads)], Path(name) / f"out.{row.output}"
+        drain: list[Command] = [["dd", "bs=1M", "of=/dev/null"]] if row.output == "pipe" else []
+        if drain:
+            command = [program.path, "mem", "-t", program.threads, f"{program.index(genome)}.alx", *reads.files]
+        elif row.output:
+            command += ["-o", output]
+        if row.finish:
+            command += ["-R", READ_GROUP, *finishing_options(setting, genome, row.finish, output.parent)]
+        if row.cores:
+            command[:0] = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:row.cores]))]
+        os.sync()  # or the run would share the machine with the writing of its input
+        with commands.watching_card(setting.card) as card:
+            cost = commands.run(command, *drain, timeout=setting.timeout)
+        if drain:
+            size = int(re.findall(r"^(\d+) bytes", cost.log, re.MULTILINE)[-1])
+            limit = commands.run(["dd", "if=/dev/zero", "bs=1M", f"count={(size >> 20) + 1}"], *drain).seconds
+            return Timing(cost, card, size, f"the pipe alone carries {reads.size / limit:,.0f} pairs a second")
+        phases = json.loads(output.with_suffix(".json").read_text())["seconds"] if row.finish else {}
+        notes = [f"{phase} {seconds:.1f} s" for phase, seconds in phases.items() if phase != "total"]
+        notes += re.findall(r"[\d.]+ MiB in temporary files", cost.log)
+        return Timing(cost, card, output.stat().st_size if row.output else 0, ", ".join(notes))
 
 
-def add_row(table: Table, row: Row, program: Program, timing: Timing, peers: dict[str, Timing]) -> None:
-    job = f"{row.reads}, {row.input} to {row.output.upper() or '/dev/null'}"
-    ratios = ", ".join(f"{timing.rate / peer.rate:.1f}x {name}" for name, peer in peers.items()
-                       if timing.rate and peer.rate)
-    table.add(row.name, job, program.label, program.threads, f"{timing.size:,}", f"{timing.start_up:.2f}",
-              f"{timing.cost.seconds:.2f}", f"{timing.rate:,.0f}" if timing.rate else "too short",
-              gibibytes(timing.cost.peak_bytes), gibibytes(timing.output_bytes) if row.output else "", ratios)
+def median_run(setting: Setting, program: Program, genome: Genome, lane: Reads, copies: int, row: Row) -> Timing:
+    folder, reads = setting.work / REPEATED, lane._replace(size=lane.size * copies)
+    timings: list[Timing] = []
+    for _ in range(setting.repeats):
+        if row.input == "piped gzip":
+            reads = reads._replace(files=repeat.in_pipes(folder, lane, copies))
+        elif copies == 1:
+            repeat.clear(folder)
+        elif not timings:
+            reads = reads._replace(files=repeat.in_files(folder, lane, copies))
+        timings.append(time_job(setting, program, genome, reads, row))
+    return sorted(timings)[setting.repeats // 2]
+
+
+def add_row(setting: Setting, table: Table, genome: Genome, row: Row, program: Program,
+            peers: dict[str, float]) -> float:
+    """Returns the rate after start-up, or 0 when the run was too short to tell."""
+    program.index(genome)  # on every thread, whatever this row uses
+    program = replace(program, threads=min(row.cores or program.threads, program.threads))
+    start, lane = start_up(program, genome, data.simulated_reads(setting, genome, 1)), lane_of(setting, genome, row)
+    copies = max(round(pairs_of(setting, row.millions) / lane.size), 1)
+    cost, card, size, notes = median_run(setting, program, genome, lane, copies, row)
+    pairs, busy = lane.size * copies, [share for _, share in card if share]
+    rate = pairs / (cost.seconds - start) if cost.seconds > start else 0
+    notes += ", ".join(f"{rate / theirs:.2f} times {name}" for name, theirs in peers.items() if rate and theirs)
+    job = f"{row.reads}, {row.input} to {row.finish} {row.output or '/dev/null'}"
+    table.add(row.name, " ".join(job.split()), f"{program.label} -t {program.threads}", f"{pairs:,}",
+              f"{cost.seconds:.2f}", f"{pairs / cost.seconds:,.0f}", f"{start:.2f}",
+              f"{rate:,.0f}" if rate else "too short", f"{1e6 * cost.cpu_seconds / pairs:.2f}",
+              gibibytes(cost.peak_bytes), gibibytes(max(card)[0]) if busy else "",
+              statistics.median_low(busy) if busy else "", gibibytes(size) if size else "", notes)
+    return rate
+
+
+def prepare(setting: Setting, genome: Genome, row: Row) -> None:
+    with failing_alone(setting, row.name):
+        lane_of(setting, genome, row)
+        finishing_options(setting, genome, row.finish, setting.work)
 
 
 def run(setting: Setting) -> None:
-    genome = data.simulated_genome(setting)
+    genome = data.given_genome(setting, setting.fasta) if setting.fasta else data.simulated_genome(setting)
+    lacking = {"bacteria": not setting.bacteria, "satellite": not setting.satellites or setting.fasta}
+    rows = [row for row in ROWS if not lacking.get(row.reads) and setting.wants(row.name)]
+    rows = [row._replace(millions=setting.millions.get(row.name, row.millions)) for row in rows
+            if setting.rows or setting.card or "--device cpu" in row.options]
+    with ThreadPoolExecutor(4) as pool:  # each step has stretches on one core
+        list(pool.map(lambda row: prepare(setting, genome, row), rows))
+    if setting.prepare:
+        return
     table = Table(f"Speed on {genome.name}", *COLUMNS)
-    peer_timings: dict[tuple[str, int], dict[str, Timing]] = {}  # by the kind of reads and the threads
-    for row in ROWS:
-        if not setting.wants(row.name) or (row.needs_card and not setting.card):
-            continue
-        for program in setting.programs if row.peers else [setting.ours]:
-            program.index(genome)  # on every thread, whatever this row uses
-        threads = 1 if row.one_thread else setting.threads
-        ours, *peers = (replace(program, threads=threads) for program in setting.programs)
-        reads = library(setting, genome, row)
-        timings = peer_timings.setdefault((row.reads, threads), {})
-        for peer in peers if row.peers and not timings else []:
-            timings[peer.name] = time_job(setting, peer, genome, sample(setting, reads, row.one_thread), row)
-            add_row(table, row, peer, timings[peer.name], {})
-        ours = ours.with_options(row.options)
-        reads = sample(setting, reads, row.one_thread) if row.on_cpu else reads
-        add_row(table, row, ours, time_job(setting, ours, genome, reads, row), timings)
+    for row in rows:
+        peers: dict[str, float] = {}
+        for peer in setting.peer_programs if row.peers else []:
+            with failing_alone(setting, f"{row.name} by {peer.name}"):
+                peers[peer.name] = add_row(setting, table, genome, row, peer, {})
+        with failing_alone(setting, row.name):
+            add_row(setting, table, genome, row, setting.ours.with_options(row.options), peers)
+    repeat.clear(setting.work / REPEATED)
 
 
 def records_digest(program: Program, genome: Genome, reads: Reads) -> str:

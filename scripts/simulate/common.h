@@ -10,7 +10,8 @@ static inline int64_t smaller(int64_t left, int64_t right) {
 }
 
 static inline char complement(char base) {
-    return base == 'A' ? 'T' : base == 'C' ? 'G' : base == 'G' ? 'C' : base == 'T' ? 'A' : 'N';
+    static const char FROM_N[256] = {['A'] = 'T' - 'N', ['C'] = 'G' - 'N', ['G'] = 'C' - 'N', ['T'] = 'A' - 'N'};
+    return (char)('N' + FROM_N[(uint8_t)base]);
 }
 
 static inline void reverse_complement(char *bases, int64_t length) {

@@ -1,20 +1,21 @@
 /* Writes Illumina-like pairs from a diploid donor, with binned qualities, bad tails, adapter read-through, chimeras,
  * poly-G and foreign reads. A name is SIM:number:contig1:start1:contig2:start2, with contigs counted from 0 and starts
  * from 1. A start of 0 means that the read has no true place. `long-indels` adds each mate's indel's length.
- * LAST_CONTIGS keeps the reads to so many contigs at the reference's end, such as satellite arrays. */
-#include <errno.h>
+ * LAST_CONTIGS keeps the reads to so many contigs at the reference's end, such as satellite arrays.
+ * An output whose name ends in .gz is one gzip stream. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "common.h"
+#include "fastq_file.h"
 #include "load_genome.h"
 #include "random.h"
 #include "support/buffer.h"
 #include "support/parallel.h"
 
 static const char USAGE[] =
-    "usage: mkreads REF.fa PAIRS LENGTH(25-1000) OUT1 OUT2 [ERROR_SCALE [SEED [LIBRARY [LAST_CONTIGS]]]]\n"
+    "usage: mkreads REF.fa PAIRS LENGTH(25-1000) OUT1[.gz] OUT2[.gz] [ERROR_SCALE [SEED [LIBRARY [LAST_CONTIGS]]]]\n"
     "  ordinary     the default\n"
     "  bisulfite    directional\n"
     "  adapter      inserts of 40 to 93% of the read's length, then adapter and poly-G\n"
@@ -74,10 +75,9 @@ typedef struct {
     double error_rates[MAX_QUALITY + 1];
     Library library;
     uint64_t seed;
-    const char *paths[2];
-    FILE *files[2];
+    FastqFile files[2];
     int64_t round;
-    Buffer text[2][ROUND_BLOCKS][2]; /* by the round's parity, block and mate */
+    FastqBlock blocks[2][ROUND_BLOCKS][2]; /* by the round's parity, block and mate */
 } Simulation;
 
 static char random_base(Random *random) {
@@ -192,12 +192,13 @@ static void diverge(Fragment *fragment) {
  * fragment of the leftmost. */
 static int read_end(const Simulation *simulation, Random *random, const Fragment *fragment, bool forward, Read *read,
                     int *leftmost) {
-    int filled = 0;
-    for (int used = 0; used < fragment->length && filled < simulation->read_length; used++) {
+    int filled = 0, length = simulation->read_length;
+    bool slips = simulation->library == INDELS;
+    for (int used = 0; used < fragment->length && filled < length; used++) {
         int offset = forward ? used : fragment->length - 1 - used;
         read->bases[filled++] = forward ? fragment->bases[offset] : complement(fragment->bases[offset]);
         *leftmost = forward ? 0 : offset;
-        if (simulation->library == INDELS && random_bits(random) % BASES_PER_SLIP == 0)
+        if (slips && random_bits(random) % BASES_PER_SLIP == 0)
             used += random_bits(random) % 2 ? 1 : -1;
     }
     return filled;
@@ -205,7 +206,7 @@ static int read_end(const Simulation *simulation, Random *random, const Fragment
 
 /* The two ends of a fragment, with no errors yet. A short fragment is followed by adapter, then by dark cycles. */
 static bool sample_mates(const Simulation *simulation, Random *random, Read mates[2], Error *error) {
-    Fragment fragment = {0};
+    static _Thread_local Fragment fragment; /* kept, as clearing it takes longer than filling it */
     if (!sample_fragment(simulation, random, &fragment, error))
         return false;
     int forward_mate = (int)(random_bits(random) % 2);
@@ -259,10 +260,14 @@ static void add_sequencing_errors(const Simulation *simulation, Random *random, 
     int length = simulation->read_length;
     double noise = simulation->error_scale * (mate ? 1.4 : 1) * exp(random_normal(random));
     int bad_tail = random_bits(random) % 50 ? length : length / 3 + (int)random_below(random, length * 2 / 3);
+    double surely_high = .04 * noise; /* above the two low bins' share anywhere before the tail */
     for (int i = 0; i < length; i++) {
-        double low_share = i >= bad_tail ? .6 : fmin(.5, .010 * noise * (.5 + (double)i / length));
         double draw = random_fraction(random);
-        int bin = draw < low_share ? 0 : draw < low_share * 2.2 ? 1 : 2;
+        int bin = 2;
+        if (i >= bad_tail || draw < surely_high) {
+            double low_share = i >= bad_tail ? .6 : fmin(.5, .010 * noise * (.5 + (double)i / length));
+            bin = draw < low_share ? 0 : draw < low_share * 2.2 ? 1 : 2;
+        }
         static const double ERROR_RATES[] = {.16, .004, .0002};
         read->qualities[i] = ",:F"[bin];
         if (random_fraction(random) < ERROR_RATES[bin])
@@ -290,7 +295,7 @@ static void add_unbinned_errors(const Simulation *simulation, Random *random, Re
     }
 }
 
-static bool append_pair(const Simulation *simulation, int64_t number, Buffer text[2], Error *error) {
+static bool append_pair(const Simulation *simulation, int64_t number, FastqBlock blocks[2], Error *error) {
     Random random = {scramble(simulation->seed + number)};
     int length = simulation->read_length;
     Read mates[2] = {0};
@@ -308,22 +313,20 @@ static bool append_pair(const Simulation *simulation, int64_t number, Buffer tex
     for (int mate = 0; mate < 2; mate++) {
         (simulation->library == QUALITIES ? add_unbinned_errors : add_sequencing_errors)(simulation, &random,
                                                                                          &mates[mate], mate);
-        if (!buffer_reserve(&text[mate], room, error))
+        Buffer *text = &blocks[mate].text;
+        if (!buffer_reserve(text, room, error))
             return false;
-        text[mate].size += snprintf(text[mate].data + text[mate].size, room, "@%s %d:N:0:ACGTACGT\n%.*s\n+\n%.*s\n",
-                                    name, mate + 1, length, mates[mate].bases, length, mates[mate].qualities);
+        text->size += snprintf(text->data + text->size, room, "@%s %d:N:0:ACGTACGT\n%.*s\n+\n%.*s\n", name, mate + 1,
+                               length, mates[mate].bases, length, mates[mate].qualities);
     }
     return true;
 }
 
 static bool write_last_round(Simulation *simulation, size_t mate, Error *error) {
-    FILE *file = simulation->files[mate];
-    for (int block = 0; block < ROUND_BLOCKS; block++) {
-        Buffer *text = &simulation->text[(simulation->round + 1) % 2][block][mate];
-        if (text->size > 0 && (fwrite(text->data, 1, text->size, file) != text->size || fflush(file) != 0))
-            return FAIL(error, "cannot write %s: %s", simulation->paths[mate], strerror(errno));
-        text->size = 0;
-    }
+    for (int block = 0; block < ROUND_BLOCKS; block++)
+        if (!fastq_write(&simulation->files[mate], &simulation->blocks[(simulation->round + 1) % 2][block][mate],
+                         error))
+            return false;
     return true;
 }
 
@@ -334,22 +337,20 @@ static bool run_task(void *context, size_t task, int thread, Error *error) {
     if (task < 2)
         return write_last_round(simulation, task, error);
     int64_t block = (int64_t)task - 2, first = (simulation->round * ROUND_BLOCKS + block) * BLOCK_PAIRS;
+    FastqBlock *blocks = simulation->blocks[simulation->round % 2][block];
     for (int64_t number = first; number < smaller(first + BLOCK_PAIRS, simulation->pairs); number++)
-        if (!append_pair(simulation, number, simulation->text[simulation->round % 2][block], error))
+        if (!append_pair(simulation, number, blocks, error))
             return false;
-    return true;
+    return fastq_pack(&simulation->files[0], &blocks[0], error) && fastq_pack(&simulation->files[1], &blocks[1], error);
 }
 
 static bool write_reads(Simulation *simulation, Error *error) {
-    for (int mate = 0; mate < 2; mate++) {
-        simulation->files[mate] = fopen(simulation->paths[mate], "w");
-        if (!simulation->files[mate])
-            return FAIL(error, "can't create %s: %s", simulation->paths[mate], strerror(errno));
-    }
+    if (!fastq_create(&simulation->files[0], error) || !fastq_create(&simulation->files[1], error))
+        return false;
     for (; (simulation->round - 1) * ROUND_BLOCKS * BLOCK_PAIRS < simulation->pairs; simulation->round++)
         if (!parallel_for(usable_cores(), 2 + ROUND_BLOCKS, run_task, simulation, error))
             return false;
-    return true;
+    return fastq_finish(&simulation->files[0], error) && fastq_finish(&simulation->files[1], error);
 }
 
 static bool choose_contigs(Simulation *simulation, const char *path, int64_t last_contigs, Error *error) {
@@ -383,8 +384,8 @@ static bool parse_arguments(int argc, char **argv, Simulation *simulation, doubl
     simulation->pairs = (int64_t)pairs;
     simulation->read_length = (int)length;
     simulation->seed = scramble(seed);
-    simulation->paths[0] = argv[4];
-    simulation->paths[1] = argv[5];
+    simulation->files[0].path = argv[4];
+    simulation->files[1].path = argv[5];
     return true;
 }
 

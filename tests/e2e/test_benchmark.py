@@ -1,12 +1,14 @@
 """The benchmark command, at sizes that check its workings and measure nothing."""
 import gzip
+import re
 import shutil
+import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
 
-from harness import ALIGNER, ROOT, SIMULATORS, fastq_text, random_dna, sample_pairs, tool, write_fasta
+from harness import ALIGNER, ROOT, SIMULATORS, fastq_text, random_dna, sample_pairs, write_fasta
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("benchmark")]
 CONTIGS = {"chr_1": random_dna(60_000, 1)}
@@ -19,12 +21,14 @@ def work(tmp_path_factory):
     return tmp_path_factory.mktemp("benchmark")
 
 
-def benchmark(work, *arguments):
+def benchmark(work, *arguments, failures=""):
     """The tables' rows, as {column: cell}."""
-    text = tool(sys.executable, ROOT / "scripts/benchmark.py", "--aligner", ALIGNER, "--simulators", SIMULATORS,
-                "--work", work, "--megabases", 5, "--pairs", 400, "--sample-pairs", 200, *arguments)
+    command = [sys.executable, ROOT / "scripts/benchmark.py", "--aligner", ALIGNER, "--simulators", SIMULATORS,
+               "--work", work, "--megabases", 5, "--scale", 1e-4, "--pairs", 400, "--sample-pairs", 200, *arguments]
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    assert done.returncode == bool(failures) and done.stderr.endswith(f"{failures}\n"), done.stdout + done.stderr
     rows, columns = [], []
-    for line in text.splitlines():
+    for line in done.stdout.splitlines():
         cells = [cell.strip() for cell in line.split("|")[1:-1]]
         if cells[:1] == ["Row"]:
             columns = cells
@@ -33,24 +37,30 @@ def benchmark(work, *arguments):
     return rows
 
 
-def test_index_and_speed(work):
-    index, *speed = benchmark(work, "index", "speed", "--peers", "none", "--repeats", 3,
-                              "--rows", "default,gzip,bgzf,gzip-long,single,satellite")
-    assert (index["Program"], float(index["Seconds"]) >= 0) == ("aligner", True)
-    assert [(row["Row"], row["Pairs or reads"]) for row in speed] == [
-        ("gzip", "400"), ("bgzf", "400"), ("gzip-long", "2,000"), ("single", "400"), ("satellite", "4")]
-    for kind in ("gzip", "bgzf"):
-        packed = work / f"data/y5.400.2x150.{kind}/r2.fq.gz"
-        assert gzip.decompress(packed.read_bytes()) == (work / "data/y5.400.2x150/r2.fq").read_bytes()
+def test_each_kind_of_input_is_repeated_whole_and_a_failed_row_loses_no_other(work, tmp_path):
+    spy = tmp_path / "spy"
+    spy.write_text(f'#!/bin/sh\ncase "$*" in *--no-qgroups*) exit 3;; esac\nexec {ALIGNER} "$@" 2>>{tmp_path}/log\n')
+    spy.chmod(0o755)
+    index, *speed = benchmark(tmp_path, "index", "speed", "--peers", "none", "--aligner", spy, "--rows",
+                              "default,30x=7.3e7,four-cores=3e6,bgzf=4e6,ubam=1e6,null=6e6,mem=2e6,no-qgroups,"
+                              "single=5e6", failures="these failed: no-qgroups")
+    assert (index["Program"], float(index["CPU seconds"]) > 0) == ("aligner", True)
+    assert [(row["Row"], row["Pairs"]) for row in speed] == [
+        ("30x", "7,300"), ("four-cores", "300"), ("bgzf", "400"), ("ubam", "100"), ("null", "600"), ("mem", "200"),
+        ("single", "500")]
+    aligned = re.findall(r"reads: ([\d,]{3,}) in all", (tmp_path / "log").read_text())
+    assert aligned == ["14,600", "600", "800", "200", "1,200", "400", "500"]
+    assert not any((tmp_path / "repeated").iterdir())
 
 
-def test_one_thread_times_the_peers_on_one_too(work):
+def test_a_peer_takes_the_same_cores_and_an_index_built_beforehand(work, tmp_path):
     if not shutil.which("bwa"):
         pytest.skip("bwa is not installed")
-    rows = benchmark(work, "speed", "--peers", "bwa", "--threads", 2, "--rows", "null,cpu,one-thread")
-    assert [(row["Row"], row["Program"].split()[0], row["Threads"], row["Pairs or reads"]) for row in rows] == [
-        ("null", "bwa", "2", "200"), ("null", "aligner", "2", "400"), ("cpu", "aligner", "2", "200"),
-        ("one-thread", "bwa", "1", "100"), ("one-thread", "aligner", "1", "100")]
+    fasta = write_fasta(tmp_path / "ref.fa", CONTIGS)
+    subprocess.run(["bwa", "index", fasta], check=True, capture_output=True)
+    rows = benchmark(tmp_path, "speed", "--peers", "bwa", "--peer-index", fasta, "--fasta", fasta, "--rows", "one-core")
+    assert [(row["Program"], row["Pairs"]) for row in rows] == [("bwa -t 1", "6"), ("aligner --device cpu -t 1", "6")]
+    assert [path.suffix for path in tmp_path.glob("indexes/*")] == [".aligner"]
 
 
 def test_short_reads_beside_bwa_aln(work, tmp_path):
@@ -63,17 +73,8 @@ def test_short_reads_beside_bwa_aln(work, tmp_path):
         assert int(ours["Foreign reads mapped"]) <= int(theirs["Foreign reads mapped"])
 
 
-def test_sort_beside_samtools(work):
-    if not shutil.which("samtools"):
-        pytest.skip("samtools is not installed")
-    rows = benchmark(work, "sort", "--peers", "none", "--threads", 2)
-    assert [(row["Row"], row["Pairs"]) for row in rows] == [
-        ("sort", "400"), ("sort-sample", "200"), ("sort-samtools", "200")]
-    assert rows[1]["Duplicate reads"] == rows[2]["Duplicate reads"]
-
-
 def test_finished_files(work, tmp_path):
-    rows = benchmark(work, "finish", "--peers", "none", "--outputs", tmp_path,
+    rows = benchmark(work, "speed", "finish", "--peers", "none", "--outputs", tmp_path, "--scale", 4e-6,
                      "--rows", "finish-recal-cram,finish-sample")
     assert [(row["Row"], row.get("Pairs")) for row in rows] == [
         ("finish-recal-cram", "400"), *[("finish-sample", None)] * 4]
@@ -87,11 +88,11 @@ def test_accuracy_and_its_plot(work):
     assert len(ElementTree.parse(work / "mapq-y5.svg").findall("{*}polyline")) == 1
 
 
-def test_a_joined_genome_has_hard_rows_and_repeated_lanes(work, tmp_path):
+def test_a_joined_genome_has_hard_rows(work, tmp_path):
     joined = [write_fasta(tmp_path / f"{seed}.fa", {"chr1": random_dna(40_000, seed)}) for seed in (1, 2)]
-    _, timed, foreign, satellite = benchmark(work, "speed", "accuracy", "--peers", "none", "--rows=foreign,satellite",
-                                             "--join", joined[0], "--satellites", joined[1], "--seconds", 1e6)
-    assert (timed["Row"], timed["Pairs or reads"]) == ("satellite", f"{64 * 60:,}")
+    _, timed, foreign, satellite = benchmark(work, "speed", "accuracy", "--peers", "none", "--scale", 2e-5, "--join",
+                                             joined[0], "--satellites", joined[1], "--rows=foreign,satellite")
+    assert (timed["Row"], timed["Pairs"]) == ("satellite", "300")
     assert (foreign["correct %"], float(satellite["correct %"]) > 95) == ("0.000", True)
     (genome,) = work.glob("data/human5-*/ref.fa")
     names = [line for line in genome.read_text().splitlines() if line[0] == ">"]
@@ -101,7 +102,7 @@ def test_a_joined_genome_has_hard_rows_and_repeated_lanes(work, tmp_path):
 
 def test_bisulfite(work):
     graded, timed = benchmark(work, "bisulfite", "--peers", "none", "--rows", "directional")
-    assert (float(graded["correct %"]) > 90, timed["Pairs or reads"]) == (True, "400")
+    assert (float(graded["correct %"]) > 90, timed["Pairs"]) == (True, "400")
     bases = "".join((work / "data/y5.400.bisulfite/r1.fq").read_text().splitlines()[1::4])
     assert bases.count("C") < bases.count("G") / 3
 

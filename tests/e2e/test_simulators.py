@@ -3,6 +3,7 @@ import hashlib
 import statistics
 import subprocess
 import sys
+import zlib
 
 import pytest
 
@@ -58,6 +59,14 @@ def test_reads_differ_from_their_true_place_as_their_library_says(tmp_path, name
     starting = [any(strand[:10] == GENOME[start - 1:start + 9] for strand in (bases, reverse_complement(bases)))
                 for bases, start in placed]
     assert statistics.mean(starting) > (0.45 if name == "divergent" else 0.8)
+
+
+def test_gzip_output_is_one_stream_of_the_same_text(tmp_path):
+    genome = write_fasta(tmp_path / "ref.fa", {"a": GENOME})
+    for pairs in (0, 4500):
+        for name in ("r1.fq", "r1.fq.gz"):
+            simulator("mkreads", genome, pairs, 150, tmp_path / name, "/dev/null")
+        assert zlib.decompress((tmp_path / "r1.fq.gz").read_bytes(), wbits=31) == (tmp_path / "r1.fq").read_bytes()
 
 
 def test_short_inserts_run_into_adapter(tmp_path):
