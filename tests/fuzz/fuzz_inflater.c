@@ -1,6 +1,6 @@
 /*
- * Any bytes as deflate data after a window. Whatever zlib inflates, the parallel path's inflater must inflate to the
- * same text, however its input and output are cut. The first byte chooses the cuts.
+ * Any bytes as deflate data after a window. Whatever zlib inflates, ours must inflate to the same text, however its
+ * input and output are cut, and whatever size it expects of a block. The first byte chooses those.
  */
 #include <assert.h>
 #include <zlib.h>
@@ -10,15 +10,16 @@
 
 enum { MAX_TEXT_BYTES = 1 << 17 };
 
-static uint8_t meanings[MEANINGS], expected[MAX_TEXT_BYTES], found[MAX_TEXT_BYTES];
+static uint8_t expected[MAX_TEXT_BYTES];
+static uint8_t found[WINDOW_BYTES + MAX_TEXT_BYTES + INFLATER_SIZE_SLACK + REPLAY_SLACK]; /* after its window */
 static InflaterOutput output;
 
 static void start_up(void) {
     uint64_t state = 0;
-    for (int i = 0; i < FIRST_MARKER + WINDOW_BYTES; i++)
-        meanings[i] = (uint8_t)(i < FIRST_MARKER ? (uint32_t)i : draw_below(&state, 256));
+    for (int i = 0; i < WINDOW_BYTES; i++)
+        found[i] = (uint8_t)draw_below(&state, 256);
     Error error;
-    if (!inflater_output_init(&output, 2 * MAX_TEXT_BYTES, &error))
+    if (!inflater_output_init(&output, 2 * MAX_TEXT_BYTES, MAX_TEXT_BYTES, &error))
         abort();
 }
 
@@ -26,7 +27,7 @@ static void start_up(void) {
 static size_t run_zlib(const uint8_t *bytes, size_t size, bool *ended) {
     z_stream zlib = {
         .next_in = (Bytef *)bytes, .avail_in = (uInt)size, .next_out = expected, .avail_out = MAX_TEXT_BYTES - 1};
-    if (inflateInit2(&zlib, -15) != Z_OK || inflateSetDictionary(&zlib, meanings + FIRST_MARKER, WINDOW_BYTES) != Z_OK)
+    if (inflateInit2(&zlib, -15) != Z_OK || inflateSetDictionary(&zlib, found, WINDOW_BYTES) != Z_OK)
         abort();
     *ended = inflate(&zlib, Z_FINISH) == Z_STREAM_END;
     inflateEnd(&zlib);
@@ -37,9 +38,9 @@ static void run_in_steps(Inflater *inflater, const uint8_t *bytes, size_t size, 
     InflaterStop stop = STOPPED_AT_INPUT_END;
     Error error;
     while ((stop == STOPPED_AT_INPUT_END || stop == STOPPED_AT_OUTPUT_END) && inflater->bit < 8 * size &&
-           output.count < MAX_TEXT_BYTES) {
+           output.size < MAX_TEXT_BYTES) {
         size_t end = inflater->bit / 8 + step;
-        output.capacity = output.count + 4 * step < MAX_TEXT_BYTES ? output.count + 4 * step : MAX_TEXT_BYTES;
+        output.most_size = output.size + 4 * step < MAX_TEXT_BYTES ? output.size + 4 * step : MAX_TEXT_BYTES;
         if (!inflater_run(inflater, bytes, end < size ? end : size, SIZE_MAX, &output, &stop, &error))
             abort();
     }
@@ -49,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static Inflater inflater;
     if (size-- < 2)
         return 0;
-    if (!output.symbols)
+    if (!output.tokens)
         start_up();
     uint8_t *bytes = calloc(size + 1 + INFLATER_INPUT_SLACK, 1);
     assert(bytes);
@@ -59,16 +60,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     bool ended;
     size_t count = run_zlib(bytes, size, &ended);
-    output.count = output.member_ends.size = 0;
-    inflater = (Inflater){.stage = AT_BLOCK};
-    run_in_steps(&inflater, bytes, size + 1, 1 + data[0]); /* a trailer must begin */
-    assert(output.count >= count);
+    inflater_output_clear(&output);
+    inflater = (Inflater){.stage = AT_BLOCK, .recent_block_bits = {(size_t)data[0] % 4 * 10000}};
+    run_in_steps(&inflater, bytes, size + 1, (size_t)1 << data[0] / 16); /* a trailer must begin */
+    assert(output.size >= count);
     if (ended) {
         const MemberEnd *end = (const MemberEnd *)output.member_ends.data;
-        assert(output.member_ends.size > 0 && end->symbol == count);
+        assert(output.member_ends.size > 0 && end->offset == count);
     }
-    resolve_symbols(output.symbols, count, meanings, found);
-    assert(memcmp(found, expected, count) == 0);
+    const Token *tokens = output.tokens;
+    size_t replayed = replay_tokens(&tokens, found + WINDOW_BYTES, output.size);
+    assert(replayed == output.size && tokens == output.tokens + output.count);
+    assert(memcmp(found + WINDOW_BYTES, expected, count) == 0);
     free(bytes);
     return 0;
 }

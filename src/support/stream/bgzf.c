@@ -4,6 +4,9 @@
 #include "decoder.h"
 #include "inflater.h"
 
+_Static_assert((int)WINDOW_BYTES <= (int)BLOCK_HEADROOM && (int)REPLAY_SLACK <= (int)BLOCK_SLACK,
+               "text is replayed in its block");
+
 typedef struct {
     GzipHeader last; /* says only whether an end block is due, and whether zeros follow */
 } State;
@@ -13,7 +16,6 @@ typedef struct {
     Buffer members;
     Inflater inflater;
     InflaterOutput output;
-    uint8_t meanings[MEANINGS];
 } MembersJob;
 
 static size_t text_size(const uint8_t *member, size_t size) {
@@ -71,31 +73,30 @@ static bool inflate_member(MembersJob *job, const uint8_t *member, uint8_t *text
     InflaterStop stop;
     inflater->stage = AT_BLOCK;
     inflater->bit = 8 * (size_t)BGZF_HEADER_BYTES;
-    output->count = output->member_ends.size = 0;
+    inflater->expected_end = 8 * (size - GZIP_TRAILER_BYTES);
+    inflater_output_clear(output);
     /* It stops once it is past the trailer's first byte, and so reads no further member. */
     if (!inflater_run(inflater, member, size - GZIP_TRAILER_BYTES + 1, SIZE_MAX, output, &stop, error))
         return false;
     if (stop != STOPPED_AT_INPUT_END || inflater->stage != AT_MEMBER || inflater->bit != 8 * size ||
-        output->count != length)
+        output->size != length)
         return gzip_fail(GZIP_INVALID, name, error);
-    resolve_symbols(output->symbols, length, job->meanings, text);
+    const Token *tokens = output->tokens;
+    replay_tokens(&tokens, text, length);
     return crc32_gzip_refl(0, text, length) == load_little_endian_32(member + size - GZIP_TRAILER_BYTES) ||
            gzip_fail(GZIP_BAD_CHECKSUM, name, error);
 }
 
 static bool inflate_members(const Decoding *decoding, void *argument, Error *error) {
     MembersJob *job = argument;
-    if (!job->output.symbols) {
-        meanings_init(job->meanings);
-        if (!inflater_output_init(&job->output, 2 * BGZF_MAX_BYTES, error))
-            return false;
-    }
+    if (!job->output.tokens && !inflater_output_init(&job->output, BGZF_MAX_BYTES + 1, BGZF_MAX_BYTES + 1, error))
+        return false;
     if (!buffer_reserve(&job->members, INFLATER_INPUT_SLACK, error))
         return false;
     memset(job->members.data + job->members.size, 0, INFLATER_INPUT_SLACK);
     uint8_t *text = (uint8_t *)job->block->text;
     const uint8_t *member = (const uint8_t *)job->members.data, *end = member + job->members.size;
-    for (; member < end; member += bgzf_block_size(member), text += job->output.count)
+    for (; member < end; member += bgzf_block_size(member), text += job->output.size)
         if (!inflate_member(job, member, text, decoding->source->name, error))
             return false;
     return block_publish(job->block, error);

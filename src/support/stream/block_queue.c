@@ -144,6 +144,13 @@ bool block_queue_check(BlockQueue *queue, Error *error) {
     return unlock_and_check(queue, error);
 }
 
+bool block_queue_runs_low(BlockQueue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    bool is_low = queue->length < queue->limit / 2;
+    pthread_mutex_unlock(&queue->lock);
+    return is_low;
+}
+
 static bool can_take(const BlockQueue *queue) {
     return queue->failed || (queue->first ? queue->first->published : queue->finished);
 }

@@ -33,7 +33,7 @@ static inline bool publish_job(const Decoding *decoding, void *job, Error *error
     return block_publish(((BlockJob *)job)->block, error);
 }
 
-extern const Decoder PLAIN_FILE_DECODER, PLAIN_PIPE_DECODER, SERIAL_GZIP_DECODER, PARALLEL_GZIP_DECODER;
+extern const Decoder PLAIN_FILE_DECODER, PLAIN_PIPE_DECODER, GZIP_DECODER;
 
 /* Ends before the end of the file if an ordinary gzip member follows. */
 extern const Decoder BGZF_DECODER;

@@ -1,5 +1,7 @@
 #include "huffman.h"
 
+#include "tokens.h"
+
 enum {
     END_SYMBOL = 256,
     USED_LITERAL_SYMBOLS = 286,
@@ -7,7 +9,6 @@ enum {
     WIDTH_SYMBOLS = 19, /* of the small code in which the header gives the widths of the other two */
     WIDTH_INDEX_BITS = 7,
     MAX_REPEAT = 138,
-    IDLE_DISTANCE = 1024, /* of a literal's needless copy: in the cache, and clear of stores still under way */
 };
 
 /* A symbol's entry, as if its code had no bits. */
@@ -19,7 +20,7 @@ static uint32_t literal_meaning(unsigned symbol) {
     if (symbol == END_SYMBOL || symbol >= USED_LITERAL_SYMBOLS)
         return symbol == END_SYMBOL ? ENTRY_END : ENTRY_INVALID;
     if (symbol == USED_LITERAL_SYMBOLS - 1)
-        return MAX_MATCH_LENGTH << 16;
+        return MAX_TOKEN_LENGTH << 16;
     unsigned step = symbol - END_SYMBOL - 1, extra = step < 8 ? 0 : step / 4 - 1;
     return (3 + (step < 8 ? step : (4 + step % 4) << extra)) << 16 | extra;
 }
@@ -77,7 +78,8 @@ static bool list_codes(const uint8_t *widths, unsigned symbols, SymbolMeaning *m
 }
 
 static uint32_t entry_of(const Code *code) {
-    return code->meaning + code->width + ((uint32_t)code->width << 8);
+    return code->meaning + (code->meaning & (ENTRY_END | ENTRY_INVALID) ? 0 : code->width) +
+           ((uint32_t)code->width << 8);
 }
 
 static void build_table(uint32_t *table, unsigned index_bits, const Codes *codes) {
@@ -101,43 +103,6 @@ static void build_table(uint32_t *table, unsigned index_bits, const Codes *codes
     }
 }
 
-static void fill_shortcuts(Shortcut *shortcuts, unsigned index, Shortcut shortcut) {
-    uint64_t whole;
-    memcpy(&whole, &shortcut, sizeof whole);
-    for (unsigned step = 1U << shortcut.code_bits; index < 1U << SHORTCUT_BITS; index += step)
-        memcpy(&shortcuts[index], &whole, sizeof whole);
-}
-
-/* Adds each distance that fits after a length whose code and extra bits are `index`. */
-static void add_matches(Shortcut *shortcuts, unsigned index, unsigned width, unsigned length, const Codes *distances) {
-    for (const Code *code = distances->all; code < distances->all + distances->count; code++) {
-        unsigned code_bits = width + code->width, distance = code->meaning >> 16;
-        if (code_bits > SHORTCUT_BITS)
-            break;
-        if (distance >= length) /* an invalid code's is 0 */
-            fill_shortcuts(shortcuts, index | code->index << width,
-                           (Shortcut){.bits = (uint8_t)(code_bits + (uint8_t)code->meaning),
-                                      .code_bits = (uint8_t)code_bits,
-                                      .length = (uint8_t)length,
-                                      .literal_place = MAX_SHORTCUT_LENGTH,
-                                      .distance = (uint16_t)distance});
-    }
-}
-
-static void build_shortcuts(Shortcut *shortcuts, const Codes *literals, const Codes *distances) {
-    memset(shortcuts, 0, sizeof *shortcuts << SHORTCUT_BITS);
-    for (const Code *code = literals->all; code < literals->all + literals->count && code->width <= SHORTCUT_BITS;
-         code++) {
-        unsigned value = code->meaning >> 16, extra = (uint8_t)code->meaning;
-        uint8_t width = (uint8_t)code->width;
-        if (code->meaning & ENTRY_LITERAL)
-            fill_shortcuts(shortcuts, code->index, (Shortcut){width, width, 1, (uint8_t)value, 0, IDLE_DISTANCE});
-        else if (!(code->meaning & (ENTRY_END | ENTRY_INVALID)))
-            for (unsigned more = 0; more < 1U << extra && value + more <= MAX_SHORTCUT_LENGTH; more++)
-                add_matches(shortcuts, code->index | more << width, width + extra, value + more, distances);
-    }
-}
-
 static bool build_tables(HuffmanTables *tables, const uint8_t *widths, unsigned literal_count,
                          unsigned distance_count) {
     Codes literals, distances;
@@ -146,7 +111,6 @@ static bool build_tables(HuffmanTables *tables, const uint8_t *widths, unsigned 
         return false;
     build_table(tables->literals, LITERAL_INDEX_BITS, &literals);
     build_table(tables->distances, DISTANCE_INDEX_BITS, &distances);
-    build_shortcuts(tables->shortcuts, &literals, &distances);
     return true;
 }
 

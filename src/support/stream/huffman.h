@@ -7,9 +7,8 @@
 
 enum {
     LITERAL_INDEX_BITS = 11,
-    DISTANCE_INDEX_BITS = 8,
+    DISTANCE_INDEX_BITS = 10,
     MAX_CODE_BITS = 15,
-    MAX_MATCH_LENGTH = 258,
     LITERAL_SYMBOLS = 288,
     DISTANCE_SYMBOLS = 32,
     MAX_CODES_HEADER_BYTES = 600, /* 14 + 19 * 3 + 316 * (7 + 7) bits */
@@ -17,7 +16,8 @@ enum {
 
 /*
  * An entry's low byte is how many bits it takes, extra bits included. The next four bits are those of the code alone,
- * then come the flags, and the high half is the literal, or the base to add the extra bits to.
+ * then come the flags, and the high half is the literal, or the base to add the extra bits to. The end and an
+ * invalid code take no bits, so that a SIMD lane stays there.
  */
 enum {
     ENTRY_LITERAL = 1 << 12,
@@ -30,24 +30,7 @@ enum {
 #define HUFFMAN_TABLE_SIZE(index_bits, symbols)                                                                        \
     ((1 << (index_bits)) + ((symbols) / 2 << (MAX_CODE_BITS - (index_bits))))
 
-enum {
-    SHORTCUT_BITS = 10, /* more catch few more matches, and crowd the first-level cache */
-    MAX_SHORTCUT_LENGTH = 16,
-};
-
-/*
- * A literal, or a short match with both its codes, which most of FASTQ's are. One sequence of instructions decodes
- * either: it copies MAX_SHORTCUT_LENGTH symbols, and then writes the literal, for a match past the end.
- */
 typedef struct {
-    uint8_t bits;      /* in all; 0 when there is no shortcut */
-    uint8_t code_bits; /* those before the distance's extra bits */
-    uint8_t length, literal, literal_place;
-    uint16_t distance; /* without the extra bits, and never below the length */
-} Shortcut;
-
-typedef struct {
-    Shortcut shortcuts[1 << SHORTCUT_BITS];
     uint32_t literals[HUFFMAN_TABLE_SIZE(LITERAL_INDEX_BITS, LITERAL_SYMBOLS)]; /* and lengths, and the end */
     uint32_t distances[HUFFMAN_TABLE_SIZE(DISTANCE_INDEX_BITS, DISTANCE_SYMBOLS)];
 } HuffmanTables;

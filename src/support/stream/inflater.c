@@ -1,166 +1,137 @@
 #include "inflater.h"
 
-#include "support/avx2.h"
-
 _Static_assert((int)MAX_CODES_HEADER_BYTES + 16 <= (int)INFLATER_INPUT_SLACK, "a header is read in one go");
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+enum { TOKEN_SLACK = MAX_LANE_STEPS + LANE_PADDING + REPLAY_SLACK };
 
-enum {
-    COPY_SYMBOLS = MAX_SHORTCUT_LENGTH,
-    /* A shortcut may start at the last free symbol, and the longest match follow. */
-    OUTPUT_SLACK = MAX_MATCH_LENGTH + 3 * COPY_SYMBOLS,
-};
-
-bool inflater_output_init(InflaterOutput *output, size_t most, Error *error) {
-    if (!buffer_reserve(&output->memory, (WINDOW_BYTES + most) * sizeof(uint16_t), error))
+bool inflater_output_init(InflaterOutput *output, size_t most_tokens, size_t most_size, Error *error) {
+    if (!pages_reserve(&output->memory, sizeof(CodeLanes) + (most_tokens + TOKEN_SLACK) * sizeof(Token), error))
         return false;
-    uint16_t *window = (uint16_t *)output->memory.data;
-    for (int i = 0; i < WINDOW_BYTES; i++)
-        window[i] = (uint16_t)(FIRST_MARKER + i);
-    output->symbols = window + WINDOW_BYTES;
-    output->capacity = most - OUTPUT_SLACK;
+    output->lanes = output->memory.data;
+    output->tokens = (Token *)(output->lanes + 1);
+    output->most_tokens = most_tokens;
+    output->most_size = most_size;
     return true;
 }
 
 void inflater_output_free(InflaterOutput *output) {
     buffer_free(&output->member_ends);
-    buffer_free(&output->memory);
+    pages_free(&output->memory);
 }
 
-typedef struct {
-    const uint8_t *next;
-    uint64_t bits;
-    uint32_t count; /* only its low six bits are meant, which saves masking what is subtracted */
-} BitReader;
-
-/* Leaves 56 bits or more: a literal or a whole match takes at most 48. */
-ALWAYS_INLINE void refill(BitReader *reader) {
-    reader->bits |= peek_bits(reader->next, 0) << (reader->count & 63);
-    reader->next += 7 - (reader->count >> 3 & 7);
-    reader->count |= 56;
+static inline bool is_full(const InflaterOutput *output) {
+    return output->count >= output->most_tokens || output->size >= output->most_size;
 }
 
-ALWAYS_INLINE void drop(BitReader *reader, uint32_t entry) {
-    reader->bits >>= entry & 63;
-    reader->count -= entry;
+static inline uint32_t look_up(const uint32_t *table, unsigned index_bits, uint64_t bits) {
+    uint32_t entry = table[bits & ((1U << index_bits) - 1)];
+    if (entry & ENTRY_LONG_CODE)
+        entry = table[(entry >> 16) + (bits >> index_bits & ((1U << (MAX_CODE_BITS - index_bits)) - 1))];
+    return entry;
 }
 
-ALWAYS_INLINE uint32_t take_value(BitReader *reader, uint32_t entry) {
-    uint64_t taken = reader->bits & ((UINT64_C(1) << (uint8_t)entry) - 1);
-    drop(reader, entry);
-    return (entry >> 16) + (uint32_t)(taken >> (entry >> 8 & 63));
+static inline unsigned code_width(uint32_t entry) {
+    return entry >> 8 & 15;
 }
 
-ALWAYS_INLINE uint32_t look_up(const uint32_t *table, unsigned index_bits, uint64_t bits) {
-    return table[bits & ((1U << index_bits) - 1)];
+static inline uint32_t value_of(uint32_t entry, uint64_t bits) {
+    return (entry >> 16) + (((uint32_t)bits & ((1U << (uint8_t)entry) - 1)) >> code_width(entry));
 }
 
-ALWAYS_INLINE uint32_t look_up_long(const uint32_t *table, unsigned index_bits, uint32_t entry, uint64_t bits) {
-    return entry & ENTRY_LONG_CODE ? look_up(table + (entry >> 16), MAX_CODE_BITS - index_bits, bits >> index_bits)
-                                   : entry;
-}
+typedef enum { TOOK_TOKEN, TOOK_END, TOOK_INVALID } Taken;
 
-typedef uint16_t Symbols __attribute__((vector_size(COPY_SYMBOLS * sizeof(uint16_t)), aligned(2), may_alias));
-
-/* Copies two vectors a step, as a match that has no shortcut is usually longer than one. */
-ALWAYS_INLINE void copy_match(uint16_t *to, size_t distance, size_t length) {
-    const uint16_t *from = to - distance, *end = to + length;
-    if (__builtin_expect(distance >= COPY_SYMBOLS, 1)) {
-        for (; to < end; to += 2 * COPY_SYMBOLS, from += 2 * COPY_SYMBOLS) {
-            ((Symbols *)to)[0] = ((const Symbols *)from)[0];
-            ((Symbols *)to)[1] = ((const Symbols *)from)[1];
-        }
-    } else if (distance == 1) {
-        Symbols run = (Symbols){0} + *from;
-        for (; to < end; to += 2 * COPY_SYMBOLS)
-            ((Symbols *)to)[0] = ((Symbols *)to)[1] = run;
-    } else {
-        while (to < end)
-            *to++ = *from++;
+/* A distance that reaches before its member's start isn't refused here: it stays in the window, and fails the CRC. */
+static inline __attribute__((always_inline)) Taken take_token(const HuffmanTables *tables, const uint8_t *bytes,
+                                                              size_t *bit, InflaterOutput *output) {
+    uint64_t bits = peek_bits(bytes, *bit);
+    uint32_t first = look_up(tables->literals, LITERAL_INDEX_BITS, bits), second = 0;
+    if (first & (ENTRY_END | ENTRY_INVALID)) {
+        *bit += code_width(first);
+        return first & ENTRY_END ? TOOK_END : TOOK_INVALID;
     }
-}
-
-ALWAYS_INLINE bool take_shortcut(const Shortcut *shortcuts, BitReader *reader, uint16_t **to) {
-    const Shortcut *shortcut = &shortcuts[reader->bits & ((1U << SHORTCUT_BITS) - 1)];
-    uint32_t bits = shortcut->bits;
-    if (__builtin_expect(bits == 0, 0))
-        return false;
-    size_t distance =
-        (size_t)shortcut->distance + (((uint32_t)reader->bits & ((1U << bits) - 1)) >> shortcut->code_bits);
-    size_t length = shortcut->length, place = shortcut->literal_place;
-    uint16_t literal = shortcut->literal;
-    drop(reader, bits);
-    Symbols copied = *(const Symbols *)(*to - distance);
-    *(Symbols *)*to = copied;
-    (*to)[place] = literal;
-    *to += length;
-    return true;
-}
-
-typedef enum { TOOK_CODE, TOOK_END, TOOK_INVALID } Taken;
-
-/* Takes a literal, a match or the block's end. The reader must hold a code's first bits, and is left full. A distance
- * that reaches before its member's start isn't refused here: it stays in the window, and fails the CRC. */
-ALWAYS_INLINE Taken take_any_code(const HuffmanTables *tables, BitReader *reader, uint16_t **to) {
-    uint32_t entry = look_up(tables->literals, LITERAL_INDEX_BITS, reader->bits);
-    refill(reader);
-    if (__builtin_expect(entry & (ENTRY_LONG_CODE | ENTRY_END | ENTRY_INVALID | ENTRY_LITERAL), 0)) {
-        entry = look_up_long(tables->literals, LITERAL_INDEX_BITS, entry, reader->bits);
-        if (entry & (ENTRY_END | ENTRY_INVALID | ENTRY_LITERAL)) {
-            drop(reader, entry);
-            refill(reader);
-            if (!(entry & ENTRY_LITERAL))
-                return entry & ENTRY_END ? TOOK_END : TOOK_INVALID;
-            *(*to)++ = (uint16_t)(entry >> 16);
-            return TOOK_CODE;
-        }
+    Token token = literal_token(first >> 16);
+    if (!(first & ENTRY_LITERAL)) {
+        second = look_up(tables->distances, DISTANCE_INDEX_BITS, bits >> (uint8_t)first);
+        token = match_token(value_of(first, bits), value_of(second, bits >> (uint8_t)first));
     }
-    uint32_t length = take_value(reader, entry);
-    entry = look_up(tables->distances, DISTANCE_INDEX_BITS, reader->bits);
-    if (__builtin_expect(entry & (ENTRY_LONG_CODE | ENTRY_INVALID), 0)) {
-        entry = look_up_long(tables->distances, DISTANCE_INDEX_BITS, entry, reader->bits);
-        if (entry & ENTRY_INVALID)
-            return TOOK_INVALID;
-    }
-    uint32_t distance = take_value(reader, entry);
-    refill(reader);
-    copy_match(*to, distance, length);
-    *to += length;
-    return TOOK_CODE;
+    *bit += (uint8_t)(first + second);
+    if (second & ENTRY_INVALID)
+        return TOOK_INVALID;
+    output->tokens[output->count++] = token;
+    output->size += token_length(token);
+    return TOOK_TOKEN;
 }
 
-ALWAYS_INLINE bool decode_codes(Inflater *inflater, const uint8_t *bytes, size_t size, InflaterOutput *output) {
-    const HuffmanTables *tables = &inflater->tables;
-    const uint8_t *input_end = bytes + size + sizeof(uint64_t);
-    uint16_t *to = output->symbols + output->count, *output_end = output->symbols + output->capacity;
-    BitReader reader = {.next = bytes + inflater->bit / 8};
-    refill(&reader);
-    drop(&reader, inflater->bit % 8);
-    refill(&reader);
-    Taken taken = TOOK_CODE;
-    while (reader.next < input_end && to < output_end) {
-        /* NOLINTNEXTLINE(misc-redundant-expression): one refill serves two */
-        if (take_shortcut(tables->shortcuts, &reader, &to) && take_shortcut(tables->shortcuts, &reader, &to))
-            refill(&reader);
-        else if ((taken = take_any_code(tables, &reader, &to)) != TOOK_CODE)
+static Taken take_singly(Inflater *inflater, const uint8_t *bytes, size_t limit, InflaterOutput *output) {
+    InflaterOutput own = *output;
+    size_t bit = inflater->bit;
+    Taken taken = TOOK_TOKEN;
+    while (taken == TOOK_TOKEN && bit < limit && !is_full(&own))
+        taken = take_token(&inflater->tables, bytes, &bit, &own);
+    inflater->bit = bit;
+    *output = own;
+    return taken;
+}
+
+/* Takes single tokens until one ends where a token of the lane starts, and then the rest of the lane. */
+static Taken join_lane(Inflater *inflater, const uint8_t *bytes, size_t limit, int lane, InflaterOutput *output) {
+    const CodeLanes *lanes = output->lanes;
+    uint32_t last = lanes->bits[lanes->steps][lane], end = last < limit ? last : (uint32_t)limit;
+    if (inflater->bit >= end)
+        return TOOK_TOKEN;
+    for (uint32_t step = code_lane_step_at(lanes, lane, (uint32_t)inflater->bit); !is_full(output);) {
+        if (lanes->bits[step][lane] == inflater->bit) {
+            uint32_t end_step = code_lane_step_at(lanes, lane, end);
+            output->size += code_lane_copy(lanes, lane, step, end_step, output->tokens + output->count);
+            output->count += end_step - step;
+            inflater->bit = lanes->bits[end_step][lane];
             break;
+        }
+        Taken taken = take_token(&inflater->tables, bytes, &inflater->bit, output);
+        if (taken != TOOK_TOKEN || inflater->bit >= end)
+            return taken;
+        while (lanes->bits[step][lane] < inflater->bit)
+            step++;
     }
-    if (taken == TOOK_END)
-        inflater->stage = inflater->last_block ? AT_TRAILER : AT_BLOCK;
-    inflater->bit = 8 * (size_t)(reader.next - bytes) - (reader.count & 63);
-    output->count = (size_t)(to - output->symbols);
-    return taken != TOOK_INVALID;
+    return TOOK_TOKEN;
 }
 
-#ifdef __x86_64__
-AVX2_CODE static bool decode_with_avx2(Inflater *inflater, const uint8_t *bytes, size_t size, InflaterOutput *output) {
-    return decode_codes(inflater, bytes, size, output);
+/* How many bits to decode next. Lanes past the block's end are wasted, and a block doesn't state its size. But a
+ * writer's blocks are alike, so the span ends a little after the next size that a recent one had. */
+static size_t choose_span(const Inflater *inflater) {
+    if (inflater->last_block && inflater->expected_end > inflater->bit)
+        return inflater->expected_end - inflater->bit;
+    size_t passed = inflater->block_bits, expected = SIZE_MAX, least = CODE_LANES * MIN_LANE_BITS;
+    for (const size_t *size = inflater->recent_block_bits; size < inflater->recent_block_bits + RECENT_BLOCKS; size++)
+        expected = *size > passed && *size < expected ? *size : expected;
+    size_t span = expected == SIZE_MAX ? passed / 4 + MIN_LANE_BITS : expected + expected / 32 - passed;
+    return span < least && passed + span > least / 2 ? least : span;
 }
-#endif
+
+static Taken take_span(Inflater *inflater, const uint8_t *bytes, size_t limit, InflaterOutput *output) {
+    size_t span = choose_span(inflater);
+    span = span < limit - inflater->bit ? span : limit - inflater->bit;
+    size_t rounds = span / (CODE_LANES * MAX_LANE_BITS) + 1, lane_bits = span / rounds / CODE_LANES;
+    if (lane_bits < MIN_LANE_BITS || !code_lanes_run(output->lanes, &inflater->tables, bytes, (uint32_t)inflater->bit,
+                                                     (uint32_t)lane_bits, (uint32_t)limit))
+        return take_singly(inflater, bytes, inflater->bit + span, output);
+    Taken taken = TOOK_TOKEN;
+    for (int lane = 0; lane < CODE_LANES && taken == TOOK_TOKEN; lane++)
+        taken = join_lane(inflater, bytes, limit, lane, output);
+    /* The last lane may have stopped at the block's end. */
+    return taken == TOOK_TOKEN && inflater->bit < limit ? take_singly(inflater, bytes, inflater->bit + 1, output)
+                                                        : taken;
+}
 
 static bool read_coded(Inflater *inflater, const uint8_t *bytes, size_t size, InflaterOutput *output) {
-    return AVX2_OR(decode_with_avx2(inflater, bytes, size, output), decode_codes(inflater, bytes, size, output));
+    size_t start = inflater->bit;
+    Taken taken = take_span(inflater, bytes, 8 * size, output);
+    inflater->block_bits += inflater->bit - start;
+    if (taken == TOOK_END) {
+        inflater->stage = inflater->last_block ? AT_TRAILER : AT_BLOCK;
+        inflater->recent_block_bits[inflater->blocks_ended++ % RECENT_BLOCKS] = inflater->block_bits;
+    }
+    return taken != TOOK_INVALID;
 }
 
 static void align_to_byte(Inflater *inflater) {
@@ -177,23 +148,28 @@ static bool read_block_header(Inflater *inflater, const uint8_t *bytes) {
         inflater->stored_left = take_bits(bytes, &inflater->bit, 16);
         return (inflater->stored_left ^ take_bits(bytes, &inflater->bit, 16)) == UINT16_MAX;
     }
+    inflater->block_bits = 0;
     if (type == FIXED)
         huffman_fixed_tables(&inflater->tables);
     return type == FIXED || (type == DYNAMIC && huffman_read_tables(&inflater->tables, bytes, &inflater->bit));
 }
 
 static void read_stored(Inflater *inflater, const uint8_t *bytes, size_t size, InflaterOutput *output) {
-    size_t at = inflater->bit / 8;
-    for (; inflater->stored_left > 0 && at < size && output->count < output->capacity; inflater->stored_left--)
-        output->symbols[output->count++] = bytes[at++];
-    inflater->bit = 8 * at;
+    size_t at = inflater->bit / 8, length = inflater->stored_left < size - at ? inflater->stored_left : size - at;
+    length = length < MAX_TOKEN_LENGTH ? length : MAX_TOKEN_LENGTH;
+    output->tokens[output->count] = TOKEN_UNUSUAL | TOKEN_STORED | (Token)length << TOKEN_LENGTH_SHIFT;
+    memcpy(output->tokens + output->count + 1, bytes + at, length);
+    output->count += length ? 1 + stored_tokens(length) : 0;
+    output->size += length;
+    inflater->stored_left -= (uint32_t)length;
+    inflater->bit += 8 * length;
     if (inflater->stored_left == 0)
         inflater->stage = inflater->last_block ? AT_TRAILER : AT_BLOCK;
 }
 
 static bool read_trailer(Inflater *inflater, const uint8_t *bytes, InflaterOutput *output, Error *error) {
     align_to_byte(inflater);
-    MemberEnd end = {.symbol = output->count};
+    MemberEnd end = {.offset = output->size};
     end.crc = take_bits(bytes, &inflater->bit, 32);
     end.size = take_bits(bytes, &inflater->bit, 32);
     inflater->stage = AT_MEMBER;
@@ -210,7 +186,7 @@ static bool read_member_header(Inflater *inflater, const uint8_t *bytes) {
 bool inflater_run(Inflater *inflater, const uint8_t *bytes, size_t size, size_t goal, InflaterOutput *output,
                   InflaterStop *stop, Error *error) {
     for (*stop = STOPPED_AT_INPUT_END; *stop == STOPPED_AT_INPUT_END && inflater->bit < 8 * size;) {
-        if (output->count >= output->capacity) {
+        if (is_full(output)) {
             *stop = STOPPED_AT_OUTPUT_END;
         } else if (inflater->stage == AT_MEMBER) {
             *stop = read_member_header(inflater, bytes) ? *stop : STOPPED_AT_FOREIGN_BYTES;

@@ -1,17 +1,14 @@
-/*
- * Inflates gzip data from any block on, without the text before it. It writes 16-bit symbols: a byte, or a marker that
- * stands for a byte of that unknown window. It can stop and go on between any two codes.
- */
+/* Turns gzip data into tokens, from any block on. It can stop and go on between any two tokens. */
 #pragma once
-#include "huffman.h"
+#include "code_lanes.h"
 #include "support/buffer.h"
+#include "support/pages.h"
 #include "support/stream/gzip_member.h"
 
 enum {
-    WINDOW_BYTES = 1 << 15,
-    FIRST_MARKER = 256, /* stands for the window's oldest byte */
-    MEANINGS = FIRST_MARKER + WINDOW_BYTES + 1,
+    RECENT_BLOCKS = 8,
     INFLATER_INPUT_SLACK = 1024, /* a header or a code may be read this far past the input's end */
+    INFLATER_SIZE_SLACK = MAX_LANE_STEPS * MAX_TOKEN_LENGTH, /* an output's text may pass its limit by this much */
 };
 
 typedef enum { AT_MEMBER, AT_BLOCK, IN_STORED_BLOCK, IN_CODED_BLOCK, AT_TRAILER } InflaterStage;
@@ -24,22 +21,34 @@ typedef struct {
     uint32_t stored_left;
     GzipHeader header;
     HuffmanTables tables;
+
+    /* These affect only the time taken. */
+    size_t block_bits; /* of the present block, so far */
+    size_t recent_block_bits[RECENT_BLOCKS], blocks_ended;
+    size_t expected_end; /* the bit at which the member's blocks end, or 0 if that is unknown */
 } Inflater;
 
 typedef struct {
-    size_t symbol; /* how many had been written */
+    size_t offset; /* in the output's text */
     uint32_t crc, size;
 } MemberEnd;
 
 typedef struct {
-    uint16_t *symbols; /* the WINDOW_BYTES symbols before these are the window */
-    size_t count, capacity;
-    Buffer member_ends; /* of MemberEnd */
-    Buffer memory;
+    Token *tokens;
+    size_t count, most_tokens;
+    size_t size, most_size; /* of the tokens' text */
+    Buffer member_ends;     /* of MemberEnd */
+    CodeLanes *lanes;
+    Pages memory;
 } InflaterOutput;
 
-/* Readies a zeroed output whose window is all markers, and which never holds more than `most` symbols. */
-MUST_CHECK bool inflater_output_init(InflaterOutput *output, size_t most, Error *error);
+/* Readies a zeroed output, which is full at either limit. */
+MUST_CHECK bool inflater_output_init(InflaterOutput *output, size_t most_tokens, size_t most_size, Error *error);
+
+static inline void inflater_output_clear(InflaterOutput *output) {
+    output->count = output->size = output->member_ends.size = 0;
+}
+
 void inflater_output_free(InflaterOutput *output);
 
 typedef enum {
@@ -53,9 +62,3 @@ typedef enum {
 /* Inflates until it has passed `size` bytes, fills the output, or meets a block that starts at the bit `goal`. */
 MUST_CHECK bool inflater_run(Inflater *inflater, const uint8_t *bytes, size_t size, size_t goal, InflaterOutput *output,
                              InflaterStop *stop, Error *error);
-
-/* Makes each byte's symbol mean itself. */
-void meanings_init(uint8_t meanings[MEANINGS]);
-
-/* Replaces symbols by bytes. `meanings` holds the 256 bytes, then the window, then a spare byte. */
-void resolve_symbols(const uint16_t *symbols, size_t count, const uint8_t *meanings, uint8_t *text);

@@ -11,8 +11,6 @@
 #include "file_format.h"
 #include "support/stream/gzip_member.h"
 
-enum { MIN_PARALLEL_GZIP_THREADS = 3 }; /* two would spend much of their gain on the extra work */
-
 enum { BLOCKS_A_CHECK = 256 }; /* for a change to the file, which on a network file system costs a round trip */
 
 struct Stream {
@@ -95,9 +93,7 @@ static bool decode_file(Stream *stream, Error *error) {
         !run_decoder(stream, &BGZF_DECODER, error))
         return false;
     stream->checked_late = source->available > 0;
-    bool parallel = stream->threads >= MIN_PARALLEL_GZIP_THREADS;
-    return source->available == 0 ||
-           run_decoder(stream, parallel ? &PARALLEL_GZIP_DECODER : &SERIAL_GZIP_DECODER, error);
+    return source->available == 0 || run_decoder(stream, &GZIP_DECODER, error);
 }
 
 static void *run_stream(void *argument) {

@@ -12,7 +12,7 @@
 #include "../input/input_fixture.h"
 #include "support/avx2.h"
 #include "support/stream.h"
-#include "support/stream/huffman.h"
+#include "support/stream/inflater.h"
 
 enum { GZIP_WINDOW = 15 + 16, MEBIBYTE = 1 << 20 };
 
@@ -222,6 +222,37 @@ static void the_search_finds_the_blocks_that_zlib_wrote(void **unused) {
     buffer_free(&file);
 }
 
+/* Whether a stream traces a piece depends on its threads' timing, so this is checked by itself. */
+static void a_trace_gives_the_window_after_its_tokens(void **unused) {
+    (void)unused;
+    static Inflater inflater;
+    static WindowTrace trace;
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        uint64_t state = seed;
+        Buffer text = random_text(MEBIBYTE / 2, &state), file = {0};
+        add_random_member(&file, text.data, text.size, &state);
+        size_t size = file.size, cut = size - 1 - draw_below(&state, size / 2 >> seed);
+        add_run(&file, 0, INFLATER_INPUT_SLACK);
+        InflaterOutput output = {0};
+        InflaterStop stop;
+        Error error;
+        inflater = (Inflater){0};
+        assert_true(inflater_output_init(&output, MEBIBYTE, MEBIBYTE, &error));
+        assert_true(inflater_run(&inflater, (uint8_t *)file.data, cut, SIZE_MAX, &output, &stop, &error));
+        const uint8_t *before = (uint8_t *)text.data + output.size - WINDOW_BYTES;
+        assert_true(output.size >= WINDOW_BYTES);
+        inflater_output_clear(&output);
+        assert_true(inflater_run(&inflater, (uint8_t *)file.data, size, SIZE_MAX, &output, &stop, &error));
+        uint8_t after[WINDOW_BYTES];
+        trace_window(output.tokens, output.size, &trace);
+        apply_trace(&trace, before, after);
+        assert_memory_equal(after, text.data + text.size - WINDOW_BYTES, WINDOW_BYTES);
+        inflater_output_free(&output);
+        buffer_free(&text);
+        buffer_free(&file);
+    }
+}
+
 static bool zlib_accepts(const Buffer *file, const Buffer *text) {
     Buffer copy = {0};
     z_stream zlib = {.next_in = (Bytef *)file->data,
@@ -357,6 +388,7 @@ static void the_plain_loops_give_the_same_text(void **state) {
     use_avx2 = false;
     damage_is_found_where_zlib_finds_it(state);
     wrong_and_short_guesses_change_nothing(state);
+    a_trace_gives_the_window_after_its_tokens(state);
     bgzf_needs_its_end_block_and_mixes_with_gzip(state);
     use_avx2 = had_avx2;
 }
@@ -411,6 +443,7 @@ int main(void) {
         cmocka_unit_test(pieces_may_end_anywhere),
         cmocka_unit_test(wrong_and_short_guesses_change_nothing),
         cmocka_unit_test(the_search_finds_the_blocks_that_zlib_wrote),
+        cmocka_unit_test(a_trace_gives_the_window_after_its_tokens),
         cmocka_unit_test(damage_is_found_where_zlib_finds_it),
         cmocka_unit_test(only_zeros_may_follow_the_last_member),
         cmocka_unit_test(bgzf_needs_its_end_block_and_mixes_with_gzip),

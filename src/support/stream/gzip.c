@@ -1,8 +1,13 @@
 /*
- * One gzip stream on several threads. The file is cut into pieces. A thread finds what looks like a deflate block near
- * its piece's start, and inflates from there into symbols. When its turn comes, it carries the true inflater on from
- * the piece before: if that arrives at the same block, the guess was right, and the window gives the markers their
- * bytes. If not, the true inflater does the whole piece. So a guess affects only the time taken.
+ * One gzip stream, on one thread or several. The file is cut into pieces, which pass the true inflater in turn.
+ *
+ * A thread whose turn hasn't come finds what looks like a deflate block near its piece's start, and decodes from there
+ * into tokens. In its turn, it carries the true inflater on from the piece before: if that arrives at the same block,
+ * the guess was right, and its tokens are replayed. If not, the true inflater does the whole piece. So a guess affects
+ * only the time taken, and a right one adds no work but the search.
+ *
+ * When replaying in turn is what holds the run back, a waiting thread also traces the window through its tokens. That
+ * costs a second replay, and its turn then takes almost no time.
  */
 #include <isa-l/crc.h>
 #include <pthread.h>
@@ -12,9 +17,15 @@
 #include "inflater.h"
 
 enum {
-    PIECE_BYTES = 1 << 20,   /* half a deflate block a piece, about 25 kB, is searched and then inflated in turn */
-    SEARCH_BYTES = 1 << 18,  /* more than any usual writer's blocks; bounds the waste on a file of one block */
-    MAX_GUESSED_BLOCKS = 24, /* a piece of FASTQ fills 6 to 12; the rest of a denser one is inflated in turn */
+    PIECE_BYTES = 1 << 20,  /* half a deflate block a piece, about 25 kB, is searched and then inflated in turn */
+    SEARCH_BYTES = 1 << 18, /* more than any usual writer's blocks; bounds the waste on a file of one block */
+
+    /* A piece of FASTQ has 0.6 to 1 token a byte, and fills 3 to 12 blocks. The rest of a denser one is done in turn.
+     */
+    MAX_GUESSED_TOKENS = 2 * PIECE_BYTES,
+    MAX_PLACED_BLOCKS = 24,
+    FILLED_BYTES = BLOCK_BYTES - MAX_TOKEN_LENGTH,   /* a block ends with the token that reaches this */
+    IN_TURN_BYTES = FILLED_BYTES - BLOCK_BYTES / 16, /* leaves room for a usual lane */
 };
 
 /* Lets pieces through in order. */
@@ -29,7 +40,7 @@ typedef struct {
 
     Turn inflating; /* guards the next two */
     Inflater inflater;
-    uint8_t meanings[MEANINGS];
+    uint8_t window[WINDOW_BYTES];
 
     Turn checking; /* guards the sums of the member so far */
     uint32_t crc, size;
@@ -52,11 +63,14 @@ typedef struct {
     size_t guessed_start; /* in bits, or SIZE_MAX */
     Inflater guesser;
     InflaterOutput guessed, in_turn;
+    bool is_traced;
+    WindowTrace trace; /* of `guessed` */
 
-    /* An output that has its places in the queue, and is yet to be resolved. */
+    /* An output that has its places in the queue, and is yet to be published. */
     const InflaterOutput *placed;
-    Block *blocks[MAX_GUESSED_BLOCKS];
-    uint8_t meanings[MEANINGS];
+    Block *blocks[MAX_PLACED_BLOCKS];
+    bool is_replayed;
+    uint8_t window[WINDOW_BYTES]; /* before it, if it isn't replayed yet */
     Buffer stretches;
 } PieceJob;
 
@@ -65,6 +79,13 @@ static void wait_for_turn(Turn *turn, uint64_t piece) {
     while (turn->piece != piece)
         pthread_cond_wait(&turn->moved, &turn->lock);
     pthread_mutex_unlock(&turn->lock);
+}
+
+static uint64_t pieces_before(Turn *turn, uint64_t piece) {
+    pthread_mutex_lock(&turn->lock);
+    uint64_t count = piece - turn->piece;
+    pthread_mutex_unlock(&turn->lock);
+    return count;
 }
 
 static void pass_turn(Turn *turn) {
@@ -76,7 +97,6 @@ static void pass_turn(Turn *turn) {
 
 static void start_state(State *state) {
     state->inflating = state->checking = (Turn){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
-    meanings_init(state->meanings);
 }
 
 static bool claim_piece(Decoding *decoding, void *argument, Error *error) {
@@ -99,7 +119,7 @@ static bool claim_piece(Decoding *decoding, void *argument, Error *error) {
 
 static bool run(Inflater *inflater, const PieceJob *job, size_t goal, InflaterOutput *output, InflaterStop *stop,
                 Error *error) {
-    output->count = output->member_ends.size = 0;
+    inflater_output_clear(output);
     return inflater_run(inflater, job->bytes, job->size, goal, output, stop, error);
 }
 
@@ -108,12 +128,11 @@ static bool is_fault(InflaterStop stop) {
 }
 
 static bool guess(PieceJob *job, Error *error) {
-    if (!job->guessed.symbols && (!inflater_output_init(&job->guessed, MAX_GUESSED_BLOCKS * BLOCK_BYTES, error) ||
-                                  !inflater_output_init(&job->in_turn, BLOCK_BYTES, error)))
+    const size_t most_size = MAX_PLACED_BLOCKS * FILLED_BYTES - INFLATER_SIZE_SLACK;
+    if (!job->guessed.tokens && !inflater_output_init(&job->guessed, MAX_GUESSED_TOKENS, most_size, error))
         return false;
     size_t start =
         huffman_find_block(job->bytes, job->size < SEARCH_BYTES ? job->size : SEARCH_BYTES, &job->guesser.tables);
-    job->guessed_start = SIZE_MAX;
     if (start == SIZE_MAX)
         return true;
     job->guesser.stage = AT_BLOCK;
@@ -127,9 +146,34 @@ static bool guess(PieceJob *job, Error *error) {
     return true;
 }
 
+/* Does what is worth doing before the piece's turn. */
+static bool work_ahead(const Decoding *decoding, PieceJob *job, Error *error) {
+    Turn *turn = &((State *)decoding->state)->inflating;
+    job->guessed_start = SIZE_MAX;
+    if ((!job->in_turn.tokens && !inflater_output_init(&job->in_turn, IN_TURN_BYTES / 2, IN_TURN_BYTES, error)) ||
+        (pieces_before(turn, job->piece) > 0 && !guess(job, error)))
+        return false;
+    job->is_traced =
+        job->guessed_start != SIZE_MAX && pieces_before(turn, job->piece) > 1 && block_queue_runs_low(decoding->queue);
+    if (job->is_traced)
+        trace_window(job->guessed.tokens, job->guessed.size, &job->trace);
+    return true;
+}
+
 /* Even no text takes a block, for the members that end in it. */
 static size_t count_blocks(const InflaterOutput *output) {
-    return output->count == 0 ? 1 : (output->count + BLOCK_BYTES - 1) / BLOCK_BYTES;
+    return output->size == 0 ? 1 : (output->size + FILLED_BYTES - 1) / FILLED_BYTES;
+}
+
+/* Fills a block of the placed output, which has `*done` bytes before it. Moves the window past it. */
+static void replay_block(const PieceJob *job, size_t number, const Token **tokens, size_t *done, uint8_t *window) {
+    Block *block = job->blocks[number];
+    uint8_t *text = (uint8_t *)block->text;
+    size_t end = (number + 1) * FILLED_BYTES < job->placed->size ? (number + 1) * FILLED_BYTES : job->placed->size;
+    memcpy(text - WINDOW_BYTES, window, WINDOW_BYTES);
+    block->size = replay_tokens(tokens, text, end - *done);
+    memcpy(window, text + block->size - WINDOW_BYTES, WINDOW_BYTES);
+    *done += block->size;
 }
 
 /* In turn: makes the output the file's next text, and moves the window past it. */
@@ -138,9 +182,12 @@ static bool place(const Decoding *decoding, PieceJob *job, const InflaterOutput 
     if (!block_queue_reserve(decoding->queue, job->blocks, count_blocks(output), error))
         return false;
     job->placed = output;
-    memcpy(job->meanings, state->meanings, MEANINGS);
-    resolve_symbols(output->symbols + output->count - WINDOW_BYTES, WINDOW_BYTES, job->meanings,
-                    state->meanings + FIRST_MARKER);
+    job->is_replayed = output != &job->guessed || !job->is_traced;
+    const Token *tokens = output->tokens;
+    for (size_t i = 0, done = 0; job->is_replayed && i < count_blocks(output); i++)
+        replay_block(job, i, &tokens, &done, state->window);
+    if (!job->is_replayed)
+        apply_trace(&job->trace, memcpy(job->window, state->window, WINDOW_BYTES), state->window);
     return true;
 }
 
@@ -153,24 +200,26 @@ static bool publish_placed(PieceJob *job, Error *error) {
     const InflaterOutput *output = job->placed;
     if (!output)
         return true;
-    job->placed = NULL;
+    const Token *tokens = output->tokens;
     const MemberEnd *ends = (const MemberEnd *)output->member_ends.data;
     size_t end_count = output->member_ends.size / sizeof *ends, next_end = 0;
-    for (size_t i = 0; i < count_blocks(output); i++) {
+    for (size_t i = 0, start = 0, replayed = 0; i < count_blocks(output); i++) {
+        if (!job->is_replayed)
+            replay_block(job, i, &tokens, &replayed, job->window);
         Block *block = job->blocks[i];
-        size_t start = i * BLOCK_BYTES, summed = 0;
-        uint8_t *text = (uint8_t *)block->text;
-        block->size = output->count - start < BLOCK_BYTES ? output->count - start : BLOCK_BYTES;
-        block->file_position = job->file_position;
-        resolve_symbols(output->symbols + start, block->size, job->meanings, text);
-        for (; next_end < end_count && ends[next_end].symbol <= start + block->size; next_end++) {
-            if (!add_stretch(job, text + summed, ends[next_end].symbol - start - summed, &ends[next_end], error))
+        const uint8_t *text = (const uint8_t *)block->text;
+        size_t summed = 0;
+        for (; next_end < end_count && ends[next_end].offset <= start + block->size; next_end++) {
+            if (!add_stretch(job, text + summed, ends[next_end].offset - start - summed, &ends[next_end], error))
                 return false;
-            summed = ends[next_end].symbol - start;
+            summed = ends[next_end].offset - start;
         }
+        start += block->size;
+        block->file_position = job->file_position;
         if (!add_stretch(job, text + summed, block->size - summed, NULL, error) || !block_publish(block, error))
             return false;
     }
+    job->placed = NULL;
     return true;
 }
 
@@ -184,7 +233,7 @@ static bool adopt_guess(const Decoding *decoding, PieceJob *job, Error *error) {
     return publish_placed(job, error) && place(decoding, job, &job->guessed, error);
 }
 
-/* Leaves the piece's last output placed, so that it is resolved after the turn. */
+/* Leaves the piece's last output placed, so that it is published after the turn. */
 static bool inflate_in_turn(const Decoding *decoding, PieceJob *job, Error *error) {
     Inflater *inflater = &((State *)decoding->state)->inflater;
     const char *name = decoding->source->name;
@@ -222,7 +271,7 @@ static bool inflate_piece(const Decoding *decoding, void *argument, Error *error
     PieceJob *job = argument;
     State *state = decoding->state;
     job->stretches.size = 0;
-    bool ok = guess(job, error);
+    bool ok = work_ahead(decoding, job, error);
 
     wait_for_turn(&state->inflating, job->piece);
     ok = ok && block_queue_check(decoding->queue, error) && inflate_in_turn(decoding, job, error);
@@ -247,9 +296,9 @@ static void free_job(void *argument) {
     buffer_free(&job->stretches);
 }
 
-const Decoder PARALLEL_GZIP_DECODER = {.max_threads = MAX_DECODER_THREADS,
-                                       .state_size = sizeof(State),
-                                       .job_size = sizeof(PieceJob),
-                                       .claim = claim_piece,
-                                       .decode = inflate_piece,
-                                       .free_job = free_job};
+const Decoder GZIP_DECODER = {.max_threads = MAX_DECODER_THREADS,
+                              .state_size = sizeof(State),
+                              .job_size = sizeof(PieceJob),
+                              .claim = claim_piece,
+                              .decode = inflate_piece,
+                              .free_job = free_job};
