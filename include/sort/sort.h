@@ -70,6 +70,6 @@ const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort);
 MUST_CHECK bool sort_pass(RecordSort *sort, const PartConsumer *consumers, int consumer_count, const char *activity,
                           Error *error);
 
-/* A cheaper pass, for a consumer that needs no order, changes nothing and has no `commit`. Its parts are a few records
- * each, which are still in the cache. */
+/* A cheaper pass, for a consumer that needs no order, changes nothing and has no `commit`. No slice is marked as the
+ * first or the last. */
 MUST_CHECK bool sort_scan(RecordSort *sort, const PartConsumer *consumer, const char *activity, Error *error);

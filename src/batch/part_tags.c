@@ -44,13 +44,13 @@ static bool start_next_chunk(RecordRoom *room, size_t size, Error *error) {
 
 char *part_set_tag(const SortedPart *part, size_t number, const char name[2], char type, size_t size, Error *error) {
     RecordRoom *room = part->room;
-    const char *old = part->records[number].record;
+    const char *old = part->records[number];
     size_t most = record_size(old) + TAG_OPENING + size;
     if ((!room->current || room->used + most > room->current->capacity) && !start_next_chunk(room, most, error))
         return NULL;
     char *record = memcpy(room->current->bytes + room->used, old, record_size(old));
     char *value = record_set_tag(record, name, type, size);
     room->used += record_size(record);
-    part->records[number].record = record;
+    part->records[number] = record;
     return value;
 }

@@ -3,7 +3,7 @@
  * after which it can't be closed safely.
  *
  * Up to version 1.16, cram_flush leaves its container to be written again. So a container is ended by the record that
- * starts the next, and a call's last container by a filler, whose own container is thrown away. */
+ * starts the next, and a part's last container by a filler, whose own container is thrown away. */
 #include "cram_encoder.h"
 
 #include <errno.h>
@@ -16,17 +16,13 @@
 
 #include "support/descriptor.h"
 #include "support/portable.h"
-#include "support/prefetch.h"
 #include "unpack.h"
 
 enum {
-    DEFAULT_LEVEL = 5,     /* samtools'; lower ones can cost more than 3% in size */
-    USUAL_RECORDS = 10000, /* in a container, as samtools has it */
-    MAX_RECORDS = USUAL_RECORDS * 3 / 2,
-    FEW_RECORDS = USUAL_RECORDS / 4, /* a contig with fewer shares a container */
-    MAX_CONTAINER_BYTES = 16 << 20,  /* of BAM records; long reads reach it first */
-    PREFETCH_DISTANCE = 8,
-    USUAL_RECORD_BYTES = 384,
+    DEFAULT_LEVEL = 5, /* samtools'; lower ones can cost more than 3% in size */
+    MAX_RECORDS = CONTAINER_RECORDS * 3 / 2,
+    FEW_RECORDS = CONTAINER_RECORDS / 4, /* a contig with fewer shares a container */
+    MAX_CONTAINER_BYTES = 16 << 20,      /* of BAM records; long reads reach it first */
 };
 
 struct CramEncoder {
@@ -36,7 +32,8 @@ struct CramEncoder {
     int spool; /* the file's */
     int level;
     CramHolders *holders;   /* NULL if it is one of them */
-    Buffer unpacked, batch; /* the record being written; of SortedRecord */
+    Buffer unpacked, batch; /* the record being written; of pointers to records */
+    size_t containers;      /* of the part so far */
 };
 
 static bool failed(const CramEncoder *encoder, Error *error) {
@@ -143,12 +140,12 @@ static bool start_container(CramEncoder *encoder, const char *record, bool mixes
            (set(encoder, CRAM_OPT_BASES_PER_SLICE, INT_MAX) || failed(encoder, error));
 }
 
-static int32_t contig_of(const SortedRecord *record) {
-    return record_core(record->record).place.contig;
+static int32_t contig_of(char *const *record) {
+    return record_core(*record).place.contig;
 }
 
 /* How many of the sorted records, at most `count`, share the first one's contig. */
-static size_t count_on_contig(const SortedRecord *records, size_t count) {
+static size_t count_on_contig(char *const *records, size_t count) {
     size_t low = 1, high = count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -161,9 +158,10 @@ static size_t count_on_contig(const SortedRecord *records, size_t count) {
 }
 
 /* Of the sorted records, those of one contig, or of several small ones in a row. Unplaced reads stay apart. */
-static size_t count_in_stretch(const SortedRecord *records, size_t count) {
+static size_t count_in_stretch(char *const *records, size_t count) {
     size_t end = count_on_contig(records, count);
-    for (size_t run = end; run < FEW_RECORDS && end < count && end < USUAL_RECORDS && contig_of(&records[end]) >= 0;) {
+    for (size_t run = end;
+         run < FEW_RECORDS && end < count && end < CONTAINER_RECORDS && contig_of(&records[end]) >= 0;) {
         run = count_on_contig(records + end, count - end);
         end += run < FEW_RECORDS ? run : 0;
     }
@@ -172,7 +170,7 @@ static size_t count_in_stretch(const SortedRecord *records, size_t count) {
 
 /* The next container's share, so that the last isn't left with a few. */
 static size_t even_share(size_t count) {
-    size_t containers = (count + USUAL_RECORDS / 2) / USUAL_RECORDS;
+    size_t containers = (count + CONTAINER_RECORDS / 2) / CONTAINER_RECORDS;
     return containers > 1 ? (count + containers - 1) / containers : count;
 }
 
@@ -188,18 +186,16 @@ static bool note_span(Buffer *spans, size_t container, const char *record, Error
 }
 
 /* Puts up to `*count` records into the container of this number, and leaves there how many it took. */
-static bool fill_container(CramEncoder *encoder, size_t number, const SortedRecord *records, size_t *count,
-                           Buffer *spans, Error *error) {
+static bool fill_container(CramEncoder *encoder, size_t number, char *const *records, size_t *count, Buffer *spans,
+                           Error *error) {
     bool mixes_contigs = !encoder->options->sorted || contig_of(records) != contig_of(&records[*count - 1]);
-    /* The first ends the last call's filler. At level 0, that teaches htslib nothing about codecs. */
-    if (!start_container(encoder, records->record, mixes_contigs, number ? encoder->level : 0, error) ||
+    /* The first ends the last part's filler. At level 0, that teaches htslib nothing about codecs. */
+    if (!start_container(encoder, *records, mixes_contigs, number ? encoder->level : 0, error) ||
         (number == 0 && !take_spool(encoder, NULL, error)) || !borrow_reference(encoder, contig_of(records), error))
         return false;
     size_t taken = 0;
     for (size_t bytes = 0; taken < *count && bytes < MAX_CONTAINER_BYTES; taken++) {
-        if (taken + PREFETCH_DISTANCE < *count)
-            prefetch_bytes(records[taken + PREFETCH_DISTANCE].record, USUAL_RECORD_BYTES);
-        const char *record = records[taken].record;
+        const char *record = records[taken];
         if ((taken > 0 && !put_record(encoder, record, error)) || (spans && !note_span(spans, number, record, error)))
             return false;
         bytes += record_size(record);
@@ -208,31 +204,29 @@ static bool fill_container(CramEncoder *encoder, size_t number, const SortedReco
     return true;
 }
 
-bool cram_encode(CramEncoder *encoder, const SortedRecord *records, size_t count, Buffer *containers, Buffer *spans,
-                 Error *error) {
-    containers->size = 0;
-    if (spans)
+bool cram_encode(CramEncoder *encoder, const SortedPart *slice, Buffer *containers, Buffer *spans, Error *error) {
+    if (slice->is_first)
+        encoder->containers = 0;
+    if (slice->is_first && spans)
         spans->size = 0;
-    if (count == 0)
-        return true;
-    for (size_t done = 0, number = 0; done < count; number++) {
-        size_t share =
-            even_share(encoder->options->sorted ? count_in_stretch(records + done, count - done) : count - done);
-        if (!fill_container(encoder, number, records + done, &share, spans, error))
+    for (size_t done = 0, share; done < slice->count; done += share) {
+        size_t left = slice->count - done;
+        share = even_share(encoder->options->sorted ? count_in_stretch(slice->records + done, left) : left);
+        if (!fill_container(encoder, encoder->containers++, slice->records + done, &share, spans, error))
             return false;
-        done += share;
     }
     CramFiller filler = cram_filler(-1); /* on no contig, so that none is loaded for it */
-    return start_container(encoder, (const char *)&filler, false, encoder->level, error) &&
-           take_spool(encoder, containers, error);
+    return !slice->is_last || (start_container(encoder, (const char *)&filler, false, encoder->level, error) &&
+                               take_spool(encoder, containers, error));
 }
 
 bool cram_encode_in_place(CramEncoder *encoder, Buffer *bytes, Error *error) {
     Buffer *batch = &encoder->batch;
     batch->size = 0;
-    for (size_t at = 0; at < bytes->size; at += record_size(bytes->data + at))
-        if (!buffer_append(batch, &(SortedRecord){.record = bytes->data + at}, sizeof(SortedRecord), error))
+    for (char *record = bytes->data; record < bytes->data + bytes->size; record += record_size(record))
+        if (!buffer_append(batch, (const void *)&record, sizeof record, error))
             return false;
-    return cram_encode(encoder, (const SortedRecord *)batch->data, batch->size / sizeof(SortedRecord), bytes, NULL,
-                       error);
+    SortedPart all = {
+        .records = (char **)batch->data, .count = batch->size / sizeof(char *), .is_first = true, .is_last = true};
+    return all.count == 0 || cram_encode(encoder, &all, bytes, NULL, error);
 }

@@ -8,9 +8,11 @@
 #include "output/output_options.h"
 #include "support/buffer.h"
 
+enum { CONTAINER_RECORDS = 10000 }; /* usually, as samtools has it */
+
 /* What the index says of a container, for each contig that it has records on. */
 typedef struct {
-    size_t container; /* among those of one call, from 0 */
+    size_t container; /* among those of one part, from 0 */
     int32_t contig;
     int64_t start, end; /* from 0 */
 } CramSpan;
@@ -54,9 +56,10 @@ MUST_CHECK bool cram_encoder_share(CramEncoder *encoder, CramHolders *holders, E
 /* Accepts NULL. */
 void cram_encoder_free(CramEncoder *encoder);
 
-/* Fills `containers`, which cram_write must still number. `spans` gets CramSpans, unless it is NULL. */
-MUST_CHECK bool cram_encode(CramEncoder *encoder, const SortedRecord *records, size_t count, Buffer *containers,
-                            Buffer *spans, Error *error);
+/* At the part's last slice, fills `containers`, which cram_write must still number. `spans` gets CramSpans, unless it
+ * is NULL. */
+MUST_CHECK bool cram_encode(CramEncoder *encoder, const SortedPart *slice, Buffer *containers, Buffer *spans,
+                            Error *error);
 
 /* The same for unsorted records that lie end to end, and which the containers replace. */
 MUST_CHECK bool cram_encode_in_place(CramEncoder *encoder, Buffer *bytes, Error *error);

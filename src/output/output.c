@@ -192,7 +192,7 @@ static bool finish_parts(void *context, Error *error) {
 }
 
 bool output_part_consumer(Output *output, PartConsumer *consumer, Error *error) {
-    *consumer = (PartConsumer){output, encode_part, write_part, finish_parts};
+    *consumer = (PartConsumer){output, encode_part, write_part, finish_parts, output->cram ? CONTAINER_RECORDS : 0};
     CramEncoder *const *crams = NULL;
     if (output->cram && !(crams = cram_start_sorted(output->cram, error)))
         return false;

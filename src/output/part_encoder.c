@@ -6,13 +6,7 @@
 #include "batch/bam_record.h"
 #include "bgzf.h"
 #include "layout.h"
-#include "support/prefetch.h"
 #include "unpack.h"
-
-enum {
-    PREFETCH_DISTANCE = 16,
-    USUAL_RECORD_BYTES = 384,
-};
 
 /* One thread's. */
 typedef struct {
@@ -85,16 +79,13 @@ bool part_encoder_run(PartEncoder *encoder, const SortedPart *part, Error *error
     Workspace *workspace = &encoder->workspaces[part->thread];
     EncodedPart *encoded = &encoder->slots[part->slot];
     if (encoder->crams)
-        return cram_encode(encoder->crams[part->thread], part->records, part->count, &encoded->bytes, &encoded->spans,
-                           error);
-    encoded->bytes.size = workspace->blocks = 0;
-    for (size_t i = 0; i < part->count; i++) {
-        if (i + PREFETCH_DISTANCE < part->count)
-            prefetch_bytes(part->records[i + PREFETCH_DISTANCE].record, USUAL_RECORD_BYTES);
-        if (!append_record(encoder, workspace, part->records[i].record, encoded, error))
+        return cram_encode(encoder->crams[part->thread], part, &encoded->bytes, &encoded->spans, error);
+    if (part->is_first)
+        encoded->bytes.size = workspace->blocks = 0;
+    for (size_t i = 0; i < part->count; i++)
+        if (!append_record(encoder, workspace, part->records[i], encoded, error))
             return false;
-    }
-    return !workspace->deflater || end_part(workspace, encoded, error);
+    return !part->is_last || !workspace->deflater || end_part(workspace, encoded, error);
 }
 
 EncodedPart *part_encoder_result(PartEncoder *encoder, int slot) {

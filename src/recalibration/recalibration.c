@@ -15,8 +15,7 @@
 #include "support/prefetch.h"
 
 enum {
-    PREFETCH_DISTANCE = 8,
-    USUAL_RECORD_BYTES = 384,
+    PREFETCH_DISTANCE = 4,
     MIN_CYTOSINES = 200,    /* fewer say little of a library */
     DAMAGE_PERCENT = 5,     /* more C to T at the first cycle than in the middle; modern DNA has well under 1 */
     BISULFITE_PERCENT = 50, /* C to T in the middle, which damage never reaches */
@@ -77,19 +76,13 @@ Recalibration *recalibration_start(const RecalibrationOptions *options, const In
     return NULL;
 }
 
-static char *fetch_record(const SortedPart *part, size_t number) {
-    if (number + PREFETCH_DISTANCE < part->count)
-        prefetch_bytes(part->records[number + PREFETCH_DISTANCE].record, USUAL_RECORD_BYTES);
-    return part->records[number].record;
-}
-
 static bool count_part(void *context, const SortedPart *part, Error *error) {
     const Recalibration *recalibration = context;
     Workspace *workspace = &recalibration->workspaces[part->thread];
     for (size_t i = 0; i < part->count; i++) {
-        const char *record = fetch_record(part, i);
-        if (i + PREFETCH_DISTANCE / 2 < part->count)
-            observe_prefetch(&workspace->observer, part->records[i + PREFETCH_DISTANCE / 2].record);
+        const char *record = part->records[i];
+        if (i + PREFETCH_DISTANCE < part->count)
+            observe_prefetch(&workspace->observer, part->records[i + PREFETCH_DISTANCE]);
         uint32_t length = record_core(record).length;
         if (length > workspace->longest_read)
             workspace->longest_read = length;
@@ -155,7 +148,7 @@ bool recalibration_counter(Recalibration *recalibration, PartConsumer *consumer,
 
 /* An OQ that is there already is older, and stays. */
 static bool keep_original(const SortedPart *part, size_t number, Error *error) {
-    const char *record = part->records[number].record;
+    const char *record = part->records[number];
     if (record_tag(record, "OQ"))
         return true;
     size_t length = record_core(record).length;
@@ -180,11 +173,11 @@ static bool apply_to_part(void *context, const SortedPart *part, Error *error) {
     const RecalibrationOptions *options = recalibration->options;
     Covariates *covariates = &recalibration->workspaces[part->thread].observer.covariates;
     for (size_t i = 0; i < part->count; i++) {
-        if (!has_qualities(fetch_record(part, i)))
+        if (!has_qualities(part->records[i]))
             continue;
         if (options->keep_original && !keep_original(part, i, error))
             return false;
-        char *record = part->records[i].record;
+        char *record = part->records[i];
         const QualityModel *model = recalibration->models[platform_unit_of(&recalibration->units, record)];
         if (model && record_core(record).length <= MAX_READ_LENGTH)
             quality_model_apply(model, record, covariates);

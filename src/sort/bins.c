@@ -39,6 +39,7 @@ bool bins_init(Bins *bins, const SortResources *resources, const ItemKind *kind,
             return false;
     for (BinWriter *writer = bins->writers; writer < bins->writers + resources->threads; writer++)
         if (!(writer->blocks = allocate_zeroed(count, sizeof(OpenBlock), error)) ||
+            !(writer->addresses = allocate_zeroed(count, sizeof(uint64_t), error)) ||
             !pages_reserve(&writer->contents, count * block_size, error))
             return false;
     return true;
@@ -46,6 +47,7 @@ bool bins_init(Bins *bins, const SortResources *resources, const ItemKind *kind,
 
 static void writer_free(BinWriter *writer) {
     free(writer->blocks);
+    free(writer->addresses);
     pages_free(&writer->contents);
     buffer_free(&writer->large_block);
     *writer = (BinWriter){0};
@@ -61,7 +63,7 @@ void bins_free(Bins *bins) {
     *bins = (Bins){0};
 }
 
-static char *block_contents(const Bins *bins, const BinWriter *writer, size_t bin) {
+static char *spare_contents(const Bins *bins, const BinWriter *writer, size_t bin) {
     return (char *)writer->contents.data + bin * bins->block_size;
 }
 
@@ -74,66 +76,97 @@ static uint32_t checksum_of(const char *block, BlockLink link) {
     return crc32_gzip_refl(0, (const unsigned char *)block, link.stored_size);
 }
 
-/* Empties the block. */
-static bool store_block(Bins *bins, int thread, size_t bin, char *contents, OpenBlock *block, Error *error) {
-    if (block->filled == 0)
-        return true;
-    BlockList *list = &bins->bins[bin].lists[thread];
+/* A block is best filled where it will stay. But it takes its full size there from the start, so that ends while the
+ * memory could still hold a block of every bin. */
+static bool open_block(Bins *bins, int thread, size_t bin, Error *error) {
+    BinWriter *writer = &bins->writers[thread];
     SpillFile *spill = &bins->resources->spills[thread];
-    memcpy(contents, &list->last, sizeof(BlockLink));
-    list->last = (BlockLink){.stored_size = block->filled + PACK_SLACK, .size = block->size};
-    list->bytes += block->size;
-    list->items += block->items;
-    *block = (OpenBlock){0};
-    if (!spill_put(spill, contents, list->last.stored_size, &list->last.address, error))
+    char *place = NULL;
+    if (spill_room(spill) > bins->count * bins->block_size &&
+        !spill_claim(spill, bins->block_size, &writer->addresses[bin], &place, error))
         return false;
-    if (spill_is_on_disk(spill, list->last.address))
-        list->last.checksum = checksum_of(contents, list->last);
+    writer->blocks[bin] = (OpenBlock){.contents = place ? place : spare_contents(bins, writer, bin),
+                                      .filled = (uint16_t)opening_size(bins)};
     return true;
 }
 
-static void put_item(const Bins *bins, char *contents, OpenBlock *block, uint64_t word, const void *rest,
-                     size_t rest_size) {
-    char *end = contents + (block->filled ? block->filled : opening_size(bins));
-    if (bins->kind->is_record) {
-        Baseline *baseline = (Baseline *)(contents + sizeof(BlockLink));
-        if (block->filled == 0)
-            baseline_init(baseline, word, rest);
-        end = pack_item(baseline, word, rest, end);
-    } else {
-        memcpy(end, &word, sizeof word);
-        if (rest_size)
-            memcpy(end + sizeof word, rest, rest_size);
-        end += sizeof word + rest_size;
+/* Makes a block the last of its list. `link` has its sizes, and its address too if it is in place. */
+static bool store_block(Bins *bins, int thread, size_t bin, char *contents, BlockLink link, bool is_in_place,
+                        Error *error) {
+    BlockList *list = &bins->bins[bin].lists[thread];
+    SpillFile *spill = &bins->resources->spills[thread];
+    memcpy(contents, &list->last, sizeof link);
+    if (!is_in_place && !spill_put(spill, contents, link.stored_size, &link.address, error))
+        return false;
+    if (spill_is_on_disk(spill, link.address)) {
+        link.checksum = checksum_of(contents, link);
+        list->bytes_on_disk += link.stored_size;
     }
-    *block =
-        (OpenBlock){(uint32_t)(end - contents), block->size + (uint32_t)(sizeof word + rest_size), block->items + 1};
+    list->last = link;
+    list->bytes += link.size;
+    return true;
+}
+
+static bool close_block(Bins *bins, int thread, size_t bin, Error *error) {
+    BinWriter *writer = &bins->writers[thread];
+    OpenBlock block = writer->blocks[bin];
+    if (!block.contents)
+        return true;
+    writer->blocks[bin] = (OpenBlock){0};
+    bins->bins[bin].lists[thread].items += block.items;
+    BlockLink link = {.address = writer->addresses[bin], .stored_size = block.filled + PACK_SLACK, .size = block.size};
+    return store_block(bins, thread, bin, block.contents, link, block.contents != spare_contents(bins, writer, bin),
+                       error);
+}
+
+/* Returns the new end of the block that `filled` bytes of `contents` are. */
+static inline size_t put_item(const Bins *bins, char *contents, size_t filled, uint64_t word, const void *rest,
+                              size_t rest_size) {
+    if (!bins->kind->is_record) {
+        memcpy(contents + filled, &word, sizeof word);
+        if (rest_size)
+            memcpy(contents + filled + sizeof word, rest, rest_size);
+        return filled + sizeof word + rest_size;
+    }
+    Baseline *baseline = (Baseline *)(contents + sizeof(BlockLink));
+    if (filled == opening_size(bins))
+        baseline_init(baseline, word, rest);
+    return (size_t)(pack_item(baseline, word, rest, contents + filled) - contents);
+}
+
+static bool add_large_item(Bins *bins, int thread, size_t bin, uint64_t word, const void *rest, size_t rest_size,
+                           Error *error) {
+    Buffer *block = &bins->writers[thread].large_block;
+    if (!buffer_reserve(block, opening_size(bins) + packed_bound(rest_size) + PACK_SLACK, error))
+        return false;
+    size_t filled = put_item(bins, block->data, opening_size(bins), word, rest, rest_size);
+    bins->bins[bin].lists[thread].items++;
+    BlockLink link = {.stored_size = (uint32_t)(filled + PACK_SLACK), .size = (uint32_t)(sizeof word + rest_size)};
+    return store_block(bins, thread, bin, block->data, link, false, error);
 }
 
 bool bins_add(Bins *bins, int thread, size_t bin, uint64_t word, const void *rest, size_t rest_size, Error *error) {
-    BinWriter *writer = &bins->writers[thread];
-    OpenBlock *block = &writer->blocks[bin];
+    OpenBlock *block = &bins->writers[thread].blocks[bin];
     size_t room = packed_bound(rest_size) + PACK_SLACK;
-    if (opening_size(bins) + room > bins->block_size) {
-        OpenBlock large = {0};
-        if (!buffer_reserve(&writer->large_block, opening_size(bins) + room, error))
+    if (!block->contents || block->filled + room > bins->block_size) {
+        if (opening_size(bins) + room > bins->block_size)
+            return add_large_item(bins, thread, bin, word, rest, rest_size, error);
+        if (!close_block(bins, thread, bin, error) || !open_block(bins, thread, bin, error))
             return false;
-        put_item(bins, writer->large_block.data, &large, word, rest, rest_size);
-        return store_block(bins, thread, bin, writer->large_block.data, &large, error);
     }
-    char *contents = block_contents(bins, writer, bin);
-    if (block->filled + room > bins->block_size && !store_block(bins, thread, bin, contents, block, error))
-        return false;
-    put_item(bins, contents, block, word, rest, rest_size);
+    block->filled = (uint16_t)put_item(bins, block->contents, block->filled, word, rest, rest_size);
+    block->size += (uint32_t)(sizeof word + rest_size);
+    block->items++;
     return true;
 }
 
 void bins_prefetch(const Bins *bins, int thread, size_t bin, size_t size) {
-    const BinWriter *writer = &bins->writers[thread];
-    const char *contents = block_contents(bins, writer, bin);
-    const char *end = contents + writer->blocks[bin].filled;
+    const OpenBlock *block = &bins->writers[thread].blocks[bin];
+    if (!block->contents)
+        return;
+    const char *end = block->contents + block->filled;
     if (bins->kind->is_record) {
-        prefetch_bytes(contents, opening_size(bins));
+        prefetch_bytes(block->contents, opening_size(bins));
         prefetch_bytes(end, (size < bins->block_size ? size / 2 : 0) + CACHE_LINE);
     } else {
         prefetch(end + size - 1);
@@ -144,11 +177,10 @@ void bins_prefetch(const Bins *bins, int thread, size_t bin, size_t size) {
 static bool flush_writer(void *context, size_t writer, int thread, Error *error) {
     (void)thread;
     Bins *bins = context;
-    BinWriter *own = &bins->writers[writer];
     for (size_t bin = 0; bin < bins->count; bin++)
-        if (!store_block(bins, (int)writer, bin, block_contents(bins, own, bin), &own->blocks[bin], error))
+        if (!close_block(bins, (int)writer, bin, error))
             return false;
-    writer_free(own);
+    writer_free(&bins->writers[writer]);
     return true;
 }
 
@@ -162,6 +194,7 @@ bool bins_flush(Bins *bins, Error *error) {
         for (const BlockList *list = bin->lists; list < bin->lists + threads; list++) {
             bin->bytes += list->bytes;
             bin->items += list->items;
+            bin->bytes_on_disk += list->bytes_on_disk;
         }
     return true;
 }
@@ -180,21 +213,40 @@ static const char *items_of(const Bins *bins, const char *block, BlockLink link,
     return items->data;
 }
 
+static const char *fetch_block(const SpillFile *spill, BlockLink link, Buffer *stored, Error *error) {
+    const char *block = spill_get(spill, link.address, link.stored_size, stored, error);
+    if (!spill_is_on_disk(spill, link.address)) {
+        prefetch_bytes(block, link.stored_size);
+    } else if (block && checksum_of(block, link) != link.checksum) {
+        error_set(error, "the sort's temporary file came back damaged; name another --tmp-dir");
+        return NULL;
+    }
+    return block;
+}
+
 bool block_list_visit(const Bins *bins, const Bin *bin, int list, BlockReader *reader, BlockVisitor *visit,
                       void *context, Error *error) {
-    const SpillFile *spill = &bins->resources->spills[list];
     for (BlockLink link = bin->lists[list].last; link.size;) {
-        const char *block = spill_get(spill, link.address, link.stored_size, &reader->stored, error);
-        if (!block)
-            return false;
-        prefetch_bytes(block, link.stored_size);
-        if (spill_is_on_disk(spill, link.address) && checksum_of(block, link) != link.checksum)
-            return FAIL(error, "the sort's temporary file came back damaged; name another --tmp-dir");
-        const char *items = items_of(bins, block, link, &reader->items, error);
+        reader->stored.size = 0;
+        const char *block = fetch_block(&bins->resources->spills[list], link, &reader->stored, error);
+        const char *items = block ? items_of(bins, block, link, &reader->items, error) : NULL;
         if (!items || !visit(context, items, link.size, error))
             return false;
         memcpy(&link, block, sizeof link);
     }
+    return true;
+}
+
+bool bin_visit_packed(const Bins *bins, const Bin *bin, Buffer *stored, PackedVisitor *visit, void *context,
+                      Error *error) {
+    for (int list = 0; list < bins->resources->threads; list++)
+        for (BlockLink link = bin->lists[list].last; link.size;) {
+            const char *block = fetch_block(&bins->resources->spills[list], link, stored, error);
+            if (!block ||
+                !visit(context, (const Baseline *)(block + sizeof link), block + opening_size(bins), link.size, error))
+                return false;
+            memcpy(&link, block, sizeof link);
+        }
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* Items distributed to bins by many threads, with no lock. An item is a 64-bit word and the bytes that follow it.
  * These bins are ranges of sort keys, and have nothing to do with those of a BAM index.
  *
- * Each thread has an open block for each bin. A full block goes to that thread's spill file, and names the block
+ * Each thread has an open block for each bin. Blocks are kept in that thread's spill file, and each names the one
  * before it, so the bookkeeping doesn't grow with the input. */
 #pragma once
 #include <string.h>
@@ -21,9 +21,9 @@ int compare_keys(const void *first, const void *second);
 typedef struct {
     size_t (*size)(const char *item);
     Key (*key)(const void *context, const char *item);
-    bool is_record;  /* what follows the word is a BAM record, and is kept packed */
-    size_t overhead; /* the bytes that working on a bin takes for each item, besides the item */
-    size_t max_bins, max_block_size;
+    bool is_record;                  /* what follows the word is a BAM record, and is kept packed */
+    size_t overhead;                 /* the bytes that working on a bin takes for each item, besides the item */
+    size_t max_bins, max_block_size; /* the second is below 64 KiB */
 } ItemKind;
 
 typedef struct {
@@ -36,24 +36,27 @@ typedef struct {
 typedef struct {
     BlockLink last;
     uint64_t bytes, items;
+    uint64_t bytes_on_disk; /* of the blocks as they are stored */
 } BlockList;
 
 typedef struct {
     BlockList *lists; /* one a thread */
-    uint64_t bytes, items;
+    uint64_t bytes, items, bytes_on_disk;
     bool has_one_key;
 } Bin;
 
 typedef struct {
-    uint32_t filled; /* with its link and any baseline; 0 when empty */
-    uint32_t size, items;
+    char *contents; /* NULL when it is empty */
+    uint32_t size;
+    uint16_t filled, items; /* the first with its link and any baseline */
 } OpenBlock;
 
 /* One thread's open blocks, one a bin. */
 typedef struct {
     OpenBlock *blocks;
-    Pages contents;
-    Buffer large_block; /* for an item that fits no other */
+    uint64_t *addresses; /* of those that are filled in the spill file's memory */
+    Pages contents;      /* of the others, which are copied when they are full */
+    Buffer large_block;  /* for an item that fits no other */
 } BinWriter;
 
 /* What all sets of bins of a sort share. */
@@ -112,6 +115,13 @@ MUST_CHECK bool block_list_visit(const Bins *bins, const Bin *bin, int list, Blo
                                  void *context, Error *error);
 MUST_CHECK bool bin_visit(const Bins *bins, const Bin *bin, BlockReader *reader, BlockVisitor *visit, void *context,
                           Error *error);
+
+/* `size` is that of the items once they are unpacked. */
+typedef bool PackedVisitor(void *context, const Baseline *baseline, const char *packed, size_t size, Error *error);
+
+/* For a bin of records. Blocks on disk are appended to `stored`, so they last if that has room for `bytes_on_disk`. */
+MUST_CHECK bool bin_visit_packed(const Bins *bins, const Bin *bin, Buffer *stored, PackedVisitor *visit, void *context,
+                                 Error *error);
 
 static inline uint64_t item_word(const char *item) {
     uint64_t word;

@@ -5,6 +5,7 @@
 #include "molecules.h"
 #include "order.h"
 #include "support/parallel.h"
+#include "support/prefetch.h"
 #include "umi_signs.h"
 
 /* Mates' ends go with the unpaired reads, which are few in a paired run, so their tables stay small. */
@@ -260,14 +261,20 @@ void marker_start_pass(Marker *marker) {
     marker->counts.flagged_unmapped_mates = marker->counts.flagged_other_records = 0;
 }
 
-void marker_flag(Marker *marker, char *items, size_t size) {
+static uint64_t read_of(const char *record) {
+    return item_word(record - sizeof(uint64_t)) >> SERIAL_READ_SHIFT;
+}
+
+void marker_flag(Marker *marker, char *const *records, size_t count) {
     uint64_t unmapped_mates = 0, other_records = 0;
-    for (char *item = items, *record; item < items + size; item = record + record_size(record)) {
-        record = item + sizeof(uint64_t);
+    for (size_t i = 0; i < count; i++)
+        prefetch((const uint64_t *)marker->marks.data + read_of(records[i]) / 64);
+    for (size_t i = 0; i < count; i++) {
+        char *record = records[i];
         uint16_t flags = record_core(record).flags;
         if (marker->id_changes.slot_count > 0)
             id_changes_apply(&marker->id_changes, record);
-        if (!is_duplicate(marker, item_word(item) >> SERIAL_READ_SHIFT, flags))
+        if (!is_duplicate(marker, read_of(record), flags))
             continue;
         unmapped_mates += !!(flags & BAM_FUNMAP);
         other_records += !record_is_primary(record);

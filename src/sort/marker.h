@@ -25,8 +25,8 @@ MUST_CHECK bool marker_finish(Marker *marker, Error *error);
 /* Each pass flags every record again, so this restarts the counts of flagged records. */
 void marker_start_pass(Marker *marker);
 
-/* After marker_finish: sets 0x400 on all records of duplicates, and corrects MI. `items` are RECORD_ITEMS. Threads may
- * call it at once. */
-void marker_flag(Marker *marker, char *items, size_t size);
+/* After marker_finish: sets 0x400 on all records of duplicates, and corrects MI. Each record follows its serial
+ * number in memory. Threads may call it at once. */
+void marker_flag(Marker *marker, char *const *records, size_t count);
 
 const DuplicateCounts *marker_counts(const Marker *marker);

@@ -16,30 +16,26 @@ uint64_t name_hash(const char *record) {
     return mix64(hash ^ tail);
 }
 
-static uint64_t serial_number(const char *record) {
-    return item_word(record - sizeof(uint64_t));
-}
-
 static size_t item_size(const char *item) {
     return sizeof(uint64_t) + record_size(item + sizeof(uint64_t));
 }
 
 static Key item_key(const void *reference, const char *item) {
     const char *record = item + sizeof(uint64_t);
-    return (Key){{position_key(reference, record), name_hash(record), serial_number(record)}};
+    return (Key){{position_key(reference, record), name_hash(record), item_word(item)}};
 }
 
 /* With 4,096 bins, those of a human genome at 30x take about 70 MB. A block is what one read from disk brings. */
 const ItemKind RECORD_ITEMS = {.size = item_size,
                                .key = item_key,
                                .is_record = true,
-                               .overhead = 2 * sizeof(SortedRecord),
+                               .overhead = 2 * sizeof(PackedRecord),
                                .max_bins = 4096,
                                .max_block_size = 16 << 10};
 
-static void insertion_sort(SortedRecord *records, size_t count) {
+static void insertion_sort(PackedRecord *records, size_t count) {
     for (size_t i = 1; i < count; i++) {
-        SortedRecord moving = records[i];
+        PackedRecord moving = records[i];
         size_t at = i;
         for (; at > 0 && records[at - 1].key > moving.key; at--)
             records[at] = records[at - 1];
@@ -47,7 +43,7 @@ static void insertion_sort(SortedRecord *records, size_t count) {
     }
 }
 
-static SortedRecord *sort_by_key(SortedRecord *records, SortedRecord *spare, size_t count) {
+static PackedRecord *sort_by_key(PackedRecord *records, PackedRecord *spare, size_t count) {
     if (count < MIN_RADIX_COUNT) {
         insertion_sort(records, count);
         return records;
@@ -65,32 +61,38 @@ static SortedRecord *sort_by_key(SortedRecord *records, SortedRecord *spare, siz
             starts[digit + 1] += starts[digit];
         for (size_t i = 0; i < count; i++)
             spare[starts[(records[i].key - low) >> shift & mask]++] = records[i];
-        SortedRecord *sorted = spare;
+        PackedRecord *sorted = spare;
         spare = records;
         records = sorted;
     }
     return records;
 }
 
+static uint64_t tie_breaker(BlockTable blocks, PackedRecord record, bool by_name) {
+    char item[ITEM_NAME_BYTES];
+    unpack_item(blocks[record.block], packed_bytes(blocks, record), by_name ? ITEM_NAME : ITEM_PLACE, item);
+    return by_name ? name_hash(item + sizeof(uint64_t)) : item_word(item);
+}
+
 /* Sorts each run of equal keys by the next word of the whole Key. */
-static void break_ties(SortedRecord *records, SortedRecord *spare, size_t count, bool by_name) {
+static void break_ties(BlockTable blocks, PackedRecord *records, PackedRecord *spare, size_t count, bool by_name) {
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && records[end].key == records[first].key;)
             end++;
         size_t size = end - first;
         if (size == 1)
             continue;
-        for (SortedRecord *tied = records + first; tied < records + end; tied++)
-            tied->key = by_name ? name_hash(tied->record) : serial_number(tied->record);
+        for (PackedRecord *tied = records + first; tied < records + end; tied++)
+            tied->key = tie_breaker(blocks, *tied, by_name);
         if (sort_by_key(records + first, spare, size) == spare)
             memcpy(records + first, spare, size * sizeof *spare);
         if (by_name)
-            break_ties(records + first, spare, size, false);
+            break_ties(blocks, records + first, spare, size, false);
     }
 }
 
-SortedRecord *sort_records(SortedRecord *records, SortedRecord *spare, size_t count) {
-    SortedRecord *sorted = sort_by_key(records, spare, count);
-    break_ties(sorted, sorted == records ? spare : records, count, true);
+PackedRecord *sort_records(BlockTable blocks, PackedRecord *records, PackedRecord *spare, size_t count) {
+    PackedRecord *sorted = sort_by_key(records, spare, count);
+    break_ties(blocks, sorted, sorted == records ? spare : records, count, true);
     return sorted;
 }

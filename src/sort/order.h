@@ -23,6 +23,20 @@ static inline uint64_t position_key(const Reference *reference, const char *reco
 
 uint64_t name_hash(const char *record);
 
-/* Each record must follow its serial number in memory, and have its position_key. `spare` is as large as `records`.
- * Returns whichever of the two holds the result. */
-SortedRecord *sort_records(SortedRecord *records, SortedRecord *spare, size_t count);
+/* A record while it is sorted. It stays packed. */
+typedef struct {
+    uint64_t key;
+    uint32_t block;  /* among the part's */
+    uint32_t offset; /* from that block's baseline */
+} PackedRecord;
+
+/* The baselines of a part's blocks. */
+typedef const Baseline *const *BlockTable;
+
+static inline const char *packed_bytes(BlockTable blocks, PackedRecord record) {
+    return (const char *)blocks[record.block] + record.offset;
+}
+
+/* Each record must have its position_key. `spare` is as large as `records`. Returns whichever of the two holds the
+ * result. */
+PackedRecord *sort_records(BlockTable blocks, PackedRecord *records, PackedRecord *spare, size_t count);

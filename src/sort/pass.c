@@ -19,11 +19,9 @@ typedef struct {
     bool is_committing, failed;
 } Pass;
 
-static bool process_part(const PassPlan *plan, SortedPart *part, Error *error) {
-    if (!plan->load(plan->sort, part, error))
-        return false;
+bool process_slice(const PassPlan *plan, const SortedPart *slice, Error *error) {
     for (const PartConsumer *consumer = plan->consumers; consumer < plan->consumers + plan->consumer_count; consumer++)
-        if (consumer->process && !consumer->process(consumer->context, part, error))
+        if (consumer->process && !consumer->process(consumer->context, slice, error))
             return false;
     return true;
 }
@@ -64,7 +62,7 @@ static bool handle_part(void *context, size_t number, int thread, Error *error) 
     pthread_mutex_unlock(&pass->lock);
     if (is_pointless)
         return true;
-    bool done = process_part(pass->plan, &part, error);
+    bool done = pass->plan->read(pass->plan->sort, pass->plan, &part, error);
     pthread_mutex_lock(&pass->lock);
     pass->is_ready[part.slot] = done;
     done = done && (pass->is_committing || pass->failed || commit_ready_parts(pass, error));

@@ -2,10 +2,9 @@
 
 #include <stdlib.h>
 
-#include "batch/part_tags.h"
 #include "marker.h"
 #include "order.h"
-#include "pass.h"
+#include "part_reader.h"
 #include "support/parallel.h"
 #include "support/prefetch.h"
 
@@ -22,11 +21,7 @@ enum {
 typedef struct {
     Buffer last_record; /* of a call to sort_add, with slack */
     Buffer tagged;      /* that call's records, when the sort adds tags */
-    BlockReader reader;
-    RecordRoom room;
-    Pages items, records;
-    size_t size, count; /* loaded so far, of those two */
-    const RecordSort *sort;
+    PartReader reader;
     char apart[2 * CACHE_LINE]; /* from the next thread's */
 } Workspace;
 
@@ -92,10 +87,7 @@ static bool free_thread_memory(void *context, size_t owner, int thread, Error *e
     spill_free(&sort->resources.spills[owner]);
     buffer_free(&sort->workspaces[owner].last_record);
     buffer_free(&sort->workspaces[owner].tagged);
-    block_reader_free(&sort->workspaces[owner].reader);
-    record_room_free(&sort->workspaces[owner].room);
-    pages_free(&sort->workspaces[owner].items);
-    pages_free(&sort->workspaces[owner].records);
+    part_reader_free(&sort->workspaces[owner].reader);
     return true;
 }
 
@@ -219,95 +211,36 @@ const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort) {
     return sort->marker ? marker_counts(sort->marker) : NULL;
 }
 
-static bool start_loading(const RecordSort *sort, Workspace *workspace, size_t size, size_t count, Error *error) {
-    workspace->sort = sort;
-    workspace->size = workspace->count = 0;
-    return pages_reserve(&workspace->items, size, error) &&
-           pages_reserve(&workspace->records, count * sizeof(SortedRecord), error);
+static PartBins bins_of_part(RecordSort *sort, const SortedPart *part) {
+    const size_t *firsts = (const size_t *)sort->parts.data + part->number;
+    const Bin *all = sort->bins.bins;
+    return (PartBins){sort->reference, &sort->bins,  all + firsts[0],
+                      all + firsts[1], sort->marker, &sort->workspaces[part->thread].reader};
 }
 
-static bool load_block(void *context, const char *block, size_t size, Error *error) {
-    (void)error;
-    Workspace *workspace = context;
-    char *items = memcpy((char *)workspace->items.data + workspace->size, block, size);
-    SortedRecord *loaded = (SortedRecord *)workspace->records.data + workspace->count;
-    for (char *item = items, *record; item < items + size; item = record + record_size(record)) {
-        record = item + sizeof(uint64_t);
-        *loaded++ = (SortedRecord){position_key(workspace->sort->reference, record), record};
-    }
-    if (workspace->sort->marker)
-        marker_flag(workspace->sort->marker, items, size);
-    workspace->size += size;
-    workspace->count = (size_t)(loaded - (SortedRecord *)workspace->records.data);
-    return true;
+static bool read_in_order(void *sort, const PassPlan *plan, SortedPart *part, Error *error) {
+    PartBins bins = bins_of_part(sort, part);
+    return read_sorted_part(&bins, plan, part, error);
 }
 
-static bool load_part(void *context, SortedPart *part, Error *error) {
-    RecordSort *sort = context;
-    const size_t *firsts = (const size_t *)sort->parts.data;
-    const Bin *first = sort->bins.bins + firsts[part->number], *end = sort->bins.bins + firsts[part->number + 1];
-    Workspace *workspace = &sort->workspaces[part->thread];
-    size_t size = 0, count = 0;
-    for (const Bin *bin = first; bin < end; bin++) {
-        size += bin->bytes;
-        count += bin->items;
-    }
-    if (!start_loading(sort, workspace, size, 2 * count, error))
-        return false;
-    for (const Bin *bin = first; bin < end; bin++)
-        if (!bin_visit(&sort->bins, bin, &workspace->reader, load_block, workspace, error))
-            return false;
-    SortedRecord *records = workspace->records.data;
-    part->records = sort_records(records, records + count, count);
-    part->count = count;
-    part->room = &workspace->room;
-    record_room_clear(part->room);
-    return true;
+static bool read_in_any_order(void *sort, const PassPlan *plan, SortedPart *part, Error *error) {
+    PartBins bins = bins_of_part(sort, part);
+    return scan_part(&bins, plan, part, error);
+}
+
+static bool make_pass(RecordSort *sort, PartSource *read, const PartConsumer *consumers, int consumer_count,
+                      const char *activity, Error *error) {
+    if (sort->marker)
+        marker_start_pass(sort->marker);
+    PassPlan plan = {read, sort, sort_part_count(sort), sort->resources.threads, consumers, consumer_count, activity};
+    return run_pass(&plan, error);
 }
 
 bool sort_pass(RecordSort *sort, const PartConsumer *consumers, int consumer_count, const char *activity,
                Error *error) {
-    if (sort->marker)
-        marker_start_pass(sort->marker);
-    PassPlan plan = {load_part,      sort,    sort_part_count(sort), sort->resources.threads, consumers,
-                     consumer_count, activity};
-    return run_pass(&plan, error);
-}
-
-typedef struct {
-    RecordSort *sort;
-    const PartConsumer *consumer;
-    const SortedPart *part;
-} Scan;
-
-static bool scan_block(void *context, const char *block, size_t size, Error *error) {
-    const Scan *scan = context;
-    SortedPart few = *scan->part;
-    Workspace *workspace = &scan->sort->workspaces[few.thread];
-    if (!start_loading(scan->sort, workspace, size, size / sizeof(BamCore), error) ||
-        !load_block(workspace, block, size, error))
-        return false;
-    few.records = workspace->records.data;
-    few.count = workspace->count;
-    return scan->consumer->process(scan->consumer->context, &few, error);
-}
-
-static bool scan_part(void *context, SortedPart *part, Error *error) {
-    Scan scan = *(const Scan *)context;
-    scan.part = part;
-    const Bins *bins = &scan.sort->bins;
-    const size_t *firsts = (const size_t *)scan.sort->parts.data;
-    for (size_t bin = firsts[part->number]; bin < firsts[part->number + 1]; bin++)
-        if (!bin_visit(bins, &bins->bins[bin], &scan.sort->workspaces[part->thread].reader, scan_block, &scan, error))
-            return false;
-    return true;
+    return make_pass(sort, read_in_order, consumers, consumer_count, activity, error);
 }
 
 bool sort_scan(RecordSort *sort, const PartConsumer *consumer, const char *activity, Error *error) {
-    Scan scan = {.sort = sort, .consumer = consumer};
-    PartConsumer ending = {.context = consumer->context, .finish = consumer->finish};
-    if (sort->marker)
-        marker_start_pass(sort->marker);
-    PassPlan plan = {scan_part, &scan, sort_part_count(sort), sort->resources.threads, &ending, 1, activity};
-    return run_pass(&plan, error);
+    return make_pass(sort, read_in_any_order, consumer, 1, activity, error);
 }

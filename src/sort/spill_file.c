@@ -10,6 +10,7 @@
 
 #include "sort/sort.h"
 #include "support/descriptor.h"
+#include "support/prefetch.h"
 
 enum { MAX_SLAB_SIZE = 64 << 20 }; /* a run then maps little more than it fills, and a slab's unused end is small */
 
@@ -40,7 +41,8 @@ bool sort_check_folder(const char *folder, Error *error) {
 
 bool spill_init(SpillFile *spill, const char *folder, size_t memory, Error *error) {
     size_t count = memory / MAX_SLAB_SIZE + 1;
-    *spill = (SpillFile){folder, allocate_zeroed(count, sizeof(Pages), error), count, memory / count, 0, -1};
+    *spill = (SpillFile){
+        folder, allocate_zeroed(count, sizeof(Pages), error), count, memory / count / CACHE_LINE * CACHE_LINE, 0, -1};
     return spill->slabs != NULL;
 }
 
@@ -70,20 +72,36 @@ uint64_t spill_bytes_on_disk(const SpillFile *spill) {
 static bool put_in_file(SpillFile *spill, const char *bytes, size_t size, Error *error) {
     if (spill->descriptor < 0 && (spill->descriptor = create_nameless(spill->folder, error)) < 0)
         return false;
+    spill->end += size;
     return write_all(spill->descriptor, bytes, size) || file_failed(spill->folder, "write", error);
 }
 
-bool spill_put(SpillFile *spill, const void *bytes, size_t size, uint64_t *address, Error *error) {
+uint64_t spill_room(const SpillFile *spill) {
+    return spill->end < file_start(spill) ? file_start(spill) - spill->end : 0;
+}
+
+bool spill_claim(SpillFile *spill, size_t size, uint64_t *address, char **place, Error *error) {
+    *place = NULL;
     while (spill->end < file_start(spill) && spill->end % spill->slab_size + size > spill->slab_size)
         spill->end += spill->slab_size - spill->end % spill->slab_size;
     *address = spill->end;
-    spill->end += size;
     if (spill_is_on_disk(spill, *address))
-        return put_in_file(spill, bytes, size, error);
+        return true;
     Pages *slab = &spill->slabs[*address / spill->slab_size];
     if (!pages_reserve(slab, spill->slab_size, error))
         return FAIL(error, "out of host memory while sorting; lower --sort-memory");
-    memcpy((char *)slab->data + *address % spill->slab_size, bytes, size);
+    spill->end += (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    *place = (char *)slab->data + *address % spill->slab_size;
+    return true;
+}
+
+bool spill_put(SpillFile *spill, const void *bytes, size_t size, uint64_t *address, Error *error) {
+    char *place = NULL;
+    if (!spill_claim(spill, size, address, &place, error))
+        return false;
+    if (!place)
+        return put_in_file(spill, bytes, size, error);
+    memcpy(place, bytes, size);
     return true;
 }
 
@@ -92,9 +110,11 @@ const char *spill_get(const SpillFile *spill, uint64_t address, size_t size, Buf
         return (const char *)spill->slabs[address / spill->slab_size].data + address % spill->slab_size;
     if (!buffer_reserve(scratch, size, error))
         return NULL;
+    char *bytes = scratch->data + scratch->size;
+    scratch->size += size;
     errno = EIO; /* for a short read */
-    if (read_at(spill->descriptor, scratch->data, size, address - file_start(spill)) == (ssize_t)size)
-        return scratch->data;
+    if (read_at(spill->descriptor, bytes, size, address - file_start(spill)) == (ssize_t)size)
+        return bytes;
     file_failed(spill->folder, "read", error);
     return NULL;
 }

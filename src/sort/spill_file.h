@@ -18,9 +18,15 @@ typedef struct {
 MUST_CHECK bool spill_init(SpillFile *spill, const char *folder, size_t memory, Error *error);
 void spill_free(SpillFile *spill);
 
+/* The bytes of memory that are still free. */
+uint64_t spill_room(const SpillFile *spill);
+
+/* Sets aside `size` bytes for the caller to fill, if they fit in memory. Else `*place` is NULL. */
+MUST_CHECK bool spill_claim(SpillFile *spill, size_t size, uint64_t *address, char **place, Error *error);
+
 MUST_CHECK bool spill_put(SpillFile *spill, const void *bytes, size_t size, uint64_t *address, Error *error);
 
-/* The result is in the spill file's memory or in `scratch`. */
+/* The result is in the spill file's memory, or else appended to `scratch`. */
 MUST_CHECK const char *spill_get(const SpillFile *spill, uint64_t address, size_t size, Buffer *scratch, Error *error);
 
 bool spill_is_on_disk(const SpillFile *spill, uint64_t address);

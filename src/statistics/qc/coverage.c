@@ -64,7 +64,7 @@ void coverage_free(Coverage *coverage) {
 }
 
 void coverage_start_part(Coverage *coverage, const SortedPart *part) {
-    Place place = part->count ? record_core(part->records->record).place : (Place){-1, -1};
+    Place place = record_core(part->records[0]).place;
     int64_t start = place.contig < 0 ? 0 : coverage->regions.reference->contigs[place.contig].start + place.position;
     CoverageThread *thread = &coverage->threads[part->thread];
     thread->longest_span = 0;

@@ -3,9 +3,6 @@
 #include "batch/bam_record.h"
 #include "qc_state.h"
 
-/* A part's records lie in no order in memory. Most fill about this many bytes. */
-enum { PREFETCHED_RECORDS = 6, PREFETCHED_BYTES = 384, CACHE_LINE = 64 };
-
 Qc *qc_new(const QcOptions *options, const Index *index, const char *header, int threads, bool sorted, Error *error) {
     Qc *qc = allocate_zeroed(1, sizeof *qc, error);
     if (!qc)
@@ -40,16 +37,15 @@ bool qc_add_slice(Qc *qc, int thread, const ReadBatch *batch, ReadSlice slice, E
 
 static bool process(void *context, const SortedPart *part, Error *error) {
     Qc *qc = context;
-    coverage_start_part(&qc->coverage, part);
+    if (part->is_first)
+        coverage_start_part(&qc->coverage, part);
     for (size_t i = 0; i < part->count; i++) {
-        for (int at = 0; i + PREFETCHED_RECORDS < part->count && at < PREFETCHED_BYTES; at += CACHE_LINE)
-            __builtin_prefetch(part->records[i + PREFETCHED_RECORDS].record + at);
-        const char *record = part->records[i].record;
+        const char *record = part->records[i];
         if ((record_is_primary(record) && !yield_add_record(&qc->yield, part->thread, record, error)) ||
             !coverage_add(&qc->coverage, part, record, error))
             return false;
     }
-    return coverage_end_part(&qc->coverage, part, error);
+    return !part->is_last || coverage_end_part(&qc->coverage, part, error);
 }
 
 static bool commit(void *context, int slot, Error *error) {

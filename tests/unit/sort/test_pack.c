@@ -1,4 +1,4 @@
-/* Packed records come back as they were, and the AVX2 loops write what the plain ones do. */
+/* Packed records come back as they were, and the vector loops write what the plain ones do. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -58,6 +58,13 @@ static size_t round_trip(const Baseline *baseline, uint64_t word, const char *re
     unpack_items(baseline, packed, back, sizeof word + size);
     assert_memory_equal(back, &word, sizeof word);
     assert_memory_equal(back + sizeof word, record, size);
+    for (ItemPart part = ITEM_PLACE; part < ITEM_WHOLE; part++) {
+        char front[ITEM_NAME_BYTES];
+        assert_ptr_equal(unpack_item(baseline, packed, part, front), packed + taken);
+        assert_memory_equal(front, back,
+                            sizeof word +
+                                (part == ITEM_PLACE ? PACK_SLACK : sizeof(BamCore) + record_core(record).name_size));
+    }
     free(input);
     free(packed);
     free(back);
@@ -68,7 +75,7 @@ static void any_record_comes_back_under_any_baseline(void **unused) {
     (void)unused;
     static char record[MOST_BYTES], fast[2 * MOST_BYTES], plain[2 * MOST_BYTES];
     static Baseline baselines[2]; /* the second is the first's slack */
-    bool has_avx2 = use_avx2;
+    bool has_avx2 = use_avx2, has_vbmi2 = pack_uses_vbmi2;
     for (uint64_t seed = 0; seed < 20000; seed++) {
         uint64_t state = seed << 32, word = mix64(seed) >> seed % 64;
         make_record(record, &state);
@@ -77,6 +84,7 @@ static void any_record_comes_back_under_any_baseline(void **unused) {
         use_avx2 = false;
         size_t taken = round_trip(baselines, word, record, size, plain);
         use_avx2 = has_avx2;
+        pack_uses_vbmi2 = has_vbmi2 && seed % 2;
         if (round_trip(baselines, word, record, size, fast) != taken || memcmp(fast, plain, taken) != 0)
             fail_msg("seed %d", (int)seed);
     }

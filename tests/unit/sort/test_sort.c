@@ -146,9 +146,10 @@ static bool copy_part(void *context, const SortedPart *part, Error *error) {
     Collector *collector = context;
     Buffer *copy = &collector->slots[part->slot];
     for (size_t i = 0; i < part->count; i++)
-        if (!buffer_append(copy, part->records[i].record, record_size(part->records[i].record), error))
+        if (!buffer_append(copy, part->records[i], record_size(part->records[i]), error))
             return false;
-    return copy->size < collector->max_part_size || part->count == 1 || FAIL(error, "a part is too large");
+    return copy->size < collector->max_part_size || (part->is_first && part->count == 1) ||
+           FAIL(error, "a part is too large");
 }
 
 static bool join_part(void *context, int slot, Error *error) {
@@ -164,7 +165,7 @@ static bool join_part(void *context, int slot, Error *error) {
 static Buffer collect(RecordSort *sort, PartConsumer first, size_t memory) {
     Error error;
     Collector collector = {.max_part_size = memory / 4};
-    const PartConsumer consumers[] = {first, {&collector, copy_part, join_part, NULL}};
+    const PartConsumer consumers[] = {first, {&collector, copy_part, join_part, NULL, 0}};
     if (!sort_pass(sort, consumers, 2, "collecting", &error))
         fail_msg("%s", error.message);
     return collector.records;
@@ -292,7 +293,7 @@ static bool count_duplicates(void *context, const SortedPart *part, Error *error
     (void)error;
     for (size_t i = 0; i < part->count; i++)
         ((Recalibration *)context)->thread_duplicates[part->thread] +=
-            !!(record_core(part->records[i].record).flags & BAM_FDUP);
+            !!(record_core(part->records[i]).flags & BAM_FDUP);
     return true;
 }
 
@@ -311,7 +312,7 @@ static void change_quality(char *record, uint64_t duplicates) {
 static bool change_qualities(void *context, const SortedPart *part, Error *error) {
     (void)error;
     for (size_t i = 0; i < part->count; i++)
-        change_quality(part->records[i].record, ((const Recalibration *)context)->duplicates);
+        change_quality(part->records[i], ((const Recalibration *)context)->duplicates);
     return true;
 }
 
@@ -322,9 +323,10 @@ static void a_second_pass_changes_records_by_what_the_first_saw(void **state) {
     RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
     assert_true(sort_part_count(sort) > (size_t)MAX_THREADS * PART_SLOTS_A_THREAD && sort_spilled_bytes(sort) > 0);
     Recalibration recalibration = {0};
-    Buffer first = collect(sort, (PartConsumer){&recalibration, count_duplicates, NULL, add_counts}, MIN_SORT_MEMORY);
+    Buffer first =
+        collect(sort, (PartConsumer){&recalibration, count_duplicates, NULL, add_counts, 0}, MIN_SORT_MEMORY);
     uint64_t unmapped_mates = sort_duplicate_counts(sort)->flagged_unmapped_mates;
-    Buffer second = collect(sort, (PartConsumer){&recalibration, change_qualities, NULL, NULL}, MIN_SORT_MEMORY);
+    Buffer second = collect(sort, (PartConsumer){&recalibration, change_qualities, NULL, NULL, 0}, MIN_SORT_MEMORY);
     Buffer third = collect(sort, (PartConsumer){0}, MIN_SORT_MEMORY);
 
     LibraryCounts totals = duplicate_totals(sort_duplicate_counts(sort));
@@ -352,7 +354,7 @@ static size_t value_length(const char *record) {
 static bool tag_twice(void *context, const SortedPart *part, Error *error) {
     (void)context;
     for (size_t i = 0; i < 2 * part->count; i++) {
-        size_t length = i < part->count ? 3 : value_length(part->records[i - part->count].record);
+        size_t length = i < part->count ? 3 : value_length(part->records[i - part->count]);
         char *value = part_set_tag(part, i % part->count, "OQ", 'Z', length + 1, error);
         if (!value)
             return false;
@@ -367,7 +369,7 @@ static void a_consumer_adds_and_replaces_tags(void **state) {
     enum { PAIRS = 10000 };
     Pair *pairs = make_pairs(PAIRS, 300, 0);
     RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
-    Buffer tagged = collect(sort, (PartConsumer){NULL, tag_twice, NULL, NULL}, SIZE_MAX);
+    Buffer tagged = collect(sort, (PartConsumer){NULL, tag_twice, NULL, NULL, 0}, SIZE_MAX);
     Buffer plain = collect(sort, (PartConsumer){0}, MIN_SORT_MEMORY);
     const char *longer = tagged.data;
     for (const char *record = plain.data; record < plain.data + plain.size; record += record_size(record)) {
@@ -404,9 +406,9 @@ static void a_failure_in_any_step_ends_the_pass(void **state) {
     enum { PAIRS = 10000 };
     Pair *pairs = make_pairs(PAIRS, 300, 0);
     RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
-    const PartConsumer consumers[] = {{NULL, refuse_fourth_part, NULL, refuse_finish},
-                                      {NULL, NULL, refuse_commit, refuse_finish},
-                                      {NULL, NULL, NULL, refuse_finish}};
+    const PartConsumer consumers[] = {{NULL, refuse_fourth_part, NULL, refuse_finish, 0},
+                                      {NULL, NULL, refuse_commit, refuse_finish, 0},
+                                      {NULL, NULL, NULL, refuse_finish, 0}};
     for (int i = 0; i < 3; i++) {
         Error error;
         assert_false(sort_pass(sort, &consumers[i], 1, "failing", &error));
