@@ -85,8 +85,4 @@ static inline void decode_bases(const uint8_t *codes, size_t length, bool revers
 }
 
 /* As bam_aux_get gives it: NULL when the record has no such tag. */
-static inline const uint8_t *record_tag(const char *record, const char name[2]) {
-    const uint8_t *tags = record_qualities(record) + record_core(record).length;
-    bam1_t only_tags = {.data = (uint8_t *)tags, .l_data = (int)(record + record_size(record) - (const char *)tags)};
-    return bam_aux_get(&only_tags, name);
-}
+const uint8_t *record_tag(const char *record, const char name[2]);

@@ -71,6 +71,18 @@ static bool add_to_contig(BamIndex *index, ContigSpan more, Error *error) {
     return true;
 }
 
+/* Most records lie wholly in the same window as the one before, and then only lengthen its chunk. */
+static bool lengthen_chunk(BamIndex *index, BamCore core, int64_t last, uint64_t end) {
+    const LastWindow *window = &index->last_window;
+    if (!window->is_set || window->contig != core.place.contig ||
+        window->number != core.place.position >> WINDOW_SHIFT || window->number != last >> WINDOW_SHIFT)
+        return false;
+    ContigSpan *contig = last_entry(&index->contigs, sizeof *contig);
+    ((Span *)index->chunks.data)[index->open_chunks[index->depth] - 1].end = contig->span.end = end;
+    contig->counts[!!(core.flags & BAM_FUNMAP)]++;
+    return true;
+}
+
 bool bam_index_add(BamIndex *index, const char *record, uint64_t begin, uint64_t end, Error *error) {
     BamCore core = record_core(record);
     if (core.place.contig < 0) {
@@ -78,6 +90,10 @@ bool bam_index_add(BamIndex *index, const char *record, uint64_t begin, uint64_t
         return true;
     }
     int64_t first = core.place.position, last = first + max_int(record_span(record), 1) - 1;
+    if (lengthen_chunk(index, core, last, end))
+        return true;
+    index->last_window =
+        (LastWindow){first >> WINDOW_SHIFT == last >> WINDOW_SHIFT, core.place.contig, first >> WINDOW_SHIFT};
     Span span = {core.place.contig, (uint32_t)hts_reg2bin(first, last + 1, WINDOW_SHIFT, index->depth), begin, end};
     bool unmapped = core.flags & BAM_FUNMAP;
     if (!add_chunk(index, span, error) || !add_to_contig(index, (ContigSpan){span, {!unmapped, unmapped}}, error))

@@ -5,11 +5,19 @@
 
 enum { MAX_INDEX_LEVELS = 7 };
 
+/* Of the latest record, if it lies within one. */
+typedef struct {
+    bool is_set;
+    int32_t contig;
+    int64_t number;
+} LastWindow;
+
 /* Zeroed apart from the depth, it is empty. */
 typedef struct {
     int depth; /* the levels of bins below the root */
     Buffer chunks, windows, contigs;
     size_t open_chunks[MAX_INDEX_LEVELS]; /* each level's last chunk, from 1 */
+    LastWindow last_window;
     uint64_t unplaced;
 } BamIndex;
 

@@ -1,17 +1,11 @@
 /* What is recalibrated apart: read groups, named by their PU or else their ID. Those of one name are one unit. */
 #pragma once
-#include "support/buffer.h"
-
-typedef struct {
-    const char *id, *name;
-    size_t unit;
-} UnitMember;
+#include "batch/group_table.h"
 
 /* Zeroed, it can be freed. */
 typedef struct {
-    char *text;
-    UnitMember *groups; /* in the order of their IDs; the empty ID stands for reads without a group */
-    size_t group_count;
+    GroupTable groups;
+    size_t *of_groups;  /* by the group's number */
     const char **names; /* in order */
     size_t count;
 } PlatformUnits;

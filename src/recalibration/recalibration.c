@@ -10,6 +10,7 @@
 #include "known_sites.h"
 #include "observe.h"
 #include "quality_model.h"
+#include "support/buffer.h"
 #include "support/log.h"
 #include "support/parallel.h"
 #include "support/prefetch.h"

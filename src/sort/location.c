@@ -24,8 +24,10 @@ static bool parse_number(const char *text, int32_t *value) {
 bool parse_location(const char *name, Location *location) {
     const char *fields[NEW_FIELDS + 1] = {name};
     int count = 1;
-    for (const char *colon; count <= NEW_FIELDS && (colon = strchr(fields[count - 1], ':'));)
-        fields[count++] = colon + 1;
+    for (const char *at = name; *at && count <= NEW_FIELDS; at++) { /* no branch could predict the colons */
+        fields[count] = at + 1;
+        count += *at == ':';
+    }
     /* One field too many is a UMI, unless it is a number: then the name has some other layout. */
     if ((count == OLD_FIELDS + 1 || count == NEW_FIELDS + 1) && !is_digit(*fields[count - 1]))
         count--;

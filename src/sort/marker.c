@@ -142,7 +142,7 @@ static void count_unexamined(const Marker *marker, Worker *worker, const Templat
         bool is_unmapped = record_core(record).flags & BAM_FUNMAP;
         if (record_is_primary(record) && !is_unmapped)
             continue;
-        LibraryCounts *counts = &worker->finder.counts[libraries->groups[group_of(libraries, record)].library];
+        LibraryCounts *counts = &worker->finder.counts[libraries->of_groups[group_of(&libraries->groups, record)]];
         ++*(is_unmapped ? &counts->unmapped_reads : &counts->other_records);
     }
 }

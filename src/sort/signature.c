@@ -72,8 +72,8 @@ static Location hashed_location(const char *record) {
 
 Signature make_signature(const SignatureContext *context, const char *record, const char *mate, uint64_t read,
                          bool *is_swapped) {
-    size_t group = group_of(&context->libraries, record);
-    uint64_t library = context->libraries.groups[group].library;
+    size_t group = group_of(&context->libraries.groups, record);
+    uint64_t library = context->libraries.of_groups[group];
     uint64_t end = end_of(context, record, library), mate_end = mate ? end_of(context, mate, library) : 0;
     bool swapped = *is_swapped = mate && mate_end < end;
     Location location;

@@ -30,11 +30,11 @@ static void print_read_groups(Json *json, const Yield *yield) {
     print_yield(json, &yield->total);
     json_close(json, '}');
     json_open(json, "read_groups", '[');
-    for (size_t group = 0; group <= yield->group_count; group++) {
-        if (!yield->ids[group] && !yield->groups[group])
+    for (size_t group = 0; group <= yield->table.count; group++) {
+        if (!yield->table.lines[group].id && !yield->groups[group])
             continue;
         json_open(json, NULL, '{');
-        json_text(json, "id", yield->ids[group]);
+        json_text(json, "id", yield->table.lines[group].id);
         print_yield(json, yield->groups[group] ? yield->groups[group] : &NONE);
         json_close(json, '}');
     }

@@ -58,7 +58,7 @@ static Label make_label(const char *before, const char *name, size_t number, con
 }
 
 static Label group_label(const Yield *yield, size_t group, const char *sample, const char *after) {
-    return make_label(sample, yield->ids[group] ? yield->ids[group] : "", group, after);
+    return make_label(sample, yield->table.lines[group].id ? yield->table.lines[group].id : "", group, after);
 }
 
 static Column q30_column(const YieldCounts *counts) {
@@ -121,9 +121,9 @@ static void print_group_table(Json *json, const Yield *yield, const char *sample
         print_column(json, &columns[i]);
     json_close(json, '}');
     json_open(json, "data", '{');
-    for (size_t group = 0; group <= yield->group_count; group++) {
+    for (size_t group = 0; group <= yield->table.count; group++) {
         const YieldCounts *counts = yield->groups[group];
-        if (!counts && !yield->ids[group] && yield->group_count > 0)
+        if (!counts && !yield->table.lines[group].id && yield->table.count > 0)
             continue;
         json_open(json, group_label(yield, group, sample, "").text, '{');
         json_count(json, "reads", counts ? counts->reads : 0);
@@ -187,7 +187,7 @@ static void print_gc_bias(Json *json, const Coverage *coverage) {
 
 static void print_lines(Json *json, int number, const Qc *qc, const char *sample) {
     if (number == QUALITY || number == GC) {
-        for (size_t group = 0; group <= qc->yield.group_count; group++)
+        for (size_t group = 0; group <= qc->yield.table.count; group++)
             if (qc->yield.groups[group])
                 (number == GC ? print_gc : print_qualities)(json, &qc->yield, group, sample);
         return;

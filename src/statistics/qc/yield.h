@@ -1,5 +1,6 @@
 /* What the sequencer gave, for each read group: bases, qualities and GC. */
 #pragma once
+#include "batch/group_table.h"
 #include "batch/reads.h"
 
 enum { PERCENTS = 101 };
@@ -15,11 +16,9 @@ typedef struct {
 
 typedef struct GroupTally GroupTally;
 
-/* Zeroed, it can be freed. Group number `group_count` holds the reads that are in none of the header's. */
+/* Zeroed, it can be freed. */
 typedef struct {
-    char *text;       /* holds the IDs */
-    const char **ids; /* in strcmp's order, and then NULL */
-    size_t group_count;
+    GroupTable table;
     int threads;
     GroupTally **tallies; /* for each thread and group; NULL until it has a read */
     YieldCounts **groups; /* after yield_finish; NULL for one with no reads */
