@@ -1,4 +1,4 @@
-/* Deflating BGZF blocks on a GPU, which leaves the CPU's cores to inflate, parse and encode. */
+/* Making BGZF blocks on a GPU, which leaves the CPU's cores to inflate, parse and encode. */
 #pragma once
 #include <stddef.h>
 
@@ -11,7 +11,7 @@ extern "C" {
 enum {
     GPU_DEFLATER_BLOCKS = 64,
     GPU_DEFLATER_HALF = GPU_DEFLATER_BLOCKS / 2, /* a thread fills one half while the card deflates the other */
-    GPU_DEFLATER_BYTES = 24 << 20,               /* of the card's memory */
+    GPU_DEFLATER_BYTES = 24 << 20,               /* of the card's memory, at most */
 };
 
 /* For one thread at a time. */
@@ -21,8 +21,7 @@ typedef struct GpuDeflater GpuDeflater;
 typedef struct {
     char *plain; /* room for BGZF_INPUT_SIZE */
     int *plain_size;
-    const char *deflated;
-    const int *deflated_size; /* 0 when the block doesn't shrink */
+    const char *bgzf; /* whole, and so states its own size */
 } GpuBlock;
 
 typedef struct {

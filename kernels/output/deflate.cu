@@ -6,16 +6,23 @@
 #include "device/check.cuh"
 #include "output/deflate/block.h"
 
-struct HostBlocks {
-    uint64_t plain[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS], deflated[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS];
-    int plain_sizes[GPU_DEFLATER_BLOCKS], deflated_sizes[GPU_DEFLATER_BLOCKS];
+/* The size travels in the slack, so that one copy brings both. */
+struct PlainBlock {
+    uint32_t words[INPUT_WORDS - 1];
+    int size;
 };
 
-struct CardBlocks {
-    uint64_t plain[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS], deflated[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS];
-    uint32_t tokens[GPU_DEFLATER_BLOCKS][DEFLATE_WORDS * 8];
+struct HostBlocks {
+    PlainBlock plain[GPU_DEFLATER_BLOCKS];
+    alignas(uint4) uint64_t bgzf[GPU_DEFLATER_BLOCKS][OUTPUT_WORDS];
 };
-static_assert(sizeof(CardBlocks) == GPU_DEFLATER_BYTES, "the header states the memory");
+
+/* The halves share one stream, and so take turns with these. */
+struct CardBlocks {
+    PlainBlock plain[GPU_DEFLATER_HALF];
+    DeflateScratch scratch[GPU_DEFLATER_HALF];
+};
+static_assert(sizeof(CardBlocks) <= GPU_DEFLATER_BYTES, "the header states the memory");
 
 struct GpuDeflater {
     int card;
@@ -26,17 +33,14 @@ struct GpuDeflater {
 };
 
 /* Writes its result straight to the host, so that only the bytes used cross the bus. */
-__global__ void __launch_bounds__(DEFLATE_THREADS)
-    deflate_kernel(CardBlocks *blocks, HostBlocks *host, unsigned first) {
+__global__ void __launch_bounds__(DEFLATE_THREADS, 4) deflate_kernel(CardBlocks *blocks, HostBlocks *host, int first) {
     __shared__ DeflateShared shared;
-    const unsigned number = first + blockIdx.x;
-    DeflateBlock block = {blocks->plain[number], host->plain_sizes[number], blocks->tokens[number],
-                          blocks->deflated[number]};
-    int size = deflate_in_parallel(&block, &shared);
-    for (int word = (int)threadIdx.x; word * 8 < size; word += DEFLATE_THREADS)
-        host->deflated[number][word] = __ldcg((const unsigned long long *)&block.output[word]);
-    if (threadIdx.x == 0)
-        host->deflated_sizes[number] = size;
+    const PlainBlock *plain = &blocks->plain[blockIdx.x];
+    DeflateScratch *scratch = &blocks->scratch[blockIdx.x];
+    int size = deflate_in_parallel({plain->words, plain->size}, scratch, &shared);
+    uint4 *bgzf = (uint4 *)host->bgzf[first + blockIdx.x];
+    for (int i = (int)threadIdx.x; i * (int)sizeof *bgzf < size; i += DEFLATE_THREADS)
+        bgzf[i] = __ldcg((const uint4 *)scratch->output + i);
 }
 
 static void close_deflater(GpuDeflater *deflater) {
@@ -54,16 +58,15 @@ static void close_deflater(GpuDeflater *deflater) {
 
 static GpuBlock find_block(const GpuDeflater *deflater, int number) {
     HostBlocks *host = deflater->host;
-    return {(char *)host->plain[number], &host->plain_sizes[number], (const char *)host->deflated[number],
-            &host->deflated_sizes[number]};
+    return {(char *)host->plain[number].words, &host->plain[number].size, (const char *)host->bgzf[number]};
 }
 
 static bool start_half(GpuDeflater *deflater, int half, int count, Error *error) {
     const char *action = "compressing the output";
     const int first = half * GPU_DEFLATER_HALF;
     if (!cuda_ok(cudaSetDevice(deflater->card), action, error) ||
-        !cuda_ok(cudaMemcpyAsync(deflater->blocks->plain[first], deflater->host->plain[first],
-                                 count * sizeof deflater->host->plain[0], cudaMemcpyHostToDevice, deflater->stream),
+        !cuda_ok(cudaMemcpyAsync(deflater->blocks->plain, &deflater->host->plain[first], count * sizeof(PlainBlock),
+                                 cudaMemcpyHostToDevice, deflater->stream),
                  action, error))
         return false;
     deflate_kernel<<<count, DEFLATE_THREADS, 0, deflater->stream>>>(deflater->blocks, deflater->host, first);
@@ -77,8 +80,8 @@ static bool wait_for_half(GpuDeflater *deflater, int half, Error *error) {
 
 /* CUDA takes memory for a kernel's code and stack only when it first runs. */
 static bool try_out(GpuDeflater *deflater, Error *error) {
-    deflater->host->plain[0][0] = 0;
-    deflater->host->plain_sizes[0] = 1;
+    deflater->host->plain[0].words[0] = 0;
+    deflater->host->plain[0].size = 1;
     return start_half(deflater, 0, 1, error) && wait_for_half(deflater, 0, error);
 }
 

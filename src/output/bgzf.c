@@ -22,7 +22,6 @@ struct Deflater {
     struct libdeflate_compressor *compressor; /* NULL at FASTEST_LEVEL */
     GpuDeflater *gpu;                         /* borrowed, or NULL */
     int half, held[2];                        /* the half of it that is being filled, and the blocks in each */
-    uint32_t checksums[GPU_DEFLATER_BLOCKS];
     struct isal_zstream stream;
     alignas(16) uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
 };
@@ -71,10 +70,6 @@ static size_t deflate_block(Deflater *deflater, const char *bytes, size_t size, 
     return isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
 }
 
-static uint32_t checksum_of(const char *bytes, size_t size) {
-    return crc32_gzip_refl(0, (const unsigned char *)bytes, size);
-}
-
 /* Frames the `deflated` bytes that stand BGZF_HEADER_BYTES past the buffer's end. */
 static void close_block(Buffer *out, size_t deflated, size_t size, uint32_t checksum) {
     char *block = out->data + out->size;
@@ -91,20 +86,7 @@ static bool append_block(Deflater *deflater, const char *bytes, size_t size, Buf
     size_t deflated = deflate_block(deflater, bytes, size, out->data + out->size + BGZF_HEADER_BYTES);
     if (deflated == 0)
         return FAIL(error, "a block of the output could not be compressed; try another --compression-level");
-    close_block(out, deflated, size, checksum_of(bytes, size));
-    return true;
-}
-
-/* A block that didn't shrink on the card is stored by the CPU. */
-static bool append_gpu_block(Deflater *deflater, int number, Buffer *out, Error *error) {
-    GpuBlock block = gpu_deflater_code()->block(deflater->gpu, number);
-    size_t size = (size_t)*block.plain_size, deflated = (size_t)*block.deflated_size;
-    if (deflated == 0)
-        return append_block(deflater, block.plain, size, out, error);
-    if (!buffer_reserve(out, BGZF_MAX_BYTES, error))
-        return false;
-    memcpy(out->data + out->size + BGZF_HEADER_BYTES, block.deflated, deflated);
-    close_block(out, deflated, size, deflater->checksums[number]);
+    close_block(out, deflated, size, crc32_gzip_refl(0, (const unsigned char *)bytes, size));
     return true;
 }
 
@@ -116,8 +98,10 @@ static bool swap_halves(Deflater *deflater, Buffer *out, Error *error) {
     bool done = (deflater->held[filled] == 0 ||
                  gpu_deflater_code()->start(deflater->gpu, filled, deflater->held[filled], error)) &&
                 (count == 0 || gpu_deflater_code()->wait(deflater->gpu, other, error));
-    for (int i = 0; done && i < count; i++)
-        done = append_gpu_block(deflater, other * GPU_DEFLATER_HALF + i, out, error);
+    for (int i = 0; done && i < count; i++) {
+        const char *block = gpu_deflater_code()->block(deflater->gpu, other * GPU_DEFLATER_HALF + i).bgzf;
+        done = buffer_append(out, block, bgzf_stated_size(block), error);
+    }
     return done;
 }
 
@@ -133,7 +117,6 @@ static bool queue_block(Deflater *deflater, const char *bytes, size_t size, Buff
     GpuBlock block = gpu_deflater_code()->block(deflater->gpu, number);
     memcpy(block.plain, bytes, size);
     *block.plain_size = (int)size;
-    deflater->checksums[number] = checksum_of(bytes, size);
     return deflater->held[deflater->half] < GPU_DEFLATER_HALF || swap_halves(deflater, out, error);
 }
 
