@@ -12,21 +12,33 @@ typedef struct {
  * text, and so refused by name. */
 Converter bam_converter(const CramSettings *settings);
 
+/* Whole records. A name ends in its NUL, and the fields before the tags lie within their record; nothing else is
+ * checked. */
+typedef struct {
+    char *next;
+    size_t size;
+} BamRecords;
+
 /* Zeroed, it can be freed. */
 typedef struct {
     Stream *stream; /* borrowed */
     const char *name;
     Buffer header; /* SAM's text with its @SQ lines; every line ends in a newline, and a NUL lies past the size */
     uint32_t contig_count;
-    uint64_t count;    /* of the records taken */
-    Buffer unfinished; /* the start of the next */
+    uint64_t count; /* of the records that have come into view */
+
+    Block *block;     /* a reference to it keeps the records in view where they are */
+    BamRecords view;  /* its user moves it past those that are done with */
+    size_t following; /* bytes of the block after the view */
 } BamStream;
 
 /* Reads the header of a stream that has bam_converter, and whose content isn't text. */
 MUST_CHECK bool bam_stream_start(BamStream *bam, Stream *stream, Error *error);
 
-/* Appends some whole records, or none at the end of a whole file. A name ends in its NUL, and the fields before the
- * tags lie within their record; nothing else is checked. */
+/* Adds some records to the view, or none at the end of a whole file. May move the view to another block. */
+MUST_CHECK bool bam_stream_widen(BamStream *bam, Error *error);
+
+/* Appends a copy of some records, or none at the end of a whole file. */
 MUST_CHECK bool bam_stream_take(BamStream *bam, Buffer *records, Error *error);
 
 /* Some neighbouring records, which a visitor may change. */

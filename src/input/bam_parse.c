@@ -2,12 +2,19 @@
 
 #include "bam_tags.h"
 #include "batch/bam_record.h"
-#include "comment_tags.h"
 #include "fields.h"
+#include "support/avx2.h"
 #include "support/portable.h"
+#include "support/prefetch.h"
 #include "umi_tags.h"
 
-enum { HIGHEST_QUALITY = '~' - PHRED_OFFSET };
+enum { HIGHEST_QUALITY = '~' - PHRED_OFFSET, PREFETCHED_READS = 8 };
+
+/* False if one is `=`. */
+static bool decode_letters(const uint8_t *codes, size_t length, bool reverse, char *letters) {
+    decode_bases(codes, length, reverse, letters);
+    return !memchr(letters, '=', length);
+}
 
 /* False if one is too high for text. */
 static bool decode_qualities(const uint8_t *scores, size_t length, bool reverse, char *qualities) {
@@ -26,6 +33,48 @@ static bool decode_qualities(const uint8_t *scores, size_t length, bool reverse,
     }
     return (top_bits & 0x80 * EVERY_BYTE) == 0;
 }
+
+#ifdef __x86_64__
+/* Both need a vector's length or more, and their last vector overlaps the one before. */
+AVX2_CODE static inline void store_in_order(char *field, size_t length, size_t at, bool reverse, __m256i bytes) {
+    static const char backwards[16] = {15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0};
+    if (reverse)
+        bytes = _mm256_permute4x64_epi64(
+            _mm256_shuffle_epi8(bytes, _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)backwards))), 0x4e);
+    store_vector(field + (reverse ? length - AVX2_BYTES - at : at), bytes);
+}
+
+AVX2_CODE static bool decode_letters_with_avx2(const uint8_t *codes, size_t length, bool reverse, char *letters) {
+    const char *alphabet = reverse ? "=TGKCYSBAWRDMHVN" : "=ACMGRSVTWYHKDBN";
+    const size_t last = length / 2 * 2 - AVX2_BYTES;
+    __m256i equals = {0};
+    for (size_t next = 0; next < last + AVX2_BYTES; next += AVX2_BYTES) {
+        size_t at = next < last ? next : last;
+        __m256i pairs = _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)(codes + at / 2)));
+        __m256i nibbles = (_mm256_srli_epi16(pairs, 4) | _mm256_slli_epi16(pairs, 8)) & _mm256_set1_epi8(15);
+        equals |= _mm256_cmpeq_epi8(nibbles, (__m256i){0});
+        store_in_order(letters, length, at, reverse, look_up_nibbles(alphabet, nibbles));
+    }
+    return !top_bits(equals) &&
+           (length % 2 == 0 || decode_letters(codes + length / 2, 1, reverse, letters + (reverse ? 0 : length - 1)));
+}
+
+AVX2_CODE static bool decode_qualities_with_avx2(const uint8_t *scores, size_t length, bool reverse, char *qualities) {
+    const size_t last = length - AVX2_BYTES;
+    __m256i highest = {0};
+    for (size_t next = 0; next < length; next += AVX2_BYTES) {
+        size_t at = next < last ? next : last;
+        __m256i bytes = load_vector(scores + at);
+        highest = _mm256_max_epu8(highest, bytes);
+        store_in_order(qualities, length, at, reverse, _mm256_add_epi8(bytes, _mm256_set1_epi8(PHRED_OFFSET)));
+    }
+    return !top_bits(_mm256_adds_epu8(highest, _mm256_set1_epi8(INT8_MAX - HIGHEST_QUALITY)));
+}
+#endif
+
+/* Calls `name` or its AVX2 form, whichever suits the CPU and the length. */
+#define DECODE(name, field, length, ...)                                                                               \
+    AVX2_OR((length) >= AVX2_BYTES ? name##_with_avx2 : (name), (name))(field, length, __VA_ARGS__)
 
 static uint32_t extend(Buffer *text, size_t length) {
     text->size += length;
@@ -47,7 +96,7 @@ static bool take_qualities(const ReaderOptions *options, const char *record, con
          *decoded = qualities + (is_checked_again ? length + FIELD_SLACK : 0);
     for (size_t i = 0; is_restored && i < length; i++)
         decoded[reverse ? length - 1 - i : i] = original[i];
-    if (!is_restored && !decode_qualities(scores, length, reverse, decoded))
+    if (!is_restored && !DECODE(decode_qualities, scores, length, reverse, decoded))
         return FAIL(error, "it has a quality above 93; mend or remove the record");
     return !is_checked_again || copy_qualities(decoded, length, options->phred64, qualities, error);
 }
@@ -61,34 +110,41 @@ static bool take_name(const char *record, Buffer *text, Read *read, Error *error
     return length == whole || FAIL(error, "it has a blank in its name, which SAM forbids; rename the read");
 }
 
-static bool parse_read(const BamReads *file, const char *record, Buffer *tags, Buffer *text, Read *read, Error *error) {
+static bool parse_read(const BamReads *file, const char *record, Buffer *text, Read *read, Error *error) {
     const ReaderOptions *options = file->options;
     BamCore core = record_core(record);
-    const char *original = NULL;
     if (core.length > MAX_INPUT_READ_LENGTH)
         return FAIL(error, "the read is longer than the limit of %d bases; check that it is the file of reads",
                     MAX_INPUT_READ_LENGTH);
-    if (!format_read_tags(record, file->is_aligned, tags, &original, error))
+    *read = (Read){.length = core.length,
+                   .qualities = NO_QUALITIES,
+                   .tags = (uint32_t)text->size,
+                   .failed_qc = core.flags & BAM_FQCFAIL};
+    const char *original = NULL;
+    TagRules rules = {options->keep_read_groups, options->bisulfite, options->mate_scores};
+    if (!append_read_tags(record, file->is_aligned, rules, text, &original, error))
         return false;
-    size_t room = core.name_size + 3 * (size_t)core.length + tags->size + FIELD_SLACK + READ_TEXT_SLACK;
+    if (text->size - read->tags > UINT16_MAX)
+        return FAIL(error, "the tags are longer than the limit of %d bytes; shorten them", UINT16_MAX);
+    read->tags_length = (uint16_t)(text->size - read->tags);
+    size_t room = core.name_size + 3 * (size_t)core.length + FIELD_SLACK + READ_TEXT_SLACK;
     if (text->size + room >= UINT32_MAX)
         return FAIL(error, "one batch of reads takes over 4 GiB; lower --batch-size");
-    *read = (Read){.length = core.length, .qualities = NO_QUALITIES, .failed_qc = core.flags & BAM_FQCFAIL};
-    if (!buffer_reserve(text, room, error) || !take_name(record, text, read, error))
+    if ((text->size + room > text->capacity && !buffer_reserve(text, room, error)) ||
+        !take_name(record, text, read, error))
         return false;
     read->bases = extend(text, core.length);
-    decode_bases(record_qualities(record) - (core.length + 1) / 2, core.length, core.flags & BAM_FREVERSE,
-                 text->data + read->bases);
-    if (memchr(text->data + read->bases, '=', core.length))
+    if (!DECODE(decode_letters, record_qualities(record) - (core.length + 1) / 2, core.length,
+                core.flags & BAM_FREVERSE, text->data + read->bases))
         return FAIL(error, "SEQ has = for the old reference's bases; give a file that holds the bases themselves");
-    if (!take_qualities(options, record, original, text, read, error))
-        return false;
-    TagRules rules = {options->keep_read_groups, options->bisulfite, options->mate_scores};
-    size_t length = tags->size ? copy_tags(tags->data, tags->size, rules, text->data + text->size) : 0;
-    read->tags = extend(text, length);
-    read->tags_length = (uint16_t)length;
-    return length <= UINT16_MAX ||
-           FAIL(error, "the tags are longer than the limit of %d bytes; shorten them", UINT16_MAX);
+    return take_qualities(options, record, original, text, read, error);
+}
+
+/* The block has left the cache since it was cut, and so has the text since the last batch. */
+static void prefetch_read(const BamRead *ahead, const char *record, const Buffer *text) {
+    size_t size = record_size(record);
+    prefetch_bytes(ahead->record ? ahead->record : record + PREFETCHED_READS * size, size);
+    prefetch_bytes(text->data + text->size + 2 * PREFETCHED_READS * size, size + size / 2);
 }
 
 bool parse_bam_reads(const BamReads *file, CutBamReads *cut, uint32_t count, ReadBatch *batch, Error *error) {
@@ -96,16 +152,20 @@ bool parse_bam_reads(const BamReads *file, CutBamReads *cut, uint32_t count, Rea
     batch->count = count;
     batch->text.size = batch->reads.size = 0;
     if (!buffer_reserve(&batch->reads, count * sizeof(Read), error) ||
-        !buffer_reserve(&cut->records, FIELD_SLACK, error))
+        !buffer_reserve(&cut->copies, FIELD_SLACK, error))
         return false;
     batch->reads.size = count * sizeof(Read);
     Read *reads = (Read *)batch->reads.data;
     const BamRead *origins = (const BamRead *)cut->reads.data;
-    const char *record = cut->records.data;
+    const char *copy = cut->copies.data;
     uint32_t mates = 0;
-    for (uint32_t i = 0; i < count; i++, record += record_size(record)) {
+    for (uint32_t i = 0; i < count; i++) {
+        const char *record = origins[i].record ? origins[i].record : copy;
+        copy += origins[i].record ? 0 : record_size(record);
+        if (i > 0 && i + PREFETCHED_READS < count)
+            prefetch_read(&origins[i + PREFETCHED_READS], record, &batch->text);
         int to_mate = origins[i].to_mate;
-        if (!parse_read(file, record, &cut->tags, &batch->text, &reads[i], error) ||
+        if (!parse_read(file, record, &batch->text, &reads[i], error) ||
             (umis->place && to_mate <= 0 &&
              !tag_with_umi(umis, &batch->text, reads + i + to_mate, 1 - to_mate, NULL, error)))
             return fail_at_bam_read(file, record, origins[i].number, error);

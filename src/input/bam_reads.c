@@ -30,6 +30,7 @@ bool bam_reads_start(BamReads *file, const ReaderOptions *options, Stream *strea
     const char *header = file->bam.header.data;
     file->is_aligned = file->bam.contig_count > 0;
     file->is_collated = file->is_aligned && wants_pairs(file) && options->collator && !is_grouped_by_name(header);
+    file->ahead = file->is_collated ? &file->rest_of_part : &file->bam.view;
     for (const char *line = header, *next; *line; line = next) {
         next = strchr(line, '\n') + 1;
         if ((starts_with(line, "@RG\t") || starts_with(line, "@CO\t")) &&
@@ -46,20 +47,23 @@ bool fail_at_bam_read(const BamReads *file, const char *record, uint64_t number,
     return FAIL(error, "%s: record %" PRIu64 " (%s): %s", file->bam.name, number, record_name(record), problem.message);
 }
 
-/* The record that lies `offset` bytes past the passed ones, or NULL where there are no more. Earlier pointers lapse. A
- * collation's part holds all records of a name, so none is sought beyond it. */
-static bool look_ahead(BamReads *file, size_t offset, char **record, Error *error) {
-    Buffer *ahead = &file->ahead;
-    if (file->passed + offset == ahead->size && (offset == 0 || !file->is_collated)) {
-        if (offset > 0)
-            memmove(ahead->data, ahead->data + file->passed, offset);
-        ahead->size = offset;
-        file->passed = 0;
-        if (file->is_collated ? !collated_reads_take(&file->collated, ahead, error)
-                              : !bam_stream_take(&file->bam, ahead, error))
-            return false;
-    }
-    *record = file->passed + offset < ahead->size ? ahead->data + file->passed + offset : NULL;
+/* A collation's part holds all records of a name, so none is sought beyond it. */
+static bool bring_more_ahead(BamReads *file, Error *error) {
+    if (!file->is_collated)
+        return bam_stream_widen(&file->bam, error);
+    if (file->ahead->size > 0)
+        return true;
+    file->part.size = 0;
+    bool done = collated_reads_take(&file->collated, &file->part, error);
+    *file->ahead = (BamRecords){file->part.data, file->part.size};
+    return done;
+}
+
+/* The record that lies `offset` bytes past the passed ones, or NULL where there are no more. Earlier pointers lapse. */
+static inline bool look_ahead(BamReads *file, size_t offset, char **record, Error *error) {
+    if (offset == file->ahead->size && !bring_more_ahead(file, error))
+        return false;
+    *record = offset < file->ahead->size ? file->ahead->next + offset : NULL;
     return true;
 }
 
@@ -71,13 +75,13 @@ typedef struct {
 
 /* Seeks the next record's mate among those of its name that follow. The offset is 0 when there is none. */
 static bool find_mate(BamReads *file, Ahead *mate, Error *error) {
-    char *other = file->ahead.data + file->passed;
+    char *other = file->ahead->next;
     int wanted = 3 - record_mate_number(other);
     for (int between = 0; wanted > 0 && between <= MAX_READS_BETWEEN_MATES; between += record_is_primary(other)) {
         *mate = (Ahead){mate->offset + record_size(other), mate->records_between + 1};
         if (!look_ahead(file, mate->offset, &other, error))
             return false;
-        const char *record = file->ahead.data + file->passed;
+        const char *record = file->ahead->next;
         if (!other || strcmp(record_name(record), record_name(other)) != 0)
             break;
         if (record_is_primary(other) && record_mate_number(other) == wanted &&
@@ -98,22 +102,54 @@ static uint64_t number_of(const BamReads *file, Ahead place) {
     return file->is_collated ? 0 : file->records_passed + place.records_between + 1;
 }
 
-/* The record is then flagged as secondary where it lies, so that it is passed over. */
-static bool take_read(BamReads *file, Ahead place, int to_mate, CutBamReads *cut, Error *error) {
-    char *record = file->ahead.data + file->passed + place.offset;
-    BamRead read = {number_of(file, place), to_mate};
-    if (!buffer_append(&cut->records, record, record_size(record), error) ||
-        !buffer_append(&cut->reads, &read, sizeof read, error))
+static bool hold_block(CutBamReads *cut, Block *block, Error *error) {
+    if (cut->blocks.size > 0 && ((Block **)(cut->blocks.data + cut->blocks.size))[-1] == block)
+        return true;
+    if (!buffer_append(&cut->blocks, (const void *)&block, sizeof(Block *), error))
         return false;
+    block_retain(block);
+    return true;
+}
+
+void cut_bam_reads_empty(CutBamReads *cut) {
+    for (size_t i = 0; i < cut->blocks.size / sizeof(Block *); i++)
+        block_release(((Block **)cut->blocks.data)[i]);
+    cut->reads.size = cut->blocks.size = cut->copies.size = 0;
+}
+
+/* `cut` has room for the read. */
+static inline bool take_read(BamReads *file, Ahead place, int to_mate, CutBamReads *cut, Error *error) {
+    const char *record = file->ahead->next + place.offset;
+    if (file->is_aligned ? !buffer_append(&cut->copies, record, record_size(record), error)
+                         : !hold_block(cut, file->bam.block, error))
+        return false;
+    *(BamRead *)(cut->reads.data + cut->reads.size) =
+        (BamRead){file->is_aligned ? NULL : record, number_of(file, place), to_mate};
+    cut->reads.size += sizeof(BamRead);
     file->shortened += lacks_bases(record);
     file->reads_taken++;
-    memcpy(record + offsetof(BamCore, flags), &(uint16_t){BAM_FSECONDARY}, sizeof(uint16_t));
     return true;
+}
+
+static void pass_record(BamReads *file) {
+    size_t size = record_size(file->ahead->next);
+    *file->ahead = (BamRecords){file->ahead->next + size, file->ahead->size - size};
+    file->records_passed++;
+}
+
+/* A mate that isn't the very next record is flagged as secondary where it lies, so that it is passed over later. */
+static void pass_mate(BamReads *file, Ahead mate) {
+    char *record = file->ahead->next + mate.offset;
+    if (mate.records_between == 1)
+        pass_record(file);
+    else
+        memcpy(record + offsetof(BamCore, flags), &(uint16_t){record_core(record).flags | BAM_FSECONDARY},
+               sizeof(uint16_t));
 }
 
 /* Filtering leaves such reads in aligned files, whereas in a sequencer's file they show a fault. */
 static bool allow_lone_read(BamReads *file, Error *error) {
-    const char *record = file->ahead.data + file->passed;
+    const char *record = file->ahead->next;
     bool is_paired = record_mate_number(record) != 0;
     if (file->is_aligned || (!is_paired && !file->options->interleaved)) {
         file->orphans += is_paired;
@@ -128,7 +164,7 @@ static bool allow_lone_read(BamReads *file, Error *error) {
 
 static bool take_fragment(BamReads *file, CutBamReads *cut, Error *error) {
     Ahead own = {0}, mate = {0};
-    int mate_number = record_mate_number(file->ahead.data + file->passed);
+    int mate_number = record_mate_number(file->ahead->next);
     if (!wants_pairs(file)) {
         file->orphans += file->is_aligned && mate_number != 0;
         return take_read(file, own, 0, cut, error);
@@ -137,8 +173,11 @@ static bool take_fragment(BamReads *file, CutBamReads *cut, Error *error) {
         return false;
     if (mate.offset == 0)
         return allow_lone_read(file, error) && take_read(file, own, 0, cut, error);
-    return take_read(file, mate_number == 1 ? own : mate, 1, cut, error) &&
-           take_read(file, mate_number == 1 ? mate : own, -1, cut, error);
+    if (!take_read(file, mate_number == 1 ? own : mate, 1, cut, error) ||
+        !take_read(file, mate_number == 1 ? mate : own, -1, cut, error))
+        return false;
+    pass_mate(file, mate);
+    return true;
 }
 
 static void warn(const BamReads *file, uint64_t count, const char *which, const char *outcome) {
@@ -149,7 +188,7 @@ static void warn(const BamReads *file, uint64_t count, const char *which, const 
 
 static void end_file(BamReads *file) {
     file->ended = true;
-    buffer_free(&file->ahead);
+    buffer_free(&file->part);
     if (wants_pairs(file))
         warn(file, file->orphans, "whose mate is missing", "each is aligned as a single read");
     else
@@ -171,11 +210,11 @@ bool bam_reads_cut(BamReads *file, CutBamReads *cut, uint32_t wanted, uint32_t *
             end_file(file);
             break;
         }
-        size_t size = record_size(record);
-        if (record_is_primary(record) && !take_fragment(file, cut, error))
+        if (record_is_primary(record) && ((cut->reads.size + 2 * sizeof(BamRead) > cut->reads.capacity &&
+                                           !buffer_reserve(&cut->reads, 2 * sizeof(BamRead), error)) ||
+                                          !take_fragment(file, cut, error)))
             return false;
-        file->passed += size;
-        file->records_passed++;
+        pass_record(file);
         *count = (uint32_t)(cut->reads.size / sizeof(BamRead));
     }
     return true;
@@ -191,5 +230,5 @@ void bam_reads_free(BamReads *file) {
     bam_stream_free(&file->bam);
     buffer_free(&file->header_lines);
     collated_reads_free(&file->collated);
-    buffer_free(&file->ahead);
+    buffer_free(&file->part);
 }

@@ -5,14 +5,16 @@
 
 /* What goes with a cut record. */
 typedef struct {
-    uint64_t number; /* in its file, from 1; 0 when collating has lost it */
-    int to_mate;     /* as mate_offset gives it */
+    const char *record; /* in its block, or NULL for the next of the copies */
+    uint64_t number;    /* in its file, from 1; 0 when collating has lost it */
+    int to_mate;        /* as mate_offset gives it */
 } BamRead;
 
 /* Zeroed, it is empty. */
 typedef struct {
-    Buffer records, reads; /* the second is of BamRead */
-    Buffer tags;           /* for whoever parses them */
+    Buffer reads;  /* of BamRead */
+    Buffer blocks; /* of references to those that hold the records */
+    Buffer copies; /* of an aligned file's records, which come out of the collation, or lie among many others */
 } CutBamReads;
 
 /* Zeroed, it can be freed. */
@@ -23,8 +25,9 @@ typedef struct {
     bool is_aligned, is_collated;
 
     CollatedReads collated;
-    Buffer ahead; /* records, of which `passed` bytes are done with */
-    size_t passed;
+    Buffer part; /* of the collation */
+    BamRecords rest_of_part;
+    BamRecords *ahead; /* that, or the stream's view */
     uint64_t records_passed, reads_taken;
     uint64_t orphans, unpaired, shortened; /* for the warnings */
     bool ended;
@@ -35,6 +38,9 @@ MUST_CHECK bool bam_reads_start(BamReads *file, const ReaderOptions *options, St
 
 /* Adds reads until `*count` reaches `wanted`, or one more to end a pair, or the file ends. The first call collates. */
 MUST_CHECK bool bam_reads_cut(BamReads *file, CutBamReads *cut, uint32_t wanted, uint32_t *count, Error *error);
+
+/* Releases its blocks, which the stream must still have. */
+void cut_bam_reads_empty(CutBamReads *cut);
 
 /* As reader_progress. */
 double bam_reads_progress(const BamReads *file);

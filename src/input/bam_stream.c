@@ -6,11 +6,13 @@
 #include "batch/bam_record.h"
 #include "batch/reads.h"
 #include "cram_input.h"
+#include "support/prefetch.h"
 #include "support/stream/gzip_member.h"
 
 enum {
     MAGIC_BYTES = 4,
-    TAKEN_BYTES = 1 << 17,                            /* they stay in the cache while they are walked */
+    TAKEN_BYTES = 1 << 17, /* they stay in the cache while they are walked */
+    PREFETCHED_BYTES = 4096,
     MAX_BAM_RECORD_BYTES = 4 * MAX_INPUT_READ_LENGTH, /* far above the longest read with the longest tags */
 };
 
@@ -54,33 +56,55 @@ static bool fail_as_damaged(const BamStream *bam, Error *error) {
            FAIL(error, "%s is truncated or damaged after record %" PRIu64 "; copy it again", bam->name, bam->count);
 }
 
-/* The buffer grows only as bytes come, so a damaged size costs no memory. */
-static bool append_bytes(BamStream *bam, size_t size, Buffer *bytes, Error *error) {
-    for (size_t count = 0; size > 0; size -= count, bytes->size += count) {
-        size_t wanted = size < TAKEN_BYTES ? size : TAKEN_BYTES;
-        if (!buffer_reserve(bytes, wanted, error) ||
-            !stream_read(bam->stream, bytes->data + bytes->size, wanted, &count, error))
+/* Moves the view, and what follows it, before the next block's bytes. */
+static bool take_block(BamStream *bam, bool *ended, Error *error) {
+    Block *block;
+    if (!stream_take(bam->stream, &block, error))
+        return false;
+    *ended = !block;
+    if (!block)
+        return !stream_source(bam->stream)->lacks_end_block || gzip_fail(GZIP_NO_END_BLOCK, bam->name, error);
+    char *start = block_prepend(block, bam->view.next, bam->view.size + bam->following, error);
+    if (!start)
+        return false;
+    block_release(bam->block);
+    bam->block = block;
+    bam->view.next = start;
+    bam->following += block->size;
+    return true;
+}
+
+/* Replaces the buffer's bytes. It grows only as they come, so a damaged size costs no memory. */
+static bool read_bytes(BamStream *bam, size_t size, Buffer *bytes, Error *error) {
+    for (bytes->size = 0; bytes->size < size;) {
+        bool ended = false;
+        if (bam->following == 0 && !take_block(bam, &ended, error))
             return false;
-        if (count == 0)
+        if (ended)
             return fail_as_damaged(bam, error);
+        size_t count = size - bytes->size < bam->following ? size - bytes->size : bam->following;
+        if (!buffer_append(bytes, bam->view.next, count, error))
+            return false;
+        bam->view.next += count;
+        bam->following -= count;
     }
     return true;
 }
 
 static bool read_word(BamStream *bam, uint32_t *word, Error *error) {
-    bam->unfinished.size = 0;
-    if (!append_bytes(bam, sizeof *word, &bam->unfinished, error))
-        return false;
-    memcpy(word, bam->unfinished.data, sizeof *word);
-    bam->unfinished.size = 0;
+    for (bool ended = false; bam->following < sizeof *word;)
+        if (!take_block(bam, &ended, error) || (ended && !fail_as_damaged(bam, error)))
+            return false;
+    memcpy(word, bam->view.next, sizeof *word);
+    bam->view.next += sizeof *word;
+    bam->following -= sizeof *word;
     return true;
 }
 
 /* Reads a size and as many bytes, and adds a NUL. */
 static bool read_text_field(BamStream *bam, Buffer *text, Error *error) {
     uint32_t size = 0;
-    text->size = 0;
-    return read_word(bam, &size, error) && append_bytes(bam, size, text, error) && buffer_append(text, "", 1, error);
+    return read_word(bam, &size, error) && read_bytes(bam, size, text, error) && buffer_append(text, "", 1, error);
 }
 
 static bool add_lines(BamStream *bam, const char *text, Error *error) {
@@ -133,44 +157,50 @@ static bool holds_its_fields(const char *record) {
     return core.name_size > 0 && size <= record_size(record) && record_name(record)[core.name_size - 1] == '\0';
 }
 
-/* Moves `*end` past the whole records that follow it. */
-static bool pass_records(BamStream *bam, const Buffer *records, size_t *end, Error *error) {
-    while (records->size - *end >= sizeof(BamCore)) {
-        const char *record = records->data + *end;
+/* Brings whole records of the block into view. */
+static bool view_records(BamStream *bam, Error *error) {
+    const char *start = bam->view.next + bam->view.size, *record = start, *end = start + bam->following;
+    for (const char *fetched = start; (size_t)(end - record) >= sizeof(BamCore) && record - start < TAKEN_BYTES;) {
+        for (; fetched - record < PREFETCHED_BYTES; fetched += CACHE_LINE) /* another core wrote the block */
+            prefetch(fetched);
         size_t size = record_size(record);
-        if (size <= MAX_BAM_RECORD_BYTES && size > records->size - *end)
+        if (size <= MAX_BAM_RECORD_BYTES && size > (size_t)(end - record))
             break;
         if (size > MAX_BAM_RECORD_BYTES || !holds_its_fields(record))
             return fail_as_damaged(bam, error);
-        *end += size;
+        record += size;
         bam->count++;
     }
+    bam->view.size += (size_t)(record - start);
+    bam->following = (size_t)(end - record);
     return true;
 }
 
-bool bam_stream_take(BamStream *bam, Buffer *records, Error *error) {
-    size_t start = records->size, end = start;
-    if (!buffer_reserve(records, bam->unfinished.size + TAKEN_BYTES, error) ||
-        (bam->unfinished.size && !buffer_append(records, bam->unfinished.data, bam->unfinished.size, error)))
-        return false;
-    while (end == start) {
-        size_t count = 0;
-        if (!buffer_reserve(records, TAKEN_BYTES, error) ||
-            !stream_read(bam->stream, records->data + records->size, TAKEN_BYTES, &count, error))
+bool bam_stream_widen(BamStream *bam, Error *error) {
+    size_t size = bam->view.size;
+    for (bool ended = false; !ended;) {
+        if (bam->following > 0 && !view_records(bam, error))
             return false;
-        if (count == 0)
-            return records->size == start || fail_as_damaged(bam, error);
-        records->size += count;
-        if (!pass_records(bam, records, &end, error))
+        if (bam->view.size > size)
+            return true;
+        if (!take_block(bam, &ended, error))
             return false;
     }
-    size_t left = records->size - end;
-    records->size = end;
-    bam->unfinished.size = 0;
-    return left == 0 || buffer_append(&bam->unfinished, records->data + end, left, error);
+    return bam->following == 0 || fail_as_damaged(bam, error);
+}
+
+bool bam_stream_take(BamStream *bam, Buffer *records, Error *error) {
+    BamRecords *view = &bam->view;
+    if (!bam_stream_widen(bam, error))
+        return false;
+    if (view->size == 0)
+        return true;
+    if (!buffer_append(records, view->next, view->size, error))
+        return false;
+    *view = (BamRecords){view->next + view->size, 0};
+    return true;
 }
 
 void bam_stream_free(BamStream *bam) {
     buffer_free(&bam->header);
-    buffer_free(&bam->unfinished);
 }

@@ -1,6 +1,7 @@
 #include "bam_tags.h"
 
 #include "batch/tag_walk.h"
+#include "fields.h"
 
 /* The SAM specification's tags of an alignment, and those that follow its strand, the commonest first. */
 #define STANDARD_TAGS "NM MD MC MQ AS XS PG SA OQ AM SM UQ PQ NH HI IH CC CP CG H0 H1 H2 OA OC OP TS BQ BI BD E2 U2"
@@ -26,28 +27,43 @@ static bool has_control_character(const char *text, const char *end) {
     return found;
 }
 
+/* Both append a tag, and return its end, or NULL if SAM can't hold it. The first needs room for the rest of the record.
+ */
+static const char *append_text_tag(const char *tag, const char *end, Buffer *text) {
+    const char opening[] = {'\t', tag[0], tag[1], ':', 'Z', ':'}, *value = tag + TAG_OPENING;
+    size_t length =
+        copy_printable(value, (size_t)(end - value), mempcpy(text->data + text->size, opening, sizeof opening));
+    text->size += sizeof opening + length;
+    return value + length < end && value[length] == '\0' && !has_control_character(tag, value) ? value + length + 1
+                                                                                               : NULL;
+}
+
 /* htslib grows the buffer, which is malloc's as a kstring is. */
-static bool append_tag(const char *tag, const char *end, Buffer *text) {
+static const char *append_other_tag(const char *tag, const char *end, Buffer *text) {
     kstring_t line = {.l = text->size, .m = text->capacity, .s = text->data};
     size_t start = line.l + 1;
     const uint8_t *bytes = (const uint8_t *)tag;
-    bool done = kputc('\t', &line) >= 0;
-    if (tag[2] == 'Z')
-        done = done && kputsn((char[]){tag[0], tag[1], ':', 'Z', ':'}, strlen("XX:Z:"), &line) >= 0 &&
-               kputsn(tag + TAG_OPENING, (size_t)(end - tag) - TAG_OPENING - 1, &line) >= 0;
-    else
-        done = done && sam_format_aux1(bytes, bytes[2], bytes + TAG_OPENING, (const uint8_t *)end, &line);
+    end = tag_end(tag, end);
+    bool done = end && kputc('\t', &line) >= 0 &&
+                sam_format_aux1(bytes, bytes[2], bytes + TAG_OPENING, (const uint8_t *)end, &line);
     *text = (Buffer){line.s, line.l, line.m};
-    return done && !has_control_character(line.s + start, line.s + line.l);
+    return done && !has_control_character(line.s + start, line.s + line.l) ? end : NULL;
 }
 
-bool format_read_tags(const char *record, bool is_aligned, Buffer *text, const char **original_qualities,
-                      Error *error) {
-    text->size = 0;
+bool append_read_tags(const char *record, bool is_aligned, TagRules rules, Buffer *text,
+                      const char **original_qualities, Error *error) {
     for (const char *tag = record_tags(record), *end = record + record_size(record), *next; tag < end; tag = next) {
-        next = tag_end(tag, end);
-        if (!next || !((is_aligned && is_of_alignment(record, tag)) || append_tag(tag, next, text)))
+        size_t size = text->size, room = (size_t)(end - tag) + 2 * (size_t)FIELD_SLACK;
+        if (size + room > text->capacity && !buffer_reserve(text, room, error))
+            return false;
+        if (end - tag <= TAG_OPENING || (is_aligned && is_of_alignment(record, tag)))
+            next = tag_end(tag, end);
+        else
+            next = tag[2] == 'Z' ? append_text_tag(tag, end, text) : append_other_tag(tag, end, text);
+        if (!next)
             return FAIL(error, "it has a tag that SAM can't hold; mend or remove the record");
+        if (text->size > size && !tag_may_be_copied(tag, rules))
+            text->size = size;
         if (is_aligned && memcmp(tag, "OQZ", TAG_OPENING) == 0)
             *original_qualities = tag + TAG_OPENING;
     }

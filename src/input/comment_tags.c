@@ -7,10 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/portable.h"
+
 enum { TAG_PREFIX_LENGTH = 5, MAX_NUMBER_LENGTH = 63 }; /* the prefix is as in "BC:Z:" */
 
 /* The output writes these itself, or would need a header line for them. */
-static const char *const RESERVED_TAGS[] = {"NM", "MD", "AS", "XS", "MC", "MQ", "SA", "XA", "PG", "CG", "ZT"};
+static const char RESERVED_TAGS[][3] = {"NM", "MD", "AS", "XS", "MC", "MQ", "SA", "XA", "PG", "CG", "ZT"};
 
 typedef struct {
     const char *start, *end;
@@ -130,7 +132,8 @@ static bool is_strand_tag(const char *name) {
            (name[0] == 'X' && (name[1] == 'R' || name[1] == 'G'));
 }
 
-static bool may_be_copied(const char *name, TagRules rules) {
+bool tag_may_be_copied(const char name[2], TagRules rules) {
+    UNROLLED
     for (size_t i = 0; i < sizeof RESERVED_TAGS / sizeof *RESERVED_TAGS; i++)
         if (memcmp(name, RESERVED_TAGS[i], 2) == 0)
             return false;
@@ -143,17 +146,6 @@ static bool is_new(const char *name, const char *tags, size_t length) {
     return !memmem(tags, length, start, sizeof start);
 }
 
-size_t copy_tags(const char *source, size_t length, TagRules rules, char *tags) {
-    char *out = tags;
-    for (const char *tag = source, *end = source + length, *next; tag < end; tag = next) {
-        next = memchr(tag + 1, '\t', (size_t)(end - tag - 1));
-        next = next ? next : end;
-        if (may_be_copied(tag + 1, rules))
-            out = mempcpy(out, tag, (size_t)(next - tag));
-    }
-    return (size_t)(out - tags);
-}
-
 size_t comment_to_tags(const char *comment, size_t length, TagRules rules, char *tags) {
     const char *end = comment + length;
     Span barcode = {comment, comment};
@@ -162,7 +154,7 @@ size_t comment_to_tags(const char *comment, size_t length, TagRules rules, char 
         field = next_field((Span){field.end + 1, end});
         if (span_length(barcode) == 0)
             barcode = casava_barcode(field);
-        if (starts_like_tag(field) && has_valid_value(field) && may_be_copied(field.start, rules) &&
+        if (starts_like_tag(field) && has_valid_value(field) && tag_may_be_copied(field.start, rules) &&
             is_new(field.start, tags, size)) {
             tags[size++] = '\t';
             memcpy(tags + size, field.start, span_length(field));

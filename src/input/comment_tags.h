@@ -9,11 +9,11 @@ typedef struct {
     bool mate_scores; /* and so is ms */
 } TagRules;
 
+/* False for a tag that the aligner writes itself. */
+bool tag_may_be_copied(const char name[2], TagRules rules);
+
 /*
  * Writes the comment's valid tags, each after a tab, and returns their length. `comment` starts at the blank after the
  * name, and `tags` needs no more room than its length. Tags that the aligner writes, and repeats, are left out.
  */
 size_t comment_to_tags(const char *comment, size_t length, TagRules rules, char *tags);
-
-/* The same for tags that are known to be valid, and each stand after a tab. */
-size_t copy_tags(const char *source, size_t length, TagRules rules, char *tags);

@@ -145,6 +145,19 @@ bool copy_qualities(const char *field, size_t length, bool phred64, char *qualit
     return !any(outside) || report_quality(field, (char)('!' + shift), error);
 }
 
+size_t copy_printable(const char *field, size_t limit, char *text) {
+    size_t end = 0;
+    for (; end < limit; end += WIDTH) {
+        Bytes letters = load(field + end), controls = (letters & ~(' ' - 1)) == 0;
+        store(text + end, letters);
+        if (any(controls)) {
+            end += first_set(controls);
+            break;
+        }
+    }
+    return end < limit ? end : limit;
+}
+
 size_t length_without_mate_suffix(const char *name, size_t length) {
     bool has_suffix = length > 2 && name[length - 2] == '/' && name[length - 1] >= '0' && name[length - 1] <= '9';
     return has_suffix ? length - 2 : length;

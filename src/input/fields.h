@@ -21,6 +21,9 @@ MUST_CHECK bool copy_bases(const char *field, size_t length, char *bases, Error 
 /* The result is Phred+33. */
 MUST_CHECK bool copy_qualities(const char *field, size_t length, bool phred64, char *qualities, Error *error);
 
+/* Copies up to the first control character, or to `limit` bytes, and returns how many that is. */
+size_t copy_printable(const char *field, size_t limit, char *text);
+
 /* The name's length without a final slash and digit. */
 size_t length_without_mate_suffix(const char *name, size_t length);
 

@@ -100,7 +100,7 @@ static void empty_chunk(ReadChunk *chunk) {
         cut->runs.size = 0;
         cut->count = 0;
     }
-    chunk->bam.records.size = chunk->bam.reads.size = 0;
+    cut_bam_reads_empty(&chunk->bam);
     chunk->reads = 0;
     chunk->parsed = false;
 }
@@ -108,9 +108,9 @@ static void empty_chunk(ReadChunk *chunk) {
 static void free_arrays(ReadChunk *chunk) {
     for (int i = 0; i < INPUT_FILES; i++)
         buffer_free(&chunk->cut[i].runs);
-    buffer_free(&chunk->bam.records);
+    buffer_free(&chunk->bam.copies);
     buffer_free(&chunk->bam.reads);
-    buffer_free(&chunk->bam.tags);
+    buffer_free(&chunk->bam.blocks);
     buffer_free(&chunk->batch.text);
     buffer_free(&chunk->batch.reads);
 }

@@ -121,17 +121,13 @@ static bool wait_beside_partner(RecordFile *file, Error *error) {
 
 /* Puts what the scanner has left before the block's text, and moves the scanner there. */
 static bool carry_over(Scanner *scanner, Block *block, Error *error) {
-    uint32_t unfinished = scanner->end - scanner->at, size = (uint32_t)block->size;
-    if (unfinished <= BLOCK_HEADROOM) {
-        if (unfinished > 0)
-            memcpy(block->text - unfinished, scanner->text + scanner->at, unfinished);
-        *scanner = (Scanner){.text = block->memory, .at = BLOCK_HEADROOM - unfinished, .end = BLOCK_HEADROOM + size};
-        return true;
-    }
-    if (!buffer_reserve(&block->joined, (size_t)unfinished + size + BLOCK_SLACK, error))
+    uint32_t unfinished = scanner->end - scanner->at;
+    const char *start = block_prepend(block, unfinished ? scanner->text + scanner->at : NULL, unfinished, error);
+    if (!start)
         return false;
-    memcpy(mempcpy(block->joined.data, scanner->text + scanner->at, unfinished), block->text, size + BLOCK_SLACK);
-    *scanner = (Scanner){.text = block->joined.data, .end = unfinished + size};
+    const char *text = start == block->joined.data ? start : block->memory;
+    uint32_t at = (uint32_t)(start - text);
+    *scanner = (Scanner){.text = text, .at = at, .end = at + unfinished + (uint32_t)block->size};
     return true;
 }
 

@@ -1,6 +1,7 @@
 """Unaligned BAM and CRAM as input."""
 import gzip
 import os
+import random
 import re
 import subprocess
 
@@ -85,16 +86,54 @@ def test_a_copy_that_failed_qc_is_the_duplicate_whatever_its_qualities(reference
     assert {record.name: record.flag for record in sam} == {"failed": 0x600, "passed": 0}
 
 
-@pytest.mark.parametrize("place", (0, 7, 8))
-def test_qualities_end_at_93(reference, tmp_path, place):
-    read = Read("a", "ACGTACGTA", "!" * place + "~" + "!" * (8 - place))
+def with_bytes(path, plain, at, replacement):
+    """Rewrites a BAM file, whose inflated bytes were `plain`. `at` counts from their end."""
+    changed = path.with_name("plain")
+    changed.write_bytes(plain[:at] + replacement + plain[len(plain) + at + len(replacement):])
+    tool("samtools", "view", "-b", "-o", path, changed)
+    return path
+
+
+@pytest.mark.parametrize("length, place", [(9, 0), (9, 7), (9, 8), (41, 0), (41, 39), (41, 40)])
+def test_qualities_end_at_93_and_bases_are_letters(reference, tmp_path, length, place):
+    read = Read("a", random_dna(length, 1), "!" * place + "~" + "!" * (length - 1 - place))
     path = write(tmp_path / "u.bam", [line(read, 4)])
     assert reference.align("single", path)[0].qualities == read.qualities
     plain = gzip.decompress(path.read_bytes())
     for quality in (94, 222):
-        (tmp_path / "plain").write_bytes(plain[:place - 9] + bytes([quality]) + bytes(8 - place))
-        tool("samtools", "view", "-b", "-o", path, tmp_path / "plain")
-        assert "has a quality above 93" in refusal(reference, path)
+        assert "has a quality above 93" in refusal(reference, with_bytes(path, plain, place - length, bytes([quality])))
+    path = write(path, [line(Read("a", "A" * place + "=" + "A" * (length - 1 - place)), 4)])
+    assert "SEQ has =" in refusal(reference, path)
+
+
+def test_reads_of_any_length_on_either_strand(reference, tmp_path):
+    draw = random.Random(1)
+    reads = [Read(f"r{length}", "".join(draw.choices("ACGTMRWSYKVHDBN", k=length)),
+                  "".join(map(chr, draw.choices(range(43, 127), k=length)))) for length in range(1, 100)]
+    complement = str.maketrans("ACGTMRYKVHDB", "TGCAKYRMBDHV")
+    turned = [Read(read.name, read.bases.translate(complement)[::-1], read.qualities[::-1]) for read in reads]
+    path = write(tmp_path / "u.bam", [line(read, 4) for read in reads] + [line(read, 20) for read in turned])
+    sam = reference.align("single", path, "-T", 200)
+    assert [record.original for record in sam] == [(read.bases, read.qualities) for read in reads] * 2
+
+
+@pytest.mark.parametrize("at, byte", [(-1, b"z"), (-2, b"\t"), (-21, b"\n"), (-23, b"\1")])
+def test_a_text_tag_must_end_and_hold_no_control_character(reference, tmp_path, at, byte):
+    path = write(tmp_path / "u.bam", [line(Read("a", "A"), 4, "ZZ:Z:" + "z" * 20)])
+    plain = gzip.decompress(path.read_bytes())
+    assert "a tag that SAM can't hold" in refusal(reference, with_bytes(path, plain, at, byte))
+
+
+@pytest.mark.threads
+def test_mates_are_found_across_blocks_and_other_records(reference, tmp_path):
+    draw, lines, expected = random.Random(2), [], []
+    for number in range(60):
+        read, tags = Read(f"r{number}", "N"), [draw.choice("abc") * draw.randrange(1, 60000) for _ in range(3)]
+        between = [line(read, 77 | 0x100, f"ZZ:Z:{tags[2]}")] * (number % 3)
+        lines += [line(read, 141, f"ZZ:Z:{tags[1]}"), *between, line(read, 77, f"ZZ:Z:{tags[0]}")]
+        expected += [(read.name, tag) for tag in tags[:2]]
+    sam = reference.align("pair", write(tmp_path / "u.bam", lines), "--read-threads", 3)
+    assert [(record.name, record.tags["ZZ"]) for record in sam] == expected
 
 
 @pytest.mark.parametrize("format", ("bam", "cram"))

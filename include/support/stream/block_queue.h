@@ -67,6 +67,10 @@ void block_queue_set_limit(BlockQueue *queue, size_t blocks);
 /* Lets a full queue read further ahead. False when it is full at MAX_READ_AHEAD_BYTES. */
 bool block_queue_widen(BlockQueue *queue);
 
+/* For the taker: puts bytes before the block's text, and returns where they start. The text then follows them, in
+ * `joined` if need be. NULL on failure. */
+MUST_CHECK char *block_prepend(Block *block, const char *bytes, size_t count, Error *error);
+
 static inline void block_retain(Block *block) {
     block->references++;
 }

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "support/pages.h"
@@ -198,6 +199,15 @@ bool block_queue_widen(BlockQueue *queue) {
     pthread_cond_signal(&queue->has_room);
     pthread_mutex_unlock(&queue->lock);
     return !at_most;
+}
+
+char *block_prepend(Block *block, const char *bytes, size_t count, Error *error) {
+    if (count <= BLOCK_HEADROOM)
+        return count > 0 ? memcpy(block->text - count, bytes, count) : block->text;
+    if (!buffer_reserve(&block->joined, count + block->size + BLOCK_SLACK, error))
+        return NULL;
+    memcpy(mempcpy(block->joined.data, bytes, count), block->text, block->size + BLOCK_SLACK);
+    return block->joined.data;
 }
 
 void block_release(Block *block) {
