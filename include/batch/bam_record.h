@@ -26,10 +26,13 @@ typedef struct {
 } BamCore;
 _Static_assert(sizeof(BamCore) == 36, "BAM's layout has no padding");
 
-static inline BamCore record_core(const char *record) {
+/* Through this type, unlike through memcpy, the compiler loads only the fields that are used. */
+typedef struct __attribute__((packed, may_alias)) {
     BamCore core;
-    memcpy(&core, record, sizeof core);
-    return core;
+} LooseCore;
+
+static inline BamCore record_core(const char *record) {
+    return ((const LooseCore *)record)->core;
 }
 
 /* With its own size field. */

@@ -14,7 +14,7 @@ enum {
     /* Smaller bins are joined up to this. A part then fills many BGZF blocks, and a small run still has several. */
     JOINED_MEMORY = 8 << 20,
     MIN_BIN_BASES = 256,
-    PREFETCHED_RECORDS = 6,
+    PREFETCHED_RECORDS = 16,
 };
 
 /* One thread's working memory. */
@@ -152,17 +152,19 @@ static bool take_templates(RecordSort *sort, int thread, const char *records, si
 static bool distribute(RecordSort *sort, int thread, const char *records, size_t size, uint64_t *next_read,
                        Error *error) {
     const char *end = records + size, *ahead = records;
+    size_t bins[PREFETCHED_RECORDS], listed = 0, added = 0; /* a ring */
     uint64_t serial = 0;
-    int lead = 0;
-    for (const char *record = records; record < end; record += record_size(record), lead--) {
-        for (; lead < PREFETCHED_RECORDS && ahead < end; ahead += record_size(ahead), lead++)
-            bins_prefetch(&sort->bins, thread, first_bin(sort, ahead), record_size(ahead));
+    for (const char *record = records; record < end; record += record_size(record), added++) {
+        for (; listed < added + PREFETCHED_RECORDS && ahead < end; ahead += record_size(ahead), listed++) {
+            size_t bin = bins[listed % PREFETCHED_RECORDS] = first_bin(sort, ahead);
+            bins_prefetch(&sort->bins, thread, bin, record_size(ahead));
+        }
         serial = record_is_primary(record) ? (*next_read)++ << SERIAL_READ_SHIFT : serial + 1;
         const char *readable = record + record_size(record) < end
                                    ? record
                                    : copy_with_slack(&sort->workspaces[thread].last_record, record, error);
         if (!readable ||
-            !bins_add(&sort->bins, thread, first_bin(sort, record), serial, readable, record_size(record), error))
+            !bins_add(&sort->bins, thread, bins[added % PREFETCHED_RECORDS], serial, readable, record_size(record), error))
             return false;
     }
     return true;
