@@ -2,12 +2,15 @@
 
 #include <inttypes.h>
 #include <libdeflate.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "cram_caches.h"
 #include "cram_container.h"
 
 enum { INDEX_LEVEL = 6, INDEX_LINE_BYTES = 128 };
+
+enum { LARGEST_BLOCK = 8 << 20, KEPT_MEMORY = 32 << 20 }; /* of a usual container, and for each thread */
 
 /* The specification's. */
 static const char END_CONTAINER[] =
@@ -47,6 +50,20 @@ static bool start_encoders(Cram *cram, const OutputOptions *options, const Buffe
     return true;
 }
 
+/* htslib allocates and frees about 12 MB for each container. By default glibc gives that back to the kernel each time,
+ * and the threads then queue for fresh pages. */
+static void keep_freed_memory(void) {
+#ifdef M_TRIM_THRESHOLD
+    (void)mallopt(M_MMAP_THRESHOLD, LARGEST_BLOCK);
+    (void)mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
+#endif
+}
+
+static bool start_encoding(Cram *cram, Error *error) {
+    keep_freed_memory();
+    return cram_caches_finish(cram->caches, cram->encoders, cram->encoder_count, error);
+}
+
 Cram *cram_start(Destination *destination, Destination *index_file, const OutputOptions *options, const Index *index,
                  const Buffer *header, Error *error) {
     Cram *cram = allocate_zeroed(1, sizeof *cram, error);
@@ -56,8 +73,7 @@ Cram *cram_start(Destination *destination, Destination *index_file, const Output
     cram->index_file = index_file;
     if (start_encoders(cram, options, header, error) &&
         (cram->caches = cram_caches_start(options, index, cram->header, error)) &&
-        (options->sorted || cram_caches_finish(cram->caches, cram->encoders, cram->encoder_count, error)) &&
-        write_bytes(cram, error))
+        (options->sorted || start_encoding(cram, error)) && write_bytes(cram, error))
         return cram;
     cram_release(cram);
     return NULL;
@@ -68,7 +84,7 @@ CramEncoder *const *cram_encoders(const Cram *cram) {
 }
 
 CramEncoder *const *cram_start_sorted(Cram *cram, Error *error) {
-    return cram_caches_finish(cram->caches, cram->encoders, cram->encoder_count, error) ? cram->encoders : NULL;
+    return start_encoding(cram, error) ? cram->encoders : NULL;
 }
 
 static bool index_span(Cram *cram, const CramSpan *span, uint64_t offset, const ContainerFacts *facts, Error *error) {
