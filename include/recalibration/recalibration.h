@@ -30,6 +30,9 @@ typedef struct Recalibration Recalibration;
 MUST_CHECK Recalibration *recalibration_start(const RecalibrationOptions *options, const Index *index,
                                               const char *header, int threads, Error *error);
 
+/* Before the counter is made: fails if the known sites have shown a fault by now. Any thread may ask. */
+MUST_CHECK bool recalibration_check(const Recalibration *recalibration, Error *error);
+
 /* Waits for the known sites. The consumer changes no record, and serves one pass. */
 MUST_CHECK bool recalibration_counter(Recalibration *recalibration, PartConsumer *consumer, Error *error);
 

@@ -73,7 +73,7 @@ static bool check_replaced_reads(Run *run, const Slot *slot, Error *error) {
 static bool write_batches(Run *run, Progress *progress, Error *error) {
     progress->aligning_since = progress->last_line = clock_seconds();
     for (Slot *slot = flow_take_done(&run->flow, error); slot; slot = flow_take_done(&run->flow, error)) {
-        if (!check_replaced_reads(run, slot, error))
+        if (!sink_check(&run->sink, error) || !check_replaced_reads(run, slot, error))
             return false;
         if (slot->state == SLOT_END)
             return true;

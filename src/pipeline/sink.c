@@ -53,6 +53,10 @@ bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *
     return sink->sort != NULL;
 }
 
+bool sink_check(const Sink *sink, Error *error) {
+    return !sink->recalibration || recalibration_check(sink->recalibration, error);
+}
+
 /* Its consumer in the pass that writes. New qualities need all the counts first, which takes a pass of its own. */
 static bool join_recalibration(Sink *sink, PartConsumer *consumer, Error *error) {
     if (!recalibration_counter(sink->recalibration, consumer, error))

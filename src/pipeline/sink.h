@@ -22,6 +22,9 @@ MUST_CHECK bool sink_open(Sink *sink, const OutputOptions *options, const Postpr
 /* Writes the header, with `given_lines` as header_lines_add made them, and starts the sort. Borrows the index. */
 MUST_CHECK bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *error);
 
+/* Between batches: fails if work in the background has, so that the run ends early. Any thread may ask. */
+MUST_CHECK bool sink_check(const Sink *sink, Error *error);
+
 /* What follows the last batch: writes the sorted records and the reports, and ends the files. Of `facts`, the caller
  * gives the command line, the index, the inputs and the threshold. `expected` is as find_warnings takes it. */
 MUST_CHECK bool sink_finish(Sink *sink, Progress *progress, RunFacts facts, const Orientation *expected, Error *error);

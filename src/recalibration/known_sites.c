@@ -36,9 +36,9 @@ struct KnownSites {
     int count;
 
     pthread_t thread;
-    bool has_thread, failed;
-    atomic_bool cancelled;
-    Error error; /* the thread's */
+    bool has_thread;
+    atomic_bool failed, cancelled;
+    Error error; /* the thread's, until it has failed */
 };
 
 static int compare_names(const void *first, const void *second) {
@@ -191,16 +191,21 @@ static void log_source(const SiteSource *source) {
         log_warning("%s has no site on the reference, so it keeps no variant from counting as an error", path);
 }
 
+bool known_sites_check(const KnownSites *sites, Error *error) {
+    if (!sites->failed)
+        return true;
+    *error = sites->error;
+    return false;
+}
+
 const uint64_t *known_sites_wait(KnownSites *sites, Error *error) {
     if (sites->has_thread)
         pthread_join(sites->thread, NULL);
     else
         load_rest(sites);
     sites->has_thread = false;
-    if (sites->failed) {
-        *error = sites->error;
+    if (!known_sites_check(sites, error))
         return NULL;
-    }
     for (int i = 0; i < sites->count; i++)
         log_source(&sites->sources[i]);
     return sites->bits.data;

@@ -9,6 +9,9 @@ typedef struct KnownSites KnownSites;
 MUST_CHECK KnownSites *known_sites_start(const char *const *paths, int count, const Index *index, int threads,
                                          Error *error);
 
+/* Fails if that thread has met a fault. Any thread may ask. */
+MUST_CHECK bool known_sites_check(const KnownSites *sites, Error *error);
+
 /* Call it once. The bits are the sites' own. On failure, returns NULL. */
 MUST_CHECK const uint64_t *known_sites_wait(KnownSites *sites, Error *error);
 

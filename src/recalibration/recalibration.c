@@ -77,6 +77,10 @@ Recalibration *recalibration_start(const RecalibrationOptions *options, const In
     return NULL;
 }
 
+bool recalibration_check(const Recalibration *recalibration, Error *error) {
+    return known_sites_check(recalibration->sites, error);
+}
+
 static bool count_part(void *context, const SortedPart *part, Error *error) {
     const Recalibration *recalibration = context;
     Workspace *workspace = &recalibration->workspaces[part->thread];

@@ -3,6 +3,7 @@ import gzip
 import random
 import re
 import shutil
+import subprocess
 from collections import Counter
 
 import pytest
@@ -188,6 +189,15 @@ def test_sites_after_the_leading_ones_are_loaded_and_checked(lanes, tmp_path):
     log = fails("pair", "-x", lanes.reference.path, "--sample-sheet", lanes.folder / "lanes.csv", "--device", "cpu",
                 "--known-sites", path, "-o", tmp_path / "out.bam")
     assert f"record {100_002 + len(lanes.sites)} lacks" in log and not list(tmp_path.glob("out*"))
+
+
+def test_a_late_bad_site_stops_a_run_whose_reads_never_end(reference, tmp_path):
+    path = tmp_path / "long.vcf"
+    path.write_text(vcf_text([("chr1", 5, 6)] * 100_010) + "chr1 5 . A C\n")
+    with subprocess.Popen(["yes", f"@r\n{reference['chr1'][:50]}\n+\n{'I' * 50}"], stdout=subprocess.PIPE) as reads:
+        log = fails("single", "-x", reference.path, "-", "--device", "cpu", "--batch-size", 100, "--known-sites", path,
+                    "-o", tmp_path / "out.bam", stdin=reads.stdout)
+    assert "record 100011 lacks" in log and not list(tmp_path.glob("out*"))
 
 
 @pytest.mark.parametrize("text, words", [

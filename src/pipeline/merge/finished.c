@@ -4,6 +4,7 @@
 
 /* The reading of one file. */
 typedef struct {
+    const Sink *sink;
     Collation *collation;
     const Adoption *adoption;
     uint64_t first_number;
@@ -11,7 +12,8 @@ typedef struct {
 
 static bool add_stretch(void *context, BamStretch *stretch, Error *error) {
     const Reading *reading = context;
-    return adopt_records(reading->adoption, &stretch->records, stretch->records_before, &stretch->spare, error) &&
+    return sink_check(reading->sink, error) &&
+           adopt_records(reading->adoption, &stretch->records, stretch->records_before, &stretch->spare, error) &&
            collation_add(reading->collation, stretch->thread, &stretch->spare,
                          reading->first_number + stretch->records_before, error);
 }
@@ -19,7 +21,7 @@ static bool add_stretch(void *context, BamStretch *stretch, Error *error) {
 static bool read_file(const FinishedFiles *files, int number, const char *fasta, Collation *collation, Error *error) {
     int threads = files->collation.threads;
     MergeInput *input = &files->inputs[number];
-    Reading reading = {collation, &files->adoptions[number], (uint64_t)number << COLLATION_FILE_SHIFT};
+    Reading reading = {files->sink, collation, &files->adoptions[number], (uint64_t)number << COLLATION_FILE_SHIFT};
     bool done = merge_input_resume(input, fasta, threads, error) &&
                 bam_stream_visit(&input->bam, threads, add_stretch, &reading, error);
     merge_input_pause(input);

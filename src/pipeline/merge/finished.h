@@ -1,10 +1,12 @@
 /* The finished files of a merge. Their records are collated, since counting and marking need a pair's together. */
 #pragma once
+#include "../sink.h"
 #include "adopt.h"
 #include "sort/collate.h"
 
 /* Borrows all that it points to. */
 typedef struct {
+    const Sink *sink;          /* whose failure ends the reading */
     MergeInput *inputs;        /* shards are passed over */
     const Adoption *adoptions; /* one for each */
     int count;

@@ -109,7 +109,7 @@ static bool sort_stripes(Merge *merge, Worker *worker, int thread, Error *error)
             return true;
         double taken = clock_seconds();
         BatchResults results;
-        if (!check_stripe(stripe, index_reference(merge->index), error) ||
+        if (!sink_check(&merge->sink, error) || !check_stripe(stripe, index_reference(merge->index), error) ||
             !decode_records(&worker->decoder, stripe->records.data, stripe->records.size, true, &results, error))
             return false;
         tally_batch(worker->tally, &worker->decoder.batch, &results);
@@ -141,7 +141,7 @@ static bool sort_parts(Merge *merge, Worker *worker, int thread, Error *error) {
     for (uint64_t counted = 0; take_part(merge, counters->reads - counted, &part);) {
         counted = counters->reads;
         double taken = clock_seconds();
-        if (!collation_load(merge->collation, part, thread, records, error))
+        if (!sink_check(&merge->sink, error) || !collation_load(merge->collation, part, thread, records, error))
             return false;
         double loaded = clock_seconds();
         uint64_t first_read =
@@ -191,11 +191,10 @@ static bool take_finished(Merge *merge, Error *error) {
     const MergeSources *sources = &merge->sources;
     if (!sources->has_finished)
         return true;
-    FinishedFiles files = {sources->inputs,
-                           sources->adoptions,
-                           sources->count,
-                           merge->index,
-                           {merge->post.sort.memory, merge->sink.sort_folder, merge->options->output.threads, 0}};
+    FinishedFiles files = {
+        &merge->sink,       sources->inputs,
+        sources->adoptions, sources->count,
+        merge->index,       {merge->post.sort.memory, merge->sink.sort_folder, merge->options->output.threads, 0}};
     double since = clock_seconds();
     merge->collation = collate_finished_files(&files, error);
     merge->progress.seconds[ACTIVITY_READ] += clock_seconds() - since;
