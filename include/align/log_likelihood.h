@@ -47,13 +47,18 @@ HOST_DEVICE int likelihood_without(int whole, int part) {
     return whole + log_of((1 << SUM_BITS) - discount(1 << SUM_BITS, whole - part)) - SUM_BITS * ONE_BIT;
 }
 
+/* A GPU divides slowly, and the default scores need no division. */
+HOST_DEVICE int per_match(const Settings *settings, int value) {
+    return settings->match > 1 ? value / settings->match : value;
+}
+
 HOST_DEVICE int score_likelihood(const Settings *settings, int score) {
-    return score * MATCH_LIKELIHOOD / settings->match;
+    return per_match(settings, score * MATCH_LIKELIHOOD);
 }
 
 /* What a mismatch costs against a match. A Phred unit is a third of a bit. */
 HOST_DEVICE int mismatch_penalty(const Settings *settings, int quality) {
     int penalty =
         min_int(MAX_MISMATCH_PENALTY, max_int(MIN_MISMATCH_PENALTY, WRONG_BASE_PENALTY + quality * ONE_BIT / 3));
-    return penalty * (settings->match + settings->mismatch) / (USUAL_MISMATCH_LOSS * settings->match);
+    return per_match(settings, penalty * (settings->match + settings->mismatch) / USUAL_MISMATCH_LOSS);
 }

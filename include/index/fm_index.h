@@ -51,14 +51,14 @@ HOST_DEVICE RankBlock load_block(const FmIndex *index, uint64_t row) {
 
 /* The LF mapping: the number of suffixes smaller than `base` followed by the suffix of `row`, which `block` holds. */
 HOST_DEVICE uint64_t prepend_base(const FmIndex *index, const RankBlock *block, uint64_t row, int base) {
-    const uint64_t count_mask = ((uint64_t)1 << SUPERBLOCK_SHIFT) - 1;
-    uint64_t a = block->counts & count_mask, c = block->counts >> SUPERBLOCK_SHIFT & count_mask;
-    uint64_t g = block->counts >> 2 * SUPERBLOCK_SHIFT, t = (row & count_mask & ~(uint64_t)63) - a - c - g;
-    uint64_t before = (block->counts >> base * SUPERBLOCK_SHIFT & count_mask) + (t & -(uint64_t)(base == BASE_T));
+    const uint32_t count_mask = (1U << SUPERBLOCK_SHIFT) - 1; /* a GPU takes two steps for any sum of 64 bits */
+    uint32_t a = (uint32_t)block->counts & count_mask, c = (uint32_t)(block->counts >> SUPERBLOCK_SHIFT) & count_mask;
+    uint32_t t = ((uint32_t)row & count_mask & ~63U) - a - c - (uint32_t)(block->counts >> 2 * SUPERBLOCK_SHIFT);
+    uint32_t before =
+        ((uint32_t)(block->counts >> base * SUPERBLOCK_SHIFT) & count_mask) + (t & -(uint32_t)(base == BASE_T));
     uint64_t same = (block->low ^ ((uint64_t)(base & 1) - 1)) & (block->high ^ ((uint64_t)(base >> 1) - 1));
-    uint64_t within = (uint64_t)popcount64(same & (((uint64_t)1 << (row & 63)) - 1));
-    return index->superblocks[row >> SUPERBLOCK_SHIFT].rows[base] + before + within -
-           (uint64_t)((base == BASE_A) & (row > index->start_row));
+    int within = popcount64(same & (((uint64_t)1 << (row & 63)) - 1)) - ((base == BASE_A) & (row > index->start_row));
+    return index->superblocks[row >> SUPERBLOCK_SHIFT].rows[base] + (uint64_t)((int)before + within);
 }
 
 /* From a string's rows to those of `base` followed by the string. */

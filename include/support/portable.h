@@ -13,10 +13,13 @@
 
 #if defined(__CUDA_ARCH__)
 #define UNROLLED _Pragma("unroll")
+#define NOT_UNROLLED _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define UNROLLED /* nvcc's pass for the host, whose code never runs */
+#define NOT_UNROLLED
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
+#define NOT_UNROLLED
 #endif
 
 HOST_DEVICE int popcount64(uint64_t word) {

@@ -157,7 +157,7 @@ HOST_DEVICE void score_candidate(const Context *context, const SeedList *seeds, 
     if (core.end - core.begin < strand.length)
         count_missed_seeds(seeds, hits, hit, &candidate, strand.length, max_gap(&context->settings, strand.length),
                            core, missed);
-    int evidence = (core.score + cheap.clips.penalty[0] + cheap.clips.penalty[1]) / context->settings.match;
+    int evidence = per_match(&context->settings, core.score + cheap.clips.penalty[0] + cheap.clips.penalty[1]);
     bool real = evidence >= min_int(MIN_EVIDENCE, context->settings.seed_length);
     int bound = real ? gapped_bound(context, &cheap, candidate.diagonal, core, missed, segment.score) : segment.score;
     int known = real ? min_int(bound, max_int(segment.score, core.score)) : bound;

@@ -14,36 +14,55 @@ HOST_DEVICE int clip_score(const Clips *clips, int side, int clipped, int forbid
     return clipped == 0 ? 0 : clipped <= clips->limit[side] ? -clips->penalty[side] : forbidden;
 }
 
-/* A best segment starts after a mismatch and ends before one, so only those count. Among equal scores an end reaches
- * the read's or the contig's if it can. Otherwise it stops short: mismatches past a breakpoint look like SNPs. */
+enum { SHORT_RUN = 4 }; /* matches that only pay for one mismatch, under the default scores */
+
+/* The mismatches beside a longer run of matches, or that may be. Where most bases differ, they are few. */
+HOST_DEVICE uint64_t beside_long_runs(uint64_t differs) {
+    uint64_t ahead = differs | differs >> 1, behind = differs | differs << 1;
+    ahead = (ahead | ahead >> 2 | differs >> SHORT_RUN) >> 1;
+    behind = (behind | behind << 2 | differs << SHORT_RUN) << 1;
+    return differs & ~(ahead & behind);
+}
+
+/* A best segment starts after a mismatch and ends before one, so only those count. It gains nothing by ending in a
+ * short run, unless a limit on clips forces that; one that is nothing but a short run may be missed. Among equal scores
+ * an end reaches the read's or the contig's if it can. Otherwise it stops short: mismatches past a breakpoint look like
+ * SNPs. */
 HOST_DEVICE Segment best_segment(const Context *context, const Strand *strand, int64_t diagonal, uint32_t contig) {
-    const int match = context->settings.match, forbidden = -(1 << 24);
+    const int match = context->settings.match, loss = match + context->settings.mismatch, forbidden = -(1 << 24);
     const Contig *bounds = &context->reference.contigs[contig];
     int first = (int)max_int64(0, bounds->start - diagonal);
     int last = (int)min_int64(strand->length, bounds->start + bounds->length - diagonal);
+    bool skips_short_runs = context->settings.mismatch >= SHORT_RUN * match &&
+                            min_int(strand->clips.limit[0], strand->clips.limit[1]) >= strand->length;
     /* The bases before p score p * match - lost. `open` is the best start so far, less the score before it. */
-    int lost = 0, edits = 0, open = clip_score(&strand->clips, 0, first, forbidden) - first * match;
+    int edits = 0, refund = 0, open = clip_score(&strand->clips, 0, first, forbidden) - first * match;
     int open_begin = first, open_edits = 0;
     Segment best = {NO_SCORE, 0, 0, 0};
     for (int offset = first & ~63; offset < last; offset += 64) {
         BaseWord read = strand->words[offset >> 6], reference = bases_from(context->reference.words, diagonal + offset);
-        uint64_t ambiguous = read.ambiguous | reference.ambiguous;
         uint64_t differs =
             unfitting_bases(strand->conversion, read, reference) & low_bits(last - offset) & ~low_bits(first - offset);
-        for (; differs; differs &= differs - 1) {
-            int bit = lowest_bit(differs), at = offset + bit;
+        uint64_t ambiguous = (read.ambiguous | reference.ambiguous) & differs;
+        for (uint64_t ends = skips_short_runs && !ambiguous ? beside_long_runs(differs) : differs; ends;) {
+            uint64_t bit = ends & -ends;
+            int at = offset + popcount64(bit - 1), before = edits + popcount64(differs & (bit - 1));
+            int lost = before * loss - refund;
             int closed = open + at * match - lost + clip_score(&strand->clips, 1, strand->length - at, forbidden);
             if (closed > best.score && at > open_begin) {
-                Segment segment = {closed, open_begin, at, edits - open_edits};
+                Segment segment = {closed, open_begin, at, before - open_edits};
                 best = segment;
             }
-            lost += match + (ambiguous >> bit & 1 ? -AMBIGUOUS_SCORE : context->settings.mismatch);
-            edits++;
+            refund += ambiguous & bit ? loss - match + AMBIGUOUS_SCORE : 0;
+            lost = (before + 1) * loss - refund;
             int reopened = lost - (at + 1) * match + clip_score(&strand->clips, 0, at + 1, forbidden);
             if (reopened >= open + (open_begin == first) && at + 1 < last)
-                open = reopened, open_begin = at + 1, open_edits = edits;
+                open = reopened, open_begin = at + 1, open_edits = before + 1;
+            ends ^= bit;
         }
+        edits += popcount64(differs);
     }
+    int lost = edits * loss - refund;
     int closed = open + last * match - lost + clip_score(&strand->clips, 1, strand->length - last, forbidden);
     if (closed >= best.score && last > open_begin) {
         Segment segment = {closed, open_begin, last, edits - open_edits};

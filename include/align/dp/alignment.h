@@ -14,9 +14,14 @@ HOST_DEVICE uint32_t rescue_slot(const AlignmentList *alignments, uint32_t ancho
     return alignments->seeded + RESCUE_SLOTS * anchor;
 }
 
-HOST_DEVICE ReadSlots slots_of(const Context *context, const AlignmentList *alignments, uint32_t read) {
+HOST_DEVICE ReadSlots seeded_slots(const AlignmentList *alignments, uint32_t read) {
     const ReadAlignments *own = &alignments->reads[read];
     ReadSlots slots = {own->first, 0, (int)own->count, (int)own->count};
+    return slots;
+}
+
+HOST_DEVICE ReadSlots slots_of(const Context *context, const AlignmentList *alignments, uint32_t read) {
+    ReadSlots slots = seeded_slots(alignments, read);
     if (context->paired) {
         const ReadAlignments *mate = &alignments->reads[read ^ 1];
         slots.first_rescued = rescue_slot(alignments, mate->first);
@@ -28,6 +33,23 @@ HOST_DEVICE ReadSlots slots_of(const Context *context, const AlignmentList *alig
 HOST_DEVICE uint32_t slot_at(const ReadSlots *slots, int number) {
     return number < slots->seeded_count ? slots->first_seeded + (uint32_t)number
                                         : slots->first_rescued + (uint32_t)(number - slots->seeded_count);
+}
+
+/* In a repeat, each of a read's alignments is compared with many, of which few lie near it. Those few are found first,
+ * in blocks of slots, so that a GPU's threads then do the dear part together. */
+HOST_DEVICE int block_end(const ReadSlots *slots, int from) {
+    return min_int(from + 64, from < slots->seeded_count ? slots->seeded_count : slots->count);
+}
+
+/* A bit for each slot of the block at `from` that may have at most `apart` bases between it and `own`. */
+HOST_DEVICE uint64_t near_slots(const AlignmentList *alignments, const ReadSlots *slots, int from, const Alignment *own,
+                                int apart) {
+    const Alignment *others = &alignments->items[slot_at(slots, from)];
+    uint32_t end = (uint32_t)own->start + own->span + (uint32_t)apart, width = own->span + 2 * (uint32_t)apart;
+    uint64_t near = 0;
+    for (int i = block_end(slots, from) - from - 1; i >= 0; i--)
+        near += near + (end - (uint32_t)others[i].start <= width + others[i].span);
+    return near;
 }
 
 HOST_DEVICE Alignment ungapped_alignment(uint32_t read, uint32_t contig, bool reverse, int64_t diagonal,

@@ -5,6 +5,7 @@
 #pragma once
 #include "align/candidates/candidates.h"
 #include "align/dp/band.h"
+#include "align/engines/filter.h"
 #include "device/team.h"
 
 /* Stage, for each seeded alignment of a paired batch: finds its best partner, and brings the best scores up to date
@@ -12,13 +13,16 @@
 HOST_DEVICE void join_alignment(const Context *context, const AlignmentList *alignments, ReadScores *scores,
                                 RescueList *rescues, uint32_t slot) {
     const Alignment *alignment = &alignments->items[slot];
-    const ReadAlignments *mate = &alignments->reads[alignment->read ^ 1];
+    const ReadSlots mate = seeded_slots(alignments, alignment->read ^ 1);
     int best = NO_SCORE;
     rescues->partners[slot] = NO_SLOT;
-    for (uint32_t i = 0; i < mate->count; i++) {
-        const Alignment *partner = &alignments->items[mate->first + i];
-        if (partner->score > best && are_proper(context, alignment, partner))
-            best = partner->score, rescues->partners[slot] = mate->first + i;
+    for (int from = 0, reach = mate_reach(&context->model); from < mate.count; from = block_end(&mate, from)) {
+        for (uint64_t near = near_slots(alignments, &mate, from, alignment, reach); near; near &= near - 1) {
+            uint32_t other = slot_at(&mate, from + lowest_bit(near));
+            const Alignment *partner = &alignments->items[other];
+            if (partner->score > best && are_proper(context, alignment, partner))
+                best = partner->score, rescues->partners[slot] = other;
+        }
     }
     if (is_on_alt(context, alignment))
         return;
@@ -49,6 +53,7 @@ HOST_DEVICE void plan_rescue(const Context *context, const ReadScores *scores, A
     const Alignment *anchor = &alignments->items[slot];
     for (uint32_t i = 0; i < RESCUE_SLOTS; i++) {
         Alignment *empty = &alignments->items[rescue_slot(alignments, slot) + i];
+        empty->start = empty->span = 0; /* in the margin, near nothing */
         empty->score = NO_SCORE;
         empty->wide_dp = WIDE_DP_NEVER;
     }
@@ -64,42 +69,6 @@ HOST_DEVICE void plan_rescue(const Context *context, const ReadScores *scores, A
         return;
     raise_to(&alignments->reads[anchor->read].rescues, rank + 1);
     rescues->anchors.items[claim(rescues->anchors.count, 1)] = slot;
-}
-
-enum { FILTER_DIAGONALS = 64 - FILTER_PIECE + 1 }; /* those whose piece lies within one word of the reference */
-
-/* A read's pieces, from its first bases to its last. */
-typedef struct {
-    int count, last_offset;
-} Pieces;
-
-HOST_DEVICE Pieces pieces_of(const Strand *strand) {
-    Pieces pieces = {min_int(FILTER_PIECES, strand->length / FILTER_PIECE), strand->length - FILTER_PIECE};
-    return pieces;
-}
-
-HOST_DEVICE int piece_offset(Pieces pieces, int piece) {
-    return piece * pieces.last_offset / max_int(1, pieces.count - 1);
-}
-
-/* A bit for each diagonal from `first` on where the piece at `offset` matches. */
-HOST_DEVICE uint64_t piece_diagonals(const Context *context, const Strand *strand, int offset, int64_t first) {
-    BaseWord read = converted_word(strand->conversion, bases_from(strand->words, offset));
-    BaseWord reference = converted_word(strand->conversion, bases_from(context->reference.words, first + offset));
-    uint64_t differs = 0;
-    UNROLLED
-    for (int i = 0; i < FILTER_PIECE; i++)
-        differs |= ((reference.low ^ -(read.low >> i & 1)) | (reference.high ^ -(read.high >> i & 1))) >> i;
-    return ~differs & low_bits(FILTER_DIAGONALS);
-}
-
-/* The same for any piece. */
-HOST_DEVICE uint64_t filter_diagonals(const Context *context, const Strand *strand, int64_t first) {
-    const Pieces pieces = pieces_of(strand);
-    uint64_t passed = 0;
-    for (int piece = 0; piece < pieces.count; piece++)
-        passed |= piece_diagonals(context, strand, piece_offset(pieces, piece), first);
-    return passed;
 }
 
 typedef struct {
@@ -134,7 +103,7 @@ HOST_DEVICE DiagonalScore swap_diagonal(DiagonalScore next, int bit) {
     return other;
 }
 
-/* Leaves the two best diagonals for the anchor's mate in `best_two`. The team's members take a word of them each. */
+/* Leaves the two best diagonals for the anchor's mate in `best_two`. The team's members share the window. */
 HOST_DEVICE void scan_window(const Context *context, const Alignment *anchor, MateRange range,
                              DiagonalScore best_two[RESCUE_SLOTS]) {
     uint32_t read = anchor->read ^ 1;
@@ -143,13 +112,19 @@ HOST_DEVICE void scan_window(const Context *context, const Alignment *anchor, Ma
     int shift = range.reverse ? strand.length : 0;
     int64_t first = max_int64(range.first - shift, contig->start - strand.length + FILTER_PIECE);
     int64_t last = min_int64(range.last - shift, contig->start + contig->length - FILTER_PIECE);
-    for (int scored = 0; first <= last && scored < MAX_SCORED_DIAGONALS;
-         first += (int64_t)TEAM_SIZE * FILTER_DIAGONALS) {
-        int64_t own = first + (int64_t)team_member() * FILTER_DIAGONALS;
-        uint64_t passed = own <= last ? filter_diagonals(context, &strand, own) & low_bits((int)(last - own + 1)) : 0;
-        TeamSum count = team_sum(popcount64(passed));
-        for (; passed && scored + count.before < MAX_SCORED_DIAGONALS; passed &= passed - 1) {
-            int64_t diagonal = own + lowest_bit(passed);
+    int64_t share = min_int(FILTER_WORDS, (int)(last - first) / (TEAM_SIZE * FILTER_DIAGONALS) + 1);
+    share *= FILTER_DIAGONALS;
+    for (int scored = 0; first <= last && scored < MAX_SCORED_DIAGONALS; first += TEAM_SIZE * share) {
+        int64_t own = first + team_member() * share;
+        uint64_t passed[FILTER_WORDS];
+        int left = filter_diagonals(context, &strand, own, (int)min_int64(last + 1 - own, share), passed);
+        TeamSum count = team_sum(left);
+        left = min_int(left, MAX_SCORED_DIAGONALS - scored - count.before);
+        for (int word = 0; left > 0; left--) {
+            while (!passed[word])
+                word++;
+            int64_t diagonal = own + (int64_t)word * FILTER_DIAGONALS + lowest_bit(passed[word]);
+            passed[word] &= passed[word] - 1;
             DiagonalScore next = {best_segment(context, &strand, diagonal, anchor->contig), diagonal};
             keep_diagonal(context, read, range.reverse, next, best_two);
         }

@@ -15,6 +15,11 @@ HOST_DEVICE MateRange mate_range(const InsertModel *model, int64_t five_prime, b
     return range;
 }
 
+/* How far apart proper mates' 5' ends may be. */
+HOST_DEVICE int mate_reach(const InsertModel *model) {
+    return max_int(model->max, -model->min);
+}
+
 /* For mates on one contig. */
 HOST_DEVICE bool is_proper(const InsertModel *model, int64_t five_prime, bool reverse, int64_t mate_five_prime,
                            bool mate_reverse) {

@@ -70,10 +70,12 @@ HOST_DEVICE bool supersedes(const Context *context, const Alignment *other, cons
 
 HOST_DEVICE bool is_superseded(const Context *context, const AlignmentList *alignments, const Alignment *alignment) {
     ReadSlots slots = slots_of(context, alignments, alignment->read);
-    for (int i = 0; i < slots.count; i++)
-        if (supersedes(context, &alignments->items[slot_at(&slots, i)], alignment))
-            return true;
-    return false;
+    int reach = 2 * read_length(context, alignment->read); /* two on nearly one diagonal are closer than this */
+    bool found = false;
+    for (int from = 0; from < slots.count && !found; from = block_end(&slots, from))
+        for (uint64_t near = near_slots(alignments, &slots, from, alignment, reach); near && !found; near &= near - 1)
+            found = supersedes(context, &alignments->items[slot_at(&slots, from + lowest_bit(near))], alignment);
+    return found;
 }
 
 /* Stage, for each alignment slot: gives it its likelihood. */

@@ -37,29 +37,37 @@ HOST_DEVICE bool stand_together(const Context *context, const Alignment *alignme
            score_threshold(context, alignment->read);
 }
 
+/* What a slot of the mate's adds as the alignment's partner, or NO_LIKELIHOOD when it can't be that. */
+HOST_DEVICE int partner_likelihood(const Context *context, const Alignment *alignment, Likelihood own,
+                                   const Alignment *partner, Likelihood partners) {
+    if (partners.value == NO_LIKELIHOOD || !are_proper(context, alignment, partner) ||
+        !(own.stands_alone || partners.stands_alone || stand_together(context, alignment, partner)))
+        return NO_LIKELIHOOD;
+    int insert = (int)distance(five_prime_of(alignment), five_prime_of(partner));
+    return partners.value - (uses_qualities(&context->settings) ? insert_penalty(&context->model, insert) : 0);
+}
+
 HOST_DEVICE Pairing pair_with_mate(const Context *context, const AlignmentList *alignments,
                                    const Likelihood *likelihoods, const ReadScores *scores, const Alignment *alignment,
                                    Likelihood own) {
     ReadSlots slots = slots_of(context, alignments, alignment->read ^ 1);
     int best = NO_LIKELIHOOD, best_number = 0, apart = likelihood_apart(context, scores, alignment->read ^ 1);
     LikelihoodSum from_mate = sum_of(apart), with_copies = sum_of(apart + alignment->copies);
-    for (int i = 0; i < slots.count; i++) {
-        const Alignment *partner = &alignments->items[slot_at(&slots, i)];
-        int likelihood = likelihoods[slot_at(&slots, i)].value;
-        if (likelihood == NO_LIKELIHOOD || !are_proper(context, alignment, partner) ||
-            !(own.stands_alone || likelihoods[slot_at(&slots, i)].stands_alone ||
-              stand_together(context, alignment, partner)))
-            continue;
-        if (uses_qualities(&context->settings))
-            likelihood -=
-                insert_penalty(&context->model, (int)distance(five_prime_of(alignment), five_prime_of(partner)));
-        add_to_sum(&from_mate, likelihood);
-        add_to_sum(&with_copies,
-                   likelihood + min_int(alignment->copies, partner->copies)); /* either mate finds the other */
-        if (likelihood > best || (likelihood == best &&
-                                  alignment_tie_breaker(context, partner) >
-                                      alignment_tie_breaker(context, &alignments->items[slot_at(&slots, best_number)])))
-            best = likelihood, best_number = i;
+    for (int from = 0, reach = mate_reach(&context->model); from < slots.count; from = block_end(&slots, from)) {
+        for (uint64_t near = near_slots(alignments, &slots, from, alignment, reach); near; near &= near - 1) {
+            int i = from + lowest_bit(near);
+            const Alignment *partner = &alignments->items[slot_at(&slots, i)];
+            int likelihood = partner_likelihood(context, alignment, own, partner, likelihoods[slot_at(&slots, i)]);
+            if (likelihood == NO_LIKELIHOOD)
+                continue;
+            add_to_sum(&from_mate, likelihood);
+            /* Either mate finds the other. */
+            add_to_sum(&with_copies, likelihood + min_int(alignment->copies, partner->copies));
+            const Alignment *leader = &alignments->items[slot_at(&slots, best_number)];
+            if (likelihood > best || (likelihood == best &&
+                                      alignment_tie_breaker(context, partner) > alignment_tie_breaker(context, leader)))
+                best = likelihood, best_number = i;
+        }
     }
     Pairing pairing = {uses_qualities(&context->settings) ? sum_likelihood(from_mate) : from_mate.top,
                        own.value + sum_likelihood(with_copies), best > NO_LIKELIHOOD ? own.value + best : NO_LIKELIHOOD,

@@ -12,6 +12,8 @@ enum { SHORTENED_SEEDS = 2 }; /* see add_shortened_seeds */
 typedef struct {
     Interval rows;
     const BaseWord *strand;
+    BaseWord word;   /* the strand's word that holds the next base, */
+    int word_number; /* or -1 */
     uint32_t slot;
     Seed seed;
 } SeedSearch;
@@ -51,6 +53,7 @@ HOST_DEVICE bool seed_open(const Context *context, const ReadScores *scores, con
     int number = (int)(slot % (uint32_t)round->slots);
     Seed seed = {0, 0, 0, 0, 0, 0, 0, false, false};
     search->slot = slot;
+    search->word_number = -1;
     search->seed = seed;
     search->rows.begin = search->rows.end = 0;
     if (number >= count || (round->reads && number < count - 1 && skips_seed(context, scores, read, number)))
@@ -100,7 +103,10 @@ HOST_DEVICE uint32_t interval_count(Interval rows) {
 
 HOST_DEVICE void seed_step(const Context *context, const SeedRound *round, SeedSearch *search) {
     Seed *seed = &search->seed;
-    int base = base_at(search->strand, seed->begin - 1);
+    int next = seed->begin - 1;
+    if (next >> 6 != search->word_number)
+        search->word = search->strand[search->word_number = next >> 6];
+    int base = base_at(&search->word, next & 63);
     if (text_conversion(context) != CONVERSION_NONE)
         base |= (base & 1) << 1; /* C to T, without a branch on the base */
     Interval longer = extend_left(&context->fm, search->rows, base & 3);
@@ -125,16 +131,19 @@ HOST_DEVICE void seed_close(SeedList *seeds, const SeedSearch *search) {
     seeds->items[search->slot] = seed;
 }
 
-/* Stage, for each seed slot. */
-HOST_DEVICE void search_seed(const Context *context, const ReadScores *scores, SeedList *seeds, uint32_t slot) {
+/* Stage, for each seed slot. Neighbouring threads should take as many steps. In the first round those are one read's
+ * seeds. In the second, where most reads skip most seeds, they are the same seed of different reads. */
+HOST_DEVICE void search_seed(const Context *context, const ReadScores *scores, SeedList *seeds, uint32_t item) {
+    const SeedRound *round = &seeds->round;
+    uint32_t slot = round->reads ? item % round->count * (uint32_t)round->slots + item / round->count : item;
     SeedSearch search;
-    if (seed_open(context, scores, &seeds->round, slot, &search)) {
-        if (seed_jumps(context, &seeds->round))
+    if (seed_open(context, scores, round, slot, &search)) {
+        if (seed_jumps(context, round))
             seed_jump(context, &search, seed_qgram(context, &search));
         else
             search.rows.end = context->fm.rows;
-        while (seed_wants_more(&seeds->round, &search))
-            seed_step(context, &seeds->round, &search);
+        while (seed_wants_more(round, &search))
+            seed_step(context, round, &search);
     }
     seed_close(seeds, &search);
 }

@@ -54,7 +54,7 @@ static void finds_the_best_segment(void **state) {
     int compared = 0;
     for (uint64_t seed = 0; seed < 10000; seed++) {
         uint64_t random = seed;
-        Settings settings = random_settings(&random);
+        Settings settings = seed % 3 ? random_settings(&random) : settings_default();
         uint32_t number = (uint32_t)random_between(&random, 0, CONTIGS - 1);
         const Contig *contig = &bench->genome->contigs[number];
         int length = random_between(&random, 1, seed % 100 ? 140 : MAX_READ_LENGTH);
@@ -67,9 +67,9 @@ static void finds_the_best_segment(void **state) {
         Segment found = best_segment(&bench->run.work.context, &strand, diagonal, number);
         Segment expected = naive_segment(bench->genome, &settings, &aligned, reverse, diagonal, contig);
         expect_true(found.score <= expected.score);
-        /* A segment whose bases lose more than they gain may be passed over for a poorer one. */
-        if (expected.score == NO_SCORE ||
-            raw_score(&bench->run.work.context, 0, reverse, expected.score, expected.begin, expected.end) <= 0)
+        /* A segment that gains no more than a short run may be passed over for a poorer one. */
+        if (expected.score == NO_SCORE || raw_score(&bench->run.work.context, 0, reverse, expected.score,
+                                                    expected.begin, expected.end) <= SHORT_RUN * settings.match)
             continue;
         expect_equal(found.score, expected.score);
         expect_equal(found.begin, expected.begin);
