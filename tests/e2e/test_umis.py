@@ -151,7 +151,7 @@ def test_merge_groups_a_finished_file_again(reference, files, tmp_path):
 def test_a_duplexs_strands_are_neighbours_in_template_order(reference, files, tmp_path):
     reference.align("pair", *files, "-R", GROUP, "--markdup", "--umi", "name", "-o", tmp_path / "out.bam")
     sam = parse_sam(tool("samtools", "sort", "--template-coordinate", "-O", "sam", tmp_path / "out.bam"))
-    tags = [record.tags["MI"] for record in sam.primaries if not record.flag & 0xc]
+    tags = [record.tags["MI"] for record in sam.primaries if record.flag & 0xc != 0xc]
     molecules = [list(group) for _, group in groupby(tags, lambda tag: tag[:-2])]
     assert len(molecules) == len({tag[:-2] for tag in tags})
     assert sum(len(set(molecule)) == 2 for molecule in molecules) > 50
