@@ -27,12 +27,18 @@ HOST_DEVICE int piece_offset(Pieces pieces, int piece) {
     return piece * pieces.last_offset / max_int(1, pieces.count - 1);
 }
 
+/* One of a word's low bits, 64 times. Made of equal halves, it takes one register of a GPU. */
+HOST_DEVICE uint64_t repeat_bit(uint64_t word, int bit) {
+    uint32_t half = (uint32_t)((int32_t)((uint32_t)word << (31 - bit)) >> 31);
+    return (uint64_t)half << 32 | half;
+}
+
 /* A bit for each base of `reference` from which on the piece that begins `read` matches. */
 HOST_DEVICE uint64_t piece_matches(BaseWord read, uint64_t reference_low, uint64_t reference_high) {
     uint64_t differs = 0;
     UNROLLED
     for (int i = 0; i < FILTER_PIECE; i++)
-        differs |= ((reference_low ^ -(read.low >> i & 1)) | (reference_high ^ -(read.high >> i & 1))) >> i;
+        differs |= ((reference_low ^ repeat_bit(read.low, i)) | (reference_high ^ repeat_bit(read.high, i))) >> i;
     return ~differs & low_bits(FILTER_DIAGONALS);
 }
 
@@ -53,6 +59,8 @@ HOST_DEVICE int filter_diagonals(const Context *context, const Strand *strand, i
     int words = (count + FILTER_DIAGONALS - 1) / FILTER_DIAGONALS, total = 0;
     for (int word = 0; word < (words + FILTER_LANES - 1) / FILTER_LANES * FILTER_LANES; word++)
         passed[word] = 0;
+    const BaseWord *window = context->reference.words + (first >> 6);
+    NOT_UNROLLED
     for (int piece = 0; piece < pieces.count; piece++) {
         int offset = piece_offset(pieces, piece);
         BaseWord read = converted_from(strand, strand->words, offset);
@@ -61,14 +69,15 @@ HOST_DEVICE int filter_diagonals(const Context *context, const Strand *strand, i
             uint64_t low[FILTER_LANES], high[FILTER_LANES];
             UNROLLED
             for (int lane = 0; lane < FILTER_LANES; lane++) {
-                int from = (int)(first & 63) + offset + (word + lane) * FILTER_DIAGONALS;
-                BaseWord reference = converted_from(strand, context->reference.words + (first >> 6), from);
+                uint32_t from = (uint32_t)((int)(first & 63) + offset + (word + lane) * FILTER_DIAGONALS);
+                BaseWord reference = converted_from(strand, window, from);
                 low[lane] = reference.low, high[lane] = reference.high;
             }
             for (int lane = 0; lane < FILTER_LANES; lane++)
                 passed[word + lane] |= piece_matches(read, low[lane], high[lane]);
         }
     }
+    NOT_UNROLLED
     for (int word = 0; word < words; word++)
         total += popcount64(passed[word] &= low_bits(count - word * FILTER_DIAGONALS));
     return total;
