@@ -1,42 +1,26 @@
 /* The DP in bands and its backtracking against the textbook recurrence, on each device. */
 #include "align/dp/band.h"
-#include "align_fixture.h"
-
-typedef struct {
-    Settings settings;
-    int count;
-    TestRead reads[MOST_READS];
-    DpTask tasks[MOST_READS]; /* one a read, each with the slot of its own number */
-} Problem;
+#include "dp_fixture.h"
 
 typedef struct {
     int score, end; /* `end` is the row after the last aligned one */
 } Optimum;
 
-/* Gotoh's three states in plain integers, a row at a time, with every cell outside the band impossible. Among equal
- * scores, the alignment reaches the read's end, or else ends first. */
+/* Every cell outside the band is impossible. Among equal scores, the alignment reaches the read's end, or else ends
+ * first. */
 static Optimum textbook_optimum(const TestGenome *genome, const Problem *problem, const DpTask *task) {
     const Settings *settings = &problem->settings;
     const TestRead read = read_on_strand(&problem->reads[task->read], task->reverse);
-    const int *open = settings->gap_open, *extend = settings->gap_extend;
-    struct {
-        int aligned, deleted, inserted;
-    } states[2][MAX_READ_LENGTH + BAND], *above = states[0], *now = states[1], *spare;
-    for (int j = 0; j <= task->columns; j++) {
-        above[j].aligned = above[j].deleted = above[j].inserted = IMPOSSIBLE;
-        now[j] = above[j];
-    }
+    Cell cells[2][MAX_READ_LENGTH + BAND], *above = cells[0], *now = cells[1], *spare;
+    for (int j = 0; j <= task->columns; j++)
+        now[j] = above[j] = NO_CELL;
     Optimum optimum = {IMPOSSIBLE, 0};
     for (int i = 1; i <= read.length; i++, spare = above, above = now, now = spare) {
-        now[i - 1].aligned = now[i - 1].deleted = now[i - 1].inserted = IMPOSSIBLE;
+        now[i - 1] = NO_CELL;
         for (int j = i; j < i + BAND; j++) {
-            int onward = max_int(above[j - 1].aligned, max_int(above[j - 1].deleted, above[j - 1].inserted));
-            now[j].aligned = max_int(naive_clip(settings, task->reverse, i - 1), onward) +
-                             naive_substitution(settings, read.bases[i - 1], genome->bases[task->start + j - 1]);
-            now[j].deleted =
-                max_int(now[j - 1].aligned - open[GAP_DELETION], now[j - 1].deleted) - extend[GAP_DELETION];
-            now[j].inserted =
-                max_int(above[j].aligned - open[GAP_INSERTION], above[j].inserted) - extend[GAP_INSERTION];
+            int substitution = naive_substitution(settings, read.bases[i - 1], genome->bases[task->start + j - 1]);
+            now[j] = textbook_cell(settings, naive_clip(settings, task->reverse, i - 1), substitution, &above[j - 1],
+                                   &now[j - 1], &above[j]);
             int total = now[j].aligned + naive_clip(settings, !task->reverse, read.length - i);
             if (total > optimum.score || (total == optimum.score && i == read.length))
                 optimum = (Optimum){total, i};
@@ -63,42 +47,6 @@ static Alignment *solve(Bench *bench, const Problem *problem) {
     return bench_fetch(bench, run->work.alignments.items, count, sizeof *slots);
 }
 
-/* Walks the CIGAR over the two sequences. Returns how many gaps it has. */
-static int check_path(Bench *bench, uint64_t seed, const Problem *problem, const DpTask *task, const Alignment *path) {
-    const Settings *settings = &problem->settings;
-    const TestRead read = read_on_strand(&problem->reads[task->read], task->reverse);
-    const uint8_t *window = bench->genome->bases + task->start;
-    uint32_t cigar[2 * MAX_READ_LENGTH] = {cigar_operation(path->span, CIGAR_MATCH)};
-    if (path->cigar)
-        bench_copy(bench, cigar, path->cigar, path->cigar_length * sizeof *cigar);
-    int row = path->begin, column = (int)(path->start - task->start), edits = 0;
-    int score =
-        naive_clip(settings, task->reverse, row) + naive_clip(settings, !task->reverse, read.length - path->end);
-    for (int i = 0; i < max_int(1, path->cigar_length); i++) {
-        int length = cigar_count(cigar[i]), operation = (int)(cigar[i] & 15);
-        expect_true(length > 0 && (operation == CIGAR_MATCH) == (i % 2 == 0));
-        expect_true(column >= row && column < row + BAND);
-        for (int k = 0; operation == CIGAR_MATCH && k < length; k++, row++, column++) {
-            score += naive_substitution(settings, read.bases[row], window[column]);
-            edits += read.bases[row] != window[column];
-        }
-        if (operation == CIGAR_MATCH)
-            continue;
-        int before = naive_substitution(settings, read.bases[row - 1], window[column - 1]);
-        *(operation == CIGAR_INSERTION ? &row : &column) += length;
-        GapKind kind = operation == CIGAR_INSERTION ? GAP_INSERTION : GAP_DELETION;
-        score -= settings->gap_open[kind] + length * settings->gap_extend[kind];
-        edits += length;
-        bool could_move_left = naive_substitution(settings, read.bases[row - 1], window[column - 1]) >= before;
-        expect_true(!could_move_left || cigar_count(cigar[i - 1]) == 1);
-    }
-    expect_equal(score, path->score);
-    expect_equal(edits, path->edits);
-    expect_equal(row, path->end);
-    expect_equal(task->start + column, path->start + path->span);
-    return path->cigar_length / 2;
-}
-
 /* Returns the gaps in all paths, so that a test can tell that it met some. */
 static int check_problem(Bench *bench, uint64_t seed, const Problem *problem) {
     Alignment *slots = solve(bench, problem);
@@ -110,7 +58,9 @@ static int check_problem(Bench *bench, uint64_t seed, const Problem *problem) {
         if (slots[i].score == NO_SCORE)
             continue;
         expect_equal(slots[i].end, expected.end);
-        gaps += check_path(bench, seed, problem, task, &slots[i]);
+        Traced path;
+        fetch_path(bench, task, &slots[i], &path);
+        gaps += check_path(bench, seed, problem, task, &path, BAND);
     }
     free(slots);
     return gaps;

@@ -1,13 +1,6 @@
 /* The DP and its backtracking against the textbook recurrence, on each device and under both memory schemes. */
 #include "align/dp/dp.h"
-#include "align_fixture.h"
-
-typedef struct {
-    Settings settings;
-    int count;
-    TestRead reads[MOST_READS];
-    DpTask tasks[MOST_READS]; /* one a read, each with the slot of its own number */
-} Problem;
+#include "dp_fixture.h"
 
 typedef struct {
     int score, end, ties, rival;
@@ -15,33 +8,21 @@ typedef struct {
 
 typedef struct {
     Optimum optimum;
-    int traced_score; /* NO_SCORE when the slot was left alone, and then the rest is zero */
-    int first_column, span, begin, end, edits, operations;
-    uint32_t cigar[2 * MAX_READ_LENGTH];
+    Traced path; /* its score is NO_SCORE when the slot was left alone, and then the rest is zero */
 } Outcome;
 
-/* Gotoh's three states in plain integers, a column at a time. A gap may not follow a gap of the other kind. */
 static void textbook_column_bests(const TestGenome *genome, const Problem *problem, const DpTask *task, int *bests) {
     const Settings *settings = &problem->settings;
     const TestRead read = read_on_strand(&problem->reads[task->read], task->reverse);
-    const int *open = settings->gap_open, *extend = settings->gap_extend;
-    struct {
-        int aligned, deleted, inserted;
-    } states[2][MAX_READ_LENGTH + 1], *before = states[0], *now = states[1], *spare;
-    for (int i = 0; i <= read.length; i++) {
-        before[i].aligned = before[i].deleted = before[i].inserted = IMPOSSIBLE;
-        now[i] = before[i];
-    }
+    Cell cells[2][MAX_READ_LENGTH + 1], *before = cells[0], *now = cells[1], *spare;
+    for (int i = 0; i <= read.length; i++)
+        now[i] = before[i] = NO_CELL;
     for (int column = 0; column < task->columns; column++, spare = before, before = now, now = spare) {
         bests[column] = NO_SCORE;
         for (int i = 1; i <= read.length; i++) {
             int fresh = column < task->start_before ? naive_clip(settings, task->reverse, i - 1) : IMPOSSIBLE;
-            int onward = max_int(before[i - 1].aligned, max_int(before[i - 1].deleted, before[i - 1].inserted));
-            now[i].aligned = max_int(fresh, onward) +
-                             naive_substitution(settings, read.bases[i - 1], genome->bases[task->start + column]);
-            now[i].deleted = max_int(before[i].aligned - open[GAP_DELETION], before[i].deleted) - extend[GAP_DELETION];
-            now[i].inserted =
-                max_int(now[i - 1].aligned - open[GAP_INSERTION], now[i - 1].inserted) - extend[GAP_INSERTION];
+            int substitution = naive_substitution(settings, read.bases[i - 1], genome->bases[task->start + column]);
+            now[i] = textbook_cell(settings, fresh, substitution, &before[i - 1], &before[i], &now[i - 1]);
             bests[column] =
                 max_int(bests[column], now[i].aligned + naive_clip(settings, !task->reverse, read.length - i));
         }
@@ -90,22 +71,10 @@ static void queue_tasks(Bench *bench, const Problem *problem) {
 static void fetch_outcome(Bench *bench, const Problem *problem, int number, Outcome *outcome) {
     DpResult result;
     Alignment slot;
-    int64_t start = problem->tasks[number].start;
     bench_copy(bench, &result, bench->run.work.tasks.results + number, sizeof result);
     bench_copy(bench, &slot, bench->run.work.alignments.items + number, sizeof slot);
     outcome->optimum = (Optimum){result.score, result.end, result.ties, result.rival};
-    outcome->traced_score = slot.score;
-    if (slot.score == NO_SCORE)
-        return;
-    outcome->first_column = (int)(slot.start - start);
-    outcome->span = slot.span;
-    outcome->begin = slot.begin;
-    outcome->end = slot.end;
-    outcome->edits = slot.edits;
-    outcome->operations = slot.cigar ? slot.cigar_length : 1;
-    outcome->cigar[0] = (uint32_t)slot.span << CIGAR_SHIFT | CIGAR_MATCH;
-    if (slot.cigar)
-        bench_copy(bench, outcome->cigar, slot.cigar, slot.cigar_length * sizeof *slot.cigar);
+    fetch_path(bench, &problem->tasks[number], &slot, &outcome->path);
 }
 
 /* The caller frees the result. */
@@ -121,41 +90,6 @@ static Outcome *solve(Bench *bench, const Problem *problem, int traceback) {
     return outcomes;
 }
 
-/* Walks the CIGAR over the two sequences. Returns how many gaps it has. */
-static int check_path(const Bench *bench, uint64_t seed, const Problem *problem, const DpTask *task,
-                      const Outcome *path) {
-    const Settings *settings = &problem->settings;
-    const TestRead read = read_on_strand(&problem->reads[task->read], task->reverse);
-    const uint8_t *window = bench->genome->bases + task->start;
-    int row = path->begin, column = path->first_column, edits = 0;
-    int score =
-        naive_clip(settings, task->reverse, row) + naive_clip(settings, !task->reverse, read.length - path->end);
-    expect_true(column >= 0 && column < task->start_before && path->operations % 2 == 1);
-    for (int i = 0; i < path->operations; i++) {
-        int length = (int)(path->cigar[i] >> CIGAR_SHIFT), operation = (int)(path->cigar[i] & 15);
-        expect_true(length > 0 && (operation == CIGAR_MATCH) == (i % 2 == 0));
-        for (int k = 0; operation == CIGAR_MATCH && k < length; k++, row++, column++) {
-            score += naive_substitution(settings, read.bases[row], window[column]);
-            edits += read.bases[row] != window[column] || window[column] == BASE_N;
-        }
-        if (operation == CIGAR_MATCH)
-            continue;
-        int before = naive_substitution(settings, read.bases[row - 1], window[column - 1]);
-        *(operation == CIGAR_INSERTION ? &row : &column) += length;
-        GapKind kind = operation == CIGAR_INSERTION ? GAP_INSERTION : GAP_DELETION;
-        score -= settings->gap_open[kind] + length * settings->gap_extend[kind];
-        edits += length;
-        bool could_move_left = naive_substitution(settings, read.bases[row - 1], window[column - 1]) >= before;
-        expect_true(!could_move_left || path->cigar[i - 1] >> CIGAR_SHIFT == 1);
-    }
-    expect_equal(score, path->optimum.score);
-    expect_equal(edits, path->edits);
-    expect_equal(row, path->end);
-    expect_equal(column, path->optimum.end + 1);
-    expect_equal(column, path->first_column + path->span);
-    return path->operations / 2;
-}
-
 /* Returns the gaps in all paths, so that a test can tell that it met some. */
 static int check_problem(Bench *bench, Bench *portable, uint64_t seed, const Problem *problem) {
     Outcome *all = solve(bench, problem, TRACEBACK_ALL), *winners = solve(bench, problem, TRACEBACK_WINNERS);
@@ -168,9 +102,11 @@ static int check_problem(Bench *bench, Bench *portable, uint64_t seed, const Pro
         expect_equal(found.end, expected.end);
         expect_equal(found.ties, expected.ties);
         expect_equal(found.rival, expected.rival);
-        expect_equal(all[i].traced_score, expected.score >= task->min_score ? expected.score : NO_SCORE);
-        if (all[i].traced_score != NO_SCORE)
-            gaps += check_path(bench, seed, problem, task, &all[i]);
+        expect_equal(all[i].path.score, expected.score >= task->min_score ? expected.score : NO_SCORE);
+        if (all[i].path.score != NO_SCORE) {
+            expect_equal(all[i].path.first_column + all[i].path.span, expected.end + 1);
+            gaps += check_path(bench, seed, problem, task, &all[i].path, 0);
+        }
         expect_equal(memcmp(&all[i], &winners[i], sizeof *all), 0);
         expect_equal(memcmp(&all[i], &plain[i], sizeof *all), 0);
     }
