@@ -13,7 +13,8 @@ PYTHON ?= $(shell python3 -c 'import xdist' 2>/dev/null && echo python3 || echo 
 run_pytest = ALIGNER=$(abspath $(2)/aligner) UNIT_TESTS=$(abspath $(2)/tests/unit) \
              SIMULATORS=$(abspath $(BUILD)/scripts) $(3) env --default-signal $(QUICK_JAVA) \
              $(PYTHON) -m pytest -q --junitxml=$(BUILD)/reports/$(1).xml
-QUICK_JAVA = JAVA_OPTIONS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' # Picard's runs are too short to repay more
+# Picard's runs are too short to repay more, and MarkDuplicates first clears arrays in proportion to the heap.
+QUICK_JAVA = JAVA_OPTIONS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx300m'
 IN_PARALLEL = --numprocesses auto --maxprocesses 8 --dist loadgroup
 
 # GCC's sanitizers can't map their shadow memory under the wide address randomisation of newer kernels.
@@ -21,7 +22,8 @@ FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 # Checking each lane for overflow, or each cell of a thread's own table for races, makes the DP many times slower.
 # Only its portable build keeps those two checks.
-SANITIZED = NVCC= CFLAGS='-O1 -g1'
+# The work arenas start small, as a short run would mostly go into clearing their shadow memory.
+SANITIZED = NVCC= CFLAGS='-O1 -g1 -DWORKER_MEBIBYTES=8'
 ADDRESS_BUILD = BUILD=$(BUILD)/address $(SANITIZED) WIDE_DP_FLAGS=-fno-sanitize=signed-integer-overflow \
                 SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 THREAD_BUILD = BUILD=$(BUILD)/thread $(SANITIZED) WIDE_DP_FLAGS=-fno-sanitize=thread SANITIZE=-fsanitize=thread

@@ -4,7 +4,10 @@
 #include "index/qgroups/qgroup_builder.h"
 #include "job_run.h"
 
-#define WORKER_BYTES ((size_t)128 << 20) /* several times a usual batch's need; what isn't touched costs nothing */
+#ifndef WORKER_MEBIBYTES
+#define WORKER_MEBIBYTES 128 /* several times a usual batch's need; what isn't touched costs nothing */
+#endif
+#define WORKER_BYTES ((size_t)WORKER_MEBIBYTES << 20)
 
 /* Each base more of q saves a cache miss a seed, and takes four times as long to build. */
 enum { ONE_THREAD_Q = 12, THREADS_PER_BASE = 4, MAX_CPU_Q = 14 };

@@ -1,6 +1,7 @@
 """The last commit, installed from a clone, from the tarball and from the Debian package, and run outside the checkout.
 
-The clone and the tarball are each built for real, without optimisation or CUDA to keep that quick."""
+The clone is built for real, without optimisation or CUDA to keep that quick. The tarball, which has the same files,
+borrows its objects."""
 import os
 import re
 import shutil
@@ -57,6 +58,12 @@ def test_from_the_tarball_with_no_git(clone, tmp_path):
     (tarball,) = clone.glob("build/aligner-*.tar.gz")
     tool("tar", "-xf", tarball, cwd=tmp_path)
     source = tmp_path / tarball.name.replace(".tar.gz", "")
+    tool("diff", "--recursive", "--exclude=.git", "--exclude=build", clone, source)
+    make(clone, *QUICK)
+    shutil.copytree(clone / "build", source / "build", copy_function=shutil.copy,
+                    ignore=shutil.ignore_patterns("aligner*", "main.o", "deb"))
+    for built in source.glob("build/**/*.o"):
+        built.touch()
     (tmp_path / "git").write_text('#!/bin/sh\n: >"$0.was-run"; exit 127\n')
     (tmp_path / "git").chmod(0o755)
     make(source, "install", f"PREFIX={tmp_path}/prefix", *QUICK, PATH=f"{tmp_path}:{os.environ['PATH']}")

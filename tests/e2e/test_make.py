@@ -15,8 +15,19 @@ exit 0
 """
 
 
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    """The checkout with a few of its sources, as each takes two processes to build."""
+    folder = tmp_path_factory.mktemp("tree")
+    for path in ("Makefile", "README.md", "LICENSE", "docs", "include", "scripts", "tests", "src/cli/main.c",
+                 "src/cli/table.c", "src/device/without_cuda.c", "src/align/simd", "kernels/device/card.cu"):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).symlink_to(ROOT / path)
+    return folder
+
+
 @pytest.fixture
-def make(tmp_path):
+def make(tree, tmp_path):
     """Runs make in a build folder of its own, and returns the commands that it ran."""
     compiler = tmp_path / "compiler"
     compiler.write_text(FAKE_COMPILER)
@@ -24,7 +35,7 @@ def make(tmp_path):
 
     def run_make(*arguments, cuda=True):
         command = ["make", f"BUILD={tmp_path}/build", f"CC={compiler}", f"NVCC={compiler if cuda else ''}", *arguments]
-        return subprocess.check_output(command, cwd=ROOT, env={"PATH": os.environ["PATH"]}, text=True)
+        return subprocess.check_output(command, cwd=tree, env={"PATH": os.environ["PATH"]}, text=True)
 
     return run_make
 
@@ -74,10 +85,10 @@ def test_uninstall_removes_what_install_copied_and_nothing_else(make, tmp_path):
 
 
 @pytest.mark.parametrize("cuda", [True, False])
-def test_install_takes_the_program_as_it_was_built(make, tmp_path, cuda):
+def test_install_takes_the_program_as_it_was_built(make, tree, tmp_path, cuda):
     make("CUDA_ARCHS=90", "CFLAGS=-O1 -DWORDS='\"a, #b\"'", "LDFLAGS=-Wl,-rpath,'$$ORIGIN'", cuda=cuda)
     bare = ["make", "install", f"BUILD={tmp_path}/build", f"PREFIX={tmp_path}/prefix"]
-    assert rebuilt(subprocess.check_output(bare, cwd=ROOT, env={"PATH": os.environ["PATH"]}, text=True)) == set()
+    assert rebuilt(subprocess.check_output(bare, cwd=tree, env={"PATH": os.environ["PATH"]}, text=True)) == set()
     assert "c" in rebuilt(make("install", bare[-1], "CFLAGS=-O3"))
 
 
