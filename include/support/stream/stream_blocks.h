@@ -4,7 +4,7 @@
 #include "support/stream/block_queue.h"
 #include "support/stream/source.h"
 
-enum { MAX_DECODER_THREADS = 8 }; /* they inflate some 3 GB/s, more than a GPU takes from one file */
+enum { MAX_DECODER_THREADS = 12 }; /* they inflate more than a GPU takes, even from a file that holds both mates */
 
 typedef enum {
     CONTENT_TEXT,

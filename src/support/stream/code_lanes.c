@@ -158,13 +158,6 @@ bool code_lanes_run(CodeLanes *lanes, const HuffmanTables *tables, const uint8_t
     return AVX2_OR(run_with_avx2(lanes, tables, bytes, start, lane_bits, limit), false);
 }
 
-uint32_t code_lane_step_at(const CodeLanes *lanes, int lane, uint32_t bit) {
-    uint32_t first = 0;
-    for (uint32_t count = lanes->steps + 1; count > 1; count -= count / 2)
-        first += lanes->bits[first + count / 2 - 1][lane] < bit ? count / 2 : 0;
-    return first;
-}
-
 #ifdef __x86_64__
 AVX2_CODE
 #endif

@@ -27,8 +27,5 @@ typedef struct {
 bool code_lanes_run(CodeLanes *lanes, const HuffmanTables *tables, const uint8_t *bytes, uint32_t start,
                     uint32_t lane_bits, uint32_t limit);
 
-/* The lane's first step that starts at this bit or later. The lane must have come so far. */
-uint32_t code_lane_step_at(const CodeLanes *lanes, int lane, uint32_t bit);
-
 /* Copies the lane's tokens from step `first` up to `end`, and up to 8 more. Returns the size of their text. */
 size_t code_lane_copy(const CodeLanes *lanes, int lane, uint32_t first, uint32_t end, Token *tokens);

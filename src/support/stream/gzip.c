@@ -154,7 +154,7 @@ static bool work_ahead(const Decoding *decoding, PieceJob *job, Error *error) {
         (pieces_before(turn, job->piece) > 0 && !guess(job, error)))
         return false;
     job->is_traced =
-        job->guessed_start != SIZE_MAX && pieces_before(turn, job->piece) > 1 && block_queue_runs_low(decoding->queue);
+        job->guessed_start != SIZE_MAX && pieces_before(turn, job->piece) > 1 && block_queue_lags(decoding->queue);
     if (job->is_traced)
         trace_window(job->guessed.tokens, job->guessed.size, &job->trace);
     return true;

@@ -77,23 +77,22 @@ static Taken take_singly(Inflater *inflater, const uint8_t *bytes, size_t limit,
 static Taken join_lane(Inflater *inflater, const uint8_t *bytes, size_t limit, int lane, InflaterOutput *output) {
     const CodeLanes *lanes = output->lanes;
     uint32_t last = lanes->bits[lanes->steps][lane], end = last < limit ? last : (uint32_t)limit;
-    if (inflater->bit >= end)
-        return TOOK_TOKEN;
-    for (uint32_t step = code_lane_step_at(lanes, lane, (uint32_t)inflater->bit); !is_full(output);) {
-        if (lanes->bits[step][lane] == inflater->bit) {
-            uint32_t end_step = code_lane_step_at(lanes, lane, end);
-            output->size += code_lane_copy(lanes, lane, step, end_step, output->tokens + output->count);
-            output->count += end_step - step;
-            inflater->bit = lanes->bits[end_step][lane];
-            break;
-        }
-        Taken taken = take_token(&inflater->tables, bytes, &inflater->bit, output);
-        if (taken != TOOK_TOKEN || inflater->bit >= end)
-            return taken;
+    Taken taken = TOOK_TOKEN;
+    for (uint32_t step = 0; taken == TOOK_TOKEN && inflater->bit < end && !is_full(output);) {
         while (lanes->bits[step][lane] < inflater->bit)
             step++;
+        if (lanes->bits[step][lane] > inflater->bit) {
+            taken = take_token(&inflater->tables, bytes, &inflater->bit, output);
+            continue;
+        }
+        uint32_t end_step = lanes->steps;
+        while (lanes->bits[end_step - 1][lane] >= end)
+            end_step--;
+        output->size += code_lane_copy(lanes, lane, step, end_step, output->tokens + output->count);
+        output->count += end_step - step;
+        inflater->bit = lanes->bits[end_step][lane];
     }
-    return TOOK_TOKEN;
+    return taken;
 }
 
 /* How many bits to decode next. Lanes past the block's end are wasted, and a block doesn't state its size. But a

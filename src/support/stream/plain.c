@@ -1,7 +1,7 @@
 /* Text that isn't compressed. */
 #include "decoder.h"
 
-enum { PLAIN_FILE_THREADS = 3 }; /* one copies about 3 GB/s out of the page cache */
+enum { PLAIN_FILE_THREADS = 4 }; /* one copies and scans 1.7 to 5 GB/s out of the page cache */
 
 typedef struct {
     int64_t claimed_bytes;

@@ -48,7 +48,7 @@ static bool read_descriptor(Source *source, void *bytes, size_t capacity, size_t
     *count = 0;
     while (!source->ended && *count == 0) {
         struct pollfd waits[] = {{source->descriptor, POLLIN, 0}, {source->cancel_event, POLLIN, 0}};
-        ssize_t result = poll(waits, 2, -1);
+        ssize_t result = source->size < 0 ? poll(waits, 2, -1) : 0;
         if (waits[1].revents)
             return FAIL(error, "reading %s was cancelled", source->name);
         if (result >= 0)
