@@ -73,7 +73,7 @@ typedef struct {
     int16_t partner_bound;           /* of the best candidate of the mate at a proper distance */
     uint16_t begin, end, edits;
     uint8_t copies; /* the logarithm of the places that it stands for, when its seeds were sampled */
-    bool reverse;
+    bool reverse, has_second_part;
 } Candidate;
 
 typedef struct {
@@ -106,8 +106,8 @@ typedef struct {
 typedef enum { ROLE_COMPETING, ROLE_SUPPLEMENTARY, ROLE_SECONDARY, ROLES } Role;
 
 typedef struct {
-    uint64_t best_leftover; /* the key of the best candidate that has no role */
-    uint32_t count;
+    uint64_t best_leftover;       /* the key of the best candidate that has no role */
+    uint32_t count;               /* of keys */
     int cut_priority, cut_copies; /* competing candidates of this priority stand for others that caps left out */
 } ReadShortlist;
 

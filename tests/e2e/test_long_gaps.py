@@ -74,8 +74,19 @@ def test_an_end_too_short_to_pay_for_its_gap_is_not_lost_beside_a_second_one(ref
 def test_an_end_beyond_two_long_gaps_is_aligned_or_has_its_own_record(reference, kind, strand):
     cigars = both_ways(f"80M{first}{middle}M{size}{kind}{end}M" for first in ("20D", "22I") for middle in (30, 47)
                        for size, end in ((41, 36), (55, 50)))
+    cigars += both_ways(["77M37I38M52I58M", "66M16D16M55I62M", "40M2D38M33D36M"])  # the whole ties with its best part
     assert [(cigar, record) for _, cigar, record in align(reference, cigars, strand)
             if record.count("S") >= 30 and "SA" not in record.tags] == []
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_both_sides_of_a_replaced_stretch_get_a_record(reference, strand, paired):
+    """They lie on one diagonal, as beside a short inversion."""
+    cigars = both_ways(f"{left}M{size}I{size}D{right}M" for left, right in ((40, 60), (50, 50)) for size in (50, 90))
+    for start, cigar, record in align(reference, cigars, strand, paired):
+        left, size = map(int, re.findall(r"\d+", cigar)[:2])
+        starts = sorted([record.start, int(record.tags["SA"].split(",")[1]) - 1])
+        assert starts[0] == start and start + left + size - 8 <= starts[1] <= start + left + size, (cigar, record)
 
 
 @each_kind

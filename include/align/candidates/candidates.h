@@ -85,6 +85,35 @@ HOST_DEVICE int count_copies(const SeedList *seed_list, const HitList *list, uin
     return copies;
 }
 
+/* A short inversion or a replaced stretch leaves two parts of a read on one diagonal. This is the poorer. */
+HOST_DEVICE Segment second_part(const Context *context, const Candidate *candidate) {
+    Strand strand = strand_of(context, candidate->read, candidate->reverse);
+    Stretch before = {0, candidate->begin}, after = {candidate->end, strand.length};
+    return best_segment_among(context, &strand, candidate->diagonal, candidate->contig,
+                              before.end > after.end - after.begin ? before : after);
+}
+
+/* Whether a seed hit the candidate's diagonal outside its segment, and that part reaches -T. */
+HOST_DEVICE bool has_second_part(const Context *context, const SeedList *seed_list, const HitList *list, uint32_t hit,
+                                 const Candidate *candidate) {
+    const uint64_t *hits = list->sorted;
+    const Seed *seeds = seeds_of_key(seed_list, hits[hit]);
+    int length = read_length(context, candidate->read), threshold = score_threshold(context, candidate->read);
+    int clipped = max_int(candidate->begin, length - candidate->end);
+    if (clipped == 0 || min_int(clipped, candidate->end - candidate->begin) * context->settings.match < threshold)
+        return false;
+    bool is_seeded = false;
+    for (uint32_t i = hit; i < list->count && (hits[i] ^ hits[hit]) >> KEY_DIAGONAL_SHIFT == 0; i++) {
+        const Seed *seed = &seeds[seed_bit(hits[i]) ? hits[i] & 63 : 0];
+        Stretch rows = stretch_of(seed->begin, seed->end, seed->reverse != candidate->reverse, length);
+        is_seeded |= seed_bit(hits[i]) && (rows.end <= candidate->begin || rows.begin >= candidate->end);
+    }
+    if (!is_seeded)
+        return false;
+    Segment part = second_part(context, candidate);
+    return raw_score(context, candidate->read, candidate->reverse, part.score, part.begin, part.end) >= threshold;
+}
+
 HOST_DEVICE void place_candidate(const Context *context, const SeedRound *round, uint64_t key, Candidate *candidate) {
     candidate->read = round_read(round, key_ordinal(key));
     candidate->reverse = key >> KEY_STRAND_SHIFT & 1;
@@ -169,6 +198,7 @@ HOST_DEVICE void score_candidate(const Context *context, const SeedList *seeds, 
     candidate.end = candidate.known_end = (uint16_t)segment.end;
     candidate.edits = (uint16_t)segment.edits;
     candidate.copies = (uint8_t)count_copies(seeds, hits, hit);
+    candidate.has_second_part = has_second_part(context, seeds, hits, hit, &candidate);
     candidates->items[candidates->first_new + number] = candidate;
     if (!context->reference.contigs[candidate.contig].is_alt)
         raise_to(&candidates->reads[candidate.read].best_ungapped, candidate.score);

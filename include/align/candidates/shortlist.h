@@ -151,6 +151,9 @@ HOST_DEVICE void cut_shortlist(const Context *context, const CandidateList *cand
             keys[kept++] = keys[done + i];
         done += found;
     }
+    own->count = (uint32_t)kept;
+    for (uint32_t i = 0; i < own->count; i++)
+        kept += keyed_candidate(candidates, read, keys[i])->has_second_part;
     ReadAlignments slots = {kept ? claim(alignments->total, (uint32_t)kept) : 0, (uint32_t)kept, 0};
     alignments->reads[read] = slots;
 }

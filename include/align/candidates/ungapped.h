@@ -28,11 +28,12 @@ HOST_DEVICE uint64_t beside_long_runs(uint64_t differs) {
  * short run, unless a limit on clips forces that; one that is nothing but a short run may be missed. Among equal scores
  * an end reaches the read's or the contig's if it can. Otherwise it stops short: mismatches past a breakpoint look like
  * SNPs. */
-HOST_DEVICE Segment best_segment(const Context *context, const Strand *strand, int64_t diagonal, uint32_t contig) {
+HOST_DEVICE Segment best_segment_among(const Context *context, const Strand *strand, int64_t diagonal, uint32_t contig,
+                                       Stretch rows) {
     const int match = context->settings.match, loss = match + context->settings.mismatch, forbidden = -(1 << 24);
     const Contig *bounds = &context->reference.contigs[contig];
-    int first = (int)max_int64(0, bounds->start - diagonal);
-    int last = (int)min_int64(strand->length, bounds->start + bounds->length - diagonal);
+    int first = (int)max_int64(rows.begin, bounds->start - diagonal);
+    int last = (int)min_int64(rows.end, bounds->start + bounds->length - diagonal);
     bool skips_short_runs = context->settings.mismatch >= SHORT_RUN * match &&
                             min_int(strand->clips.limit[0], strand->clips.limit[1]) >= strand->length;
     /* The bases before p score p * match - lost. `open` is the best start so far, less the score before it. */
@@ -71,6 +72,11 @@ HOST_DEVICE Segment best_segment(const Context *context, const Strand *strand, i
     if (context->settings.max_mismatches >= 0 && best.edits > context->settings.max_mismatches)
         best.score = NO_SCORE;
     return best;
+}
+
+HOST_DEVICE Segment best_segment(const Context *context, const Strand *strand, int64_t diagonal, uint32_t contig) {
+    const Stretch whole = {0, strand->length};
+    return best_segment_among(context, strand, diagonal, contig, whole);
 }
 
 /* The strand with clips that cost no more than opening a gap, and have no limit. The best segment under those is the

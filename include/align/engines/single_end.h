@@ -4,6 +4,15 @@
 #include "align/candidates/shortlist.h"
 #include "align/dp/band.h"
 
+HOST_DEVICE void add_second_part(const Context *context, const Candidate *candidate, AlignmentList *alignments,
+                                 uint32_t slot) {
+    Alignment *part = &alignments->items[slot];
+    *part = ungapped_alignment(candidate->read, candidate->contig, candidate->reverse, candidate->diagonal,
+                               second_part(context, candidate));
+    part->role = ROLE_SUPPLEMENTARY;
+    part->copies = candidate->copies;
+}
+
 /* Stage, for each read. */
 HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *candidates, const Shortlist *shortlist,
                                  const ReadScores *scores, AlignmentList *alignments, BandList *bands, uint32_t read) {
@@ -11,7 +20,7 @@ HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *ca
     const ReadShortlist *own = &shortlist->reads[read];
     const ReadAlignments slots = alignments->reads[read];
     int wide_dps = lists_hits(settings) ? role_capacity(settings, ROLE_COMPETING) : MAX_WIDE_DPS;
-    for (uint32_t i = 0; i < slots.count; i++) {
+    for (uint32_t i = 0, spare = slots.first + own->count; i < own->count; i++) {
         uint64_t key = shortlist->keys[candidates->reads[read].first + i];
         const Candidate *candidate = keyed_candidate(candidates, read, key);
         Segment segment = {candidate->score, candidate->begin, candidate->end, candidate->edits};
@@ -31,5 +40,7 @@ HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *ca
             add_band_task(context, &alignment, slots.first + i, min_score, bands);
         }
         alignments->items[slots.first + i] = alignment;
+        if (candidate->has_second_part)
+            add_second_part(context, candidate, alignments, spare++);
     }
 }

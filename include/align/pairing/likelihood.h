@@ -59,13 +59,15 @@ HOST_DEVICE bool supersedes(const Context *context, const Alignment *other, cons
         return false;
     int64_t shift = min_int64(distance(first_diagonal(other), first_diagonal(alignment)),
                               distance(last_diagonal(other), last_diagonal(alignment)));
-    if (other->score == alignment->score)
-        return shift == 0 && other < alignment;
+    int longer = (other->end - other->begin) - (alignment->end - alignment->begin);
+    bool rivals = same_part(alignment_stretch(context, other), alignment_stretch(context, alignment));
+    if (other->score == alignment->score) /* the one that explains more of the read */
+        return shift == 0 && rivals && (longer ? longer > 0 : other < alignment);
     bool near =
         shift <= (uses_qualities(&context->settings) ? read_length(context, alignment->read) / SAME_LOCUS_DIVISOR : 0);
     bool inside = other->cigar && alignment->start >= other->start && alignment->begin >= other->begin &&
                   alignment->start + alignment->span <= other->start + other->span && alignment->end <= other->end;
-    return inside || (near && same_part(alignment_stretch(context, other), alignment_stretch(context, alignment)));
+    return inside || (near && rivals);
 }
 
 HOST_DEVICE bool is_superseded(const Context *context, const AlignmentList *alignments, const Alignment *alignment) {
