@@ -3,6 +3,7 @@
 #include "align/settings.h"
 #include "align/tuning.h"
 #include "batch/placement.h"
+#include "index/haplotypes.h"
 #include "index/qgroups/qgroups.h"
 
 /* Below every score that is reported. Scores include clip penalties unless they are called raw. */
@@ -38,10 +39,16 @@ typedef struct {
     FmIndex fm;
     QGroupIndex qgroups;
     ReadList reads;
+    Haplotypes haplotypes;
 } Context;
 
 HOST_DEVICE uint32_t reads_a_fragment(const Context *context) {
     return context->paired ? 2 : 1;
+}
+
+/* Whether it is the contig of a panel's long insertions, which no record names. */
+HOST_DEVICE bool holds_insertions(const Context *context, uint32_t contig) {
+    return context->haplotypes.windows && contig + 1 == context->reference.contig_count;
 }
 
 HOST_DEVICE bool pairs_mates(const Context *context) {

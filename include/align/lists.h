@@ -118,6 +118,9 @@ typedef struct {
 
 typedef enum { WIDE_DP_NEVER, WIDE_DP_IF_GAP, WIDE_DP_ALWAYS } WideDp;
 
+/* What an alignment's score is against. See haplotypes/lift.h. */
+typedef enum { ORIGIN_REFERENCE, ORIGIN_HAPLOTYPE, ORIGIN_INSERTION } Origin;
+
 typedef struct {
     int64_t start;
     const uint32_t *cigar; /* without clips; NULL when there is no gap */
@@ -132,6 +135,8 @@ typedef struct {
     uint8_t copies;
     uint8_t role; /* a Role */
     bool reverse;
+    uint8_t origin; /* an Origin */
+    int16_t refund; /* when it was lifted: its likelihood, less that of its score */
 } Alignment;
 
 typedef struct {

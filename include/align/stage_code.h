@@ -24,6 +24,8 @@
 #include "align/dp/backtrack.h"
 #include "align/dp/band.h"
 
+#include "align/haplotypes/haplotype_stage.h"
+
 #include "align/pairing/likelihood.h"
 #include "align/pairing/pairing.h"
 

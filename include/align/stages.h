@@ -42,10 +42,13 @@
     STAGE(narrow_winner,       1, &work->grid, &work->tasks, &work->winners) \
     STAGE(trace_winner,        1, &work->grid, &work->winners, work->scores, &work->alignments, &work->cigars) \
     STAGE(trace_task,          1, &work->grid, work->scores, &work->tasks, &work->alignments, &work->cigars) \
+    STAGE(lift_alignment,      1, &work->alignments, &work->cigars) \
+    STAGE(drop_repeated_insertion, 1, &work->alignments) \
     STAGE(rate_alignment,      1, &work->alignments, work->likelihoods, work->scores) \
     STAGE(pair_alignment,      1, &work->alignments, work->likelihoods, work->scores, work->pairings) \
     STAGE(report_fragment,     1, &work->candidates, work->scores, work->pairings, &work->alignments, \
           work->likelihoods, &work->placements) \
+    STAGE(clip_insertions,     1, &work->placements) \
     STAGE(restore_tails,       1, &work->placements)
 // clang-format on
 

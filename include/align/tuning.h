@@ -87,6 +87,7 @@ enum {
     UNPAIRED_LEAD_DIVISOR = 3, /* but leaves a third of it at least */
     CHANCE_MARGIN = 3,         /* bases past the length that a genome has once by chance: 19 for a human one */
     MAX_PERIOD = 6,            /* of a microsatellite */
+    ALT_CONTIG_RARITY = 16,    /* a lifted ALT contig is taken to be one haplotype in four */
     MAX_SUPPLEMENTARY = 6,
     SECONDARY_PERCENT = 50,   /* -a lists hits that score this share of the best, as bwa mem does */
     ALTERNATIVE_PERCENT = 80, /* XA lists hits that score this share of the best, as bwa mem's does */

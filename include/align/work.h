@@ -12,6 +12,7 @@ typedef struct {
     uint32_t bands[ROUND_WINDOWS], operations[DP_ROUNDS];
     TaskCounts tasks, winners;
     uint32_t placements, placed_operations;
+    uint32_t lifted_operations;
     int overflowed;
 } Counts;
 

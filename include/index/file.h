@@ -12,6 +12,7 @@ enum {
     INDEX_VERSION = 1,
     CHUNK_BYTES = 1 << 21, /* each has a checksum, and fills one huge page */
     INDEX_FLAG_BISULFITE = 1,
+    INDEX_FLAG_HAPLOTYPES = 2,
 };
 
 /* In the file's order. */
@@ -21,6 +22,10 @@ typedef enum {
     SECTION_DIGESTS,
     SECTION_LETTER_RUNS,
     SECTION_WORDS,
+    SECTION_WINDOWS, /* this and the next three are empty without haplotypes */
+    SECTION_ALLELES,
+    SECTION_ALLELE_BASES,
+    SECTION_INSERTIONS,
     SECTION_BLOCKS,
     SECTION_SUPERBLOCKS,
     SECTION_SAMPLE_RANKS,
@@ -46,6 +51,11 @@ typedef struct {
     uint32_t checksum; /* of the header before this field, then of the chunks' checksums */
 } IndexHeader;
 
+/* Follows the header of an index with haplotypes, and is in its checksum. */
+typedef struct {
+    uint64_t haplotypes, alleles, base_words, insertions;
+} PanelHeader;
+
 typedef struct {
     uint64_t offset, bytes;
     size_t first_chunk, chunks;
@@ -56,6 +66,7 @@ typedef struct {
     char *path;
     int descriptor;
     IndexHeader header;
+    PanelHeader panel;
     Extent sections[SECTION_COUNT];
     uint64_t bytes;
     uint32_t *checksums;
@@ -66,6 +77,18 @@ static inline uint64_t header_rows(const IndexHeader *header) {
     return 2 * header->reference_length + 1;
 }
 
+static inline bool has_panel(const IndexHeader *header) {
+    return header->flags & INDEX_FLAG_HAPLOTYPES;
+}
+
+static inline size_t panel_header_bytes(const IndexHeader *header) {
+    return has_panel(header) ? sizeof(PanelHeader) : 0;
+}
+
+static inline uint64_t window_count(uint64_t reference_length, uint64_t contig_count) {
+    return reference_length / WINDOW_STEP + contig_count;
+}
+
 static inline size_t chunk_bytes(const Extent *extent, size_t chunk) {
     uint64_t left = extent->bytes - (uint64_t)chunk * CHUNK_BYTES;
     return left < CHUNK_BYTES ? left : (size_t)CHUNK_BYTES;
@@ -73,7 +96,7 @@ static inline size_t chunk_bytes(const Extent *extent, size_t chunk) {
 
 /* What a section takes in a GpuIndex: nothing, or its size rounded up as cudaMalloc aligns. */
 static inline size_t bytes_on_card(const IndexFile *file, Section section, bool with_fm) {
-    bool needed = section == SECTION_CONTIGS || section == SECTION_WORDS || (with_fm && section >= SECTION_BLOCKS);
+    bool needed = section == SECTION_CONTIGS || (section >= SECTION_WORDS && (with_fm || section < SECTION_BLOCKS));
     return needed ? (file->sections[section].bytes + 255) / 256 * 256 : 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 #include "device/device.h"
 #include "index/fm_index.h"
+#include "index/haplotypes.h"
 #include "support/error.h"
 
 #ifdef __cplusplus
@@ -21,10 +22,12 @@ typedef struct {
     const char *fasta_path;
     const char *index_path; /* NULL: the FASTA's path with its kind's suffix added */
     int threads;
-    int card;             /* the GPU that sorts, or -1 for the CPU */
-    size_t gpu_memory;    /* a cap in bytes, or 0 */
-    bool allow_any_names; /* go on when a contig has a name that SAM forbids */
-    bool bisulfite;       /* index both strands with C turned into T */
+    int card;               /* the GPU that sorts, or -1 for the CPU */
+    size_t gpu_memory;      /* a cap in bytes, or 0 */
+    bool allow_any_names;   /* go on when a contig has a name that SAM forbids */
+    bool bisulfite;         /* index both strands with C turned into T */
+    const char *panel_path; /* a VCF or BCF file of haplotypes, or NULL */
+    double min_frequency;   /* of the panel's alleles and haplotypes that are kept */
 } IndexBuildOptions;
 
 MUST_CHECK bool index_build(const IndexBuildOptions *options, Error *error);
@@ -43,6 +46,7 @@ MUST_CHECK Index *index_open(const char *path, int threads, Error *error);
 typedef struct {
     uint32_t format_version, contigs, alt_contigs;
     uint64_t bases, file_bytes;
+    uint64_t haplotypes;      /* summed over the windows */
     uint64_t reference_bytes; /* the part of the file that index_open loads; index_load_fm loads the rest */
     bool bisulfite;
 } IndexSummary;
@@ -55,6 +59,9 @@ MUST_CHECK bool index_check_kind(const Index *index, bool bisulfite, Error *erro
 /* Makes ALT contigs part of the primary assembly. Comes before the index is shared. */
 void index_ignore_alt(Index *index);
 
+/* Reads the ALT contigs' alignments to the primary assembly. Comes before the index is shared. */
+MUST_CHECK bool index_lift_alt(Index *index, Error *error);
+
 /* Brings the FM-index into host memory, for seeding on the CPU. */
 MUST_CHECK bool index_load_fm(Index *index, int threads, Error *error);
 
@@ -62,6 +69,14 @@ MUST_CHECK bool index_load_fm(Index *index, int threads, Error *error);
 void index_free(Index *index);
 
 const Reference *index_reference(const Index *index);
+
+/* What alignment searches: the same, with a panel's long insertions as a last contig that is marked as ALT. */
+Reference index_searched_reference(const Index *index);
+
+const Haplotypes *index_haplotypes(const Index *index);
+
+/* Continues a CRC-32 over the haplotypes, if there are any. */
+uint32_t index_checksum_haplotypes(const Index *index, uint32_t checksum);
 
 /* Its arrays are NULL until index_load_fm. */
 const FmIndex *index_fm(const Index *index);
@@ -78,7 +93,8 @@ void index_letters(const Index *index, int64_t position, size_t count, char *let
 
 /* The index's arrays on a card. */
 typedef struct {
-    Reference reference;
+    Reference reference; /* the searched one */
+    Haplotypes haplotypes;
     FmIndex fm;
     Device *device;
     void *memory;

@@ -18,7 +18,7 @@ typedef struct {
 /* Borrows all that it points to. */
 typedef struct {
     const char *index_name; /* as index_find takes it */
-    bool ignore_alt;
+    bool ignore_alt, lift_alt;
     int threads;
     int read_threads; /* in all, or 0 to suit the device */
     int batch_size;   /* in pairs when all reads are paired, else in reads, or 0 to suit the device */

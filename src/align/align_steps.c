@@ -83,12 +83,14 @@ bool report_reads(JobRun *run) {
     const uint32_t *traced = run->counts->operations;
     TAKE_BRIEF(&run->arena, placements->operations,
                3 * most + 2 * ((size_t)traced[ROUND_CANDIDATES] + traced[ROUND_RESCUES] + traced[ROUND_WINDOWS] +
-                               (size_t)LONG_GAP_OPERATIONS * reads));
-    if (run->arena.exhausted)
+                               (size_t)LONG_GAP_OPERATIONS * reads + lifted_operations(run, most)));
+    if (run->arena.exhausted || !lift_alignments(run, most, slots))
         return false;
     run_stage(run, STAGE_rate_alignment, slots);
     run_stage(run, STAGE_pair_alignment, slots);
     run_stage(run, STAGE_report_fragment, run_fragments(run));
+    if (has_haplotypes(&work->context.haplotypes))
+        run_stage(run, STAGE_clip_insertions, run_fragments(run));
     if (trims(&work->context.settings))
         run_stage(run, STAGE_restore_tails, reads);
     return true;

@@ -28,7 +28,10 @@ Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions 
     if (!cpu)
         return NULL;
     *cpu = (Cpu){*options,
-                 {.settings = *settings, .reference = *index_reference(index), .fm = *index_fm(index)},
+                 {.settings = *settings,
+                  .reference = index_searched_reference(index),
+                  .fm = *index_fm(index),
+                  .haplotypes = *index_haplotypes(index)},
                  cpu_device_new(options->vectors, threads, false, error)};
     int q = ONE_THREAD_Q;
     for (int left = threads; left >= THREADS_PER_BASE && q < MAX_CPU_Q; left /= THREADS_PER_BASE)

@@ -109,7 +109,10 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
     int q = plan_memory(gpu, index, options, gpu_options, &card, error);
     bool uploaded = q >= 0 && gpu_index_upload(&gpu->index, index, gpu->card, gpu->seeds, gpu_options->threads, error);
     double upload_seconds = clock_seconds() - started;
-    gpu->shared = (Context){.settings = *settings, .reference = gpu->index.reference, .fm = gpu->index.fm};
+    gpu->shared = (Context){.settings = *settings,
+                            .reference = gpu->index.reference,
+                            .fm = gpu->index.fm,
+                            .haplotypes = gpu->index.haplotypes};
     if (!uploaded || !open_streams(gpu, options, q, error)) {
         gpu_close(gpu);
         return NULL;

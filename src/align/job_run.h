@@ -70,6 +70,10 @@ Step end_first_trial, end_second_trial;
 /* align_steps.c */
 Step shortlist_candidates, align_shortlists, plan_rescues, rescue_mates, plan_wide_dps, report_reads, download_results;
 
+/* haplotype_steps.c. Without haplotypes, the first is 0 and the second queues nothing. */
+size_t lifted_operations(const JobRun *run, size_t alignments);
+MUST_CHECK bool lift_alignments(JobRun *run, size_t alignments, uint32_t slots);
+
 /* dp_steps.c */
 Step score_tasks, trace_tasks;
 

@@ -26,6 +26,12 @@ static bool read_hardware(const Arguments *arguments, RunOptions *options, Error
     return true;
 }
 
+static bool read_lifting(const Arguments *arguments, RunOptions *options, Error *error) {
+    options->lift_alt = given(arguments, OPTION_LIFT_ALT);
+    return !options->lift_alt || !options->ignore_alt ||
+           FAIL(error, "--lift-alt and -j contradict each other; drop one");
+}
+
 static bool read_test_switches(const Arguments *arguments, RunOptions *options, Error *error) {
     EngineOptions *engine = &options->engine;
     int traceback = TRACEBACK_AUTO, vectors = VECTORS_AUTO;
@@ -54,8 +60,9 @@ ExitStatus align_command(const Arguments *arguments, const char *command_line, E
     if (!read_hardware(arguments, &options, error) ||
         !read_output(arguments, command_line, options.threads, &options.output, &options.post, error) ||
         !read_insert(arguments, &options, error) || !read_settings(arguments, &options.settings, error) ||
-        !read_bwa_options(arguments, &options, error) || !read_test_switches(arguments, &options, error) ||
-        !read_shard(arguments, &options.shard, error) || !check_shard(&options, error))
+        !read_bwa_options(arguments, &options, error) || !read_lifting(arguments, &options, error) ||
+        !read_test_switches(arguments, &options, error) || !read_shard(arguments, &options.shard, error) ||
+        !check_shard(&options, error))
         return EXIT_USAGE;
     Inputs inputs = {0};
     ExitStatus status = read_inputs(arguments, &inputs, &options, error);

@@ -1,5 +1,20 @@
+#include <stdlib.h>
+
 #include "commands.h"
 #include "index/index.h"
+
+/* A rarer allele is in few donors, and a sequencing error is about as likely to spell it. */
+static const double USUAL_MIN_FREQUENCY = 0.005;
+
+static bool read_frequency(const Arguments *arguments, double *frequency, Error *error) {
+    const char *text = arguments->values[OPTION_MIN_ALLELE_FREQUENCY];
+    char *end = NULL;
+    *frequency = text ? strtod(text, &end) : USUAL_MIN_FREQUENCY;
+    return check_need(arguments, OPTION_MIN_ALLELE_FREQUENCY, given(arguments, OPTION_HAPLOTYPES), OPTION_HAPLOTYPES,
+                      error) &&
+           (!text || (end != text && *end == '\0' && *frequency >= 0 && *frequency <= 1) ||
+            FAIL(error, "--min-allele-frequency takes a number from 0 to 1, not '%.100s'", text));
+}
 
 ExitStatus index_command(const Arguments *arguments, Error *error) {
     IndexBuildOptions options = {
@@ -7,9 +22,11 @@ ExitStatus index_command(const Arguments *arguments, Error *error) {
         .index_path = arguments->values[OPTION_INDEX_OUTPUT],
         .allow_any_names = given(arguments, OPTION_ALLOW_ANY_NAMES),
         .bisulfite = given(arguments, OPTION_INDEX_BISULFITE),
+        .panel_path = arguments->values[OPTION_HAPLOTYPES],
     };
     DeviceOptions device_options;
-    if (!read_threads(arguments, &options.threads, error) || !read_devices(arguments, &device_options, error))
+    if (!read_frequency(arguments, &options.min_frequency, error) ||
+        !read_threads(arguments, &options.threads, error) || !read_devices(arguments, &device_options, error))
         return EXIT_USAGE;
     /* One card sorts: the first that was named. */
     device_options.all_cards = false;

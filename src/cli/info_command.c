@@ -59,6 +59,7 @@ static void print_index(const char *path, const Index *index) {
                  summary.bisulfite ? "yes" : "no");
     (void)printf("contigs: %" PRIu32 "\nALT contigs: %" PRIu32 "\nbases: %" PRIu64 "\nfile bytes: %" PRIu64 "\n",
                  summary.contigs, summary.alt_contigs, summary.bases, summary.file_bytes);
+    (void)printf("local haplotypes: %" PRIu64 "\n", summary.haplotypes);
     (void)printf("host memory, seeding on a GPU: %" PRIu64 " MiB, and the batches\n"
                  "host memory, seeding on the CPU: %" PRIu64 " MiB, and the batches\n",
                  mebibytes(summary.reference_bytes), mebibytes(summary.file_bytes));

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "alt_blocks.h"
 #include "fasta.h"
+#include "index/file.h"
 #include "paths.h"
 #include "support/log.h"
 #include "support/stream.h"
@@ -51,19 +53,41 @@ static bool mark_listed(FILE *file, const char *path, Contig *contigs, const cha
     return ok;
 }
 
-bool mark_alt_contigs(const char *index_path, Contig *contigs, const char *const *names, uint32_t count, Error *error) {
-    bool ok = true, found = false;
-    for (int i = 0; ok && !found && i < ALT_SUFFIX_COUNT; i++) {
-        char *path = path_with_suffix(index_path, stem_length(index_path), ALT_SUFFIXES[i], error);
-        if (!path)
+/* Leaves `*file` NULL when the index has no list. The caller frees `*path`, even after a failure. */
+static bool open_list(const char *index_path, FILE **file, char **path, Error *error) {
+    for (int i = 0; !*file && i < ALT_SUFFIX_COUNT; i++) {
+        free(*path);
+        if (!(*path = path_with_suffix(index_path, stem_length(index_path), ALT_SUFFIXES[i], error)))
             return false;
-        FILE *file = fopen(path, "r");
-        found = file != NULL;
-        ok = file ? mark_listed(file, path, contigs, names, count, error)
-                  : errno == ENOENT || FAIL(error, "cannot open %s: %s", path, strerror(errno));
-        if (file)
-            (void)fclose(file);
-        free(path);
+        if (!(*file = fopen(*path, "r")) && errno != ENOENT)
+            return FAIL(error, "cannot open %s: %s", *path, strerror(errno));
     }
+    return true;
+}
+
+static void close_list(FILE *file, char *path) {
+    if (file)
+        (void)fclose(file);
+    free(path);
+}
+
+bool mark_alt_contigs(const char *index_path, Contig *contigs, const char *const *names, uint32_t count, Error *error) {
+    FILE *file = NULL;
+    char *path = NULL;
+    bool ok =
+        open_list(index_path, &file, &path, error) && (!file || mark_listed(file, path, contigs, names, count, error));
+    close_list(file, path);
+    return ok;
+}
+
+bool read_alt_alignments(const Index *index, Buffer *blocks, Error *error) {
+    const char *index_path = file_of_index(index)->path;
+    FILE *file = NULL;
+    char *path = NULL;
+    bool ok = open_list(index_path, &file, &path, error) &&
+              (file ? read_alt_blocks(file, path, index, blocks, error)
+                    : FAIL(error, "--lift-alt needs the ALT contigs' alignments; put them in %.*s.alt",
+                           (int)stem_length(index_path), index_path));
+    close_list(file, path);
     return ok;
 }

@@ -14,6 +14,7 @@
 #include "bwt/fm_writer.h"
 #include "bwt/text.h"
 #include "fingerprint.h"
+#include "haplotypes/panel.h"
 #include "paths.h"
 #include "support/log.h"
 #include "support/parallel.h"
@@ -32,6 +33,10 @@ typedef struct {
     IndexWriter writer;
     Sorter *sorter;
     Fasta fasta;
+    int64_t bases;     /* the FASTA's own, */
+    long long contigs; /* as these are */
+    VariantFile panel;
+    HaplotypeTables haplotypes;
     Genome genome;
     Cover cover;
     Pages words, ranks;
@@ -69,15 +74,33 @@ static bool open_output(Build *build, Error *error) {
     return ok;
 }
 
+static bool read_panel(Build *build, Error *error) {
+    HaplotypeTables *tables = &build->haplotypes;
+    double start = clock_seconds();
+    if (!panel_read(tables, &build->panel, &build->fasta, build->options->min_frequency, error))
+        return false;
+    PanelHeader *header = &build->writer.file.panel;
+    *header = (PanelHeader){tables->haplotype_count, tables->alleles.size / sizeof(Allele),
+                            tables->bases.size / sizeof(BaseWord), tables->insertions.size / sizeof(LongInsertion)};
+    log_info("made %" PRIu64 " local haplotypes, with %" PRIu64 " long insertions, in %.1f s", header->haplotypes,
+             header->insertions, clock_seconds() - start);
+    return true;
+}
+
 static bool read_genome(Build *build, Error *error) {
     const IndexBuildOptions *options = build->options;
     IndexHeader *header = &build->writer.file.header;
-    if (!fasta_read(&build->fasta, options, error) ||
-        !fingerprint_record(header, options->fasta_path, options->threads, error) ||
+    if ((options->panel_path && !panel_open(&build->panel, options, error)) ||
+        !fasta_read(&build->fasta, options, error) ||
+        !fingerprint_record(header, options->fasta_path, options->threads, error))
+        return false;
+    build->bases = build->fasta.end - REFERENCE_MARGIN;
+    build->contigs = (long long)(build->fasta.contigs.size / sizeof(Contig));
+    if ((options->panel_path && !read_panel(build, error)) ||
         !genome_pack(&build->genome, &build->fasta, options->threads, error))
         return false;
     pages_free(&build->fasta.letters);
-    header->flags = options->bisulfite ? INDEX_FLAG_BISULFITE : 0;
+    header->flags = (options->bisulfite ? INDEX_FLAG_BISULFITE : 0) | (options->panel_path ? INDEX_FLAG_HAPLOTYPES : 0);
     header->reference_length = (uint64_t)build->genome.length;
     header->contig_count = build->fasta.contigs.size / sizeof(Contig);
     header->name_bytes = build->fasta.names.size;
@@ -87,11 +110,17 @@ static bool read_genome(Build *build, Error *error) {
 
 static bool write_genome(Build *build, Error *error) {
     const void *arrays[] = {
-        [SECTION_CONTIGS] = build->fasta.contigs.data, [SECTION_NAMES] = build->fasta.names.data,
-        [SECTION_DIGESTS] = build->genome.digests,     [SECTION_LETTER_RUNS] = build->genome.runs.data,
+        [SECTION_CONTIGS] = build->fasta.contigs.data,
+        [SECTION_NAMES] = build->fasta.names.data,
+        [SECTION_DIGESTS] = build->genome.digests,
+        [SECTION_LETTER_RUNS] = build->genome.runs.data,
         [SECTION_WORDS] = build->genome.words.data,
+        [SECTION_WINDOWS] = build->haplotypes.windows.data,
+        [SECTION_ALLELES] = build->haplotypes.alleles.data,
+        [SECTION_ALLELE_BASES] = build->haplotypes.bases.data,
+        [SECTION_INSERTIONS] = build->haplotypes.insertions.data,
     };
-    for (Section section = SECTION_CONTIGS; section <= SECTION_WORDS; section++)
+    for (Section section = SECTION_CONTIGS; section < SECTION_BLOCKS; section++)
         if (!index_writer_append(&build->writer, section, arrays[section], build->writer.file.sections[section].bytes,
                                  error))
             return false;
@@ -186,11 +215,12 @@ static bool run_steps(Build *build, Error *error) {
                                       : GPU_CODE(gpu_sorter_new)(options->card, options->gpu_memory, error);
     if (!build->sorter || !read_genome(build, error))
         return false;
-    log_info("read %" PRId64 " bases in %" PRIu64 " contig%s in %.1f s", build->fasta.end - REFERENCE_MARGIN,
-             file->header.contig_count, plural((long long)file->header.contig_count), lap(&since));
+    log_info("read %" PRId64 " bases in %lld contig%s in %.1f s", build->bases, build->contigs, plural(build->contigs),
+             lap(&since));
     if (!side_by_side(build, sort_cover_and_write_genome, error))
         return false;
     genome_free(&build->genome);
+    haplotype_tables_free(&build->haplotypes);
     log_info("ranked a sample of the suffixes in %.1f s", lap(&since));
     if (!sort_all_rows(build, error))
         return false;
@@ -212,6 +242,8 @@ bool index_build_in_ranges(const IndexBuildOptions *options, uint64_t range_rows
         pages_free(pages[i]);
     buckets_free(&build.buckets);
     genome_free(&build.genome);
+    haplotype_tables_free(&build.haplotypes);
+    variant_file_close(&build.panel);
     fasta_free(&build.fasta);
     fm_writer_free(&build.fm);
     index_writer_close(&build.writer);

@@ -16,7 +16,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the file holds the arrays as they are in memory");
 _Static_assert(sizeof(IndexHeader) == 72 && sizeof(Contig) == 16 && sizeof(LetterRun) == 16 && sizeof(BaseWord) == 24 &&
-                   sizeof(RankBlock) == 32 && SUPERBLOCK_SHIFT == 21 && SAMPLE_STEP == 8 && REFERENCE_MARGIN == 2048,
+                   sizeof(RankBlock) == 32 && SUPERBLOCK_SHIFT == 21 && SAMPLE_STEP == 8 && REFERENCE_MARGIN == 2048 &&
+                   sizeof(PanelHeader) == 32 && sizeof(Allele) == 12 && sizeof(LongInsertion) == 24 &&
+                   WINDOW_STEP == 256,
                "the format has changed: raise INDEX_VERSION, and update docs/index-format.md");
 
 static void place_sections(IndexFile *file) {
@@ -28,12 +30,17 @@ static void place_sections(IndexFile *file) {
         [SECTION_DIGESTS] = header->contig_count * MD5_BYTES,
         [SECTION_LETTER_RUNS] = header->run_count * sizeof(LetterRun),
         [SECTION_WORDS] = (header->reference_length / 64 + 1) * sizeof(BaseWord),
+        [SECTION_WINDOWS] =
+            has_panel(header) ? window_count(header->reference_length, header->contig_count) * sizeof(uint32_t) : 0,
+        [SECTION_ALLELES] = file->panel.alleles * sizeof(Allele),
+        [SECTION_ALLELE_BASES] = file->panel.base_words * sizeof(BaseWord),
+        [SECTION_INSERTIONS] = file->panel.insertions * sizeof(LongInsertion),
         [SECTION_BLOCKS] = blocks * sizeof(RankBlock),
         [SECTION_SUPERBLOCKS] = ((rows >> SUPERBLOCK_SHIFT) + 1) * sizeof(Superblock),
         [SECTION_SAMPLE_RANKS] = blocks * sizeof(uint32_t),
         [SECTION_SAMPLES] = (rows / SAMPLE_STEP + 1) * sizeof(uint32_t),
     };
-    file->bytes = sizeof *header;
+    file->bytes = sizeof *header + panel_header_bytes(header);
     file->chunks = 0;
     for (int section = 0; section < SECTION_COUNT; section++) {
         size_t chunks = (bytes[section] + CHUNK_BYTES - 1) / CHUNK_BYTES;
@@ -52,6 +59,7 @@ bool index_file_lay_out(IndexFile *file, Error *error) {
 
 uint32_t index_file_header_checksum(const IndexFile *file) {
     uint32_t checksum = libdeflate_crc32(0, &file->header, offsetof(IndexHeader, checksum));
+    checksum = libdeflate_crc32(checksum, &file->panel, panel_header_bytes(&file->header));
     return libdeflate_crc32(checksum, file->checksums, file->chunks * sizeof *file->checksums);
 }
 
@@ -77,6 +85,12 @@ static bool counts_are_possible(const IndexHeader *header) {
            header->run_count <= header->reference_length && header->start_row < header_rows(header);
 }
 
+static bool panel_is_possible(const IndexFile *file) {
+    const PanelHeader *panel = &file->panel;
+    return !has_panel(&file->header) || (file->header.contig_count >= 2 && panel->alleles >= 1 &&
+                                         (panel->alleles | panel->base_words | panel->insertions) <= UINT32_MAX);
+}
+
 static bool read_header(IndexFile *file, uint64_t size, Error *error) {
     const IndexHeader *header = &file->header;
     if (!read_bytes(file, &file->header, size < sizeof *header ? size : sizeof *header, 0, error))
@@ -85,9 +99,11 @@ static bool read_header(IndexFile *file, uint64_t size, Error *error) {
         return index_file_refuse(file->path, "is corrupt, or is not an index of this program", error);
     if (size < sizeof *header)
         return index_file_refuse(file->path, "is truncated", error);
-    if (header->version > INDEX_VERSION || (header->flags & ~(uint32_t)INDEX_FLAG_BISULFITE))
+    if (header->version > INDEX_VERSION || (header->flags & ~(uint32_t)(INDEX_FLAG_BISULFITE | INDEX_FLAG_HAPLOTYPES)))
         return index_file_refuse(file->path, "has a newer format than this version of the program reads", error);
-    if (header->version < INDEX_VERSION || !counts_are_possible(header))
+    if (!read_bytes(file, &file->panel, panel_header_bytes(header), sizeof *header, error))
+        return false;
+    if (header->version < INDEX_VERSION || !counts_are_possible(header) || !panel_is_possible(file))
         return index_file_refuse(file->path, "is corrupt", error);
     if (!index_file_lay_out(file, error))
         return false;

@@ -1,6 +1,7 @@
 /* An index in host memory. */
 #include "index/index.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,8 @@ struct Index {
     Pages sections[SECTION_COUNT];
     const char **names;
     Reference reference;
+    Buffer alt_blocks;
+    Haplotypes haplotypes;
     FmIndex fm;
 };
 
@@ -58,10 +61,21 @@ static bool split_names(Index *index) {
     return name == end;
 }
 
+/* The contig of insertions leaves the reference that others see. */
+static void take_panel(Index *index) {
+    ((Contig *)index->sections[SECTION_CONTIGS].data)[--index->reference.contig_count].is_alt = true;
+    index->haplotypes = (Haplotypes){.windows = index->sections[SECTION_WINDOWS].data,
+                                     .alleles = index->sections[SECTION_ALLELES].data,
+                                     .bases = index->sections[SECTION_ALLELE_BASES].data,
+                                     .insertions = index->sections[SECTION_INSERTIONS].data,
+                                     .insertion_count = (uint32_t)index->file.panel.insertions};
+}
+
 static bool load_reference(Index *index, int threads, Error *error) {
     const IndexHeader *header = &index->file.header;
     index->names = (const char **)allocate_zeroed(header->contig_count, sizeof *index->names, error);
-    if (!index->names || !load_sections(index, SECTION_CONTIGS, SECTION_WORDS, threads, error))
+    if (!index->names ||
+        !load_sections(index, SECTION_CONTIGS, has_panel(header) ? SECTION_INSERTIONS : SECTION_WORDS, threads, error))
         return false;
     Contig *contigs = index->sections[SECTION_CONTIGS].data;
     index->reference = (Reference){.words = index->sections[SECTION_WORDS].data,
@@ -71,6 +85,8 @@ static bool load_reference(Index *index, int threads, Error *error) {
     index->fm = (FmIndex){.rows = header_rows(header), .start_row = header->start_row};
     if (!contigs_fill_reference(&index->reference) || !runs_are_in_order(index) || !split_names(index))
         return index_file_refuse(index->file.path, "is corrupt", error);
+    if (has_panel(header))
+        take_panel(index);
     return mark_alt_contigs(index->file.path, contigs, index->names, index->reference.contig_count, error);
 }
 
@@ -92,6 +108,7 @@ IndexSummary index_summary(const Index *index) {
     IndexSummary summary = {.format_version = index->file.header.version,
                             .contigs = index->reference.contig_count,
                             .file_bytes = index->file.bytes,
+                            .haplotypes = index->file.panel.haplotypes,
                             .reference_bytes = index->file.sections[SECTION_BLOCKS].offset,
                             .bisulfite = is_bisulfite(index)};
     for (uint32_t i = 0; i < summary.contigs; i++) {
@@ -116,6 +133,14 @@ void index_ignore_alt(Index *index) {
         contigs[i].is_alt = false;
 }
 
+bool index_lift_alt(Index *index, Error *error) {
+    if (!read_alt_alignments(index, &index->alt_blocks, error))
+        return false;
+    index->haplotypes.alt_blocks = (const AltBlock *)index->alt_blocks.data;
+    index->haplotypes.alt_block_count = (uint32_t)(index->alt_blocks.size / sizeof(AltBlock));
+    return true;
+}
+
 bool index_load_fm(Index *index, int threads, Error *error) {
     if (index->fm.blocks)
         return true;
@@ -134,6 +159,7 @@ void index_free(Index *index) {
     for (int section = 0; section < SECTION_COUNT; section++)
         pages_free(&index->sections[section]);
     free((void *)index->names);
+    buffer_free(&index->alt_blocks);
     index_file_close(&index->file);
     free(index);
 }
@@ -144,6 +170,25 @@ const IndexFile *file_of_index(const Index *index) {
 
 const Reference *index_reference(const Index *index) {
     return &index->reference;
+}
+
+Reference index_searched_reference(const Index *index) {
+    Reference searched = index->reference;
+    searched.contig_count = (uint32_t)index->file.header.contig_count;
+    return searched;
+}
+
+const Haplotypes *index_haplotypes(const Index *index) {
+    return &index->haplotypes;
+}
+
+uint32_t index_checksum_haplotypes(const Index *index, uint32_t checksum) {
+    const IndexFile *file = &index->file;
+    size_t first = file->sections[SECTION_WINDOWS].first_chunk, end = file->sections[SECTION_BLOCKS].first_chunk;
+    checksum = libdeflate_crc32(checksum, file->checksums + first, (end - first) * sizeof *file->checksums);
+    for (uint32_t i = 0; i < index->haplotypes.alt_block_count; i++)
+        checksum = libdeflate_crc32(checksum, &index->haplotypes.alt_blocks[i], offsetof(AltBlock, line));
+    return checksum;
 }
 
 const FmIndex *index_fm(const Index *index) {
@@ -159,7 +204,7 @@ const uint8_t *index_contig_md5(const Index *index, uint32_t contig) {
 }
 
 size_t gpu_index_bytes(const Index *index, bool with_fm) {
-    size_t bytes = 0;
+    size_t bytes = index->alt_blocks.size;
     for (Section section = SECTION_CONTIGS; section < SECTION_COUNT; section++)
         bytes += bytes_on_card(&index->file, section, with_fm);
     return bytes;

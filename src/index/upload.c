@@ -34,7 +34,9 @@ static bool upload_sections(const IndexFile *file, char *const *places, int card
     bool ok = true;
     for (int i = 0; ok && i < upload.threads; i++)
         ok = (upload.streams[i] = gpu_device_new(card, false, error)) != NULL;
-    for (int section = SECTION_WORDS; ok && section < SECTION_COUNT && places[section]; section++) {
+    for (int section = SECTION_WORDS; ok && section < SECTION_COUNT; section++) {
+        if (!places[section])
+            continue;
         upload.section = (Section)section;
         upload.destination = places[section];
         ok = parallel_for(upload.threads, file->sections[section].chunks, upload_chunk, &upload, error);
@@ -61,7 +63,8 @@ static bool allocate(GpuIndex *uploaded, size_t bytes, int card, Error *error) {
 
 bool gpu_index_upload(GpuIndex *uploaded, const Index *index, int card, bool with_fm, int threads, Error *error) {
     const IndexFile *file = file_of_index(index);
-    *uploaded = (GpuIndex){.reference = *index_reference(index), .fm = *index_fm(index)};
+    *uploaded = (GpuIndex){
+        .reference = index_searched_reference(index), .haplotypes = *index_haplotypes(index), .fm = *index_fm(index)};
     if (!allocate(uploaded, gpu_index_bytes(index, with_fm), card, error))
         return false;
     char *places[SECTION_COUNT], *next = uploaded->memory;
@@ -72,6 +75,11 @@ bool gpu_index_upload(GpuIndex *uploaded, const Index *index, int card, bool wit
     }
     uploaded->reference.contigs = (const void *)places[SECTION_CONTIGS];
     uploaded->reference.words = (const void *)places[SECTION_WORDS];
+    uploaded->haplotypes.windows = (const void *)places[SECTION_WINDOWS];
+    uploaded->haplotypes.alleles = (const void *)places[SECTION_ALLELES];
+    uploaded->haplotypes.bases = (const void *)places[SECTION_ALLELE_BASES];
+    uploaded->haplotypes.insertions = (const void *)places[SECTION_INSERTIONS];
+    uploaded->haplotypes.alt_blocks = (const void *)next;
     uploaded->fm.blocks = (const void *)places[SECTION_BLOCKS];
     uploaded->fm.superblocks = (const void *)places[SECTION_SUPERBLOCKS];
     uploaded->fm.sample_ranks = (const void *)places[SECTION_SAMPLE_RANKS];
@@ -80,6 +88,9 @@ bool gpu_index_upload(GpuIndex *uploaded, const Index *index, int card, bool wit
     Device *device = uploaded->device;
     device->copy(device, places[SECTION_CONTIGS], index_reference(index)->contigs,
                  file->sections[SECTION_CONTIGS].bytes);
+    if (uploaded->haplotypes.alt_block_count > 0)
+        device->copy(device, next, index_haplotypes(index)->alt_blocks,
+                     uploaded->haplotypes.alt_block_count * sizeof(AltBlock));
     return device->wait(device, error) && upload_sections(file, places, card, threads, error);
 }
 

@@ -110,6 +110,7 @@ bool index_writer_commit(IndexWriter *writer, Error *error) {
     file->header.checksum = index_file_header_checksum(file);
     size_t table_bytes = file->chunks * sizeof *file->checksums;
     if (!write_at(writer, file->checksums, table_bytes, file->bytes - table_bytes, error) ||
+        !write_at(writer, &file->panel, panel_header_bytes(&file->header), sizeof file->header, error) ||
         !write_at(writer, &file->header, sizeof file->header, 0, error))
         return false;
     if (!sync_contents(file->descriptor) || !give_name(writer))

@@ -24,7 +24,7 @@ static bool open_task(void *context, size_t task, int thread, Error *error) {
         index_ignore_alt(opening->aligners->index);
         log_info("ALT contigs are treated as part of the primary assembly");
     }
-    return opening->aligners->index &&
+    return opening->aligners->index && (!options->lift_alt || index_lift_alt(opening->aligners->index, error)) &&
            index_check_kind(opening->aligners->index, options->settings.bisulfite != BISULFITE_NONE, error);
 }
 

@@ -31,14 +31,14 @@ uint32_t checksum_reads(uint32_t checksum, const ReadBatch *batch) {
 bool shard_note_add(Buffer *lines, const RunOptions *options, const Index *index, uint32_t reads_checksum,
                     Error *error) {
     char line[256];
-    int length =
-        snprintf(line, sizeof line,
-                 OPENING "%d/%d lanes=%x reference=%08x reads=%08x options=%08x bisulfite=%x "
-                         "split_as_secondary=%x pair_mates=%x orientation=%x min_score=%x shortest_read=%x trailer=1",
-                 options->shard.number + 1, options->shard.count, options->input_count, checksum_reference(index),
-                 reads_checksum, options->options_checksum, options->settings.bisulfite != BISULFITE_NONE,
-                 options->output.split_as_secondary, options->settings.pair_mates, options->insert.orientation,
-                 options->settings.min_score, settings_shortest_read(&options->settings));
+    int length = snprintf(
+        line, sizeof line,
+        OPENING "%d/%d lanes=%x reference=%08x reads=%08x options=%08x bisulfite=%x "
+                "split_as_secondary=%x pair_mates=%x orientation=%x min_score=%x shortest_read=%x trailer=1",
+        options->shard.number + 1, options->shard.count, options->input_count, checksum_reference(index),
+        reads_checksum, index_checksum_haplotypes(index, options->options_checksum),
+        options->settings.bisulfite != BISULFITE_NONE, options->output.split_as_secondary, options->settings.pair_mates,
+        options->insert.orientation, options->settings.min_score, settings_shortest_read(&options->settings));
     return header_lines_add(lines, line, (size_t)length, false, error);
 }
 

@@ -5,10 +5,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "site_file.h"
 #include "support/buffer.h"
 #include "support/log.h"
 #include "support/pages.h"
+#include "support/variant_file.h"
 
 enum {
     LEADING_SITES = 100000, /* read before aligning starts: a few hundredths of a second */
@@ -17,8 +17,10 @@ enum {
 
 #define RENAME_REMEDY "use this reference's own known sites, or rename them with `bcftools annotate --rename-chrs`"
 
+static const VariantUse AS_KNOWN_SITES = {.option = "--known-sites", .noun = "the known sites"};
+
 typedef struct {
-    SiteFile file;
+    VariantFile file;
     int rid, contig; /* the last record's contig, by the file's number and by the reference's */
     uint64_t placed, past_end, elsewhere;
 } SiteSource;
@@ -77,7 +79,7 @@ static void mark_site(KnownSites *sites, SiteSource *source) {
 
 static bool read_sites(KnownSites *sites, SiteSource *source, uint64_t count, Error *error) {
     for (; count > 0 && !source->file.ended && !sites->cancelled; count--) {
-        if (!site_file_next(&source->file, error))
+        if (!variant_file_next(&source->file, error))
             return false;
         if (!source->file.ended)
             mark_site(sites, source);
@@ -92,7 +94,7 @@ static bool refuse_names(const KnownSites *sites, const SiteSource *source, cons
 }
 
 /* `*shared` counts the header's contigs that the reference has. */
-static bool check_header(const KnownSites *sites, const SiteFile *file, int *shared, Error *error) {
+static bool check_header(const KnownSites *sites, const VariantFile *file, int *shared, Error *error) {
     for (int rid = 0; rid < file->header->n[BCF_DT_CTG]; rid++) {
         const bcf_idpair_t *entry = &file->header->id[BCF_DT_CTG][rid];
         int contig = entry->key ? find_contig(sites, entry->key) : NO_CONTIG;
@@ -123,7 +125,7 @@ static int contig_in_other_style(const KnownSites *sites, const char *name) {
 
 /* Reads until something shows whether the file and the reference share a contig. */
 static bool check_start(KnownSites *sites, SiteSource *source, Error *error) {
-    const SiteFile *file = &source->file;
+    const VariantFile *file = &source->file;
     int declared = file->header->n[BCF_DT_CTG], shared = 0;
     source->rid = NO_CONTIG;
     if (!check_header(sites, file, &shared, error) || !read_sites(sites, source, 1, error))
@@ -168,8 +170,8 @@ KnownSites *known_sites_start(const char *const *paths, int count, const Index *
                 sort_names(sites, error);
     while (done && sites->count < count) {
         SiteSource *source = &sites->sources[sites->count];
-        done =
-            site_file_open(&source->file, paths[sites->count++], threads, error) && check_start(sites, source, error);
+        done = variant_file_open(&source->file, paths[sites->count++], AS_KNOWN_SITES, threads, error) &&
+               check_start(sites, source, error);
     }
     if (!done) {
         known_sites_free(sites);
@@ -218,7 +220,7 @@ void known_sites_free(KnownSites *sites) {
     if (sites->has_thread)
         pthread_join(sites->thread, NULL);
     for (int i = 0; i < sites->count; i++)
-        site_file_close(&sites->sources[i].file);
+        variant_file_close(&sites->sources[i].file);
     free(sites->names);
     pages_free(&sites->bits);
     free(sites->sources);

@@ -1,9 +1,11 @@
 """A reference with made-up alternative haplotypes, named in a .alt file beside it."""
+import os
 import random
 
 import pytest
 
-from harness import Read, Reference, mutate, parse_sam, random_dna, sample_pairs, substitute, tool, write_pairs
+from harness import (Read, Reference, fails, mutate, parse_sam, random_dna, reverse_complement, sample_pairs,
+                     substitute, tool, write_pairs)
 
 PRIMARY, NOVEL, TWICE = random_dna(30_000, 1), random_dna(600, 2), random_dna(500, 3)
 CONTIGS = {
@@ -55,3 +57,43 @@ def test_pairs_from_every_haplotype_agree_with_bwa_mem(haplotypes, tmp_path):
     differing = [(theirs, ours) for theirs, ours in confident
                  if ours.contig != theirs.contig or abs(ours.start - theirs.start) > 20 or ours.mapq < 20]
     assert len(confident) > 2700 and len(differing) <= len(confident) // 200, differing
+
+
+def test_lifting_moves_a_hit_to_the_primary_assembly(haplotypes):
+    alt = CONTIGS["chr1_alt1"]
+    reads = [Read("snps", alt[1000:1100]), Read("into", alt[3990:4090]), Read("inside", NOVEL[200:300])]
+    snps, into, inside = haplotypes.single(reads, "--lift-alt")
+    assert (snps.place, snps.tags["NM"], snps.tags["AS"], snps.mapq) == (("chr1", 6000, "+"), 2, 100, 60)
+    kept = 10 + len(os.path.commonprefix([NOVEL, PRIMARY[9000:]]))
+    assert (into.place, into.cigar, into.mapq) == (("chr1", 8990, "+"), f"{kept}M{100 - kept}S", 60)
+    assert (inside.place, inside.mapq) == (("chr1_alt1", 4200, "+"), 60)
+
+
+@pytest.mark.parametrize("flag", [0, 16])
+def test_lifting_follows_the_gaps_and_the_strand_of_the_alt_contig(tmp_path, flag):
+    version = PRIMARY[1000:1500] + PRIMARY[1530:1700] + NOVEL[:20] + PRIMARY[1700:2500]
+    alt = NOVEL[100:200] + version
+    (tmp_path / "ref.fa.alt").write_text(f"other\t4\t*\nalt\t{flag}\tchr1\t1001\t60\t100H500M30D170M20I800M\r\n")
+    reference = Reference.build(tmp_path, {"chr1": PRIMARY[:4000], "alt": reverse_complement(alt) if flag else alt})
+    reads = [Read("deletion", version[406:506]), Read("insertion", reverse_complement(version[664:764])),
+             Read("own", version[405:450] + version[452:507])]
+    assert [(record.place, record.count("D"), record.count("I"), record.count("S"), record.mapq)
+            for record in reference.single(reads, "--lift-alt")] == [
+        (("chr1", 1406, "+"), 30, 0, 0, 60), (("chr1", 1694, "-"), 0, 20, 0, 60), (("chr1", 1405, "+"), 32, 0, 0, 60)]
+    pairs = reference.pair(sample_pairs({"alt": version}, 100, 1), "--lift-alt").pairs
+    assert all(record.contig == "chr1" and record.proper and record.mapq == 60 for pair in pairs for record in pair)
+
+
+@pytest.mark.parametrize("text, message", [
+    (None, "put them in"),
+    ("alt\n", "aligns none of the reference's contigs"),
+    ("alt\t0\tchr1\t1\t60\t*\n", "line 1: it has no valid CIGAR"),
+    ("@HD\nalt\t0\tchr1\t1\t60\t99M\n", "line 2: its CIGAR doesn't fit"),
+    ("alt\t0\tchr1\t450\t60\t100M\n", "line 1: its CIGAR doesn't fit"),
+    ("alt\t0\t1\t1\t60\t100M\n", "are not on the primary assembly"),
+])
+def test_lifting_needs_the_alignments(make_reference, text, message):
+    fasta = make_reference({"chr1": PRIMARY[:500], "alt": PRIMARY[:100]}).path
+    if text:
+        fasta.with_name("ref.fa.alt").write_text(text)
+    assert message in fails("single", "-x", fasta, os.devnull, "--device", "cpu", "--lift-alt")

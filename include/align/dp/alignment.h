@@ -70,6 +70,8 @@ HOST_DEVICE Alignment ungapped_alignment(uint32_t read, uint32_t contig, bool re
     alignment.copies = 0;
     alignment.role = ROLE_COMPETING;
     alignment.reverse = reverse;
+    alignment.origin = ORIGIN_REFERENCE;
+    alignment.refund = 0;
     return alignment;
 }
 

@@ -82,6 +82,12 @@ HOST_DEVICE Stretch rows_around_gap(const Alignment *left, const Alignment *righ
     return rows;
 }
 
+/* Only a lifted alignment may end in an insertion. */
+HOST_DEVICE bool meet_in_insertion(const Alignment *left, const Alignment *right) {
+    return (left->cigar && cigar_kind(left->cigar[left->cigar_length - 1]) == CIGAR_INSERTION) ||
+           (right->cigar && cigar_kind(right->cigar[0]) == CIGAR_INSERTION);
+}
+
 /* The two as one alignment. Its raw score is NO_SCORE when they can't be. */
 HOST_DEVICE LongGap join_sides(const Context *context, const Alignment *left, const Alignment *right, int gap) {
     Strand strand = strand_of(context, left->read, left->reverse);
@@ -117,7 +123,8 @@ HOST_DEVICE LongGap find_long_gap(const Evidence *evidence, const ReadSlots *slo
         const Alignment *left = other->begin < primary->begin ? other : primary,
                         *right = left == other ? primary : other;
         int64_t gap = first_diagonal(right) - last_diagonal(left);
-        if (gap == 0 || distance(gap, 0) > reach || left->begin == right->begin || left->end >= right->end)
+        if (gap == 0 || distance(gap, 0) > reach || left->begin == right->begin || left->end >= right->end ||
+            meet_in_insertion(left, right))
             continue;
         LongGap join = join_sides(context, left, right, (int)gap);
         /* What the whole explains beyond `primary`: its matches and its inserted bases. */

@@ -48,7 +48,7 @@ HOST_DEVICE bool next_further_hit(const Evidence *evidence, const ReadSlots *slo
         const Candidate *candidate = &listed[(*number)++];
         Segment segment = {candidate->score, candidate->begin, candidate->end, candidate->edits};
         *hit = ungapped_alignment(read, candidate->contig, candidate->reverse, candidate->diagonal, segment);
-        if (alignment_raw_score(context, hit) >= least &&
+        if (alignment_raw_score(context, hit) >= least && !holds_insertions(context, hit->contig) &&
             same_part(alignment_stretch(context, hit), slot_stretch(evidence, primary)) &&
             !is_listed_already(evidence, slots, listed, own->listed, *number - 1))
             return true;

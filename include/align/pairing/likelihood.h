@@ -35,8 +35,8 @@ HOST_DEVICE int gap_refund(const Settings *settings, GapKind kind, int length) {
 
 HOST_DEVICE int alignment_likelihood(const Context *context, const Alignment *alignment) {
     int likelihood = score_likelihood(&context->settings, alignment->score), row = alignment->begin;
-    if (alignment->edits == 0 || !uses_qualities(&context->settings))
-        return likelihood;
+    if (alignment->edits == 0 || !uses_qualities(&context->settings) || alignment->origin != ORIGIN_REFERENCE)
+        return likelihood + alignment->refund;
     if (!alignment->cigar)
         return likelihood + mismatch_refund(context, alignment, row, alignment->start, alignment->span);
     int64_t position = alignment->start;
