@@ -5,7 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import accuracy, bisulfite, finishing, indexing, kernels, real, report, short_reads, speed, variants
+from benchmarks import (accuracy, bisulfite, finishing, haplotypes, indexing, kernels, real, report, short_reads, speed,
+                        variants)
 from benchmarks.commands import BenchmarkError
 from benchmarks.programs import PEERS
 from benchmarks.setting import Setting
@@ -19,6 +20,7 @@ SECTIONS = {
     "accuracy": accuracy.run,
     "real": real.run,
     "variants": variants.run,
+    "haplotypes": haplotypes.run,
     "bisulfite": bisulfite.run,
     "short": short_reads.run_section,
 }

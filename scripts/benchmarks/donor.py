@@ -1,7 +1,7 @@
 """A diploid donor with known SNPs and indels, over the middle of a reference's longest contig."""
 import random
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import Iterator, NamedTuple, Union
 
 from .commands import BenchmarkError, capture
 from .data import contig_lengths
@@ -31,8 +31,8 @@ def draw_alleles(bases: str, offset: int, rng: random.Random) -> tuple[str, str]
     return rng.choice([deletion, deletion, duplication, (base, base + "".join(rng.choices("ACGT", k=length)))])
 
 
-def draw_variants(bases: str) -> Iterator[Variant]:
-    rng = random.Random(1)
+def draw_variants(bases: str, seed: Union[int, str] = 1) -> Iterator[Variant]:
+    rng = random.Random(seed)
     offset = MARGIN
     while offset < len(bases) - MARGIN - LONGEST_INDEL:
         variant = Variant(offset, *draw_alleles(bases, offset, rng), rng.choice(GENOTYPES))

@@ -17,6 +17,7 @@ enum { FASTA_PIECES = 256 };
 typedef struct {
     char *bases;
     int64_t *starts; /* each contig's, then the genome's end */
+    char **names;
     int64_t contigs;
 } Genome;
 
@@ -41,8 +42,16 @@ static inline const char *piece_start(const FastaReader *reader, size_t piece) {
     return piece ? next_line(at, reader->text + reader->size) : at;
 }
 
+static inline bool start_contig(Genome *genome, FastaCounts seen, const char *name, const char *line_end) {
+    const char *end = name;
+    while (end < line_end && *end > ' ')
+        end++;
+    genome->starts[seen.contigs] = seen.bases;
+    return (genome->names[seen.contigs] = strndup(name, end - name)) != NULL;
+}
+
 static inline bool read_piece(void *context, size_t piece, int thread, Error *error) {
-    (void)thread, (void)error;
+    (void)thread;
     FastaReader *reader = context;
     Genome *genome = reader->genome;
     FastaCounts seen = genome ? reader->before[piece] : (FastaCounts){0};
@@ -50,8 +59,8 @@ static inline bool read_piece(void *context, size_t piece, int thread, Error *er
     for (const char *line = piece_start(reader, piece), *next = NULL; line < end; line = next) {
         next = next_line(line, end);
         if (*line == '>') {
-            if (genome)
-                genome->starts[seen.contigs] = seen.bases;
+            if (genome && !start_contig(genome, seen, line + 1, next))
+                return FAIL(error, "out of memory");
             seen.contigs++;
             continue;
         }
@@ -76,8 +85,9 @@ static inline bool parse_fasta(FastaReader *reader, Genome *genome, Error *error
         reader->before[piece + 1].contigs += reader->before[piece].contigs;
     }
     FastaCounts total = reader->before[FASTA_PIECES];
-    *genome = (Genome){malloc(total.bases + 1), calloc(total.contigs + 1, sizeof(int64_t)), total.contigs};
-    if (!genome->bases || !genome->starts)
+    *genome = (Genome){malloc(total.bases + 1), calloc(total.contigs + 1, sizeof(int64_t)),
+                       (char **)calloc(total.contigs + 1, sizeof(char *)), total.contigs};
+    if (!genome->bases || !genome->starts || !genome->names)
         return FAIL(error, "out of memory");
     genome->starts[total.contigs] = total.bases;
     reader->genome = genome;
