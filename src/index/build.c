@@ -87,6 +87,17 @@ static bool read_panel(Build *build, Error *error) {
     return true;
 }
 
+static bool side_by_side(Build *build, ParallelBody *both, Error *error) {
+    return parallel_for(build->options->threads, 2, both, build, error);
+}
+
+static bool lay_out_and_digest(void *context, size_t item, int thread, Error *error) {
+    (void)thread;
+    Build *build = context;
+    return item == 0 ? index_writer_lay_out(&build->writer, error)
+                     : genome_digest(&build->genome, &build->fasta, build->options->threads, error);
+}
+
 static bool read_genome(Build *build, Error *error) {
     const IndexBuildOptions *options = build->options;
     IndexHeader *header = &build->writer.file.header;
@@ -99,13 +110,14 @@ static bool read_genome(Build *build, Error *error) {
     if ((options->panel_path && !read_panel(build, error)) ||
         !genome_pack(&build->genome, &build->fasta, options->threads, error))
         return false;
-    pages_free(&build->fasta.letters);
     header->flags = (options->bisulfite ? INDEX_FLAG_BISULFITE : 0) | (options->panel_path ? INDEX_FLAG_HAPLOTYPES : 0);
     header->reference_length = (uint64_t)build->genome.length;
     header->contig_count = build->fasta.contigs.size / sizeof(Contig);
     header->name_bytes = build->fasta.names.size;
     header->run_count = build->genome.runs.size / sizeof(LetterRun);
-    return index_writer_lay_out(&build->writer, error);
+    bool ok = side_by_side(build, lay_out_and_digest, error);
+    pages_free(&build->fasta.letters);
+    return ok;
 }
 
 static bool write_genome(Build *build, Error *error) {
@@ -177,10 +189,6 @@ static bool sort_range_and_write_previous(void *context, size_t item, int thread
         return build->sorting.range.rows == 0 || sort_range(build->sorter, &build->sorting, error);
     return build->writing.range.rows == 0 ||
            fm_writer_add(&build->fm, build->writing.range, &build->writing.sorted, error);
-}
-
-static bool side_by_side(Build *build, ParallelBody *both, Error *error) {
-    return parallel_for(build->options->threads, 2, both, build, error);
 }
 
 static bool sort_all_rows(Build *build, Error *error) {

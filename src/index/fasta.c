@@ -14,6 +14,9 @@ enum {
     MAX_EMPTY_WARNINGS = 5,
 };
 
+typedef uint8_t Bytes __attribute__((vector_size(16)));
+typedef uint64_t Words __attribute__((vector_size(16)));
+
 typedef enum { AT_LINE_START, IN_SEQUENCE, IN_NAME, IN_IGNORED_TEXT } Place;
 
 typedef struct {
@@ -150,25 +153,24 @@ static bool take_byte(Parser *parser, unsigned char byte, Error *error) {
     return byte == 0xef || byte == 0xbb || byte == 0xbf || refuse_byte(parser, byte, error);
 }
 
-/* Copies letters in upper case, eight at a time, up to the first other byte. Returns their number. Reads and writes
- * up to eight bytes further. */
+/* Copies letters in upper case, a vector at a time, up to the first other byte. Returns their number. Reads and writes
+ * up to a vector further. */
 static size_t copy_letters(const char *from, char *to) {
-    for (size_t count = 0;; count += 8) {
-        uint64_t bytes;
-        memcpy(&bytes, from + count, 8);
-        uint64_t upper = bytes & ~(0x20 * EVERY_BYTE);
-        memcpy(to + count, &upper, 8);
-        uint64_t others =
-            (bytes | ~(upper + (0x80 - 'A') * EVERY_BYTE) | (upper + (0x7f - 'Z') * EVERY_BYTE)) & 0x80 * EVERY_BYTE;
-        if (others)
-            return count + (size_t)lowest_bit(others) / 8;
+    for (size_t count = 0;; count += sizeof(Bytes)) {
+        Bytes upper;
+        memcpy(&upper, from + count, sizeof upper);
+        upper &= 0xdf;
+        memcpy(to + count, &upper, sizeof upper);
+        Words others = (Words)(upper - 'A' > 'Z' - 'A');
+        if (others[0] | others[1])
+            return count + (size_t)(others[0] ? lowest_bit(others[0]) : 64 + lowest_bit(others[1])) / 8;
     }
 }
 
-/* Eight NULs follow the bytes. */
+/* A vector of NULs follows the bytes. */
 static bool take_bytes(Parser *parser, const char *bytes, size_t count, Error *error) {
     Fasta *fasta = parser->fasta;
-    size_t needed = (size_t)fasta->end + count + 8;
+    size_t needed = (size_t)fasta->end + count + sizeof(Bytes);
     if (needed > fasta->letters.bytes && !pages_reserve(&fasta->letters, needed + needed / 4, error))
         return false;
     for (size_t at = 0; at < count; at++) {
@@ -188,12 +190,12 @@ static bool take_bytes(Parser *parser, const char *bytes, size_t count, Error *e
 }
 
 static bool take_stream(Parser *parser, Stream *stream, Error *error) {
-    char *bytes = allocate_zeroed(READ_BYTES + 8, 1, error);
+    char *bytes = allocate_zeroed(READ_BYTES + sizeof(Bytes), 1, error);
     bool ok = bytes != NULL;
     for (size_t count = 1; ok && count > 0;) {
         ok = stream_read(stream, bytes, READ_BYTES, &count, error);
         if (ok) {
-            memset(bytes + count, 0, 8);
+            memset(bytes + count, 0, sizeof(Bytes));
             ok = take_bytes(parser, bytes, count, error) || stream_fail_in_text(stream, error);
         }
     }

@@ -137,11 +137,17 @@ static bool digest_contig(void *context, size_t item, int thread, Error *error) 
 }
 
 bool genome_pack(Genome *genome, Fasta *fasta, int threads, Error *error) {
-    size_t contigs = fasta->contigs.size / sizeof(Contig);
-    *genome = (Genome){.length = length_with_margin(fasta->end), .digests = allocate_zeroed(contigs, MD5_BYTES, error)};
+    *genome = (Genome){.length = length_with_margin(fasta->end)};
     Packer packer = {.genome = genome, .fasta = fasta, .word_count = (size_t)genome->length / 64 + 1};
-    return genome->digests && pages_reserve(&genome->words, packer.word_count * sizeof(BaseWord), error) &&
-           pack_words(&packer, threads, error) && parallel_for(threads, contigs, digest_contig, &packer, error);
+    return pages_reserve(&genome->words, packer.word_count * sizeof(BaseWord), error) &&
+           pack_words(&packer, threads, error);
+}
+
+bool genome_digest(Genome *genome, const Fasta *fasta, int threads, Error *error) {
+    size_t contigs = fasta->contigs.size / sizeof(Contig);
+    genome->digests = allocate_zeroed(contigs, MD5_BYTES, error);
+    Packer packer = {.genome = genome, .fasta = fasta};
+    return genome->digests && parallel_for(threads, contigs, digest_contig, &packer, error);
 }
 
 void genome_free(Genome *genome) {

@@ -19,4 +19,7 @@ static inline int64_t length_with_margin(int64_t end) {
 
 /* Turns the FASTA's U into T on the way. Call genome_free even after a failure. */
 MUST_CHECK bool genome_pack(Genome *genome, Fasta *fasta, int threads, Error *error);
+
+/* After genome_pack. */
+MUST_CHECK bool genome_digest(Genome *genome, const Fasta *fasta, int threads, Error *error);
 void genome_free(Genome *genome);
