@@ -26,6 +26,7 @@ typedef struct {
     NumberList reseeded;
     SeededList seeded;
     Shortlist shortlist;
+    FragmentOrder order;
     AlignmentList alignments;
     RescueList rescues;
     BandList bands;
