@@ -14,10 +14,11 @@ enum {
     BASELINE_BACK = 64,
 };
 
+/* The front is last, as only its vectors never reach past it, into a line that wasn't prefetched. */
 typedef struct {
     char word[sizeof(uint64_t)]; /* what a bin keeps before a record: its serial number */
-    char front[BASELINE_FRONT];  /* the core, the name and the CIGAR */
     char back[BASELINE_BACK];    /* the end of the tags, as the first ones vary more in length */
+    char front[BASELINE_FRONT];  /* the core, the name and the CIGAR */
 } Baseline;
 
 void baseline_init(Baseline *baseline, uint64_t word, const char *record);
