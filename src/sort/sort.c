@@ -152,7 +152,7 @@ static bool take_templates(RecordSort *sort, int thread, const char *records, si
 static bool distribute(RecordSort *sort, int thread, const char *records, size_t size, uint64_t *next_read,
                        Error *error) {
     const char *end = records + size, *ahead = records;
-    size_t bins[PREFETCHED_RECORDS], listed = 0, added = 0; /* a ring */
+    size_t bins[PREFETCHED_RECORDS] = {0}, listed = 0, added = 0; /* a ring */
     uint64_t serial = 0;
     for (const char *record = records; record < end; record += record_size(record), added++) {
         for (; listed < added + PREFETCHED_RECORDS && ahead < end; ahead += record_size(ahead), listed++) {
@@ -163,8 +163,8 @@ static bool distribute(RecordSort *sort, int thread, const char *records, size_t
         const char *readable = record + record_size(record) < end
                                    ? record
                                    : copy_with_slack(&sort->workspaces[thread].last_record, record, error);
-        if (!readable ||
-            !bins_add(&sort->bins, thread, bins[added % PREFETCHED_RECORDS], serial, readable, record_size(record), error))
+        if (!readable || !bins_add(&sort->bins, thread, bins[added % PREFETCHED_RECORDS], serial, readable,
+                                   record_size(record), error))
             return false;
     }
     return true;

@@ -12,6 +12,8 @@
 
 enum { LENGTH = 20, CONTIG_LENGTH = 1000000, MAX_THREADS = 5 };
 
+enum { HALF_ENOUGH = 4 << 20 }; /* on one thread, blocks are filled in memory, then copied there, and then go to disk */
+
 static const Contig CONTIGS[] = {{REFERENCE_MARGIN, CONTIG_LENGTH, 0},
                                  {REFERENCE_MARGIN + CONTIG_LENGTH, CONTIG_LENGTH, 0}};
 static const Reference REFERENCE = {NULL, CONTIGS, 2 * (REFERENCE_MARGIN + CONTIG_LENGTH), 2};
@@ -175,7 +177,7 @@ static Buffer collect(RecordSort *sort, PartConsumer first, size_t memory) {
 static Buffer sort_pairs(Pair *pairs, int count, uint64_t first_read, size_t memory, int threads) {
     RecordSort *sort = finished_sort(pairs, count, first_read, memory, threads);
     Buffer records = collect(sort, (PartConsumer){0}, memory);
-    assert_int_equal(sort_spilled_bytes(sort) > 0, records.size > memory / 100 && memory == MIN_SORT_MEMORY);
+    assert_int_equal(sort_spilled_bytes(sort) > 0, records.size > memory / 100 && memory <= HALF_ENOUGH);
     check_records(&records, pairs, count);
     int unmapped_mates = 0;
     for (const Pair *pair = pairs; pair < pairs + count; pair++)
@@ -195,6 +197,9 @@ static void result_is_the_same_whatever_the_memory_and_threads(void **state) {
         Buffer roomy = sort_pairs(pairs, PAIRS, 0, 256 << 20, 1);
         /* Half of these reads' numbers need more than 32 bits. */
         Buffer tight = sort_pairs(pairs, PAIRS, (UINT64_C(1) << 32) - PAIRS, MIN_SORT_MEMORY, MAX_THREADS);
+        assert_memory_equal(roomy.data, tight.data, roomy.size);
+        buffer_free(&tight);
+        tight = sort_pairs(pairs, PAIRS, 0, HALF_ENOUGH, 1);
         assert_memory_equal(roomy.data, tight.data, roomy.size);
         buffer_free(&roomy);
         buffer_free(&tight);
