@@ -39,7 +39,7 @@ static inline bool fastq_create(FastqFile *file, Error *error) {
 }
 
 static inline bool fastq_pack(const FastqFile *file, FastqBlock *block, Error *error) {
-    static _Thread_local uint8_t scratch[ISAL_DEF_LVL1_DEFAULT];
+    static _Thread_local uint8_t scratch[ISAL_DEF_LVL1_SMALL]; /* gives blocks of about as many symbols as zlib's */
     if (!file->is_gzip || block->text.size == 0)
         return true;
     block->packed.size = 0;
