@@ -74,7 +74,7 @@ def parse_arguments() -> tuple[list[str], Setting]:
     add("--threads", type=count, default=len(os.sched_getaffinity(0)), metavar="N", help="for every program [all]")
     add("--aligner", type=existing, default=str(build / "aligner"), metavar="FILE", help="[build/aligner]")
     add("--simulators", type=existing, default=str(build / "scripts"), metavar="FOLDER",
-        help="where `make simulators` left mkgenome, mkreads and score [build/scripts]")
+        help="where `make simulators` left its programs [build/scripts]")
     options = vars(parser.parse_args())
     sections = options.pop("sections") or list(SECTIONS)
     for kind, given, known in (("section", sections, [*SECTIONS]), ("peer", options["peers"] or [], [*PEERS])):

@@ -23,8 +23,8 @@ Depends: \${shlibs:Depends}
 Suggests: samtools, snakemake, multiqc, python3
 Description: short-read DNA alignment on an NVIDIA GPU or on the CPU
  Aligns short reads to a reference genome with BWA-MEM's scoring, and writes
- SAM, BAM or CRAM, which it can sort and mark for duplicates. The records are
- the same on every device.
+ SAM, BAM or CRAM. In the same run it can trim adapters, sort, mark duplicates,
+ recalibrate qualities and report QC. The records are the same on every device.
  .
  "aligner info" says whether this build has GPU code. That code needs NVIDIA's
  driver, and without one the program runs on the CPU.
