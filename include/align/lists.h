@@ -116,11 +116,6 @@ typedef struct {
     ReadShortlist *reads;
 } Shortlist;
 
-/* See candidates/order.h. */
-typedef struct {
-    uint64_t *keys; /* for each single read or pair */
-} FragmentOrder;
-
 typedef enum { WIDE_DP_NEVER, WIDE_DP_IF_GAP, WIDE_DP_ALWAYS } WideDp;
 
 /* What an alignment's score is against. See haplotypes/lift.h. */

@@ -31,10 +31,8 @@
     STAGE(triage_read,         1, &work->seeds, &work->hits, work->scores, &work->candidates, &work->reseeded) \
     STAGE(take_seeded_read,    1, &work->seeded, &work->context.reads, &work->candidates, work->scores) \
     STAGE(shortlist_candidate, 1, &work->candidates, work->scores, &work->shortlist) \
-    STAGE(classify_fragment,   1, &work->shortlist, &work->order) \
-    STAGE(cut_shortlist,       1, &work->order, &work->candidates, &work->shortlist, work->scores, &work->alignments) \
-    STAGE(align_shortlist,     1, &work->order, &work->candidates, &work->shortlist, work->scores, &work->alignments, \
-          &work->bands) \
+    STAGE(cut_shortlist,       1, &work->candidates, &work->shortlist, work->scores, &work->alignments) \
+    STAGE(align_shortlist,     1, &work->candidates, &work->shortlist, work->scores, &work->alignments, &work->bands) \
     STAGE(trace_band,          1, &work->band_grid, &work->alignments, &work->cigars) \
     STAGE(join_alignment,      1, &work->alignments, work->scores, &work->rescues) \
     STAGE(plan_rescue,         1, work->scores, &work->alignments, &work->rescues) \
@@ -48,7 +46,7 @@
     STAGE(drop_repeated_insertion, 1, &work->alignments) \
     STAGE(rate_alignment,      1, &work->alignments, work->likelihoods, work->scores) \
     STAGE(pair_alignment,      1, &work->alignments, work->likelihoods, work->scores, work->pairings) \
-    STAGE(report_fragment,     1, &work->order, &work->candidates, work->scores, work->pairings, &work->alignments, \
+    STAGE(report_fragment,     1, &work->candidates, work->scores, work->pairings, &work->alignments, \
           work->likelihoods, &work->placements) \
     STAGE(clip_insertions,     1, &work->placements) \
     STAGE(restore_tails,       1, &work->placements)

@@ -26,7 +26,6 @@ typedef struct {
     NumberList reseeded;
     SeededList seeded;
     Shortlist shortlist;
-    FragmentOrder order;
     AlignmentList alignments;
     RescueList rescues;
     BandList bands;

@@ -1,23 +1,9 @@
 /* The steps from candidates to placements, around the two rounds of DP. */
-#include "align/candidates/order.h"
 #include "align/dp/long_gap.h"
 #include "job_run.h"
 
 static uint32_t alignment_slots(const Work *work) {
     return work->alignments.seeded * (work->context.paired ? 1 + RESCUE_SLOTS : 1);
-}
-
-static bool order_fragments(JobRun *run) {
-    FragmentOrder *order = &run->work.order;
-    const int end_bit = ORDER_CLASS_SHIFT + ORDER_CLASS_BITS;
-    uint32_t count = run_fragments(run);
-    if (!TAKE_LASTING(&run->arena, order->keys, count))
-        return false;
-    run_stage(run, STAGE_classify_fragment, count);
-    const uint64_t *sorted = run_sort(run, order->keys, count, ORDER_CLASS_SHIFT, end_bit, end_bit);
-    if (sorted)
-        run->device->copy(run->device, order->keys, sorted, count * sizeof *sorted);
-    return sorted != NULL;
 }
 
 bool shortlist_candidates(JobRun *run) {
@@ -31,8 +17,6 @@ bool shortlist_candidates(JobRun *run) {
     work->alignments.total = &work->counts->alignments;
     run->device->zero(run->device, work->shortlist.reads, reads * sizeof *work->shortlist.reads);
     run_stage(run, STAGE_shortlist_candidate, work->candidates.count);
-    if (!order_fragments(run))
-        return false;
     run_stage(run, STAGE_cut_shortlist, reads);
     return true;
 }

@@ -1,6 +1,5 @@
 /* Choosing the candidates that become alignments. */
 #pragma once
-#include "align/candidates/order.h"
 #include "align/engines/deep_dp.h"
 
 /* A shortlist key, from the top: the role, the priority, a tie-breaker, the candidate's number among its read's. */
@@ -133,9 +132,8 @@ HOST_DEVICE void account_for_sample(const uint64_t *keys, int count, ReadShortli
 
 /* Stage, for each read: sorts its shortlist by role and priority, cuts it, and takes slots for what is left. Competing
  * candidates that are cut are as good as unseen. */
-HOST_DEVICE void cut_shortlist(const Context *context, const FragmentOrder *order, const CandidateList *candidates,
-                               Shortlist *shortlist, ReadScores *scores, AlignmentList *alignments, uint32_t item) {
-    uint32_t read = ordered_read(context, order, item);
+HOST_DEVICE void cut_shortlist(const Context *context, const CandidateList *candidates, Shortlist *shortlist,
+                               ReadScores *scores, AlignmentList *alignments, uint32_t read) {
     ReadShortlist *own = &shortlist->reads[read];
     uint64_t *keys = &shortlist->keys[candidates->reads[read].first];
     int count = (int)own->count, done = 0, kept = 0;

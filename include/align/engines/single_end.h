@@ -14,10 +14,8 @@ HOST_DEVICE void add_second_part(const Context *context, const Candidate *candid
 }
 
 /* Stage, for each read. */
-HOST_DEVICE void align_shortlist(const Context *context, const FragmentOrder *order, const CandidateList *candidates,
-                                 const Shortlist *shortlist, const ReadScores *scores, AlignmentList *alignments,
-                                 BandList *bands, uint32_t item) {
-    const uint32_t read = ordered_read(context, order, item);
+HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *candidates, const Shortlist *shortlist,
+                                 const ReadScores *scores, AlignmentList *alignments, BandList *bands, uint32_t read) {
     const Settings *settings = &context->settings;
     const ReadShortlist *own = &shortlist->reads[read];
     const ReadAlignments slots = alignments->reads[read];

@@ -1,6 +1,5 @@
 /* Choosing what to report of a read's alignments, and writing it out as placements. */
 #pragma once
-#include "align/candidates/order.h"
 #include "align/dp/long_gap.h"
 #include "align/mapq/further_hits.h"
 #include "align/mapq/mapq.h"
@@ -180,12 +179,12 @@ HOST_DEVICE void write_placements(const Evidence *evidence, uint32_t read, const
 
 /* Stage, for each single read or pair. It changes an alignment only to carry it across a long gap; the far side then
  * loses its likelihood, as it is no rival and no part of its own. */
-HOST_DEVICE void report_fragment(const Context *context, const FragmentOrder *order, const CandidateList *candidates,
-                                 const ReadScores *scores, const Pairing *pairings, AlignmentList *alignments,
-                                 Likelihood *likelihoods, PlacementList *placements, uint32_t item) {
+HOST_DEVICE void report_fragment(const Context *context, const CandidateList *candidates, const ReadScores *scores,
+                                 const Pairing *pairings, AlignmentList *alignments, Likelihood *likelihoods,
+                                 PlacementList *placements, uint32_t fragment) {
     const Evidence evidence = {context, scores, alignments->items, likelihoods, pairings};
     const Likelihood none = {NO_LIKELIHOOD, false};
-    uint32_t mates = reads_a_fragment(context), first = ordered_fragment(order, item) * mates, primaries[2];
+    uint32_t mates = reads_a_fragment(context), first = fragment * mates, primaries[2];
     ReadSlots slots[2] = {slots_of(context, alignments, first), slots_of(context, alignments, first + mates - 1)};
     choose_primaries(&evidence, first, slots, primaries);
     bool proper = are_proper_primaries(&evidence, primaries);

@@ -67,8 +67,7 @@ static Records report(const Settings *settings, const Place *first, const Place 
         rate_alignment(&context, &alignments, likelihoods, scores, slot);
     for (uint32_t slot = 0; slot < alignments.seeded; slot++)
         pair_alignment(&context, &alignments, likelihoods, scores, pairings, slot);
-    report_fragment(&context, &(FragmentOrder){(uint64_t[]){0}}, &(CandidateList){0}, scores, pairings, &alignments,
-                    likelihoods, &placements, 0);
+    report_fragment(&context, &(CandidateList){0}, scores, pairings, &alignments, likelihoods, &placements, 0);
     return records;
 }
 
