@@ -9,6 +9,7 @@
 
 enum {
     MAX_CACHES = 8,
+    COPYING_THREADS = 2, /* one decodes while one writes; the kernel makes more spin for the file's lock */
     MIN_CACHE_BASES = 1 << 15,
     BASES_AT_ONCE = 16 << 20, /* between looks at `stopped` */
 };
@@ -28,7 +29,7 @@ struct CramCaches {
 };
 
 static bool open_caches(CramCaches *caches) {
-    if (!cram_reference_fill(&caches->copy, caches->shared.count, &caches->error))
+    if (!cram_reference_fill(&caches->copy, min_int(caches->shared.count, COPYING_THREADS), &caches->error))
         return false;
     for (int i = 0; i < caches->shared.count; i++)
         if (!(caches->holders[i] =
