@@ -152,6 +152,7 @@ bool parse_bam_reads(const BamReads *file, CutBamReads *cut, uint32_t count, Rea
     batch->count = count;
     batch->text.size = batch->reads.size = 0;
     if (!buffer_reserve(&batch->reads, count * sizeof(Read), error) ||
+        !buffer_reserve(&batch->text, cut->record_bytes + cut->record_bytes / 4, error) || /* spares most growing */
         !buffer_reserve(&cut->copies, FIELD_SLACK, error))
         return false;
     batch->reads.size = count * sizeof(Read);

@@ -114,7 +114,7 @@ static bool hold_block(CutBamReads *cut, Block *block, Error *error) {
 void cut_bam_reads_empty(CutBamReads *cut) {
     for (size_t i = 0; i < cut->blocks.size / sizeof(Block *); i++)
         block_release(((Block **)cut->blocks.data)[i]);
-    cut->reads.size = cut->blocks.size = cut->copies.size = 0;
+    cut->reads.size = cut->blocks.size = cut->copies.size = cut->record_bytes = 0;
 }
 
 /* `cut` has room for the read. */
@@ -126,6 +126,7 @@ static inline bool take_read(BamReads *file, Ahead place, int to_mate, CutBamRea
     *(BamRead *)(cut->reads.data + cut->reads.size) =
         (BamRead){file->is_aligned ? NULL : record, number_of(file, place), to_mate};
     cut->reads.size += sizeof(BamRead);
+    cut->record_bytes += record_size(record);
     file->shortened += lacks_bases(record);
     file->reads_taken++;
     return true;

@@ -15,6 +15,7 @@ typedef struct {
     Buffer reads;  /* of BamRead */
     Buffer blocks; /* of references to those that hold the records */
     Buffer copies; /* of an aligned file's records, which come out of the collation, or lie among many others */
+    size_t record_bytes;
 } CutBamReads;
 
 /* Zeroed, it can be freed. */

@@ -6,6 +6,7 @@
 #include "bam_parse.h"
 #include "input_check.h"
 #include "parse.h"
+#include "support/log.h"
 
 struct ReadChunk {
     CutRecords cut[INPUT_FILES];
@@ -20,7 +21,8 @@ struct Reader {
     RecordFile files[INPUT_FILES];
     int file_count; /* of the reads' own */
     InputCheck check;
-    ReadChunk passed; /* a stripe of another shard */
+    double cut_started, cut_ended; /* the last, on clock_seconds */
+    ReadChunk passed;              /* a stripe of another shard */
 
     /* Only a lone file may be BAM or CRAM, and its first bytes tell. */
     CramSettings cram;
@@ -272,7 +274,18 @@ static bool fill_with_stripes(Reader *reader, ReadChunk *chunk, Shard shard, uin
     return true;
 }
 
+/* A caller that comes straight back has room for more batches, so reading is what holds the run back. */
+static void set_pace(Reader *reader) {
+    double now = clock_seconds();
+    bool hurries = now - reader->cut_ended < (reader->cut_ended - reader->cut_started) / 2;
+    reader->cut_started = now;
+    for (int i = 0; i < INPUT_FILES; i++)
+        if (reader->files[i].stream)
+            stream_hurry(reader->files[i].stream, hurries);
+}
+
 bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, uint32_t *count, Error *error) {
+    set_pace(reader);
     empty_chunk(chunk);
     *count = 0;
     find_format(reader);
@@ -284,6 +297,7 @@ bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, u
                         : !fill_chunk(reader, chunk, reads, error))
         return false;
     *count = chunk->reads;
+    reader->cut_ended = clock_seconds();
     return reader->check.finished || check_chunk(reader, chunk, *count < reads, error);
 }
 

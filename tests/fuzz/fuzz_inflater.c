@@ -61,6 +61,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool ended;
     size_t count = run_zlib(bytes, size, &ended);
     inflater_output_clear(&output);
+    code_lanes_init(output.lanes);
+    output.lanes->is_wide &= data[0] / 4 % 2;
     inflater = (Inflater){.stage = AT_BLOCK, .recent_block_bits = {(size_t)data[0] % 4 * 10000}};
     run_in_steps(&inflater, bytes, size + 1, (size_t)1 << data[0] / 16); /* a trailer must begin */
     assert(output.size >= count);

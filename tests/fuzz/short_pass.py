@@ -24,7 +24,8 @@ SEEDS = {
     "fuzz_reads": lambda _: [bytes([options, split]) + text for options in range(16)
                              for split, text in ((100, FASTQ), (100, FASTA), (1, b"@a b\nACGT\n+\nIIII\n" * 4))],
     "fuzz_inflater": lambda _: [cuts + zlib.compress(text, level)[2:] for level in (0, 1, 9)
-                                for cuts, text in ((b"\x30", FASTQ * 9 + bytes(range(256))), (b"\xf2", NOISE))],
+                                for cuts, text in ((b"\x30", FASTQ * 9 + bytes(range(256))), (b"\xf2", NOISE),
+                                                   (b"\xf6", NOISE))],
     "fuzz_fasta": lambda _: [FASTA],
     "fuzz_sample_sheet": lambda _: [b'\xef\xbb\xbfread1,read2,ID,SM\r\n# c\n"a,""b",/c,x,s\\t\n', b"ID\tread1\na\tb\n"],
     "fuzz_index": lambda folder: [small_index(folder)],

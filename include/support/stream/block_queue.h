@@ -45,9 +45,6 @@ void block_queue_free(BlockQueue *queue);
 MUST_CHECK bool block_queue_reserve(BlockQueue *queue, Block **blocks, size_t count, Error *error);
 MUST_CHECK bool block_publish(Block *block, Error *error);
 
-/* Whether the threads that fill blocks fail to keep ahead of the taker. */
-bool block_queue_lags(BlockQueue *queue);
-
 /* No more blocks will come. */
 void block_queue_finish(BlockQueue *queue);
 

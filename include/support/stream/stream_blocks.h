@@ -39,5 +39,8 @@ const char *stream_header_lines(Stream *stream);
 const Source *stream_source(const Stream *stream);
 BlockQueue *stream_queue(Stream *stream);
 
+/* Whether the run is waiting for this stream, which should then spend more CPU time if that makes it faster. */
+void stream_hurry(Stream *stream, bool hurries);
+
 /* From any thread: makes the stream fail promptly. */
 void stream_cancel(Stream *stream);

@@ -9,9 +9,6 @@
 
 enum { READ_AHEAD_BYTES = 24 << 20 }; /* two large batches, so that cutting one seldom waits */
 
-/* A taker empties the queue a batch at a time, so only a long spell without a full queue shows that it is waiting. */
-enum { LAGGING_BLOCKS = 4 * READ_AHEAD_BYTES / BLOCK_BYTES };
-
 enum { SLAB_BLOCKS = 32 };
 
 /* Blocks are made many at a time, as one is too small for huge pages. */
@@ -28,7 +25,6 @@ struct BlockQueue {
     pthread_cond_t has_room, has_block;
     Block *first, *last; /* reserved and not yet taken */
     size_t length, limit;
-    size_t blocks_since_full; /* reserved since a thread last had to wait for room */
     Block *spare;
     Slab *slabs;
     bool finished, failed;
@@ -106,7 +102,6 @@ static Block *append_block(BlockQueue *queue, Error *error) {
 
 bool block_queue_reserve(BlockQueue *queue, Block **blocks, size_t count, Error *error) {
     pthread_mutex_lock(&queue->lock);
-    queue->blocks_since_full = queue->length >= queue->limit ? 0 : queue->blocks_since_full + count;
     while (queue->length >= queue->limit && !queue->failed)
         pthread_cond_wait(&queue->has_room, &queue->lock);
     bool ok = true;
@@ -148,13 +143,6 @@ void block_queue_fail(BlockQueue *queue, const Error *error) {
 bool block_queue_check(BlockQueue *queue, Error *error) {
     pthread_mutex_lock(&queue->lock);
     return unlock_and_check(queue, error);
-}
-
-bool block_queue_lags(BlockQueue *queue) {
-    pthread_mutex_lock(&queue->lock);
-    bool lags = queue->blocks_since_full > LAGGING_BLOCKS;
-    pthread_mutex_unlock(&queue->lock);
-    return lags;
 }
 
 static bool can_take(const BlockQueue *queue) {

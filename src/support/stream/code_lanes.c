@@ -17,92 +17,10 @@ enum {
 
 typedef int32_t Signed __attribute__((vector_size(sizeof(Words))));
 
-/* Unlike C's shifts, these give 0 for a count of 32. */
-LANE_CODE Words shift_left(Words words, Words counts) {
-    return (Words)_mm256_sllv_epi32((__m256i)words, (__m256i)counts);
-}
-
-LANE_CODE Words least(Words one, Words other) {
-    return (Words)_mm256_min_epu32((__m256i)one, (__m256i)other);
-}
-
-LANE_CODE bool any_has(Words words, uint32_t flags) {
-    return !_mm256_testz_si256((__m256i)words, _mm256_set1_epi32((int)flags));
-}
-
-/* Only in the lanes whose `wanted` is all ones. */
-LANE_CODE Words look_up(const uint32_t *table, Words indexes, Words wanted, Words otherwise) {
-    return (Words)_mm256_mask_i32gather_epi32((__m256i)otherwise, (const int *)table, (__m256i)indexes, (__m256i)wanted,
-                                              sizeof *table);
-}
-
-LANE_CODE Words look_up_long(const uint32_t *table, unsigned index_bits, Words entries, Words bits) {
-    Words indexes = (entries >> 16) + (bits >> index_bits & ((1U << (MAX_CODE_BITS - index_bits)) - 1));
-    return look_up(table, indexes, (Words)((entries & ENTRY_LONG_CODE) != 0), entries);
-}
-
-/* The eight bytes from the one that holds each lane's bit. */
-LANE_CODE void load_input(const uint8_t *bytes, Words bit, Words *low, Words *high) {
-    const __m256i at = (__m256i)(bit / 8), zero = {0};
-    __m256 one = (__m256)_mm256_i64gather_epi64((const long long *)bytes, _mm256_unpacklo_epi32(at, zero), 1);
-    __m256 other = (__m256)_mm256_i64gather_epi64((const long long *)bytes, _mm256_unpackhi_epi32(at, zero), 1);
-    *low = (Words)_mm256_shuffle_ps(one, other, 0x88);
-    *high = (Words)_mm256_shuffle_ps(one, other, 0xdd);
-}
-
-LANE_CODE Words value_of(Words entries, Words bits) {
-    return (entries >> 16) + ((bits & ~shift_left(~(Words){0}, entries & 0xff)) >> (entries >> 8 & 15));
-}
-
-LANE_CODE Words make_tokens(Words values, Words distances, Words is_match) {
-    Words is_unusual = (Words)((Signed)values > (Signed)least(distances, (Words){0} + COPY_LENGTH));
-    Words matches = (is_unusual & TOKEN_UNUSUAL) | values << TOKEN_LENGTH_SHIFT | distances;
-    return (Words)_mm256_blendv_ps((__m256)(values | literal_token(0)), (__m256)matches, (__m256)is_match);
-}
-
-/* Each stage is done for all the vectors before the next, so that their gathers overlap. */
-LANE_CODE void take_step(const HuffmanTables *tables, const uint8_t *bytes, uint32_t farthest, const Words *at,
-                         Words *after, Words *tokens) {
-    Words low[VECTORS], high[VECTORS], bits[VECTORS], first[VECTORS], second[VECTORS], is_match[VECTORS];
-    Words values[VECTORS], none = {0}, flags = none;
-    UNROLLED
-    for (int v = 0; v < VECTORS; v++)
-        load_input(bytes, at[v], &low[v], &high[v]);
-    UNROLLED
-    for (int v = 0; v < VECTORS; v++) {
-        bits[v] = low[v] >> at[v] % 8;
-        flags |= first[v] = look_up(tables->literals, bits[v] % (1U << LITERAL_INDEX_BITS), ~none, none);
-    }
-    if (__builtin_expect(any_has(flags, ENTRY_LONG_CODE), 0)) {
-        UNROLLED
-        for (int v = 0; v < VECTORS; v++)
-            first[v] = look_up_long(tables->literals, LITERAL_INDEX_BITS, first[v], bits[v]);
-    }
-    flags = none;
-    UNROLLED
-    for (int v = 0; v < VECTORS; v++) {
-        values[v] = value_of(first[v], bits[v]);
-        Words passed = at[v] % 8 + (first[v] & 0xff);
-        bits[v] = low[v] >> passed | shift_left(high[v], 32 - passed);
-        is_match[v] = (Words)((first[v] & (ENTRY_LITERAL | ENTRY_END | ENTRY_INVALID)) == 0);
-        flags |= second[v] = look_up(tables->distances, bits[v] % (1U << DISTANCE_INDEX_BITS), is_match[v], none);
-    }
-    if (__builtin_expect(any_has(flags, ENTRY_LONG_CODE | ENTRY_INVALID), 0)) {
-        UNROLLED
-        for (int v = 0; v < VECTORS; v++) {
-            second[v] = look_up_long(tables->distances, DISTANCE_INDEX_BITS, second[v], bits[v]);
-            first[v] &= (Words)((second[v] & ENTRY_INVALID) == 0);
-        }
-    }
-    UNROLLED
-    for (int v = 0; v < VECTORS; v++) {
-        after[v] = least(at[v] + ((first[v] + second[v]) & 0xff), none + farthest);
-        tokens[v] = make_tokens(values[v], value_of(second[v], bits[v]), is_match[v]);
-    }
-}
-
 /* Turns eight steps of one vector into eight tokens of each of its lanes. */
-LANE_CODE void store_by_lane(Words steps[VECTOR_LANES][VECTORS], int vector, CodeLanes *lanes) {
+LANE_CODE void store_by_lane(Token tokens[STEPS_AT_ONCE][CODE_LANES], int vector, CodeLanes *lanes) {
+    _Static_assert((int)STEPS_AT_ONCE == (int)VECTOR_LANES, "a square is transposed");
+    const Words(*steps)[VECTORS] = (const Words(*)[VECTORS])tokens;
     __m256i pairs[VECTOR_LANES], fours[VECTOR_LANES];
     UNROLLED
     for (int i = 0; i < VECTOR_LANES; i += 2) {
@@ -140,17 +58,20 @@ AVX2_CODE static bool run_with_avx2(CodeLanes *lanes, const HuffmanTables *table
         lanes->bits[0][lane] = start + lane * lane_bits;
     lanes->steps = 0;
     do {
-        Words tokens[VECTOR_LANES][VECTORS];
-        for (uint32_t i = 0, step = lanes->steps; i < VECTOR_LANES; i++, step++)
-            take_step(tables, bytes, limit + MAX_TOKEN_BITS, (const Words *)lanes->bits[step],
-                      (Words *)lanes->bits[step + 1], tokens[i]);
+        alignas(64) Token tokens[STEPS_AT_ONCE][CODE_LANES];
+        (lanes->is_wide ? code_lanes_step_avx512 : code_lanes_step_avx2)(tables, bytes, limit + MAX_TOKEN_BITS,
+                                                                         lanes->bits + lanes->steps, tokens);
         for (int vector = 0; vector < VECTORS; vector++)
             store_by_lane(tokens, vector, lanes);
-        lanes->steps += VECTOR_LANES;
+        lanes->steps += STEPS_AT_ONCE;
     } while (lanes->steps < MAX_LANE_STEPS && count_short(lanes, lane_bits) > MAX_SHORT_LANES);
     return true;
 }
 #endif
+
+void code_lanes_init(CodeLanes *lanes) {
+    lanes->is_wide = AVX2_OR(cpu_has_avx512(), false);
+}
 
 bool code_lanes_run(CodeLanes *lanes, const HuffmanTables *tables, const uint8_t *bytes, uint32_t start,
                     uint32_t lane_bits, uint32_t limit) {

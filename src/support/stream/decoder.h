@@ -9,8 +9,9 @@
 typedef struct {
     Source *source;
     BlockQueue *queue;
-    void *state; /* the decoder's, zeroed at first */
-    bool ended;  /* a claim sets it: the decoder has nothing more to claim */
+    void *state;                /* the decoder's, zeroed at first */
+    const atomic_bool *hurries; /* as stream_hurry sets it */
+    bool ended;                 /* a claim sets it: the decoder has nothing more to claim */
 } Decoding;
 
 typedef struct {

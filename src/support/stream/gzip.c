@@ -17,21 +17,21 @@
 #include "inflater.h"
 
 enum {
-    PIECE_BYTES = 1 << 20,  /* half a deflate block a piece, about 25 kB, is searched and then inflated in turn */
+    PIECE_BYTES = 1 << 19,  /* half a deflate block a piece, about 25 kB, is searched and then inflated in turn */
     SEARCH_BYTES = 1 << 18, /* more than any usual writer's blocks; bounds the waste on a file of one block */
 
-    /* A piece of FASTQ has 0.6 to 1 token a byte, and fills 3 to 12 blocks. The rest of a denser one is done in turn.
+    /* A piece of FASTQ has 0.6 to 1 token a byte, and fills 2 to 6 blocks. The rest of a denser one is done in turn.
      */
     MAX_GUESSED_TOKENS = 2 * PIECE_BYTES,
-    MAX_PLACED_BLOCKS = 24,
+    MAX_PLACED_BLOCKS = 16,
     FILLED_BYTES = BLOCK_BYTES - MAX_TOKEN_LENGTH,   /* a block ends with the token that reaches this */
     IN_TURN_BYTES = FILLED_BYTES - BLOCK_BYTES / 16, /* leaves room for a usual lane */
 };
 
-/* Lets pieces through in order. */
+/* Lets pieces through in order, and wakes only the next one's thread. */
 typedef struct {
     pthread_mutex_t lock;
-    pthread_cond_t moved;
+    pthread_cond_t reached[MAX_DECODER_THREADS];
     uint64_t piece;
 } Turn;
 
@@ -77,7 +77,7 @@ typedef struct {
 static void wait_for_turn(Turn *turn, uint64_t piece) {
     pthread_mutex_lock(&turn->lock);
     while (turn->piece != piece)
-        pthread_cond_wait(&turn->moved, &turn->lock);
+        pthread_cond_wait(&turn->reached[piece % MAX_DECODER_THREADS], &turn->lock);
     pthread_mutex_unlock(&turn->lock);
 }
 
@@ -91,12 +91,14 @@ static uint64_t pieces_before(Turn *turn, uint64_t piece) {
 static void pass_turn(Turn *turn) {
     pthread_mutex_lock(&turn->lock);
     turn->piece++;
-    pthread_cond_broadcast(&turn->moved);
+    pthread_cond_broadcast(&turn->reached[turn->piece % MAX_DECODER_THREADS]);
     pthread_mutex_unlock(&turn->lock);
 }
 
-static void start_state(State *state) {
-    state->inflating = state->checking = (Turn){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
+static void start_turn(Turn *turn) {
+    turn->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    for (int i = 0; i < MAX_DECODER_THREADS; i++)
+        turn->reached[i] = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }
 
 static bool claim_piece(Decoding *decoding, void *argument, Error *error) {
@@ -111,8 +113,10 @@ static bool claim_piece(Decoding *decoding, void *argument, Error *error) {
     memcpy(job->bytes + job->size, source->next, ahead);
     job->is_last = decoding->ended = ahead == 0;
     job->file_position = source_position(source);
-    if (state->claimed_pieces == 0)
-        start_state(state);
+    if (state->claimed_pieces == 0) {
+        start_turn(&state->inflating);
+        start_turn(&state->checking);
+    }
     job->piece = state->claimed_pieces++;
     return true;
 }
@@ -153,8 +157,7 @@ static bool work_ahead(const Decoding *decoding, PieceJob *job, Error *error) {
     if ((!job->in_turn.tokens && !inflater_output_init(&job->in_turn, IN_TURN_BYTES / 2, IN_TURN_BYTES, error)) ||
         (pieces_before(turn, job->piece) > 0 && !guess(job, error)))
         return false;
-    job->is_traced =
-        job->guessed_start != SIZE_MAX && pieces_before(turn, job->piece) > 1 && block_queue_lags(decoding->queue);
+    job->is_traced = job->guessed_start != SIZE_MAX && pieces_before(turn, job->piece) > 1 && *decoding->hurries;
     if (job->is_traced)
         trace_window(job->guessed.tokens, job->guessed.size, &job->trace);
     return true;

@@ -8,6 +8,7 @@ bool inflater_output_init(InflaterOutput *output, size_t most_tokens, size_t mos
     if (!pages_reserve(&output->memory, sizeof(CodeLanes) + (most_tokens + TOKEN_SLACK) * sizeof(Token), error))
         return false;
     output->lanes = output->memory.data;
+    code_lanes_init(output->lanes);
     output->tokens = (Token *)(output->lanes + 1);
     output->most_tokens = most_tokens;
     output->most_size = most_size;

@@ -25,6 +25,7 @@ struct Stream {
     Buffer header_lines;
 
     atomic_bool checked_late; /* gzip, whose CRC may lie far ahead of the text in use */
+    atomic_bool hurries;
     uint64_t blocks_taken;
     atomic_int_fast64_t file_position;
     Block *block; /* the one that stream_read is in */
@@ -64,10 +65,10 @@ static void *run_decoder_thread(void *argument) {
 }
 
 static bool run_decoder(Stream *stream, const Decoder *decoder, Error *error) {
-    DecoderPool pool = {
-        .decoder = decoder,
-        .decoding = {stream->source, stream->queue, allocate_zeroed(1, decoder->state_size, error), false},
-        .claim_lock = PTHREAD_MUTEX_INITIALIZER};
+    DecoderPool pool = {.decoder = decoder,
+                        .decoding = {stream->source, stream->queue, allocate_zeroed(1, decoder->state_size, error),
+                                     &stream->hurries, false},
+                        .claim_lock = PTHREAD_MUTEX_INITIALIZER};
     if (!pool.decoding.state)
         return false;
     pthread_t others[MAX_DECODER_THREADS];
@@ -222,6 +223,10 @@ const Source *stream_source(const Stream *stream) {
 
 BlockQueue *stream_queue(Stream *stream) {
     return stream->queue;
+}
+
+void stream_hurry(Stream *stream, bool hurries) {
+    stream->hurries = hurries;
 }
 
 void stream_cancel(Stream *stream) {

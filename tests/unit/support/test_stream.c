@@ -11,8 +11,8 @@
 
 #include "../input/input_fixture.h"
 #include "support/avx2.h"
-#include "support/stream.h"
 #include "support/stream/inflater.h"
+#include "support/stream/stream_blocks.h"
 
 enum { GZIP_WINDOW = 15 + 16, MEBIBYTE = 1 << 20 };
 
@@ -98,6 +98,8 @@ static bool read_path(const char *path, int threads, Buffer *text, Error *error)
     static char bytes[100000];
     Stream *stream = stream_open(path, threads, error);
     bool ok = stream != NULL;
+    if (stream)
+        stream_hurry(stream, true);
     for (size_t count = 1; ok && count > 0; add_bytes(text, bytes, ok ? count : 0))
         ok = stream_read(stream, bytes, sizeof bytes, &count, error);
     stream_close(stream);
@@ -157,7 +159,7 @@ static void any_gzip_file_gives_its_text(void **unused) {
     }
 }
 
-/* The parallel inflater's pieces are a mebibyte long: one ends at each byte of a trailer, a header and a block. */
+/* The parallel inflater's pieces divide a mebibyte: one ends at each byte of a trailer, a header and a block. */
 static void pieces_may_end_anywhere(void **unused) {
     (void)unused;
     enum { LEAST = MEBIBYTE - 200, MOST = MEBIBYTE - 80 };
@@ -242,6 +244,7 @@ static void a_trace_gives_the_window_after_its_tokens(void **unused) {
         const uint8_t *before = (uint8_t *)text.data + output.size - WINDOW_BYTES;
         assert_true(output.size >= WINDOW_BYTES);
         inflater_output_clear(&output);
+        output.lanes->is_wide &= seed % 2; /* so that AVX2's are tested on any CPU */
         assert_true(inflater_run(&inflater, (uint8_t *)file.data, size, SIZE_MAX, &output, &stop, &error));
         uint8_t after[WINDOW_BYTES];
         trace_window(output.tokens, output.size, &trace);
