@@ -1,5 +1,6 @@
 """The section `haplotypes`: a plain index against one with a panel, which never holds the donor."""
 import re
+import shlex
 import shutil
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -15,11 +16,12 @@ from .variants import COVERAGE, MIN_QUALITY, Allele
 
 SHAPEIT_PANEL = Path("/usr/share/doc/shapeit4/examples/test/reference.vcf.gz")  # GRCh37's 20:1,000,000-4,000,000
 SIMULATED_SPACING = 310  # ten million variants in a human genome
-SIMULATED_PEOPLE = 200
+SIMULATED_PEOPLE, WIDE_PEOPLE = 200, 3000
 INDEXES = ("plain", "panel")
 CALLERS = ("bcftools", "freebayes")
 MARGIN = 500  # at a region's ends, where coverage falls
-PLACEMENT_COLUMNS = ("Reads", "Unmapped", "Clipped", "MAPQ under 20", "Misplaced", "at MAPQ 10", "at MAPQ 30")
+READ_COLUMNS = ("Reads", "Unmapped", "Clipped", "MAPQ under 20")
+PLACE_COLUMNS = ("Misplaced", "at MAPQ 10", "at MAPQ 30")
 CALL_COLUMNS = ("SNPs missed", "SNPs false", "Indels missed", "Indels false")
 
 Counts = dict[tuple[str, ...], Counter[str]]
@@ -238,17 +240,32 @@ def measure_real_reads(setting: Setting, source: Path, counts: Counts) -> None:
             counts[caller, name] += count_calls(calls, truth, alleles_in(panel, genome.fasta))
 
 
+def measure_wide_panels(setting: Setting) -> None:
+    """No panel, then two that stream in through a pipe. The second has as many records a base as a human one."""
+    table = Table(f"Indexing with a panel of {WIDE_PEOPLE} people", "Row", "Records", "Peak MiB", "CPU seconds")
+    genome, folder = data.model_genome(setting), scratch(setting)
+    records = sum(map(len, whole(genome).values())) // SIMULATED_SPACING
+    index: commands.Command = [setting.aligner, "index", "--device", "cpu", "-t", setting.threads, genome.fasta, "-o",
+                               folder / "wide.alx"]
+    for count in (0, records // 10, records):
+        maker = shlex.join(map(str, (setting.simulators / "mkpanel", genome.fasta, count, WIDE_PEOPLE)))
+        cost = commands.run(["bash", "-c", f'exec "$@" --haplotypes <({maker})', "index", *index] if count else index)
+        table.add("wide", count, cost.peak_bytes >> 20, f"{cost.cpu_seconds:.1f}")
+
+
 def balance(counts: Counter[str]) -> float:
     return counts["alternative"] / max(1, counts["alternative"] + counts["reference"])
 
 
 def print_tables(rows: dict[str, Counts]) -> None:
-    table = Table("Reads, with the donor left out of the panel", "Row", "Index", *PLACEMENT_COLUMNS, "Balance")
+    table = Table("Reads, with the donor left out of the panel", "Row", "Index", *READ_COLUMNS, *PLACE_COLUMNS,
+                  "Balance")
     for row, counts in rows.items():
         for key in (key for key in counts if len(key) == 1):
-            table.add(row, *key, *(counts[key].get(column, "-" if row.startswith("real") and column[-2:] in (
-                "ed", "10", "30") else 0) for column in PLACEMENT_COLUMNS),
-                f"{balance(counts[key]):.3f}" if counts[key]["reference"] else "-")
+            own = counts[key]
+            table.add(row, *key, *(own[column] for column in READ_COLUMNS),
+                      *("-" if row.startswith("real") else own[column] for column in PLACE_COLUMNS),
+                      f"{balance(own):.3f} of {own['alternative'] + own['reference']}" if own["reference"] else "-")
     table = Table("How much of the gap to own haplotypes is closed", "Row", "Clipped or unmapped", "Balance")
     for row, counts in ((row, counts) for row, counts in rows.items() if ("own",) in counts):
         three = [counts[name, ] for name in (*INDEXES, "own")]
@@ -275,3 +292,5 @@ def run(setting: Setting) -> None:
         if setting.wants(row) and setting.read_sets and source.exists() and (setting.fasta or name != "hg002"):
             measure_real_reads(setting, source, rows[row])
     print_tables(rows)
+    if setting.wants("wide"):
+        measure_wide_panels(setting)

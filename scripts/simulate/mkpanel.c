@@ -43,6 +43,7 @@ typedef struct {
     int *leaves; /* their haplotypes; the donor's are the last two */
     Branch *branches, *open;
     int branch_count;
+    double length; /* of all branches */
 } Tree;
 
 typedef struct {
@@ -75,12 +76,13 @@ static void grow_tree(Tree *tree, int leaves, Random *random) {
         tree->open[i] = (Branch){i, i + 1, 0, 0};
     }
     tree->branch_count = 0;
-    double now = 0, length = 0;
+    tree->length = 0;
+    double now = 0;
     for (int count = leaves; count > 1; count--) {
         now += random_exponential(random, 2. / count / (count - 1));
         Branch *left = &tree->open[random_below(random, count - 1)];
         for (int side = 0; side < 2; side++) {
-            left[side].reach = length += now - left[side].born;
+            left[side].reach = tree->length += now - left[side].born;
             tree->branches[tree->branch_count++] = left[side];
         }
         *left = (Branch){left->first, left[1].end, now, 0};
@@ -89,7 +91,7 @@ static void grow_tree(Tree *tree, int leaves, Random *random) {
 }
 
 static const Branch *draw_branch(const Tree *tree, Random *random) {
-    double at = random_fraction(random) * tree->branches[tree->branch_count - 1].reach;
+    double at = random_fraction(random) * tree->length;
     const Branch *branch = tree->branches;
     for (int count = tree->branch_count; count > 1; count -= count / 2)
         branch += branch[count / 2 - 1].reach <= at ? count / 2 : 0;
@@ -161,7 +163,7 @@ static bool make_variants(void *context, size_t item, int thread, Error *error) 
     int64_t end = smaller(start + panel->chunk_bases, panel->genome.starts[panel->genome.contigs]);
     Random random = {scramble(panel->seed) ^ scramble((uint64_t)start)};
     size_t leaves = (size_t)panel->haplotypes + 2;
-    Tree tree = {calloc(leaves, sizeof(int)), calloc(2 * leaves, sizeof(Branch)), calloc(leaves, sizeof(Branch)), 0};
+    Tree tree = {calloc(leaves, sizeof(int)), calloc(2 * leaves, sizeof(Branch)), calloc(leaves, sizeof(Branch)), 0, 0};
     bool ok = (tree.leaves && tree.branches && tree.open) || FAIL(error, "out of memory");
     for (int64_t position = start, tree_end = 0;
          ok && (position += 1 + (int64_t)random_exponential(&random, panel->spacing - .5)) < end;) {
@@ -180,7 +182,8 @@ static bool make_variants(void *context, size_t item, int thread, Error *error) 
 
 /* One haplotype's bases from a position on, and where each lies in the genome. False at an N or a contig's end. */
 static bool spell_fragment(const Panel *panel, int64_t position, int copy, int length, char *bases, int64_t *places) {
-    const Mutation *next = (const Mutation *)panel->donor.data, *end = next + panel->donor.size / sizeof *next;
+    const Mutation *next = (const Mutation *)panel->donor.data,
+                   *end = (const Mutation *)(panel->donor.data + panel->donor.size);
     for (ptrdiff_t count = end - next; count > 1; count -= count / 2)
         next += next[count / 2].position < position ? count / 2 : 0;
     int64_t contig_end = panel->genome.starts[contig_of(&panel->genome, position) + 1];
@@ -220,12 +223,12 @@ static bool make_pairs(void *context, size_t item, int thread, Error *error) {
     enum { MOST_TRIES = 100000 };
     Panel *panel = context;
     const Genome *genome = &panel->genome;
-    int64_t first = (panel->first_chunk + (int64_t)item) * PAIRS_A_CHUNK, places[LONGEST_FRAGMENT];
+    int64_t first = (panel->first_chunk + (int64_t)item) * PAIRS_A_CHUNK, places[LONGEST_FRAGMENT] = {0};
     Random random = {scramble(~panel->seed) ^ scramble((uint64_t)first)};
     char bases[LONGEST_FRAGMENT], name[128];
     for (int64_t pair = first, tries = 0; pair < smaller(first + PAIRS_A_CHUNK, panel->pairs);) {
-        int length =
-            (int)fmin(LONGEST_FRAGMENT, fmax(READ_LENGTH, INSERT_MEAN + INSERT_SPREAD * random_normal(&random)));
+        int length = (int)(INSERT_MEAN + INSERT_SPREAD * random_normal(&random));
+        length = length < READ_LENGTH ? READ_LENGTH : length > LONGEST_FRAGMENT ? LONGEST_FRAGMENT : length;
         int64_t start = random_below(&random, genome->starts[genome->contigs]), contig = contig_of(genome, start);
         uint64_t bits = random_bits(&random);
         if (++tries > MOST_TRIES)

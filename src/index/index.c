@@ -1,6 +1,7 @@
 /* An index in host memory. */
 #include "index/index.h"
 
+#include <inttypes.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include "alt.h"
 #include "fingerprint.h"
 #include "genome.h"
+#include "support/log.h"
 
 struct Index {
     IndexFile file; /* stays open, so that a later load reads the same index even when it has been replaced */
@@ -69,6 +71,7 @@ static void take_panel(Index *index) {
                                      .bases = index->sections[SECTION_ALLELE_BASES].data,
                                      .insertions = index->sections[SECTION_INSERTIONS].data,
                                      .insertion_count = (uint32_t)index->file.panel.insertions};
+    log_info("the index has %" PRIu64 " local haplotypes", index->file.panel.haplotypes);
 }
 
 static bool load_reference(Index *index, int threads, Error *error) {

@@ -62,7 +62,7 @@ static bool declare_frequencies(VariantFile *file) {
     for (size_t i = 0; done && i < sizeof lines / sizeof *lines; i++)
         done = bcf_hdr_append(file->header, lines[i]) == 0;
     int column = 1;
-    for (const char *tab = file->line.s; done && (tab = strchr(tab, '\t')) && *++tab; column++) {
+    for (const char *tab = strchr(file->line.s, '\t'); done && tab && tab[1]; tab = strchr(tab + 1, '\t'), column++) {
         char name[16];
         (void)snprintf(name, sizeof name, "%d", column);
         done = column < FIXED_COLUMNS || bcf_hdr_add_sample(file->header, name) == 0;

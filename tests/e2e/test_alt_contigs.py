@@ -97,3 +97,10 @@ def test_lifting_needs_the_alignments(make_reference, text, message):
     if text:
         fasta.with_name("ref.fa.alt").write_text(text)
     assert message in fails("single", "-x", fasta, os.devnull, "--device", "cpu", "--lift-alt")
+
+
+@pytest.mark.gpu
+def test_a_gpu_lifts_as_the_cpu_does(haplotypes):
+    pairs = sample_pairs(CONTIGS, 1500, 6, indels=0.002)
+    on_gpu, on_cpu = (haplotypes.pair(pairs, "--lift-alt", "--device", device) for device in ("gpu", "cpu"))
+    assert on_gpu.lines == on_cpu.lines

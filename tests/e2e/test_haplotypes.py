@@ -1,15 +1,17 @@
 """An index with a panel of haplotypes: reads that carry its alleles, and the files that panels come in."""
 import gzip
+import json
 import os
-import random
 import re
+import shutil
 import struct
+import sys
 
 import pytest
 
-from harness import (Read, Reference, fails, make_pair, parse_sam, random_dna, reverse_complement, run, sample_pairs,
-                     substitute, tool, write_fasta, write_pairs)
-from harness.panels import Site, haplotype_of, random_sites, vcf_text
+from harness import (ALIGNER, ROOT, Read, Reference, fails, fasta_text, make_pair, parse_sam, random_dna,
+                     reverse_complement, run, sample_pairs, simulator, substitute, tool, write_fasta, write_pairs)
+from harness.panels import Site, dense_population, haplotype_of, vcf_text
 
 REPEAT, ELEMENT, NOVEL = "CA" * 15, random_dna(400, 2), random_dna(600, 3)
 CHR1 = random_dna(6000, 1)[:-1] + "G" + REPEAT + "T" + random_dna(5969, 4)
@@ -113,6 +115,14 @@ def test_a_tandem_duplication_is_no_rival_of_the_reference(panel):
     assert (record.start, record.cigar, record.mapq) == (7005, "90M", 60)
 
 
+def test_known_snps_do_not_pay_for_hiding_an_unknown_indel(panel, plain):
+    start = substitute(CHR1, 2000, 2002, 2004)[1950:2040]
+    reads = [Read(f"r{end}", start + CHR1[2041:end]) for end in range(2045, 2056)]
+    gapped = [(ours.cigar, theirs.cigar) for ours, theirs in zip(panel.single(reads), plain.single(reads))
+              if "D" in theirs.cigar]
+    assert len(gapped) > 5 and all(ours == theirs for ours, theirs in gapped)
+
+
 def test_known_alleles_do_not_send_a_read_to_a_paralogue(panel, plain):
     bases = substitute(CHR1, 9200, 9210)[9150:9250]
     assert (both_strands(plain, bases).contig, both_strands(panel, bases).contig) == ("chr2", "chr1")
@@ -142,15 +152,7 @@ def test_bisulfite_reads_fit_haplotypes(tmp_path):
 
 @pytest.fixture(scope="module")
 def dense(tmp_path_factory):
-    """A reference with tandem repeats and an N, a variant every 40 bases, and pairs from three of its haplotypes."""
-    rng = random.Random(8)
-    contigs = {name: "".join(random_dna(rng.randint(50, 400), rng.random()) +
-                             random_dna(rng.randint(1, 6), rng.random()) * rng.randint(2, 12)
-                             for _ in range(parts)) + end
-               for name, parts, end in (("one", 40, "NACGT"), ("two", 3, ""), ("three", 20, ""))}
-    sites = random_sites(contigs, 9)
-    pairs = [pair for number in range(3) for pair in sample_pairs(
-        haplotype_of(contigs, sites, number), 200 + number, number, 100 + 50 * number, substitutions=0.003 * number)]
+    contigs, sites, pairs = dense_population()
     return with_panel(tmp_path_factory.mktemp("dense"), sites, contigs=contigs), pairs
 
 
@@ -180,15 +182,39 @@ def test_no_record_names_the_insertions_or_depends_on_the_batches(dense, tmp_pat
     assert reference.align("pair", *files).lines == reference.align("pair", *files, "--batch-size", 1, "-t", 3).lines
 
 
+def test_a_batch_with_more_gaps_than_usual_is_split(tmp_path):
+    sites = [deletion(start, 3) for start in range(1020, 1100, 20)]
+    reads = [Read(f"r{number}", haplotype_of(CONTIGS, sites, 1)["chr1"][1000:1090]) for number in range(1000)]
+    sam = with_panel(tmp_path, sites).single(reads, "--profile", "-t", 1, "--batch-size", 1000)
+    assert {(record.count("D"), record.tags["AS"]) for record in sam} == {(12, 90)}
+    assert re.search(r"split [1-9]", sam.log)
+
+
+def test_statistics_count_only_the_reference(panel, plain, tmp_path):
+    files, documents = write_pairs(tmp_path, sample_pairs({"chr1": CHR1[10_000:]}, 100, 1)), []
+    for reference in panel, plain:
+        reference.align("pair", *files, "--sort", "--stats", tmp_path / "stats.json")
+        documents.append(json.loads((tmp_path / "stats.json").read_text()))
+    for key in "flagstat", "reads_by_contig", "yield", "coverage":
+        assert documents[0][key] == documents[1][key]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("seeding", ["gpu", "cpu"])
+def test_a_gpu_gives_the_same_records(dense, seeding):
+    reference, pairs = dense
+    assert (reference.pair(pairs, "--device", "gpu", "--seeding", seeding).lines ==
+            reference.pair(pairs, "--device", "cpu").lines)
+
+
 @pytest.mark.slow
-def test_cram_duplicates_and_coverage_see_the_plain_reference(dense, tmp_path):
+def test_cram_and_duplicates_see_the_plain_reference(dense, tmp_path):
     reference, files = dense[0], write_pairs(tmp_path, dense[1])
     options = ("pair", "-x", reference.path, *files, "--device", "cpu", "--markdup")
-    run(*options, "-o", tmp_path / "out.cram", "--stats", tmp_path / "stats.json")
+    run(*options, "-o", tmp_path / "out.cram")
     decoded = parse_sam(tool("samtools", "view", "-T", reference.path, tmp_path / "out.cram"))
     assert [(r.name, r.flag, r.place, r.cigar, r.bases, r.tags) for r in decoded] == [
         (r.name, r.flag, r.place, r.cigar, r.bases, r.tags) for r in parse_sam(run(*options).stdout)]
-    assert '""' not in (tmp_path / "stats.json").read_text()
 
 
 def test_shards_must_share_their_panel(panel, plain, tmp_path):
@@ -274,3 +300,36 @@ def test_wrong_options_are_refused(panel, tmp_path):
     assert "from 0 to 1" in fails("index", panel.path, "--haplotypes", vcf, "--min-allele-frequency", "5%")
     assert "is not an index" in fails("index", panel.path, "--haplotypes", vcf, "-o", vcf)
     assert "cannot open the panel" in fails("index", panel.path, "--haplotypes", tmp_path / "none", "--device", "cpu")
+
+
+@pytest.mark.slow
+def test_a_simulated_donor_fits_its_panel(tmp_path):
+    fasta = write_fasta(tmp_path / "ref.fa", {"a": random_dna(40_000, 1), "b": random_dna(20_000, 2)})
+    files = tmp_path / "r1.fq", tmp_path / "r2.fq"
+    text = simulator("mkpanel", fasta, 600, 20, 1, 500, *files)
+    assert text == simulator("mkpanel", fasta, 600, 20) != simulator("mkpanel", fasta, 600, 20, 2)
+    assert text.count("\tGT\t") == pytest.approx(600, rel=0.15)
+    (tmp_path / "panel.vcf").write_text(text)
+    losses = []
+    for options in (), ("--haplotypes", tmp_path / "panel.vcf"):
+        run("index", fasta, "--device", "cpu", *options)
+        sam = Reference(fasta, {}).align("pair", *files)
+        assert float(re.search(r"correct%=([\d.]+)", simulator("score", 500, input=sam.text))[1]) > 97
+        losses.append(sum(150 - record.tags["AS"] for record in sam.primaries if not record.unmapped))
+    assert losses[1] < 0.75 * losses[0]
+
+
+@pytest.mark.slow
+def test_the_benchmark_leaves_its_donor_out_and_finds_less_bias(tmp_path):
+    if not all(map(shutil.which, ("samtools", "bcftools", "dwgsim"))):
+        pytest.skip("needs samtools, bcftools and dwgsim")
+    folder, contigs = tmp_path / "population/hprc", {"chr1": CHR1[:3000]}
+    folder.mkdir(parents=True)
+    (folder / "ref.fa.gz").write_bytes(gzip.compress(fasta_text(contigs).encode()))
+    sites = [deletion(1000, 40, "0|1 1|0"), snp(1500, "1|1 0|0"), insertion(2000, NOVEL[:20], "0|1 0|1")]
+    (folder / "panel.vcf.gz").write_bytes(gzip.compress(vcf_text(sites).encode()))
+    tables = tool(sys.executable, ROOT / "scripts/benchmark.py", "haplotypes", "--aligner", ALIGNER, "--simulators",
+                  tmp_path, "--peers", "none", "--work", tmp_path, "--read-sets", tmp_path, "--rows", "hprc")
+    clipped = {name: int(count) for name, count in re.findall(r"\| hprc \| (\w+) \| \d+ \| 0 \| (\d+) ", tables)}
+    assert clipped["own"] <= clipped["panel"] < clipped["plain"] / 2
+    assert "| hprc | bcftools | panel | 0 | 0 | 0 | 0 | 0 | 1 | 1 |" in tables

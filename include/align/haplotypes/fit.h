@@ -161,15 +161,27 @@ HOST_DEVICE Fit best_fit(const Context *context, FitTask *task, int64_t position
     return best;
 }
 
+/* Whether the fit has a mismatch where the alignment's gaps had made a match. The read then has an indel that the
+ * haplotype lacks, and the fit leads only by the credit for other alleles. */
+HOST_DEVICE bool hides_gap(const Context *context, const FitTask *task, const UnfitRows *unfit,
+                           const Alignment *alignment) {
+    MatchRun run = {0, 0, 0};
+    for (int operation = 0; alignment->cigar && next_run(alignment, &operation, &run);) {
+        Stretch rows = {run.begin, run.end};
+        for (int word = run.begin >> 6; word * 64 < run.end; word++)
+            if (unfit_among(unfit, word, rows) & ~unfit_rows(context, &task->strand, run.diagonal, 64 * word))
+                return true;
+    }
+    return false;
+}
+
 /* Counts the fit's mismatches, and returns what they cost less than their score says, for their qualities. */
-HOST_DEVICE int weigh_mismatches(const Context *context, const FitTask *task, const Fit *fit,
+HOST_DEVICE int weigh_mismatches(const Context *context, const FitTask *task, const Fit *fit, const UnfitRows *unfit,
                                  const Alignment *alignment, int *count) {
     const Settings *settings = &context->settings;
-    UnfitRows unfit;
-    compare_with_haplotype(context, task, fit, &unfit);
     int refund = 0, charged = score_likelihood(settings, settings->match + settings->mismatch);
     for (int word = fit->rows.begin >> 6; word * 64 < fit->rows.end; word++) {
-        uint64_t differs = unfit_among(&unfit, word, fit->rows);
+        uint64_t differs = unfit_among(unfit, word, fit->rows);
         *count += popcount64(differs);
         for (differs &= ~task->strand.words[word].ambiguous; differs; differs &= differs - 1)
             refund += charged - mismatch_penalty(settings, base_quality(context, alignment->read, alignment->reverse,
@@ -181,9 +193,13 @@ HOST_DEVICE int weigh_mismatches(const Context *context, const FitTask *task, co
 /* Makes `alignment` the fit, if that is likelier than `least_likelihood` and can be lifted. */
 HOST_DEVICE bool take_fit(const Context *context, const FitTask *task, const Fit *fit, int least_likelihood,
                           Alignment *alignment, CigarList *cigars) {
+    UnfitRows unfit;
+    compare_with_haplotype(context, task, fit, &unfit);
+    if (alignment->contig == task->contig && hides_gap(context, task, &unfit, alignment))
+        return false;
     MatchRuns runs;
     runs.rows = fit->rows, runs.differences = runs.count = 0;
-    int refund = weigh_mismatches(context, task, fit, alignment, &runs.differences) - fit->rarity;
+    int refund = weigh_mismatches(context, task, fit, &unfit, alignment, &runs.differences) - fit->rarity;
     Alignment lifted = *alignment;
     lifted.contig = task->contig;
     lifted.score = (int16_t)fit->score;

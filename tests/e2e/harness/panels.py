@@ -2,7 +2,7 @@
 import random
 from typing import NamedTuple
 
-from .sequences import random_dna, substitute
+from .sequences import random_dna, sample_pairs, substitute
 
 
 class Site(NamedTuple):
@@ -52,3 +52,15 @@ def random_sites(contigs, seed, spacing=40, people=3):
                 sites.append(Site(name, start, reference, allele, genotypes))
             start += len(reference) + int(rng.expovariate(1 / spacing))
     return sites
+
+
+def dense_population():
+    """Contigs with tandem repeats and an N, a site every 40 bases, and pairs of three haplotypes: 200 exact first."""
+    rng = random.Random(8)
+    contigs = {name: "".join(random_dna(rng.randint(50, 400), rng.random()) +
+                             random_dna(rng.randint(1, 6), rng.random()) * rng.randint(2, 12)
+                             for _ in range(parts)) + end
+               for name, parts, end in (("one", 40, "NACGT"), ("two", 3, ""), ("three", 20, ""))}
+    sites = random_sites(contigs, 9)
+    return contigs, sites, [pair for number in range(3) for pair in sample_pairs(
+        haplotype_of(contigs, sites, number), 200, number, 100 + 50 * number, substitutions=0.003 * number)]
