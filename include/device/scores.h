@@ -1,7 +1,15 @@
 /* Several 16-bit scores that are worked on at once: a vector on the CPU, and two in a word on a GPU. The bitwise
- * operators apply as they are. On the CPU, only the files of a simd folder may include this. */
+ * operators apply as they are. On the CPU, only the files of a simd folder may include this.
+ *
+ * What `add`, `larger` and `sum_or_larger` work on has a form that suits the device. A running score comes from
+ * as_running, and goes back through as_plain. What is added to it comes from as_addend, unless it can't be negative.
+ * Both are the scores as they are, except on a card without DPX. */
 #pragma once
-#include "support/portable.h"
+#include "device/biased_scores.h"
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+#define BIASED_SCORES
+#endif
 
 #ifdef __CUDACC__
 #define SIMD_CODE static inline __device__
@@ -17,6 +25,19 @@ SIMD_CODE void set_lane(Scores *scores, int lane, int value) {
     *scores = (*scores & ~(0xffffU << 16 * lane)) | ((uint32_t)value & 0xffff) << 16 * lane;
 }
 
+#ifdef BIASED_SCORES
+SIMD_CODE Scores add(Scores a, Scores b) {
+    return a + b;
+}
+
+SIMD_CODE Scores larger(Scores a, Scores b) {
+    return larger_biased(a, b);
+}
+
+SIMD_CODE Scores sum_or_larger(Scores a, Scores b, Scores other) {
+    return larger_biased(a + b, other);
+}
+#else
 SIMD_CODE Scores add(Scores a, Scores b) {
     return __vadd2(a, b);
 }
@@ -28,6 +49,7 @@ SIMD_CODE Scores larger(Scores a, Scores b) {
 SIMD_CODE Scores sum_or_larger(Scores a, Scores b, Scores other) {
     return __viaddmax_s16x2(a, b, other);
 }
+#endif
 
 SIMD_CODE Scores is_greater(Scores a, Scores b) {
     return __vcmpgts2(a, b);
@@ -100,6 +122,32 @@ SIMD_CODE Scores if_bit(Scores bits, int bit, int value) {
 /* Drops each lane's lowest bit, and takes one bit of `next` as its highest. */
 SIMD_CODE Scores shift_in(Scores bits, Scores next, int bit) {
     return (Scores)((ScoreBits)bits >> 1 | (ScoreBits)next >> bit << 15);
+}
+#endif
+
+#ifdef BIASED_SCORES
+SIMD_CODE Scores as_running(Scores scores) {
+    return add_bias(scores);
+}
+
+SIMD_CODE Scores as_plain(Scores scores) {
+    return remove_bias(scores);
+}
+
+SIMD_CODE Scores as_addend(Scores scores) {
+    return word_addend(scores);
+}
+#else
+SIMD_CODE Scores as_running(Scores scores) {
+    return scores;
+}
+
+SIMD_CODE Scores as_plain(Scores scores) {
+    return scores;
+}
+
+SIMD_CODE Scores as_addend(Scores scores) {
+    return scores;
 }
 #endif
 

@@ -1,4 +1,4 @@
-/* The recurrence of align/dp/dp.h in packed 16-bit DPX form: two tasks share each word.
+/* The recurrence of align/dp/dp.h in packed 16-bit form: two tasks share each word.
  *
  * A team of threads in one warp fills a pair of tasks. Each thread keeps some rows in registers and runs one column
  * behind the thread above it, from which it takes H, F and the column's best so far by shuffles.
@@ -7,10 +7,14 @@
  * their own costs with no further instruction. */
 #include <cassert>
 
-#include "align/dp/dp.h"
+#include "align/dp/band_fill.h"
+#include "device/launch.cuh"
 #include "dp_fill.cuh"
 
-enum { WARP = 32, FILL_THREADS = 64 };
+/* A cell can start in both a forbidden row and a forbidden column. */
+static_assert(2 * DP_FORBIDDEN + INT8_MIN >= LOWEST_BIASED_SCORE, "every cell can be biased");
+
+enum { WARP = 32, FILL_THREADS = 64, FEW_TASKS = 4096, FEW_ROWS = 8 };
 constexpr unsigned WHOLE_WARP = 0xffffffff;
 
 struct Shape {
@@ -49,12 +53,28 @@ __device__ static uint32_t permute([[maybe_unused]] uint32_t low, [[maybe_unused
     return result;
 }
 
+/* Keeps a value in a register. The compiler would rather work it out again at each use, in the innermost loop. */
+__device__ static uint32_t held(uint32_t value) {
+#ifdef __CUDA_ARCH__
+    asm volatile("" : "+r"(value));
+#endif
+    return value;
+}
+
+/* A negative score would need as_addend. With an offset, which the cell's add takes off again, it needs only a mask. */
+#ifdef BIASED_SCORES
+enum { PROFILE_OFFSET = 0x80, PROFILE_MASK = 0xff };
+#else
+enum { PROFILE_OFFSET = 0, PROFILE_MASK = 0xffff };
+#endif
+
 /* A row's scores against A, C, G and T, a byte each. */
 __device__ static uint32_t row_profile(const Settings *settings, const Strand *strand, int row) {
     int base = row_base(strand, row);
     uint32_t profile = 0;
     for (int other = BASE_A; other < BASE_N; other++)
-        profile |= ((uint32_t)substitution(settings, strand->conversion, base, other) & 0xff) << 8 * other;
+        profile |= ((uint32_t)(substitution(settings, strand->conversion, base, other) + PROFILE_OFFSET) & 0xff)
+                   << 8 * other;
     return profile;
 }
 
@@ -93,9 +113,9 @@ __device__ static void set_up_rows(const Context *context, const DpTask tasks[2]
     for (int i = 0; i < ROWS; i++) {
         rows.profile[0][i] = row_profile(&context->settings, &a, first + i);
         rows.profile[1][i] = row_profile(&context->settings, &b, first + i);
-        rows.start[i] = pack(row_start(&a, first + i), row_start(&b, first + i));
-        rows.end[i] = pack(row_end(&a, first + i), row_end(&b, first + i));
-        rows.best[i] = rows.deletion[i] = in_all_lanes(DP_FORBIDDEN);
+        rows.start[i] = held(as_running(pack(row_start(&a, first + i), row_start(&b, first + i))));
+        rows.end[i] = held(as_addend(pack(row_end(&a, first + i), row_end(&b, first + i))));
+        rows.best[i] = rows.deletion[i] = as_running(in_all_lanes(DP_FORBIDDEN));
     }
 }
 
@@ -103,23 +123,25 @@ __device__ static void set_up_rows(const Context *context, const DpTask tasks[2]
 template <int ROWS, bool KEEP>
 __device__ static Edge fill_column(const Settings *settings, Rows<ROWS> &rows, uint32_t column, uint32_t diagonal,
                                    Edge edge, uint4 *matrix) {
-    static_assert(AMBIGUOUS_SCORE == -1, "an N's score is set by OR");
-    const uint32_t open_deletion = in_all_lanes(-gap_cost(settings, GAP_DELETION, 1));
-    const uint32_t open_insertion = in_all_lanes(-gap_cost(settings, GAP_INSERTION, 1));
-    const uint32_t extend_deletion = in_all_lanes(-settings->gap_extend[GAP_DELETION]);
-    const uint32_t extend_insertion = in_all_lanes(-settings->gap_extend[GAP_INSERTION]);
-    const uint32_t ambiguous = spread_flags(column), start = spread_flags(column << 1) & in_all_lanes(DP_FORBIDDEN);
+    const uint32_t open_deletion = as_addend(in_all_lanes(-gap_cost(settings, GAP_DELETION, 1)));
+    const uint32_t open_insertion = as_addend(in_all_lanes(-gap_cost(settings, GAP_INSERTION, 1)));
+    const uint32_t extend_deletion = as_addend(in_all_lanes(-settings->gap_extend[GAP_DELETION]));
+    const uint32_t extend_insertion = as_addend(in_all_lanes(-settings->gap_extend[GAP_INSERTION]));
+    const uint32_t known = held(~spread_flags(column) & in_all_lanes(PROFILE_MASK));
+    const uint32_t start = as_addend(spread_flags(column << 1) & in_all_lanes(DP_FORBIDDEN));
     uint32_t matched[4];
 #pragma unroll
     for (int i = 0; i < ROWS; i++) {
-        uint32_t score = permute(rows.profile[0][i], rows.profile[1][i], column) | ambiguous;
-        uint32_t cell = matched[i % 4] = __vadd2(__viaddmax_s16x2(rows.start[i], start, diagonal), score);
-        edge.column_best = __viaddmax_s16x2(cell, rows.end[i], edge.column_best);
+        uint32_t score = choose(known, permute(rows.profile[0][i], rows.profile[1][i], column),
+                                in_all_lanes(AMBIGUOUS_SCORE + PROFILE_OFFSET));
+        uint32_t cell = add(sum_or_larger(rows.start[i], start, diagonal), score - in_all_lanes(PROFILE_OFFSET));
+        matched[i % 4] = as_plain(cell);
+        edge.column_best = sum_or_larger(cell, rows.end[i], edge.column_best);
         diagonal = rows.best[i];
         rows.best[i] =
-            __viaddmax_s16x2(edge.insertion, open_insertion, __viaddmax_s16x2(rows.deletion[i], open_deletion, cell));
-        rows.deletion[i] = __viaddmax_s16x2(rows.deletion[i], extend_deletion, cell);
-        edge.insertion = __viaddmax_s16x2(edge.insertion, extend_insertion, cell);
+            sum_or_larger(edge.insertion, open_insertion, sum_or_larger(rows.deletion[i], open_deletion, cell));
+        rows.deletion[i] = sum_or_larger(rows.deletion[i], extend_deletion, cell);
+        edge.insertion = sum_or_larger(edge.insertion, extend_insertion, cell);
         if (KEEP && i % 4 == 3)
             matrix[i / 4] = make_uint4(matched[0], matched[1], matched[2], matched[3]);
     }
@@ -147,8 +169,8 @@ __global__ void __launch_bounds__(FILL_THREADS) dp_fill_kernel(const __grid_cons
     uint4 *matrix =
         KEEP ? (uint4 *)(grid->matrix + grid_offset(grid, number, grid->rows)) + member * ROWS / 4 : nullptr;
 
-    const uint32_t forbidden = in_all_lanes(DP_FORBIDDEN);
-    const Edge top = {forbidden, forbidden, in_all_lanes(NO_SCORE)};
+    const uint32_t forbidden = as_running(in_all_lanes(DP_FORBIDDEN));
+    const Edge top = {forbidden, forbidden, as_running(in_all_lanes(NO_SCORE))};
     Edge edge = top;
     uint32_t diagonal = forbidden, description = columns > 0 ? words[0] : 0;
     __syncwarp();
@@ -164,7 +186,7 @@ __global__ void __launch_bounds__(FILL_THREADS) dp_fill_kernel(const __grid_cons
         diagonal = above.best;
         description = next;
         if (member == team - 1)
-            words[column] = edge.column_best;
+            words[column] = as_plain(edge.column_best);
     }
 }
 
@@ -178,7 +200,17 @@ void launch_dp_fill(const void *arguments, uint32_t, uint32_t, void *stream) {
     const Work *work = static_cast<const Work *>(arguments);
     Shape shape = shape_for(work->grid.max_length);
     assert(shape.team > 0);
-    (shape.rows == 16   ? launch_shape<16>
-     : shape.rows == 20 ? launch_shape<20>
-                        : launch_shape<32>)(work, shape.team, static_cast<cudaStream_t>(stream));
+    /* So few tasks leave most of a card idle, and take as long as one does: more threads to a task shorten that. */
+    if (work->grid.count <= FEW_TASKS && work->grid.rows % FEW_ROWS == 0 && work->grid.rows <= FEW_ROWS * WARP)
+        shape = {FEW_ROWS, work->grid.rows / FEW_ROWS};
+    (shape.rows == FEW_ROWS ? launch_shape<FEW_ROWS>
+     : shape.rows == 16     ? launch_shape<16>
+     : shape.rows == 20     ? launch_shape<20>
+                            : launch_shape<32>)(work, shape.team, static_cast<cudaStream_t>(stream));
+}
+
+DEFINE_LAUNCH(band_fill, Work, 1, work, fill_bands(&work->context, &work->band_grid, item *SIMD_LANES))
+
+void launch_band_fill(const void *work, uint32_t first, uint32_t count, void *stream) {
+    band_fill_launch(work, first, (count + SIMD_LANES - 1) / SIMD_LANES, stream);
 }

@@ -5,3 +5,4 @@
 
 int dp_padded_rows(int max_length);
 void launch_dp_fill(const void *arguments, uint32_t first, uint32_t end, void *stream);
+void launch_band_fill(const void *work, uint32_t first, uint32_t count, void *stream);

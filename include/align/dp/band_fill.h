@@ -47,7 +47,7 @@ SIMD_CODE void start_bands(const Context *context, const BandGrid *grid, uint32_
     }
     UNROLLED
     for (int b = 0; b < BAND; b++)
-        state->best[b] = state->insertion[b + 1] = in_all_lanes(DP_FORBIDDEN);
+        state->best[b] = state->insertion[b + 1] = as_running(in_all_lanes(DP_FORBIDDEN));
 }
 
 SIMD_CODE void load_band_bases(const Context *context, const BandGrid *grid, uint32_t first, int row,
@@ -72,20 +72,20 @@ SIMD_CODE void load_band_bases(const Context *context, const BandGrid *grid, uin
     }
 }
 
-/* `fits` has a bit for each cell, and `unequal` is the score of one that doesn't. Returns the row's best. */
+/* `fits` has a bit for each cell, and `unequal` is the score of one that doesn't. Returns the row's best, running. */
 SIMD_CODE Scores fill_band_row(const Settings *settings, BandState *state, Scores fits, Scores unequal, Scores start,
                                Scores *cells, ptrdiff_t stride) {
-    const Scores open_deletion = in_all_lanes(-gap_cost(settings, GAP_DELETION, 1));
-    const Scores open_insertion = in_all_lanes(-gap_cost(settings, GAP_INSERTION, 1));
-    const Scores extend_deletion = in_all_lanes(-settings->gap_extend[GAP_DELETION]);
-    const Scores extend_insertion = in_all_lanes(-settings->gap_extend[GAP_INSERTION]);
+    const Scores open_deletion = as_addend(in_all_lanes(-gap_cost(settings, GAP_DELETION, 1)));
+    const Scores open_insertion = as_addend(in_all_lanes(-gap_cost(settings, GAP_INSERTION, 1)));
+    const Scores extend_deletion = as_addend(in_all_lanes(-settings->gap_extend[GAP_DELETION]));
+    const Scores extend_insertion = as_addend(in_all_lanes(-settings->gap_extend[GAP_INSERTION]));
     const int gain = settings->match + settings->mismatch;
-    Scores deletion = in_all_lanes(DP_FORBIDDEN), best = deletion;
+    Scores deletion = as_running(in_all_lanes(DP_FORBIDDEN)), best = deletion;
     UNROLLED
     for (int b = 0; b < BAND; b++) {
         Scores matched = add(larger(state->best[b], start), add(unequal, if_bit(fits, b, gain))),
                insertion = state->insertion[b + 1];
-        cells[b * stride] = matched;
+        cells[b * stride] = as_plain(matched);
         best = larger(best, matched);
         state->best[b] = sum_or_larger(insertion, open_insertion, sum_or_larger(deletion, open_deletion, matched));
         state->insertion[b] = sum_or_larger(insertion, extend_insertion, matched);
@@ -116,9 +116,10 @@ SIMD_CODE void fill_bands(const Context *context, const BandGrid *grid, uint32_t
             ((state.high ^ if_bit(bases.high[chunk], bit, -1)) & ~if_bit(bases.convertible[chunk], bit, -1));
         Scores unequal = choose(is_n, in_all_lanes(AMBIGUOUS_SCORE), in_all_lanes(-context->settings.mismatch));
         Scores start = row == 0 ? none : choose(is_greater(at, limits.last_start), forbidden, limits.clip[0]);
-        Scores total = fill_band_row(&context->settings, &state, ~(differs | is_n), unequal, start, cells, stride);
+        Scores total = fill_band_row(&context->settings, &state, ~(differs | is_n), as_addend(unequal),
+                                     as_running(start), cells, stride);
         Scores is_inner = is_greater(limits.last_row, at);
-        total = add(total, limits.clip[1] & is_inner);
+        total = as_plain(add(total, as_addend(limits.clip[1] & is_inner)));
         Scores wins = choose(is_inner, is_greater(total, best), ~is_greater(best, total)) &
                       ~(is_greater(limits.first_end, at) | is_greater(at, limits.last_row));
         best = choose(wins, total, best);

@@ -105,10 +105,10 @@ HOST_DEVICE int common_length(DeflateInput input, int at, int distance) {
     const uint32_t *own = input.words + (at >> 2), *other = input.words + (from >> 2);
     uint32_t own_low = own[0], other_low = other[0];
     for (int length = 0; length < limit; length += 8, own += 2, other += 2) {
-        uint32_t first = join_words(own_low, own[1], at) ^ join_words(other_low, other[1], from);
+        uint32_t first = bytes_across(own_low, own[1], at) ^ bytes_across(other_low, other[1], from);
         own_low = own[2];
         other_low = other[2];
-        uint32_t second = join_words(own[1], own_low, at) ^ join_words(other[1], other_low, from);
+        uint32_t second = bytes_across(own[1], own_low, at) ^ bytes_across(other[1], other_low, from);
         if (first | second)
             return min_int(limit, length + lowest_bit((uint64_t)second << 32 | first) / 8);
     }

@@ -20,12 +20,12 @@ HOST_DEVICE uint32_t byte_at(DeflateInput input, int at) {
 }
 
 /* The four bytes that start `at % 4` bytes into `low`. */
-HOST_DEVICE uint32_t join_words(uint32_t low, uint32_t high, int at) {
+HOST_DEVICE uint32_t bytes_across(uint32_t low, uint32_t high, int at) {
     return (uint32_t)(((uint64_t)high << 32 | low) >> (at & 3) * 8);
 }
 
 HOST_DEVICE uint32_t word_at(DeflateInput input, int at) {
-    return join_words(input.words[at >> 2], input.words[(at >> 2) + 1], at);
+    return bytes_across(input.words[at >> 2], input.words[(at >> 2) + 1], at);
 }
 
 /* In ALL_THREADS, every thread does `step`, and none goes on until all have. What a thread keeps from one step to the
