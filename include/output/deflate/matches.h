@@ -57,14 +57,14 @@ HOST_DEVICE void hash_position(DeflateInput input, HashTables *tables, int at, L
     const uint32_t odd = 0x9e3779b1, other_odd = 0x85ebca6b;
     if (at + LONG_KEY > input.size)
         return;
-    uint32_t first = word_at(input, at), second = word_at(input, at + 4);
-    uint32_t third = word_at(input, at + 8) & (uint32_t)low_bits(8 * (LONG_KEY - 8));
+    const uint32_t *words = input.words + (at >> 2), last_bytes = (uint32_t)low_bits(8 * (LONG_KEY - 8));
+    uint32_t first = bytes_across(words[0], words[1], at), second = bytes_across(words[1], words[2], at);
+    uint32_t third = bytes_across(words[2], words[3], at) & last_bytes;
     uint32_t mixed = first * odd + second * other_odd;
     lookup->hashes[0] = first * odd;
     lookup->hashes[1] = ((mixed ^ mixed >> 15) + third) * odd;
     lookup->repeats[0] = at > 0 && first == byte_at(input, at - 1) * (uint32_t)EVERY_BYTE;
-    lookup->repeats[1] =
-        lookup->repeats[0] && second == first && third == (first & (uint32_t)low_bits(8 * (LONG_KEY - 8)));
+    lookup->repeats[1] = lookup->repeats[0] && second == first && third == (first & last_bytes);
     UNROLLED
     for (int table = 0; table < 2; table++)
         lookup->before[table] = *hash_slot(tables, lookup, table);
@@ -101,18 +101,20 @@ HOST_DEVICE void note_candidates(DeflateInput input, HashTables *tables, int at,
 }
 
 HOST_DEVICE int common_length(DeflateInput input, int at, int distance) {
-    const int from = at - distance, limit = min_int(MAX_FOUND_LENGTH, input.size - at);
+    const int from = at - distance;
     const uint32_t *own = input.words + (at >> 2), *other = input.words + (from >> 2);
-    uint32_t own_low = own[0], other_low = other[0];
-    for (int length = 0; length < limit; length += 8, own += 2, other += 2) {
-        uint32_t first = bytes_across(own_low, own[1], at) ^ bytes_across(other_low, other[1], from);
-        own_low = own[2];
-        other_low = other[2];
-        uint32_t second = bytes_across(own[1], own_low, at) ^ bytes_across(other[1], other_low, from);
+    uint32_t first = 0, second = 0;
+    int word = 0;
+    UNROLLED
+    for (; word < MAX_FOUND_LENGTH / 4; word += 2) {
+        first = bytes_across(own[word], own[word + 1], at) ^ bytes_across(other[word], other[word + 1], from);
+        second = bytes_across(own[word + 1], own[word + 2], at) ^ bytes_across(other[word + 1], other[word + 2], from);
         if (first | second)
-            return min_int(limit, length + lowest_bit((uint64_t)second << 32 | first) / 8);
+            break;
     }
-    return limit;
+    uint32_t differs = first ? first : second;
+    int more = differs ? (first ? 0 : 4) + (highest_bit32(differs & -differs) >> 3) : 0;
+    return min_int(4 * word + more, input.size - at);
 }
 
 /* Keeps the longer, where four doublings of the distance count as a byte. */
@@ -121,7 +123,7 @@ HOST_DEVICE Match better_candidate(DeflateInput input, int at, uint32_t candidat
     int near_length = near ? common_length(input, at, near) : 0;
     int far_length = far && far != near && near_length < GOOD_LENGTH ? common_length(input, at, far) : 0;
     bool is_far = far_length > near_length &&
-                  4 * (far_length - near_length) > highest_bit((uint32_t)far) - highest_bit((uint32_t)near | 1);
+                  4 * (far_length - near_length) > highest_bit32((uint32_t)far) - highest_bit32((uint32_t)near | 1);
     return make_match(is_far ? far_length : near_length, max_int(1, is_far ? far : near), byte_at(input, at));
 }
 

@@ -1,6 +1,6 @@
 /* DEFLATE's symbols (RFC 1951), and tokens: a literal or a match as the symbols and extra bits that are written. */
 #pragma once
-#include "support/portable.h"
+#include "output/deflate/threads.h"
 
 enum {
     MIN_MATCH = 3,
@@ -18,7 +18,7 @@ typedef struct {
 
 /* Lengths and distances are both coded by their top bits: `kept` of them after the highest. */
 HOST_DEVICE Coded code_by_top_bits(uint32_t value, int kept, int first_symbol) {
-    int extra_bits = highest_bit(value | 1U << kept) - kept;
+    int extra_bits = highest_bit32(value | 1U << kept) - kept;
     Coded coded = {first_symbol + (extra_bits << kept) + (int)(value >> extra_bits), value & ((1U << extra_bits) - 1)};
     return coded;
 }

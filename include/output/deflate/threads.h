@@ -28,6 +28,15 @@ HOST_DEVICE uint32_t word_at(DeflateInput input, int at) {
     return bytes_across(input.words[at >> 2], input.words[(at >> 2) + 1], at);
 }
 
+/* A GPU takes three times as long over the 64-bit ones of portable.h. The word must not be zero. */
+HOST_DEVICE int highest_bit32(uint32_t word) {
+#ifdef __CUDA_ARCH__
+    return 31 - __clz((int)word);
+#else
+    return highest_bit(word);
+#endif
+}
+
 /* In ALL_THREADS, every thread does `step`, and none goes on until all have. What a thread keeps from one step to the
  * next is an array of OWN_COPIES, and its own is at OWN. */
 #ifdef __CUDA_ARCH__
