@@ -36,7 +36,7 @@ class Row(NamedTuple):
 
 # Millions of pairs for the GPU, and for the CPU and the peers. The largest come first, as each reuses the last's room.
 LIBRARIES = {"foreign": (105, .5), "bacteria": (105, .5), "adapter": (90, .2), "indels": (52, .15),
-             "divergent": (36, .15), "long-indels": (30, .15), "satellite": (15, .05)}
+             "divergent": (36, .15), "long-indels": (30, .15), "satellite": (12, .05)}
 ROWS = [
     Row("30x", 10 * LANE, input="piped gzip", output="bam", lane=LANE),
     Row("3x", LANE, input="piped gzip", output="bam", lane=LANE),
@@ -44,7 +44,7 @@ ROWS = [
     Row("disk", LANE, input="gzip", output="bam", lane=LANE),
     Row("marked", LANE, input="gzip", output="bam", lane=LANE, finish="marked"),
     Row("four-cores", 22, input="gzip", output="bam", cores=4),
-    Row("qualities", 50, "qualities", input="gzip", output="bam"),
+    Row("qualities", 45, "qualities", input="gzip", output="bam"),
     Row("bgzf", 60, input="bgzf", output="bam"),
     Row("ubam", 45, input="bam", output="bam", lane=.25),
     Row("null", 105),
