@@ -84,6 +84,13 @@ def test_an_indel_is_leftmost_wherever_the_panel_has_it(panel):
     assert both_strands(panel, CHR1[5945:6030] + "CA" * 6 + CHR1[6030:6033]).cigar == "55M12I33M"
 
 
+def test_an_indel_that_the_panel_spells_in_pieces_is_one_gap(tmp_path):
+    reference = with_panel(tmp_path, [deletion(6002, 2), insertion(6010, "CA" * 4), insertion(6020, "CA" * 3)])
+    for end in 6033, 6060:
+        record = both_strands(reference, (CHR1[:6030] + "CA" * 6 + CHR1[6030:end])[-100:])
+        assert record.cigar == f"{6088 - end}M12I{end - 6000}M"
+
+
 def test_a_read_that_ends_in_a_repeat_gets_no_indel_from_its_haplotype(panel):
     record = both_strands(panel, substitute(CHR1, 5980)[5925:6025])
     assert (record.cigar, record.tags["NM"], record.tags["AS"]) == ("100M", 1, 100)

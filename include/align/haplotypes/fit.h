@@ -221,6 +221,9 @@ HOST_DEVICE bool take_fit(const Context *context, const FitTask *task, const Fit
     lifted.start = task->anchors[0].position;
     if (!lift_runs(context, &runs, &lifted, cigars))
         return false;
+    if (lifted.start == alignment->start && lifted.span == alignment->span && lifted.begin == alignment->begin &&
+        lifted.end == alignment->end) /* DP has spelled the same bases already */
+        lifted.cigar = alignment->cigar, lifted.cigar_length = alignment->cigar_length, lifted.edits = alignment->edits;
     *alignment = lifted;
     return true;
 }

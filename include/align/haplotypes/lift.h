@@ -3,7 +3,7 @@
  * A lifted alignment keeps the score and the rows that it had on its haplotype, so it competes as a whole. Rows at its
  * ends that the reference lacks are an insertion until the read is placed: see haplotypes/insertions.h. */
 #pragma once
-#include "align/dp/alignment.h"
+#include "align/dp/long_gap.h"
 
 enum {
     MAX_RUNS = 24,
@@ -102,21 +102,48 @@ HOST_DEVICE void reach_breakpoints(const Context *context, const Strand *strand,
         last->end++;
 }
 
-/* Moves each gap left while that adds no mismatch, as DP does. Two gaps that meet become one. */
-HOST_DEVICE void align_gaps_left(const Context *context, const Strand *strand, MatchRuns *runs) {
-    for (int i = 1; i < runs->count; i++) {
-        MatchRun *left = &runs->items[i - 1], *right = &runs->items[i];
-        while (left->end - left->begin > (i == 1) && row_is_unfit(context, strand, right->diagonal, right->begin - 1) <=
-                                                         row_is_unfit(context, strand, left->diagonal, left->end - 1))
-            left->end--, right->begin--;
-        if (left->end > left->begin)
-            continue;
-        int count = runs->count;
-        runs->count = i - 1;
-        for (int next = i; next < count; next++)
-            add_run(runs, runs->items[next].begin, runs->items[next].end, runs->items[next].diagonal);
-        i = 0;
-    }
+/* The best place for one gap, or for none, from the start of one run to the end of a later one. */
+HOST_DEVICE LongGap bridge_runs(const Context *context, const Strand *strand, const MatchRun *left,
+                                const MatchRun *right) {
+    Stretch rows = {left->begin, right->end};
+    if (right->diagonal != left->diagonal)
+        return place_gap(context, strand, left->diagonal, (int)(right->diagonal - left->diagonal), rows);
+    LongGap none = {NO_SLOT, rows.end, 0, score_rows(context, strand, left->diagonal, rows.begin, rows.end).score, 0};
+    return none;
+}
+
+HOST_DEVICE int score_runs(const Context *context, const Strand *strand, const MatchRun *runs, int count) {
+    int score = 0;
+    for (int i = 0; i < count; i++)
+        score += score_rows(context, strand, runs[i].diagonal, runs[i].begin, runs[i].end).score -
+                 (i > 0 ? signed_gap_cost(&context->settings, (int)(runs[i].diagonal - runs[i - 1].diagonal)) : 0);
+    return score;
+}
+
+/* Replaces the `gaps` gaps after a run by the best one, if that scores no less. */
+HOST_DEVICE bool replace_gaps(const Context *context, const Strand *strand, MatchRuns *runs, int number, int gaps) {
+    MatchRun *left = &runs->items[number], *right = left + gaps;
+    LongGap best = bridge_runs(context, strand, left, right);
+    if (best.raw_score == NO_SCORE || best.raw_score < score_runs(context, strand, left, gaps + 1))
+        return false;
+    left->end = best.at;
+    right->begin = best.at + max_int(0, -best.gap);
+    int removed = gaps - (best.gap != 0);
+    runs->count -= removed;
+    for (int i = number + 1; i < runs->count; i++)
+        runs->items[i] = runs->items[i + removed];
+    return true;
+}
+
+/* A panel may spell one indel as several, and anywhere in its repeat. Variant callers need every read to spell it as
+ * DP would: in the fewest gaps that score best, and leftmost. */
+HOST_DEVICE void simplify_gaps(const Context *context, const Strand *strand, MatchRuns *runs) {
+    for (int gaps = 2; gaps < runs->count; gaps++)
+        for (int i = 0; i + gaps < runs->count; i++)
+            if (replace_gaps(context, strand, runs, i, gaps))
+                gaps = 2, i = -1;
+    for (int i = 0; i + 1 < runs->count; i++)
+        replace_gaps(context, strand, runs, i, 1);
 }
 
 /* Returns how many operations there are, and writes them unless `cigar` is NULL. */
@@ -159,7 +186,7 @@ HOST_DEVICE bool lift_runs(const Context *context, MatchRuns *runs, Alignment *a
     drop_unseen_gaps(context, &strand, runs, contig);
     if (runs->count > 0)
         reach_breakpoints(context, &strand, runs, contig);
-    align_gaps_left(context, &strand, runs);
+    simplify_gaps(context, &strand, runs);
     if (!can_lift(&strand, runs))
         return false;
     uint32_t count = (uint32_t)spell_runs(runs, NULL);
