@@ -43,6 +43,7 @@
     STAGE(trace_winner,        1, &work->grid, &work->winners, work->scores, &work->alignments, &work->cigars) \
     STAGE(trace_task,          1, &work->grid, work->scores, &work->tasks, &work->alignments, &work->cigars) \
     STAGE(lift_alignment,      1, &work->alignments, &work->cigars) \
+    STAGE(drop_partial_fit,    1, &work->alignments) \
     STAGE(drop_repeated_insertion, 1, &work->alignments) \
     STAGE(rate_alignment,      1, &work->alignments, work->likelihoods, work->scores) \
     STAGE(pair_alignment,      1, &work->alignments, work->likelihoods, work->scores, work->pairings) \

@@ -22,6 +22,7 @@ bool lift_alignments(JobRun *run, size_t alignments, uint32_t slots) {
     if (!TAKE_BRIEF(&run->arena, work->cigars.items, work->cigars.capacity))
         return false;
     run_stage(run, STAGE_lift_alignment, slots);
+    run_stage(run, STAGE_drop_partial_fit, slots);
     if (work->context.haplotypes.insertion_count > 0)
         run_stage(run, STAGE_drop_repeated_insertion, slots);
     return true;

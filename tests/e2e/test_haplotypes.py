@@ -130,6 +130,19 @@ def test_known_snps_do_not_pay_for_hiding_an_unknown_indel(panel, plain):
     assert len(gapped) > 5 and all(ours == theirs for ours, theirs in gapped)
 
 
+def test_an_unknown_indel_is_not_clipped_as_part_of_a_known_insertion(tmp_path, plain):
+    bases = CHR1[920:1000] + "TTGAC" + CHR1[1000:1015]
+    ours = both_strands(with_panel(tmp_path, [insertion(1000, bases[80:] + NOVEL[:20])]), bases)
+    assert ours.cigar == both_strands(plain, bases).cigar and ours.count("I") == 5
+
+
+def test_a_known_allele_and_a_clip_do_not_replace_an_unknown_indel(tmp_path, plain):
+    bases = CHR1[930:1000] + NOVEL[:20] + CHR1[1000:1060]
+    near = insertion(1000, NOVEL[:20] + CHR1[1000:1050] + NOVEL[100:110])
+    ours = both_strands(with_panel(tmp_path, [near]), bases)
+    assert ours.cigar == both_strands(plain, bases).cigar and ours.count("I") == 20
+
+
 def test_known_alleles_do_not_send_a_read_to_a_paralogue(panel, plain):
     bases = substitute(CHR1, 9200, 9210)[9150:9250]
     assert (both_strands(plain, bases).contig, both_strands(panel, bases).contig) == ("chr2", "chr1")

@@ -190,6 +190,23 @@ HOST_DEVICE int weigh_mismatches(const Context *context, const FitTask *task, co
     return refund;
 }
 
+/* Whether the fit adds only its score to DP's alignment: the two have the same ends, or DP found the bases in the
+ * reference that the fit would clip as inserted. A donor's own length of a tandem repeat is then still seen. */
+HOST_DEVICE bool keeps_cigar(const Context *context, const FitTask *task, const Alignment *own, const Alignment *lifted,
+                             const MatchRuns *runs) {
+    if (own->contig != lifted->contig || own->begin != lifted->begin || own->end != lifted->end || runs->count == 0)
+        return false;
+    int begin = runs->items[0].begin, end = runs->items[runs->count - 1].end;
+    if (begin == own->begin && end == own->end)
+        return own->start == lifted->start && own->span == lifted->span;
+    MatchRun run = {0, 0, 0};
+    int unfit = 0;
+    for (int operation = 0; next_run(own, &operation, &run);)
+        unfit += count_unfit(context, &task->strand, run.diagonal, run.begin, min_int(run.end, begin)) +
+                 count_unfit(context, &task->strand, run.diagonal, max_int(run.begin, end), run.end);
+    return unfit == 0;
+}
+
 /* Makes `alignment` the fit, if that is likelier than `least_likelihood` and can be lifted. */
 HOST_DEVICE bool take_fit(const Context *context, const FitTask *task, const Fit *fit, int least_likelihood,
                           Alignment *alignment, CigarList *cigars) {
@@ -221,10 +238,9 @@ HOST_DEVICE bool take_fit(const Context *context, const FitTask *task, const Fit
     lifted.start = task->anchors[0].position;
     if (!lift_runs(context, &runs, &lifted, cigars))
         return false;
-    if (lifted.start == alignment->start && lifted.span == alignment->span && lifted.begin == alignment->begin &&
-        lifted.end == alignment->end) /* DP has spelled the same bases already */
-        lifted.cigar = alignment->cigar, lifted.cigar_length = alignment->cigar_length, lifted.edits = alignment->edits;
-    *alignment = lifted;
+    if (!keeps_cigar(context, task, alignment, &lifted, &runs))
+        *alignment = lifted;
+    alignment->score = lifted.score, alignment->origin = lifted.origin, alignment->refund = lifted.refund;
     return true;
 }
 
@@ -247,4 +263,21 @@ HOST_DEVICE void fit_to_panel(const Context *context, Alignment *alignment, Ciga
     Fit fit = best_fit(context, &task, middle);
     if (fit.haplotype)
         take_fit(context, &task, &fit, alignment_likelihood(context, alignment), alignment, cigars);
+}
+
+/* Stage, for each alignment slot. A known allele and a clip can outscore an unknown indel, which DP found from another
+ * of the read's candidates. The fit then gives way, as it would have in that slot. */
+HOST_DEVICE void drop_partial_fit(const Context *context, AlignmentList *alignments, uint32_t slot) {
+    Alignment *own = &alignments->items[slot];
+    if (own->origin == ORIGIN_REFERENCE || own->end - own->begin == read_length(context, own->read))
+        return;
+    ReadSlots slots = slots_of(context, alignments, own->read);
+    for (int i = 0; i < slots.count; i++) {
+        const Alignment *other = &alignments->items[slot_at(&slots, i)];
+        if (other->origin == ORIGIN_REFERENCE && other->score != NO_SCORE && other->cigar &&
+            other->reverse == own->reverse && other->begin <= own->begin && other->end >= own->end &&
+            other->end - other->begin > own->end - own->begin &&
+            (first_diagonal(other) == first_diagonal(own) || last_diagonal(other) == last_diagonal(own)))
+            own->score = NO_SCORE;
+    }
 }
