@@ -14,7 +14,7 @@
 /* A cell can start in both a forbidden row and a forbidden column. */
 static_assert(2 * DP_FORBIDDEN + INT8_MIN >= LOWEST_BIASED_SCORE, "every cell can be biased");
 
-enum { WARP = 32, FILL_THREADS = 64, FEW_TASKS = 4096, FEW_ROWS = 8 };
+enum { WARP = 32, FILL_THREADS = 64 };
 constexpr unsigned WHOLE_WARP = 0xffffffff;
 
 struct Shape {
@@ -200,13 +200,9 @@ void launch_dp_fill(const void *arguments, uint32_t, uint32_t, void *stream) {
     const Work *work = static_cast<const Work *>(arguments);
     Shape shape = shape_for(work->grid.max_length);
     assert(shape.team > 0);
-    /* So few tasks leave most of a card idle, and take as long as one does: more threads to a task shorten that. */
-    if (work->grid.count <= FEW_TASKS && work->grid.rows % FEW_ROWS == 0 && work->grid.rows <= FEW_ROWS * WARP)
-        shape = {FEW_ROWS, work->grid.rows / FEW_ROWS};
-    (shape.rows == FEW_ROWS ? launch_shape<FEW_ROWS>
-     : shape.rows == 16     ? launch_shape<16>
-     : shape.rows == 20     ? launch_shape<20>
-                            : launch_shape<32>)(work, shape.team, static_cast<cudaStream_t>(stream));
+    (shape.rows == 16   ? launch_shape<16>
+     : shape.rows == 20 ? launch_shape<20>
+                        : launch_shape<32>)(work, shape.team, static_cast<cudaStream_t>(stream));
 }
 
 DEFINE_LAUNCH(band_fill, Work, 1, work, fill_bands(&work->context, &work->band_grid, item *SIMD_LANES))
