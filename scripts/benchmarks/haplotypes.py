@@ -142,7 +142,7 @@ class Donor:
             for site, change in self.sites.get((contig, span.start // 1000), ()):
                 if is_placed and record.mapq >= 20 and span.start <= site.start and site.stop <= span.stop:
                     seen = record.change_within(site) if own_copy is None else change.length * change.genotype[copy]
-                    counts.update({"alternative": seen == change.length, "reference": seen == 0})
+                    counts["alternative" if seen else "reference"] += 1  # however the record spells the indel
             if not any(map(haplotype.is_in_long_insertion, ends)):
                 counts["Reads"] += 1
                 counts["Unmapped"] += not span
