@@ -49,7 +49,7 @@ bool rescue_mates(JobRun *run) {
     uint32_t anchors = run->counts->anchors;
     run->profile.windows += anchors;
     run->arena.brief = 0;
-    if (!open_tasks(run, run->work.alignments.seeded + anchors) ||
+    if (!open_tasks(run, run->work.alignments.seeded + RESCUE_SLOTS * anchors) ||
         !open_bands(run, ROUND_RESCUES, RESCUE_SLOTS * anchors))
         return false;
     run_stage(run, STAGE_rescue_mate, anchors);

@@ -171,3 +171,14 @@ def test_a_proper_place_outweighs_a_slightly_better_one_elsewhere(make_reference
     pairs = [facing("p", contig[1000:1100], mate)]
     assert reference.pair(pairs, "--insert", "200,500")[1].place == ("true", 1250, "-")
     assert reference.pair(pairs, "--insert", "200,500", "-U", 2)[1].place == ("decoy", 500, "-")
+
+
+def test_both_rescues_of_every_anchor_may_need_a_window(make_reference):
+    """No band fits beside an N, and the mate has two copies with no seed. Only the sanitizers see too short a list."""
+    start, copy = random_dna(100, 1), random_dna(100, 2)
+    reference = make_reference({"chr1": f"N{start}N{copy}N{copy}N"})
+    mate = substitute(copy[:77] + copy[78:], *range(10, 77, 11), 88)
+    pairs = [(Read(f"r{number}", start[:50] + start[51:]), Read(f"r{number}", reverse_complement(mate)))
+             for number in range(50)]
+    for first, second in reference.pair(pairs, "--insert", "1,400").pairs:
+        assert (first.start, second.proper, second.mapq < 10) == (1, True, True)
