@@ -4,6 +4,7 @@
 
 #include "batch/bam_record.h"
 #include "support/buffer.h"
+#include "support/text.h"
 
 static const char OPENING[] = "@RG\t";
 
@@ -27,7 +28,7 @@ static int compare_ids(const void *first, const void *second) {
 }
 
 bool group_table_parse(GroupTable *table, const char *header, Error *error) {
-    const char *first = strncmp(header, OPENING, strlen(OPENING)) == 0 ? header : strstr(header, "\n@RG\t");
+    const char *first = starts_with(header, OPENING) ? header : strstr(header, "\n@RG\t");
     size_t most = 0, size = first ? strlen(first) : 0;
     for (const char *line = first; line && (line = strstr(line, OPENING)); line++)
         most++;
@@ -36,7 +37,7 @@ bool group_table_parse(GroupTable *table, const char *header, Error *error) {
         return false;
     char *rest = memcpy(table->text, first ? first : "", size);
     for (char *line; (line = strsep(&rest, "\n"));)
-        if (strncmp(line, OPENING, strlen(OPENING)) == 0)
+        if (starts_with(line, OPENING))
             table->lines[table->count++] = parse_line(line);
     qsort(table->lines, table->count, sizeof(GroupLine), compare_ids);
     return true;

@@ -5,6 +5,7 @@
 
 #include "support/log.h"
 #include "support/stream.h"
+#include "support/text.h"
 #include "umi_options.h"
 
 _Static_assert((int)MAX_LANES <= (int)MAX_INPUTS, "each row is an input");
@@ -145,8 +146,7 @@ static ExitStatus read_header_lines(const Arguments *arguments, Inputs *inputs, 
 /* A lane's own read group replaces its records'. A comment's needs its line from -H. */
 static bool add_read_groups(Inputs *inputs, int count, Error *error) {
     Buffer *lines = &inputs->header_lines;
-    bool has_groups =
-        lines->size > 0 && (strncmp(lines->data, "@RG", strlen("@RG")) == 0 || strstr(lines->data, "\n@RG"));
+    bool has_groups = lines->size > 0 && (starts_with(lines->data, "@RG") || strstr(lines->data, "\n@RG"));
     for (InputOptions *lane = inputs->lanes; lane < inputs->lanes + count; lane++) {
         const char *line = lane->read_group.line;
         lane->reader.keep_read_groups = !line;

@@ -76,11 +76,6 @@ AVX2_CODE static bool decode_qualities_with_avx2(const uint8_t *scores, size_t l
 #define DECODE(name, field, length, ...)                                                                               \
     AVX2_OR((length) >= AVX2_BYTES ? name##_with_avx2 : (name), (name))(field, length, __VA_ARGS__)
 
-static uint32_t extend(Buffer *text, size_t length) {
-    text->size += length;
-    return (uint32_t)(text->size - length);
-}
-
 /* `original` is the text of OQ, or NULL. Recalibrated qualities suit the old alignment, so the sequencer's come back.
  */
 static bool take_qualities(const ReaderOptions *options, const char *record, const char *original, Buffer *text,
@@ -91,7 +86,7 @@ static bool take_qualities(const ReaderOptions *options, const char *record, con
     bool is_restored = original && strlen(original) == length, is_checked_again = is_restored || options->phred64;
     if (length == 0 || (!is_restored && scores[0] == MISSING_QUALITY))
         return true;
-    read->qualities = extend(text, length);
+    read->qualities = take_text(text, length);
     char *qualities = text->data + read->qualities,
          *decoded = qualities + (is_checked_again ? length + FIELD_SLACK : 0);
     for (size_t i = 0; is_restored && i < length; i++)
@@ -105,7 +100,7 @@ static bool take_name(const char *record, Buffer *text, Read *read, Error *error
     size_t whole = record_core(record).name_size - 1U, length = 0;
     if (!copy_name(record_name(record), whole, text->data + text->size, &length, error))
         return false;
-    read->name = extend(text, length);
+    read->name = take_text(text, length);
     read->name_length = (uint16_t)length;
     return length == whole || FAIL(error, "it has a blank in its name, which SAM forbids; rename the read");
 }
@@ -133,7 +128,7 @@ static bool parse_read(const BamReads *file, const char *record, Buffer *text, R
     if ((text->size + room > text->capacity && !buffer_reserve(text, room, error)) ||
         !take_name(record, text, read, error))
         return false;
-    read->bases = extend(text, core.length);
+    read->bases = take_text(text, core.length);
     if (!DECODE(decode_letters, record_qualities(record) - (core.length + 1) / 2, core.length,
                 core.flags & BAM_FREVERSE, text->data + read->bases))
         return FAIL(error, "SEQ has = for the old reference's bases; give a file that holds the bases themselves");

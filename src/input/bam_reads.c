@@ -4,13 +4,10 @@
 
 #include "batch/mates.h"
 #include "support/log.h"
+#include "support/text.h"
 
 /* Reads of several read groups may share a name, and grouping by name then puts them between the mates. */
 enum { MAX_READS_BETWEEN_MATES = 1000 };
-
-static bool starts_with(const char *line, const char *opening) {
-    return strncmp(line, opening, strlen(opening)) == 0;
-}
 
 static bool is_grouped_by_name(const char *header) {
     size_t length = starts_with(header, "@HD\t") ? strcspn(header, "\n") : 0;

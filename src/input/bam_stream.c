@@ -8,6 +8,7 @@
 #include "cram_input.h"
 #include "support/prefetch.h"
 #include "support/stream/gzip_member.h"
+#include "support/text.h"
 
 enum {
     MAGIC_BYTES = 4,
@@ -112,7 +113,7 @@ static bool add_lines(BamStream *bam, const char *text, Error *error) {
         size_t length = strcspn(line, "\r\n");
         if (!buffer_append(&bam->header, line, length, error) || !buffer_append(&bam->header, "\n", 1, error))
             return false;
-        bam->contig_count += strncmp(line, "@SQ\t", strlen("@SQ\t")) == 0;
+        bam->contig_count += starts_with(line, "@SQ\t");
         line += length;
     }
     return true;

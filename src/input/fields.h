@@ -4,10 +4,17 @@
  */
 #pragma once
 #include <stddef.h>
+#include <stdint.h>
 
-#include "support/error.h"
+#include "support/buffer.h"
 
 enum { FIELD_SLACK = 16 };
+
+/* Takes `length` bytes of the room that a batch's text has reserved. Returns their offset. */
+static inline uint32_t take_text(Buffer *text, size_t length) {
+    text->size += length;
+    return (uint32_t)(text->size - length);
+}
 
 /* Copies the header's first word. */
 MUST_CHECK bool copy_name(const char *header, size_t header_length, char *name, size_t *length, Error *error);

@@ -62,11 +62,6 @@ static inline const char *field_letters(const Origin *origin, uint32_t offset, c
     return joined;
 }
 
-static inline uint32_t extend(Buffer *text, size_t length) {
-    text->size += length;
-    return (uint32_t)(text->size - length);
-}
-
 static bool convert_fields(const ReaderOptions *options, const Origin *origin, Buffer *text, char *joined, Read *read,
                            Error *error) {
     const Record *record = origin->record;
@@ -74,16 +69,16 @@ static bool convert_fields(const ReaderOptions *options, const Origin *origin, B
     size_t length = record->length, name_length;
     if (!copy_name(header, record->header_length, text->data + text->size, &name_length, error))
         return false;
-    *read = (Read){.name = extend(text, name_length),
+    *read = (Read){.name = take_text(text, name_length),
                    .name_length = (uint16_t)name_length,
                    .length = record->length,
                    .qualities = NO_QUALITIES};
-    read->bases = extend(text, length);
+    read->bases = take_text(text, length);
     if (!copy_bases(field_letters(origin, record->bases, joined), length, text->data + read->bases, error))
         return false;
     if (!record->qualities)
         return true;
-    read->qualities = extend(text, length);
+    read->qualities = take_text(text, length);
     return copy_qualities(field_letters(origin, record->qualities, joined), length, options->phred64,
                           text->data + read->qualities, error);
 }
@@ -93,7 +88,7 @@ static void take_tags(const ReaderOptions *options, const Origin *origin, Buffer
     size_t comment_length = (size_t)origin->record->header_length - read->name_length;
     TagRules rules = {options->copy_comment_read_groups, options->bisulfite, options->mate_scores};
     read->tags_length = (uint16_t)comment_to_tags(comment, comment_length, rules, text->data + text->size);
-    read->tags = extend(text, read->tags_length);
+    read->tags = take_text(text, read->tags_length);
 }
 
 static bool copy_read(const ReaderOptions *options, const Origin *origin, Buffer *text, Read *read, Error *error) {

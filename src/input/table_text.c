@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "support/text.h"
+
 #define NO_BREAK_SPACE "\xc2\xa0" /* comes with text that is pasted from a page */
 
 char named_separator(const char *line) {
@@ -27,7 +29,7 @@ char usual_separator(const char *line) {
 }
 
 static size_t blank_length(const char *text, char separator) {
-    if (strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
+    if (starts_with(text, NO_BREAK_SPACE))
         return strlen(NO_BREAK_SPACE);
     return *text != separator && (*text == ' ' || *text == '\t');
 }

@@ -10,6 +10,7 @@
 
 #include "support/cleanup.h"
 #include "support/descriptor.h"
+#include "support/text.h"
 
 enum { KEPT_NAME = 200 }; /* of the file's name in the temporary one, which must stay within NAME_MAX */
 
@@ -61,8 +62,7 @@ static bool resolve(const char *name, char target[PATH_MAX]) {
 
 /* Such a path stands for a file that the shell has opened, perhaps to append to it. */
 static bool names_a_descriptor(const char *path) {
-    return strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 || strncmp(path, "/proc/", strlen("/proc/")) == 0 ||
-           strncmp(path, "/dev/std", strlen("/dev/std")) == 0;
+    return starts_with(path, "/dev/fd/") || starts_with(path, "/proc/") || starts_with(path, "/dev/std");
 }
 
 bool destination_find(Destination *destination, const char *path, Error *error) {

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/text.h"
+
 /* After it come words such as lanes=2, whose numbers are hexadecimal. */
 #define OPENING "@CO\taligner shard "
 
@@ -45,7 +47,7 @@ bool shard_note_add(Buffer *lines, const RunOptions *options, const Index *index
 /* Takes `label` and a number of at most `max` from `*text`, which becomes NULL when they aren't there. */
 static uint32_t take_number(const char **text, const char *label, int base, uint32_t max) {
     char *end = NULL;
-    const char *digits = *text && strncmp(*text, label, strlen(label)) == 0 ? *text + strlen(label) : NULL;
+    const char *digits = *text && starts_with(*text, label) ? *text + strlen(label) : NULL;
     unsigned long long number = digits ? strtoull(digits, &end, base) : 0;
     *text = end != digits && number <= max ? end : NULL;
     return *text ? (uint32_t)number : 0;

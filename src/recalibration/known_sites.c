@@ -8,6 +8,7 @@
 #include "support/buffer.h"
 #include "support/log.h"
 #include "support/pages.h"
+#include "support/text.h"
 #include "support/variant_file.h"
 
 enum {
@@ -114,9 +115,9 @@ static bool check_header(const KnownSites *sites, const VariantFile *file, int *
 /* For a name that the reference lacks, a contig which shows that it names them in another style: with or without "chr",
  * or not by RefSeq's accessions, as dbSNP's own files do. */
 static int contig_in_other_style(const KnownSites *sites, const char *name) {
-    if (strncmp(name, "NC_", strlen("NC_")) == 0)
-        return strncmp(index_contig_name(sites->index, 0), "NC_", strlen("NC_")) == 0 ? NO_CONTIG : 0;
-    if (strncmp(name, "chr", strlen("chr")) == 0)
+    if (starts_with(name, "NC_"))
+        return starts_with(index_contig_name(sites->index, 0), "NC_") ? NO_CONTIG : 0;
+    if (starts_with(name, "chr"))
         return find_contig(sites, name + strlen("chr"));
     char longer[32];
     (void)snprintf(longer, sizeof longer, "chr%s", name);

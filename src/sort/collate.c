@@ -27,16 +27,12 @@ struct Collation {
     uint64_t *records_before; /* of each bin, and then of the end */
 };
 
-static size_t item_size(const char *item) {
-    return sizeof(uint64_t) + record_size(item + sizeof(uint64_t));
-}
-
 static Key item_key(const void *context, const char *item) {
     (void)context;
     return (Key){{name_hash(item + sizeof(uint64_t))}};
 }
 
-static const ItemKind NAMED_ITEMS = {.size = item_size,
+static const ItemKind NAMED_ITEMS = {.size = record_item_size,
                                      .key = item_key,
                                      .is_record = true,
                                      .overhead = sizeof(TemplateRecord),
@@ -163,7 +159,7 @@ bool collation_load(Collation *collation, size_t part, int thread, Buffer *recor
         !bin_visit(&collation->bins, bin, &workspace->reader, load_block, items, error))
         return false;
     TemplateRecord *list = (TemplateRecord *)workspace->records.data, *next = list;
-    for (const char *item = items->data; item < items->data + items->size; item += item_size(item))
+    for (const char *item = items->data; item < items->data + items->size; item += record_item_size(item))
         *next++ = (TemplateRecord){name_hash(item + sizeof(uint64_t)), item + sizeof(uint64_t)};
     if (!arrange(list, bin->items, error))
         return false;

@@ -16,7 +16,7 @@ uint64_t name_hash(const char *record) {
     return mix64(hash ^ tail);
 }
 
-static size_t item_size(const char *item) {
+size_t record_item_size(const char *item) {
     return sizeof(uint64_t) + record_size(item + sizeof(uint64_t));
 }
 
@@ -26,7 +26,7 @@ static Key item_key(const void *reference, const char *item) {
 }
 
 /* With 4,096 bins, those of a human genome at 30x take about 70 MB. A block is what one read from disk brings. */
-const ItemKind RECORD_ITEMS = {.size = item_size,
+const ItemKind RECORD_ITEMS = {.size = record_item_size,
                                .key = item_key,
                                .is_record = true,
                                .overhead = 2 * sizeof(PackedRecord),

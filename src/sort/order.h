@@ -22,6 +22,7 @@ static inline uint64_t position_key(const Reference *reference, const char *reco
 }
 
 uint64_t name_hash(const char *record);
+size_t record_item_size(const char *item);
 
 /* A record while it is sorted. It stays packed. */
 typedef struct {

@@ -11,12 +11,9 @@
 #include <zlib.h>
 
 #include "support/stream.h"
+#include "support/text.h"
 
 enum { OPENING_BYTES = 4096 };
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 /* Every BAM or CRAM file that a run writes names contigs. htslib gets a descriptor, as it reads meanings into paths. */
 static bool names_no_contigs(const char *path) {

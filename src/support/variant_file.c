@@ -10,12 +10,9 @@
 #include "support/parallel.h"
 #include "support/portable.h"
 #include "support/stream.h"
+#include "support/text.h"
 
 enum { INFLATING_THREADS = 2 }; /* as fast as one thread parses */
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 static bool is_damaged(const VariantFile *file, Error *error) {
     return FAIL(error, "%.700s is cut short or damaged; copy or download it again", file->path);

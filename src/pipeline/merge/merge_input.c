@@ -6,6 +6,7 @@
 
 #include "support/bgzf_format.h"
 #include "support/descriptor.h"
+#include "support/text.h"
 
 enum { BLOCKS_AHEAD = 4 }; /* more than a stripe of 2x150, so that one is ready when a shard's turn comes */
 
@@ -76,7 +77,7 @@ static bool check_shard(const MergeInput *input, int lines_after, Error *error) 
     HeaderField order = header_field(input->bam.header.data, "SO");
     if (input->is_cram)
         return FAIL(error, "%.700s is a shard, and is not BAM; write each shard with -o NAME.bam", input->path);
-    if (strncmp(order.text, "unsorted", strlen("unsorted")) != 0)
+    if (!starts_with(order.text, "unsorted"))
         return FAIL(error, "%.700s is a shard, and is sorted, so it can't be checked; align the shards without --sort",
                     input->path);
     return lines_after == 1 ||
