@@ -57,7 +57,7 @@ HOST_DEVICE int filter_diagonals(const Context *context, const Strand *strand, i
                                  uint64_t passed[FILTER_WORDS]) {
     const Pieces pieces = pieces_of(strand);
     int words = (count + FILTER_DIAGONALS - 1) / FILTER_DIAGONALS, total = 0;
-    for (int word = 0; word < (words + FILTER_LANES - 1) / FILTER_LANES * FILTER_LANES; word++)
+    for (int word = 0; word < words || word % FILTER_LANES; word++)
         passed[word] = 0;
     const BaseWord *window = context->reference.words + (first >> 6);
     NOT_UNROLLED

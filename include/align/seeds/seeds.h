@@ -53,6 +53,7 @@ HOST_DEVICE bool seed_open(const Context *context, const ReadScores *scores, con
     int number = (int)(slot % (uint32_t)round->slots);
     Seed seed = {0, 0, 0, 0, 0, 0, 0, false, false};
     search->slot = slot;
+    search->word.low = search->word.high = search->word.ambiguous = 0;
     search->word_number = -1;
     search->seed = seed;
     search->rows.begin = search->rows.end = 0;

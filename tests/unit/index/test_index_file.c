@@ -69,7 +69,7 @@ static void newer_formats_are_refused(void **state) {
     const size_t fields[] = {offsetof(IndexHeader, version), offsetof(IndexHeader, flags)};
     for (size_t i = 0; i < 2; i++) {
         Buffer bytes = small_index();
-        bytes.data[fields[i]] += 2; /* past the flag that is known */
+        bytes.data[fields[i]] += 4; /* past the flags that are known */
         write_file("ref.fa.alx", bytes.data, bytes.size);
         assert_load_fails("ref.fa.alx", "newer format");
         buffer_free(&bytes);
