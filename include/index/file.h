@@ -111,8 +111,8 @@ MUST_CHECK bool index_file_open(IndexFile *file, const char *path, Error *error)
 MUST_CHECK bool index_file_read_chunk(const IndexFile *file, Section section, size_t chunk, void *bytes, Error *error);
 MUST_CHECK bool index_file_read(const IndexFile *file, Section section, void *bytes, int threads, Error *error);
 
-/* Says that the index at `path` has the `problem`, gives the command that mends it, and is false. */
-bool index_file_refuse(const char *path, const char *problem, Error *error);
+/* Says that the index has the `problem`, gives the command that mends it, and is false. */
+bool index_file_refuse(const IndexFile *file, const char *problem, Error *error);
 
 /* Accepts a zeroed file. */
 void index_file_close(IndexFile *file);

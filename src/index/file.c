@@ -63,10 +63,13 @@ uint32_t index_file_header_checksum(const IndexFile *file) {
     return libdeflate_crc32(checksum, file->checksums, file->chunks * sizeof *file->checksums);
 }
 
-bool index_file_refuse(const char *path, const char *problem, Error *error) {
+bool index_file_refuse(const IndexFile *file, const char *problem, Error *error) {
+    const char *path = file->path;
     size_t stem = stem_length(path);
     ShellWord word = shell_word(path, stem);
-    return FAIL(error, "the index %s %s; build it with: aligner index %s%s%s", path, problem,
+    bool has_panel = file->header.version == INDEX_VERSION && file->header.flags & INDEX_FLAG_HAPLOTYPES;
+    return FAIL(error, "the index %s %s; build it with: aligner index %s%s%s%s", path, problem,
+                has_panel ? "--haplotypes PANEL.vcf " : "",
                 index_kind_option(strcmp(path + stem, BISULFITE_INDEX_SUFFIX) == 0),
                 path[stem] ? "" : "REFERENCE.fa -o ", word.text);
 }
@@ -75,7 +78,7 @@ static bool read_bytes(const IndexFile *file, void *bytes, size_t count, uint64_
     ssize_t got = read_at(file->descriptor, bytes, count, offset);
     if (got < 0)
         return FAIL(error, "cannot read the index %s: %s", file->path, strerror(errno));
-    return (size_t)got == count || index_file_refuse(file->path, "is truncated", error);
+    return (size_t)got == count || index_file_refuse(file, "is truncated", error);
 }
 
 static bool counts_are_possible(const IndexHeader *header) {
@@ -96,22 +99,22 @@ static bool read_header(IndexFile *file, uint64_t size, Error *error) {
     if (!read_bytes(file, &file->header, size < sizeof *header ? size : sizeof *header, 0, error))
         return false;
     if (size >= sizeof header->magic && memcmp(header->magic, INDEX_MAGIC, sizeof header->magic) != 0)
-        return index_file_refuse(file->path, "is corrupt, or is not an index of this program", error);
+        return index_file_refuse(file, "is corrupt, or is not an index of this program", error);
     if (size < sizeof *header)
-        return index_file_refuse(file->path, "is truncated", error);
+        return index_file_refuse(file, "is truncated", error);
     if (header->version > INDEX_VERSION || (header->flags & ~(uint32_t)(INDEX_FLAG_BISULFITE | INDEX_FLAG_HAPLOTYPES)))
-        return index_file_refuse(file->path, "has a newer format than this version of the program reads", error);
+        return index_file_refuse(file, "has a newer format than this version of the program reads", error);
     if (!read_bytes(file, &file->panel, panel_header_bytes(header), sizeof *header, error))
         return false;
     if (header->version < INDEX_VERSION || !counts_are_possible(header) || !panel_is_possible(file))
-        return index_file_refuse(file->path, "is corrupt", error);
+        return index_file_refuse(file, "is corrupt", error);
     if (!index_file_lay_out(file, error))
         return false;
     size_t table_bytes = file->chunks * sizeof *file->checksums;
     if (!read_bytes(file, file->checksums, table_bytes, file->bytes - table_bytes, error))
         return false;
     return (size == file->bytes && header->checksum == index_file_header_checksum(file)) ||
-           index_file_refuse(file->path, "is corrupt", error);
+           index_file_refuse(file, "is corrupt", error);
 }
 
 bool index_file_open(IndexFile *file, const char *path, Error *error) {
@@ -121,7 +124,7 @@ bool index_file_open(IndexFile *file, const char *path, Error *error) {
     /* Without O_NONBLOCK, a FIFO would wait for a writer. */
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file->descriptor < 0 && errno == ENOENT)
-        return index_file_refuse(path, "does not exist", error);
+        return index_file_refuse(file, "does not exist", error);
     struct stat status;
     if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
         return FAIL(error, "cannot open the index %s: %s", path, strerror(errno));
@@ -135,7 +138,7 @@ bool index_file_read_chunk(const IndexFile *file, Section section, size_t chunk,
     size_t count = chunk_bytes(extent, chunk);
     return read_bytes(file, bytes, count, extent->offset + (uint64_t)chunk * CHUNK_BYTES, error) &&
            (libdeflate_crc32(0, bytes, count) == file->checksums[extent->first_chunk + chunk] ||
-            index_file_refuse(file->path, "is corrupt", error));
+            index_file_refuse(file, "is corrupt", error));
 }
 
 typedef struct {

@@ -75,7 +75,7 @@ static bool check_fasta(const IndexFile *file, const char *fasta_path, int threa
         if (checksum == file->header.fasta_checksum)
             return true;
     }
-    return index_file_refuse(file->path, "is out of date: its FASTA file has changed since it was indexed", error);
+    return index_file_refuse(file, "is out of date: its FASTA file has changed since it was indexed", error);
 }
 
 bool fingerprint_check(const IndexFile *file, int threads, Error *error) {

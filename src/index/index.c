@@ -87,7 +87,7 @@ static bool load_reference(Index *index, int threads, Error *error) {
                                    .contig_count = (uint32_t)header->contig_count};
     index->fm = (FmIndex){.rows = header_rows(header), .start_row = header->start_row};
     if (!contigs_fill_reference(&index->reference) || !runs_are_in_order(index) || !split_names(index))
-        return index_file_refuse(index->file.path, "is corrupt", error);
+        return index_file_refuse(&index->file, "is corrupt", error);
     if (has_panel(header))
         take_panel(index);
     return mark_alt_contigs(index->file.path, contigs, index->names, index->reference.contig_count, error);

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from harness import ROOT, Reference, parse_sam, read_fasta, run, sample_pairs, tool
+from harness import ROOT, Reference, fails, parse_sam, read_fasta, run, sample_pairs, tool
 
 RELEASES = sorted(path for path in (ROOT / "tests/released").iterdir() if path.is_dir())
 
@@ -25,6 +25,19 @@ def test_an_index_gives_the_records_of_a_new_one(release, make_reference, option
     pairs = sample_pairs(release.contigs, 200, 2, substitutions=0.02, indels=0.005)
     old, new = (index.pair(pairs, *options) for index in (release, make_reference(release.contigs, *options)))
     assert old.lines == new.lines and old.header[:-1] == new.header[:-1]
+
+
+@pytest.mark.parametrize("release", [path for path in RELEASES if (path / "panel").is_dir()], indirect=True,
+                         ids=lambda path: path.name)
+def test_an_index_with_haplotypes_gives_the_records_of_a_new_one(release, make_reference):
+    folder = release.path.parent / "panel"
+    donor, kept = read_fasta(folder / "donor.fa"), Reference(shutil.copy(release.path, folder), release.contigs)
+    pairs = sample_pairs(donor, 200, 3, substitutions=0)
+    old, new = kept.pair(pairs), make_reference(release.contigs, "--haplotypes", folder / "panel.vcf").pair(pairs)
+    assert old.lines == new.lines != release.pair(pairs).lines
+    with open(kept.path, "a") as fasta:
+        fasta.write("ACGT\n")
+    assert "aligner index --haplotypes PANEL.vcf" in fails("single", "-x", kept.path, folder / "donor.fa")
 
 
 def test_shards_merge_into_the_records_that_they_hold(release):
