@@ -4,7 +4,7 @@
 
 #include "batch/bam_record.h"
 #include "support/buffer.h"
-#include "support/text.h"
+#include "support/starts_with.h"
 
 static const char OPENING[] = "@RG\t";
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "support/log.h"
+#include "support/starts_with.h"
 #include "support/stream.h"
-#include "support/text.h"
 #include "umi_options.h"
 
 _Static_assert((int)MAX_LANES <= (int)MAX_INPUTS, "each row is an input");

@@ -4,7 +4,7 @@
 
 #include "batch/mates.h"
 #include "support/log.h"
-#include "support/text.h"
+#include "support/starts_with.h"
 
 /* Reads of several read groups may share a name, and grouping by name then puts them between the mates. */
 enum { MAX_READS_BETWEEN_MATES = 1000 };

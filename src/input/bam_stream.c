@@ -7,8 +7,8 @@
 #include "batch/reads.h"
 #include "cram_input.h"
 #include "support/prefetch.h"
+#include "support/starts_with.h"
 #include "support/stream/gzip_member.h"
-#include "support/text.h"
 
 enum {
     MAGIC_BYTES = 4,

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "support/text.h"
+#include "support/starts_with.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0" /* comes with text that is pasted from a page */
 

@@ -10,7 +10,7 @@
 
 #include "support/cleanup.h"
 #include "support/descriptor.h"
-#include "support/text.h"
+#include "support/starts_with.h"
 
 enum { KEPT_NAME = 200 }; /* of the file's name in the temporary one, which must stay within NAME_MAX */
 

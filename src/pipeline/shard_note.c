@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/text.h"
+#include "support/starts_with.h"
 
 /* After it come words such as lanes=2, whose numbers are hexadecimal. */
 #define OPENING "@CO\taligner shard "

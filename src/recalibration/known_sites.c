@@ -8,7 +8,7 @@
 #include "support/buffer.h"
 #include "support/log.h"
 #include "support/pages.h"
-#include "support/text.h"
+#include "support/starts_with.h"
 #include "support/variant_file.h"
 
 enum {

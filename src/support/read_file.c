@@ -10,8 +10,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "support/starts_with.h"
 #include "support/stream.h"
-#include "support/text.h"
 
 enum { OPENING_BYTES = 4096 };
 

@@ -9,8 +9,8 @@
 
 #include "support/parallel.h"
 #include "support/portable.h"
+#include "support/starts_with.h"
 #include "support/stream.h"
-#include "support/text.h"
 
 enum { INFLATING_THREADS = 2 }; /* as fast as one thread parses */
 

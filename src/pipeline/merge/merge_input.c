@@ -6,7 +6,7 @@
 
 #include "support/bgzf_format.h"
 #include "support/descriptor.h"
-#include "support/text.h"
+#include "support/starts_with.h"
 
 enum { BLOCKS_AHEAD = 4 }; /* more than a stripe of 2x150, so that one is ready when a shard's turn comes */
 
