@@ -272,13 +272,16 @@ def test_gpu_memory_taken_by_another_process(reference, files, tmp_path):
 
 @pytest.mark.gpu
 def test_gpu_memory_taken_after_the_start_does_not_end_a_sorted_run(reference, files, tmp_path):
-    path = tmp_path / "out.bam"
+    path, reads = tmp_path / "out.bam", tmp_path / "reads.fq"
+    reads.write_bytes(files[0].read_bytes() * (1_500_000 // files[0].stat().st_size))  # a run starts after a block
     arguments = [ALIGNER, "single", "-x", reference.path, "-", "--device", "gpu", "--batch-size", "10", "--sort"]
     with card_memory_taken() as leave, subprocess.Popen([*arguments, "-o", path], stdin=subprocess.PIPE,
                                                         stderr=subprocess.PIPE) as process:
+        process.stdin.write(reads.read_bytes())
+        process.stdin.flush()
         while process.poll() is None and not any(part.stat().st_size for part in tmp_path.glob("*.partial")):
             time.sleep(0.01)
         leave(64 << 20)
-        log = process.communicate(files[0].read_bytes())[1].decode()
+        log = process.communicate()[1].decode()
     assert process.returncode == 0 and "compress on the CPU" not in log, log
-    assert parse_sam(tool("samtools", "view", "-h", path)).lines == reference.align("single", files[0], "--sort").lines
+    assert parse_sam(tool("samtools", "view", "-h", path)).lines == reference.align("single", reads, "--sort").lines
