@@ -283,6 +283,8 @@ def print_tables(rows: dict[str, Counts]) -> None:
 def run(setting: Setting) -> None:
     if not all(map(shutil.which, ("samtools", "bcftools", "dwgsim"))):
         return note("Skipped `haplotypes`: it needs samtools, bcftools and dwgsim on PATH.")
+    if setting.wants("wide"):  # first, as the donors make this script larger than the indexer; see Cost.peak_bytes
+        measure_wide_panels(setting)
     rows: dict[str, Counts] = defaultdict(lambda: defaultdict(Counter))
     for row, population, with_novel in populations(setting):
         for sample in population.donors:
@@ -292,5 +294,3 @@ def run(setting: Setting) -> None:
         if setting.wants(row) and setting.read_sets and source.exists() and (setting.fasta or name != "hg002"):
             measure_real_reads(setting, source, rows[row])
     print_tables(rows)
-    if setting.wants("wide"):
-        measure_wide_panels(setting)
