@@ -26,7 +26,8 @@ FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 SANITIZED = NVCC= CFLAGS='-O1 -g1 -DWORKER_MEBIBYTES=8'
 ADDRESS_BUILD = BUILD=$(BUILD)/address $(SANITIZED) WIDE_DP_FLAGS=-fno-sanitize=signed-integer-overflow \
                 SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
-THREAD_BUILD = BUILD=$(BUILD)/thread $(SANITIZED) WIDE_DP_FLAGS=-fno-sanitize=thread SANITIZE=-fsanitize=thread
+THREAD_BUILD = BUILD=$(BUILD)/thread $(SANITIZED) WIDE_DP_FLAGS=-fno-sanitize=thread SANITIZE=-fsanitize=thread \
+               CPPFLAGS='-include tests/mock/visible_mremap.h'
 
 # The program, with the calls of a file in tests/mock in place of the CUDA runtime's. Of two definitions, the linker
 # takes the first.
