@@ -29,6 +29,21 @@ def test_equal_places_give_mapq_zero(copies):
         ("100M", 0, 100, 100), ("100M", 0, 90, 90), ("100M", 0, 100, 100), ("100M", 0, 100, 100)]
 
 
+@pytest.mark.parametrize("strand", STRANDS)
+def test_a_mismatch_beside_a_gap_favours_neither_copy_of_an_inverted_repeat(copies, strand):
+    """NEAR's two copies are equal from base 500 on. Either of two bases may be the mismatch, and one is poor."""
+    rng, reads = random.Random(3), []
+    for number in range(300):
+        start, size, poor = rng.randrange(500, 880), rng.randint(1, 3), rng.randint(46, 54)
+        bases = NEAR[start:start + 110]
+        gapped = bases[:50] + rng.choice((random_dna(size, number) + bases[50:], bases[50 + size:]))
+        qualities = "I" * poor + "#" + "I" * (99 - poor)
+        reads.append(Read(f"r{number}", on_strand(substitute(gapped[:100], poor), strand),
+                          qualities if strand == "+" else qualities[::-1]))
+    sam = copies.single(reads)
+    assert {(record.unmapped, record.mapq) for record in sam} == {(False, 0)}
+
+
 def test_a_pair_inside_a_repeat_stays_together_with_mapq_zero(copies):
     sam = copies.pair([make_pair(f"p{start}", UNIT[start:start + 300]) for start in range(0, 700, 20)],
                       "--insert", "200,400")

@@ -7,24 +7,56 @@ HOST_DEVICE bool uses_qualities(const Settings *settings) {
     return settings->report == REPORT_BEST && settings->max_mismatches < 0;
 }
 
-/* What the mismatches in a run of aligned bases cost less than their score says, for their qualities. */
+/* A bit for each mismatch among the first `length` of the 64 bases from `row` on. An N is none. */
+HOST_DEVICE uint64_t mismatches_from(const Context *context, const Alignment *alignment, int row, int64_t position,
+                                     int length) {
+    BaseWord read = bases_from(strand_words(context, alignment->read, alignment->reverse), row),
+             reference = bases_from(context->reference.words, position);
+    return unfitting_bases(alignment_conversion(context, alignment), read, reference) &
+           ~(read.ambiguous | reference.ambiguous) & low_bits(length);
+}
+
+/* What a mismatch costs less than its score says, for its quality. */
+HOST_DEVICE int base_refund(const Context *context, const Alignment *alignment, int row) {
+    const Settings *settings = &context->settings;
+    return score_likelihood(settings, settings->match + settings->mismatch) -
+           mismatch_penalty(settings, base_quality(context, alignment->read, alignment->reverse, row));
+}
+
+/* The same for a run of aligned bases. */
 HOST_DEVICE int mismatch_refund(const Context *context, const Alignment *alignment, int row, int64_t position,
                                 int length) {
-    const Settings *settings = &context->settings;
-    const BaseWord *words = strand_words(context, alignment->read, alignment->reverse);
-    Conversion conversion = alignment_conversion(context, alignment);
-    int refund = 0, charged = score_likelihood(settings, settings->match + settings->mismatch);
-    for (int offset = 0; offset < length; offset += 64) {
-        BaseWord read = bases_from(words, row + offset),
-                 reference = bases_from(context->reference.words, position + offset);
-        uint64_t differs = unfitting_bases(conversion, read, reference) & ~(read.ambiguous | reference.ambiguous);
-        for (differs &= low_bits(length - offset); differs; differs &= differs - 1) {
-            int quality =
-                base_quality(context, alignment->read, alignment->reverse, row + offset + lowest_bit(differs));
-            refund += charged - mismatch_penalty(settings, quality);
-        }
-    }
+    int refund = 0;
+    for (int offset = 0; offset < length; offset += 64)
+        for (uint64_t differs = mismatches_from(context, alignment, row + offset, position + offset, length - offset);
+             differs; differs &= differs - 1)
+            refund += base_refund(context, alignment, row + offset + lowest_bit(differs));
     return refund;
+}
+
+/* A gap can often slide past a mismatch with no change in score, which makes another base the mismatch. Gaps are
+ * leftmost, so the two copies of an inverted repeat would be charged for different bases. This is what the refund gains
+ * at the best such place of the gap in `operation`, which starts at `row` and `position`. */
+HOST_DEVICE int sliding_refund(const Context *context, const Alignment *alignment, int operation, int row,
+                               int64_t position) {
+    if (operation + 1 == alignment->cigar_length || cigar_kind(alignment->cigar[operation + 1]) != CIGAR_MATCH)
+        return 0;
+    int gap = cigar_count(alignment->cigar[operation]), room = cigar_count(alignment->cigar[operation + 1]) - 1;
+    int inserted = cigar_kind(alignment->cigar[operation]) == CIGAR_INSERTION ? gap : 0;
+    uint64_t lost = mismatches_from(context, alignment, row + inserted, position + gap - inserted, room);
+    uint64_t gained = lost ? mismatches_from(context, alignment, row, position, room) : 0;
+    int best = 0;
+    for (int more = 0, refund = 0; (lost | gained) && more <= popcount64(lost);) {
+        int at = lowest_bit(lost | gained);
+        if (gained >> at & 1)
+            more++, refund += base_refund(context, alignment, row + at);
+        if (lost >> at & 1)
+            more--, refund -= base_refund(context, alignment, row + inserted + at);
+        lost &= ~low_bits(at + 1);
+        gained &= ~low_bits(at + 1);
+        best = more == 0 ? max_int(best, refund) : best;
+    }
+    return best;
 }
 
 /* What a gap costs less than its score says, for its length. */
@@ -42,9 +74,12 @@ HOST_DEVICE int alignment_likelihood(const Context *context, const Alignment *al
     int64_t position = alignment->start;
     for (int i = 0; i < alignment->cigar_length; i++) {
         int length = cigar_count(alignment->cigar[i]), kind = cigar_kind(alignment->cigar[i]);
-        likelihood += kind == CIGAR_MATCH ? mismatch_refund(context, alignment, row, position, length)
-                                          : gap_refund(&context->settings,
-                                                       kind == CIGAR_DELETION ? GAP_DELETION : GAP_INSERTION, length);
+        if (kind == CIGAR_MATCH)
+            likelihood += mismatch_refund(context, alignment, row, position, length);
+        else
+            likelihood +=
+                gap_refund(&context->settings, kind == CIGAR_DELETION ? GAP_DELETION : GAP_INSERTION, length) +
+                sliding_refund(context, alignment, i, row, position);
         row += kind == CIGAR_DELETION ? 0 : length;
         position += kind == CIGAR_INSERTION ? 0 : length;
     }
