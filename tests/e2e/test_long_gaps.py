@@ -89,6 +89,12 @@ def test_both_sides_of_a_replaced_stretch_get_a_record(reference, strand, paired
         assert starts[0] == start and start + left + size - 8 <= starts[1] <= start + left + size, (cigar, record)
 
 
+def test_the_poorer_side_of_a_replaced_stretch_is_found_when_a_longer_end_is_foreign(reference, strand):
+    for start, cigar, record in align(reference, ["40M50I50D70M120I", "120I70M50I50D40M"], strand):
+        starts = sorted([record.start, int(record.tags["SA"].split(",")[1]) - 1])
+        assert starts == pytest.approx([start, start + (90 if cigar.startswith("40M") else 120)], abs=8), record
+
+
 @each_kind
 def test_a_gap_near_either_end_of_a_short_read(reference, kind, strand):
     cigars = both_ways(f"{size + spare}M{size}{kind}{rest}M"

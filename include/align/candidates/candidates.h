@@ -89,8 +89,9 @@ HOST_DEVICE int count_copies(const SeedList *seed_list, const HitList *list, uin
 HOST_DEVICE Segment second_part(const Context *context, const Candidate *candidate) {
     Strand strand = strand_of(context, candidate->read, candidate->reverse);
     Stretch before = {0, candidate->begin}, after = {candidate->end, strand.length};
-    return best_segment_among(context, &strand, candidate->diagonal, candidate->contig,
-                              before.end > after.end - after.begin ? before : after);
+    Segment left = best_segment_among(context, &strand, candidate->diagonal, candidate->contig, before);
+    Segment right = best_segment_among(context, &strand, candidate->diagonal, candidate->contig, after);
+    return left.score > right.score ? left : right;
 }
 
 /* Whether a seed hit the candidate's diagonal outside its segment, and that part reaches -T. */
