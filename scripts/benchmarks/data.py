@@ -151,8 +151,8 @@ def contig_lengths(fasta: Path) -> dict[str, int]:
 
 def read_sets(setting: Setting) -> Iterator[tuple[Path, Genome, Reads]]:
     """Each wanted folder with r1.fq.gz and r2.fq.gz. Its reference is its ref.fa.gz, or else --fasta."""
-    for first in sorted(setting.read_sets.glob("*/r1.fq.gz")) if setting.read_sets else []:
-        folder, files = first.parent, (first, first.with_name("r2.fq.gz"))
+    for second in sorted(setting.read_sets.glob("*/r2.fq.gz")) if setting.read_sets else []:
+        folder, files = second.parent, (second.with_name("r1.fq.gz"), second)
         fasta = folder / "ref.fa.gz" if (folder / "ref.fa.gz").exists() else setting.fasta
         if not setting.wants(folder.name):
             continue
