@@ -1,17 +1,21 @@
 /* The filter for diagonals that no seed found: those on which a short piece of the read matches exactly. */
 #pragma once
+#include <assert.h>
+
 #include "align/reads/strand.h"
 
 enum { FILTER_DIAGONALS = 64 - FILTER_PIECE + 1 }; /* those whose piece lies within one word of the reference */
 
-/* A piece is tried on several words in a row, to share the cost of fetching it. The CPU takes a vector of them at once.
- */
-enum { FILTER_WORDS = 20 };
+/* A piece is tried on several words in a row, to share the cost of fetching it: as many as stay in a GPU thread's
+ * registers, or as fill the CPU's vectors. Their diagonals take a word fewer. */
 #ifdef __CUDA_ARCH__
-enum { FILTER_LANES = 1 };
+enum { TRIED_WORDS = 6 };
 #else
-enum { FILTER_LANES = 4 };
+enum { TRIED_WORDS = 12 };
 #endif
+enum { FILTER_WORDS = TRIED_WORDS - 1 };
+static_assert(FILTER_WORDS * FILTER_DIAGONALS + MAX_READ_LENGTH + 128 <= REFERENCE_MARGIN,
+              "the last word is in the margin");
 
 /* A read's pieces, from its first bases to its last. */
 typedef struct {
@@ -52,33 +56,57 @@ HOST_DEVICE uint64_t piece_diagonals(const Context *context, const Strand *stran
     return piece_matches(converted_from(strand, strand->words, offset), reference.low, reference.high);
 }
 
-/* The same for any piece, and for `count` diagonals, which fit FILTER_WORDS words. Returns how many pass. */
+/* Words of the reference that start FILTER_DIAGONALS apart. */
+typedef struct {
+    uint64_t low[TRIED_WORDS], high[TRIED_WORDS];
+    int64_t next; /* where the one after them starts */
+} FilterWindow;
+
+HOST_DEVICE void fetch_word(const Context *context, const Strand *strand, FilterWindow *window, int word) {
+    BaseWord bases = converted_from(strand, context->reference.words, window->next);
+    window->low[word] = bases.low, window->high[word] = bases.high;
+    window->next += FILTER_DIAGONALS;
+}
+
+HOST_DEVICE void slide_window(const Context *context, const Strand *strand, FilterWindow *window) {
+    UNROLLED
+    for (int word = 1; word < TRIED_WORDS; word++)
+        window->low[word - 1] = window->low[word], window->high[word - 1] = window->high[word];
+    fetch_word(context, strand, window, TRIED_WORDS - 1);
+}
+
+/* The same for any piece, and for up to `count` diagonals, as many as fit FILTER_WORDS words. Returns how many pass.
+ * A piece's matches in one word of the window are the low diagonals of that word, and the high ones of the word before.
+ */
 HOST_DEVICE int filter_diagonals(const Context *context, const Strand *strand, int64_t first, int count,
                                  uint64_t passed[FILTER_WORDS]) {
+    if (count <= 0)
+        return 0;
     const Pieces pieces = pieces_of(strand);
-    int words = (count + FILTER_DIAGONALS - 1) / FILTER_DIAGONALS, total = 0;
-    for (int word = 0; word < words || word % FILTER_LANES; word++)
-        passed[word] = 0;
-    const BaseWord *window = context->reference.words + (first >> 6);
+    FilterWindow window;
+    uint64_t low_part[TRIED_WORDS] = {0}, high_part[TRIED_WORDS] = {0};
+    window.next = first;
+    UNROLLED
+    for (int word = 0; word < TRIED_WORDS; word++)
+        fetch_word(context, strand, &window, word);
     NOT_UNROLLED
-    for (int piece = 0; piece < pieces.count; piece++) {
+    for (int piece = 0, slid = 0; piece < pieces.count; piece++) {
         int offset = piece_offset(pieces, piece);
-        BaseWord read = converted_from(strand, strand->words, offset);
         NOT_UNROLLED
-        for (int word = 0; word < words; word += FILTER_LANES) { /* the margin has room for the last lanes */
-            uint64_t low[FILTER_LANES], high[FILTER_LANES];
-            UNROLLED
-            for (int lane = 0; lane < FILTER_LANES; lane++) {
-                uint32_t from = (uint32_t)((int)(first & 63) + offset + (word + lane) * FILTER_DIAGONALS);
-                BaseWord reference = converted_from(strand, window, from);
-                low[lane] = reference.low, high[lane] = reference.high;
-            }
-            for (int lane = 0; lane < FILTER_LANES; lane++)
-                passed[word + lane] |= piece_matches(read, low[lane], high[lane]);
+        for (; offset - slid >= FILTER_DIAGONALS; slid += FILTER_DIAGONALS)
+            slide_window(context, strand, &window);
+        BaseWord read = converted_from(strand, strand->words, offset);
+        for (int word = 0; word < TRIED_WORDS; word++) {
+            uint64_t matches = piece_matches(read, window.low[word], window.high[word]);
+            low_part[word] |= matches >> (offset - slid);
+            high_part[word] |= matches << (FILTER_DIAGONALS - (offset - slid));
         }
     }
-    NOT_UNROLLED
-    for (int word = 0; word < words; word++)
-        total += popcount64(passed[word] &= low_bits(count - word * FILTER_DIAGONALS));
+    int total = 0;
+    UNROLLED
+    for (int word = 0; word < FILTER_WORDS; word++) {
+        uint64_t wanted = low_bits(min_int(FILTER_DIAGONALS, count - word * FILTER_DIAGONALS));
+        total += popcount64(passed[word] = (low_part[word] | high_part[word + 1]) & wanted);
+    }
     return total;
 }
