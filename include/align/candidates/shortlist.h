@@ -78,19 +78,35 @@ HOST_DEVICE void shortlist_candidate(const Context *context, const CandidateList
         shortlist->keys[candidates->reads[read].first + claim(&shortlist->reads[read].count, 1)] = key;
 }
 
+/* Replaces the key at `at`, in a heap with the smallest first. */
+HOST_DEVICE void sift_down(uint64_t *heap, int size, int at, uint64_t key) {
+    for (int child = 2 * at + 1; child < size; at = child, child = 2 * at + 1) {
+        child += child + 1 < size && heap[child + 1] < heap[child];
+        if (heap[child] > key)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = key;
+}
+
+/* Moves the smallest of the heap to `outside`, and takes in the key that was there. */
+HOST_DEVICE void swap_smallest(uint64_t *heap, int size, uint64_t *outside) {
+    uint64_t key = *outside;
+    *outside = heap[0];
+    sift_down(heap, size, 0, key);
+}
+
 /* Moves the `keep` largest of `count` keys to the front, largest first. Returns how many that is. */
 HOST_DEVICE int keep_largest(uint64_t *keys, int count, int keep) {
-    for (int i = 1; i < count; i++) {
-        uint64_t key = keys[i];
-        int at = min_int(i, keep - 1);
-        if (key < keys[at])
-            continue;
-        keys[i] = keys[at];
-        for (; at > 0 && keys[at - 1] < key; at--)
-            keys[at] = keys[at - 1];
-        keys[at] = key;
-    }
-    return min_int(count, keep);
+    int kept = min_int(count, keep);
+    for (int at = kept / 2 - 1; at >= 0; at--)
+        sift_down(keys, kept, at, keys[at]);
+    for (int i = kept; i < count; i++)
+        if (keys[i] > keys[0])
+            swap_smallest(keys, kept, &keys[i]);
+    for (int size = kept - 1; size > 0; size--)
+        swap_smallest(keys, size, &keys[size]);
+    return kept;
 }
 
 HOST_DEVICE int move_role_to_front(uint64_t *keys, int count, int role) {

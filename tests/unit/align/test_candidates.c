@@ -1,6 +1,9 @@
-/* Packing reads, ungapped alignment, long gaps, and a device's scan and sort, each against a loop over single items. */
+/* Packing reads, ungapped alignment, long gaps, the rescue filter, the shortlist's order, and a device's scan and sort,
+ * each against a loop over single items. */
+#include "align/candidates/shortlist.h"
 #include "align/candidates/ungapped.h"
 #include "align/dp/long_gap.h"
+#include "align/engines/filter.h"
 #include "align/seeds/hits.h"
 #include "align_fixture.h"
 
@@ -125,6 +128,63 @@ static void places_a_long_gap_best(void **state) {
     bench_close(bench);
 }
 
+/* N is compared by its filler, on both sides. */
+static bool has_matching_piece(const Reference *reference, const Strand *strand, int64_t diagonal) {
+    Pieces pieces = pieces_of(strand);
+    for (int piece = 0; piece < pieces.count; piece++) {
+        int offset = piece_offset(pieces, piece);
+        BaseWord read = bases_from(strand->words, offset), own = bases_from(reference->words, diagonal + offset);
+        if ((((read.low ^ own.low) | (read.high ^ own.high)) & low_bits(FILTER_PIECE)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void filters_diagonals_by_their_pieces(void **state) {
+    Bench storage, *bench = &storage;
+    assert_true(bench_open_cpu(bench, *state, VECTORS_PORTABLE));
+    const Context *context = &bench->run.work.context;
+    const Settings settings = settings_default();
+    int in_all = 0;
+    for (uint64_t seed = 0; seed < 1000; seed++) {
+        uint64_t random = seed, passed[FILTER_WORDS];
+        int length = random_between(&random, FILTER_PIECE, seed % 4 ? 200 : MAX_READ_LENGTH), expected = 0;
+        int count = random_between(&random, 1, FILTER_WORDS * FILTER_DIAGONALS);
+        int64_t first = REFERENCE_MARGIN + random_between(&random, 0, 5000);
+        TestRead read = noisy_read(bench->genome, &random, first + random_between(&random, 0, count), length, 5, false);
+        bench_load(bench, &settings, &read, 1);
+        Strand strand = strand_of(context, 0, false);
+        int total = filter_diagonals(context, &strand, first, count, passed);
+        for (int i = 0; i < count; i++) {
+            bool passes = has_matching_piece(&context->reference, &strand, first + i);
+            expect_equal(passed[i / FILTER_DIAGONALS] >> i % FILTER_DIAGONALS & 1, passes);
+            expected += passes;
+        }
+        expect_equal(total, expected);
+        in_all += total;
+    }
+    assert_true(in_all > 500);
+    bench_close(bench);
+}
+
+static void keeps_the_largest_keys_in_order_and_loses_none(void **state) {
+    (void)state;
+    enum { MOST = 150 };
+    for (uint64_t seed = 0; seed < 2000; seed++) {
+        uint64_t random = seed, keys[MOST], sorted[MOST];
+        int count = random_between(&random, 0, MOST), keep = random_between(&random, 1, MOST / 2);
+        for (int i = 0; i < count; i++)
+            keys[i] = sorted[i] = mix64(seed * MOST + (uint64_t)i);
+        qsort(sorted, (size_t)count, sizeof *sorted, compare_keys);
+        int kept = keep_largest(keys, count, keep);
+        assert_int_equal(kept, min_int(count, keep));
+        qsort(keys + kept, (size_t)(count - kept), sizeof *keys, compare_keys);
+        for (int i = 0; i < count; i++)
+            if (keys[i] != sorted[i < kept ? count - 1 - i : i - kept])
+                fail_msg("seed %" PRIu64 ": key %d is wrong", seed, i);
+    }
+}
+
 /* Leaves a copy of `items` in an empty run's arena. */
 static void *put_on_device(Bench *bench, const void *items, size_t bytes) {
     Settings settings = settings_default();
@@ -179,10 +239,16 @@ ON_EACH_DEVICE(scans_and_totals)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(cpu_packs_both_strands),  cmocka_unit_test(gpu_packs_both_strands),
-        cmocka_unit_test(finds_the_best_segment),  cmocka_unit_test(places_a_long_gap_best),
-        cmocka_unit_test(cpu_sorts_as_qsort_does), cmocka_unit_test(gpu_sorts_as_qsort_does),
-        cmocka_unit_test(cpu_scans_and_totals),    cmocka_unit_test(gpu_scans_and_totals),
+        cmocka_unit_test(cpu_packs_both_strands),
+        cmocka_unit_test(gpu_packs_both_strands),
+        cmocka_unit_test(finds_the_best_segment),
+        cmocka_unit_test(places_a_long_gap_best),
+        cmocka_unit_test(filters_diagonals_by_their_pieces),
+        cmocka_unit_test(keeps_the_largest_keys_in_order_and_loses_none),
+        cmocka_unit_test(cpu_sorts_as_qsort_does),
+        cmocka_unit_test(gpu_sorts_as_qsort_does),
+        cmocka_unit_test(cpu_scans_and_totals),
+        cmocka_unit_test(gpu_scans_and_totals),
     };
     return cmocka_run_group_tests(tests, make_genome, free_genome);
 }
