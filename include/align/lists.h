@@ -207,7 +207,7 @@ typedef struct {
     const DpTask *tasks;
     uint32_t count;
     int rows, interleaved;            /* the matrix's strides; the second is a multiple of the SIMD lanes */
-    int16_t *matrix;                  /* [group][row][cell][task of the group] */
+    int16_t *matrix;                  /* [group][row][cell][task of the group], or NULL */
     int16_t *best_scores, *best_rows; /* for each task */
 } BandGrid;
 
@@ -217,10 +217,14 @@ typedef struct {
     int *overflowed;
 } CigarList;
 
-/* How well an alignment explains its read. Parallel to the alignments, as the next two are. */
+/* How well an alignment explains its read. Parallel to the alignments, as the next two are. Choosing a read's records
+ * takes many passes over its slots, so what they need of the alignment is repeated here, in a quarter of the bytes. */
 typedef struct {
     int value;         /* NO_LIKELIHOOD in an empty slot, and for an alignment that is too poor or a duplicate */
     bool stands_alone; /* it could be reported without a proper mate */
+    bool is_on_alt;
+    int16_t raw_score;
+    uint16_t begin, end; /* from the read's 5' end */
 } Likelihood;
 
 /* What the mate says for an alignment, as likelihoods. */

@@ -7,7 +7,7 @@
 /* The raw score that another hit needs in order to be listed. */
 HOST_DEVICE int least_listed_score(const Evidence *evidence, uint32_t primary) {
     int percent = evidence->context->settings.secondary_records ? SECONDARY_PERCENT : ALTERNATIVE_PERCENT;
-    return (percent * alignment_raw_score(evidence->context, &evidence->alignments[primary]) + 99) / 100;
+    return (percent * evidence->likelihoods[primary].raw_score + 99) / 100;
 }
 
 HOST_DEVICE bool is_near(const Candidate *candidate, bool reverse, uint32_t contig, int64_t diagonal) {

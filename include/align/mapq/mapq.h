@@ -15,7 +15,7 @@ HOST_DEVICE int best_rival_score(const Evidence *evidence, const ReadSlots *slot
     int best = 0, in_window = evidence->alignments[slot].window_rival;
     for (int i = 0; i < slots->count; i++)
         if (is_rival(evidence, slot_at(slots, i), slot))
-            best = max_int(best, alignment_raw_score(context, &evidence->alignments[slot_at(slots, i)]));
+            best = max_int(best, evidence->likelihoods[slot_at(slots, i)].raw_score);
     return in_window >= context->settings.seed_length * context->settings.match ? max_int(best, in_window) : best;
 }
 

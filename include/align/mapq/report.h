@@ -57,8 +57,7 @@ HOST_DEVICE uint32_t mark_supplementary(const Evidence *evidence, const ReadSlot
 HOST_DEVICE bool is_alternative(const Evidence *evidence, const Choice *choices, uint32_t other, uint32_t primary) {
     return is_free(evidence, choices, other) &&
            same_part(slot_stretch(evidence, other), slot_stretch(evidence, primary)) &&
-           alignment_raw_score(evidence->context, &evidence->alignments[other]) >=
-               least_listed_score(evidence, primary);
+           evidence->likelihoods[other].raw_score >= least_listed_score(evidence, primary);
 }
 
 HOST_DEVICE PlacementKind alternative_kind(const Settings *settings) {
@@ -183,7 +182,6 @@ HOST_DEVICE void report_fragment(const Context *context, const CandidateList *ca
                                  const Pairing *pairings, AlignmentList *alignments, Likelihood *likelihoods,
                                  PlacementList *placements, uint32_t fragment) {
     const Evidence evidence = {context, scores, alignments->items, likelihoods, pairings};
-    const Likelihood none = {NO_LIKELIHOOD, false};
     uint32_t mates = reads_a_fragment(context), first = fragment * mates, primaries[2];
     ReadSlots slots[2] = {slots_of(context, alignments, first), slots_of(context, alignments, first + mates - 1)};
     choose_primaries(&evidence, first, slots, primaries);
@@ -195,14 +193,16 @@ HOST_DEVICE void report_fragment(const Context *context, const CandidateList *ca
             continue;
         gaps[mate] = find_long_gap(&evidence, &slots[mate], &alignments->items[primaries[mate]]);
         if (gaps[mate].other != NO_SLOT)
-            likelihoods[gaps[mate].other] = none;
+            likelihoods[gaps[mate].other] = no_likelihood();
         mapqs[mate] = mapping_quality(&evidence, &slots[mate], primaries[mate], pairs_mates(context),
                                       proper ? primaries[!mate] : NO_SLOT);
     }
     for (uint32_t mate = 0; mate < mates; mate++) {
-        if (gaps[mate].other != NO_SLOT)
-            cross_long_gap(context, &alignments->items[primaries[mate]], &alignments->items[gaps[mate].other],
-                           gaps[mate], placements);
+        if (gaps[mate].other != NO_SLOT) {
+            Alignment *primary = &alignments->items[primaries[mate]];
+            cross_long_gap(context, primary, &alignments->items[gaps[mate].other], gaps[mate], placements);
+            summarize_alignment(context, primary, &likelihoods[primaries[mate]]);
+        }
         primaries[mate] = mark_placements(&evidence, &slots[mate], primaries[mate], mapqs[mate], placements->choices);
     }
     proper = are_proper_primaries(&evidence, primaries);

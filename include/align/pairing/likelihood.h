@@ -115,20 +115,35 @@ HOST_DEVICE bool is_superseded(const Context *context, const AlignmentList *alig
     return found;
 }
 
+HOST_DEVICE Likelihood no_likelihood(void) {
+    Likelihood none = {NO_LIKELIHOOD, false, false, NO_SCORE, 0, 0};
+    return none;
+}
+
+/* Brings what a likelihood repeats of its alignment up to date. */
+HOST_DEVICE void summarize_alignment(const Context *context, const Alignment *alignment, Likelihood *likelihood) {
+    Stretch stretch = alignment_stretch(context, alignment);
+    likelihood->is_on_alt = is_on_alt(context, alignment);
+    likelihood->raw_score = (int16_t)alignment_raw_score(context, alignment);
+    likelihood->begin = (uint16_t)stretch.begin;
+    likelihood->end = (uint16_t)stretch.end;
+}
+
 /* Stage, for each alignment slot: gives it its likelihood. */
 HOST_DEVICE void rate_alignment(const Context *context, const AlignmentList *alignments, Likelihood *likelihoods,
                                 ReadScores *scores, uint32_t slot) {
     const Alignment *alignment = &alignments->items[slot];
-    Likelihood own = {NO_LIKELIHOOD, false};
+    Likelihood own = no_likelihood();
     if (alignment->score != NO_SCORE && stands_paired(context, alignment) && is_within_edit_limit(context, alignment) &&
         !is_superseded(context, alignments, alignment)) {
         own.value = alignment_likelihood(context, alignment);
         own.stands_alone = stands_alone(context, alignment);
+        summarize_alignment(context, alignment, &own);
     }
     likelihoods[slot] = own;
     if (!own.stands_alone)
         return;
     raise_to(&scores[alignment->read].best_likelihood[1], own.value);
-    if (!is_on_alt(context, alignment))
+    if (!own.is_on_alt)
         raise_to(&scores[alignment->read].best_likelihood[0], own.value);
 }

@@ -107,11 +107,12 @@ HOST_DEVICE int likelihood_with_mate(const Evidence *evidence, uint32_t slot) {
 }
 
 HOST_DEVICE Stretch slot_stretch(const Evidence *evidence, uint32_t slot) {
-    return alignment_stretch(evidence->context, &evidence->alignments[slot]);
+    Stretch stretch = {evidence->likelihoods[slot].begin, evidence->likelihoods[slot].end};
+    return stretch;
 }
 
 HOST_DEVICE bool slot_is_on_alt(const Evidence *evidence, uint32_t slot) {
-    return is_on_alt(evidence->context, &evidence->alignments[slot]);
+    return evidence->likelihoods[slot].is_on_alt;
 }
 
 /* The best so far, in the order among a read's alignments: the primary assembly first, then by likelihood, then by a
@@ -126,8 +127,8 @@ HOST_DEVICE void challenge(const Evidence *evidence, Leader *leader, uint32_t sl
     if (leader->slot != NO_SLOT) {
         const Context *context = evidence->context;
         const Alignment *own = &evidence->alignments[slot], *other = &evidence->alignments[leader->slot];
-        if (is_on_alt(context, own) != is_on_alt(context, other))
-            wins = is_on_alt(context, other);
+        if (slot_is_on_alt(evidence, slot) != slot_is_on_alt(evidence, leader->slot))
+            wins = slot_is_on_alt(evidence, leader->slot);
         else if (likelihood != leader->likelihood)
             wins = likelihood > leader->likelihood;
         else
