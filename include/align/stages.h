@@ -33,6 +33,7 @@
     STAGE(shortlist_candidate, 1, &work->candidates, work->scores, &work->shortlist) \
     STAGE(cut_shortlist,       1, &work->candidates, &work->shortlist, work->scores, &work->alignments) \
     STAGE(align_shortlist,     1, &work->candidates, &work->shortlist, work->scores, &work->alignments, &work->bands) \
+    STAGE(list_band_winner,    1, &work->band_grid, &work->band_winners) \
     STAGE(trace_band,          1, &work->band_grid, &work->alignments, &work->cigars) \
     STAGE(join_alignment,      1, &work->alignments, work->scores, &work->rescues) \
     STAGE(plan_rescue,         1, work->scores, &work->alignments, &work->rescues) \
@@ -60,9 +61,9 @@ typedef enum { FOR_EACH_STAGE(STAGE_CONSTANT) STAGES } Stage;
 /* Alignment, compiled for one kind of device. Every kernel's arguments are a Work. */
 typedef struct {
     Kernel stages[STAGES];
-    Kernel fill_grid[2]; /* the DP of dp/dp.h, for scores alone and with a matrix */
-    Kernel fill_bands;   /* that of dp/band_fill.h */
-    int simd_lanes;      /* tasks that share a vector, or a packed word */
+    Kernel fill_grid[2];  /* the DP of dp/dp.h, for scores alone and with a matrix */
+    Kernel fill_bands[2]; /* that of dp/band_fill.h */
+    int simd_lanes;       /* tasks that share a vector, or a packed word */
     int interleaved_bands;
     size_t grid_bytes;              /* what suits one DP pass: what a cache holds, or what fills a card */
     int (*dp_rows)(int max_length); /* a matrix's rows, padding included */

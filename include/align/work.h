@@ -9,7 +9,7 @@ typedef enum { ROUND_CANDIDATES, ROUND_RESCUES, ROUND_WINDOWS, DP_ROUNDS } DpRou
 typedef struct {
     uint32_t scanned; /* the total of the last scan */
     uint32_t reseeded, alignments, anchors;
-    uint32_t bands[ROUND_WINDOWS], operations[DP_ROUNDS];
+    uint32_t bands[ROUND_WINDOWS], band_winners[ROUND_WINDOWS], operations[DP_ROUNDS];
     TaskCounts tasks, winners;
     uint32_t placements, placed_operations;
     uint32_t lifted_operations;
@@ -28,7 +28,7 @@ typedef struct {
     Shortlist shortlist;
     AlignmentList alignments;
     RescueList rescues;
-    BandList bands;
+    BandList bands, band_winners;
     BandGrid band_grid;
     TaskList tasks, winners;
     DpGrid grid;

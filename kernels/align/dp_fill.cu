@@ -205,8 +205,10 @@ void launch_dp_fill(const void *arguments, uint32_t, uint32_t, void *stream) {
                         : launch_shape<32>)(work, shape.team, static_cast<cudaStream_t>(stream));
 }
 
-DEFINE_LAUNCH(band_fill, Work, 1, work, fill_bands(&work->context, &work->band_grid, item *SIMD_LANES))
+DEFINE_LAUNCH(band_scores, Work, 1, work, fill_bands(&work->context, &work->band_grid, item *SIMD_LANES, false))
+DEFINE_LAUNCH(band_matrices, Work, 1, work, fill_bands(&work->context, &work->band_grid, item *SIMD_LANES, true))
 
 void launch_band_fill(const void *work, uint32_t first, uint32_t count, void *stream) {
-    band_fill_launch(work, first, (count + SIMD_LANES - 1) / SIMD_LANES, stream);
+    auto launch = static_cast<const Work *>(work)->band_grid.matrix ? band_matrices_launch : band_scores_launch;
+    launch(work, first, (count + SIMD_LANES - 1) / SIMD_LANES, stream);
 }

@@ -15,7 +15,7 @@ enum { WARP_BANDS = 32 * SIMD_LANES }; /* a warp's cells stand together */
 
 const AlignCode align_code_gpu = {{FOR_EACH_STAGE(STAGE_KERNEL)},
                                   {{"dp_fill, scores", launch_dp_fill}, {"dp_fill, matrices", launch_dp_fill}},
-                                  {"band_fill", launch_band_fill},
+                                  {{"band_fill, scores", launch_band_fill}, {"band_fill, matrices", launch_band_fill}},
                                   SIMD_LANES,
                                   WARP_BANDS,
                                   GRID_BYTES,

@@ -35,8 +35,12 @@ bool align_shortlists(JobRun *run) {
     return true;
 }
 
+bool score_candidate_bands(JobRun *run) {
+    return score_bands(run, ROUND_CANDIDATES);
+}
+
 bool plan_rescues(JobRun *run) {
-    if (!align_in_bands(run, ROUND_CANDIDATES))
+    if (!trace_bands(run, ROUND_CANDIDATES))
         return false;
     if (run->work.context.paired) {
         run_stage(run, STAGE_join_alignment, run->work.alignments.seeded);
@@ -56,8 +60,12 @@ bool rescue_mates(JobRun *run) {
     return true;
 }
 
+bool score_rescue_bands(JobRun *run) {
+    return score_bands(run, ROUND_RESCUES);
+}
+
 bool plan_wide_dps(JobRun *run) {
-    if (!align_in_bands(run, ROUND_RESCUES))
+    if (!trace_bands(run, ROUND_RESCUES))
         return false;
     run_stage(run, STAGE_plan_wide_dp, alignment_slots(&run->work));
     return true;

@@ -1,7 +1,7 @@
-/* DP in bands, and the two steps of DP in windows, under either memory scheme.
+/* The two steps of DP, in bands and in windows: the first only scores, and the second fills matrices for the winners.
  *
- * When there is room for every task's matrix at once, one pass keeps them all. Otherwise a first pass only scores, and
- * a second fills matrices for the winners, in narrowed windows. */
+ * A winner's window is narrowed. When there is room for every window's matrix at once, the first step keeps them all.
+ */
 #include "job_run.h"
 
 /* CIGAR operations to make room for: a usual task's, and what one pair could need at worst. */
@@ -45,26 +45,51 @@ static size_t groups_at_once(const JobRun *run, size_t bytes) {
     return groups > 0 ? groups : 1;
 }
 
-bool align_in_bands(JobRun *run, DpRound round) {
-    size_t count = run->counts->bands[round], group = (size_t)run->code->interleaved_bands,
-           cells = (size_t)run->job->max_length * BAND;
+static size_t band_groups(const JobRun *run, size_t count) {
+    return (count + (size_t)run->code->interleaved_bands - 1) / (size_t)run->code->interleaved_bands;
+}
+
+/* Readies a grid with no matrix and no tasks yet. */
+static bool take_band_grid(JobRun *run, size_t capacity) {
+    BandGrid *grid = &run->work.band_grid;
+    *grid = (BandGrid){.rows = run->job->max_length, .interleaved = run->code->interleaved_bands};
+    TAKE_BRIEF(&run->arena, grid->best_scores, capacity);
+    return TAKE_BRIEF(&run->arena, grid->best_rows, capacity);
+}
+
+static void fill_bands(JobRun *run, const DpTask *tasks, size_t count, Stage stage) {
+    BandGrid *grid = &run->work.band_grid;
+    grid->tasks = tasks;
+    grid->count = (uint32_t)count;
+    run->device->run(run->device, &run->code->fill_bands[grid->matrix != NULL], &run->work, grid->count);
+    run_stage(run, stage, grid->count);
+}
+
+bool score_bands(JobRun *run, DpRound round) {
+    Work *work = &run->work;
+    size_t count = run->counts->bands[round];
     run->profile.bands += count;
+    work->band_winners.count = &work->counts->band_winners[round];
+    if (!TAKE_BRIEF(&run->arena, work->band_winners.items, count) ||
+        !take_band_grid(run, band_groups(run, count) * (size_t)run->code->interleaved_bands))
+        return false;
+    if (count > 0)
+        fill_bands(run, work->bands.items, count, STAGE_list_band_winner);
+    return true;
+}
+
+bool trace_bands(JobRun *run, DpRound round) {
+    size_t count = run->counts->band_winners[round], group = (size_t)run->code->interleaved_bands,
+           cells = (size_t)run->job->max_length * BAND;
     if (count == 0 || !open_cigars(run, round, (uint32_t)count))
         return count == 0;
     size_t brief = run->arena.brief, groups = groups_at_once(run, group * (cells + 2) * sizeof(int16_t));
-    size_t at_once = (size_t)min_int64((int64_t)groups, (int64_t)((count + group - 1) / group)) * group;
-    BandGrid *grid = &run->work.band_grid;
-    *grid = (BandGrid){.rows = run->job->max_length, .interleaved = (int)group};
-    TAKE_BRIEF(&run->arena, grid->best_scores, at_once);
-    TAKE_BRIEF(&run->arena, grid->best_rows, at_once);
-    if (!TAKE_BRIEF(&run->arena, grid->matrix, at_once * cells))
+    size_t at_once = (size_t)min_int64((int64_t)groups, (int64_t)band_groups(run, count)) * group;
+    if (!take_band_grid(run, at_once) || !TAKE_BRIEF(&run->arena, run->work.band_grid.matrix, at_once * cells))
         return false;
-    for (size_t first = 0; first < count; first += at_once) {
-        grid->tasks = run->work.bands.items + first;
-        grid->count = (uint32_t)(count - first < at_once ? count - first : at_once);
-        run->device->run(run->device, &run->code->fill_bands, &run->work, grid->count);
-        run_stage(run, STAGE_trace_band, grid->count);
-    }
+    for (size_t first = 0; first < count; first += at_once)
+        fill_bands(run, run->work.band_winners.items + first, count - first < at_once ? count - first : at_once,
+                   STAGE_trace_band);
     run->arena.brief = brief;
     return true;
 }

@@ -12,8 +12,8 @@ enum { JOBS_BEFORE_GROWTH = 8 };
 #define SEEDING_STEPS search_seeds, locate_seeds, score_candidates, search_seeds_again, locate_seeds, score_candidates
 #define TRIAL_STEPS search_seeds, locate_seeds, end_first_trial, search_seeds, locate_seeds, end_second_trial
 #define ALIGNING_STEPS                                                                                                 \
-    shortlist_candidates, align_shortlists, plan_rescues, rescue_mates, plan_wide_dps, score_tasks, trace_tasks,       \
-        report_reads, download_results
+    shortlist_candidates, align_shortlists, score_candidate_bands, plan_rescues, rescue_mates, score_rescue_bands,     \
+        plan_wide_dps, score_tasks, trace_tasks, report_reads, download_results
 
 static Step *const WHOLE_RUN[] = {load_reads, SEEDING_STEPS, ALIGNING_STEPS, NULL};
 static Step *const SEEDING_RUN[] = {load_reads, SEEDING_STEPS, export_candidates, NULL};

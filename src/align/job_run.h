@@ -68,7 +68,8 @@ Step search_seeds, locate_seeds, score_candidates, search_seeds_again, export_ca
 Step end_first_trial, end_second_trial;
 
 /* align_steps.c */
-Step shortlist_candidates, align_shortlists, plan_rescues, rescue_mates, plan_wide_dps, report_reads, download_results;
+Step shortlist_candidates, align_shortlists, score_candidate_bands, plan_rescues, rescue_mates, score_rescue_bands;
+Step plan_wide_dps, report_reads, download_results;
 
 /* haplotype_steps.c. Without haplotypes, the first is 0 and the second queues nothing. */
 size_t lifted_operations(const JobRun *run, size_t alignments);
@@ -81,5 +82,6 @@ Step score_tasks, trace_tasks;
 MUST_CHECK bool open_tasks(JobRun *run, uint32_t capacity);
 MUST_CHECK bool open_bands(JobRun *run, DpRound round, uint32_t capacity);
 
-/* Fills and traces the bands that the step before listed. */
-MUST_CHECK bool align_in_bands(JobRun *run, DpRound round);
+/* The first scores the bands that the step before listed. In the step after, the second traces the winners. */
+MUST_CHECK bool score_bands(JobRun *run, DpRound round);
+MUST_CHECK bool trace_bands(JobRun *run, DpRound round);

@@ -33,13 +33,18 @@ HOST_DEVICE size_t band_offset(const BandGrid *grid, uint32_t number) {
     return number / tasks * tasks * (size_t)grid->rows * BAND + number % tasks;
 }
 
-/* Stage, for each task of a filled grid of bands. */
+/* Stage, for each task of a scored grid of bands. Few better their alignment, and only those need a matrix. */
+HOST_DEVICE void list_band_winner(const Context *context, const BandGrid *grid, BandList *winners, uint32_t number) {
+    (void)context;
+    if (grid->best_scores[number] >= max_int(grid->tasks[number].min_score, NO_SCORE + 1))
+        winners->items[claim(winners->count, 1)] = grid->tasks[number];
+}
+
+/* Stage, for each winner of a grid of bands with a matrix. */
 HOST_DEVICE void trace_band(const Context *context, const BandGrid *grid, AlignmentList *alignments, CigarList *cigars,
                             uint32_t number) {
     const DpTask *task = &grid->tasks[number];
     int score = grid->best_scores[number], row = grid->best_rows[number];
-    if (score < task->min_score || score <= NO_SCORE)
-        return;
     Matrix matrix = {grid->matrix + band_offset(grid, number), (ptrdiff_t)(BAND - 1) * grid->interleaved,
                      grid->interleaved, BAND};
     Strand strand = strand_of(context, task->read, task->reverse);

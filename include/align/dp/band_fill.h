@@ -74,7 +74,7 @@ SIMD_CODE void load_band_bases(const Context *context, const BandGrid *grid, uin
 
 /* `fits` has a bit for each cell, and `unequal` is the score of one that doesn't. Returns the row's best, running. */
 SIMD_CODE Scores fill_band_row(const Settings *settings, BandState *state, Scores fits, Scores unequal, Scores start,
-                               Scores *cells, ptrdiff_t stride) {
+                               Scores cells[BAND]) {
     const Scores open_deletion = as_addend(in_all_lanes(-gap_cost(settings, GAP_DELETION, 1)));
     const Scores open_insertion = as_addend(in_all_lanes(-gap_cost(settings, GAP_INSERTION, 1)));
     const Scores extend_deletion = as_addend(in_all_lanes(-settings->gap_extend[GAP_DELETION]));
@@ -85,7 +85,7 @@ SIMD_CODE Scores fill_band_row(const Settings *settings, BandState *state, Score
     for (int b = 0; b < BAND; b++) {
         Scores matched = add(larger(state->best[b], start), add(unequal, if_bit(fits, b, gain))),
                insertion = state->insertion[b + 1];
-        cells[b * stride] = as_plain(matched);
+        cells[b] = matched;
         best = larger(best, matched);
         state->best[b] = sum_or_larger(insertion, open_insertion, sum_or_larger(deletion, open_deletion, matched));
         state->insertion[b] = sum_or_larger(insertion, extend_insertion, matched);
@@ -94,17 +94,18 @@ SIMD_CODE Scores fill_band_row(const Settings *settings, BandState *state, Score
     return best;
 }
 
-/* Of the SIMD_LANES tasks from `first` on. Among equal scores an alignment ends at the read's end, or else early. */
-SIMD_CODE void fill_bands(const Context *context, const BandGrid *grid, uint32_t first) {
+/* Of the SIMD_LANES tasks from `first` on. Among equal scores an alignment ends at the read's end, or else early.
+ * `with_matrix` is to be a constant. */
+SIMD_CODE void fill_bands(const Context *context, const BandGrid *grid, uint32_t first, bool with_matrix) {
     const Scores none = in_all_lanes(0), forbidden = in_all_lanes(DP_FORBIDDEN);
     const ptrdiff_t stride = grid->interleaved / SIMD_LANES;
     BandLimits limits = {none, none, none, {none, none}, 0};
     BandState state = {{none}, {none}, none, none};
     BandBases bases = {{none}, {none}, {none}, {none}, {none}, {none}};
     start_bands(context, grid, first, &limits, &state);
-    Scores best = in_all_lanes(NO_SCORE), best_row = none,
-           *cells = (Scores *)(void *)(grid->matrix + band_offset(grid, first));
-    for (int row = 0; row < limits.rows; row++, cells += BAND * stride) {
+    Scores best = in_all_lanes(NO_SCORE), best_row = none, cells[BAND];
+    Scores *matrix = with_matrix ? (Scores *)(void *)(grid->matrix + band_offset(grid, first)) : NULL;
+    for (int row = 0; row < limits.rows; row++) {
         if (row % 64 == 0)
             load_band_bases(context, grid, first, row, &bases);
         const int chunk = row % 64 / LANE_BITS, bit = row % LANE_BITS;
@@ -116,8 +117,11 @@ SIMD_CODE void fill_bands(const Context *context, const BandGrid *grid, uint32_t
             ((state.high ^ if_bit(bases.high[chunk], bit, -1)) & ~if_bit(bases.convertible[chunk], bit, -1));
         Scores unequal = choose(is_n, in_all_lanes(AMBIGUOUS_SCORE), in_all_lanes(-context->settings.mismatch));
         Scores start = row == 0 ? none : choose(is_greater(at, limits.last_start), forbidden, limits.clip[0]);
-        Scores total = fill_band_row(&context->settings, &state, ~(differs | is_n), as_addend(unequal),
-                                     as_running(start), cells, stride);
+        Scores total =
+            fill_band_row(&context->settings, &state, ~(differs | is_n), as_addend(unequal), as_running(start), cells);
+        UNROLLED
+        for (int b = 0; b < BAND && with_matrix; b++, matrix += stride)
+            *matrix = as_plain(cells[b]);
         Scores is_inner = is_greater(limits.last_row, at);
         total = as_plain(add(total, as_addend(limits.clip[1] & is_inner)));
         Scores wins = choose(is_inner, is_greater(total, best), ~is_greater(best, total)) &

@@ -161,11 +161,14 @@ static inline bool run_with_prefetching(Stage stage, Work *work, uint32_t first,
     }
 FOR_EACH_STAGE(STAGE_LOOP)
 
-static void fill_band_grid(const void *arguments, uint32_t first, uint32_t end, void *stream) {
+__attribute__((flatten)) static void fill_band_grid(const void *arguments, uint32_t first, uint32_t end, void *stream) {
     (void)stream;
     const Work *work = arguments;
     for (; first < end; first += SIMD_LANES)
-        fill_bands(&work->context, &work->band_grid, first);
+        if (work->band_grid.matrix)
+            fill_bands(&work->context, &work->band_grid, first, true);
+        else
+            fill_bands(&work->context, &work->band_grid, first, false);
 }
 
 static int dp_rows(int max_length) {
@@ -177,7 +180,7 @@ static int dp_rows(int max_length) {
 const AlignCode FOR_THIS_SET(align_code) = {
     {FOR_EACH_STAGE(STAGE_KERNEL)},
     {{"dp_fill, scores", FOR_THIS_SET(fill_grid)}, {"dp_fill, matrices", FOR_THIS_SET(fill_grid)}},
-    {"band_fill", fill_band_grid},
+    {{"band_fill, scores", fill_band_grid}, {"band_fill, matrices", fill_band_grid}},
     SIMD_LANES,
     SIMD_LANES,
     GRID_BYTES,

@@ -41,7 +41,9 @@ static Alignment *solve(Bench *bench, const Problem *problem) {
                 open_bands(run, ROUND_CANDIDATES, count));
     bench_copy(bench, run->work.alignments.items, slots, count * sizeof *slots);
     bench_copy(bench, run->work.bands.items, problem->tasks, count * sizeof(DpTask));
-    assert_true(align_in_bands(run, ROUND_CANDIDATES));
+    assert_true(score_bands(run, ROUND_CANDIDATES));
+    bench_copy(bench, &bench->counts, run->work.counts, sizeof bench->counts);
+    assert_true(trace_bands(run, ROUND_CANDIDATES));
     bench_copy(bench, &bench->counts, run->work.counts, sizeof bench->counts);
     assert_false(bench->counts.overflowed);
     return bench_fetch(bench, run->work.alignments.items, count, sizeof *slots);
