@@ -36,7 +36,7 @@ class Row(NamedTuple):
 
 # Millions of pairs for the GPU, and for the CPU and the peers. The largest come first, as each reuses the last's room.
 LIBRARIES = {"foreign": (105, .5), "bacteria": (105, .5), "adapter": (90, .2), "indels": (52, .15),
-             "divergent": (36, .15), "long-indels": (30, .15), "satellite": (12, .05)}
+             "divergent": (42, .15), "long-indels": (30, .15), "satellite": (18, .2)}
 ROWS = [
     Row("30x", 10 * LANE, input="piped gzip", output="bam", lane=LANE),
     Row("3x", LANE, input="piped gzip", output="bam", lane=LANE),
@@ -46,10 +46,10 @@ ROWS = [
     Row("four-cores", 22, input="gzip", output="bam", cores=4),
     Row("qualities", 45, "qualities", input="gzip", output="bam"),
     Row("bgzf", 60, input="bgzf", output="bam"),
-    Row("ubam", 45, input="bam", output="bam", lane=.25),
-    Row("null", 105),
+    Row("ubam", 55, input="bam", output="bam", lane=.25),
+    Row("null", 110),
     *(Row(name, millions, name) for name, (millions, _) in LIBRARIES.items()),
-    Row("mem", 45, output="pipe"),
+    Row("mem", 20, output="pipe"),
     Row("finish-bam", 100, input="gzip", output="bam", lane=100, finish="recalibrated"),
     Row("finish-cram", 100, input="gzip", output="cram", lane=100, finish="marked"),
     Row("finish-recal-cram", 100, input="gzip", output="cram", lane=100, finish="recalibrated"),
