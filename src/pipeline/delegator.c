@@ -5,8 +5,9 @@
 #include "run.h"
 
 enum {
-    /* A batch takes dozens of polled steps, each of which waits half a pause on average. */
-    PAUSE_NANOSECONDS = 20000,
+    /* Each of a batch's 18 steps waits half a pause on average, while other batches keep the card busy. Each waking
+     * interrupts a worker. */
+    PAUSE_NANOSECONDS = 100000,
     /* Linux would otherwise add 50 microseconds to every pause. */
     TIMER_SLACK_NANOSECONDS = 1000,
 };
