@@ -92,7 +92,7 @@ def test_a_joined_genome_has_hard_rows(work, tmp_path):
     joined = [write_fasta(tmp_path / f"{seed}.fa", {"chr1": random_dna(40_000, seed)}) for seed in (1, 2)]
     _, timed, foreign, satellite = benchmark(work, "speed", "accuracy", "--peers", "none", "--scale", 2e-5, "--join",
                                              joined[0], "--satellites", joined[1], "--rows=foreign,satellite")
-    assert (timed["Row"], timed["Pairs"]) == ("satellite", "240")
+    assert (timed["Row"], timed["Pairs"]) == ("satellite", "360")
     assert (foreign["correct %"], float(satellite["correct %"]) > 95) == ("0.000", True)
     (genome,) = work.glob("data/human5-*/ref.fa")
     names = [line for line in genome.read_text().splitlines() if line[0] == ">"]
