@@ -35,8 +35,8 @@ class Row(NamedTuple):
 
 
 # Millions of pairs for the GPU, and for the CPU and the peers. The largest come first, as each reuses the last's room.
-LIBRARIES = {"foreign": (105, .5), "bacteria": (105, .5), "adapter": (90, .2), "indels": (52, .15),
-             "divergent": (42, .15), "long-indels": (30, .15), "satellite": (18, .2)}
+LIBRARIES = {"adapter": (118, .2), "foreign": (115, .5), "bacteria": (120, .5), "indels": (62, .15),
+             "divergent": (52, .15), "long-indels": (30, .15), "satellite": (18, .2)}
 ROWS = [
     Row("30x", 10 * LANE, input="piped gzip", output="bam", lane=LANE),
     Row("3x", LANE, input="piped gzip", output="bam", lane=LANE),
@@ -46,7 +46,7 @@ ROWS = [
     Row("four-cores", 22, input="gzip", output="bam", cores=4),
     Row("qualities", 45, "qualities", input="gzip", output="bam"),
     Row("bgzf", 60, input="bgzf", output="bam"),
-    Row("ubam", 55, input="bam", output="bam", lane=.25),
+    Row("ubam", 62, input="bam", output="bam", lane=.25),
     Row("null", 110),
     *(Row(name, millions, name) for name, (millions, _) in LIBRARIES.items()),
     Row("mem", 20, output="pipe"),
