@@ -100,7 +100,7 @@ Warnings find_warnings(const RunFacts *facts, const Orientation *expected);
 void print_statistics(FILE *file, const RunFacts *facts);
 
 /* MultiQC takes one table or plot from a file, and knows such a file by its name's ending. */
-enum { MULTIQC_FILES = 7 };
+enum { MULTIQC_FILES = 4 };
 extern const char *const MULTIQC_ENDINGS[MULTIQC_FILES];
 void print_for_multiqc(FILE *file, int number, const RunFacts *facts);
 

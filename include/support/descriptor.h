@@ -19,3 +19,6 @@ void sync_folder_of(const char *path);
 
 /* Gives a pipe a large buffer, if it can. */
 void widen_pipe(int descriptor);
+
+/* For a temporary file's name, which must still be created with O_EXCL. Other calls and processes get other numbers. */
+uint64_t unique_tag(void);

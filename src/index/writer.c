@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "paths.h"
@@ -23,11 +22,10 @@ static bool report_errno(const IndexWriter *writer, Error *error) {
 bool index_writer_open(IndexWriter *writer, const char *path, Error *error) {
     IndexFile *file = &writer->file;
     *writer = (IndexWriter){.file = {.path = path_with_suffix(path, strlen(path), "", error), .descriptor = -1}};
-    uint64_t tag = 0;
-    if (!file->path || (getrandom(&tag, sizeof tag, 0) < 0 && !report_errno(writer, error)))
+    if (!file->path)
         return false;
     char suffix[32];
-    (void)snprintf(suffix, sizeof suffix, ".%016" PRIx64 ".tmp", tag);
+    (void)snprintf(suffix, sizeof suffix, ".%016" PRIx64 ".tmp", unique_tag());
     writer->temporary_path = path_with_suffix(path, strlen(path), suffix, error);
     char *folder = writer->temporary_path ? path_with_suffix(path, strlen(path), "", error) : NULL;
     if (!folder)

@@ -32,6 +32,7 @@ bool sink_open(Sink *sink, const OutputOptions *options, const Postprocessing *p
 }
 
 bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *error) {
+    sink->index = index;
     if (!output_start(sink->output, index, given_lines, error))
         return false;
     if (sink->post->statistics_path &&
@@ -51,6 +52,10 @@ bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *
         sort_new(&sort, index_reference(index), output_header(sink->output), sink->options->threads,
                  output_part_reserve(sink->options) + (recalibration->keep_original ? PART_TAG_RESERVE : 0), error);
     return sink->sort != NULL;
+}
+
+Tally *sink_new_tally(const Sink *sink, Error *error) {
+    return tally_new(sink->index, sink->post->statistics_path, sink->options->split_as_secondary, error);
 }
 
 bool sink_check(const Sink *sink, Error *error) {

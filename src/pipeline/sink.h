@@ -9,7 +9,8 @@ typedef struct {
     const OutputOptions *options;
     const Postprocessing *post;
     Output *output;
-    RecordSort *sort;             /* from sink_start on; NULL for unsorted output */
+    const Index *index;           /* from sink_start on */
+    RecordSort *sort;             /* likewise; NULL for unsorted output */
     Recalibration *recalibration; /* likewise, and NULL without known sites */
     Qc *qc;                       /* from sink_start on; NULL without statistics */
     char sort_folder[PATH_MAX];
@@ -21,6 +22,9 @@ MUST_CHECK bool sink_open(Sink *sink, const OutputOptions *options, const Postpr
 
 /* Writes the header, with `given_lines` as header_lines_add made them, and starts the sort. Borrows the index. */
 MUST_CHECK bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *error);
+
+/* After sink_start: a tally that counts what the reports need. The caller owns the result. */
+MUST_CHECK Tally *sink_new_tally(const Sink *sink, Error *error);
 
 /* Between batches: fails if work in the background has, so that the run ends early. Any thread may ask. */
 MUST_CHECK bool sink_check(const Sink *sink, Error *error);

@@ -1,35 +1,20 @@
-/* MultiQC's "custom content". It joins the files of all samples that have the same id into one table or plot. */
-#include "multiqc.h"
-
+/* A run's counts in MultiQC's page. MultiQC joins the files of all samples that have the same id into one table or plot. */
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 
+#include "custom_content.h"
 #include "figures.h"
+#include "qc/qc_plots.h"
 
-enum { GENERAL, INSERTS, MAPQ, MISMATCHES, PLOT_COUNT = MISMATCHES };
+enum { GENERAL, INSERTS, MAPQ, MISMATCHES };
 
-/* Each plot comes as JSON for scripts, and then as YAML for MultiQC, which since 1.28 sorts JSON's keys as text. */
-const char *const MULTIQC_ENDINGS[MULTIQC_FILES] = {".general_mqc.json",    ".insert_size_mqc.json", ".mapq_mqc.json",
-                                                    ".mismatches_mqc.json", ".insert_size_mqc.yaml", ".mapq_mqc.yaml",
+/* The plots are YAML, since MultiQC 1.28 and later sort JSON's keys as text. */
+const char *const MULTIQC_ENDINGS[MULTIQC_FILES] = {".general_mqc.json", ".insert_size_mqc.yaml", ".mapq_mqc.yaml",
                                                     ".mismatches_mqc.yaml"};
 
 /* A few far pairs would squeeze the rest of the plot into its left edge. */
 static const double PLOTTED_INSERTS = 0.995;
-
-void print_column(Json *json, const Column *column) {
-    json_open(json, column->key, '{');
-    json_text(json, "title", column->title);
-    json_text(json, "description", column->description);
-    json_text(json, "format", column->format);
-    json_text(json, "scale", column->scale);
-    json_count(json, "min", 0);
-    if (column->is_percent) {
-        json_count(json, "max", 100);
-        json_text(json, "suffix", "%");
-    }
-    json_close(json, '}');
-}
 
 static void print_general(Json *json, const RunFacts *facts) {
     const Counters *counters = &facts->tally->counters;
@@ -81,48 +66,6 @@ static const Plot PLOTS[] = {
                     "Cycle", "Mismatches (%)", false},
 };
 
-void print_section(Json *json, const Plot *plot, const char *type) {
-    json_text(json, "id", plot->id);
-    json_text(json, "parent_id", "aligner");
-    json_text(json, "parent_name", "aligner");
-    json_text(json, "parent_description", "Short-read alignment.");
-    json_text(json, "section_name", plot->title);
-    json_text(json, "description", plot->description);
-    json_text(json, "plot_type", type);
-}
-
-void open_plot(Json *json, const Plot *plot) {
-    char text[64];
-    print_section(json, plot, "linegraph");
-    json_open(json, "pconfig", '{');
-    (void)snprintf(text, sizeof text, "%s_plot", plot->id);
-    json_text(json, "id", text);
-    (void)snprintf(text, sizeof text, "aligner: %s", plot->title);
-    json_text(json, "title", text);
-    json_text(json, "xlab", plot->x_label);
-    json_text(json, "ylab", plot->y_label);
-    json_count(json, "ymin", 0);
-    if (plot->has_categories)
-        json_flag(json, "categories", true);
-    json_close(json, '}');
-    json_open(json, "data", '{');
-}
-
-/* MultiQC reads the JSON too, and has no way to skip a file. It shows nothing of a table whose one column is empty. */
-static void open_hidden_plot(Json *json, const Plot *plot) {
-    char id[64];
-    (void)snprintf(id, sizeof id, "%s_json", plot->id);
-    json_text(json, "id", id);
-    json_text(json, "section_name", plot->title);
-    json_text(json, "description", plot->description);
-    json_text(json, "plot_type", "generalstats");
-    json_open(json, "pconfig", '{');
-    json_open(json, "none", '{');
-    json_close(json, '}');
-    json_close(json, '}');
-    json_open(json, "data", '{');
-}
-
 static void print_histogram(Json *json, const char *sample, const uint64_t *counts, int size) {
     json_open(json, sample, '{');
     for (int value = 0; value < size; value++)
@@ -147,15 +90,12 @@ static void print_cycles(Json *json, const RunFacts *facts, int mate) {
 
 void print_for_multiqc(FILE *file, int number, const RunFacts *facts) {
     const Counters *counters = &facts->tally->counters;
-    Json *json = &(Json){.file = file, .is_yaml = number > PLOT_COUNT};
-    number -= json->is_yaml ? PLOT_COUNT : 0;
+    Json *json = &(Json){.file = file, .is_yaml = number != GENERAL};
     json_open(json, NULL, '{');
     if (number == GENERAL)
         print_general(json, facts);
-    else if (json->is_yaml)
-        open_plot(json, &PLOTS[number]);
     else
-        open_hidden_plot(json, &PLOTS[number]);
+        open_plot(json, &PLOTS[number]);
     if (number == INSERTS && counters->paired)
         print_histogram(json, facts->sample, counters->inserts, insert_quantile(counters, PLOTTED_INSERTS) + 1);
     if (number == MAPQ)

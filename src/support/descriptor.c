@@ -5,8 +5,12 @@
 #include <libgen.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
+
+#include "support/portable.h"
 
 enum { PIPE_BYTES = 1 << 20 }; /* the most that Linux gives a user's pipe; the usual 64 KiB cost many more wake-ups */
 
@@ -51,4 +55,11 @@ void sync_folder_of(const char *path) {
 
 void widen_pipe(int descriptor) {
     (void)fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+}
+
+uint64_t unique_tag(void) {
+    static atomic_uint calls;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return mix64(mix64((uint64_t)now.tv_sec << 32 | (uint64_t)now.tv_nsec) ^ ((uint64_t)getpid() << 32 | calls++));
 }

@@ -62,7 +62,7 @@ def results(path, reference):
     return {"records": [line for line in lines if not line.startswith("@PG")], "statistics": statistics,
             "metrics": metrics, "index": tool("samtools", "idxstats", path),
             "files": sorted(file.name for file in path.parent.iterdir()),
-            "multiqc": {file.name: file.read_text() for file in path.parent.glob("*_mqc.json")}}
+            "multiqc": {file.name: file.read_text() for file in path.parent.glob("*_mqc.*")}}
 
 
 def compare(reference, job, count, folder, name="out.bam", merge_options=()):

@@ -135,11 +135,9 @@ def test_multiqc_shows_the_runs(reference, files, tmp_path):
     assert plots["aligner_quality_plot"]["first _i_lane (1) read 2"][0] == [1, 40]
     for name, figures in (("depth", first["coverage"]["without_n"]), ("target_depth", first["targets"])):
         assert plots[f"aligner_{name}_plot"]["first"][1] == [1, pytest.approx(100 * figures["at_least"]["1"])]
-    for name in ("insert_size", "mapq", "mismatches"):
-        for_scripts = json.loads((tmp_path / f"first.{name}_mqc.json").read_text())["data"]
-        assert for_scripts
-        for line, points in for_scripts.items():
-            assert plots[f"aligner_{name}_plot"][line] == [[int(x), y] for x, y in points.items()]
+    assert [file.name for file in tmp_path.glob("first.*_mqc.json")] == ["first.general_mqc.json"]
+    assert plots["aligner_mismatches_plot"]["first read 1"][9] == [
+        10, pytest.approx(100 * first["cycles"]["read1"]["mismatch_rate"][9], rel=1e-4)]
     assert plots["aligner_mapq_plot"]["first"] == [list(point) for point in enumerate(first["mapq_histogram"])]
     assert plots["aligner_insert_size_plot"]["first"][350] == [350, first["insert_size"]["histogram"][350]]
     assert plots["aligner_mismatches_plot"].keys() == {"first read 1", "first read 2", "second"}

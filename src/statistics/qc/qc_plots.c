@@ -1,11 +1,11 @@
-/* QC in MultiQC's page. */
+#include "qc_plots.h"
+
 #include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 
 #include "../figures.h"
-#include "../multiqc.h"
 #include "depth_figures.h"
 #include "qc_state.h"
 

@@ -33,12 +33,17 @@ struct BlockQueue {
 
 BlockQueue *block_queue_new(BlockInspector *inspect, Error *error) {
     BlockQueue *queue = allocate_zeroed(1, sizeof *queue, error);
-    if (queue)
-        *queue = (BlockQueue){.inspect = inspect,
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .has_room = PTHREAD_COND_INITIALIZER,
-                              .has_block = PTHREAD_COND_INITIALIZER,
-                              .limit = READ_AHEAD_BYTES / BLOCK_BYTES};
+    if (!queue)
+        return NULL;
+    *queue = (BlockQueue){.inspect = inspect,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .has_room = PTHREAD_COND_INITIALIZER,
+                          .limit = READ_AHEAD_BYTES / BLOCK_BYTES};
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&queue->has_block, &attributes);
+    pthread_condattr_destroy(&attributes);
     return queue;
 }
 
@@ -170,7 +175,7 @@ bool block_queue_wait(BlockQueue *queue, int milliseconds) {
     deadline.tv_nsec = nanoseconds % 1000000000;
     pthread_mutex_lock(&queue->lock);
     for (int status = 0; status == 0 && !can_take(queue);)
-        status = pthread_cond_clockwait(&queue->has_block, &queue->lock, CLOCK_MONOTONIC, &deadline);
+        status = pthread_cond_timedwait(&queue->has_block, &queue->lock, &deadline);
     bool ready = can_take(queue);
     pthread_mutex_unlock(&queue->lock);
     return ready;

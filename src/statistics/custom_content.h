@@ -1,7 +1,6 @@
 /* The pieces of MultiQC's "custom content". */
 #pragma once
 #include "json.h"
-#include "statistics/qc.h"
 
 typedef struct {
     const char *key, *title, *description, *format, *scale;
@@ -22,7 +21,3 @@ void print_section(Json *json, const Plot *plot, const char *type);
 
 /* Leaves a line graph's data open. */
 void open_plot(Json *json, const Plot *plot);
-
-/* For the general table. Every run names them all, as MultiQC takes the columns from just one of its files. */
-enum { QC_COLUMNS = 9 };
-void list_qc_columns(const Qc *qc, Column columns[QC_COLUMNS]);
