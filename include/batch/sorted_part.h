@@ -14,8 +14,9 @@ enum { PART_SLOTS_A_THREAD = 2 };
 /* A slice of a part: some of its records, few enough to stay in the cache. They last only while it is being processed.
  * Where parts and slices end depends on the memory and the threads, and may be between two records of one position. */
 typedef struct {
-    size_t number; /* in the file's order, from 0 */
-    int thread;    /* for working memory: no two parts are processed on the same one at once */
+    size_t number;                     /* in the file's order, from 0 */
+    uint64_t first_record, end_record; /* of the whole part, numbered in the file's order from 0 */
+    int thread;                        /* for working memory: no two parts are processed on the same one at once */
     int slot; /* for results: the part's alone until it is committed; below PART_SLOTS_A_THREAD times the threads */
     char **records; /* BAM, with their duplicate flags set */
     size_t count;

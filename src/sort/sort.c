@@ -25,6 +25,11 @@ typedef struct {
     char apart[2 * CACHE_LINE]; /* from the next thread's */
 } Workspace;
 
+typedef struct {
+    size_t bin;
+    uint64_t record;
+} PartStart;
+
 struct RecordSort {
     const Reference *reference;
     SortOptions options;
@@ -33,7 +38,7 @@ struct RecordSort {
     uint64_t keys_per_bin; /* until the bins are split */
     uint64_t max_memory;
     Marker *marker; /* or NULL */
-    Buffer parts;   /* of size_t: the first bin of each, and then the number of bins */
+    Buffer parts;   /* of PartStart: one for each, and then the end */
     Workspace *workspaces;
 };
 
@@ -181,16 +186,17 @@ bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, ui
 static bool join_bins(RecordSort *sort, Error *error) {
     const Bins *bins = &sort->bins;
     uint64_t limit = sort->max_memory < JOINED_MEMORY ? sort->max_memory : JOINED_MEMORY, joined = limit;
-    for (size_t bin = 0; bin < bins->count; bin++) {
-        uint64_t memory = bin_memory(bins, &bins->bins[bin]);
+    PartStart next = {0};
+    for (; next.bin < bins->count; next.record += bins->bins[next.bin++].items) {
+        uint64_t memory = bin_memory(bins, &bins->bins[next.bin]);
         joined += memory;
         if (joined <= limit)
             continue;
         joined = memory;
-        if (!buffer_append(&sort->parts, &bin, sizeof bin, error))
+        if (!buffer_append(&sort->parts, &next, sizeof next, error))
             return false;
     }
-    return buffer_append(&sort->parts, &bins->count, sizeof bins->count, error);
+    return buffer_append(&sort->parts, &next, sizeof next, error);
 }
 
 bool sort_finish(RecordSort *sort, Error *error) {
@@ -199,7 +205,7 @@ bool sort_finish(RecordSort *sort, Error *error) {
 }
 
 size_t sort_part_count(const RecordSort *sort) {
-    return sort->parts.size / sizeof(size_t) - 1;
+    return sort->parts.size / sizeof(PartStart) - 1;
 }
 
 uint64_t sort_spilled_bytes(const RecordSort *sort) {
@@ -213,11 +219,14 @@ const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort) {
     return sort->marker ? marker_counts(sort->marker) : NULL;
 }
 
-static PartBins bins_of_part(RecordSort *sort, const SortedPart *part) {
-    const size_t *firsts = (const size_t *)sort->parts.data + part->number;
+/* Also numbers the part's records. */
+static PartBins bins_of_part(RecordSort *sort, SortedPart *part) {
+    const PartStart *starts = (const PartStart *)sort->parts.data + part->number;
+    part->first_record = starts[0].record;
+    part->end_record = starts[1].record;
     const Bin *all = sort->bins.bins;
-    return (PartBins){sort->reference, &sort->bins,  all + firsts[0],
-                      all + firsts[1], sort->marker, &sort->workspaces[part->thread].reader};
+    return (PartBins){sort->reference,     &sort->bins,  all + starts[0].bin,
+                      all + starts[1].bin, sort->marker, &sort->workspaces[part->thread].reader};
 }
 
 static bool read_in_order(void *sort, const PassPlan *plan, SortedPart *part, Error *error) {
