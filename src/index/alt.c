@@ -7,13 +7,9 @@
 
 #include "alt_blocks.h"
 #include "fasta.h"
-#include "index/file.h"
 #include "paths.h"
 #include "support/log.h"
 #include "support/stream.h"
-
-/* The Broad Institute's GRCh38 comes with the second. */
-const char *const ALT_SUFFIXES[ALT_SUFFIX_COUNT] = {".alt", ".64.alt"};
 
 /* Appends each listed name, with a NUL. */
 static bool read_list(FILE *file, const char *path, Buffer *list, size_t *count, Error *error) {
@@ -80,12 +76,12 @@ bool mark_alt_contigs(const char *index_path, Contig *contigs, const char *const
     return ok;
 }
 
-bool read_alt_alignments(const Index *index, Buffer *blocks, Error *error) {
-    const char *index_path = file_of_index(index)->path;
+bool read_alt_alignments(const char *index_path, const Reference *reference, const char *const *names, Buffer *blocks,
+                         Error *error) {
     FILE *file = NULL;
     char *path = NULL;
     bool ok = open_list(index_path, &file, &path, error) &&
-              (file ? read_alt_blocks(file, path, index, blocks, error)
+              (file ? read_alt_blocks(file, path, reference, names, blocks, error)
                     : FAIL(error, "--lift-alt needs the ALT contigs' alignments; put them in %.*s.alt",
                            (int)stem_length(index_path), index_path));
     close_list(file, path);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "fasta.h"
+#include "index/haplotypes.h"
 #include "support/stream.h"
 
 enum { FIELD_NAME, FIELD_FLAG, FIELD_CONTIG, FIELD_POSITION, FIELD_MAPQ, FIELD_CIGAR, FIELDS };
@@ -108,13 +109,14 @@ static void sort_blocks(Buffer *buffer) {
     buffer->size = kept * sizeof *blocks;
 }
 
-bool read_alt_blocks(FILE *file, const char *path, const Index *index, Buffer *blocks, Error *error) {
-    AltReader reader = {.path = path, .reference = index_reference(index), .blocks = blocks};
+bool read_alt_blocks(FILE *file, const char *path, const Reference *reference, const char *const *names, Buffer *blocks,
+                     Error *error) {
+    AltReader reader = {.path = path, .reference = reference, .blocks = blocks};
     uint32_t count = reader.reference->contig_count;
     if (!(reader.by_name = allocate_zeroed(count, sizeof *reader.by_name, error)))
         return false;
     for (uint32_t i = 0; i < count; i++)
-        reader.by_name[i] = (NumberedContig){index_contig_name(index, i), i};
+        reader.by_name[i] = (NumberedContig){names[i], i};
     qsort(reader.by_name, count, sizeof *reader.by_name, compare_names);
     hts_set_log_level(HTS_LOG_OFF);
     char *line = NULL;

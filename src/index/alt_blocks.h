@@ -2,8 +2,9 @@
 #pragma once
 #include <stdio.h>
 
-#include "index/index.h"
+#include "index/reference.h"
 #include "support/buffer.h"
 
-/* Fills `blocks` with AltBlock, in order. The index's ALT contigs have been marked. */
-MUST_CHECK bool read_alt_blocks(FILE *file, const char *path, const Index *index, Buffer *blocks, Error *error);
+/* Fills `blocks` with AltBlock, in order. The reference's ALT contigs have been marked. */
+MUST_CHECK bool read_alt_blocks(FILE *file, const char *path, const Reference *reference, const char *const *names,
+                                Buffer *blocks, Error *error);

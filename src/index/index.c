@@ -137,7 +137,7 @@ void index_ignore_alt(Index *index) {
 }
 
 bool index_lift_alt(Index *index, Error *error) {
-    if (!read_alt_alignments(index, &index->alt_blocks, error))
+    if (!read_alt_alignments(index->file.path, &index->reference, index->names, &index->alt_blocks, error))
         return false;
     index->haplotypes.alt_blocks = (const AltBlock *)index->alt_blocks.data;
     index->haplotypes.alt_block_count = (uint32_t)(index->alt_blocks.size / sizeof(AltBlock));

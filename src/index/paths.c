@@ -56,3 +56,6 @@ ShellWord shell_word(const char *path, size_t length) {
     *end = plain ? '\0' : '\'';
     return word;
 }
+
+/* The Broad Institute's GRCh38 comes with the second. */
+const char *const ALT_SUFFIXES[ALT_SUFFIX_COUNT] = {".alt", ".64.alt"};

@@ -2,7 +2,7 @@
  * looked up all at once, and only the others singly. Both functions return false, having done nothing, for any other
  * read. */
 #pragma once
-#include "quality_model.h"
+#include "quality_tables.h"
 #include "support/avx2.h"
 
 #ifdef __x86_64__
