@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from benchmarks import (accuracy, bisulfite, finishing, haplotypes, indexing, kernels, real, report, short_reads, speed,
-                        variants)
+                        split_reads, variants)
 from benchmarks.commands import BenchmarkError
 from benchmarks.programs import PEERS
 from benchmarks.setting import Setting
@@ -18,6 +18,7 @@ SECTIONS = {
     "same": speed.run_same,
     "profile": kernels.run,
     "accuracy": accuracy.run,
+    "split": split_reads.run_section,
     "real": real.run,
     "variants": variants.run,
     "haplotypes": haplotypes.run,
