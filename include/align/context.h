@@ -16,11 +16,12 @@ typedef struct {
     uint32_t offset;
     uint16_t length;
     bool second_mate; /* also when mates are aligned as single reads */
+    uint8_t head;     /* bases of a fixed clip at the 5' end: trimming moves the offset and length past them */
 } ReadEntry;
 
 typedef struct {
     uint32_t count;
-    const ReadEntry *entries;
+    ReadEntry *entries;
     const uint8_t *bases;
     uint32_t first_base; /* the offset that `bases` begins at */
     uint16_t *lengths;   /* of what is aligned: a read without its trimmed 3' tail */

@@ -93,8 +93,8 @@ typedef struct {
 typedef struct {
     ReadScores scores;
     ReadCandidates candidates;
-    uint16_t length; /* once trimmed */
-    uint8_t conversion, tail;
+    ReadCut cut;
+    uint8_t conversion;
 } SeededRead;
 
 typedef struct {

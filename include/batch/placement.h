@@ -80,8 +80,9 @@ static inline const char *tail_name(TailKind tail) {
 typedef struct {
     uint32_t first;
     uint16_t count;
-    bool proper;  /* both mates' primary placements fit the insert model */
-    uint8_t tail; /* a TailKind */
+    bool proper;          /* both mates' primary placements fit the insert model */
+    uint8_t tail;         /* a TailKind */
+    uint16_t tail_length; /* the read's last bases that were trimmed or given a fixed clip, also when it is unmapped */
 } ReadResult;
 
 /* Borrows its arrays. `reads` is parallel to the batch's. */

@@ -107,7 +107,7 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
         int length = length_to_align(read);
         prefetch_bytes(read_text(batch, ahead) + ahead->bases, 2 * (size_t)length_to_align(ahead) + CACHE_LINE);
         prefetch_bytes((const char *)job->bases.data + offset + READS_AHEAD * (size_t)length, (size_t)length);
-        entries[i] = (ReadEntry){offset, (uint16_t)length, batch->paired && i % 2 == 1};
+        entries[i] = (ReadEntry){offset, (uint16_t)length, batch->paired && i % 2 == 1, 0};
         encode_read(text + read->bases, read->qualities == NO_QUALITIES ? NULL : text + read->qualities, length,
                     (uint8_t *)job->bases.data + offset);
         offset += padded(length);

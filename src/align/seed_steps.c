@@ -1,6 +1,7 @@
 /* The steps from a job's reads to their candidates. */
 #include <string.h>
 
+#include "align/reads/pack_read.h"
 #include "align/seeds/edit_search.h"
 #include "align/seeds/mismatch_search.h"
 #include "job_run.h"
@@ -162,7 +163,7 @@ bool export_candidates(JobRun *run) {
         own.first = export_range(job, &work->candidates, own.first, own.count);
         own.first_listed = has_both ? export_range(job, &work->candidates, own.first_listed, own.listed) : own.first;
         ((SeededRead *)job->seeded_reads.data)[run->first_read + read] =
-            (SeededRead){work->scores[read], own, reads->lengths[read], reads->conversions[read], reads->tails[read]};
+            (SeededRead){work->scores[read], own, cut_of(&work->context, read), reads->conversions[read]};
     }
     job->seeded = run->first_read + reads->count == job->read_count;
     return true;

@@ -219,7 +219,7 @@ HOST_DEVICE int rival_margin(const Settings *settings) {
  * there. */
 HOST_DEVICE void take_seeded_read(const Context *context, const SeededList *seeded, ReadList *reads,
                                   CandidateList *candidates, ReadScores *scores, uint32_t read) {
-    cut_read(context, reads, scores, read, seeded->reads[read].length, (TailKind)seeded->reads[read].tail);
+    cut_read(context, reads, scores, read, seeded->reads[read].cut);
     ReadCandidates own = seeded->reads[read].candidates;
     own.first -= seeded->first_candidate;
     own.first_listed -= seeded->first_candidate;

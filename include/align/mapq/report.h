@@ -126,8 +126,9 @@ HOST_DEVICE uint32_t mark_placements(const Evidence *evidence, const ReadSlots *
 
 HOST_DEVICE Placement placement_of(const Context *context, const Alignment *alignment, Choice choice,
                                    int suboptimal_score, PlacementList *placements) {
-    int tail = tail_length(context, alignment->read), left = alignment->begin + (alignment->reverse ? tail : 0);
-    int right = read_length(context, alignment->read) - alignment->end + (alignment->reverse ? 0 : tail);
+    int left = alignment->begin + trimmed_bases(context, alignment->read, alignment->reverse);
+    int right = read_length(context, alignment->read) - alignment->end +
+                trimmed_bases(context, alignment->read, !alignment->reverse);
     int inner = alignment->cigar ? alignment->cigar_length : 1, count = (left > 0) + inner + (right > 0);
     uint32_t first = claim(placements->operation_count, (uint32_t)count), *cigar = &placements->operations[first];
     if (left > 0)
@@ -158,7 +159,8 @@ HOST_DEVICE void write_placements(const Evidence *evidence, uint32_t read, const
     for (int i = 0; i < slots->count; i++)
         count += placements->choices[slot_at(slots, i)].kind != NOT_PLACED;
     uint32_t next = claim(placements->count, count + further), end = next + count;
-    ReadResult result = {placements->first + next, (uint16_t)(count + further), proper, context->reads.tails[read]};
+    ReadResult result = {placements->first + next, (uint16_t)(count + further), proper, context->reads.tails[read],
+                         (uint16_t)tail_length(context, read)};
     placements->reads[read] = result;
     for (int kind = PLACEMENT_PRIMARY; next < end; kind++) {
         for (int i = 0; i < slots->count && next < end; i++) {

@@ -2,6 +2,12 @@
 #pragma once
 #include "align/reads/strand.h"
 
+/* Past a read's end, all is ambiguous. */
+HOST_DEVICE BaseWord first_bases(BaseWord word, int count) {
+    BaseWord first = {word.low & low_bits(count), word.high & low_bits(count), word.ambiguous | ~low_bits(count)};
+    return first;
+}
+
 HOST_DEVICE BaseWord pack_word(const uint64_t *bytes, int count) {
     BaseWord word = {0, 0, 0};
     for (int i = 0; i < 8 && i * 8 < count; i++) {
@@ -9,10 +15,7 @@ HOST_DEVICE BaseWord pack_word(const uint64_t *bytes, int count) {
         word.high |= gather_plane(bytes[i], 1) << i * 8;
         word.ambiguous |= gather_plane(bytes[i], 2) << i * 8;
     }
-    word.low &= low_bits(count);
-    word.high &= low_bits(count);
-    word.ambiguous |= ~low_bits(count);
-    return word;
+    return first_bases(word, count);
 }
 
 /* The reverse complement of the 64 bases before `end`, or of as many as there are. */
@@ -32,30 +35,46 @@ HOST_DEVICE ReadScores scores_before_seeding(const Context *context, uint32_t re
     return scores;
 }
 
-/* Makes the read's first `length` bases all that later stages see of it. */
-HOST_DEVICE void pack_bases(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read, int length) {
+/* Makes the `length` bases of its forward strand all that later stages see of a read. */
+HOST_DEVICE void finish_packing(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read,
+                                int length) {
     reads->lengths[read] = (uint16_t)length;
-    const uint64_t *bytes = (const uint64_t *)(const void *)read_bytes(context, read);
-    BaseWord *forward = strand_words(context, read, false), *reverse = strand_words(context, read, true);
-    for (int i = 0; i < reads->strand_words; i++)
-        forward[i] = pack_word(bytes + (ptrdiff_t)i * 8, length - i * 64);
+    const BaseWord *forward = strand_words(context, read, false);
+    BaseWord *reverse = strand_words(context, read, true);
     for (int i = 0; i < reads->strand_words; i++)
         reverse[i] = reverse_word(forward, length - i * 64);
     scores[read] = scores_before_seeding(context, read);
 }
 
-/* Leaves out what follows the first `length` bases, if anything does. */
-HOST_DEVICE void cut_read(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read, int length,
-                          TailKind kind) {
-    if (length >= read_length(context, read))
+/* A read is cut once at most. */
+HOST_DEVICE void cut_read(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read, ReadCut cut) {
+    if (cut.head == 0 && cut.end >= read_length(context, read))
         return;
-    reads->tails[read] = (uint8_t)kind;
-    pack_bases(context, reads, scores, read, length);
+    BaseWord *forward = strand_words(context, read, false);
+    for (int i = 0, left = cut.end - cut.head; i < reads->strand_words; i++, left -= 64)
+        forward[i] = first_bases(cut.head && left > 0 ? bases_from(forward, cut.head + i * 64) : forward[i], left);
+    ReadEntry *entry = &reads->entries[read];
+    entry->offset += cut.head;
+    entry->length = (uint16_t)(entry->length - cut.head);
+    entry->head = cut.head;
+    reads->tails[read] = cut.tail;
+    finish_packing(context, reads, scores, read, cut.end - cut.head);
+}
+
+HOST_DEVICE ReadCut cut_of(const Context *context, uint32_t read) {
+    uint8_t head = context->reads.entries[read].head;
+    ReadCut cut = {(uint16_t)(head + read_length(context, read)), head, context->reads.tails[read]};
+    return cut;
 }
 
 /* Stage, for each read. `reads` is the context's. */
 HOST_DEVICE void pack_read(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read) {
-    pack_bases(context, reads, scores, read, reads->entries[read].length);
+    const uint64_t *bytes = (const uint64_t *)(const void *)read_bytes(context, read);
+    BaseWord *forward = strand_words(context, read, false);
+    int length = reads->entries[read].length;
+    for (int i = 0; i < reads->strand_words; i++)
+        forward[i] = pack_word(bytes + (ptrdiff_t)i * 8, length - i * 64);
+    finish_packing(context, reads, scores, read, length);
     reads->tails[read] = TAIL_NONE;
     reads->conversions[read] = (uint8_t)conversion_on_strand(
         CONVERSION_C_TO_T, reads->entries[read].second_mate != (context->settings.bisulfite == BISULFITE_PBAT));

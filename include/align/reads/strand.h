@@ -28,6 +28,11 @@ HOST_DEVICE int tail_length(const Context *context, uint32_t read) {
     return context->reads.entries[read].length - read_length(context, read);
 }
 
+/* What was left out of the search at one end of the read. */
+HOST_DEVICE int trimmed_bases(const Context *context, uint32_t read, bool at_3_prime) {
+    return at_3_prime ? tail_length(context, read) : context->reads.entries[read].head;
+}
+
 HOST_DEVICE BaseWord *strand_words(const Context *context, uint32_t read, bool reverse) {
     return context->reads.packed + ((size_t)read * 2 + reverse) * (size_t)context->reads.strand_words;
 }
@@ -88,12 +93,25 @@ HOST_DEVICE int perfect_score(const Context *context, uint32_t read) {
     return read_length(context, read) * context->settings.match;
 }
 
+/* -T, which a fragment that was read from adapter to adapter may be too short to reach. That one must match but for one
+ * base, and be longer than chance explains. A base tells two bits, or one and a half when C and T are one letter. */
+HOST_DEVICE int least_score(const Context *context, uint32_t read) {
+    const Settings *settings = &context->settings;
+    int all_but_one = perfect_score(context, read) - settings->match - settings->mismatch;
+    if (all_but_one >= settings->min_score || !settings->trimming.maps_short_fragments ||
+        context->reads.tails[read] < TAIL_ADAPTER)
+        return settings->min_score;
+    int half_bits = settings->bisulfite == BISULFITE_NONE ? 4 : 3;
+    int bases = max_int(settings->seed_length, 2 * (highest_bit(context->fm.rows) + SHORT_FRAGMENT_BITS) / half_bits);
+    return min_int(settings->min_score, max_int(all_but_one, bases * settings->match));
+}
+
 /* The raw score that an alignment needs on its own. */
 HOST_DEVICE int score_threshold(const Context *context, uint32_t read) {
     const Settings *settings = &context->settings;
     if (settings->max_mismatches >= 0)
         return NO_SCORE + 1;
-    return max_int(max_int(1, settings->min_score),
+    return max_int(max_int(1, least_score(context, read)),
                    (read_length(context, read) * settings->min_score_percent + 99) / 100);
 }
 

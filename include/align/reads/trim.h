@@ -55,6 +55,12 @@ HOST_DEVICE bool overhangs_are_genome(const Context *context, uint32_t first, in
     return all;
 }
 
+HOST_DEVICE void cut_tail(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read, int end,
+                          TailKind kind) {
+    ReadCut cut = {(uint16_t)end, 0, (uint8_t)kind};
+    cut_read(context, reads, scores, read, cut);
+}
+
 HOST_DEVICE bool cut_read_through(const Context *context, ReadList *reads, ReadScores *scores, uint32_t first) {
     uint32_t longer = first + (read_length(context, first + 1) >= read_length(context, first));
     Mates mates = {packed_read(context, 2 * first + 1 - longer), packed_read(context, longer),
@@ -64,21 +70,21 @@ HOST_DEVICE bool cut_read_through(const Context *context, ReadList *reads, ReadS
     if (kind == TAIL_OVERHANG && overhangs_are_genome(context, first, found.insert))
         return false;
     for (uint32_t read = first; read < first + 2 && kind != TAIL_NONE; read++)
-        cut_read(context, reads, scores, read, found.insert, kind);
+        cut_tail(context, reads, scores, read, found.insert, kind);
     return kind != TAIL_NONE;
 }
 
 HOST_DEVICE void cut_adapter(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read) {
     int kept = length_before_adapter(&context->settings.trimming, packed_read(context, read));
     if (kept < read_length(context, read) && (kept >= EARLY_ADAPTER_END || !junction_is_genome(context, read, kept)))
-        cut_read(context, reads, scores, read, kept, TAIL_ADAPTER);
+        cut_tail(context, reads, scores, read, kept, TAIL_ADAPTER);
 }
 
 /* A read that can only map with its G's keeps them. */
 HOST_DEVICE void cut_poly_g(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read, int run) {
     int length = read_length(context, read), kept = length - run;
     if (kept * context->settings.match >= context->settings.min_score || kept * DARK_READ_DIVISOR < length)
-        cut_read(context, reads, scores, read, kept, TAIL_POLY_G);
+        cut_tail(context, reads, scores, read, kept, TAIL_POLY_G);
 }
 
 /* Stage, for each read; a first mate does both. Mates that don't read through have no adapter, unless one is too short
@@ -175,11 +181,14 @@ HOST_DEVICE void restore_tail(const Context *context, PlacementList *placements,
     for (int i = 0; i < result->count; i++) {
         TailFit fit = fit_tail(context, placements, read, &items[i]);
         bool genome = is_genome(context, read, fit);
-        if (fit.bases > 0 && (genome || context->reads.tails[read] != TAIL_ADAPTER))
+        if (fit.bases > 0 && (genome || context->reads.tails[read] != TAIL_ADAPTER)) {
             extend_placement(placements, &items[i], fit);
+            if (items[i].kind <= PLACEMENT_SUPPLEMENTARY)
+                result->tail_length = (uint16_t)(tail_length(context, read) - fit.bases);
+        }
         bool is_whole = fit.bases == tail_length(context, read);
         if (items[i].kind <= PLACEMENT_SUPPLEMENTARY && (context->reads.tails[read] == TAIL_POLY_G ? is_whole : genome))
-            result->tail = TAIL_NONE;
+            result->tail = TAIL_NONE, result->tail_length = 0;
     }
 }
 
