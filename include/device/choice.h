@@ -10,7 +10,7 @@ typedef struct {
     enum { DEVICE_AUTO, DEVICE_GPU, DEVICE_CPU } kind;
     bool all_cards;
     int cards[MAX_CARDS]; /* a card may be listed more than once */
-    int card_count;       /* 0: the first card */
+    int card_count;       /* 0: the first usable card */
     size_t gpu_memory;    /* a cap in bytes on each listed card, or 0 */
 } DeviceOptions;
 

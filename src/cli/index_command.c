@@ -1,3 +1,5 @@
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "commands.h"
@@ -16,6 +18,19 @@ static bool read_frequency(const Arguments *arguments, double *frequency, Error 
             FAIL(error, "--min-allele-frequency takes a number from 0 to 1, not '%.100s'", text));
 }
 
+/* `path` is where the options' text is kept. */
+static bool read_prefix(const Arguments *arguments, char path[PATH_MAX], IndexBuildOptions *options, Error *error) {
+    const char *prefix = arguments->values[OPTION_INDEX_PREFIX];
+    if (!prefix)
+        return true;
+    if (options->index_path)
+        return FAIL(error, "-p and -o both name the index; drop one");
+    options->index_path = path;
+    return snprintf(path, PATH_MAX, "%s%s", prefix, options->bisulfite ? BISULFITE_INDEX_SUFFIX : INDEX_SUFFIX) <
+               PATH_MAX ||
+           FAIL(error, "the prefix of -p is too long for a path");
+}
+
 ExitStatus index_command(const Arguments *arguments, Error *error) {
     IndexBuildOptions options = {
         .fasta_path = arguments->operands[0],
@@ -25,7 +40,9 @@ ExitStatus index_command(const Arguments *arguments, Error *error) {
         .panel_path = arguments->values[OPTION_HAPLOTYPES],
     };
     DeviceOptions device_options;
-    if (!read_frequency(arguments, &options.min_frequency, error) ||
+    char prefixed[PATH_MAX];
+    if (!read_prefix(arguments, prefixed, &options, error) ||
+        !read_frequency(arguments, &options.min_frequency, error) ||
         !read_threads(arguments, &options.threads, error) || !read_devices(arguments, &device_options, error))
         return EXIT_USAGE;
     /* One card sorts: the first that was named. */

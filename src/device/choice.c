@@ -4,6 +4,18 @@
 
 #include "support/log.h"
 
+/* When none can be used, that is card 0, whose fault is then the one reported. */
+static int first_usable_card(int in_view) {
+    CardInfo info;
+    Error problem;
+    for (int card = 0; in_view > 1 && card < in_view; card++) {
+        if (card_open(card, &info, &problem))
+            return card;
+        log_info("passing over GPU %d: %s", card, problem.message);
+    }
+    return 0;
+}
+
 static bool list_cards(const DeviceOptions *options, Devices *devices, Error *error) {
     int in_view = 0;
     if (!card_count(&in_view, error))
@@ -15,7 +27,7 @@ static bool list_cards(const DeviceOptions *options, Devices *devices, Error *er
         memcpy(devices->cards, options->cards, sizeof devices->cards);
         devices->card_count = options->card_count;
     } else {
-        devices->cards[devices->card_count++] = 0;
+        devices->cards[devices->card_count++] = first_usable_card(in_view);
     }
     return true;
 }

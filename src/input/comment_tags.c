@@ -113,18 +113,14 @@ static Span next_field(Span rest) {
     return (Span){rest.start, end};
 }
 
-/* The barcode of an Illumina comment such as 1:N:0:ACGT+TTGA, or an empty span. */
-static Span casava_barcode(Span word) {
+/* Where the barcode starts in an Illumina comment such as 1:N:0:ACGT+TTGA, or NULL for any other word. */
+static const char *casava_last_field(Span word) {
     const char *text = word.start;
-    Span none = {text, text};
-    if (span_length(word) < 7 || !isdigit((unsigned char)text[0]) || text[1] != ':' ||
+    if (span_length(word) < 6 || !isdigit((unsigned char)text[0]) || text[1] != ':' ||
         (text[2] != 'N' && text[2] != 'Y') || text[3] != ':')
-        return none;
+        return NULL;
     const char *colon = memchr(text + 5, ':', span_length(word) - 5);
-    if (!colon || !all_are((Span){text + 4, colon}, isdigit))
-        return none;
-    Span barcode = {colon + 1, word.end};
-    return all_are(barcode, is_barcode_letter) ? barcode : none;
+    return colon && all_are((Span){text + 4, colon}, isdigit) ? colon + 1 : NULL;
 }
 
 static bool is_strand_tag(const char *name) {
@@ -146,14 +142,17 @@ static bool is_new(const char *name, const char *tags, size_t length) {
     return !memmem(tags, length, start, sizeof start);
 }
 
-size_t comment_to_tags(const char *comment, size_t length, TagRules rules, char *tags) {
+size_t comment_to_tags(const char *comment, size_t length, TagRules rules, char *tags, bool *failed_filter) {
     const char *end = comment + length;
     Span barcode = {comment, comment};
     size_t size = 0;
+    *failed_filter = false;
     for (Span field = barcode; field.end < end;) {
         field = next_field((Span){field.end + 1, end});
-        if (span_length(barcode) == 0)
-            barcode = casava_barcode(field);
+        Span last = {casava_last_field(field), field.end};
+        *failed_filter |= last.start && field.start[2] == 'Y';
+        if (last.start && span_length(barcode) == 0 && all_are(last, is_barcode_letter))
+            barcode = last;
         if (starts_like_tag(field) && has_valid_value(field) && tag_may_be_copied(field.start, rules) &&
             is_new(field.start, tags, size)) {
             tags[size++] = '\t';

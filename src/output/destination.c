@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "support/cleanup.h"
@@ -106,12 +105,11 @@ bool destinations_collide(const Destination *first, const Destination *second) {
 
 static int create_temporary(Destination *destination) {
     const char *target = destination->target;
-    unsigned tag = 0;
+    unsigned tag = (unsigned)unique_tag();
     int descriptor = -1;
     cleanup_defer();
     cleanup_track(destination->temporary);
-    if (getrandom(&tag, sizeof tag, 0) == sizeof tag &&
-        fits_path(snprintf(destination->temporary, PATH_MAX, "%.*s.%08x.partial", folder_length(target) + KEPT_NAME,
+    if (fits_path(snprintf(destination->temporary, PATH_MAX, "%.*s.%08x.partial", folder_length(target) + KEPT_NAME,
                            target, tag)))
         descriptor = open(destination->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)

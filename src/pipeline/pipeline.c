@@ -123,8 +123,7 @@ bool pipeline_run(const RunOptions *options, Error *error) {
     Progress progress = {.paired = options->output.paired, .started = clock_seconds()};
     Run run = {.options = options};
     use_avx2 &= options->engine.vectors != VECTORS_PORTABLE;
-    bool done = run_start(&run, error) && (progress.tally = tally_new(run.aligners.index, options->post.statistics_path,
-                                                                      options->output.split_as_secondary, error));
+    bool done = run_start(&run, error) && (progress.tally = sink_new_tally(&run.sink, error));
     if (done) {
         ThreadList list = {0};
         double cpu_before = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
@@ -139,9 +138,8 @@ bool pipeline_run(const RunOptions *options, Error *error) {
             gpu_report(run.aligners.gpus[i]);
     }
     tally_free(progress.tally);
-    double freeing_since = clock_seconds();
     run_free(&run);
     if (done)
-        log_profile("freeing memory and temporary files took %.2f s", clock_seconds() - freeing_since);
+        progress_log_end(&progress);
     return done;
 }

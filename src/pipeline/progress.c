@@ -97,13 +97,16 @@ static double in_seconds(struct timeval time) {
 }
 
 void progress_summarize(const Progress *progress) {
+    log_counts(progress);
+    if (progress->sort)
+        log_sort(progress, clock_seconds());
+}
+
+void progress_log_end(const Progress *progress) {
     double now = clock_seconds();
     const double *seconds = progress->seconds;
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
-    log_counts(progress);
-    if (progress->sort)
-        log_sort(progress, now);
     log_info("time: %.2f s, of which start-up %.2f s; then %s %ss/s; peak memory %.2f GiB", now - progress->started,
              progress->aligning_since - progress->started, rate(progress, now).text, unit(progress),
              (double)usage.ru_maxrss / (1 << 20));

@@ -28,4 +28,8 @@ typedef struct {
 /* Counts a batch's reads, and now and then logs the progress. The share is from 0 to 1, or negative when unknown. */
 void progress_add_batch(Progress *progress, uint32_t reads, double share_done);
 
+/* Logs the counts of the reads and the sort. */
 void progress_summarize(const Progress *progress);
+
+/* After the clean-up, so that the time includes it: logs the time and the warnings. Needs neither tally nor sort. */
+void progress_log_end(const Progress *progress);

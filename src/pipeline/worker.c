@@ -113,11 +113,8 @@ static bool work(Worker *worker, Error *error) {
         return false;
     if (run->aligners.gpu_count > 0)
         (void)!nice(WORKER_NICENESS); /* on Linux, of this thread alone */
-    const OutputOptions *output = &run->options->output;
-    const Index *index = run->aligners.index;
-    if (!(worker->encoder = encoder_new(output, index, error)) ||
-        !(worker->thread->tally =
-              tally_new(index, run->options->post.statistics_path, output->split_as_secondary, error)))
+    if (!(worker->encoder = encoder_new(&run->options->output, run->aligners.index, error)) ||
+        !(worker->thread->tally = sink_new_tally(&run->sink, error)))
         return false;
     output_equip_encoder(run->sink.output, worker->encoder, worker->thread->number);
     if (run->aligners.cpu) {

@@ -165,3 +165,11 @@ def test_bam_is_not_written_to_a_terminal(reference, tmp_path):
     finally:
         os.close(master)
         os.close(terminal)
+
+
+@pytest.mark.parametrize("options, ending", [((), "alx"), (("--bisulfite",), "alxb")])
+def test_index_takes_bwas_prefix(reference, tmp_path, options, ending):
+    run("index", "-p", "genome", reference.path, "--device", "cpu", *options, cwd=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == [f"genome.{ending}"]
+    assert "SN:chr2" in run("mem", "genome", "/dev/null", "--device", "cpu", *options, cwd=tmp_path).stdout
+    assert "drop one" in run("index", "-p", "a", "-o", "b.alx", reference.path, status=2, cwd=tmp_path).stderr

@@ -171,6 +171,13 @@ def test_comments_are_copied_only_on_request(reference, tmp_path):
     assert "BC" not in dropped.tags and copied.name == dropped.name == "a"
 
 
+def test_a_failed_filter_is_flagged_with_the_comments(reference, tmp_path):
+    comments = {"1:Y:0:ACGT": 0x200, "1:Y:18:2": 0x200, "M1:7 1:Y:0:": 0x200, "1:N:0:ACGT": 0, "CO:Z:a 1:Y:0:A": 0}
+    path = write_fastq(tmp_path / "reads.fq", [Read(f"a {comment}", reference["chr1"][:50]) for comment in comments])
+    assert [record.flag for record in reference.align("single", path, "-C")] == list(comments.values())
+    assert {record.flag for record in reference.align("single", path)} == {0}
+
+
 def test_interleaved_reads(reference, pairs, reads, tmp_path):
     mates = [read._replace(name=f"{read.name}/{mate}") for pair in pairs for mate, read in enumerate(pair, 1)]
     path = write_fastq(tmp_path / "reads.fq", mates)

@@ -239,5 +239,7 @@ bool merge_run(const MergeOptions *options, Error *error) {
     merge_sources_close(&merge.sources);
     index_free(merge.index);
     free(merge.index_path);
+    if (done)
+        progress_log_end(&merge.progress);
     return done;
 }

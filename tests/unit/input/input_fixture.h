@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/buffer.h"
@@ -25,7 +25,7 @@ static inline void write_all(int descriptor, const void *bytes, size_t size) {
 
 /* The caller closes the descriptor. */
 static inline MemoryFile memory_file(const void *bytes, size_t size) {
-    MemoryFile file = {.descriptor = memfd_create("input", 0)};
+    MemoryFile file = {.descriptor = (int)syscall(SYS_memfd_create, "input", 0)};
     write_all(file.descriptor, bytes, size);
     (void)snprintf(file.path, sizeof file.path, "/dev/fd/%d", file.descriptor);
     return file;

@@ -8,7 +8,7 @@
 
 enum { GENOME_LENGTH = 20000, PAIRS = 500, READ_LENGTH = 60, CARDS = 2, STREAMS = 3, BATCH_PAIRS = 8 };
 
-static atomic_int jobs_finished, failing_job, open_gpus;
+static atomic_int jobs_finished, failing_job, open_gpus, unusable_cards, last_card;
 
 struct Gpu {
     Index *index;
@@ -28,7 +28,7 @@ bool card_count(int *count, Error *error) {
 
 bool card_open(int card, CardInfo *info, Error *error) {
     *info = (CardInfo){.name = "stand-in"};
-    return card < CARDS || FAIL(error, "there is no GPU %d", card);
+    return (card >= unusable_cards && card < CARDS) || FAIL(error, "there is no GPU %d", card);
 }
 
 void pin_memory(void *memory, size_t bytes) {
@@ -50,6 +50,7 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
     if (!gpu)
         return NULL;
     gpu->seed = (uint64_t)open_gpus++;
+    last_card = gpu_options->card;
     gpu->seeds = gpu_options->seeding != SEEDING_CPU;
     *gpu_options->spare_bytes = 0;
     if ((gpu->index = index_open("ref.fa.alx", 1, error)) && index_load_fm(gpu->index, 1, error) &&
@@ -177,10 +178,24 @@ static void a_failing_card_ends_the_run_and_leaves_no_file(void **state) {
     assert_mentions(&error, "no GPU 2");
 }
 
+static void the_first_usable_card_is_taken_and_else_the_cpu(void **state) {
+    (void)state;
+    write_inputs();
+    Error error;
+    failing_job = 0;
+    for (unusable_cards = 0; unusable_cards <= CARDS; unusable_cards++) {
+        last_card = CARDS;
+        assert_ok(align("out.sam", (DeviceOptions){.kind = DEVICE_AUTO}, SEEDING_AUTO, &error), error);
+        assert_int_equal(last_card, unusable_cards);
+    }
+    unusable_cards = 0;
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_in_folder(any_cards_give_the_file_that_the_cpu_gives),
         cmocka_unit_test_in_folder(a_failing_card_ends_the_run_and_leaves_no_file),
+        cmocka_unit_test_in_folder(the_first_usable_card_is_taken_and_else_the_cpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
