@@ -1,10 +1,16 @@
 #include "header.h"
 
+#include <ctype.h>
 #include <htslib/hts.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "index/file.h"
 #include "output/header_lines.h"
+#include "support/starts_with.h"
 #include "support/version.h"
 
 static bool append_text(Buffer *out, const char *text, Error *error) {
@@ -27,8 +33,41 @@ static const char *find_line(const char *line, const char *type) {
     return line;
 }
 
-/* A `given` line, which may be empty, keeps its fields and gains those that it lacks. */
-static bool append_contig_line(const Index *index, uint32_t number, const char *given, Buffer *out, Error *error) {
+/* For CRAM's UR, by which samtools finds the reference. It is the file that index_open has held against the index.
+ * Empty when there is none, or when a header can't hold its path. */
+static void find_fasta(const Index *index, char path[PATH_MAX]) {
+    const IndexFile *file = file_of_index(index);
+    char stem[PATH_MAX];
+    int length = (int)stem_length(file->path);
+    (void)snprintf(stem, sizeof stem, "%.*s", length, file->path);
+    struct stat status;
+    bool is_known = file->header.fasta_bytes > 0 && file->path[length] && realpath(stem, path) &&
+                    stat(path, &status) == 0 && (uint64_t)status.st_size == file->header.fasta_bytes;
+    for (const char *letter = path; is_known && *letter; letter++)
+        is_known = *letter >= ' ' && *letter <= '~';
+    if (!is_known)
+        *path = '\0';
+}
+
+/* Appends the line without its newline. Its M5 is put in lower case, as SAM wants. */
+static bool append_given_fields(const char *line, bool keeps_location, Buffer *out, Error *error) {
+    for (size_t length; *line != '\n'; line += length) {
+        length = 1 + strcspn(line + 1, "\t\n");
+        if (!keeps_location && starts_with(line, "\tUR:"))
+            continue;
+        if (!buffer_append(out, line, length, error))
+            return false;
+        char *field = out->data + out->size - length;
+        for (size_t i = strlen("\tM5:"); starts_with(line, "\tM5:") && i < length; i++)
+            field[i] = (char)tolower((unsigned char)field[i]);
+    }
+    return true;
+}
+
+/* A `given` line, which may be empty, keeps its fields and gains those that it lacks. `fasta`, unless it is empty,
+ * replaces its UR, which may be of another machine. */
+static bool append_contig_line(const Index *index, uint32_t number, const char *given, const char *fasta, Buffer *out,
+                               Error *error) {
     const Contig *contig = &index_reference(index)->contigs[number];
     const char *name = index_contig_name(index, number);
     char md5[33], length[16];
@@ -42,14 +81,15 @@ static bool append_contig_line(const Index *index, uint32_t number, const char *
                     "@SQ line %u of -H is not of the index's contig %u (SN:%.200s LN:%s M5:%s); give the "
                     "dictionary of this reference",
                     number + 1, number + 1, name, length, md5);
-    bool started = *given ? buffer_append(out, given, strcspn(given, "\n"), error)
+    bool started = *given ? append_given_fields(given, !*fasta, out, error)
                           : append_text(out, "@SQ\tSN:", error) && append_text(out, name, error) &&
                                 append_text(out, "\tLN:", error) && append_text(out, length, error);
     return started && (given_md5.length > 0 || (append_text(out, "\tM5:", error) && append_text(out, md5, error))) &&
+           (!*fasta || (append_text(out, "\tUR:", error) && append_text(out, fasta, error))) &&
            append_text(out, contig->is_alt && header_field(given, "AH").length == 0 ? "\tAH:*\n" : "\n", error);
 }
 
-static bool append_contig_lines(const Index *index, const char *given, Buffer *out, Error *error) {
+static bool append_contig_lines(const Index *index, const char *given, const char *fasta, Buffer *out, Error *error) {
     uint32_t count = index_reference(index)->contig_count, given_count = 0;
     for (const char *line = find_line(given, "SQ"); *line; line = find_line(next_line(line), "SQ"))
         given_count++;
@@ -58,7 +98,7 @@ static bool append_contig_lines(const Index *index, const char *given, Buffer *o
                     count);
     for (uint32_t contig = 0; contig < count; contig++) {
         given = find_line(given, "SQ");
-        if (!append_contig_line(index, contig, given, out, error))
+        if (!append_contig_line(index, contig, given, fasta, out, error))
             return false;
         given = *given ? next_line(given) : given;
     }
@@ -103,7 +143,10 @@ bool append_header_lines(const OutputOptions *options, const Index *index, const
     char id[32] = "aligner";
     for (int number = 1; has_program(given, id); number++)
         (void)snprintf(id, sizeof id, "aligner.%d", number);
-    return append_contig_lines(index, given, out, error) && append_other_lines(given, out, error) &&
+    char fasta[PATH_MAX] = "";
+    if (options->format == FORMAT_CRAM)
+        find_fasta(index, fasta);
+    return append_contig_lines(index, given, fasta, out, error) && append_other_lines(given, out, error) &&
            append_text(out, "@PG\tID:", error) && append_text(out, id, error) &&
            append_text(out, "\tPN:aligner\tVN:" ALIGNER_VERSION "\tCL:", error) &&
            append_escaped(out, options->command_line, error) && append_text(out, "\n", error);

@@ -1,6 +1,9 @@
 """CRAM whose containers many threads encode: their numbering, the index and the size."""
 import gzip
+import os
 import random
+import re
+import shutil
 import zlib
 
 import pytest
@@ -123,3 +126,30 @@ def test_no_records_make_a_whole_file(genome, tmp_path):
     run("single", "-x", genome.path, "--device", "cpu", "-", "--sort", "-o", path, input="")
     tool("samtools", "quickcheck", path)
     assert tool("samtools", "view", "-c", "-T", genome.path, path, "a") == "0\n"
+
+
+def contig_fields(path, tag):
+    lines = tool("samtools", "view", "-H", path).splitlines()
+    return [field[3:] for line in lines if line.startswith("@SQ") for field in line.split("\t") if field[:2] == tag]
+
+
+def test_samtools_finds_the_fasta_by_the_header(genome, tmp_path):
+    """A dictionary's UR is replaced, and its M5 put in lower case."""
+    dictionary, path = tmp_path / "ref.dict", tmp_path / "out.cram"
+    text = tool("samtools", "dict", "-u", "file:/elsewhere/ref.fa", genome.path)
+    dictionary.write_text(re.sub("M5:[0-9a-f]+", lambda found: found[0].upper(), text))
+    run("single", "-x", genome.path.name, "--device", "cpu", "-", "-H", dictionary, "-o", path,
+        input=f">r\n{genome['b'][:60]}\n", cwd=genome.path.parent)
+    assert contig_fields(path, "UR") == [str(genome.path.resolve())] * len(DEPTHS)
+    assert contig_fields(path, "M5") == re.findall("M5:([0-9a-f]+)", text)
+    offline = os.environ | {"REF_PATH": str(tmp_path), "REF_CACHE": str(tmp_path)}
+    assert genome["b"][:60] in tool("samtools", "view", path, env=offline)
+
+
+def test_a_path_that_no_header_can_hold_is_left_out(genome, tmp_path):
+    folder = tmp_path / "a\tb"
+    folder.mkdir()
+    for ending in ("", ".alx"):
+        shutil.copy(f"{genome.path}{ending}", folder / f"ref.fa{ending}")
+    run("single", "-x", folder / "ref.fa", "--device", "cpu", "-", "-o", tmp_path / "out.cram", input="")
+    assert contig_fields(tmp_path / "out.cram", "UR") == []

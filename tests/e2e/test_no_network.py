@@ -36,7 +36,7 @@ def test_a_name_like_a_url_is_a_path(reference, listener, tmp_path):
         assert tool("samtools", "view", "-c", "-F", 4, "-T", "ref.fa", name, cwd=folder) == "40\n"
     assert (folder / "sorted.cram.crai").exists() and (folder / "merged.cram.crai").exists()
 
-    tool("samtools", "reheader", "-i", "-c", f"sed '/^@SQ/s|$|\tUR:{url}/ref.fa|'", "sorted.cram", cwd=folder)
+    tool("samtools", "reheader", "-i", "-c", f"sed 's|UR:.*|UR:{url}/ref.fa|'", "sorted.cram", cwd=folder)
     for name in ("plain.cram", "sorted.cram"):
         assert "--cram-reference" in aligner(f"pair -x URL/ref.fa URL/{name}", status=1).stderr
         assert aligner(f"pair -x URL/ref.fa URL/{name} --cram-reference URL/ref.fa").stdout.count("NM:i:") == 40

@@ -137,7 +137,8 @@ def test_every_format_holds_the_same_records(genome, command, sam, tmp_path, nam
     assert all(line.startswith("aligner: ") for line in log.splitlines())
     tool("samtools", "quickcheck", tmp_path / name)
     read_back = view(tmp_path / name, genome)
-    assert (read_back.header[:-1], contents(read_back)) == (sam.header[:-1], contents(sam))
+    header = [line.partition("\tUR:")[0] for line in read_back.header[:-1]]
+    assert (header, contents(read_back)) == (sam.header[:-1], contents(sam))
 
 
 @pytest.mark.parametrize("format", FORMATS)
