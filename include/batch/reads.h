@@ -18,7 +18,7 @@ typedef struct {
     uint32_t tags;      /* SAM fields to copy into the read's records, each after a tab */
     uint16_t name_length, tags_length;
     uint32_t length : READ_LENGTH_BITS; /* so that two reads fit a cache line */
-    bool failed_qc : 1;                 /* as unaligned BAM or CRAM flags it */
+    bool failed_qc : 1;                 /* as its record or its comment says */
     int8_t to_mate;                     /* in a mixed batch, as mate_offset gives it */
 } Read;
 
@@ -29,13 +29,25 @@ enum { PHRED_OFFSET = 33 };
 /* Bytes that may be read past the end of any field, so that loops can work in whole vectors. */
 enum { READ_TEXT_SLACK = 64 };
 
+/* A FASTQ or FASTA record as its file has it. Offsets are from `text`. */
+typedef struct {
+    const char *text;    /* its @ or >, in the input's own bytes */
+    uint32_t length;     /* in bases */
+    uint32_t qualities;  /* 0 in FASTA */
+    uint32_t first_base; /* of the parsed read, which has lost any UMI before that */
+    uint16_t header_length, bases;
+    bool is_wrapped;
+    bool needs_tags; /* the parsed read's hold a UMI from another file */
+} OriginalRead;
+
 typedef struct {
     Buffer text;
-    Buffer reads;           /* of Read; in a paired batch, mates are neighbours, read 1 first */
-    uint32_t count;         /* of reads */
-    bool paired;            /* every read has a mate */
-    bool mixed;             /* some have one, and some don't */
-    const char *read_group; /* the ID for its records, or NULL; borrowed */
+    Buffer reads;                  /* of Read; in a paired batch, mates are neighbours, read 1 first */
+    uint32_t count;                /* of reads */
+    bool paired;                   /* every read has a mate */
+    bool mixed;                    /* some have one, and some don't */
+    const char *read_group;        /* the ID for its records, or NULL; borrowed */
+    const OriginalRead *originals; /* one for each read, if the reader keeps them; else NULL; borrowed */
 } ReadBatch;
 
 /* A batch's reads from `first` up to `end`. It never separates mates. */

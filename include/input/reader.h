@@ -26,6 +26,7 @@ typedef struct {
     bool mixed; /* one file, where neighbours of one name are mates, and other reads are single */
     bool phred64;
     bool copy_comments;
+    bool keep_originals;   /* of FASTQ and FASTA */
     bool bisulfite;        /* the strand tags are written, and so not copied */
     bool keep_read_groups; /* copy the RG tags of BAM and CRAM */
     bool copy_comment_read_groups;

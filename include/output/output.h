@@ -4,6 +4,7 @@
 
 #include "batch/sorted_part.h"
 #include "output/encoder.h"
+#include "output/file_kind.h"
 
 /* Files are numbered: those that are written batch by batch, the alignments' index, and then the caller's reports. A
  * BAM's index is opened in both kinds, as only the reference tells which it will be. */
@@ -16,6 +17,7 @@ typedef struct {
     /* Without a path, it is named as the earlier file `beside` with this ending, if that is a regular file. */
     const char *ending;
     int beside;
+    FileKind kind;
 } ReportPath;
 
 /* The files that a run reads. Borrows them. */
@@ -27,8 +29,8 @@ typedef struct {
 
 typedef struct Output Output;
 
-/* Creates the files under temporary names, refusing to replace any input or other reads. `reports` is NULL, or has
- * an entry for each file's number. Borrows `options`. The caller owns the result. */
+/* Creates the files under temporary names, refusing to replace any input, or a file of another kind. `reports` is NULL,
+ * or has an entry for each file's number. Borrows `options`. The caller owns the result. */
 MUST_CHECK Output *output_open(const OutputOptions *options, const ReportPath reports[ALL_FILES], InputPaths inputs,
                                Error *error);
 
@@ -44,10 +46,6 @@ void output_name_sample(const Output *output, int file, char name[NAME_MAX + 1])
 /* For large temporary files: the options' folder, else that of the alignments' file, else the system's. */
 void output_spill_folder(const Output *output, char folder[PATH_MAX]);
 
-/* The path of the FASTQ or FASTA file that a file of unaligned reads will replace, for the caller to judge. NULL when
- * there is none, or with `force`. */
-const char *output_replaced_reads(const Output *output, int file);
-
 /* What a card must have to spare if it is to deflate for all the threads, or 0 when this output has no use for one. */
 size_t output_card_bytes(const OutputOptions *options);
 
@@ -60,7 +58,10 @@ MUST_CHECK bool output_start(Output *output, const Index *index, const char *giv
 
 /* After output_start: lends one thread's encoder what it compresses with, a card's deflater or a CRAM encoder. */
 void output_equip_encoder(const Output *output, Encoder *encoder, int thread);
+
+/* Both fail when the unaligned reads turn out to differ from those in the file that they would replace. */
 MUST_CHECK bool output_write(Output *output, const EncodedBatch *encoded, Error *error);
+MUST_CHECK bool output_end_batches(Output *output, Error *error);
 
 /* For sorted output, from output_start on: the header as SAM's text. The output's. */
 const char *output_header(const Output *output);

@@ -15,12 +15,13 @@ typedef struct {
     int compression_level;
     const char *unaligned_path; /* or NULL; for pairs, a % in it stands for the mate's number */
     UnalignedWhen unaligned_when;
-    bool paired; /* every read has a mate */
+    bool unaligned_trim; /* those reads lose their adapters and poly-G tails */
+    bool paired;         /* every read has a mate */
     const char *command_line;
     bool soft_clip_supplementary, split_as_secondary;
     bool eqx;         /* CIGARs have = and X for M */
     bool mate_scores; /* the ms tag */
-    bool force;       /* files of reads may be replaced, unless they are inputs */
+    bool force;       /* any file may be replaced, unless it is an input */
     int threads;
     bool sorted;                  /* the records come as sorted parts, and not in batches */
     const char *temporary_folder; /* or NULL */

@@ -32,6 +32,12 @@ static bool read_lifting(const Arguments *arguments, RunOptions *options, Error 
            FAIL(error, "--lift-alt and -j contradict each other; drop one");
 }
 
+static bool read_unaligned_trim(const Arguments *arguments, RunOptions *options, Error *error) {
+    options->output.unaligned_trim = given(arguments, OPTION_UNALIGNED_TRIM);
+    return check_need(arguments, OPTION_UNALIGNED_TRIM, options->output.unaligned_path, OPTION_UNALIGNED, error) &&
+           check_need(arguments, OPTION_UNALIGNED_TRIM, trims(&options->settings), OPTION_TRIM, error);
+}
+
 static bool read_test_switches(const Arguments *arguments, RunOptions *options, Error *error) {
     EngineOptions *engine = &options->engine;
     int traceback = TRACEBACK_AUTO, vectors = VECTORS_AUTO;
@@ -61,8 +67,8 @@ ExitStatus align_command(const Arguments *arguments, const char *command_line, E
         !read_output(arguments, command_line, options.threads, &options.output, &options.post, error) ||
         !read_insert(arguments, &options, error) || !read_settings(arguments, &options.settings, error) ||
         !read_bwa_options(arguments, &options, error) || !read_lifting(arguments, &options, error) ||
-        !read_test_switches(arguments, &options, error) || !read_shard(arguments, &options.shard, error) ||
-        !check_shard(&options, error))
+        !read_unaligned_trim(arguments, &options, error) || !read_test_switches(arguments, &options, error) ||
+        !read_shard(arguments, &options.shard, error) || !check_shard(&options, error))
         return EXIT_USAGE;
     Inputs inputs = {0};
     ExitStatus status = read_inputs(arguments, &inputs, &options, error);

@@ -18,7 +18,6 @@
 #include "paths.h"
 #include "support/log.h"
 #include "support/parallel.h"
-#include "support/read_file.h"
 
 typedef struct {
     BucketRange range;
@@ -53,7 +52,7 @@ static bool may_replace(const char *path, const struct stat *fasta, Error *error
         return FAIL(error, "cannot write the index %s: it is not a regular file; name a file with -o", path);
     if (fasta->st_dev == old.st_dev && fasta->st_ino == old.st_ino)
         return FAIL(error, "the index %s would overwrite the FASTA file; choose another name with -o", path);
-    return old.st_size == 0 || (is_index_file(path) && read_file_kind(path) == READ_FILE_NONE) ||
+    return old.st_size == 0 || starts_as_index(path) ||
            FAIL(error, "%s exists, and is not an index; remove it, or choose another name with -o", path);
 }
 

@@ -22,9 +22,7 @@ size_t stem_length(const char *index_path) {
     return has_suffix ? (size_t)(dot - index_path) : strlen(index_path);
 }
 
-bool is_index_file(const char *path) {
-    if (path[stem_length(path)] != '\0')
-        return true;
+bool starts_as_index(const char *path) {
     struct stat status;
     char magic[sizeof INDEX_MAGIC] = {0};
     FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
@@ -33,6 +31,10 @@ bool is_index_file(const char *path) {
     bool matches = fread(magic, strlen(INDEX_MAGIC), 1, file) == 1 && strcmp(magic, INDEX_MAGIC) == 0;
     (void)fclose(file);
     return matches;
+}
+
+bool is_index_file(const char *path) {
+    return path[stem_length(path)] != '\0' || starts_as_index(path);
 }
 
 char *path_with_suffix(const char *path, size_t length, const char *suffix, Error *error) {

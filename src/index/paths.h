@@ -12,6 +12,9 @@ const char *index_kind_option(bool bisulfite);
 /* By its name's ending or, failing that, its first bytes. */
 bool is_index_file(const char *path);
 
+/* By its content alone. */
+bool starts_as_index(const char *path);
+
 /* The first `length` bytes of `path`, then `suffix`. The caller frees the result. */
 MUST_CHECK char *path_with_suffix(const char *path, size_t length, const char *suffix, Error *error);
 

@@ -3,10 +3,10 @@
 #include "bam_tags.h"
 #include "batch/bam_record.h"
 #include "fields.h"
+#include "read_tags.h"
 #include "support/avx2.h"
 #include "support/portable.h"
 #include "support/prefetch.h"
-#include "umi_tags.h"
 
 enum { HIGHEST_QUALITY = '~' - PHRED_OFFSET, PREFETCHED_READS = 8 };
 
@@ -122,6 +122,8 @@ static bool parse_read(const BamReads *file, const char *record, Buffer *text, R
     if (text->size - read->tags > UINT16_MAX)
         return FAIL(error, "the tags are longer than the limit of %d bytes; shorten them", UINT16_MAX);
     read->tags_length = (uint16_t)(text->size - read->tags);
+    if (core.flags & BAM_FREVERSE && !fit_read_tags(text, read, (BaseRange){core.length, 0, core.length, true}, error))
+        return false;
     size_t room = core.name_size + 3 * (size_t)core.length + FIELD_SLACK + READ_TEXT_SLACK;
     if (text->size + room >= UINT32_MAX)
         return FAIL(error, "one batch of reads takes over 4 GiB; lower --batch-size");
@@ -163,7 +165,7 @@ bool parse_bam_reads(const BamReads *file, CutBamReads *cut, uint32_t count, Rea
         int to_mate = origins[i].to_mate;
         if (!parse_read(file, record, &batch->text, &reads[i], error) ||
             (umis->place && to_mate <= 0 &&
-             !tag_with_umi(umis, &batch->text, reads + i + to_mate, 1 - to_mate, NULL, error)))
+             !take_umi(umis, &batch->text, reads + i + to_mate, 1 - to_mate, NULL, error)))
             return fail_at_bam_read(file, record, origins[i].number, error);
         reads[i].to_mate = (int8_t)to_mate;
         mates += to_mate != 0;

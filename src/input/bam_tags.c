@@ -3,8 +3,8 @@
 #include "batch/tag_walk.h"
 #include "fields.h"
 
-/* The SAM specification's tags of an alignment, and those that follow its strand, the commonest first. */
-#define STANDARD_TAGS "NM MD MC MQ AS XS PG SA OQ AM SM UQ PQ NH HI IH CC CP CG H0 H1 H2 OA OC OP TS BQ BI BD E2 U2"
+/* The SAM specification's tags of an alignment, and GATK's of its recalibration, the commonest first. */
+#define STANDARD_TAGS "NM MD MC MQ AS XS PG SA OQ AM SM UQ PQ NH HI IH CC CP CG H0 H1 H2 OA OC OP TS BQ BI BD"
 
 /* Aligners' and duplicate markers' own, by type, since XC:Z, XM:Z and XT:i hold barcodes, UMIs and adapters. */
 #define NUMBER_TAGS "ms mc X0 X1 XC XE XF XG XM XN XO XQ YS DI DS cm s1 s2 de dv rl nn zd pa nM sd"

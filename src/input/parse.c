@@ -4,8 +4,8 @@
 
 #include "comment_tags.h"
 #include "fields.h"
+#include "read_tags.h"
 #include "support/prefetch.h"
-#include "umi_tags.h"
 
 _Static_assert((int)FIELD_SLACK <= (int)READ_TEXT_SLACK && (int)READ_TEXT_SLACK <= (int)BLOCK_SLACK,
                "vectors overhang");
@@ -247,7 +247,7 @@ static bool take_umis(const ReaderOptions *options, const CutRecords cut[INPUT_F
         Origin origin = next_origin(&cursor);
         Read umi;
         if ((has_own_file && !parse_read(options, &origin, &batch->text, &umi, error)) ||
-            !tag_with_umi(&options->umis, &batch->text, (Read *)batch->reads.data + i, (int)mates, &umi, error))
+            !take_umi(&options->umis, &batch->text, (Read *)batch->reads.data + i, (int)mates, &umi, error))
             return fail_at(&origin, error);
         if (mates == 2 && !has_own_file && !options->paths[1])
             next_origin(&cursor);
@@ -255,8 +255,38 @@ static bool take_umis(const ReaderOptions *options, const CutRecords cut[INPUT_F
     return true;
 }
 
+/* Until the UMIs are taken, `first_base` is where the parsed read's bases lie. */
+static bool list_originals(const ReaderOptions *options, const CutRecords cut[2], ReadBatch *batch, Buffer *list,
+                           Error *error) {
+    if (!buffer_reserve(list, batch->count * sizeof(OriginalRead), error))
+        return false;
+    OriginalRead *originals = (OriginalRead *)list->data;
+    Cursor cursors[] = {start_of(&cut[0]), start_of(&cut[1])};
+    for (uint32_t i = 0; i < batch->count; i++) {
+        Origin origin = next_origin(&cursors[options->paths[1] ? i % 2 : 0]);
+        const Record *record = origin.record;
+        originals[i] = (OriginalRead){.text = record_text(&origin),
+                                      .length = record->length,
+                                      .qualities = record->qualities,
+                                      .first_base = batch_reads(batch)[i].bases,
+                                      .header_length = record->header_length,
+                                      .bases = record->bases,
+                                      .is_wrapped = record->wrapped,
+                                      .needs_tags = options->umis.place == UMI_IN_FILE};
+    }
+    batch->originals = originals;
+    return true;
+}
+
 bool parse_records(const ReaderOptions *options, const CutRecords cut[INPUT_FILES], uint32_t count, ReadBatch *batch,
-                   Error *error) {
-    return parse_reads(options, cut, count, batch, error) &&
-           (!options->umis.place || take_umis(options, cut, batch, error));
+                   Buffer *originals, Error *error) {
+    if (!parse_reads(options, cut, count, batch, error) ||
+        (options->keep_originals && !list_originals(options, cut, batch, originals, error)) ||
+        (options->umis.place && !take_umis(options, cut, batch, error)))
+        return false;
+    for (uint32_t i = 0; options->keep_originals && i < count; i++) {
+        OriginalRead *original = (OriginalRead *)originals->data + i;
+        original->first_base = batch_reads(batch)[i].bases - original->first_base;
+    }
+    return true;
 }

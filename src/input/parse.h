@@ -16,6 +16,6 @@ typedef struct {
 bool follows_its_mate(const RecordRun *run_before, uint32_t before, const RecordRun *run, uint32_t number);
 
 /* Parses the first `count` reads, most of which stay in their blocks. The second of `cut` is used only when mates have
- * their own file, and the third when UMIs do. */
+ * their own file, and the third when UMIs do. The batch borrows `originals`, whose contents are replaced. */
 MUST_CHECK bool parse_records(const ReaderOptions *options, const CutRecords cut[INPUT_FILES], uint32_t count,
-                              ReadBatch *batch, Error *error);
+                              ReadBatch *batch, Buffer *originals, Error *error);

@@ -14,6 +14,7 @@ struct ReadChunk {
     uint32_t reads; /* of whole fragments */
     bool parsed;
     ReadBatch batch;
+    Buffer originals;
 };
 
 struct Reader {
@@ -105,6 +106,7 @@ static void empty_chunk(ReadChunk *chunk) {
     cut_bam_reads_empty(&chunk->bam);
     chunk->reads = 0;
     chunk->parsed = false;
+    chunk->batch.originals = NULL;
 }
 
 static void free_arrays(ReadChunk *chunk) {
@@ -115,6 +117,7 @@ static void free_arrays(ReadChunk *chunk) {
     buffer_free(&chunk->bam.blocks);
     buffer_free(&chunk->batch.text);
     buffer_free(&chunk->batch.reads);
+    buffer_free(&chunk->originals);
 }
 
 /* Adds a run, unless the file has ended. */
@@ -303,8 +306,9 @@ bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, u
 
 const ReadBatch *reader_parse(Reader *reader, ReadChunk *chunk, Error *error) {
     if (!chunk->parsed &&
-        !(reader->is_bam ? parse_bam_reads(&reader->bam, &chunk->bam, chunk->reads, &chunk->batch, error)
-                         : parse_records(&reader->options, chunk->cut, chunk->reads, &chunk->batch, error))) {
+        !(reader->is_bam
+              ? parse_bam_reads(&reader->bam, &chunk->bam, chunk->reads, &chunk->batch, error)
+              : parse_records(&reader->options, chunk->cut, chunk->reads, &chunk->batch, &chunk->originals, error))) {
         blame_changed_file(reader, error);
         return NULL;
     }

@@ -1,5 +1,6 @@
 #include "copied_tags.h"
 
+#include "batch/base_tags.h"
 #include "put.h"
 
 static const char EMPTY_RECORD[] = "*\t4\t*\t0\t0\t*\t*\t0\t0\t*\t*";
@@ -21,10 +22,10 @@ static bool convert_text_tags(CopiedTags *tags, const char *text, size_t size) {
     return true;
 }
 
-bool copied_tags_set(CopiedTags *tags, const char *text, size_t size, bool binary, Error *error) {
+static bool set_result(CopiedTags *tags, const char *text, size_t size, Error *error) {
     tags->bytes = text;
     tags->size = size;
-    if (!binary)
+    if (!tags->binary)
         return true;
     if (!buffer_reserve(&tags->line, sizeof EMPTY_RECORD + size, error))
         return false;
@@ -46,7 +47,27 @@ bool copied_tags_set(CopiedTags *tags, const char *text, size_t size, bool binar
     return true;
 }
 
+bool copied_tags_set(CopiedTags *tags, const char *text, size_t size, bool binary, Error *error) {
+    tags->text = text;
+    tags->text_size = size;
+    tags->binary = binary;
+    tags->has_base_tags = has_base_tags(text, size);
+    return set_result(tags, text, size, error);
+}
+
+bool copied_tags_fit(CopiedTags *tags, const Fields *fields, uint32_t read_length, Error *error) {
+    if (!tags->has_base_tags)
+        return true;
+    BaseRange range = {read_length, 0, (uint32_t)fields->length, fields->flags & BAM_FREVERSE};
+    if (fields->hard_clips)
+        range.first = (uint32_t)clip_length(fields->cigar[range.reverse ? fields->cigar_length - 1 : 0]);
+    return buffer_reserve(&tags->fitted, tags->text_size, error) &&
+           set_result(tags, tags->fitted.data, fit_base_tags(tags->text, tags->text_size, range, tags->fitted.data),
+                      error);
+}
+
 void copied_tags_free(CopiedTags *tags) {
+    buffer_free(&tags->fitted);
     buffer_free(&tags->line);
     sam_hdr_destroy(tags->header);
     bam_destroy1(tags->parsed);

@@ -6,8 +6,8 @@
 #include "cram_encoder.h"
 #include "eqx.h"
 #include "layout.h"
-#include "put.h"
 #include "records.h"
+#include "unaligned_reads.h"
 
 /* Room for a batch is asked for at once, since growing a large buffer step by step stalls every thread's page faults.
  */
@@ -62,22 +62,6 @@ void encoder_free(Encoder *encoder) {
 void encoded_batch_free(EncodedBatch *encoded) {
     for (int file = 0; file < OUTPUT_FILES; file++)
         buffer_free(&encoded->bytes[file]);
-}
-
-/* As FASTQ, or as FASTA when the read has no qualities. */
-static bool append_read(const ReadBatch *batch, const Read *read, Buffer *out, Error *error) {
-    const char *text = read_text(batch, read);
-    if (!buffer_reserve(out, sizeof "@\n\n+\n\n" + read->name_length + read->tags_length + 2 * (size_t)read->length,
-                        error))
-        return false;
-    bool has_qualities = read->qualities != NO_QUALITIES;
-    char *end = put_char(out->data + out->size, has_qualities ? '@' : '>');
-    end = put_bytes(put_bytes(end, text + read->name, read->name_length), text + read->tags, read->tags_length);
-    end = put_bytes(put_char(end, '\n'), text + read->bases, read->length);
-    if (has_qualities)
-        end = put_bytes(PUT_LITERAL(end, "\n+\n"), text + read->qualities, read->length);
-    out->size = (size_t)(put_char(end, '\n') - out->data);
-    return true;
 }
 
 /* Deflates the first `size` plain bytes, and keeps the rest. */
@@ -153,7 +137,7 @@ static bool encode_unaligned(Encoder *encoder, int file, Error *error) {
             continue;
         size_t before = plain->size;
         if (is_unaligned(batch, &encoder->results, number, encoder->options->unaligned_when) &&
-            !append_read(batch, &batch_reads(batch)[number], plain, error))
+            !append_unaligned_read(batch, &encoder->results, number, encoder->options, plain, error))
             return false;
         if (plain != out && plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error))
             return false;

@@ -12,7 +12,6 @@
 #include "old_indexes.h"
 #include "support/cleanup.h"
 #include "support/descriptor.h"
-#include "support/read_file.h"
 
 #define INDEX_MARK "##idx##" /* htslib cuts any path there, and takes the rest for an index's */
 
@@ -90,15 +89,21 @@ static bool check_inputs(const Destination *file, InputPaths inputs, Error *erro
     return true;
 }
 
-/* Whether FASTQ or FASTA may give way to the unaligned reads shows only when the run's own reads are aligned. */
-static bool check_contents(const Destination *file, bool takes_reads, const OutputOptions *options, Error *error) {
-    ReadFileKind kind = options->force ? READ_FILE_NONE : read_file_kind(file->target);
-    return kind == READ_FILE_NONE || (takes_reads && (kind == READ_FILE_FASTQ || kind == READ_FILE_FASTA)) ||
-           FAIL(error, "an output would replace %.700s, which holds %s; write to another file, or add --force",
-                file->name, read_file_contents(kind));
+/* Whether old reads may give way to the unaligned reads shows only as those are written. */
+static bool check_contents(const Destination *file, FileKind own, const OutputOptions *options, Error *error) {
+    FileKind old = options->force ? KIND_EMPTY : file_kind(file->target);
+    return old == KIND_EMPTY || old == own ||
+           FAIL(error, "an output of %s would replace %.700s, which holds %s; write to another file, or add --force",
+                file_kind_name(own), file->name, file_kind_name(old));
 }
 
-static bool check_file(const Files *files, const Destination *file, InputPaths inputs, Error *error) {
+static FileKind kind_of_output(int file, const ReportPath *reports) {
+    if (file >= FILE_FIRST_REPORT)
+        return reports[file].kind;
+    return file == FILE_ALIGNMENTS ? KIND_ALIGNMENTS : file < OUTPUT_FILES ? KIND_READS : KIND_INDEX;
+}
+
+static bool check_file(const Files *files, const Destination *file, FileKind kind, InputPaths inputs, Error *error) {
     const Destination *all = files->all;
     if (!check_inputs(file, inputs, error))
         return false;
@@ -111,7 +116,7 @@ static bool check_file(const Files *files, const Destination *file, InputPaths i
                              (file->descriptor == STDOUT_FILENO && other->descriptor == STDOUT_FILENO)))
             return FAIL(error, "%.700s would take two outputs; give %s a file of its own", file->name,
                         file < all + OUTPUT_FILES ? "--unaligned" : "each");
-    return check_contents(file, file > all && file < all + OUTPUT_FILES, files->options, error);
+    return check_contents(file, kind, files->options, error);
 }
 
 static bool check_index_marks(const OutputOptions *options, Error *error) {
@@ -147,7 +152,7 @@ static bool check_old_index(const Files *files, const char *path, InputPaths inp
     (void)snprintf(index.name, sizeof index.name, "%s", path);
     (void)snprintf(index.target, sizeof index.target, "%s", path);
     index.exists = stat(path, &index.status) == 0;
-    return check_inputs(&index, inputs, error) && check_contents(&index, false, files->options, error) &&
+    return check_inputs(&index, inputs, error) && check_contents(&index, KIND_INDEX, files->options, error) &&
            (access(dirname(folder), W_OK) == 0 || cannot_remove(path, error));
 }
 
@@ -171,7 +176,7 @@ bool files_open(Files *files, const OutputOptions *options, const ReportPath *re
         if (!find_report(all, file, reports[file], error))
             return false;
     for (const Destination *file = all; file < all + ALL_FILES; file++)
-        if (*file->name && !check_file(files, file, inputs, error))
+        if (*file->name && !check_file(files, file, kind_of_output((int)(file - all), reports), inputs, error))
             return false;
     for (Destination *file = all; file < all + ALL_FILES; file++)
         if (*file->name && !destination_open(file, error))

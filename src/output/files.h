@@ -9,7 +9,7 @@ typedef struct {
     const OutputOptions *options;
 } Files;
 
-/* Refuses to replace any input, or reads that aren't the unaligned reads' to replace. Borrows `options`. Call
+/* Refuses to replace any input, or a file of another kind. Borrows `options`. Call
  * files_discard even after a failure. */
 MUST_CHECK bool files_open(Files *files, const OutputOptions *options, const ReportPath *reports, InputPaths inputs,
                            Error *error);

@@ -12,8 +12,8 @@
 #include "header.h"
 #include "layout.h"
 #include "part_encoder.h"
+#include "replaced_reads.h"
 #include "support/log.h"
-#include "support/read_file.h"
 
 enum { SAM_EXPANSION = 2 }; /* text takes up to about this many times BAM's bytes */
 
@@ -21,6 +21,7 @@ struct Output {
     const OutputOptions *options;
     const Reference *reference;
     Files files;
+    ReplacedReads *replaced[OUTPUT_FILES]; /* NULL for a file that replaces no reads */
     Cram *cram;
     uint64_t written;            /* bytes of the alignments' file, unless it is CRAM */
     GpuDeflater **gpu_deflaters; /* one a thread, or NULL */
@@ -31,13 +32,24 @@ struct Output {
     BamIndex index;
 };
 
+static bool open_replaced_reads(Output *output, Error *error) {
+    const OutputOptions *options = output->options;
+    for (int file = FILE_UNALIGNED; file < OUTPUT_FILES && !options->force; file++) {
+        const char *path = output->files.all[file].name;
+        if (file_kind(output->files.all[file].target) == KIND_READS &&
+            !(output->replaced[file] = replaced_reads_open(path, file_is_bgzf(options, file), options->threads, error)))
+            return false;
+    }
+    return true;
+}
+
 Output *output_open(const OutputOptions *options, const ReportPath reports[ALL_FILES], InputPaths inputs,
                     Error *error) {
     Output *output = allocate_zeroed(1, sizeof *output, error);
     if (!output)
         return NULL;
     output->options = options;
-    if (!files_open(&output->files, options, reports, inputs, error)) {
+    if (!files_open(&output->files, options, reports, inputs, error) || !open_replaced_reads(output, error)) {
         output_close(output);
         return NULL;
     }
@@ -62,12 +74,6 @@ void output_spill_folder(const Output *output, char folder[PATH_MAX]) {
     (void)snprintf(folder, PATH_MAX, "%s", is_beside ? target : temporary_folder(output->options));
     if (is_beside)
         (void)dirname(folder);
-}
-
-const char *output_replaced_reads(const Output *output, int file) {
-    const Destination *destination = &output->files.all[file];
-    bool has_reads = !output->options->force && read_file_kind(destination->target) != READ_FILE_NONE;
-    return has_reads ? destination->name : NULL;
 }
 
 size_t output_card_bytes(const OutputOptions *options) {
@@ -151,7 +157,16 @@ bool output_start(Output *output, const Index *index, const char *given_lines, E
 
 bool output_write(Output *output, const EncodedBatch *encoded, Error *error) {
     for (int file = 0; file < OUTPUT_FILES; file++)
-        if (encoded->bytes[file].size && !write_bytes(output, file, &encoded->bytes[file], error))
+        if (encoded->bytes[file].size &&
+            (!replaced_reads_compare(output->replaced[file], &encoded->bytes[file], error) ||
+             !write_bytes(output, file, &encoded->bytes[file], error)))
+            return false;
+    return true;
+}
+
+bool output_end_batches(Output *output, Error *error) {
+    for (int file = FILE_UNALIGNED; file < OUTPUT_FILES; file++)
+        if (!replaced_reads_finish(output->replaced[file], error))
             return false;
     return true;
 }
@@ -227,6 +242,8 @@ void output_close(Output *output) {
         return;
     cram_release(output->cram);
     files_discard(&output->files);
+    for (int file = 0; file < OUTPUT_FILES; file++)
+        replaced_reads_free(output->replaced[file]);
     part_encoder_free(output->parts);
     for (int i = 0; output->gpu_deflaters && i < output->options->threads; i++)
         gpu_deflater_code()->close(output->gpu_deflaters[i]);

@@ -201,6 +201,8 @@ static bool append_record(RecordBuilder *builder, const ReadView *view, const Pl
         return false;
     Fields fields;
     set_fields(builder, view, placement, &fields);
+    if (view->read->tags_length && !copied_tags_fit(&builder->copied, &fields, view->read->length, error))
+        return false;
     char *start = out->data + out->size;
     char *end = builder->binary
                     ? put_tags(put_bam_fields(start, &fields), true, builder, view, placement)

@@ -26,6 +26,7 @@ void slot_take_reads(Slot *slot, const Input *input, const ReadBatch *reads, uin
     slot->batch = *reads;
     slot->batch.count = end - first;
     slot->batch.reads.data += sizeof(Read) * first;
+    slot->batch.originals = reads->originals ? reads->originals + first : NULL;
     slot->batch.reads.size = slot->batch.reads.capacity = sizeof(Read) * slot->batch.count;
 }
 

@@ -60,23 +60,13 @@ static void end_threads(ThreadList *list, Run *run, Progress *progress) {
             charge(progress, (Activity)activity, run->flow.slots[i].spent[activity]);
 }
 
-static bool check_replaced_reads(Run *run, const Slot *slot, Error *error) {
-    bool has_ended = slot->state == SLOT_END;
-    BatchResults results = has_ended ? (BatchResults){0} : slot_results(slot);
-    for (int file = FILE_UNALIGNED; file < OUTPUT_FILES; file++)
-        if (has_ended ? !replaced_reads_finish(run->replaced[file], error)
-                      : !replaced_reads_compare(run->replaced[file], &slot->batch, &results, error))
-            return false;
-    return true;
-}
-
 static bool write_batches(Run *run, Progress *progress, Error *error) {
     progress->aligning_since = progress->last_line = clock_seconds();
     for (Slot *slot = flow_take_done(&run->flow, error); slot; slot = flow_take_done(&run->flow, error)) {
-        if (!sink_check(&run->sink, error) || !check_replaced_reads(run, slot, error))
+        if (!sink_check(&run->sink, error))
             return false;
         if (slot->state == SLOT_END)
-            return true;
+            return output_end_batches(run->sink.output, error);
         Times since = times_now();
         if (!output_write(run->sink.output, &slot->encoded, error))
             return false;

@@ -15,16 +15,21 @@ _Static_assert((int)REPORTS_END <= (int)ALL_FILES, "the output has room for ever
 
 void name_report_files(const Postprocessing *post, bool sorted, ReportPath reports[ALL_FILES]) {
     if (post->sort.mark_duplicates)
-        reports[FILE_METRICS] = (ReportPath){post->metrics_path, ".markdup_metrics.txt", FILE_ALIGNMENTS};
+        reports[FILE_METRICS] =
+            (ReportPath){post->metrics_path, ".markdup_metrics.txt", FILE_ALIGNMENTS, KIND_DUPLICATE_METRICS};
     if (post->recalibration.known_sites_count)
-        reports[FILE_RECAL_TABLE] = (ReportPath){post->recal_table_path, ".recal.table", FILE_ALIGNMENTS};
-    reports[FILE_STATISTICS] = (ReportPath){.path = post->statistics_path};
+        reports[FILE_RECAL_TABLE] =
+            (ReportPath){post->recal_table_path, ".recal.table", FILE_ALIGNMENTS, KIND_RECALIBRATION_TABLE};
+    reports[FILE_STATISTICS] = (ReportPath){.path = post->statistics_path, .kind = KIND_STATISTICS};
     for (int i = 0; i < MULTIQC_FILES; i++)
-        reports[FILE_MULTIQC + i] = (ReportPath){.ending = MULTIQC_ENDINGS[i], .beside = FILE_STATISTICS};
+        reports[FILE_MULTIQC + i] =
+            (ReportPath){.ending = MULTIQC_ENDINGS[i], .beside = FILE_STATISTICS, .kind = KIND_MULTIQC};
     for (int i = 0; i < (post->qc.targets_path ? QC_PLOTS : sorted ? QC_PLOTS_SORTED : QC_PLOTS_UNSORTED); i++)
-        reports[FILE_QC_PLOTS + i] = (ReportPath){.ending = QC_PLOT_ENDINGS[i], .beside = FILE_STATISTICS};
+        reports[FILE_QC_PLOTS + i] =
+            (ReportPath){.ending = QC_PLOT_ENDINGS[i], .beside = FILE_STATISTICS, .kind = KIND_MULTIQC};
     if (post->qc.targets_path)
-        reports[FILE_TARGETS] = (ReportPath){.ending = ".targets.tsv", .beside = FILE_STATISTICS};
+        reports[FILE_TARGETS] =
+            (ReportPath){.ending = ".targets.tsv", .beside = FILE_STATISTICS, .kind = KIND_TARGET_TABLE};
 }
 
 static void print_report(FILE *stream, int file, const RunFacts *facts, const Recalibration *recalibration) {

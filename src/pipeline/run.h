@@ -4,7 +4,6 @@
 #include "align/insert_inference.h"
 #include "aligners.h"
 #include "flow.h"
-#include "replaced_reads.h"
 #include "sink.h"
 
 enum { LEADING_READS = 2 * INSERT_SAMPLE_PAIRS };
@@ -37,7 +36,6 @@ typedef struct {
     Postprocessing post; /* the options', with the sort's share of the memory */
     char collation_folder[PATH_MAX];
     Sink sink;
-    ReplacedReads *replaced[OUTPUT_FILES]; /* the writer's; NULL for a file that replaces no reads */
     Aligners aligners;
     uint32_t batch_reads;
     Flow flow;

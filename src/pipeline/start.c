@@ -40,17 +40,6 @@ static bool open_output(Run *run, Error *error) {
     return opened;
 }
 
-static bool open_replaced_reads(Run *run, Error *error) {
-    const RunOptions *options = run->options;
-    for (int file = FILE_UNALIGNED; file < OUTPUT_FILES; file++) {
-        const char *path = output_replaced_reads(run->sink.output, file);
-        if (path &&
-            !(run->replaced[file] = replaced_reads_open(path, options->shard, options->output.unaligned_when, error)))
-            return false;
-    }
-    return true;
-}
-
 /* One stream a file costs the least CPU time, and keeps up with alignment on the CPU. */
 static int choose_read_threads(const RunOptions *options) {
     if (options->read_threads)
@@ -214,7 +203,7 @@ bool run_start(Run *run, Error *error) {
     bool bisulfite = run->options->settings.bisulfite != BISULFITE_NONE;
     run->post = run->options->post;
     run->index_path = index_find(run->options->index_name, bisulfite, error);
-    if (!run->index_path || !open_output(run, error) || !open_replaced_reads(run, error) || !open_inputs(run, error))
+    if (!run->index_path || !open_output(run, error) || !open_inputs(run, error))
         return false;
     log_info("index: %s", run->index_path);
     if (!load(run, error) ||
@@ -226,8 +215,6 @@ bool run_start(Run *run, Error *error) {
 }
 
 void run_free(Run *run) {
-    for (int file = 0; file < OUTPUT_FILES; file++)
-        replaced_reads_free(run->replaced[file]);
     sink_close(&run->sink);
     aligners_close(&run->aligners);
     flow_free(&run->flow);

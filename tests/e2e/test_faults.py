@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from harness import ALIGNER, Read, fails, fastq_text, parse_sam, run, sample_pairs, tool, write_fastq, write_pairs
+from harness import ALIGNER, OLD_SAM, Read, fails, fastq_text, parse_sam, run, sample_pairs, tool, write_fastq, write_pairs
 
 CPU = ("--device", "cpu")
 
@@ -99,10 +99,11 @@ def test_each_allocation_may_fail(reference, files, faults, tmp_path, command):
     arguments, fasta = (*job, "-t", 1, "-o", output, *CPU), f">a\n{reference['chr1'][:999]}\n"
     run(*arguments, input=fasta)
     whole, refusals = output.read_bytes(), 0
+    old = whole + b"\n"
     for number in range(1, 1000):
-        output.write_text("old")
+        output.write_bytes(old)
         result = run(*arguments, input=fasta, env={**faults, "FAIL_ALLOCATION": number}, status=None)
-        assert output.read_bytes() == (b"old" if result.returncode else whole), number
+        assert output.read_bytes() == (old if result.returncode else whole), number
         assert os.listdir(tmp_path) == [output.name], number
         refusals += "aligner: error" in result.stderr
         if "injected" not in result.stderr:
@@ -164,9 +165,9 @@ def test_a_large_file_is_synced_as_it_grows_and_no_sync_fails_unseen(reference, 
     arguments = ("single", "-x", reference.path, "-", "-o", path)
     assert sum(call == "sync" and ".partial" in name for call, name in
                traced_calls(faults, *arguments, input=reads)) == syncs
-    path.write_text("old")
+    path.write_text(OLD_SAM)
     assert "Input/output error" in fails(*arguments, *CPU, input=reads, env={**faults, "FAIL_SYNC": 1})
-    assert os.listdir(tmp_path) == [path.name] and path.read_text() == "old"
+    assert os.listdir(tmp_path) == [path.name] and path.read_text() == OLD_SAM
 
 
 @pytest.mark.slow
@@ -179,7 +180,7 @@ def test_a_signal_among_the_renames_waits_for_them_all(reference, files, faults,
 
 def test_a_killed_run_leaves_nothing_that_looks_whole(reference, tmp_path):
     path = tmp_path / "out.bam"
-    path.write_text("old")
+    path.write_text(OLD_SAM)
     with subprocess.Popen([ALIGNER, "single", "-x", reference.path, *CPU, "-", "-o", path, "--batch-size", "50"],
                           stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         process.stdin.write(fastq_text(Read(f"r{number} {'x' * 1000}", "N") for number in range(2000)).encode())
@@ -189,7 +190,7 @@ def test_a_killed_run_leaves_nothing_that_looks_whole(reference, tmp_path):
         process.kill()
         assert process.wait() == -signal.SIGKILL
     (partial,) = tmp_path.glob("*.partial")
-    assert path.read_text() == "old" and not partial.read_bytes().endswith(b"\x1b\0\3" + bytes(9))
+    assert path.read_text() == OLD_SAM and not partial.read_bytes().endswith(b"\x1b\0\3" + bytes(9))
 
 
 @pytest.mark.parametrize("device", ("cpu", pytest.param("gpu", marks=pytest.mark.gpu)))

@@ -154,7 +154,7 @@ def test_unaligned_reads_go_to_their_own_file(copies, tmp_path):
     reads = [Read(read.name, read.bases, "ABCDE" * 20) for read in READS]
     copies.single(reads, "--unaligned", tmp_path / "left.fq")
     assert read_fastq(tmp_path / "left.fq") == reads[2:]
-    copies.single(reads, "--unaligned", tmp_path / "left.fq", "--report", "unique")
+    copies.single(reads, "--unaligned", tmp_path / "left.fq", "--report", "unique", "--force")
     assert read_fastq(tmp_path / "left.fq") == [reads[0], reads[2]]
 
 

@@ -78,7 +78,8 @@ def test_a_row_changes_the_checksum_or_leaves_the_records(align, row):
         return
     first = align(*spellings[0])
     needed = re.search(r"needs (--[\w-]+(?: [a-z-]+)?)", first)[1].split() if isinstance(first, str) else ()
-    needed = [*needed, "unaligned.fq"] if row.flag == "--unaligned-when" else needed
+    needed = [*needed, "unaligned.fq"] if row.flag.startswith("--unaligned-") else needed
+    needed = [*needed, "--trim"] if row.flag == "--unaligned-trim" else needed
     shards = [align(*needed, *words) for words in [(), *spellings]]
     if row.effect == "CHANGES":
         assert len({shard.checksum for shard in shards}) == len(shards)

@@ -13,7 +13,7 @@ import time
 
 import pytest
 
-from harness import (ALIGNER, Read, fails, fastq_text, make_pair, parse_sam, random_dna, read_fastq, reverse_complement,
+from harness import (ALIGNER, OLD_SAM, Read, fails, fastq_text, make_pair, parse_sam, random_dna, read_fastq, reverse_complement,
                      run, sample_pairs, tool, write_fastq, write_pairs)
 
 FORMATS = ("sam", "bam", "cram")
@@ -185,7 +185,7 @@ def test_unaligned_pairs(command, pairs, tmp_path):
 def test_unaligned_fasta_reads_stay_fasta(genome, tmp_path):
     (tmp_path / "reads.fa").write_text(f">a\n{genome['chr1'][:90]}\n>b\nacgtn\n")
     genome.align("single", tmp_path / "reads.fa", "--unaligned", tmp_path / "100%.fa")
-    assert (tmp_path / "100%.fa").read_text() == ">b\nACGTN\n"
+    assert (tmp_path / "100%.fa").read_text() == ">b\nacgtn\n"
 
 
 def test_odd_arguments_give_one_valid_program_line(genome, tmp_path):
@@ -310,11 +310,11 @@ def test_a_disk_that_fills_midway_or_at_the_last_byte_leaves_the_old_file(refere
     arguments = ("single", "-x", reference.path, "--device", "cpu", "-t", 1, "--no-reseed", reads, "-o", path)
     run(*arguments)
     size = path.stat().st_size
-    path.write_text("old")
+    path.write_text(OLD_SAM)
     for limit in (size * 2 // 3, size - 1):
         log = fails(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
         assert f"cannot write {path}: File too large" in log
-        assert path.read_text() == "old" and len(os.listdir(tmp_path)) == 2
+        assert path.read_text() == OLD_SAM and len(os.listdir(tmp_path)) == 2
 
 
 @pytest.mark.threads
@@ -338,7 +338,7 @@ def test_a_signal_leaves_only_the_old_file(genome, tmp_path, format, ending):
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
     path = tmp_path / f"out.{format}"
-    path.write_text("old")
+    path.write_text(OLD_SAM)
     arguments = [ALIGNER, "single", "-x", genome.path, "--device", "cpu", "-", "-o", path, "--batch-size", "1",
                  "--unaligned", tmp_path / "un.fq"]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL,
@@ -350,4 +350,4 @@ def test_a_signal_leaves_only_the_old_file(genome, tmp_path, format, ending):
             time.sleep(0.01)
         process.send_signal(ending)
         assert process.wait() == -ending
-    assert os.listdir(tmp_path) == [path.name] and path.read_text() == "old"
+    assert os.listdir(tmp_path) == [path.name] and path.read_text() == OLD_SAM

@@ -1,14 +1,12 @@
-"""What an output may replace: its own earlier self, but no raw reads; and the old indexes that go with it."""
+"""What an output may replace: a file of its own kind, and nothing else; and the old indexes that go with it."""
 import bz2
 import gzip
 import lzma
 import os
-import random
 
 import pytest
 
-from harness import (Read, fails, fastq_text, random_dna, read_fastq, run, sample_pairs, substitute, tool, write_fastq,
-                     write_pairs)
+from harness import Read, fails, random_dna, read_fastq, run, sample_pairs, substitute, tool, write_pairs
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +80,38 @@ def test_no_other_output_replaces_reads_whatever_their_name(small, data):
 def test_no_output_replaces_unaligned_bam_or_cram(small, format):
     tool("samtools", "import", "-0", small / "r1.fq", "-O", format, "-o", small / "raw")
     for option in ("-o", "--unaligned"):
-        small.refuses(f"single r2.fq {option} raw", "raw", "unaligned BAM or CRAM")
+        small.refuses(f"single r2.fq {option} raw", "raw", "unaligned reads")
+    (small / "raw.sam").write_text("@SQ\tSN:chr1\tLN:60000\n" + "a\t4\t*\t0\t0\t*\t*\t0\t0\tACGT\tIIII\n")
+    tool("samtools", "view", small / "raw.sam", "-O", format, "--output-fmt-option", "no_ref", "-o", small / "raw")
+    for name in ("raw", "raw.sam"):
+        small.refuses(f"single r2.fq -o {name}", name, "unaligned reads")
+
+
+@pytest.mark.parametrize("format", ("sam", "bam", "cram"))
+def test_alignments_replace_alignments_in_any_format(small, format):
+    small.run(f"single r1.fq -T 1000 --format {format} -o out")
+    small.run("single r1.fq -o out")
+    tool("samtools", "view", "-h", small / "out", "-O", format, "--output-fmt-option", "no_ref", "-o", small / "other")
+    small.run("pair r1.fq r2.fq --format bam -o other")
+    assert tool("samtools", "view", "-c", small / "other") == "400\n"
+
+
+def test_no_output_replaces_a_file_of_another_kind(small):
+    (small / "t.bed").write_text("chr1\t0\t500\n")
+    (small / "k.vcf").write_text("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n")
+    command = "pair r1.fq r2.fq --markdup --targets t.bed --known-sites k.vcf --stats s.json -o s.bam"
+    for _ in range(2):
+        small.run(command)
+    kinds = ("s.bam", "s.bam.bai", "s.json", "s.mapq_mqc.yaml", "s.targets.tsv", "s.markdup_metrics.txt", "s.recal.table")
+    files = {name: (small / name).read_bytes() for name in kinds}
+    for name, own in files.items():
+        for other in {*files.values(), b'{"version": 1}\n', b"notes\n"} - {own}:
+            (small / name).write_bytes(other)
+            small.refuses(command, name, "--force")
+        (small / name).write_bytes(b"")
+    small.run(command)
+    (small / "b.bam").write_bytes(files["s.bam"])
+    small.refuses("merge --stats b.bam s.bam -o out.bam", "b.bam", "alignments")
 
 
 def test_merge_and_index_replace_no_reads(small, reference):
@@ -107,58 +136,28 @@ def test_a_command_runs_again_over_its_own_outputs(small, name):
 
 @pytest.mark.parametrize("options", ("", "--shard 2/2", "--batch-size 7"))
 def test_unaligned_does_not_swallow_the_first_file(large, options):
-    large.refuses(f"single --unaligned r1.fq r2.fq {options} -o out.bam", "r1.fq", "raw reads", "--force")
+    large.refuses(f"single --unaligned r1.fq r2.fq {options} -o out.bam", "r1.fq", "--force")
 
 
-@pytest.mark.parametrize("suffix", ("", "/{}", ".{}", "_{}", " {}:N:0:ACGT"))
-@pytest.mark.parametrize("change", ("trimmed", "thinned", "shuffled"))
-def test_unaligned_does_not_replace_the_source_of_the_reads(small, pairs, suffix, change):
-    named = [tuple(Read(read.name + suffix.format(mate), read.bases) for mate, read in enumerate(pair, 1))
-             for pair in pairs[:200]]
-    for mate in (0, 1):
-        (small / f"raw{mate + 1}.fq.gz").write_bytes(gzip.compress(fastq_text(pair[mate] for pair in named).encode()))
-    write_pairs(small.path, {"trimmed": [tuple(Read(read.name, read.bases[:50]) for read in pair) for pair in named],
-                             "thinned": named[5::9],
-                             "shuffled": random.Random(1).sample(named, len(named))}[change])
-    small.refuses("pair r1.fq r2.fq --unaligned raw%.fq.gz", "raw1.fq.gz", "--force")
-    small.run("pair r1.fq r2.fq --unaligned raw%.fq.gz --force")
-    assert len(read_fastq(small / "raw1.fq.gz")) < 20
-
-
-def test_raw_reads_are_kept_when_nothing_aligns_and_as_fasta(small, pairs):
-    small.refuses("single --unaligned r1.fq r2.fq -T 1000", "r1.fq", "raw reads")
-    for mate in (0, 1):
-        (small / f"r{mate + 1}.fa").write_text("".join(f">{p[mate].name}\n{p[mate].bases}\n" for p in pairs[:60]))
-    small.refuses("single --unaligned r1.fa r2.fa", "r1.fa", "raw reads")
-    for _ in range(2):
-        small.run("single --unaligned rest.fa r2.fa")
-    assert (small / "rest.fa").read_text().count(">") == 1
-
-
-@pytest.mark.parametrize("text", ("@x 1:N:0:A\nAC\n+\nII\n", "@x\nAC\n+x\nII\n", "@x\r\nAC\r\n+\r\nII\r\n",
-                                  ">x\nAC\nGT\n"))
-def test_unaligned_does_not_replace_what_no_run_wrote(small, text):
-    (small / "other").write_bytes(text.encode())
-    small.refuses("single r1.fq --unaligned other", "other", "no earlier run wrote")
-
-
-@pytest.mark.parametrize("earlier", ("single r1.fq", "single r2.fq -T 55", "pair r1.fq r2.fq",
-                                     "single r2.fq --shard 2/2", "single other.fq"))
 @pytest.mark.parametrize("name", ("rest.fq", "rest.fq.gz"))
-def test_unaligned_replaces_what_other_runs_wrote(large, pairs, earlier, name):
-    write_fastq(large / "other.fq", [Read("another", "ACGT")])
-    large.run(f"{earlier} --unaligned {name}")
-    large.run(f"single r2.fq --unaligned {name}")
-    assert [read.bases for read in read_fastq(large / name)] == [pair[1].bases for pair in pairs[49::50]]
+def test_unaligned_replaces_only_reads_that_it_writes_again(large, name):
+    command = f"single r2.fq -T 1000 -o /dev/null --unaligned {name}"
+    whole = (large / "r2.fq").read_bytes()
+    lines = whole.splitlines(keepends=True)
+    for old in (whole + FASTQ, FASTQ + whole, whole[:-2] + b"#\n", b"".join(lines[4:8] + lines[:4])):
+        (large / name).write_bytes(gzip.compress(old, 1))
+        large.refuses(command, name, "--force")
+    (large / name).write_bytes(gzip.compress(whole, 1)[:-5])
+    large.refuses(command, name, "--force")
+    large.run(command + " --force")
+    large.run(command + " --batch-size 777")
+    (large / name).write_bytes(b"".join(lines[:400]))
+    large.run(command)
+    assert read_fastq(large / name) == read_fastq(large / "r2.fq")
+    large.refuses(f"single /dev/null -o /dev/null --unaligned {name}", name, "--force")
 
 
-def test_unaligned_runs_again_when_names_repeat(small, pairs):
-    write_fastq(small / "both.fq", [read for pair in pairs for read in (pair[0], Read(pair[0].name, "ACGT"))])
-    for _ in range(2):
-        small.run("single both.fq --unaligned rest.fq")
-    assert len(read_fastq(small / "rest.fq")) == len(pairs)
-
-
+OLD_INDEX = b"BAI\1old"
 INDEXES = {"x.bai", "x.csi", "x.crai"} | {f"x.{format}.{ending}" for format in ("bam", "cram", "sam.gz")
                                           for ending in ("bai", "csi", "crai", "tbi", "gzi", "sbi")}
 
@@ -169,11 +168,19 @@ INDEXES = {"x.bai", "x.csi", "x.crai"} | {f"x.{format}.{ending}" for format in (
     ("x.sam.gz", "--sort", set(), set()), ("x.sam", "", set(), set())])
 def test_only_the_old_indexes_of_the_file_go(small, name, options, short, new):
     for index in INDEXES:
-        (small / index).write_text("old")
+        (small / index).write_bytes(OLD_INDEX)
     small.run(f"pair r1.fq r2.fq -o {name} {options}")
     kept = {index for index in INDEXES if not index.startswith(name + ".") or name == "x.sam"} - short
     assert small.names() == kept | new | {name}
-    assert {path.name for path, data in small.contents().items() if data == b"old"} == kept
+    assert {path.name for path, data in small.contents().items() if data == OLD_INDEX} == kept
+
+
+@pytest.mark.parametrize("ending, data", [("crai", gzip.compress(b"0\t1\t90\t120\t200\t3000\n")), ("gzi", bytes(8)),
+                                          ("gzi", b"\1" + bytes(23)), ("tbi", gzip.compress(b"TBI\1"))])
+def test_indexes_are_known_by_their_content(small, ending, data):
+    (small / f"x.bam.{ending}").write_bytes(data)
+    small.run("single r1.fq -o x.bam")
+    assert small.names() == {"x.bam"}
 
 
 def test_old_indexes_go_beside_every_link_and_a_redirected_file(small):
@@ -181,7 +188,7 @@ def test_old_indexes_go_beside_every_link_and_a_redirected_file(small):
     (small / "out.bam").symlink_to("store/middle.bam")
     (small / "store/middle.bam").symlink_to("real.bam")
     for index in ("out.bai", "store/middle.bam.csi", "store/real.bam.bai", "store/real.bai"):
-        (small / index).write_text("old")
+        (small / index).write_bytes(OLD_INDEX)
     small.run("pair r1.fq r2.fq --sort -o out.bam")
     files = {"out.bam", "store", "store/middle.bam", "store/real.bam"}
     assert small.names() == files | {"out.bam.bai"}
@@ -206,7 +213,7 @@ def test_a_linked_index_is_renewed_only_with_its_own_file(small):
 
 def test_a_failed_run_keeps_the_old_indexes_and_no_input_goes_as_one(small):
     small.run("pair r1.fq r2.fq --sort -o out.bam")
-    (small / "out.bai").write_text("old")
+    (small / "out.bai").write_bytes(OLD_INDEX)
     (small / "cut.fq").write_bytes(FASTQ + b"@b\nAC")
     for options in ("", "--sort"):
         small.refuses(f"single cut.fq -o out.bam {options}", "cut.fq")

@@ -8,13 +8,13 @@ The environment may set ALIGNER (the program; default build/aligner) and TEST_DE
 aligns; default cpu).
 """
 from .program import ALIGNER, ROOT, SIMULATORS, Reference, fails, has_card, run, shared, simulator, tool
-from .sam import Record, Sam, check_sam, parse_sam
+from .sam import OLD_SAM, Record, Sam, check_sam, parse_sam
 from .sequences import (Read, fastq_text, fasta_text, make_pair, mutate, random_dna, read_fasta, read_fastq,
                         reverse_complement, sample_pairs, substitute, write_fasta, write_fastq, write_pairs)
 
 __all__ = [
-    "ALIGNER", "ROOT", "SIMULATORS", "Read", "Record", "Reference", "Sam", "check_sam", "fails", "fasta_text",
-    "fastq_text", "has_card", "make_pair", "mutate", "parse_sam", "random_dna", "read_fasta", "read_fastq",
-    "reverse_complement", "run", "sample_pairs", "shared", "simulator", "substitute", "tool", "write_fasta",
-    "write_fastq", "write_pairs",
+    "ALIGNER", "OLD_SAM", "ROOT", "SIMULATORS", "Read", "Record", "Reference", "Sam", "check_sam", "fails",
+    "fasta_text", "fastq_text", "has_card", "make_pair", "mutate", "parse_sam", "random_dna",
+    "read_fasta", "read_fastq", "reverse_complement", "run", "sample_pairs", "shared", "simulator", "substitute", "tool",
+    "write_fasta", "write_fastq", "write_pairs",
 ]
