@@ -43,6 +43,21 @@ static inline const char *tag_end(const char *tag, const char *end) {
     return size > 0 && size <= (size_t)(end - value) ? value + size : NULL;
 }
 
+/* As tag_end. Most tags are a byte or a few letters, and bam_aux_get takes several times as long over those. */
+static inline const char *usual_tag_end(const char *tag, const char *end) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t letters;
+    if (end - tag >= (ptrdiff_t)(TAG_OPENING + sizeof letters)) {
+        if (tag[2] == 'C')
+            return tag + TAG_OPENING + 1;
+        memcpy(&letters, tag + TAG_OPENING, sizeof letters);
+        uint64_t nuls = (letters - ones) & ~letters & ones << 7; /* the lowest is exact */
+        if (tag[2] == 'Z' && nuls)
+            return tag + TAG_OPENING + __builtin_ctzll(nuls) / 8 + 1;
+    }
+    return tag_end(tag, end);
+}
+
 /* `names` has two letters for each, and a space between. */
 static inline bool tag_is_among(const char *tag, const char *names) {
     for (;; names += 3) {

@@ -12,6 +12,7 @@ typedef struct {
     DeviceOptions devices; /* the first card deflates */
     OutputOptions output;  /* sorted */
     Postprocessing post;
+    bool has_preset; /* else the files' headers tell the assay */
 } MergeOptions;
 
 /* Any shards must be those of one run, each whole and given once. Logs its progress and a summary. After a

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "batch/sorted_part.h"
-#include "index/index.h"
+#include "recalibration/known_sites.h"
 
 enum {
     MIN_RECALIBRATED_QUALITY = 6, /* lower ones mark bases that the sequencer gave up on: they stay as they are */
@@ -25,13 +25,10 @@ typedef struct {
 
 typedef struct Recalibration Recalibration;
 
-/* Checks the start of each file of known sites, and loads the rest on a thread of its own. `header` is SAM's text, and
- * gives the read groups. Borrows the options and the index. The caller owns the result. */
-MUST_CHECK Recalibration *recalibration_start(const RecalibrationOptions *options, const Index *index,
-                                              const char *header, int threads, Error *error);
-
-/* Before the counter is made: fails if the known sites have shown a fault by now. Any thread may ask. */
-MUST_CHECK bool recalibration_check(const Recalibration *recalibration, Error *error);
+/* `header` is SAM's text, and gives the read groups. Borrows the options, the sites and the index. The caller owns the
+ * result. */
+MUST_CHECK Recalibration *recalibration_start(const RecalibrationOptions *options, KnownSites *sites,
+                                              const Index *index, const char *header, int threads, Error *error);
 
 /* Waits for the known sites. The consumer changes no record, and serves one pass. */
 MUST_CHECK bool recalibration_counter(Recalibration *recalibration, PartConsumer *consumer, Error *error);

@@ -30,8 +30,9 @@ typedef struct {
     size_t memory;      /* in bytes */
     const char *folder; /* for temporary files */
     bool mark_duplicates;
-    int optical_distance; /* in pixels */
-    bool bisulfite;       /* reads of different treated strands, by their YD tags, are never duplicates */
+    int optical_distance;     /* in pixels */
+    bool bisulfite;           /* reads of different treated strands, by their tags, are never duplicates */
+    bool has_short_molecules; /* as in Assay */
     UmiOptions umis;
     bool adds_mate_scores; /* the ms tag, to records that come without it */
 } SortOptions;

@@ -12,12 +12,19 @@ typedef struct {
     int min_mapq;             /* of the records that give depth */
 } QcOptions;
 
+/* What depth is measured over: the reference's composition, and any targets. Several samples may share one at once. */
+typedef struct QcRegions QcRegions;
+
+/* Reads the targets. The caller owns the result. */
+MUST_CHECK QcRegions *qc_regions_new(const QcOptions *options, const Index *index, int threads, Error *error);
+void qc_regions_free(QcRegions *regions);
+
 typedef struct Qc Qc;
 
-/* Reads the targets. `header` is NULL, or has SAM's @RG lines among others. Borrows the options and the index. The
- * caller owns the result. */
-MUST_CHECK Qc *qc_new(const QcOptions *options, const Index *index, const char *header, int threads, bool sorted,
-                      Error *error);
+/* `regions` is NULL for unsorted output. `header` is NULL, or has SAM's @RG lines among others. Borrows the options,
+ * the regions and the index. The caller owns the result. */
+MUST_CHECK Qc *qc_new(const QcOptions *options, const QcRegions *regions, const Index *index, const char *header,
+                      int threads, Error *error);
 void qc_free(Qc *qc);
 
 /* For unsorted output. No two calls may run with the same `thread` at once. */

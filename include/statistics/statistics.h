@@ -2,6 +2,7 @@
 #pragma once
 #include <stdio.h>
 
+#include "batch/assay.h"
 #include "batch/duplicates.h"
 #include "batch/placement.h"
 #include "batch/reads.h"
@@ -10,6 +11,14 @@
 #include "support/file_stamp.h"
 
 enum { MAPQ_VALUES = MAX_MAPQ + 1, CONFIDENT_MAPQ = 5 /* samtools flagstat's */ };
+
+/* What follows a C on its strand. H is any base but G. */
+enum { CONTEXT_CPG, CONTEXT_CHG, CONTEXT_CHH, CYTOSINE_CONTEXTS };
+
+/* The reference's Cs on a read's treated strand, which the read shows as T and as C. */
+typedef struct {
+    uint64_t converted, unconverted;
+} Cytosines;
 
 /* Nothing but counters. Reads are counted by their primary records. */
 typedef struct {
@@ -23,33 +32,51 @@ typedef struct {
     uint64_t mapq[MAPQ_VALUES];
     uint64_t too_long;                              /* reads past MAX_READ_LENGTH */
     uint64_t unmapped_lengths[MAX_READ_LENGTH + 1]; /* the other unmapped reads, by their length */
+    /* Unmapped first and single reads; and those that are as poor in C, or in G, as bisulfite leaves a read. */
+    uint64_t unmapped_first, look_treated, look_like_complement;
 
     /* Only in a merge of finished files. */
     uint64_t orphans, orphan_ends[2]; /* paired reads without their mates; those flagged as read 1, and as read 2 */
     uint64_t flagged_duplicates[2];   /* primary and other records that keep their flags */
+    uint64_t unmapped_others;         /* secondary and supplementary records, as STAR repeats an unmapped mate */
 
     /* The rest is counted only in a detailed tally. Cycles are of read 1 or single reads, and of read 2. */
     uint64_t bases;
     uint64_t inserts[MAX_INSERT + 1];
     uint64_t aligned_steps[2][MAX_READ_LENGTH + 1]; /* the aligned bases of a cycle less those of the one before */
     uint64_t mismatches[2][MAX_READ_LENGTH];
+    Cytosines cytosines[CYTOSINE_CONTEXTS];
 } Counters;
 
 typedef struct {
+    uint64_t reads;
+    Cytosines outside_cpg;
+} ContigCounters;
+
+typedef struct {
     const Index *index;
-    bool split_as_secondary;
-    uint64_t *contig_reads; /* NULL unless the tally is detailed */
+    ContigCounters *contigs; /* NULL unless the tally is detailed */
     Counters counters;
 } Tally;
 
 /* Borrows the index. The caller owns the result. */
-MUST_CHECK Tally *tally_new(const Index *index, bool detailed, bool split_as_secondary, Error *error);
+MUST_CHECK Tally *tally_new(const Index *index, bool detailed, Error *error);
 void tally_free(Tally *tally);
 
-/* A slice should be in the cache already, whereas a whole batch is prefetched. */
+/* The slice should be in the cache already. */
 void tally_slice(Tally *tally, const ReadBatch *batch, const BatchResults *results, ReadSlice slice);
-void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results);
+
+/* Takes BAM records that have been checked, and lie as sort_add takes them. Without `has_mates`, a paired read's mate
+ * is missing. */
+void tally_records(Tally *tally, const char *records, size_t size, bool has_mates);
+
 void tally_add(Tally *sum, const Tally *tally);
+
+/* For a run whose records flag a split read's further parts in that way. */
+static inline void count_parts_as_secondary(Counters *counters) {
+    counters->secondary += counters->supplementary;
+    counters->supplementary = 0;
+}
 
 enum { MAX_NAMED_EMPTY_INPUTS = 8, MAX_WARNINGS = MAX_NAMED_EMPTY_INPUTS + 7 };
 
@@ -90,11 +117,12 @@ typedef struct {
     const Warnings *warnings;
     const Timing *phases, *stages; /* on the clock, and over all threads; each list ends with a NULL name */
     ScoreThreshold threshold;
+    Assay assay;
     const Qc *qc; /* finished; or NULL */
 } RunFacts;
 
-/* Needs the facts' inputs, tally and threshold. `expected` is the orientation that the user named, or else FR; NULL
- * when mates are placed apart. */
+/* Needs the facts' inputs, tally, threshold and assay. `expected` is the orientation that the user named, or else FR;
+ * NULL when mates are placed apart. */
 Warnings find_warnings(const RunFacts *facts, const Orientation *expected);
 
 void print_statistics(FILE *file, const RunFacts *facts);

@@ -1,20 +1,5 @@
 #include "batch/tag_walk.h"
 
-/* As tag_end. Most tags are a byte or a few letters, and bam_aux_get takes several times as long over those. */
-static inline const char *usual_tag_end(const char *tag, const char *end) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    uint64_t letters;
-    if (end - tag >= (ptrdiff_t)(TAG_OPENING + sizeof letters)) {
-        if (tag[2] == 'C')
-            return tag + TAG_OPENING + 1;
-        memcpy(&letters, tag + TAG_OPENING, sizeof letters);
-        uint64_t nuls = (letters - ones) & ~letters & ones << 7; /* the lowest is exact */
-        if (tag[2] == 'Z' && nuls)
-            return tag + TAG_OPENING + __builtin_ctzll(nuls) / 8 + 1;
-    }
-    return tag_end(tag, end);
-}
-
 const uint8_t *record_tag(const char *record, const char name[2]) {
     const char *end = record + record_size(record);
     for (const char *tag = record_tags(record), *next; (next = usual_tag_end(tag, end)); tag = next)

@@ -47,6 +47,16 @@ static bool read_qc_options(const Arguments *arguments, bool sorted, QcOptions *
             FAIL(error, "--targets takes a file, and not stdin"));
 }
 
+static bool read_assay(const Arguments *arguments, Assay *assay, Error *error) {
+    bool is_bisulfite = given(arguments, OPTION_BISULFITE), is_pbat = given(arguments, OPTION_PBAT);
+    *assay = (Assay){.expects_treated = is_bisulfite && !is_pbat,
+                     .expects_complement = is_pbat || given(arguments, OPTION_NON_DIRECTIONAL)};
+    const char *preset = arguments->values[OPTION_PRESET];
+    if (preset)
+        assay_use_preset(assay, preset, strlen(preset));
+    return read_choice(arguments, OPTION_PRESET, &(int){0}, error);
+}
+
 bool read_output(const Arguments *arguments, const char *command_line, int threads, OutputOptions *output,
                  Postprocessing *post, Error *error) {
     *output = (OutputOptions){
@@ -72,7 +82,7 @@ bool read_output(const Arguments *arguments, const char *command_line, int threa
         return false;
     output->unaligned_when = (UnalignedWhen)when;
     return read_number(arguments, OPTION_COMPRESSION_LEVEL, 0, MAX_COMPRESSION, &output->compression_level, error) &&
-           read_sort_options(arguments, output, post, error) &&
+           read_assay(arguments, &post->assay, error) && read_sort_options(arguments, output, post, error) &&
            read_qc_options(arguments, output->sorted, &post->qc, error) && read_recalibration(arguments, post, error) &&
            read_umi_marking(arguments, &post->sort, error);
 }

@@ -33,14 +33,14 @@ uint32_t checksum_reads(uint32_t checksum, const ReadBatch *batch) {
 bool shard_note_add(Buffer *lines, const RunOptions *options, const Index *index, uint32_t reads_checksum,
                     Error *error) {
     char line[256];
-    int length = snprintf(
-        line, sizeof line,
-        OPENING "%d/%d lanes=%x reference=%08x reads=%08x options=%08x bisulfite=%x "
-                "split_as_secondary=%x pair_mates=%x orientation=%x min_score=%x shortest_read=%x trailer=1",
-        options->shard.number + 1, options->shard.count, options->input_count, checksum_reference(index),
-        reads_checksum, index_checksum_haplotypes(index, options->options_checksum),
-        options->settings.bisulfite != BISULFITE_NONE, options->output.split_as_secondary, options->settings.pair_mates,
-        options->insert.orientation, options->settings.min_score, settings_shortest_read(&options->settings));
+    int length =
+        snprintf(line, sizeof line,
+                 OPENING "%d/%d lanes=%x reference=%08x reads=%08x options=%08x bisulfite=%x "
+                         "pair_mates=%x orientation=%x min_score=%x shortest_read=%x trailer=1",
+                 options->shard.number + 1, options->shard.count, options->input_count, checksum_reference(index),
+                 reads_checksum, index_checksum_haplotypes(index, options->options_checksum),
+                 options->settings.bisulfite != BISULFITE_NONE, options->settings.pair_mates,
+                 options->insert.orientation, options->settings.min_score, settings_shortest_read(&options->settings));
     return header_lines_add(lines, line, (size_t)length, false, error);
 }
 
@@ -61,7 +61,8 @@ bool shard_note_parse(const char *line, ShardNote *note) {
     note->reads = take_number(&line, " reads=", 16, UINT32_MAX);
     note->options = take_number(&line, " options=", 16, UINT32_MAX);
     note->bisulfite = take_number(&line, " bisulfite=", 16, true);
-    note->split_as_secondary = take_number(&line, " split_as_secondary=", 16, true);
+    if (line && starts_with(line, " split_as_secondary=")) /* up to 1.1.0 */
+        (void)take_number(&line, " split_as_secondary=", 16, true);
     note->pair_mates = take_number(&line, " pair_mates=", 16, true);
     note->orientation = (Orientation)take_number(&line, " orientation=", 16, ORIENTATIONS - 1);
     note->threshold = (ScoreThreshold){USUAL_MIN_SCORE, USUAL_MIN_SCORE};

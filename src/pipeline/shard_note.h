@@ -10,7 +10,7 @@ typedef struct {
     uint32_t reference, reads, options; /* checksums, which all shards of a run share */
 
     /* What the records don't tell, and the statistics need. */
-    bool bisulfite, split_as_secondary, pair_mates;
+    bool bisulfite, pair_mates;
     Orientation orientation;
     ScoreThreshold threshold; /* the default, when the note lacks it as those of 1.0.0 do */
 

@@ -33,21 +33,28 @@ bool sink_open(Sink *sink, const OutputOptions *options, const Postprocessing *p
 
 bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *error) {
     sink->index = index;
+    if (!sink->annotations) {
+        sink->annotations = &sink->own_annotations;
+        if (!annotations_open(&sink->own_annotations, sink->post, sink->options->sorted, index, sink->options->threads,
+                              error))
+            return false;
+    }
     if (!output_start(sink->output, index, given_lines, error))
         return false;
-    if (sink->post->statistics_path &&
-        !(sink->qc = qc_new(&sink->post->qc, index, given_lines, sink->options->threads, sink->options->sorted, error)))
+    if (sink->post->statistics_path && !(sink->qc = qc_new(&sink->post->qc, sink->annotations->regions, index,
+                                                           given_lines, sink->options->threads, error)))
         return false;
     if (!sink->options->sorted)
         return true;
     const RecalibrationOptions *recalibration = &sink->post->recalibration;
     if (recalibration->known_sites_count &&
-        !(sink->recalibration =
-              recalibration_start(recalibration, index, output_header(sink->output), sink->options->threads, error)))
+        !(sink->recalibration = recalibration_start(recalibration, sink->annotations->sites, index,
+                                                    output_header(sink->output), sink->options->threads, error)))
         return false;
     SortOptions sort = sink->post->sort;
     sort.folder = sink->sort_folder;
-    sort.bisulfite = index_summary(index).bisulfite;
+    sort.bisulfite |= index_summary(index).bisulfite;
+    sort.has_short_molecules = sink->post->assay.has_short_molecules;
     sink->sort =
         sort_new(&sort, index_reference(index), output_header(sink->output), sink->options->threads,
                  output_part_reserve(sink->options) + (recalibration->keep_original ? PART_TAG_RESERVE : 0), error);
@@ -55,11 +62,11 @@ bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *
 }
 
 Tally *sink_new_tally(const Sink *sink, Error *error) {
-    return tally_new(sink->index, sink->post->statistics_path, sink->options->split_as_secondary, error);
+    return tally_new(sink->index, sink->post->statistics_path, error);
 }
 
 bool sink_check(const Sink *sink, Error *error) {
-    return !sink->recalibration || recalibration_check(sink->recalibration, error);
+    return !sink->recalibration || known_sites_check(sink->annotations->sites, error);
 }
 
 /* Its consumer in the pass that writes. New qualities need all the counts first, which takes a pass of its own. */
@@ -122,6 +129,9 @@ bool sink_finish(Sink *sink, Progress *progress, RunFacts facts, const Orientati
     progress->sorted_output_since = clock_seconds();
     if ((sort && !write_sorted(sink, error)) || (sink->qc && !qc_finish(sink->qc, error)))
         return false;
+    if (sink->options->split_as_secondary)
+        count_parts_as_secondary(&progress->tally->counters);
+    facts.assay = sink->post->assay;
     facts.qc = sink->qc;
     facts.tally = progress->tally;
     facts.duplicates = sort ? sort_duplicate_counts(sort) : NULL;
@@ -135,4 +145,5 @@ void sink_close(Sink *sink) {
     recalibration_free(sink->recalibration);
     sort_free(sink->sort);
     qc_free(sink->qc);
+    annotations_free(&sink->own_annotations);
 }

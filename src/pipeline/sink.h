@@ -1,5 +1,6 @@
 /* Where the records of a run or a merge go: through the sort if there is one, into the files, and into the reports. */
 #pragma once
+#include "annotations.h"
 #include "output/output.h"
 #include "pipeline/postprocessing.h"
 #include "progress.h"
@@ -9,10 +10,12 @@ typedef struct {
     const OutputOptions *options;
     const Postprocessing *post;
     Output *output;
-    const Index *index;           /* from sink_start on */
-    RecordSort *sort;             /* likewise; NULL for unsorted output */
-    Recalibration *recalibration; /* likewise, and NULL without known sites */
-    Qc *qc;                       /* from sink_start on; NULL without statistics */
+    const Index *index;             /* from sink_start on */
+    RecordSort *sort;               /* likewise; NULL for unsorted output */
+    Recalibration *recalibration;   /* likewise, and NULL without known sites */
+    Qc *qc;                         /* from sink_start on; NULL without statistics */
+    const Annotations *annotations; /* to share them, set this between sink_open and sink_start */
+    Annotations own_annotations;
     char sort_folder[PATH_MAX];
 } Sink;
 

@@ -1,4 +1,4 @@
-#include "known_sites.h"
+#include "recalibration/known_sites.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -22,7 +22,7 @@ static const VariantUse AS_KNOWN_SITES = {.option = "--known-sites", .noun = "th
 
 typedef struct {
     VariantFile file;
-    int rid, contig; /* the last record's contig, by the file's number and by the reference's */
+    int contig; /* the last record's, in the reference */
     uint64_t placed, past_end, elsewhere;
 } SiteSource;
 
@@ -35,11 +35,13 @@ struct KnownSites {
     const Index *index;
     ContigName *names; /* in order */
     Pages bits;
+    bool *has_site; /* for each contig */
     SiteSource *sources;
     int count;
 
     pthread_t thread;
-    bool has_thread;
+    pthread_mutex_t lock; /* guards the next two */
+    bool has_thread, is_loaded;
     atomic_bool failed, cancelled;
     Error error; /* the thread's, until it has failed */
 };
@@ -57,22 +59,20 @@ static int find_contig(const KnownSites *sites, const char *name) {
 
 static void mark_site(KnownSites *sites, SiteSource *source) {
     const bcf1_t *record = source->file.record;
-    if (record->rid != source->rid) {
-        source->rid = record->rid;
-        source->contig = find_contig(sites, bcf_hdr_id2name(source->file.header, record->rid));
-    }
+    if (source->file.starts_contig)
+        source->contig = find_contig(sites, source->file.contig.data);
     if (source->contig == NO_CONTIG) {
         source->elsewhere++;
         return;
     }
     const Contig *contig = &index_reference(sites->index)->contigs[source->contig];
-    if (record->pos >= contig->length) {
-        source->past_end++;
+    source->past_end += record->pos > contig->length; /* one at the length is a telomere */
+    int64_t length = min_int64(variant_length(&source->file), contig->length - record->pos);
+    if (length <= 0)
         return;
-    }
     source->placed++;
+    sites->has_site[source->contig] = true;
     uint64_t *bits = sites->bits.data;
-    int64_t length = min_int64(max_int64(record->rlen, 1), contig->length - record->pos);
     int64_t end = contig->start + record->pos + length;
     for (int64_t at = contig->start + max_int64(record->pos, 0); at < end; at = (at | 63) + 1)
         bits[at >> 6] |= low_bits((int)min_int64(end - at, 64)) << (at & 63);
@@ -120,7 +120,7 @@ static int contig_in_other_style(const KnownSites *sites, const char *name) {
     if (starts_with(name, "chr"))
         return find_contig(sites, name + strlen("chr"));
     char longer[32];
-    (void)snprintf(longer, sizeof longer, "chr%s", name);
+    (void)snprintf(longer, sizeof longer, "chr%.28s", name);
     return find_contig(sites, longer);
 }
 
@@ -128,12 +128,12 @@ static int contig_in_other_style(const KnownSites *sites, const char *name) {
 static bool check_start(KnownSites *sites, SiteSource *source, Error *error) {
     const VariantFile *file = &source->file;
     int declared = file->header->n[BCF_DT_CTG], shared = 0;
-    source->rid = NO_CONTIG;
     if (!check_header(sites, file, &shared, error) || !read_sites(sites, source, 1, error))
         return false;
     if (file->ended)
         return true;
-    const char *first = bcf_hdr_id2name(file->header, source->rid);
+    char first[256];
+    (void)snprintf(first, sizeof first, "%s", file->contig.data);
     int restyled = source->elsewhere ? contig_in_other_style(sites, first) : NO_CONTIG;
     if (restyled != NO_CONTIG)
         return refuse_names(sites, source, first, restyled, error);
@@ -144,10 +144,35 @@ static bool check_start(KnownSites *sites, SiteSource *source, Error *error) {
     return shared || source->elsewhere < file->count || refuse_names(sites, source, first, 0, error);
 }
 
+/* Two assemblies may share a few contigs, such as the mitochondrion. A reference that is part of a genome is fine. */
+static bool check_reach(const KnownSites *sites, Error *error) {
+    const Reference *reference = index_reference(sites->index);
+    const SiteSource *worst = sites->sources;
+    uint64_t placed = 0, elsewhere = 0;
+    for (const SiteSource *source = sites->sources; source < sites->sources + sites->count; source++) {
+        placed += source->placed;
+        elsewhere += source->elsewhere;
+        worst = source->elsewhere > worst->elsewhere ? source : worst;
+    }
+    int64_t all = 0, bare = 0;
+    for (uint32_t contig = 0; contig < reference->contig_count; contig++) {
+        all += reference->contigs[contig].length;
+        bare += sites->has_site[contig] ? 0 : reference->contigs[contig].length;
+    }
+    return elsewhere <= placed || 2 * bare <= all ||
+           FAIL(error,
+                "most known sites, as in %.500s, are on contigs that the reference lacks, and %.0f%% of the reference "
+                "is "
+                "in contigs with no site, so they are for another assembly or have other names; " RENAME_REMEDY,
+                worst->file.path, 100.0 * (double)bare / (double)all);
+}
+
 static void *load_rest(void *context) {
     KnownSites *sites = context;
     for (int i = 0; i < sites->count && !sites->failed; i++)
         sites->failed = !read_sites(sites, &sites->sources[i], UINT64_MAX, &sites->error);
+    if (!sites->failed && !sites->cancelled)
+        sites->failed = !check_reach(sites, &sites->error);
     return NULL;
 }
 
@@ -165,9 +190,10 @@ KnownSites *known_sites_start(const char *const *paths, int count, const Index *
     KnownSites *sites = allocate_zeroed(1, sizeof *sites, error);
     if (!sites)
         return NULL;
-    sites->index = index;
+    *sites = (KnownSites){.index = index, .lock = PTHREAD_MUTEX_INITIALIZER};
     bool done = (sites->sources = allocate_zeroed((size_t)count, sizeof(SiteSource), error)) &&
                 pages_reserve(&sites->bits, (size_t)index_reference(index)->length / 8, error) &&
+                (sites->has_site = allocate_zeroed(index_reference(index)->contig_count, sizeof(bool), error)) &&
                 sort_names(sites, error);
     while (done && sites->count < count) {
         SiteSource *source = &sites->sources[sites->count];
@@ -201,17 +227,23 @@ bool known_sites_check(const KnownSites *sites, Error *error) {
     return false;
 }
 
-const uint64_t *known_sites_wait(KnownSites *sites, Error *error) {
+static void finish_loading(KnownSites *sites) {
     if (sites->has_thread)
         pthread_join(sites->thread, NULL);
     else
         load_rest(sites);
     sites->has_thread = false;
-    if (!known_sites_check(sites, error))
-        return NULL;
-    for (int i = 0; i < sites->count; i++)
+    sites->is_loaded = true;
+    for (int i = 0; i < sites->count && !sites->failed; i++)
         log_source(&sites->sources[i]);
-    return sites->bits.data;
+}
+
+const uint64_t *known_sites_wait(KnownSites *sites, Error *error) {
+    pthread_mutex_lock(&sites->lock);
+    if (!sites->is_loaded)
+        finish_loading(sites);
+    pthread_mutex_unlock(&sites->lock);
+    return known_sites_check(sites, error) ? sites->bits.data : NULL;
 }
 
 void known_sites_free(KnownSites *sites) {
@@ -223,6 +255,7 @@ void known_sites_free(KnownSites *sites) {
     for (int i = 0; i < sites->count; i++)
         variant_file_close(&sites->sources[i].file);
     free(sites->names);
+    free(sites->has_site);
     pages_free(&sites->bits);
     free(sites->sources);
     free(sites);

@@ -1,6 +1,6 @@
 #include "observe.h"
 
-#include "known_sites.h"
+#include "recalibration/known_sites.h"
 #include "support/prefetch.h"
 #include "usual_quality.h"
 

@@ -14,5 +14,5 @@ typedef struct {
 MUST_CHECK bool platform_units_parse(PlatformUnits *units, const char *header, Error *error);
 void platform_units_free(PlatformUnits *units);
 
-/* When the header has one read group, every record is taken to be of it. */
+/* Records in none of the header's groups are a unit of their own. */
 size_t platform_unit_of(const PlatformUnits *units, const char *record);

@@ -7,7 +7,6 @@
 #include "batch/part_tags.h"
 #include "empirical.h"
 #include "gatk_report.h"
-#include "known_sites.h"
 #include "observe.h"
 #include "quality_model.h"
 #include "support/buffer.h"
@@ -27,6 +26,7 @@ typedef struct {
     Observer observer;
     ErrorCounts **counts; /* for each unit; NULL until it has a record */
     uint32_t longest_read;
+    uint64_t mapped, observed;  /* records */
     char apart[2 * CACHE_LINE]; /* from the next thread's, as lines are fetched in pairs */
 } Workspace;
 
@@ -34,7 +34,7 @@ struct Recalibration {
     const RecalibrationOptions *options;
     const Reference *reference;
     PlatformUnits units;
-    KnownSites *sites; /* until the errors are counted */
+    KnownSites *sites;
     int threads;
     Workspace *workspaces;
 
@@ -60,25 +60,19 @@ static bool prepare(Recalibration *recalibration, const Index *index, const char
         if (!(recalibration->workspaces[recalibration->threads].counts =
                   (ErrorCounts **)allocate_for_units(recalibration, error)))
             return false;
-    const RecalibrationOptions *options = recalibration->options;
-    recalibration->sites = known_sites_start(options->known_sites, options->known_sites_count, index, threads, error);
-    return recalibration->sites != NULL;
+    return true;
 }
 
-Recalibration *recalibration_start(const RecalibrationOptions *options, const Index *index, const char *header,
-                                   int threads, Error *error) {
+Recalibration *recalibration_start(const RecalibrationOptions *options, KnownSites *sites, const Index *index,
+                                   const char *header, int threads, Error *error) {
     Recalibration *recalibration = allocate_zeroed(1, sizeof *recalibration, error);
     if (!recalibration)
         return NULL;
-    *recalibration = (Recalibration){.options = options, .reference = index_reference(index)};
+    *recalibration = (Recalibration){.options = options, .reference = index_reference(index), .sites = sites};
     if (prepare(recalibration, index, header, threads, error))
         return recalibration;
     recalibration_free(recalibration);
     return NULL;
-}
-
-bool recalibration_check(const Recalibration *recalibration, Error *error) {
-    return known_sites_check(recalibration->sites, error);
 }
 
 static bool count_part(void *context, const SortedPart *part, Error *error) {
@@ -91,8 +85,10 @@ static bool count_part(void *context, const SortedPart *part, Error *error) {
         uint32_t length = record_core(record).length;
         if (length > workspace->longest_read)
             workspace->longest_read = length;
+        workspace->mapped += !(record_core(record).flags & BAM_FUNMAP);
         if (!record_is_observed(record))
             continue;
+        workspace->observed++;
         ErrorCounts **counts = &workspace->counts[platform_unit_of(&recalibration->units, record)];
         if (!error_counts_reserve(counts, (int)length, error))
             return false;
@@ -125,10 +121,24 @@ static bool check_library(const Recalibration *recalibration, Error *error) {
     return true;
 }
 
+static bool check_something_counted(const Recalibration *recalibration, Error *error) {
+    uint64_t mapped = 0, observed = 0;
+    for (int i = 0; i < recalibration->threads; i++) {
+        mapped += recalibration->workspaces[i].mapped;
+        observed += recalibration->workspaces[i].observed;
+    }
+    for (size_t unit = 0; unit < recalibration->units.count; unit++)
+        if (summarize_unit(recalibration->counts[unit]).rate.observations)
+            return true;
+    return mapped == 0 ||
+           FAIL(error, "recalibration counted no base of the %" PRIu64 " mapped records, as %s", mapped,
+                observed ? "each lies in a known site or has a quality under 6; check the files of --known-sites"
+                         : "each lacks qualities, has a MAPQ of 0 or 255, or is a duplicate, secondary or failed; "
+                           "leave out --known-sites");
+}
+
 static bool finish_counting(void *context, Error *error) {
     Recalibration *recalibration = context;
-    known_sites_free(recalibration->sites);
-    recalibration->sites = NULL;
     for (int i = 0; i < recalibration->threads; i++) {
         Workspace *workspace = &recalibration->workspaces[i];
         recalibration->longest_read = (uint32_t)max_int64(recalibration->longest_read, workspace->longest_read);
@@ -140,7 +150,7 @@ static bool finish_counting(void *context, Error *error) {
             *counts = NULL;
         }
     }
-    return check_library(recalibration, error);
+    return check_something_counted(recalibration, error) && check_library(recalibration, error);
 }
 
 bool recalibration_counter(Recalibration *recalibration, PartConsumer *consumer, Error *error) {
@@ -216,7 +226,6 @@ void print_recalibration_table(FILE *file, const Recalibration *recalibration) {
 void recalibration_free(Recalibration *recalibration) {
     if (!recalibration)
         return;
-    known_sites_free(recalibration->sites);
     for (size_t unit = 0; recalibration->models && unit < recalibration->units.count; unit++) {
         for (int i = 0; i < recalibration->threads; i++)
             free(recalibration->workspaces[i].counts[unit]);

@@ -25,11 +25,12 @@ struct Collation {
     Bins bins;
     Workspace *workspaces;
     uint64_t *records_before; /* of each bin, and then of the end */
+    const char *const *paths; /* NULL unless repeats are refused */
 };
 
 static Key item_key(const void *context, const char *item) {
     (void)context;
-    return (Key){{name_hash(item + sizeof(uint64_t))}};
+    return (Key){{template_hash(item + sizeof(uint64_t))}};
 }
 
 static const ItemKind NAMED_ITEMS = {.size = record_item_size,
@@ -80,11 +81,15 @@ void collation_free(Collation *collation) {
     free(collation);
 }
 
+void collation_refuse_repeats(Collation *collation, const char *const *paths) {
+    collation->paths = paths;
+}
+
 bool collation_add(Collation *collation, int thread, Buffer *records, uint64_t first_number, Error *error) {
     if (!buffer_reserve(records, PACK_SLACK, error))
         return false;
     for (const char *record = records->data; record < records->data + records->size; record += record_size(record)) {
-        size_t bin = (name_hash(record) >> 32) * collation->bins.count >> 32;
+        size_t bin = (template_hash(record) >> 32) * collation->bins.count >> 32;
         if (!bins_add(&collation->bins, thread, bin, first_number++, record, record_size(record), error))
             return false;
     }
@@ -123,24 +128,37 @@ static bool load_block(void *items, const char *block, size_t size, Error *error
     return buffer_append(items, block, size, error);
 }
 
+static bool check_no_repeat(const Collation *collation, TemplateRecord *records, size_t count, Error *error) {
+    const TemplateRecord *copies = collation->paths ? find_repeated_read(records, count) : NULL;
+    return !copies ||
+           FAIL(error,
+                "the read %s comes twice with the same read group and bases, in %.250s and in %.250s; leave out the "
+                "copy, or if they are different reads, give each file its own group with `samtools addreplacerg`",
+                record_name(copies[0].record), collation->paths[file_of_record(copies[0].record)],
+                collation->paths[file_of_record(copies[1].record)]);
+}
+
 /* `records` share a key. */
-static bool arrange_name(TemplateRecord *records, size_t count, Error *error) {
+static bool arrange_name(const Collation *collation, TemplateRecord *records, size_t count, Error *error) {
     if (count > MAX_TEMPLATE_RECORDS)
         return fail_as_one_name(records->record, error);
+    drop_mate_suffixes(records, count);
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && have_one_template(records[first].record, records[end].record);)
             end++;
+        if (!check_no_repeat(collation, records + first, end - first, error))
+            return false;
         arrange_template(records + first, end - first);
     }
     return true;
 }
 
-static bool arrange(TemplateRecord *records, size_t count, Error *error) {
+static bool arrange(const Collation *collation, TemplateRecord *records, size_t count, Error *error) {
     qsort(records, count, sizeof *records, compare_template_records);
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && records[end].key == records[first].key;)
             end++;
-        if (!arrange_name(records + first, end - first, error))
+        if (!arrange_name(collation, records + first, end - first, error))
             return false;
     }
     return true;
@@ -159,9 +177,9 @@ bool collation_load(Collation *collation, size_t part, int thread, Buffer *recor
         !bin_visit(&collation->bins, bin, &workspace->reader, load_block, items, error))
         return false;
     TemplateRecord *list = (TemplateRecord *)workspace->records.data, *next = list;
-    for (const char *item = items->data; item < items->data + items->size; item += record_item_size(item))
-        *next++ = (TemplateRecord){name_hash(item + sizeof(uint64_t)), item + sizeof(uint64_t)};
-    if (!arrange(list, bin->items, error))
+    for (char *item = items->data; item < items->data + items->size; item += record_item_size(item))
+        *next++ = (TemplateRecord){template_hash(item + sizeof(uint64_t)), item + sizeof(uint64_t)};
+    if (!arrange(collation, list, bin->items, error))
         return false;
     for (next = list; next < list + bin->items; next++) {
         memcpy(records->data + records->size, next->record, record_size(next->record));

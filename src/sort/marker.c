@@ -9,7 +9,7 @@
 #include "umi_signs.h"
 
 /* Mates' ends go with the unpaired reads, which are few in a paired run, so their tables stay small. */
-enum { PAIRS, UNPAIRED, BIN_KINDS };
+enum { TWO_ENDS, ONE_END, BIN_KINDS };
 
 enum { COUNTS_PADDING = 2 }; /* keeps two threads' counts off one cache line */
 
@@ -70,7 +70,10 @@ Marker *marker_new(const SortResources *resources, const Reference *reference, c
     if (!marker)
         return NULL;
     *marker = (Marker){.resources = resources,
-                       .signature_context = {.reference = reference, .bisulfite = options->bisulfite},
+                       .signature_context = {.reference = reference,
+                                             .bisulfite = options->bisulfite,
+                                             .has_umis = options->umis.are_compared,
+                                             .has_short_molecules = options->has_short_molecules},
                        .umis = options->umis,
                        .umi_size = options->umis.are_compared ? sizeof(Umi) : 0};
     if (!start(marker, header, options->optical_distance, block_memory, error)) {
@@ -103,17 +106,17 @@ static size_t bin_of(const Bins *bins, uint64_t first, uint64_t second) {
 }
 
 static Bins *bins_for(Marker *marker, const Signature *signature) {
-    return &marker->bins[signature->second_end ? PAIRS : UNPAIRED];
+    return &marker->bins[signature->second_end ? TWO_ENDS : ONE_END];
 }
 
 bool marker_flush(Marker *marker, int thread, Error *error) {
     Worker *worker = &marker->workers[thread];
-    Bins *unpaired = &marker->bins[UNPAIRED];
+    Bins *unpaired = &marker->bins[ONE_END];
     while (worker->waiting_count > 0) {
         const Waiting *waiting = &worker->waiting[--worker->waiting_count];
         const Signature *signature = &waiting->signature;
         Bins *bins = bins_for(marker, signature);
-        for (int i = 0; signature->second_end && i < 2; i++) {
+        for (int i = 0; signature->is_pair && i < 2; i++) {
             uint64_t end = pair_end(signature, i);
             if (!bins_add(unpaired, thread, bin_of(unpaired, end, 0), mate_end_item(end), &waiting->umis.of_ends[i],
                           marker->umi_size, error))
@@ -128,10 +131,10 @@ bool marker_flush(Marker *marker, int thread, Error *error) {
 }
 
 static void prefetch_places(Marker *marker, int thread, const Signature *signature) {
-    const Bins *bins = bins_for(marker, signature), *unpaired = &marker->bins[UNPAIRED];
+    const Bins *bins = bins_for(marker, signature), *unpaired = &marker->bins[ONE_END];
     bins_prefetch(bins, thread, bin_of(bins, signature->first_end, signature->second_end),
                   sizeof *signature + marker->umi_size);
-    for (int i = 0; signature->second_end && i < 2; i++)
+    for (int i = 0; signature->is_pair && i < 2; i++)
         bins_prefetch(unpaired, thread, bin_of(unpaired, pair_end(signature, i), 0),
                       sizeof(uint64_t) + marker->umi_size);
 }
@@ -188,8 +191,8 @@ bool marker_add(Marker *marker, int thread, const Template *template, uint64_t f
 
 static bool mark_one_bin(void *context, size_t number, int thread, Error *error) {
     Marker *marker = context;
-    size_t pair_bins = marker->bins[PAIRS].count;
-    const Bins *bins = &marker->bins[number < pair_bins ? PAIRS : UNPAIRED];
+    size_t pair_bins = marker->bins[TWO_ENDS].count;
+    const Bins *bins = &marker->bins[number < pair_bins ? TWO_ENDS : ONE_END];
     SetFinder *finder = &marker->workers[thread].finder;
     finder->marks = marker->marks.data;
     const Bin *bin = &bins->bins[number < pair_bins ? number : number - pair_bins];
@@ -238,11 +241,11 @@ bool marker_finish(Marker *marker, Error *error) {
     uint64_t reads = 0;
     for (const Worker *worker = marker->workers; worker < marker->workers + resources->threads; worker++)
         reads = worker->read_limit > reads ? worker->read_limit : reads;
-    if (!bins_flush(&bins[PAIRS], error) || !bins_flush(&bins[UNPAIRED], error) ||
-        !bins_split(&bins[PAIRS], resources->thread_memory, error) ||
-        !bins_split(&bins[UNPAIRED], resources->thread_memory, error) ||
+    if (!bins_flush(&bins[TWO_ENDS], error) || !bins_flush(&bins[ONE_END], error) ||
+        !bins_split(&bins[TWO_ENDS], resources->thread_memory, error) ||
+        !bins_split(&bins[ONE_END], resources->thread_memory, error) ||
         !pages_reserve(&marker->marks, (reads / 64 + 1) * sizeof(uint64_t), error) ||
-        !parallel_for(resources->threads, bins[PAIRS].count + bins[UNPAIRED].count, mark_one_bin, marker, error))
+        !parallel_for(resources->threads, bins[TWO_ENDS].count + bins[ONE_END].count, mark_one_bin, marker, error))
         return false;
     for (int i = 0; i < resources->threads; i++)
         set_finder_free(&marker->workers[i].finder);
@@ -276,7 +279,7 @@ void marker_flag(Marker *marker, char *const *records, size_t count) {
             id_changes_apply(&marker->id_changes, record);
         if (!is_duplicate(marker, read_of(record), flags))
             continue;
-        unmapped_mates += !!(flags & BAM_FUNMAP);
+        unmapped_mates += flags & BAM_FUNMAP && record_is_primary(record);
         other_records += !record_is_primary(record);
         flags |= BAM_FDUP;
         memcpy(record + offsetof(BamCore, flags), &flags, sizeof flags);

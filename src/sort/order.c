@@ -5,14 +5,13 @@ enum {
     MIN_RADIX_COUNT = 100, /* below this, clearing the counts costs more than inserting */
 };
 
-uint64_t name_hash(const char *record) {
-    const char *name = record_name(record);
-    size_t size = record_core(record).name_size, at = 0;
+uint64_t hash_bytes(const char *bytes, size_t size) {
+    size_t at = 0;
     uint64_t hash = size, tail = 0;
     for (; at + sizeof hash <= size; at += sizeof hash)
-        hash = mix64(hash ^ item_word(name + at));
+        hash = mix64(hash ^ item_word(bytes + at));
     for (; at < size; at++)
-        tail = tail << 8 | (uint8_t)name[at];
+        tail = tail << 8 | (uint8_t)bytes[at];
     return mix64(hash ^ tail);
 }
 

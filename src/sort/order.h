@@ -21,7 +21,12 @@ static inline uint64_t position_key(const Reference *reference, const char *reco
            !!(core.flags & BAM_FREVERSE);
 }
 
-uint64_t name_hash(const char *record);
+uint64_t hash_bytes(const char *bytes, size_t size);
+
+static inline uint64_t name_hash(const char *record) {
+    return hash_bytes(record_name(record), record_core(record).name_size);
+}
+
 size_t record_item_size(const char *item);
 
 /* A record while it is sorted. It stays packed. */

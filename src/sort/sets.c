@@ -16,19 +16,28 @@ void set_finder_free(SetFinder *finder) {
     buffer_free(&finder->spots);
 }
 
+/* Those with the same two ends are up to three sets: the pairs, and the single reads of each strand. */
+enum { OF_PAIRS = 2, SET_KINDS };
+
+static int kind_of(const Signature *signature) {
+    return signature->is_pair ? OF_PAIRS : signature->second_end && signature->first_is_reverse;
+}
+
 /* A slot holds a set's number from 1, or 0. */
-static uint32_t *find_slot(const SetFinder *finder, uint64_t first, uint64_t second) {
+static uint32_t *find_slot(const SetFinder *finder, uint64_t first, uint64_t second, int kind) {
     uint32_t *slots = finder->slots.data;
     const Set *sets = finder->sets.data;
     size_t slot = ends_hash(first, second) & finder->slot_mask;
-    while (slots[slot] &&
-           (sets[slots[slot] - 1].best.first_end != first || sets[slots[slot] - 1].best.second_end != second))
-        slot = (slot + 1) & finder->slot_mask;
+    for (; slots[slot]; slot = (slot + 1) & finder->slot_mask) {
+        const Signature *best = &sets[slots[slot] - 1].best;
+        if (best->first_end == first && best->second_end == second && kind_of(best) == kind)
+            break;
+    }
     return &slots[slot];
 }
 
 static void mark(SetFinder *finder, const Signature *signature) {
-    bool is_pair = signature->second_end != 0;
+    bool is_pair = signature->is_pair;
     for (uint64_t read = signature->read; read <= (uint64_t)signature->read + is_pair; read++)
         atomic_fetch_or_explicit(&finder->marks[read / 64], UINT64_C(1) << read % 64, memory_order_relaxed);
     LibraryCounts *counts = &finder->counts[library_of(signature)];
@@ -36,13 +45,13 @@ static void mark(SetFinder *finder, const Signature *signature) {
 }
 
 static void enter(SetFinder *finder, const Signature *signature) {
-    uint32_t *slot = find_slot(finder, signature->first_end, signature->second_end);
+    uint32_t *slot = find_slot(finder, signature->first_end, signature->second_end, kind_of(signature));
     Set *set = (Set *)finder->sets.data + (*slot ? *slot - 1 : finder->set_count);
     if (!*slot) {
         *slot = (uint32_t)++finder->set_count;
         *set = (Set){.best = *signature};
     } else {
-        finder->has_located_copies |= signature->has_location;
+        finder->has_located_copies |= signature->has_location && signature->is_pair;
         bool wins = is_better(signature, &set->best);
         mark(finder, wins ? &set->best : signature);
         if (wins)
@@ -69,7 +78,7 @@ static bool enter_block(void *context, const char *items, size_t size, Error *er
 }
 
 static void note_mate_end(SetFinder *finder, uint64_t end) {
-    uint32_t number = *find_slot(finder, end, 0);
+    uint32_t number = *find_slot(finder, end, 0, 0);
     Set *set = number ? (Set *)finder->sets.data + number - 1 : NULL;
     if (set && !set->is_marked) {
         mark(finder, &set->best);
@@ -77,8 +86,17 @@ static void note_mate_end(SetFinder *finder, uint64_t end) {
     }
 }
 
+/* A single read that shows both ends is a duplicate of any pair with the same two. */
+static void mark_copies_of_pairs(SetFinder *finder) {
+    const Set *sets = finder->sets.data;
+    for (const Set *set = sets; set < sets + finder->set_count; set++)
+        if (!set->best.is_pair && set->best.second_end &&
+            *find_slot(finder, set->best.first_end, set->best.second_end, OF_PAIRS))
+            mark(finder, &set->best);
+}
+
 static bool note_spot(SetFinder *finder, const Signature *signature, Error *error) {
-    uint32_t number = *find_slot(finder, signature->first_end, signature->second_end);
+    uint32_t number = *find_slot(finder, signature->first_end, signature->second_end, OF_PAIRS);
     uint32_t size = ((const Set *)finder->sets.data)[number - 1].sizes[signature->first_is_reverse];
     Spot spot = {
         .set = number,
@@ -98,7 +116,7 @@ static bool revisit_block(void *context, const char *items, size_t size, Error *
             continue;
         }
         Signature signature = signature_of(item);
-        if (signature.second_end && signature.has_location && !note_spot(context, &signature, error))
+        if (signature.is_pair && signature.has_location && !note_spot(context, &signature, error))
             return false;
         item += sizeof signature;
     }
@@ -120,6 +138,7 @@ bool mark_sets(SetFinder *finder, const SignatureSource *source, Error *error) {
     finder->has_located_copies = false;
     if (!source->visit(source->source, enter_block, finder, error))
         return false;
+    mark_copies_of_pairs(finder);
     if ((finder->has_located_copies || source->has_mate_ends) &&
         !source->visit(source->source, revisit_block, finder, error))
         return false;
@@ -142,7 +161,8 @@ static bool visit_stored(void *source, BlockVisitor *visit, void *context, Error
 bool mark_bin(SetFinder *finder, const Bins *bins, const Bin *bin, Error *error) {
     size_t signatures = count_signatures(bin, 0), mate_ends = bin->items - signatures;
     /* Most look-ups of a mate's end find nothing, which is quickest in a table that is nearly empty. */
-    SignatureSource source = {visit_stored, &(StoredBin){bins, bin, &finder->reader}, bin->has_one_key ? 1 : signatures,
-                              mate_ends > 0, bin->has_one_key ? 0 : mate_ends / 8};
+    SignatureSource source = {visit_stored, &(StoredBin){bins, bin, &finder->reader},
+                              bin->has_one_key ? SET_KINDS : signatures, mate_ends > 0,
+                              bin->has_one_key ? 0 : mate_ends / 8};
     return signatures == 0 || mark_sets(finder, &source, error);
 }

@@ -1,5 +1,6 @@
 #include "signature.h"
 
+#include "batch/alignment_tags.h"
 #include "batch/cigar.h"
 #include "batch/mate_score.h"
 #include "molecules.h"
@@ -35,11 +36,6 @@ const ItemKind UMI_SIGNATURE_ITEMS = {.size = umi_item_size,
                                       .max_bins = 4096,
                                       .max_block_size = 4 << 10};
 
-static bool is_from_bottom_strand(const char *record) {
-    const uint8_t *tag = record_tag(record, "YD");
-    return tag && tag[0] == 'Z' && tag[1] == 'r';
-}
-
 /* From one end inwards: another program's record may have a soft clip inside a hard one. */
 static int clipped_bases(const char *record, int outermost, int step) {
     uint32_t outer = record_operation(record, outermost);
@@ -47,15 +43,37 @@ static int clipped_bases(const char *record, int outermost, int step) {
     return clip_length(outer) + (may_go_on ? clip_length(record_operation(record, outermost + step)) : 0);
 }
 
-static uint64_t end_of(const SignatureContext *context, const char *record, uint64_t library) {
-    BamCore core = record_core(record);
-    bool reverse = core.flags & BAM_FREVERSE;
-    int64_t position = context->reference->contigs[core.place.contig].start + (int64_t)core.place.contig * CONTIG_GAP +
-                       core.place.position;
-    position += reverse ? record_span(record) - 1 + clipped_bases(record, core.cigar_length - 1, -1)
-                        : -clipped_bases(record, 0, 1);
-    uint64_t bottom = context->bisulfite && is_from_bottom_strand(record);
-    return library << END_LIBRARY_SHIFT | bottom << END_BOTTOM_SHIFT | (uint64_t)position << 1 | reverse;
+/* The end at which a read on that strand would start, `clip` bases outside the record's alignment. */
+static uint64_t make_end(const SignatureContext *context, const char *record, bool reverse, int clip) {
+    Place place = record_core(record).place;
+    int64_t position =
+        context->reference->contigs[place.contig].start + (int64_t)place.contig * CONTIG_GAP + place.position;
+    position += reverse ? record_span(record) - 1 + clip : -clip;
+    uint64_t bottom = context->bisulfite && record_conversion(record) == CONVERSION_G_TO_A;
+    return bottom << END_BOTTOM_SHIFT | (uint64_t)position << 1 | reverse;
+}
+
+static uint64_t unclipped_end(const SignatureContext *context, const char *record, bool is_right) {
+    int last = record_core(record).cigar_length - 1;
+    return make_end(context, record, is_right,
+                    is_right ? clipped_bases(record, last, -1) : clipped_bases(record, 0, 1));
+}
+
+static uint64_t five_prime_end(const SignatureContext *context, const char *record) {
+    return unclipped_end(context, record, record_core(record).flags & BAM_FREVERSE);
+}
+
+/* Where the molecule of a single read ends, as a mate would give it, or 0 if the read doesn't show that. UMIs tell
+ * molecules apart better, and take one end alone. */
+static uint64_t three_prime_end(const SignatureContext *context, const char *record) {
+    int flags = record_core(record).flags;
+    if (flags & BAM_FPAIRED || context->has_umis)
+        return 0;
+    TailKind tail = record_tail(record);
+    if (tail != TAIL_ADAPTER && !context->has_short_molecules)
+        return 0;
+    bool is_right = !(flags & BAM_FREVERSE);
+    return tail == TAIL_NONE ? unclipped_end(context, record, is_right) : make_end(context, record, is_right, 0);
 }
 
 static uint32_t score_of(const char *record) {
@@ -74,17 +92,19 @@ Signature make_signature(const SignatureContext *context, const char *record, co
                          bool *is_swapped) {
     size_t group = group_of(&context->libraries.groups, record);
     uint64_t library = context->libraries.of_groups[group];
-    uint64_t end = end_of(context, record, library), mate_end = mate ? end_of(context, mate, library) : 0;
-    bool swapped = *is_swapped = mate && mate_end < end;
+    uint64_t end = five_prime_end(context, record);
+    uint64_t other_end = mate ? five_prime_end(context, mate) : three_prime_end(context, record);
+    bool swapped = *is_swapped = other_end && other_end < end;
     Location location;
     bool has_location = parse_location(record_name(record), &location);
     return (Signature){
-        .first_end = swapped ? mate_end : end,
-        .second_end = (swapped ? end : mate_end) & low_bits(END_LIBRARY_SHIFT),
+        .first_end = library << END_LIBRARY_SHIFT | (swapped ? other_end : end),
+        .second_end = swapped ? end : other_end,
         .read = read,
         .group = group,
         .has_location = has_location,
         .first_is_reverse = end & 1,
+        .is_pair = mate != NULL,
         .score = (uint16_t)(score_of(record) + (mate ? score_of(mate) : 0)),
         .location = has_location ? location : hashed_location(record),
     };

@@ -10,16 +10,17 @@
  * position among all contigs', the strand. */
 enum { END_LIBRARY_SHIFT = 37, END_BOTTOM_SHIFT = 36 };
 
-enum { READ_NUMBER_BITS = 39 }; /* 550 billion reads, whose marks alone would take 64 GiB */
+enum { READ_NUMBER_BITS = 38 }; /* 270 billion reads, whose marks alone would take 32 GiB */
 
 typedef struct __attribute__((packed, aligned(8))) {
     uint64_t is_mate_end : 1;                            /* always 0; see mate_end_item */
     uint64_t first_end : END_LIBRARY_SHIFT + GROUP_BITS; /* the lower one */
-    uint64_t second_end : END_LIBRARY_SHIFT;             /* without the library; 0 for an unpaired read */
+    uint64_t second_end : END_LIBRARY_SHIFT;             /* without the library; 0 for a read that shows one end */
     uint64_t read : READ_NUMBER_BITS;                    /* the number of read 1, or of the unpaired read */
     uint64_t group : GROUP_BITS, has_location : 1, first_is_reverse : 1;
-    uint16_t score;    /* a sum of good base qualities */
-    Location location; /* without one, a hash of the name, which then breaks ties in its place */
+    uint64_t is_pair : 1; /* else any second end is that of a single read which shows its whole molecule */
+    uint16_t score;       /* a sum of good base qualities */
+    Location location;    /* without one, a hash of the name, which then breaks ties in its place */
 } Signature;
 _Static_assert(sizeof(Signature) == 32, "a billion of these are kept");
 
@@ -82,6 +83,7 @@ typedef struct {
     const Reference *reference;
     Libraries libraries;
     bool bisulfite; /* a molecule's two strands no longer match, and each is copied by itself */
+    bool has_umis, has_short_molecules;
 } SignatureContext;
 
 /* `record` and `mate` are mapped primary records; `mate` is read 2, or NULL. `*is_swapped` says whether the mate has

@@ -47,7 +47,7 @@ static void print_flagstat(Json *json, const Counters *counters, const Duplicate
     json_count(json, "duplicates",
                primary_duplicates + duplicates->flagged_other_records + counters->flagged_duplicates[1]);
     json_count(json, "primary duplicates", primary_duplicates);
-    json_count(json, "mapped", counters->mapped + further);
+    json_count(json, "mapped", counters->mapped + further - counters->unmapped_others);
     json_count(json, "primary mapped", counters->mapped);
     json_count(json, "paired in sequencing", counters->paired);
     json_count(json, "read1", (counters->paired - counters->orphans) / 2 + counters->orphan_ends[0]);
@@ -92,6 +92,27 @@ static void print_mismatches(Json *json, const Counters *counters) {
         json_reals(json, "mismatch_rate", cycles.rates, cycles.count);
         json_close(json, '}');
     }
+    json_close(json, '}');
+}
+
+static void print_bisulfite(Json *json, const Tally *tally) {
+    static const char *const KEYS[CYTOSINE_CONTEXTS] = {"cpg", "chg", "chh"};
+    if (isnan(conversion_rate(&tally->counters))) {
+        json_text(json, "bisulfite", NULL);
+        return;
+    }
+    json_open(json, "bisulfite", '{');
+    json_real(json, "conversion_rate", conversion_rate(&tally->counters));
+    for (int context = 0; context < CYTOSINE_CONTEXTS; context++) {
+        json_open(json, KEYS[context], '{');
+        json_count(json, "converted", tally->counters.cytosines[context].converted);
+        json_count(json, "unconverted", tally->counters.cytosines[context].unconverted);
+        json_close(json, '}');
+    }
+    json_open(json, "conversion_by_contig", '{');
+    for (uint32_t contig = 0; contig < index_reference(tally->index)->contig_count; contig++)
+        json_real(json, index_contig_name(tally->index, contig), converted_share(tally->contigs[contig].outside_cpg));
+    json_close(json, '}');
     json_close(json, '}');
 }
 
@@ -161,9 +182,10 @@ void print_statistics(FILE *file, const RunFacts *facts) {
     print_inserts(json, counters);
     json_counts(json, "mapq_histogram", counters->mapq, MAPQ_VALUES);
     print_mismatches(json, counters);
+    print_bisulfite(json, tally);
     json_open(json, "reads_by_contig", '{');
     for (uint32_t contig = 0; contig < index_reference(tally->index)->contig_count; contig++)
-        json_count(json, index_contig_name(tally->index, contig), tally->contig_reads[contig]);
+        json_count(json, index_contig_name(tally->index, contig), tally->contigs[contig].reads);
     json_close(json, '}');
     if (facts->qc)
         print_qc(json, facts->qc);

@@ -45,3 +45,12 @@ int insert_quantile(const Counters *counters, double share) {
 double median_insert(const Counters *counters) {
     return sum_of(counters->inserts, MAX_INSERT + 1) ? (double)insert_quantile(counters, 0.5) : NAN;
 }
+
+double converted_share(Cytosines cytosines) {
+    return ratio(cytosines.converted, cytosines.converted + cytosines.unconverted);
+}
+
+double conversion_rate(const Counters *counters) {
+    Cytosines chg = counters->cytosines[CONTEXT_CHG], chh = counters->cytosines[CONTEXT_CHH];
+    return converted_share((Cytosines){chg.converted + chh.converted, chg.unconverted + chh.unconverted});
+}

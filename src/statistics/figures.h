@@ -17,3 +17,8 @@ double mismatch_rate(const Counters *counters);
 /* The smallest insert that `share` of the pairs don't exceed, or 0 with no pairs. */
 int insert_quantile(const Counters *counters, double share);
 double median_insert(const Counters *counters);
+
+double converted_share(Cytosines cytosines);
+
+/* Of the Cs outside CpG, which few animals methylate. */
+double conversion_rate(const Counters *counters);

@@ -1,4 +1,5 @@
-/* A run's counts in MultiQC's page. MultiQC joins the files of all samples that have the same id into one table or plot. */
+/* A run's counts in MultiQC's page. MultiQC joins the files of all samples that have the same id into one table or
+ * plot. */
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -32,6 +33,8 @@ static void print_general(Json *json, const RunFacts *facts) {
         {"adapter", "Adapter", "Mapped reads that run on into the adapter", "{:,.2f}", "OrRd", true,
          100 * ratio(counters->read_through, counters->mapped)},
         {"insert", "Insert", "Median insert size", "{:,.0f}", "Purples", false, median_insert(counters)},
+        {"converted", "Converted", "Cs outside CpG that bisulfite converted", "{:,.2f}", "RdYlGn", true,
+         100 * conversion_rate(counters)},
     };
     Column columns[sizeof own / sizeof *own + QC_COLUMNS], *end = columns + sizeof own / sizeof *own;
     memcpy(columns, own, sizeof own);

@@ -1,27 +1,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "batch/look_ahead.h"
-#include "batch/mismatches.h"
-#include "statistics/statistics.h"
+#include "mapping.h"
 #include "support/buffer.h"
 
 enum {
     MIN_ADAPTER = 10,  /* the bases of adapter that tell read-through from chance */
     ADAPTER_SLACK = 3, /* an adapter's first bases may match the reference, and so escape the clip */
+    JUDGED_BASES = 64, /* of an unmapped read, for signs of bisulfite */
 };
 
 /* How Illumina's TruSeq and Nextera adapters, and MGI's two, open. */
 static const char ADAPTERS[][MIN_ADAPTER + 1] = {"AGATCGGAAG", "CTGTCTCTTA", "AAGTCGGAGG", "AAGTCGGATC"};
 
-Tally *tally_new(const Index *index, bool detailed, bool split_as_secondary, Error *error) {
+Tally *tally_new(const Index *index, bool detailed, Error *error) {
     Tally *tally = allocate_zeroed(1, sizeof *tally, error);
     if (!tally)
         return NULL;
     tally->index = index;
-    tally->split_as_secondary = split_as_secondary;
     if (!detailed ||
-        (tally->contig_reads = allocate_zeroed(index_reference(index)->contig_count, sizeof(uint64_t), error)))
+        (tally->contigs = allocate_zeroed(index_reference(index)->contig_count, sizeof(ContigCounters), error)))
         return tally;
     free(tally);
     return NULL;
@@ -29,38 +27,28 @@ Tally *tally_new(const Index *index, bool detailed, bool split_as_secondary, Err
 
 void tally_free(Tally *tally) {
     if (tally)
-        free(tally->contig_reads);
+        free(tally->contigs);
     free(tally);
 }
 
-void tally_add(Tally *sum, const Tally *tally) {
-    for (size_t i = 0; i < sizeof(Counters) / sizeof(uint64_t); i++)
-        ((uint64_t *)&sum->counters)[i] += ((const uint64_t *)&tally->counters)[i];
-    for (uint32_t i = 0; tally->contig_reads && i < index_reference(tally->index)->contig_count; i++)
-        sum->contig_reads[i] += tally->contig_reads[i];
+static void add_counters(void *sum, const void *counters, size_t size) {
+    for (size_t i = 0; i < size / sizeof(uint64_t); i++)
+        ((uint64_t *)sum)[i] += ((const uint64_t *)counters)[i];
 }
 
-/* A read and its primary placement, which is NULL when it is unmapped. */
-typedef struct {
-    const Placement *placement;
-    const uint32_t *cigar;
-    const char *bases;
-    int length;
-} Mapping;
-
-static inline Mapping mapping_of(const ReadBatch *batch, const BatchResults *results, uint32_t number) {
-    const Read *read = &batch_reads(batch)[number];
-    const Placement *placement = primary_of(results, number);
-    return (Mapping){placement, placement ? results->cigars + placement->cigar : NULL,
-                     read_text(batch, read) + read->bases, read->length};
+void tally_add(Tally *sum, const Tally *tally) {
+    add_counters(&sum->counters, &tally->counters, sizeof(Counters));
+    if (tally->contigs)
+        add_counters(sum->contigs, tally->contigs,
+                     index_reference(tally->index)->contig_count * sizeof(ContigCounters));
 }
 
 /* Returns the insert of an inward pair, or else MAX_INSERT. */
-static int64_t tally_pair(Tally *tally, const Placement *a, const Placement *b, const uint32_t *cigars) {
+static int64_t tally_pair(Tally *tally, const Mapping *a, const Mapping *b) {
     Counters *counters = &tally->counters;
     counters->paired += 2;
-    counters->singletons += !a != !b;
-    if (!a || !b)
+    counters->singletons += a->is_mapped != b->is_mapped;
+    if (!a->is_mapped || !b->is_mapped)
         return MAX_INSERT;
     counters->both_mapped += 2;
     if (a->contig != b->contig) {
@@ -68,19 +56,29 @@ static int64_t tally_pair(Tally *tally, const Placement *a, const Placement *b, 
         counters->mate_elsewhere_confident += (a->mapq >= CONFIDENT_MAPQ) + (b->mapq >= CONFIDENT_MAPQ);
         return MAX_INSERT;
     }
-    PairShape shape = pair_shape(a, b, cigars);
+    /* A placement with no CIGAR is all 5' end. */
+    PairShape shape = pair_shape(&(Placement){.position = a->five_prime, .reverse = a->reverse},
+                                 &(Placement){.position = b->five_prime, .reverse = b->reverse}, NULL);
     if (shape.insert > MAX_INSERT)
         return MAX_INSERT;
     counters->orientations[shape.orientation]++;
-    if (tally->contig_reads)
+    if (tally->contigs)
         counters->inserts[shape.insert]++; // NOLINT(clang-analyzer-security.ArrayBound): a distance, checked above
     return shape.orientation == ORIENTATION_FR ? shape.insert : MAX_INSERT;
 }
 
+/* Another program's soft clip may lie inside a hard one. */
+static int soft_clipped_tail(const Mapping *read) {
+    int last = read->reverse ? 0 : read->cigar_length - 1;
+    uint32_t operation = mapping_operation(read, last);
+    if (cigar_kind(operation) == CIGAR_HARD_CLIP && read->cigar_length > 1)
+        operation = mapping_operation(read, read->reverse ? 1 : last - 1);
+    return cigar_kind(operation) == CIGAR_SOFT_CLIP && read->length > 0 ? cigar_count(operation) : 0;
+}
+
 /* Its end is clipped, and the clip lies past the mate's start or opens like a known adapter. */
 static bool reads_through(const Mapping *read, int64_t insert) {
-    uint32_t last = read->cigar[read->placement->reverse ? 0 : read->placement->cigar_length - 1];
-    int clip = clip_length(last);
+    int clip = soft_clipped_tail(read);
     if (clip == 0)
         return false;
     int start = read->length - clip;
@@ -93,102 +91,101 @@ static bool reads_through(const Mapping *read, int64_t insert) {
     return false;
 }
 
-/* Whether bisulfite made this letter, on the read's strand, of a base of the forward strand. */
-static bool is_converted(const Mapping *read, char letter, int base) {
-    int converted = converted_base((Conversion)read->placement->conversion, base);
-    return converted != base && letter == (read->placement->reverse ? "TGCA" : "ACGT")[converted];
+/* The loop's fixed length lets the compiler use vectors. */
+static int count_letter(const char *bases, uint8_t length, char letter) {
+    _Static_assert((int)JUDGED_BASES <= (int)READ_TEXT_SLACK, "the loop may pass the read's end");
+    uint8_t count = 0;
+    for (int i = 0; i < JUDGED_BASES; i++)
+        count += ((uint8_t)i < length) & (bases[i] == letter);
+    return count;
 }
 
-/* `count` bases from `cycle` on are aligned to the reference from `position` on, backwards on the reverse strand. An
- * ambiguous letter on either side is a mismatch. */
-static void tally_mismatches(const BaseWord *words, const Mapping *read, int cycle, int count, int64_t position,
-                             uint64_t *mismatches) {
-    bool reverse = read->placement->reverse;
-    Mismatches found;
-    find_mismatches(words, position, reverse, read->bases + cycle, count, &found);
-    for (int i = 0; i < found.count; i++) {
-        int offset = found.offsets[i];
-        int base = base_at(words, position + (reverse ? count - 1 - offset : offset));
-        mismatches[cycle + offset] += !is_converted(read, read->bases[cycle + offset], base);
-    }
+/* Bisulfite leaves under a sixteenth of C, and over a third of T. Runs of one letter lack the A that remains. */
+static void tally_composition(Counters *counters, const Mapping *read) {
+    uint8_t length = (uint8_t)min_int(read->length, JUDGED_BASES);
+    int a = count_letter(read->bases, length, 'A'), t = count_letter(read->bases, length, 'T');
+    int c = count_letter(read->bases, length, 'C'), g = count_letter(read->bases, length, 'G');
+    counters->unmapped_first++;
+    counters->look_treated += 16 * c <= length && c < g && 3 * t > length && 8 * a > length;
+    counters->look_like_complement += 16 * g <= length && g < c && 3 * a > length && 8 * t > length;
 }
 
-static void tally_cycles(Tally *tally, const Mapping *read, int mate) {
-    const Reference *reference = index_reference(tally->index);
-    const Placement *placement = read->placement;
-    int64_t position = reference->contigs[placement->contig].start + placement->position;
-    for (int i = 0, offset = 0; i < placement->cigar_length; i++) {
-        int kind = cigar_kind(read->cigar[i]), count = cigar_count(read->cigar[i]);
-        if (kind == CIGAR_MATCH) {
-            int cycle = placement->reverse ? read->length - offset - count : offset;
-            tally->counters.aligned_steps[mate][cycle]++;
-            tally->counters.aligned_steps[mate][cycle + count]--;
-            if (placement->edits)
-                tally_mismatches(reference->words, read, cycle, count, position, tally->counters.mismatches[mate]);
-        }
-        position += spans_reference(kind) ? count : 0;
-        offset += kind == CIGAR_DELETION ? 0 : count;
-    }
-}
-
-static void tally_mapped(Tally *tally, const Mapping *read, ReadResult result, int64_t insert) {
+static void tally_read(Tally *tally, const Mapping *read, int mate, int64_t insert) {
     Counters *counters = &tally->counters;
-    counters->mapped++;
-    counters->proper += result.proper;
-    counters->mapq[min_int(read->placement->mapq, MAPQ_VALUES - 1)]++;
-    counters->read_through += result.tail >= TAIL_ADAPTER || reads_through(read, insert);
-    counters->split += result.count > 1 && read->placement[1].kind == PLACEMENT_SUPPLEMENTARY;
-    for (const Placement *other = read->placement + 1; other < read->placement + result.count; other++)
-        if (other->kind == PLACEMENT_SUPPLEMENTARY && !tally->split_as_secondary)
-            counters->supplementary++;
-        else
-            counters->secondary += other->kind != PLACEMENT_ALTERNATIVE;
-}
-
-static void tally_read(Tally *tally, const Mapping *read, ReadResult result, int mate, int64_t insert) {
-    tally->counters.reads++;
-    tally->counters.trimmed_adapter += result.tail >= TAIL_ADAPTER;
-    tally->counters.trimmed_poly_g += result.tail == TAIL_POLY_G;
-    tally->counters.trimmed_unmapped += result.tail != TAIL_NONE && !read->placement;
-    if (read->placement)
-        tally_mapped(tally, read, result, insert);
-    else if (read->length > MAX_READ_LENGTH)
-        tally->counters.too_long++;
-    else
-        tally->counters.unmapped_lengths[read->length]++;
-    if (!tally->contig_reads)
+    counters->reads++;
+    counters->trimmed_adapter += read->tail >= TAIL_ADAPTER;
+    counters->trimmed_poly_g += read->tail == TAIL_POLY_G;
+    counters->trimmed_unmapped += read->tail != TAIL_NONE && !read->is_mapped;
+    if (read->is_mapped) {
+        counters->mapped++;
+        counters->proper += read->proper;
+        counters->mapq[min_int(read->mapq, MAPQ_VALUES - 1)]++;
+        counters->read_through += read->tail >= TAIL_ADAPTER || reads_through(read, insert);
+    } else if (read->length > MAX_READ_LENGTH) {
+        counters->too_long++;
+    } else {
+        counters->unmapped_lengths[read->length]++;
+        if (mate == 0)
+            tally_composition(counters, read);
+    }
+    if (!tally->contigs)
         return;
-    tally->counters.bases += (uint64_t)read->length;
-    if (read->placement) {
-        tally->contig_reads[read->placement->contig]++;
-        tally_cycles(tally, read, mate);
+    counters->bases += (uint64_t)read->length;
+    if (read->is_mapped) {
+        tally->contigs[read->contig].reads++;
+        tally_bases(tally, read, mate);
     }
 }
 
-/* Counts a single read, or the pair of which `last` is read 2. */
-static void tally_fragment(Tally *tally, const ReadBatch *batch, const BatchResults *results, uint32_t last) {
-    Mapping read = mapping_of(batch, results, last);
-    bool is_pair = mate_offset(batch, last) < 0;
-    int64_t insert = MAX_INSERT;
-    if (is_pair) {
-        Mapping first = mapping_of(batch, results, last - 1);
-        insert = tally_pair(tally, first.placement, read.placement, results->cigars);
-        tally_read(tally, &first, results->reads[last - 1], 0, insert);
-    }
-    tally_read(tally, &read, results->reads[last], is_pair, insert);
+void tally_fragment(Tally *tally, const Mapping *first, const Mapping *second) {
+    int64_t insert = second ? tally_pair(tally, first, second) : MAX_INSERT;
+    tally_read(tally, first, 0, insert);
+    if (second)
+        tally_read(tally, second, 1, insert);
 }
 
+/* Also counts the read's records besides its primary one. */
+static inline Mapping take_result(Counters *counters, const ReadBatch *batch, const BatchResults *results,
+                                  uint32_t number) {
+    const Read *read = &batch_reads(batch)[number];
+    ReadResult result = results->reads[number];
+    const char *bases = read_text(batch, read) + read->bases;
+    const Placement *primary = primary_of(results, number);
+    if (!primary)
+        return (Mapping){.bases = bases, .length = (int)read->length, .tail = result.tail};
+    counters->split += result.count > 1 && primary[1].kind == PLACEMENT_SUPPLEMENTARY;
+    for (const Placement *other = primary + 1; other < primary + result.count; other++) {
+        counters->supplementary += other->kind == PLACEMENT_SUPPLEMENTARY;
+        counters->secondary += other->kind == PLACEMENT_SECONDARY;
+    }
+    return (Mapping){.bases = bases,
+                     .length = (int)read->length,
+                     .tail = result.tail,
+                     .is_mapped = true,
+                     .reverse = primary->reverse,
+                     .proper = result.proper,
+                     .is_exact = is_exact(primary),
+                     .mapq = primary->mapq,
+                     .conversion = primary->conversion,
+                     .contig = primary->contig,
+                     .position = primary->position,
+                     .five_prime = placement_five_prime(primary, results->cigars),
+                     .cigar = (const char *)(results->cigars + primary->cigar),
+                     .cigar_length = primary->cigar_length};
+}
+
+/* A pair is counted at its read 2. */
 void tally_slice(Tally *tally, const ReadBatch *batch, const BatchResults *results, ReadSlice slice) {
-    for (uint32_t number = slice.first; number < slice.end; number++)
-        if (mate_offset(batch, number) <= 0)
-            tally_fragment(tally, batch, results, number);
-}
-
-void tally_batch(Tally *tally, const ReadBatch *batch, const BatchResults *results) {
-    for (uint32_t number = 0; number < batch->count; number++) {
-        if (tally->contig_reads)
-            look_ahead(index_reference(tally->index), batch, results, number);
-        if (mate_offset(batch, number) <= 0)
-            tally_fragment(tally, batch, results, number);
+    for (uint32_t number = slice.first; number < slice.end; number++) {
+        int to_mate = mate_offset(batch, number);
+        if (to_mate > 0)
+            continue;
+        Mapping last = take_result(&tally->counters, batch, results, number);
+        if (to_mate == 0) {
+            tally_fragment(tally, &last, NULL);
+            continue;
+        }
+        Mapping first = take_result(&tally->counters, batch, results, number - 1);
+        tally_fragment(tally, &first, &last);
     }
 }

@@ -6,10 +6,14 @@
 #include "support/log.h"
 
 enum {
-    MIN_READS = 100,      /* fewer say little of a library */
-    LOW_PERCENT = 70,     /* mapped or proper; another strain of a bacterium still maps about 90% */
-    ADAPTER_PERCENT = 10, /* a well-sized library has a few */
-    SHORT_PERCENT = 10,   /* trimming leaves a few */
+    MIN_READS = 100,        /* fewer say little of a library */
+    LOW_PERCENT = 70,       /* mapped or proper; another strain of a bacterium still maps about 90% */
+    ADAPTER_PERCENT = 10,   /* a well-sized library has a few */
+    SHORT_PERCENT = 10,     /* trimming leaves a few */
+    SHORT_CONTIG = 10000,   /* in longer ones, few pairs of any usual library reach past an end */
+    MIN_DRAFT_CONTIGS = 10, /* a virus has fewer segments */
+    PBAT_PERCENT =
+        25, /* mapped; the wrong one of the two directions leaves next to none, and half of a mixed library */
 };
 
 const char *const ORIENTATION_NAMES[ORIENTATIONS] = {"FR", "RF", "FF"};
@@ -21,7 +25,71 @@ __attribute__((format(printf, 2, 3))) static void warn(Warnings *warnings, const
     va_end(arguments);
 }
 
-static void check_pairs(const Counters *counters, Orientation expected, Warnings *warnings) {
+/* The contigs' mean length if most of the reference is in many short ones, as a draft assembly is; else 0. */
+static int64_t draft_contig_length(const Reference *reference) {
+    int64_t all = 0, in_short = 0;
+    for (const Contig *contig = reference->contigs; contig < reference->contigs + reference->contig_count; contig++) {
+        all += contig->length;
+        in_short += contig->length < SHORT_CONTIG ? contig->length : 0;
+    }
+    return reference->contig_count >= MIN_DRAFT_CONTIGS && 2 * in_short > all ? all / reference->contig_count : 0;
+}
+
+/* What the unmapped reads' letters say of bisulfite that the options don't; or NULL. */
+static const char *find_bisulfite_advice(const Counters *counters, Assay assay) {
+    bool few_mapped = percent(counters->mapped, counters->reads) < PBAT_PERCENT;
+    uint64_t treated = counters->look_treated, complement = counters->look_like_complement;
+    if (!assay.expects_treated && !assay.expects_complement && 2 * (treated + complement) > counters->unmapped_first)
+        return 4 * complement < treated   ? "lack C, as after bisulfite or EM-seq; add --bisulfite"
+               : 4 * treated < complement ? "lack G, as in a PBAT library; add --bisulfite --pbat"
+                                          : "lack C or G, as after bisulfite; add --bisulfite --non-directional";
+    if (!assay.expects_complement && 2 * complement > counters->unmapped_first)
+        return few_mapped ? "lack G, as in a PBAT library; add --pbat, or --non-directional"
+                          : "lack G, so the library isn't directional; add --non-directional";
+    if (!assay.expects_treated && 2 * treated > counters->unmapped_first)
+        return few_mapped ? "lack C, as in a directional library; leave out --pbat"
+                          : "lack C, so the library has both directions; use --non-directional for --pbat";
+    return NULL;
+}
+
+static void warn_of_few_mapped(const RunFacts *facts, Warnings *warnings) {
+    const Counters *counters = &facts->tally->counters;
+    double mapped = percent(counters->mapped, counters->reads);
+    const char *advice = find_bisulfite_advice(counters, facts->assay);
+    bool are_tails = 2 * counters->trimmed_unmapped > counters->reads - counters->mapped;
+    int64_t contig_length = draft_contig_length(index_reference(facts->tally->index));
+    if (advice)
+        warn(warnings, "only %.1f%% of the reads mapped, and most of the others %s", mapped, advice);
+    else if (contig_length && !are_tails)
+        warn(warnings,
+             "only %.1f%% of the reads mapped; the reference is in short contigs (%" PRId64 " bases on average), so it "
+             "may lack much of the sample, as a draft assembly does",
+             mapped, contig_length);
+    else
+        warn(warnings,
+             "only %.1f%% of the reads mapped; is this the right genome, and are the reads free of contamination%s?",
+             mapped, are_tails ? ", adapter dimers and poly-G" : "");
+}
+
+static void warn_of_few_proper(const Tally *tally, Warnings *warnings) {
+    const Counters *counters = &tally->counters;
+    double proper = percent(counters->proper, counters->both_mapped);
+    int64_t contig_length = draft_contig_length(index_reference(tally->index));
+    if (contig_length && 2 * counters->mate_elsewhere > counters->both_mapped - counters->proper)
+        warn(
+            warnings,
+            "only %.1f%% of the pairs with both mates mapped are proper, and most of the others span two contigs; that "
+            "is usual for a draft assembly, and these contigs are short (%" PRId64 " bases on average)",
+            proper, contig_length);
+    else
+        warn(warnings,
+             "only %.1f%% of the pairs with both mates mapped are proper; check the insert size, and that the "
+             "files belong together; for Hi-C, use --preset hic",
+             proper);
+}
+
+static void check_pairs(const Tally *tally, Orientation expected, Warnings *warnings) {
+    const Counters *counters = &tally->counters;
     static const char *const MEANINGS[] = {"inward", "outward, as in a mate-pair library", "the same way"};
     uint64_t near = 0;
     Orientation usual = expected;
@@ -36,10 +104,7 @@ static void check_pairs(const Counters *counters, Orientation expected, Warnings
              percent(counters->orientations[usual], near), ORIENTATION_NAMES[usual], MEANINGS[usual],
              ORIENTATION_NAMES[expected]);
     else if (counters->both_mapped >= MIN_READS && percent(counters->proper, counters->both_mapped) < LOW_PERCENT)
-        warn(warnings,
-             "only %.1f%% of the pairs with both mates mapped are proper; check the insert size, and that the "
-             "files belong together; for Hi-C, use --preset hic",
-             percent(counters->proper, counters->both_mapped));
+        warn_of_few_proper(tally, warnings);
 }
 
 static void check_inputs(const RunFacts *facts, Warnings *warnings) {
@@ -96,20 +161,20 @@ Warnings find_warnings(const RunFacts *facts, const Orientation *expected) {
              "a long-read aligner",
              counters->too_long, plural(counters->too_long), MAX_READ_LENGTH, counters->too_long == 1 ? "is" : "are");
     uint64_t mappable = counters->reads - counters->too_long - check_short_reads(counters, facts->threshold, &warnings);
+    if (facts->duplicates)
+        check_marking(facts->duplicates, &warnings);
+    if (facts->assay.is_mostly_foreign)
+        return warnings;
     if (mappable >= MIN_READS && percent(counters->mapped, mappable) < LOW_PERCENT)
-        warn(&warnings,
-             "only %.1f%% of the reads mapped; is this the right genome, and are the reads free of contamination%s?",
-             percent(counters->mapped, counters->reads),
-             2 * counters->trimmed_unmapped > counters->reads - counters->mapped ? ", adapter dimers and poly-G" : "");
+        warn_of_few_mapped(facts, &warnings);
     if (expected)
-        check_pairs(counters, *expected, &warnings);
-    if (counters->mapped >= MIN_READS && percent(counters->read_through, counters->mapped) > ADAPTER_PERCENT)
+        check_pairs(facts->tally, *expected, &warnings);
+    if (!facts->assay.has_short_molecules && counters->mapped >= MIN_READS &&
+        percent(counters->read_through, counters->mapped) > ADAPTER_PERCENT)
         warn(&warnings,
              "%.1f%% of the mapped reads run on into the adapter, as their inserts are shorter than the reads; "
              "those ends are soft-clipped%s",
              percent(counters->read_through, counters->mapped),
              2 * counters->trimmed_adapter < counters->read_through ? ", and --trim may map more" : "");
-    if (facts->duplicates)
-        check_marking(facts->duplicates, &warnings);
     return warnings;
 }

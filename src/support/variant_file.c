@@ -5,6 +5,7 @@
 #include <htslib/hfile.h>
 #include <htslib/kstring.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "support/parallel.h"
@@ -67,14 +68,17 @@ static bool declare_frequencies(VariantFile *file) {
     return done;
 }
 
-/* Only the contigs are taken. Known sites that GATK reads, its own among them, have other lines that htslib refuses. */
+/* Only the version and the contigs are taken. Known sites that GATK reads, its own among them, have other lines that
+ * htslib refuses. */
 static bool read_text_header(VariantFile *file, Error *error) {
     kstring_t *line = &file->line;
     if (bgzf_getline(file->bytes, '\n', line) <= 0 ||
         !starts_with(line->s + byte_order_mark_length(line->s), "##fileformat=VCF"))
         return is_foreign(file, error);
     bool done = (file->header = bcf_hdr_init("w")) &&
-                bcf_hdr_append(file->header, "##INFO=<ID=END,Number=1,Type=Integer,Description=\"End\">") == 0;
+                bcf_hdr_set_version(file->header, strchr(line->s, '=') + 1) == 0 &&
+                bcf_hdr_append(file->header, "##INFO=<ID=END,Number=1,Type=Integer,Description=\"End\">") == 0 &&
+                bcf_hdr_append(file->header, "##INFO=<ID=SVLEN,Number=A,Type=Integer,Description=\"Length\">") == 0;
     while (done && !starts_with(line->s, "#CHROM")) {
         done = bgzf_getline(file->bytes, '\n', line) >= 0 && (line->l == 0 || *line->s == '#');
         if (done && starts_with(line->s, "##contig="))
@@ -101,16 +105,49 @@ bool variant_file_open(VariantFile *file, const char *path, VariantUse use, int 
     return file->record || FAIL(error, "out of host memory while reading %.700s", path);
 }
 
-/* INFO is most of a line and of the time to parse it, and only its END bears on a site. htslib would take any text for
- * a POS. */
+static bool note_contig(VariantFile *file, const char *name, size_t length, Error *error) {
+    Buffer *contig = &file->contig;
+    file->starts_contig = contig->size != length + 1 || memcmp(contig->data, name, length) != 0;
+    contig->size = file->starts_contig ? 0 : contig->size;
+    return !file->starts_contig || (buffer_append(contig, name, length, error) && buffer_append(contig, "", 1, error));
+}
+
+/* Since VCF 4.4 a genotype may open with its first allele's phase. Older versions of htslib refuse that. */
+static void drop_leading_phases(kstring_t *line) {
+    enum { TABS_BEFORE_SAMPLES = 9 };
+    if (!strstr(line->s, "\t|") && !strstr(line->s, "\t/"))
+        return;
+    char *kept = line->s, before = 0;
+    int tabs = 0;
+    for (const char *letter = line->s; letter <= line->s + line->l; before = *letter++) {
+        tabs += *letter == '\t';
+        if (tabs < TABS_BEFORE_SAMPLES || before != '\t' || (*letter != '|' && *letter != '/'))
+            *kept++ = *letter;
+    }
+    line->l = (size_t)(kept - 1 - line->s);
+}
+
+/* htslib rebuilds its header for each contig that it doesn't know yet, so every line gives it the same one. It would
+ * take any text for a POS. INFO is most of a line and of the time to parse it, and seldom bears on a site. */
 static bool parse_line(VariantFile *file) {
-    const char *position = strchr(file->line.s, '\t');
-    size_t digits = position ? strspn(++position, "0123456789") : 0;
-    if (digits == 0 || position[digits] != '\t')
+    kstring_t *line = &file->line;
+    const char *tab = line->s + file->contig.size - 1;
+    size_t digits = tab > line->s && *tab ? strspn(tab + 1, "0123456789") : 0;
+    if (digits == 0 || tab[1 + digits] != '\t')
         return false;
-    if (!file->use.wants_frequencies)
-        file->record->max_unpack = strstr(file->line.s, "END=") ? BCF_UN_INFO : BCF_UN_STR;
-    return vcf_parse(&file->line, file->header, file->record) == 0 && file->record->n_allele > 0;
+    line->l -= (size_t)(tab - line->s) - 1;
+    memmove(line->s + 1, tab, line->l);
+    *line->s = '_';
+    if (file->use.wants_frequencies)
+        drop_leading_phases(line);
+    else
+        file->record->max_unpack = strchr(line->s, '<') || strstr(line->s, "END=") ? BCF_UN_INFO : BCF_UN_STR;
+    return vcf_parse(line, file->header, file->record) == 0 && file->record->n_allele > 0;
+}
+
+/* The end of a pipe can't be looked at beforehand. */
+static bool ends_whole(const VariantFile *file) {
+    return !file->bytes->errcode && !(bgzf_compression(file->bytes) == bgzf && file->bytes->no_eof_block);
 }
 
 bool variant_file_next(VariantFile *file, Error *error) {
@@ -120,18 +157,48 @@ bool variant_file_next(VariantFile *file, Error *error) {
         status =
             is_text ? bgzf_getline(file->bytes, '\n', &file->line) : bcf_read(file->binary, file->header, file->record);
     while (is_text && status >= 0 && file->line.l == 0);
-    if (status < 0 || file->bytes->errcode) {
+    if (status < 0 || !ends_whole(file)) {
         file->ended = true;
-        return file_stamp_check(&file->stamp, error) &&
-               ((status == -1 && !file->bytes->errcode) || is_damaged(file, error));
+        return file_stamp_check(&file->stamp, error) && ((status == -1 && ends_whole(file)) || is_damaged(file, error));
     }
     const bcf1_t *record = file->record;
     file->count++;
+    const char *name = is_text ? file->line.s : bcf_seqname(file->header, record);
+    if (name && !note_contig(file, name, strcspn(name, "\t"), error))
+        return false;
     /* POS may be 0, for a telomere. */
-    return ((!is_text || parse_line(file)) && record->pos >= -1 && record->rid >= 0 &&
-            record->rid < file->header->n[BCF_DT_CTG]) ||
+    return (name && (!is_text || parse_line(file)) && record->pos >= -1) ||
            FAIL(error, "%.700s: record %" PRIu64 " lacks a valid CHROM, POS, ID%s, with tabs between; mend it",
                 file->path, file->count, file->use.wants_frequencies ? ", REF or genotype for each sample" : " or REF");
+}
+
+static bool has_info(const VariantFile *file, const char *key) {
+    return bcf_get_info(file->header, file->record, key) != NULL;
+}
+
+/* Those whose SVLEN counts bases of the reference, with any subtype. */
+static bool spans_its_length(const char *allele) {
+    return starts_with(allele, "<DEL") || starts_with(allele, "<DUP") || starts_with(allele, "<INV") ||
+           starts_with(allele, "<CNV");
+}
+
+int64_t variant_length(VariantFile *file) {
+    bcf1_t *record = file->record;
+    int64_t length = max_int64(record->rlen, 1);
+    if (record->max_unpack == BCF_UN_STR || bcf_unpack(record, BCF_UN_STR) != 0)
+        return length;
+    char *const *alleles = record->d.allele;
+    if (record->n_allele == 2 && (strcmp(alleles[1], "<NON_REF>") == 0 || strcmp(alleles[1], "<*>") == 0))
+        return 0;
+    for (int i = 1; i < record->n_allele; i++) {
+        if (!spans_its_length(alleles[i]) || has_info(file, "END"))
+            continue;
+        int count = bcf_get_info_int32(file->header, record, "SVLEN", &file->values, &file->value_room);
+        int32_t stated = count > 0 ? file->values[min_int(i, count) - 1] : bcf_int32_missing;
+        if (stated > bcf_int32_vector_end) /* before VCF 4.4, a deletion's is negative */
+            length = max_int64(length, 1 + llabs(stated));
+    }
+    return length;
 }
 
 void variant_file_close(VariantFile *file) {
@@ -144,5 +211,7 @@ void variant_file_close(VariantFile *file) {
     if (file->record)
         bcf_destroy(file->record);
     ks_free(&file->line);
+    buffer_free(&file->contig);
+    free(file->values);
     *file = (VariantFile){0};
 }

@@ -288,3 +288,23 @@ def test_reads_of_one_name_and_without_qualities(reference, tmp_path):
     fastq = write_fastq(tmp_path / "reads.fq", [Read("same", bases, quality * 100) for quality in "5I#"])
     assert [record.flag for record in view(mark(reference.path, [tmp_path / "reads.fa"], tmp_path))] == [0, 1024, 1024]
     assert [record.flag for record in view(mark(reference.path, [fastq], tmp_path))] == [1024, 0, 1024]
+
+
+@pytest.mark.parametrize("strand", (str, reverse_complement))
+def test_a_single_read_that_reaches_its_adapter_is_marked_by_both_ends(reference, tmp_path, strand):
+    def read(name, length, turn=str):
+        return Read(name, (turn(genome[:length]) + "AGATCGGAAGAGCACACGTCTGAACTCCAGTCAC" + random_dna(60, 1))[:100])
+
+    def duplicates(reads, *options):
+        sam = reference.mem("-p", "--trim", "--markdup", *options, reads=[write_fastq(tmp_path / "r.fq", reads)])
+        assert not any(record.unmapped for record in sam)
+        return sorted(record.name.rstrip("'") for record in sam if record.flag & 0x400)
+
+    genome = strand(reference["chr1"][1000:1200])
+    reads = [read("60", 60), read("60'", 60), read("61", 61), read("70", 70), read("turned", 61, reverse_complement),
+             read("long", 100), read("long'", 120)]
+    assert duplicates(reads) == ["60", "long"]
+    pair = [read("pair", 70), read("pair", 70, reverse_complement)]
+    assert duplicates(reads + pair) == ["60", "70", "long", "long"]
+    with_umis = [read._replace(name=f"{read.name}:ACGTAC") for read in reads]
+    assert len(duplicates(with_umis, "--umi", "name")) == 5

@@ -2,11 +2,13 @@
 import gzip
 import json
 import random
+import resource
 import shutil
 
 import pytest
 
-from harness import Reference, fails, parse_sam, random_dna, read_fasta, run, shared, substitute, tool, write_pairs
+from harness import (Read, Reference, fails, parse_sam, random_dna, read_fasta, reverse_complement, run, shared,
+                     substitute, tool, write_fastq, write_pairs)
 from harness.workloads import mixed_pairs
 
 GROUP = r"@RG\tID:{}\tSM:sample\tLB:library"
@@ -22,10 +24,12 @@ def genome(repeats, make_reference):
 def lanes(genome, tmp_path_factory):
     """The files of two lanes, whose reads have the same names, and many the same molecules."""
     pairs, rng, lanes = mixed_pairs(genome.contigs, 200), random.Random(1), {}
-    for lane in "ab":
-        chosen = rng.choices(pairs, k=300)
+    choices = {lane: rng.choices(pairs, k=300) for lane in "ab"}
+    shares_name = [number % 2 == 0 and a != b for number, (a, b) in enumerate(zip(*choices.values()))]
+    for lane, chosen in choices.items():
         lanes[lane] = write_pairs(tmp_path_factory.mktemp(lane), [
-            tuple(read._replace(name=f"M:1:FC:1:1101:{number}:{ord(lane) * (number % 2)}") for read in pair)
+            tuple(read._replace(name=f"M:1:FC:1:1101:{number}:{0 if shares_name[number] else ord(lane)}")
+                  for read in pair)
             for number, pair in enumerate(chosen)])
     return lanes
 
@@ -204,7 +208,6 @@ def test_the_records_decide_only_about_an_m5_that_another_program_copied(referen
 @pytest.mark.parametrize("line, words", [
     ("a 0 chr1 59999 60 3M * 0 0 AAA *", "runs past the end"),
     ("a 0 chr1 1 60 1024H1M * 0 0 A *", "is a mapped read of over 1,024"),
-    ("a 260 * 0 0 * * 0 0 A *", "is unmapped, and yet secondary"),
 ])
 def test_a_bad_record_is_named(reference, tmp_path, line, words):
     path = write(tmp_path / "in.bam", reference, ["good 4 * 0 0 * * 0 0 A *", line])
@@ -240,3 +243,84 @@ def test_a_cut_file_is_refused_and_an_input_is_not_replaced(genome, lanes, tmp_p
     for size in (len(whole) // 2, len(whole) - (28 if name == "in.bam" else 38)):
         cut.write_bytes(whole[:size])
         assert str(cut) in refusal(genome, cut, "-o", tmp_path / "out.bam") and not (tmp_path / "out.bam").exists()
+
+
+@pytest.mark.parametrize("endings", ((".1", ".2"), ("_1", "_2"), ("/1", "/3")))
+def test_mates_whose_names_end_in_their_numbers(genome, lanes, tmp_path, endings):
+    plain = align(genome, lanes, "a", tmp_path / "plain.bam")
+    sam = parse_sam(tool("samtools", "view", plain))
+    lines = [record.line.replace("\t", endings[record.second] + "\t", 1) for record in sam]
+    numbered = write(tmp_path / "in.bam", genome, lines, GROUP.format("a").replace(r"\t", "\t"))
+    assert merge(genome, numbered, "--markdup").lines == merge(genome, plain, "--markdup").lines
+
+
+def test_an_archives_pairs_keep_their_numbers(reference, tmp_path):
+    lines = [f"SRR{run}.{spot} {flag} chr1 {spot}0{own} 60 1M = {spot}0{mate} 0 A *"
+             for run in (7, 8) for spot in (1, 2) for flag, own, mate in ((97, 1, 9), (145, 9, 1))]
+    del lines[5:7]  # leaves read 1 of SRR8.1, and read 2 of SRR8.2
+    merged = merge(reference, write(tmp_path / "in.bam", reference, lines))
+    assert sorted(line.split() for line in merged.lines) == sorted(line.split() for line in lines)
+
+
+def test_the_records_of_star(reference, tmp_path):
+    bases = reference["chr1"][1000:1020]
+    lines = [f"kept 73 chr1 1001 3 10M900N10M * 0 0 {bases} * HI:i:1", f"kept 133 * 0 0 * chr1 1001 0 {bases} * HI:i:1",
+             f"kept 329 chr1 5001 3 20M * 0 0 {bases} * HI:i:2", f"kept 389 * 0 0 * chr1 5001 0 {bases} * HI:i:2",
+             f"best 0 chr1 1001 3 20M * 0 0 {bases} {'I' * 20} HI:i:1", f"best 0 chr2 1 3 20M * 0 0 {bases} * HI:i:2"]
+    merge(reference, write(tmp_path / "in.bam", reference, lines), "--markdup", "--stats", tmp_path / "s.json", "-o",
+          tmp_path / "out.bam")
+    flagstat = figures(tmp_path / "s.json")["flagstat"]
+    assert (flagstat["total"], flagstat["mapped"], flagstat["duplicates"]) == (6, 4, 4)
+    check_flagstat(tmp_path / "s.json", tmp_path / "out.bam")
+
+
+def test_a_read_that_comes_twice_is_refused(genome, lanes, reference, tmp_path):
+    shards = [align(genome, lanes, "a", tmp_path / f"{shard}.bam", "--shard", f"{shard}/2") for shard in (1, 2)]
+    merge(genome, *shards, "-o", tmp_path / "all.bam")
+    assert f"same read group and bases, in {shards[0]} and in {tmp_path}/all.bam" in refusal(
+        genome, *shards, tmp_path / "all.bam")
+
+    def second_file(line):
+        return write(tmp_path / "b.bam", reference, [line])
+
+    first = write(tmp_path / "a.bam", reference, ["r 0 chr1 1 60 3M * 0 0 AAC *"])
+    assert "the read r comes twice" in refusal(reference, first, second_file("r 16 chr2 9 60 3M * 0 0 GTT *"))
+    for other in ("r 0 chr1 1 60 3M * 0 0 AAG *", "r 0 chr1 1 60 3M * 0 0 AAC * RG:Z:other"):
+        assert len(merge(reference, first, second_file(other))) == 2
+
+
+@pytest.mark.parametrize("top, bottom", (("XG:Z:CT", "XG:Z:GA"), ("YD:A:f", "YD:A:r"), ("ZS:Z:++", "ZS:Z:-+")))
+def test_another_programs_bisulfite_reads(reference, tmp_path, top, bottom):
+    bases = reference["chr1"][100:200]
+    path = write(tmp_path / "in.bam", reference, [
+        f"{name} 0 chr1 101 60 100M * 0 0 {bases.replace(*change)} {'I' * 100} {tag}"
+        for name, change, tag in (("top", "CT", top), ("copy", "CT", top), ("bottom", "GA", bottom))])
+    merged = merge(reference, path, "--markdup", "--stats", tmp_path / "s.json")
+    assert [record.name for record in merged if record.flag & 0x400] in (["top"], ["copy"])
+    statistics = figures(tmp_path / "s.json")
+    assert (statistics["mismatch_rate"], statistics["bisulfite"]["conversion_rate"]) == (0, 1)
+    (tmp_path / "known.vcf").write_text("##fileformat=VCFv4.2\n#CHROM\n")
+    assert "bisulfite reads can't" in refusal(reference, path, "--known-sites", tmp_path / "known.vcf", "--recalibrate")
+    plain = write(tmp_path / "plain.bam", reference, ["r 0 chr1 1 60 1M * 0 0 A * XG:i:0 ZS:i:5"])
+    assert f"{path} has bisulfite reads, and {plain} has others" in refusal(reference, plain, path)
+
+
+def test_the_preset_comes_from_our_header_or_from_the_option(reference, tmp_path):
+    def marked(*arguments):
+        return sum(record.flag & 0x400 > 0 for record in merge(reference, *arguments, "--markdup"))
+
+    reads = [Read(str(number), reverse_complement(reference["chr1"][500 - length:500]))
+             for number, length in enumerate((40, 41, 42, 42))]
+    reference.align("single", write_fastq(tmp_path / "r.fq", reads), "--preset=ancient", "--shard", "1/1", "-o",
+                    tmp_path / "shard.bam")
+    foreign = write(tmp_path / "in.bam", reference, tool("samtools", "view", tmp_path / "shard.bam").splitlines())
+    assert (marked(tmp_path / "shard.bam"), marked(foreign), marked(foreign, "--preset", "small-rna")) == (1, 3, 1)
+
+
+def test_more_files_than_may_be_open(reference, tmp_path):
+    paths = [write(tmp_path / f"{cell}.bam", reference, [f"r 0 chr1 1 60 1M * 0 0 A * RG:Z:{cell} PG:Z:bwa"],
+                   f"@RG\tID:{cell}", f"@PG\tID:bwa\tCL:{cell}") for cell in range(40)]
+    merged = parse_sam(run("merge", "-x", reference.path, "--device", "cpu", "-t", 2, *paths,
+                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (30, 30))).stdout)
+    assert sorted((int(record.tags["RG"]), record.tags["PG"]) for record in merged) == [
+        (cell, f"bwa.{cell}" if cell else "bwa") for cell in range(40)]

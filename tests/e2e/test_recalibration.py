@@ -300,3 +300,16 @@ def test_long_reads_and_those_without_qualities_stay_as_they_are(reference, tmp_
     assert changed == [True, False, False, False, True] and "more than 1024 bases" in result.stderr
     table = (tmp_path / "table").read_text()
     assert re.search(r"maximum_cycle_value +1025 ", table) and re.search(r"\nunknown +40 +M +\S+ +1047 ", table)
+
+
+@pytest.mark.parametrize("unit, spare", (("", "unknown"), ("\tPU:unknown", "no_read_group")))
+def test_reads_with_no_group_stay_out_of_the_only_groups_model(reference, tmp_path, unit, spare):
+    lines = [f"@SQ\tSN:{name}\tLN:{len(bases)}" for name, bases in reference.contigs.items()] + [f"@RG\tID:a{unit}"]
+    lines += [f"{name}\t0\tchr1\t1\t60\t{length}M\t*\t0\t0\t{reference['chr1'][:length]}\t{'I' * length}{tag}"
+              for name, length, tag in (("grouped", 50, "\tRG:Z:a"), ("other", 70, ""))]
+    tool("samtools", "view", "-b", "-o", tmp_path / "in.bam", "-", input="\n".join(lines) + "\n")
+    (tmp_path / "known.vcf").write_text("##fileformat=VCFv4.2\n#CHROM\nchr2\t1\t.\tA\tC\n")
+    run("merge", "-x", reference.path, "--device", "cpu", tmp_path / "in.bam", "--known-sites", tmp_path / "known.vcf",
+        "--recal-table", tmp_path / "table")
+    rows = [line.split() for line in (tmp_path / "table").read_text().splitlines()]
+    assert {row[0]: row[4] for row in rows if row[1:2] == ["M"]} == {"unknown" if unit else "a": "50", spare: "70"}

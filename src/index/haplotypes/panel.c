@@ -25,7 +25,7 @@ typedef struct {
     double min_frequency;
     PanelContig *contigs; /* by name */
     size_t contig_count;
-    int file_contig; /* the last record's, as the file numbers them */
+    bool has_contig;
     int64_t last_position;
     WindowMaker maker;
     Carriers carriers;
@@ -54,7 +54,7 @@ static const Contig *current_contig(const Panel *panel) {
 }
 
 static const char *record_contig(const Panel *panel) {
-    return bcf_hdr_id2name(panel->file->header, panel->file->record->rid);
+    return panel->file->contig.data;
 }
 
 static bool is_unsorted(const Panel *panel, Error *error) {
@@ -63,7 +63,7 @@ static bool is_unsorted(const Panel *panel, Error *error) {
 }
 
 static bool end_contig(Panel *panel, Error *error) {
-    return panel->file_contig < 0 || windows_advance(&panel->maker, current_contig(panel), INT64_MAX, error);
+    return !panel->has_contig || windows_advance(&panel->maker, current_contig(panel), INT64_MAX, error);
 }
 
 static bool start_contig(Panel *panel, Error *error) {
@@ -77,7 +77,7 @@ static bool start_contig(Panel *panel, Error *error) {
     if (contig->is_read)
         return is_unsorted(panel, error);
     contig->is_read = true;
-    panel->file_contig = panel->file->record->rid;
+    panel->has_contig = true;
     panel->last_position = -1;
     panel->maker.contig = contig->number;
     panel->maker.step = current_contig(panel)->start / WINDOW_STEP * WINDOW_STEP;
@@ -126,16 +126,24 @@ static bool take_allele(Panel *panel, Spelling spelling, int allele, Error *erro
     return fate != ALLELE_USED || allele_add(&panel->maker, &spelling, frequency, panel->bits, error);
 }
 
+/* Such a record's REF is often just N, and it may lie at the telomere after a contig's last base. */
+static bool is_all_symbolic(const bcf1_t *record) {
+    for (int allele = 1; allele < record->n_allele; allele++)
+        if (!strpbrk(record->d.allele[allele], "<[]."))
+            return false;
+    return record->n_allele > 1;
+}
+
 static bool take_record(Panel *panel, Error *error) {
     bcf1_t *record = panel->file->record;
-    if (record->rid != panel->file_contig && !(end_contig(panel, error) && start_contig(panel, error)))
+    if (panel->file->starts_contig && !(end_contig(panel, error) && start_contig(panel, error)))
         return false;
     if (record->pos < panel->last_position)
         return is_unsorted(panel, error);
     panel->last_position = record->pos;
     if (bcf_unpack(record, BCF_UN_FLT) != 0 || record->n_allele == 0)
         return FAIL(error, "%.700s: record %" PRIu64 " is damaged; mend it", panel->file->path, panel->file->count);
-    if (record->pos < 0) { /* a telomere */
+    if (record->pos < 0 || is_all_symbolic(record)) { /* the first is a telomere */
         panel->fates[ALLELE_SYMBOLIC] += record->n_allele - 1U;
         return true;
     }
@@ -218,7 +226,6 @@ bool panel_read(HaplotypeTables *tables, VariantFile *file, Fasta *fasta, double
     Panel panel = {.file = file,
                    .fasta = fasta,
                    .min_frequency = min_frequency,
-                   .file_contig = -1,
                    .maker = {.tables = tables,
                              .haplotypes = haplotypes,
                              .least_carriers = max_int(1, (int)(min_frequency * (double)haplotypes))}};

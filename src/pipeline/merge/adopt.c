@@ -3,16 +3,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "batch/alignment_tags.h"
 #include "batch/tag_walk.h"
+#include "recalibration/recalibration.h"
 
 #define DAMAGED "is damaged; mend or remove it"
 
-const char *renamed_program(const Adoption *adoption, const char *id, size_t length) {
-    const Renaming *renamings = (const Renaming *)adoption->renamings.data;
-    for (size_t i = 0; i < adoption->renamings.size / sizeof *renamings; i++)
-        if (strlen(renamings[i].from) == length && memcmp(renamings[i].from, id, length) == 0)
-            return renamings[i].to;
-    return NULL;
+IdSuffix program_suffix(const Adoption *adoption, const char *id, size_t length) {
+    const size_t *number = name_table_find(&adoption->renamed_programs, id, length);
+    IdSuffix suffix = {""};
+    if (number)
+        (void)snprintf(suffix.text, sizeof suffix.text, ".%zu", *number);
+    return suffix;
 }
 
 static bool move_place(const Adoption *adoption, Place *place) {
@@ -39,8 +41,6 @@ static const char *find_fault(const Reference *reference, const char *record, Ba
     if (core.length > MAX_INPUT_READ_LENGTH || (core.cigar_length && core.length && bases != core.length) ||
         (is_mapped && (core.place.contig < 0 || core.cigar_length == 0)))
         return DAMAGED;
-    if (!is_mapped && !record_is_primary(record))
-        return "is unmapped, and yet secondary or supplementary; remove it";
     if (is_mapped && bases + hard_clipped > MAX_READ_LENGTH)
         return "is a mapped read of over 1,024 bases; merge long reads with samtools";
     if (core.place.contig < 0)
@@ -87,15 +87,16 @@ static bool is_duplicate_tag(const char *tag) {
 
 /* Returns where the copy ends, or NULL for a malformed tag. */
 static char *copy_tags(const Adoption *adoption, const char *record, char *out) {
-    const char *name = NULL;
+    bool has_program = false;
     for (const char *tag = record_tags(record), *end = record + record_size(record), *next; tag < end; tag = next) {
-        if (!(next = tag_end(tag, end)))
+        if (!(next = usual_tag_end(tag, end)))
             return NULL;
-        if (!name && memcmp(tag, "PGZ", TAG_OPENING) == 0 &&
-            (name = renamed_program(adoption, tag + TAG_OPENING, strlen(tag + TAG_OPENING))))
-            out = mempcpy(mempcpy(out, tag, TAG_OPENING), name, strlen(name) + 1);
-        else if (!adoption->clears_duplicates || !is_duplicate_tag(tag))
+        if (!adoption->clears_duplicates || !is_duplicate_tag(tag))
             out = mempcpy(out, tag, (size_t)(next - tag));
+        if (!has_program && memcmp(tag, "PGZ", TAG_OPENING) == 0) {
+            has_program = true;
+            out = stpcpy(out - 1, program_suffix(adoption, tag + TAG_OPENING, strlen(tag + TAG_OPENING)).text) + 1;
+        }
     }
     return out;
 }
@@ -116,11 +117,28 @@ static const char *adopt_record(const Adoption *adoption, const char *record, ch
     return fault;
 }
 
-bool adopt_records(const Adoption *adoption, const Buffer *records, uint64_t first_number, Buffer *adopted,
-                   Error *error) {
+/* A file is all of one kind, so any few of its records tell. */
+static bool note_kind(Adoption *adoption, const Buffer *records, Error *error) {
+    enum { SAMPLED_RECORDS = 16 };
+    int mapped = 0, treated = 0;
+    for (const char *record = records->data; record < records->data + records->size && mapped < SAMPLED_RECORDS;
+         record += record_size(record))
+        if (!(record_core(record).flags & BAM_FUNMAP)) {
+            mapped++;
+            treated += record_conversion(record) != CONVERSION_NONE;
+        }
+    if (mapped)
+        adoption->has_mapped = true;
+    if (treated)
+        adoption->has_bisulfite = true;
+    return !treated || !adoption->refuses_bisulfite ||
+           FAIL(error, "%.600s: " BISULFITE_RECALIBRATION_REFUSAL, adoption->path);
+}
+
+bool adopt_records(Adoption *adoption, const Buffer *records, uint64_t first_number, Buffer *adopted, Error *error) {
     adopted->size = 0;
     for (const char *record = records->data; record < records->data + records->size; record += record_size(record)) {
-        if (!buffer_reserve(adopted, record_size(record) + sizeof(Renaming), error))
+        if (!buffer_reserve(adopted, record_size(record) + sizeof(IdSuffix), error))
             return false;
         const char *fault = adopt_record(adoption, record, adopted->data + adopted->size);
         first_number++;
@@ -129,10 +147,10 @@ bool adopt_records(const Adoption *adoption, const Buffer *records, uint64_t fir
                         fault);
         adopted->size += record_size(adopted->data + adopted->size);
     }
-    return true;
+    return note_kind(adoption, adopted, error);
 }
 
 void adoption_free(Adoption *adoption) {
     free(adoption->contigs);
-    buffer_free(&adoption->renamings);
+    name_table_free(&adoption->renamed_programs);
 }

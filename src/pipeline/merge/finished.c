@@ -6,7 +6,7 @@
 typedef struct {
     const Sink *sink;
     Collation *collation;
-    const Adoption *adoption;
+    Adoption *adoption;
     uint64_t first_number;
 } Reading;
 
@@ -18,31 +18,24 @@ static bool add_stretch(void *context, BamStretch *stretch, Error *error) {
                          reading->first_number + stretch->records_before, error);
 }
 
-static bool read_file(const FinishedFiles *files, int number, const char *fasta, Collation *collation, Error *error) {
-    int threads = files->collation.threads;
-    MergeInput *input = &files->inputs[number];
-    Reading reading = {files->sink, collation, &files->adoptions[number], (uint64_t)number << COLLATION_FILE_SHIFT};
+static bool read_file(MergeInput *input, const char *fasta, Reading reading, Error *error) {
+    int threads = reading.sink->options->threads;
     bool done = merge_input_resume(input, fasta, threads, error) &&
                 bam_stream_visit(&input->bam, threads, add_stretch, &reading, error);
     merge_input_pause(input);
     return done;
 }
 
-Collation *collate_finished_files(const FinishedFiles *files, Error *error) {
-    CollationOptions options = files->collation;
+bool collate_finished_files(MergeSources *sources, const Sink *sink, Collation *collation, Error *error) {
     bool has_cram = false;
-    for (const MergeInput *input = files->inputs; input < files->inputs + files->count; input++) {
-        options.file_bytes += input->is_shard ? 0 : input->stamp.opened.st_size;
-        has_cram |= input->is_cram;
-    }
+    for (int i = 0; i < sources->count; i++)
+        has_cram |= sources->inputs[i].is_cram;
     CramReference copy = {0};
-    Collation *collation = collation_new(&options, error);
-    bool done = collation && (!has_cram || cram_reference_write(&copy, files->index, options.folder, error));
-    for (int i = 0; done && i < files->count; i++)
-        done = files->inputs[i].is_shard || read_file(files, i, copy.fasta, collation, error);
+    bool done = !has_cram || cram_reference_write(&copy, sink->index, sink->sort_folder, error);
+    for (int i = 0; done && i < sources->count; i++) {
+        Reading reading = {sink, collation, &sources->adoptions[i], (uint64_t)i << COLLATION_FILE_SHIFT};
+        done = sources->inputs[i].is_shard || read_file(&sources->inputs[i], copy.fasta, reading, error);
+    }
     cram_reference_remove(&copy);
-    if (done && collation_finish(collation, error))
-        return collation;
-    collation_free(collation);
-    return NULL;
+    return done && merge_sources_check_kinds(sources, error);
 }

@@ -4,8 +4,12 @@
 
 /* Zeroed, it is empty. */
 typedef struct {
-    Buffer contigs, lines; /* the @SQ lines, and the others */
-    Buffer group_sources;  /* of paths: the file that each @RG line came from */
+    Buffer contigs, lines;  /* the @SQ lines, and the others */
+    Buffer groups;          /* where each @RG line is, and the file that it came from */
+    NameTable group_ids;    /* to the number among those */
+    NameTable program_ids;  /* to where the line starts */
+    NameTable last_numbers; /* from a @PG line's ID to the last number that was added to it */
+    NameTable comments;     /* to where the line starts */
 } JoinedHeader;
 
 /* Adds a file's lines, but none that an earlier file had, and says in the zeroed `adoption` how its records must change
@@ -18,6 +22,3 @@ MUST_CHECK bool joined_header_add(JoinedHeader *header, const MergeInput *input,
 MUST_CHECK const char *joined_header_text(JoinedHeader *header, Error *error);
 
 void joined_header_free(JoinedHeader *header);
-
-/* Whether a header's @PG lines show that we aligned the reads with --bisulfite. */
-bool header_is_bisulfite(const char *text);

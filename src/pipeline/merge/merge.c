@@ -1,5 +1,5 @@
-/* Threads take the shards' stripes in turn, and then the parts of the finished files' collation. Each thread checks,
- * counts and hands its own to the sort. */
+/* Threads take the shards' stripes in turn, and each checks, counts and hands its own to the sort. With any finished
+ * file, all records are first collated by name, and the threads take the collation's parts instead. */
 #include "pipeline/merge.h"
 
 #include <pthread.h>
@@ -15,11 +15,12 @@
 
 typedef struct {
     const MergeOptions *options;
-    Postprocessing post; /* with the sort's share of the memory */
+    Postprocessing post; /* with the assay, and the sort's share of the memory */
     char *index_path;
     Index *index;
     Sink sink;
-    Collation *collation; /* of the finished files, once the shards are done */
+    Collation *collation; /* NULL for shards alone */
+    bool is_collated;
 
     pthread_mutex_t lock; /* guards the rest */
     MergeSources sources;
@@ -30,7 +31,6 @@ typedef struct {
 
 typedef struct {
     Stripe stripe;
-    RecordDecoder decoder;
     Tally *tally;
     double seconds[ACTIVITIES];
 } Worker;
@@ -40,6 +40,12 @@ static bool open_output(Merge *merge, Error *error) {
     InputPaths inputs = {merge->index_path, options->paths, (size_t)options->path_count};
     merge->post = options->post;
     merge->post.sort.memory /= merge->sources.has_finished ? 2 : 1;
+    merge->post.sort.bisulfite = merge->sources.has_finished; /* as their tags may turn out to say */
+    Assay *assay = &merge->post.assay;
+    if (!options->has_preset)
+        *assay = merge->sources.assay;
+    assay->expects_treated = merge->sources.assay.expects_treated;
+    assay->expects_complement = merge->sources.assay.expects_complement;
     return sink_open(&merge->sink, &options->output, &merge->post, inputs, error);
 }
 
@@ -48,8 +54,7 @@ static bool open_index(Merge *merge, Error *error) {
     if (!(merge->index = index_open(merge->index_path, merge->options->output.threads, error)))
         return false;
     index_ignore_alt(merge->index); /* the header says which contigs were ALT */
-    return merge_sources_join(&merge->sources, merge->index, merge->index_path, merge->post.sort.mark_duplicates,
-                              error);
+    return merge_sources_join(&merge->sources, merge->index, merge->index_path, &merge->post, error);
 }
 
 static bool choose_card(Merge *merge, Error *error) {
@@ -67,24 +72,16 @@ static bool choose_card(Merge *merge, Error *error) {
     return !has_room || output_use_card(merge->sink.output, devices.cards[0], error);
 }
 
-/* A finished file's records are what their flags say. */
-static bool splits_are_secondary(const Merge *merge) {
-    return !merge->collation && merge->sources.note.split_as_secondary;
-}
-
-static Tally *new_tally(const Merge *merge, Error *error) {
-    return tally_new(merge->index, merge->post.statistics_path, splits_are_secondary(merge), error);
-}
-
 /* What a mistake on the command line can break is opened before anything large is loaded. */
 static bool start(Merge *merge, Error *error) {
     const MergeOptions *options = merge->options;
     if (!merge_sources_open(&merge->sources, options->paths, options->path_count, options->output.threads, error))
         return false;
-    merge->index_path = index_find(options->index_name, merge->sources.note.bisulfite, error);
+    bool is_bisulfite = merge->sources.assay.expects_treated || merge->sources.assay.expects_complement;
+    merge->index_path = index_find(options->index_name, is_bisulfite, error);
     return merge->index_path && open_output(merge, error) && open_index(merge, error) && choose_card(merge, error) &&
            sink_start(&merge->sink, merge->index, merge->sources.lines, error) &&
-           (merge->progress.tally = new_tally(merge, error));
+           (merge->progress.tally = sink_new_tally(&merge->sink, error));
 }
 
 /* The stripe is empty at the end, and once another thread has failed. */
@@ -93,31 +90,36 @@ static bool take_stripe(Merge *merge, Stripe *stripe, Error *error) {
     double since = clock_seconds();
     stripe->records.size = 0;
     bool done = merge->failed || shard_set_take(&merge->sources.shards, stripe, error);
-    stripe->first_read += merge->sources.has_finished; /* number 0 is then for records with no primary one */
     merge->failed |= !done;
-    if (!merge->failed && stripe->records.size > 0)
+    if (!merge->failed && !merge->collation && stripe->records.size > 0)
         progress_add_batch(&merge->progress, stripe->reads, shard_set_progress(&merge->sources.shards));
     merge->progress.seconds[ACTIVITY_READ] += clock_seconds() - since;
     pthread_mutex_unlock(&merge->lock);
     return done;
 }
 
-static bool sort_stripes(Merge *merge, Worker *worker, int thread, Error *error) {
+static bool pass_on_stripe(Merge *merge, Worker *worker, int thread, Error *error) {
     Stripe *stripe = &worker->stripe;
-    while (take_stripe(merge, stripe, error)) {
-        if (stripe->records.size == 0)
+    uint64_t file = (uint64_t)(stripe->input - merge->sources.inputs);
+    if (merge->collation)
+        return collation_add(merge->collation, thread, &stripe->records,
+                             file << COLLATION_FILE_SHIFT | stripe->first_record, error);
+    tally_records(worker->tally, stripe->records.data, stripe->records.size, true);
+    return sort_add(merge->sink.sort, thread, stripe->records.data, stripe->records.size, &stripe->first_read, error);
+}
+
+static bool take_stripes(Merge *merge, Worker *worker, int thread, Error *error) {
+    while (take_stripe(merge, &worker->stripe, error)) {
+        if (worker->stripe.records.size == 0)
             return true;
         double taken = clock_seconds();
-        BatchResults results;
-        if (!sink_check(&merge->sink, error) || !check_stripe(stripe, index_reference(merge->index), error) ||
-            !decode_records(&worker->decoder, stripe->records.data, stripe->records.size, true, &results, error))
+        if (!sink_check(&merge->sink, error) || !check_stripe(&worker->stripe, index_reference(merge->index), error))
             return false;
-        tally_batch(worker->tally, &worker->decoder.batch, &results);
-        double counted = clock_seconds();
-        if (!sort_add(merge->sink.sort, thread, stripe->records.data, stripe->records.size, &stripe->first_read, error))
+        double checked = clock_seconds();
+        if (!pass_on_stripe(merge, worker, thread, error))
             return false;
-        worker->seconds[ACTIVITY_PARSE] += counted - taken;
-        worker->seconds[ACTIVITY_ENCODE] += clock_seconds() - counted;
+        worker->seconds[ACTIVITY_PARSE] += checked - taken;
+        worker->seconds[ACTIVITY_ENCODE] += clock_seconds() - checked;
     }
     return false;
 }
@@ -134,7 +136,7 @@ static bool take_part(Merge *merge, uint64_t reads, size_t *part) {
 }
 
 static bool sort_parts(Merge *merge, Worker *worker, int thread, Error *error) {
-    TemplateTaker taker = {&worker->decoder, worker->tally, merge->sink.sort, thread};
+    TemplateTaker taker = {worker->tally, merge->sink.sort, thread};
     Buffer *records = &worker->stripe.records;
     const Counters *counters = &worker->tally->counters;
     size_t part = 0;
@@ -144,8 +146,7 @@ static bool sort_parts(Merge *merge, Worker *worker, int thread, Error *error) {
         if (!sink_check(&merge->sink, error) || !collation_load(merge->collation, part, thread, records, error))
             return false;
         double loaded = clock_seconds();
-        uint64_t first_read =
-            1 + merge->sources.shards.reads + READ_NUMBERS_A_RECORD * collation_records_before(merge->collation, part);
+        uint64_t first_read = 1 + READ_NUMBERS_A_RECORD * collation_records_before(merge->collation, part);
         if (!take_templates(&taker, records, first_read, error))
             return false;
         worker->seconds[ACTIVITY_PARSE] += loaded - taken;
@@ -157,10 +158,8 @@ static bool sort_parts(Merge *merge, Worker *worker, int thread, Error *error) {
 static bool work(void *context, size_t item, int thread, Error *error) {
     (void)item;
     Merge *merge = context;
-    Worker worker = {.decoder = {.bisulfite = index_summary(merge->index).bisulfite,
-                                 .split_as_secondary = splits_are_secondary(merge)},
-                     .tally = new_tally(merge, error)};
-    bool done = worker.tally && (merge->collation ? sort_parts : sort_stripes)(merge, &worker, thread, error);
+    Worker worker = {.tally = sink_new_tally(&merge->sink, error)};
+    bool done = worker.tally && (merge->is_collated ? sort_parts : take_stripes)(merge, &worker, thread, error);
     pthread_mutex_lock(&merge->lock);
     merge->failed |= !done;
     if (done)
@@ -169,7 +168,6 @@ static bool work(void *context, size_t item, int thread, Error *error) {
         merge->progress.seconds[activity] += worker.seconds[activity];
     pthread_mutex_unlock(&merge->lock);
     tally_free(worker.tally);
-    record_decoder_free(&worker.decoder);
     buffer_free(&worker.stripe.records);
     return done;
 }
@@ -187,18 +185,25 @@ static bool take_shards(Merge *merge, Error *error) {
     return done;
 }
 
-static bool take_finished(Merge *merge, Error *error) {
-    const MergeSources *sources = &merge->sources;
-    if (!sources->has_finished)
-        return true;
-    FinishedFiles files = {
-        &merge->sink,       sources->inputs,
-        sources->adoptions, sources->count,
-        merge->index,       {merge->post.sort.memory, merge->sink.sort_folder, merge->options->output.threads, 0}};
+static bool collate(Merge *merge, Error *error) {
     double since = clock_seconds();
-    merge->collation = collate_finished_files(&files, error);
+    merge->is_collated = collate_finished_files(&merge->sources, &merge->sink, merge->collation, error) &&
+                         collation_finish(merge->collation, error);
     merge->progress.seconds[ACTIVITY_READ] += clock_seconds() - since;
-    bool done = merge->collation && run_workers(merge, error);
+    return merge->is_collated;
+}
+
+/* Shards are collated too, since a finished file may hold their reads again. */
+static bool take_all_files(Merge *merge, Error *error) {
+    CollationOptions options = {.memory = merge->post.sort.memory,
+                                .folder = merge->sink.sort_folder,
+                                .threads = merge->options->output.threads};
+    for (int i = 0; i < merge->sources.count; i++)
+        options.file_bytes += merge->sources.inputs[i].stamp.opened.st_size;
+    if (!(merge->collation = collation_new(&options, error)))
+        return false;
+    collation_refuse_repeats(merge->collation, merge->options->paths);
+    bool done = take_shards(merge, error) && collate(merge, error) && run_workers(merge, error);
     collation_free(merge->collation);
     merge->collation = NULL;
     return done;
@@ -214,8 +219,12 @@ static bool finish(Merge *merge, Error *error) {
         input = input->is_shard ? sources->shards.files[shards++].input : input;
         inputs[i] = (InputFacts){.paths = {input->path},
                                  .is_empty = (input->is_shard ? sources->shards.reads : input->bam.count) == 0,
-                                 .stamps = {&input->stamp}};
+                                 .stamps = {input->is_shard ? &input->stamp : NULL}};
     }
+    /* Another program's bisulfite reads may be of either direction. */
+    Assay *assay = &merge->post.assay;
+    for (int i = 0; i < sources->count && !assay->expects_treated && !assay->expects_complement; i++)
+        assay->expects_treated = assay->expects_complement = sources->adoptions[i].has_bisulfite;
     RunFacts facts = {.command_line = merge->options->output.command_line,
                       .index_path = merge->index_path,
                       .inputs = inputs,
@@ -231,7 +240,7 @@ bool merge_run(const MergeOptions *options, Error *error) {
     Merge merge = {.options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .progress = {.started = clock_seconds()}};
     bool done = start(&merge, error);
     merge.progress.aligning_since = merge.progress.last_line = clock_seconds();
-    done = done && take_shards(&merge, error) && take_finished(&merge, error) && finish(&merge, error);
+    done = done && (merge.sources.has_finished ? take_all_files : take_shards)(&merge, error) && finish(&merge, error);
     if (done)
         progress_summarize(&merge.progress);
     tally_free(merge.progress.tally);

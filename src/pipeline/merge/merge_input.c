@@ -21,14 +21,14 @@ static bool take_stamp(MergeInput *input, Error *error) {
     return is_regular || FAIL(error, "%.700s is not a regular file; name each BAM or CRAM file", input->path);
 }
 
-bool merge_input_tail(const MergeInput *input, void *bytes, size_t size) {
-    uint64_t whole = (uint64_t)input->stamp.opened.st_size;
-    return whole >= size && read_at(input->stamp.descriptor, bytes, size, whole - size) == (ssize_t)size;
+bool read_file_tail(const FileStamp *file, void *bytes, size_t size) {
+    uint64_t whole = (uint64_t)file->opened.st_size;
+    return whole >= size && read_at(file->descriptor, bytes, size, whole - size) == (ssize_t)size;
 }
 
-static bool has_end_block(const MergeInput *input) {
+static bool has_end_block(const FileStamp *file) {
     uint8_t block[BGZF_END_BLOCK_BYTES];
-    return merge_input_tail(input, block, sizeof block) && memcmp(block, "\x1f\x8b", 2) == 0 &&
+    return read_file_tail(file, block, sizeof block) && memcmp(block, "\x1f\x8b", 2) == 0 &&
            bgzf_stated_size(block) == sizeof block;
 }
 
@@ -38,15 +38,19 @@ static bool open_stream(MergeInput *input, int threads, size_t blocks_ahead, Err
     if (!(input->stream = stream_open_blocks(path, threads, NULL, &converter, error)))
         return false;
     block_queue_set_limit(stream_queue(input->stream), blocks_ahead);
-    const struct stat *now = &stream_source(input->stream)->stamp.opened, *before = &input->stamp.opened;
+    FileStamp first = input->stamp;
+    first.descriptor = stream_source(input->stream)->stamp.descriptor;
+    const struct stat *now = &stream_source(input->stream)->stamp.opened, *before = &first.opened;
     if (now->st_dev != before->st_dev || now->st_ino != before->st_ino)
         return FAIL(error, "%.700s was replaced during the merge; run again when nothing writes to it", input->path);
+    if (!file_stamp_check(&first, error))
+        return false;
     Content content = stream_content(input->stream);
     input->is_cram = content == CONTENT_CONVERTED;
     if (content == CONTENT_TEXT)
         return FAIL(error, "%.700s is not BAM or CRAM, or is cut short; convert SAM with `samtools view -b`",
                     input->path);
-    if (!input->is_cram && !has_end_block(input))
+    if (!input->is_cram && !has_end_block(&first))
         return FAIL(error, "%.700s is cut short, as it has no end marker; copy or write it again", input->path);
     bam_stream_free(&input->bam);
     return bam_stream_start(&input->bam, input->stream, error);
@@ -93,9 +97,12 @@ bool merge_input_open(MergeInput *input, const char *path, int threads, Error *e
         return false;
     int lines_after = 0;
     input->is_shard = take_notes(input, &lines_after) == 1; /* several are of shards that were joined before */
-    if (!input->is_shard)
-        merge_input_pause(input);
-    return !input->is_shard || check_shard(input, lines_after, error);
+    if (input->is_shard)
+        return check_shard(input, lines_after, error);
+    merge_input_pause(input);
+    close(input->stamp.descriptor);
+    input->stamp.descriptor = -1;
+    return true;
 }
 
 void merge_input_pause(MergeInput *input) {
@@ -105,13 +112,12 @@ void merge_input_pause(MergeInput *input) {
 
 bool merge_input_resume(MergeInput *input, const char *fasta, int threads, Error *error) {
     input->cram = (CramSettings){fasta, true};
-    return file_stamp_check(&input->stamp, error) &&
-           open_stream(input, threads, (size_t)BLOCKS_AHEAD * MAX_DECODER_THREADS, error);
+    return open_stream(input, threads, (size_t)BLOCKS_AHEAD * MAX_DECODER_THREADS, error);
 }
 
 void merge_input_close(MergeInput *input) {
     merge_input_pause(input);
     bam_stream_free(&input->bam);
-    if (input->stamp.name)
+    if (input->stamp.name && input->stamp.descriptor >= 0)
         close(input->stamp.descriptor);
 }

@@ -6,7 +6,7 @@
 /* Zeroed, it is closed. It must not move while it is open. */
 typedef struct {
     const char *path; /* borrowed */
-    FileStamp stamp;  /* has a descriptor of its own, if it has a name */
+    FileStamp stamp;  /* has a descriptor of its own, if it is a shard's */
     CramSettings cram;
     Stream *stream;
     BamStream bam; /* its header outlasts the stream */
@@ -25,7 +25,7 @@ void merge_input_pause(MergeInput *input);
 MUST_CHECK bool merge_input_resume(MergeInput *input, const char *fasta, int threads, Error *error);
 
 /* Reads the last `size` bytes of the file. False when it has fewer. */
-MUST_CHECK bool merge_input_tail(const MergeInput *input, void *bytes, size_t size);
+MUST_CHECK bool read_file_tail(const FileStamp *file, void *bytes, size_t size);
 
 void merge_input_close(MergeInput *input);
 

@@ -7,7 +7,7 @@
 bool shard_file_start(ShardFile *file, Error *error) {
     uint8_t tail[SHARD_TRAILER_BYTES + BGZF_END_BLOCK_BYTES];
     return !file->input->note.has_trailer ||
-           (merge_input_tail(file->input, tail, sizeof tail) && shard_trailer_parse(tail, &file->written)) ||
+           (read_file_tail(&file->input->stamp, tail, sizeof tail) && shard_trailer_parse(tail, &file->written)) ||
            FAIL(error,
                 "%.700s is a shard that another program has rewritten or cut, so it may have lost records; give the "
                 "BAM files as --shard I/N wrote them",
@@ -37,6 +37,7 @@ bool shard_file_take(ShardFile *file, uint32_t wanted, Buffer *records, Error *e
             if (file->reads >= end && record_is_primary(record) && !(record_core(record).flags & BAM_FREAD2))
                 break;
             file->reads += record_is_primary(record);
+            file->records++;
         }
         if (file->passed > first && !buffer_append(records, ahead->data + first, file->passed - first, error))
             return false;

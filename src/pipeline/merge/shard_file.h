@@ -5,10 +5,10 @@
 
 /* Zeroed, it can be freed. */
 typedef struct {
-    MergeInput *input; /* borrowed */
-    uint32_t written;  /* the count in its trailer, if it has one */
-    uint64_t reads;    /* taken so far */
-    Buffer ahead;      /* records, of which `passed` bytes have been taken */
+    MergeInput *input;       /* borrowed */
+    uint32_t written;        /* the count in its trailer, if it has one */
+    uint64_t reads, records; /* taken so far */
+    Buffer ahead;            /* records, of which `passed` bytes have been taken */
     size_t passed;
 } ShardFile;
 

@@ -84,9 +84,10 @@ bool shard_set_take(ShardSet *set, Stripe *stripe, Error *error) {
         ShardFile *file = &set->files[set->turns++ % (uint64_t)set->count];
         uint32_t wanted = SHARD_STRIPE_READS - set->reads % SHARD_STRIPE_READS;
         uint64_t before = file->reads;
+        stripe->first_record = file->records;
         if (!shard_file_take(file, wanted, &stripe->records, error))
             return false;
-        stripe->path = file->input->path;
+        stripe->input = file->input;
         stripe->reads = (uint32_t)(file->reads - before);
         set->reads += stripe->reads;
         if (!check_share(set, file, error))

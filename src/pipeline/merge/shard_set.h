@@ -14,8 +14,9 @@ typedef struct {
 
 /* Whole reads' records from one shard. Zeroed, it is empty; it is reused from stripe to stripe. */
 typedef struct {
-    const char *path; /* borrowed */
-    Buffer records;   /* empty after the last stripe */
+    const MergeInput *input; /* borrowed */
+    uint64_t first_record;   /* in that file */
+    Buffer records;          /* empty after the last stripe */
     uint32_t reads;
     uint64_t first_read; /* how many the earlier stripes have */
 } Stripe;

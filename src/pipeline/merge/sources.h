@@ -10,7 +10,8 @@ typedef struct {
     int count;
     ShardSet shards;
     bool has_finished;
-    ShardNote note; /* the shards'; without any, it says only whether the reads are bisulfite's */
+    ShardNote note; /* the shards'; zeroed without any */
+    Assay assay;    /* as our commands in the headers give it */
     JoinedHeader header;
     const char *lines; /* the header's text, once it is joined */
 } MergeSources;
@@ -21,6 +22,9 @@ MUST_CHECK bool merge_sources_open(MergeSources *sources, const char *const *pat
 
 /* Holds the files against the index, which it borrows, and joins their headers. */
 MUST_CHECK bool merge_sources_join(MergeSources *sources, const Index *index, const char *index_path,
-                                   bool marks_duplicates, Error *error);
+                                   const Postprocessing *post, Error *error);
+
+/* Once all records are read: refuses bisulfite reads beside others. */
+MUST_CHECK bool merge_sources_check_kinds(const MergeSources *sources, Error *error);
 
 void merge_sources_close(MergeSources *sources);

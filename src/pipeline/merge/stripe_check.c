@@ -37,7 +37,7 @@ static bool is_in_order(const char *last, const char *record) {
 }
 
 static bool fail_order(const Stripe *stripe, const char *record, Error *error) {
-    return FAIL(error, "%.600s: a record of read %s is missing or out of place; " ALIGN_AGAIN, stripe->path,
+    return FAIL(error, "%.600s: a record of read %s is missing or out of place; " ALIGN_AGAIN, stripe->input->path,
                 record_name(record));
 }
 
@@ -45,7 +45,7 @@ bool check_stripe(const Stripe *stripe, const Reference *reference, Error *error
     const char *last = NULL, *end = stripe->records.data + stripe->records.size;
     for (const char *record = stripe->records.data; record < end; record += record_size(record)) {
         if (!is_sound(reference, record))
-            return FAIL(error, "%.700s has a damaged record; " ALIGN_AGAIN, stripe->path);
+            return FAIL(error, "%.700s has a damaged record; " ALIGN_AGAIN, stripe->input->path);
         if (!is_in_order(last, record))
             return fail_order(stripe, last && record_core(last).flags & BAM_FREAD1 ? last : record, error);
         last = record_is_primary(record) ? record : last;

@@ -38,48 +38,13 @@ static Fragment find_fragment(const char *first, const char *end) {
     return (Fragment){next, record_mate_number(first) ? FRAGMENT_ORPHAN : FRAGMENT_WHOLE};
 }
 
-/* The tally takes an orphan for a single read, so its flags tell the rest, as they do in samtools flagstat. */
-static void count_orphan(Counters *counters, BamCore core) {
-    bool both_mapped = !(core.flags & (BAM_FUNMAP | BAM_FMUNMAP));
-    bool is_elsewhere = both_mapped && core.place.contig != core.mate_place.contig;
-    counters->paired++;
-    counters->both_mapped += both_mapped;
-    counters->singletons += !both_mapped && !(core.flags & BAM_FUNMAP);
-    counters->mate_elsewhere += is_elsewhere;
-    counters->mate_elsewhere_confident += is_elsewhere && core.mapq >= CONFIDENT_MAPQ;
-    counters->orphans++;
-    counters->orphan_ends[0] += !!(core.flags & BAM_FREAD1);
-    counters->orphan_ends[1] += !!(core.flags & BAM_FREAD2);
-}
-
-/* A tally counts further records with their mapped primary one. */
-static void count_the_rest(Counters *counters, const char *first, const char *end) {
-    bool is_tallied = false;
-    for (const char *record = first; record < end; record += record_size(record)) {
-        int flags = record_core(record).flags;
-        counters->flagged_duplicates[!record_is_primary(record)] += !!(flags & BAM_FDUP);
-        if (record_is_primary(record))
-            is_tallied = !(flags & BAM_FUNMAP);
-        else if (!is_tallied)
-            ++*(flags & BAM_FSECONDARY ? &counters->secondary : &counters->supplementary);
-    }
-}
-
 static bool take_stretch(const TemplateTaker *taker, const char *first, const char *end, FragmentKind kind,
                          uint64_t *next_read, Error *error) {
     size_t size = (size_t)(end - first);
     if (size == 0)
         return true;
-    count_the_rest(&taker->tally->counters, first, end);
-    if (kind != FRAGMENT_STRAYS) {
-        BatchResults results;
-        if (!decode_records(taker->decoder, first, size, kind == FRAGMENT_WHOLE, &results, error))
-            return false;
-        tally_batch(taker->tally, &taker->decoder->batch, &results);
-    }
+    tally_records(taker->tally, first, size, kind == FRAGMENT_WHOLE);
     bool is_orphan = kind == FRAGMENT_ORPHAN, is_read1 = record_core(first).flags & BAM_FREAD1;
-    if (is_orphan)
-        count_orphan(&taker->tally->counters, record_core(first));
     *next_read += is_orphan && !is_read1;
     bool done = sort_add(taker->sort, taker->thread, first, size, next_read, error);
     *next_read += is_orphan && is_read1;

@@ -1,6 +1,5 @@
 /* Counts collated records, and hands them to the sort. Unlike a shard's, they may lack a mate or a primary record. */
 #pragma once
-#include "decode.h"
 #include "sort/sort.h"
 #include "statistics/statistics.h"
 
@@ -9,7 +8,6 @@ enum { READ_NUMBERS_A_RECORD = 2 };
 
 /* One thread's. Borrows all that it points to. */
 typedef struct {
-    RecordDecoder *decoder;
     Tally *tally;
     RecordSort *sort;
     int thread;

@@ -27,9 +27,10 @@ static bool counts_init(DepthCounts *counts, Error *error) {
     return (counts->histogram = allocate_zeroed(MAX_COUNTED_DEPTH + 1, sizeof *counts->histogram, error));
 }
 
-bool coverage_init(Coverage *coverage, const Reference *reference, const Targets *targets, int min_mapq, int threads,
-                   Error *error) {
-    *coverage = (Coverage){.regions = {.reference = reference, .targets = targets}, .min_mapq = min_mapq};
+bool coverage_init(Coverage *coverage, const Reference *reference, const ReferenceCounts *composition,
+                   const Targets *targets, int min_mapq, int threads, Error *error) {
+    *coverage = (Coverage){
+        .regions = {.reference = reference, .targets = targets}, .min_mapq = min_mapq, .composition = *composition};
     if (!(coverage->regions.contig_sums = allocate_zeroed(reference->contig_count, sizeof(uint64_t), error)) ||
         !(coverage->regions.segments = allocate_zeroed(targets->segment_count + 1, sizeof(SegmentCounts), error)) ||
         !(coverage->threads = allocate_zeroed((size_t)threads, sizeof(CoverageThread), error)) ||
@@ -97,6 +98,18 @@ static bool is_on_target(const Targets *targets, CoverageThread *thread, Region 
     return thread->segment < targets->segment_count && targets->segments[thread->segment].start < span.end;
 }
 
+/* Of a proper pair's insert, or else of the read. */
+static void note_middle(const RegionCounts *regions, BamCore core, Region span) {
+    bool is_proper = core.flags & BAM_FPROPER_PAIR && core.template_length != 0;
+    if (is_proper && core.template_length < 0)
+        return;
+    int64_t middle = span.start + (is_proper ? core.template_length : span.end - span.start) / 2;
+    size_t segment = find_segment(regions->targets, middle);
+    if (segment < regions->targets->segment_count && regions->targets->segments[segment].start <= middle &&
+        !regions->segments[segment].has_fragment)
+        regions->segments[segment].has_fragment = true;
+}
+
 static uint64_t pair_key(const char *record, int64_t start, int64_t mate_start) {
     const char *name = record_name(record);
     size_t size = record_core(record).name_size, at = 0;
@@ -137,6 +150,8 @@ bool coverage_add(Coverage *coverage, const SortedPart *part, const char *record
     }
     if (core.flags & EXCLUDED_FLAGS || core.mapq < coverage->min_mapq)
         return true;
+    if (coverage->regions.targets->overlap && record_is_primary(record))
+        note_middle(&coverage->regions, core, span);
     for (size_t i = 0; i < count; i++)
         if (!steps_add(&slot->steps, blocks[i], 1, error))
             return false;
@@ -195,11 +210,9 @@ static void add_thread(Coverage *coverage, const CoverageThread *thread) {
     coverage->reads_on_target += thread->reads_on_target;
 }
 
-bool coverage_finish(Coverage *coverage, Error *error) {
+void coverage_finish(Coverage *coverage) {
     const Reference *reference = coverage->regions.reference;
     const Targets *targets = coverage->regions.targets;
-    if (!count_reference(reference, coverage->thread_count, &coverage->composition, error))
-        return false;
     for (int i = 0; i < coverage->thread_count; i++)
         add_thread(coverage, &coverage->threads[i]);
     coverage->bases[TERRITORY_ACGT] = coverage->composition.acgt_bases;
@@ -212,5 +225,4 @@ bool coverage_finish(Coverage *coverage, Error *error) {
         for (size_t depth = 1; depth <= coverage->counts.deepest; depth++)
             coverage->counts.histogram[0][territory] -= coverage->counts.histogram[depth][territory];
     }
-    return true;
 }

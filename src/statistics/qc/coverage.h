@@ -31,8 +31,8 @@ typedef struct {
 } Coverage;
 
 /* Borrows the reference and the targets. */
-MUST_CHECK bool coverage_init(Coverage *coverage, const Reference *reference, const Targets *targets, int min_mapq,
-                              int threads, Error *error);
+MUST_CHECK bool coverage_init(Coverage *coverage, const Reference *reference, const ReferenceCounts *composition,
+                              const Targets *targets, int min_mapq, int threads, Error *error);
 void coverage_free(Coverage *coverage);
 
 /* A part's records are added in their order, between its start and its end. */
@@ -41,4 +41,4 @@ MUST_CHECK bool coverage_add(Coverage *coverage, const SortedPart *part, const c
 MUST_CHECK bool coverage_end_part(Coverage *coverage, const SortedPart *part, Error *error);
 MUST_CHECK bool coverage_commit(Coverage *coverage, int slot, Error *error);
 
-MUST_CHECK bool coverage_finish(Coverage *coverage, Error *error);
+void coverage_finish(Coverage *coverage);

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     _Atomic uint64_t sum, at_least[THRESHOLD_COUNT];
+    _Atomic bool has_fragment; /* the middle of one lies here; noted only when targets overlap */
 } SegmentCounts;
 
 /* Shared by the threads, which add to a contig or a segment as they leave it. */

@@ -73,10 +73,33 @@ TargetDepth target_depth(const Coverage *coverage, const Target *target) {
     return depth;
 }
 
+/* The target's centre is the segments around its middle. Neighbours' fragments have their own middles elsewhere, and
+ * cover no more of the centre than their primers do. */
+bool target_lacks_reads(const Coverage *coverage, const Target *target) {
+    enum { CENTRE_REACH = 15, LONGEST_PRIMER = 40 };
+    const Targets *targets = coverage->regions.targets;
+    int64_t middle = (target->region.start + target->region.end) / 2, centre = 0, covered = 0;
+    bool has_depth = false, overlaps = false, has_fragment = false;
+    for (size_t i = find_segment(targets, target->region.start);
+         i < targets->segment_count && targets->segments[i].start < target->region.end; i++) {
+        const SegmentCounts *counts = &coverage->regions.segments[i];
+        Region segment = targets->segments[i];
+        has_depth |= counts->sum > 0;
+        overlaps |= targets->is_shared[i];
+        if (segment.end > middle - CENTRE_REACH && segment.start <= middle + CENTRE_REACH) {
+            centre += segment.end - segment.start;
+            covered += (int64_t)counts->at_least[0];
+            has_fragment |= counts->has_fragment;
+        }
+    }
+    bool is_centre_bare = !has_fragment && covered <= 2 * LONGEST_PRIMER && 2 * covered < centre;
+    return target->region.end > target->region.start && (!has_depth || (overlaps && is_centre_bare));
+}
+
 size_t count_targets_without_reads(const Coverage *coverage) {
     const Targets *targets = coverage->regions.targets;
     size_t count = 0;
     for (size_t i = 0; i < targets->count; i++)
-        count += target_depth(coverage, &targets->rows[i]).mean == 0;
+        count += target_lacks_reads(coverage, &targets->rows[i]);
     return count;
 }

@@ -29,4 +29,7 @@ typedef struct {
 } TargetDepth;
 
 TargetDepth target_depth(const Coverage *coverage, const Target *target);
+
+/* It has no depth, or only what reaches into it from targets that overlap it, as in a tiling of amplicons. */
+bool target_lacks_reads(const Coverage *coverage, const Target *target);
 size_t count_targets_without_reads(const Coverage *coverage);

@@ -3,17 +3,39 @@
 #include "batch/bam_record.h"
 #include "qc_state.h"
 
-Qc *qc_new(const QcOptions *options, const Index *index, const char *header, int threads, bool sorted, Error *error) {
+struct QcRegions {
+    Targets targets;
+    ReferenceCounts composition;
+};
+
+QcRegions *qc_regions_new(const QcOptions *options, const Index *index, int threads, Error *error) {
+    QcRegions *regions = allocate_zeroed(1, sizeof *regions, error);
+    if (regions && (!options->targets_path || targets_read(&regions->targets, options->targets_path, index, error)) &&
+        count_reference(index_reference(index), threads, &regions->composition, error))
+        return regions;
+    qc_regions_free(regions);
+    return NULL;
+}
+
+void qc_regions_free(QcRegions *regions) {
+    if (regions)
+        targets_free(&regions->targets);
+    free(regions);
+}
+
+Qc *qc_new(const QcOptions *options, const QcRegions *regions, const Index *index, const char *header, int threads,
+           Error *error) {
+    static const Targets NO_TARGETS;
     Qc *qc = allocate_zeroed(1, sizeof *qc, error);
     if (!qc)
         return NULL;
-    qc->options = options;
-    qc->index = index;
-    qc->has_coverage = sorted;
+    *qc = (Qc){.options = options,
+               .index = index,
+               .has_coverage = regions,
+               .targets = regions ? &regions->targets : &NO_TARGETS};
     if (yield_init(&qc->yield, header ? header : "", threads, error) &&
-        (!options->targets_path || targets_read(&qc->targets, options->targets_path, index, error)) &&
-        (!sorted ||
-         coverage_init(&qc->coverage, index_reference(index), &qc->targets, options->min_mapq, threads, error)))
+        (!regions || coverage_init(&qc->coverage, index_reference(index), &regions->composition, qc->targets,
+                                   options->min_mapq, threads, error)))
         return qc;
     qc_free(qc);
     return NULL;
@@ -23,7 +45,6 @@ void qc_free(Qc *qc) {
     if (!qc)
         return;
     yield_free(&qc->yield);
-    targets_free(&qc->targets);
     coverage_free(&qc->coverage);
     free(qc);
 }
@@ -57,5 +78,7 @@ PartConsumer qc_consumer(Qc *qc) {
 }
 
 bool qc_finish(Qc *qc, Error *error) {
-    return yield_finish(&qc->yield, error) && (!qc->has_coverage || coverage_finish(&qc->coverage, error));
+    if (qc->has_coverage)
+        coverage_finish(&qc->coverage);
+    return yield_finish(&qc->yield, error);
 }

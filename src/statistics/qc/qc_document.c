@@ -94,17 +94,17 @@ static Region place_of(const Qc *qc, const Target *target) {
 
 static void print_targets(Json *json, const Qc *qc) {
     const Coverage *coverage = &qc->coverage;
-    const Target *rows = qc->targets.rows, *end = rows + qc->targets.count;
+    const Target *rows = qc->targets->rows, *end = rows + qc->targets->count;
     json_open(json, "targets", '{');
     json_text(json, "file", qc->options->targets_path);
-    json_count(json, "count", qc->targets.count);
+    json_count(json, "count", qc->targets->count);
     json_real(json, "on_target_share", share_on_target(coverage));
     json_real(json, "on_target_read_share", ratio(coverage->reads_on_target, coverage->mapped_reads));
     json_real(json, "fold_80", fold_80(coverage));
     print_depth(json, coverage, TERRITORY_TARGETS);
     json_open(json, "without_reads", '[');
     for (const Target *target = rows; target < end; target++) {
-        if (target_depth(coverage, target).mean != 0)
+        if (!target_lacks_reads(coverage, target))
             continue;
         json_open(json, NULL, '{');
         json_text(json, "contig", index_contig_name(qc->index, target->contig));
@@ -127,7 +127,7 @@ void print_qc(Json *json, const Qc *qc) {
         print_coverage(json, qc);
     else
         json_text(json, "coverage", NULL);
-    if (qc->targets.count)
+    if (qc->targets->count)
         print_targets(json, qc);
     else
         json_text(json, "targets", NULL);
@@ -145,7 +145,7 @@ void print_target_table(FILE *file, const Qc *qc) {
     for (int i = 0; i < THRESHOLD_COUNT; i++)
         fprintf(file, "\tat_least_%d", DEPTH_THRESHOLDS[i]);
     fputc('\n', file);
-    for (const Target *target = qc->targets.rows; target < qc->targets.rows + qc->targets.count; target++) {
+    for (const Target *target = qc->targets->rows; target < qc->targets->rows + qc->targets->count; target++) {
         Region place = place_of(qc, target);
         Composition bases = composition_of(index_reference(qc->index), target->region);
         TargetDepth depth = target_depth(&qc->coverage, target);

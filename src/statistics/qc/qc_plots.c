@@ -83,7 +83,7 @@ static Column gc_column(const YieldCounts *counts) {
 
 void list_qc_columns(const Qc *qc, Column columns[QC_COLUMNS]) {
     const Coverage *coverage = &qc->coverage;
-    bool targeted = qc->targets.count > 0, whole = qc->has_coverage && !targeted;
+    bool targeted = qc->targets->count > 0, whole = qc->has_coverage && !targeted;
     const Column all[QC_COLUMNS] = {
         q30_column(&qc->yield.total),
         gc_column(&qc->yield.total),

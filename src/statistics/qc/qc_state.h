@@ -9,7 +9,7 @@ struct Qc {
     const Index *index;
     bool has_coverage;
     Yield yield;
-    Targets targets;
+    const Targets *targets; /* there may be none in it */
     Coverage coverage;
 };
 

@@ -154,11 +154,13 @@ static bool cut_segments(Targets *targets, Error *error) {
     for (size_t i = 0; done && i < targets->count; i++)
         done = steps_add(&steps, targets->rows[i].region, 1, error);
     done = done && steps_sort(&steps, 0, &spare, error) &&
-           (targets->segments = allocate_zeroed(step_count(&steps) + 1, sizeof(Region), error));
+           (targets->segments = allocate_zeroed(step_count(&steps) + 1, sizeof(Region), error)) &&
+           (targets->is_shared = allocate_zeroed(step_count(&steps) + 1, sizeof(bool), error));
     int64_t depth = 0;
     for (size_t i = 0; done && i + 1 < step_count(&steps); i++) {
         const DepthStep *step = steps_of(&steps) + i;
         depth += step_change(*step);
+        targets->overlap |= targets->is_shared[targets->segment_count] = depth > 1;
         if (depth > 0)
             targets->segments[targets->segment_count++] = (Region){step_position(step[0]), step_position(step[1])};
     }
@@ -188,6 +190,7 @@ void targets_free(Targets *targets) {
     buffer_free(&targets->text);
     free(targets->rows);
     free(targets->segments);
+    free(targets->is_shared);
 }
 
 size_t find_segment(const Targets *targets, int64_t position) {

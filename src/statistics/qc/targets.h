@@ -16,6 +16,8 @@ typedef struct {
     size_t count;
     Region *segments; /* sorted: the bases of all targets, once each, cut wherever a target starts or ends */
     size_t segment_count;
+    bool *is_shared; /* for each segment: it lies in several targets */
+    bool overlap;    /* any does */
 } Targets;
 
 /* Call targets_free even after a failure. */

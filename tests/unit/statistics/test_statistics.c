@@ -6,14 +6,14 @@
 /* Of one read, mapped on the forward strand with MAPQ 0. */
 static Tally *tally_one_read(const Index *index) {
     Error error;
-    Tally *tally = tally_new(index, true, false, &error);
+    Tally *tally = tally_new(index, true, &error);
     assert_ok(tally, error);
     static const char bases[4 + READ_TEXT_SLACK] = "ACGA";
     Read read = {.source = bases, .length = 4, .qualities = NO_QUALITIES};
     ReadBatch batch = {.reads = {.data = (char *)&read}, .count = 1};
     uint32_t cigar = 4 << CIGAR_SHIFT | CIGAR_MATCH;
     Placement placement = {.cigar_length = 1, .edits = 1, .kind = PLACEMENT_PRIMARY};
-    tally_batch(tally, &batch, &(BatchResults){&(ReadResult){.count = 1}, &placement, &cigar});
+    tally_slice(tally, &batch, &(BatchResults){&(ReadResult){.count = 1}, &placement, &cigar}, (ReadSlice){0, 1});
     return tally;
 }
 

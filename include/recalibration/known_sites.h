@@ -12,7 +12,7 @@ MUST_CHECK KnownSites *known_sites_start(const char *const *paths, int count, co
 /* Fails if that thread has met a fault. Any thread may ask. */
 MUST_CHECK bool known_sites_check(const KnownSites *sites, Error *error);
 
-/* Call it once. The bits are the sites' own. On failure, returns NULL. */
+/* Any thread may ask, and the first logs the counts. The bits are the sites' own. On failure, returns NULL. */
 MUST_CHECK const uint64_t *known_sites_wait(KnownSites *sites, Error *error);
 
 /* Stops the thread. Accepts NULL. */
