@@ -1,6 +1,7 @@
 /* Turns read files into batches in two steps: one thread at a time cuts whole records, and any thread parses them. */
 #pragma once
 #include "batch/collator.h"
+#include "batch/group_table.h"
 #include "batch/reads.h"
 #include "input/umi_source.h"
 #include "support/file_stamp.h"
@@ -23,12 +24,12 @@ static inline bool shard_holds(Shard shard, uint64_t reads_before) {
 typedef struct {
     const char *paths[2]; /* the second is NULL for single and for interleaved reads */
     bool interleaved;
-    bool mixed; /* one file, where neighbours of one name are mates, and other reads are single */
+    bool mixed;               /* one file, where neighbours of one name are mates, and other reads are single */
+    bool allows_single_reads; /* among the pairs of an unaligned BAM or CRAM file */
     bool phred64;
     bool copy_comments;
-    bool keep_originals;   /* of FASTQ and FASTA */
-    bool bisulfite;        /* the strand tags are written, and so not copied */
-    bool keep_read_groups; /* copy the RG tags of BAM and CRAM */
+    bool keep_originals; /* of FASTQ and FASTA */
+    bool bisulfite;      /* the strand tags are written, and so not copied */
     bool copy_comment_read_groups;
     bool mate_scores; /* ms is written, and so not copied */
     UmiSource umis;   /* a file of them can't go with `mixed` */
@@ -47,13 +48,30 @@ typedef struct ReadChunk ReadChunk;
 MUST_CHECK Reader *reader_open(const ReaderOptions *options, Error *error);
 MUST_CHECK ReadChunk *read_chunk_new(Error *error);
 
-/* Cuts `reads` of the shard's reads, or one more to end a pair, or all that are left. `*count` says how many: 0 at the
- * end. Other shards' records are passed over unparsed. */
+/* Where cutting stops, at the same read for every shard and batch size. Zeroed, it never does. */
+typedef struct {
+    uint64_t position; /* after so many of the input's reads, or one more to end a pair */
+    /* With a table, BAM and CRAM also stop before a read of a group that isn't known. Both are borrowed. */
+    const GroupTable *groups;
+    const bool *is_group_known; /* by its number */
+} ReaderStop;
+
+void reader_set_stop(Reader *reader, ReaderStop stop);
+bool reader_has_stopped(const Reader *reader);
+
+/* How many reads have been cut or passed over. */
+uint64_t reader_position(const Reader *reader);
+
+/* Cuts `reads` of the shard's reads, or one more to end a pair, or all that are left before the end or the stop.
+ * `*count` says how many. Other shards' records are passed over unparsed. */
 MUST_CHECK bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, uint32_t *count,
                            Error *error);
 
 /* The @RG and @CO lines of BAM or CRAM, or NULL for any other input. May wait for a pipe's first bytes. */
 const char *reader_header_lines(Reader *reader);
+
+/* Before any read is parsed: the RG tags of BAM and CRAM are copied, with `prefix` before each ID. Borrows it. */
+void reader_keep_read_groups(Reader *reader, const char *prefix);
 
 /* Whether the input takes the collation's memory. May wait for a pipe's first bytes. */
 bool reader_collates(Reader *reader);
@@ -74,6 +92,9 @@ double reader_progress(const Reader *reader);
 
 /* From any thread: makes a reader_cut that waits on a pipe fail promptly. */
 void reader_cancel(Reader *reader);
+
+/* From any thread: gives the chunk's memory back to its reader, so that it can serve another. Accepts NULL. */
+void read_chunk_empty(ReadChunk *chunk);
 
 /* Both accept NULL, and may come in either order. A chunk and its batch are of no use without their reader. */
 void reader_close(Reader *reader);

@@ -6,9 +6,10 @@
 enum { MAX_LANES = 64 };
 
 typedef struct {
-    char *sample;     /* the column `sample`, or else SM; may be empty */
-    char *paths[2];   /* the second may be NULL */
-    char *read_group; /* the header's line, with ID first; its fields hold no control character */
+    char *sample;             /* the column `sample`, or else SM, with any replicate; may be empty */
+    char *paths[2];           /* the second may be NULL */
+    char *read_group;         /* the header's line, with ID first; its fields hold no control character */
+    bool has_default_library; /* its LB is from no cell */
     int line;
 } SheetRow;
 
@@ -16,8 +17,9 @@ typedef struct {
 typedef struct {
     SheetRow *rows; /* in the sheet's order */
     int count;
-    int total; /* with the rows of other samples, which follow in any order */
-    bool has_sample_column, has_read2_column;
+    int total;              /* with the rows of other samples, which follow in any order */
+    bool has_sample_column; /* or one of replicates; its samples never share an output */
+    bool has_read2_column;
 } SampleSheet;
 
 /* Counts the rows of `sample`, or all for NULL, and at least one. A relative path starts at the sheet's folder. Call

@@ -12,7 +12,9 @@ enum { MAX_INPUTS = 64 };
 /* A lane: one file of reads, or the two files of its mates. The pipeline chooses the reader's threads. */
 typedef struct {
     ReaderOptions reader;
-    ReadGroup read_group; /* several inputs each have one */
+    ReadGroup read_group;     /* several inputs each have one */
+    bool is_sheet_row;        /* that read group is joined with those of a BAM or CRAM file, where -R's replaces them */
+    bool has_default_library; /* its LB gives way to the file's */
 } InputOptions;
 
 /* Borrows all that it points to. */
@@ -28,7 +30,7 @@ typedef struct {
     int input_count;
     Shard shard;
     uint32_t options_checksum;      /* of the version and all options that change records, for the shard's note */
-    const char *header_lines;       /* as header_lines_add made them, the inputs' read groups included; or NULL */
+    const char *header_lines;       /* as header_lines_add made them, without the inputs' read groups; or NULL */
     const char *const *other_files; /* were read too, so no output may replace them; ends with NULL, or is NULL */
     Settings settings;
     EngineOptions engine;

@@ -7,7 +7,6 @@
 
 enum {
     TRUSTED_MAPQ = 20,
-    MIN_PAIRS = 20,      /* fewer say too little of the tails */
     AMPLE_PAIRS = 1000,  /* give the quartiles to a twentieth of the spread */
     DEFAULT_MAX = 1000,  /* holds nearly all of any ordinary short-read library */
     FENCE_QUARTILES = 3, /* proper inserts reach this many interquartile ranges past the quartiles */
@@ -30,6 +29,16 @@ enum {
     TAIL_REACH = 4,  /* times the median; beyond that are chimeras */
     TAIL_LOCI = 30,  /* at least, */
     TAIL_PERCENT = 1 /* and one for every hundred pairs: a hundred times as many as a human's deletions give */
+};
+
+/* A model holds until a sample shows another library. */
+enum {
+    USUAL_SPREADS = 3, /* from the mean */
+    LOST_PERCENT = 5,  /* of the pairs that only the sample's own model makes proper, */
+    LOST_PAIRS = 10,   /* and at least so many */
+    SHAPE_PAIRS = 100, /* fewer say too little of the mean and the spread */
+    MEDIAN_ERRORS = 6, /* times spread / sqrt(pairs): nearly five standard errors of the median */
+    SPREAD_RATIO = 2,
 };
 
 /* Pairs with the same two 5' ends. */
@@ -64,19 +73,22 @@ static Orientation commonest_orientation(const BatchResults *results, uint32_t p
         if (observe_pair(results, pair, &seen, &ends))
             counts[seen]++;
     for (int other = 0; other < ORIENTATIONS; other++)
-        if (counts[other] > counts[chosen] && counts[other] >= MIN_PAIRS)
+        if (counts[other] > counts[chosen] && counts[other] >= LEAST_INSERT_SAMPLE_PAIRS)
             chosen = (Orientation)other;
     return chosen;
 }
 
-/* Takes the pairs of the model's orientation. Outward mates that overlap look inward. */
+/* Outward mates that overlap look inward. */
+static bool has_orientation(const InsertModel *model, Orientation seen, int insert) {
+    return seen == model->orientation || (seen == ORIENTATION_FR && insert <= -model->min);
+}
+
 static void take_sample(const BatchResults *results, uint32_t pairs, const InsertModel *model, Sample *sample) {
     Orientation seen;
     Ends ends;
     sample->count = 0;
     for (uint32_t pair = 0; pair < pairs; pair++)
-        if (observe_pair(results, pair, &seen, &ends) &&
-            (seen == model->orientation || (seen == ORIENTATION_FR && ends.insert <= -model->min)))
+        if (observe_pair(results, pair, &seen, &ends) && has_orientation(model, seen, ends.insert))
             sample->items[sample->count++] = ends;
     sample->pairs = sample->count;
 }
@@ -187,14 +199,46 @@ InsertInference infer_insert_model(const BatchResults *results, uint32_t pairs, 
     InsertModel *model = &inference.model;
     Sample sample;
     take_sample(results, pairs, model, &sample);
-    if (sample.pairs < MIN_PAIRS)
+    if (sample.pairs < LEAST_INSERT_SAMPLE_PAIRS)
         return inference;
     fit_quartiles(&sample, read_length, model);
     merge_copies(&sample);
     model->max = min_int(MAX_INSERT, max_int(model->max, tail_end(&sample, model)));
-    inference.wants_more = fit_amplicons(&sample, &inference) || sample.pairs < AMPLE_PAIRS;
+    inference.may_be_panel = fit_amplicons(&sample, &inference);
+    inference.wants_more = inference.may_be_panel || sample.pairs < AMPLE_PAIRS;
     inference.pairs = (uint32_t)sample.pairs;
     return inference;
+}
+
+InsertFit fit_of_insert_model(const InsertModel *model, const BatchResults *results, uint32_t pairs) {
+    InsertFit fit = {0};
+    Orientation seen;
+    Ends ends;
+    for (uint32_t pair = 0; pair < pairs; pair++) {
+        if (!observe_pair(results, pair, &seen, &ends))
+            continue;
+        bool is_proper = has_orientation(model, seen, ends.insert) && ends.insert <= model->max;
+        fit.pairs++;
+        fit.proper += is_proper;
+        fit.usual += is_proper && (!model->spread || abs(ends.insert - model->mean) <= USUAL_SPREADS * model->spread);
+    }
+    return fit;
+}
+
+/* A sorted panel shows a few amplicons at a time, so there only the pairs that the model loses count. */
+bool insert_model_holds(const InsertModel *model, const InsertInference *inference, const BatchResults *results,
+                        uint32_t pairs) {
+    const InsertModel *own = &inference->model;
+    if (inference->pairs == 0 || model->spread == 0) /* one of them is the default */
+        return inference->pairs == 0;
+    int64_t lost =
+        (int64_t)fit_of_insert_model(own, results, pairs).proper - fit_of_insert_model(model, results, pairs).proper;
+    if (lost >= LOST_PAIRS && 100 * lost >= LOST_PERCENT * (int64_t)inference->pairs)
+        return false;
+    int narrow = min_int(model->spread, own->spread), wide = max_int(model->spread, own->spread);
+    return inference->may_be_panel || inference->pairs < SHAPE_PAIRS ||
+           (abs(model->mean - own->mean) <= wide / 2 + (int)(MEDIAN_ERRORS * wide / sqrt(inference->pairs)) &&
+            wide <= SPREAD_RATIO * narrow);
 }
 
 int overlapping_insert(Orientation orientation, int read_length) {

@@ -1,5 +1,7 @@
 #include "inputs.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,11 +67,13 @@ static bool read_operands(const Arguments *arguments, InputOptions *lane, Error 
            read_group_parse(arguments->values[OPTION_READ_GROUP], &lane->read_group, error);
 }
 
-/* The sheet's text stays text, where -R's has escapes. */
-static bool copy_read_group(const char *line, ReadGroup *group, Error *error) {
+/* The sheet's text stays text, where -R's has escapes. `platform` is NULL, or serves a row with no PL. */
+static bool copy_read_group(const char *line, const char *platform, ReadGroup *group, Error *error) {
     const char *id = line + strlen("@RG\tID:");
-    group->line = strdup(line);
+    bool adds = platform && !header_field(line, "PL").length;
     group->id = strndup(id, strcspn(id, "\t"));
+    if (asprintf(&group->line, "%s%s%s", line, adds ? "\tPL:" : "", adds ? platform : "") < 0)
+        group->line = NULL;
     return (group->line && group->id) || FAIL(error, "there is no memory left for the read group");
 }
 
@@ -77,8 +81,10 @@ static bool read_row(const Arguments *arguments, Inputs *inputs, int number, Err
     const SheetRow *rows = inputs->sheet.rows, *row = &rows[number];
     InputOptions *lane = &inputs->lanes[number];
     if (!set_files(arguments, row->paths[0], row->paths[1], &lane->reader, error) ||
-        !copy_read_group(row->read_group, &lane->read_group, error))
+        !copy_read_group(row->read_group, arguments->values[OPTION_PLATFORM], &lane->read_group, error))
         return false;
+    lane->is_sheet_row = lane->reader.allows_single_reads = true;
+    lane->has_default_library = row->has_default_library;
     if (arguments->command == COMMAND_PAIR && !is_paired(lane) && !inputs->sheet.has_read2_column)
         return FAIL(error, "'pair' needs two files, and there is no column read2 or fastq_2; add it, or use 'single'");
     for (int earlier = 0; earlier < number; earlier++)
@@ -144,18 +150,22 @@ static ExitStatus read_header_lines(const Arguments *arguments, Inputs *inputs, 
     return EXIT_OK;
 }
 
-/* A lane's own read group replaces its records'. A comment's needs its line from -H. */
-static bool add_read_groups(Inputs *inputs, int count, Error *error) {
+/* A comment's read group needs its line from -H. The lanes' own are added only to be checked against those. */
+static bool check_read_groups(Inputs *inputs, int count, Error *error) {
     Buffer *lines = &inputs->header_lines;
-    bool has_groups = lines->size > 0 && (starts_with(lines->data, "@RG") || strstr(lines->data, "\n@RG"));
+    size_t size = lines->size;
+    bool has_groups = size > 0 && (starts_with(lines->data, "@RG") || strstr(lines->data, "\n@RG"));
     for (InputOptions *lane = inputs->lanes; lane < inputs->lanes + count; lane++) {
         const char *line = lane->read_group.line;
-        lane->reader.keep_read_groups = !line;
         lane->reader.copy_comment_read_groups = !line && has_groups;
         if (line && !header_lines_add(lines, line, strlen(line), false, error))
             return false;
     }
-    return lines->size == 0 || header_lines_check(lines->data, error);
+    if (lines->size == 0)
+        return true;
+    bool ok = header_lines_check(lines->data, error);
+    lines->data[lines->size = size] = '\0';
+    return ok;
 }
 
 /* The sheet, and the reads of its other samples. Returns the list's end, where there is room for the files of -H. */
@@ -172,12 +182,22 @@ static const char **list_other_files(const char *sheet_path, Inputs *inputs, Err
     return end;
 }
 
+static bool check_sheet_options(const Arguments *arguments, Error *error) {
+    bool has_sheet = given(arguments, OPTION_SAMPLE_SHEET);
+    for (const char *letter = arguments->values[OPTION_PLATFORM]; letter && *letter; letter++)
+        if (!isgraph((unsigned char)*letter))
+            return FAIL(error, "--platform takes one word, such as ILLUMINA");
+    if (has_sheet && given(arguments, OPTION_READ_GROUP))
+        return FAIL(error, "-R and --sample-sheet contradict each other, as the sheet gives the read groups; drop -R, "
+                           "and give any PL with --platform");
+    return has_sheet || !given(arguments, OPTION_PLATFORM) ||
+           FAIL(error, "--platform needs --sample-sheet; with -R, add PL to its line");
+}
+
 ExitStatus read_inputs(const Arguments *arguments, Inputs *inputs, RunOptions *options, Error *error) {
     const char *sheet = arguments->values[OPTION_SAMPLE_SHEET];
-    if (sheet && given(arguments, OPTION_READ_GROUP)) {
-        error_set(error, "-R and --sample-sheet contradict each other, as the sheet gives the read groups; drop one");
+    if (!check_sheet_options(arguments, error))
         return EXIT_USAGE;
-    }
     if (sheet ? !read_sheet(arguments, inputs, error) : !read_operands(arguments, &inputs->lanes[0], error))
         return sheet ? EXIT_FAILED : EXIT_USAGE;
     const char **header_files = list_other_files(sheet, inputs, error);
@@ -186,7 +206,7 @@ ExitStatus read_inputs(const Arguments *arguments, Inputs *inputs, RunOptions *o
     options->input_count = sheet ? inputs->sheet.count : 1;
     options->other_files = inputs->other_files;
     set_pairing(arguments, options);
-    if (status == EXIT_OK && !add_read_groups(inputs, options->input_count, error))
+    if (status == EXIT_OK && !check_read_groups(inputs, options->input_count, error))
         status = EXIT_USAGE;
     options->header_lines = inputs->header_lines.data;
     return status;

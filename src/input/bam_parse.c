@@ -105,6 +105,22 @@ static bool take_name(const char *record, Buffer *text, Read *read, Error *error
     return length == whole || FAIL(error, "it has a blank in its name, which SAM forbids; rename the read");
 }
 
+/* The read's tags start at `tags`, and end the text. */
+static bool prefix_read_group(Buffer *text, size_t tags, const char *prefix, Error *error) {
+    static const char OPENING[] = "\tRG:Z:";
+    size_t length = strlen(prefix);
+    if (!buffer_reserve(text, length, error))
+        return false;
+    char *tag = memmem(text->data + tags, text->size - tags, OPENING, strlen(OPENING));
+    if (!tag)
+        return true;
+    char *id = tag + strlen(OPENING);
+    memmove(id + length, id, (size_t)(text->data + text->size - id));
+    (void)mempcpy(id, prefix, length);
+    text->size += length;
+    return true;
+}
+
 static bool parse_read(const BamReads *file, const char *record, Buffer *text, Read *read, Error *error) {
     const ReaderOptions *options = file->options;
     BamCore core = record_core(record);
@@ -116,8 +132,9 @@ static bool parse_read(const BamReads *file, const char *record, Buffer *text, R
                    .tags = (uint32_t)text->size,
                    .failed_qc = core.flags & BAM_FQCFAIL};
     const char *original = NULL;
-    TagRules rules = {options->keep_read_groups, options->bisulfite, options->mate_scores};
-    if (!append_read_tags(record, file->is_aligned, rules, text, &original, error))
+    TagRules rules = {file->group_prefix != NULL, options->bisulfite, options->mate_scores};
+    if (!append_read_tags(record, file->is_aligned, rules, text, &original, error) ||
+        (file->group_prefix && *file->group_prefix && !prefix_read_group(text, read->tags, file->group_prefix, error)))
         return false;
     if (text->size - read->tags > UINT16_MAX)
         return FAIL(error, "the tags are longer than the limit of %d bytes; shorten them", UINT16_MAX);

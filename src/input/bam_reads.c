@@ -149,7 +149,7 @@ static void pass_mate(BamReads *file, Ahead mate) {
 static bool allow_lone_read(BamReads *file, Error *error) {
     const char *record = file->ahead->next;
     bool is_paired = record_mate_number(record) != 0;
-    if (file->is_aligned || (!is_paired && !file->options->interleaved)) {
+    if (file->is_aligned || (!is_paired && (!file->options->interleaved || file->options->allows_single_reads))) {
         file->orphans += is_paired;
         file->unpaired += !is_paired && file->options->interleaved;
         return true;
@@ -195,7 +195,8 @@ static void end_file(BamReads *file) {
     warn(file, file->shortened, "whose primary record is hard-clipped or has no SEQ", "those bases are lost");
 }
 
-bool bam_reads_cut(BamReads *file, CutBamReads *cut, uint32_t wanted, uint32_t *count, Error *error) {
+bool bam_reads_cut(BamReads *file, CutBamReads *cut, const ReaderStop *stop, uint32_t wanted, uint32_t *count,
+                   Error *error) {
     const ReaderOptions *options = file->options;
     if (file->is_collated && !file->collated.collator &&
         !collated_reads_start(&file->collated, &file->bam, options->collator, options->collation, error))
@@ -206,6 +207,10 @@ bool bam_reads_cut(BamReads *file, CutBamReads *cut, uint32_t wanted, uint32_t *
             return false;
         if (!record) {
             end_file(file);
+            break;
+        }
+        if (stop->groups && record_is_primary(record) && !stop->is_group_known[group_of(stop->groups, record)]) {
+            file->is_at_new_group = true;
             break;
         }
         if (record_is_primary(record) && ((cut->reads.size + 2 * sizeof(BamRead) > cut->reads.capacity &&

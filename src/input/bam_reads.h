@@ -24,6 +24,7 @@ typedef struct {
     BamStream bam;
     Buffer header_lines; /* its @RG and @CO lines, with a NUL */
     bool is_aligned, is_collated;
+    const char *group_prefix; /* for the RG tags, which are dropped when it is NULL */
 
     CollatedReads collated;
     Buffer part; /* of the collation */
@@ -31,14 +32,16 @@ typedef struct {
     BamRecords *ahead; /* that, or the stream's view */
     uint64_t records_passed, reads_taken;
     uint64_t orphans, unpaired, shortened; /* for the warnings */
-    bool ended;
+    bool ended, is_at_new_group;
 } BamReads;
 
 /* Reads the header. Borrows the options and the stream. */
 MUST_CHECK bool bam_reads_start(BamReads *file, const ReaderOptions *options, Stream *stream, Error *error);
 
-/* Adds reads until `*count` reaches `wanted`, or one more to end a pair, or the file ends. The first call collates. */
-MUST_CHECK bool bam_reads_cut(BamReads *file, CutBamReads *cut, uint32_t wanted, uint32_t *count, Error *error);
+/* Adds reads until `*count` reaches `wanted`, or one more to end a pair, or the file ends, or the stop's new group
+ * comes. The first call collates. */
+MUST_CHECK bool bam_reads_cut(BamReads *file, CutBamReads *cut, const ReaderStop *stop, uint32_t wanted,
+                              uint32_t *count, Error *error);
 
 /* Releases its blocks, which the stream must still have. */
 void cut_bam_reads_empty(CutBamReads *cut);

@@ -7,6 +7,7 @@
 #include "input_check.h"
 #include "parse.h"
 #include "support/log.h"
+#include "support/portable.h"
 
 struct ReadChunk {
     CutRecords cut[INPUT_FILES];
@@ -22,6 +23,7 @@ struct Reader {
     RecordFile files[INPUT_FILES];
     int file_count; /* of the reads' own */
     InputCheck check;
+    ReaderStop stop;
     double cut_started, cut_ended; /* the last, on clock_seconds */
     ReadChunk passed;              /* a stripe of another shard */
 
@@ -87,7 +89,7 @@ static void find_format(Reader *reader) {
         reader->is_bam && !bam_reads_start(&reader->bam, &reader->options, stream, &reader->header_error);
 }
 
-static uint64_t reads_taken(const Reader *reader) {
+uint64_t reader_position(const Reader *reader) {
     return reader->bam.reads_taken + reader->files[0].records_taken + reader->files[1].records_taken;
 }
 
@@ -95,7 +97,9 @@ ReadChunk *read_chunk_new(Error *error) {
     return allocate_zeroed(1, sizeof(ReadChunk), error);
 }
 
-static void empty_chunk(ReadChunk *chunk) {
+void read_chunk_empty(ReadChunk *chunk) {
+    if (!chunk)
+        return;
     for (CutRecords *cut = chunk->cut; cut < chunk->cut + INPUT_FILES; cut++) {
         const RecordRun *runs = (const RecordRun *)cut->runs.data;
         for (size_t i = 0; i < cut->runs.size / sizeof *runs; i++)
@@ -219,7 +223,7 @@ static bool cut_umis(Reader *reader, ReadChunk *chunk, bool is_last, Error *erro
 
 static bool cut_files(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *error) {
     if (reader->is_bam)
-        return bam_reads_cut(&reader->bam, &chunk->bam, reads, &chunk->reads, error);
+        return bam_reads_cut(&reader->bam, &chunk->bam, &reader->stop, reads, &chunk->reads, error);
     bool done = (reader->file_count == 2 ? cut_two_files : cut_one_file)(reader, chunk, reads, error);
     Error later;
     return (!reader->options.umis.path ||
@@ -263,16 +267,31 @@ static bool fill_chunk(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *
     return false;
 }
 
+void reader_set_stop(Reader *reader, ReaderStop stop) {
+    reader->stop = stop;
+    reader->bam.is_at_new_group = false;
+}
+
+bool reader_has_stopped(const Reader *reader) {
+    return reader->bam.is_at_new_group || (reader->stop.position && reader_position(reader) >= reader->stop.position);
+}
+
+/* The reads from here to the end of the stripe, or to the stop. */
+static int64_t reads_in_reach(const Reader *reader, Shard shard) {
+    uint64_t position = reader_position(reader);
+    int64_t reads = shard.count > 1 ? SHARD_STRIPE_READS - (int64_t)(position % SHARD_STRIPE_READS) : UINT32_MAX;
+    return reader->stop.position ? min_int64(reads, (int64_t)(reader->stop.position - position)) : reads;
+}
+
 static bool fill_with_stripes(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, Error *error) {
-    for (bool ended = false; !ended && chunk->reads < reads;) {
-        uint64_t position = reads_taken(reader);
-        ReadChunk *target = shard_holds(shard, position) ? chunk : &reader->passed;
-        uint32_t goal = target->reads + SHARD_STRIPE_READS - (uint32_t)(position % SHARD_STRIPE_READS);
-        goal = target == chunk && goal > reads ? reads : goal;
+    for (bool ended = false; !ended && chunk->reads < reads && !reader_has_stopped(reader);) {
+        ReadChunk *target = shard_holds(shard, reader_position(reader)) ? chunk : &reader->passed;
+        uint32_t goal =
+            (uint32_t)min_int64(target->reads + reads_in_reach(reader, shard), target == chunk ? reads : UINT32_MAX);
         if (!fill_chunk(reader, target, goal, error))
             return false;
         ended = target->reads < goal;
-        empty_chunk(&reader->passed);
+        read_chunk_empty(&reader->passed);
     }
     return true;
 }
@@ -289,15 +308,14 @@ static void set_pace(Reader *reader) {
 
 bool reader_cut(Reader *reader, ReadChunk *chunk, Shard shard, uint32_t reads, uint32_t *count, Error *error) {
     set_pace(reader);
-    empty_chunk(chunk);
+    read_chunk_empty(chunk);
     *count = 0;
     find_format(reader);
     if (reader->has_bad_header) {
         *error = reader->header_error;
         return false;
     }
-    if (shard.count > 1 ? !fill_with_stripes(reader, chunk, shard, reads, error)
-                        : !fill_chunk(reader, chunk, reads, error))
+    if (!fill_with_stripes(reader, chunk, shard, reads, error))
         return false;
     *count = chunk->reads;
     reader->cut_ended = clock_seconds();
@@ -321,6 +339,10 @@ const char *reader_header_lines(Reader *reader) {
     return reader->has_bad_header ? NULL : reader->bam.header_lines.data;
 }
 
+void reader_keep_read_groups(Reader *reader, const char *prefix) {
+    reader->bam.group_prefix = prefix;
+}
+
 bool reader_collates(Reader *reader) {
     find_format(reader);
     return reader->bam.is_collated;
@@ -331,7 +353,7 @@ const FileStamp *reader_stamp(const Reader *reader, int file) {
 }
 
 bool reader_is_empty(const Reader *reader) {
-    return reads_taken(reader) == 0;
+    return reader_position(reader) == 0;
 }
 
 double reader_progress(const Reader *reader) {

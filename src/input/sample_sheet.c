@@ -117,7 +117,8 @@ bool sample_sheet_read(const char *path, const char *sample, SampleSheet *sheet,
     }
     *sheet = (SampleSheet){.rows = (SheetRow *)parser.lanes.data,
                            .count = (int)(parser.lanes.size / sizeof(SheetRow)),
-                           .has_sample_column = parser.maker.columns.places[COLUMN_SAMPLE] >= 0,
+                           .has_sample_column = parser.maker.columns.places[COLUMN_SAMPLE] >= 0 ||
+                                                parser.maker.columns.places[COLUMN_REPLICATE] >= 0,
                            .has_read2_column = parser.maker.columns.places[COLUMN_READ2] >= 0};
     sheet->total = sheet->count;
     lane_maker_free(&parser.maker);

@@ -6,23 +6,44 @@
 
 #include "support/log.h"
 
-enum { MAX_SPELLINGS = 4, LISTED_BYTES = 200 };
+enum { MAX_SPELLINGS = 6, LISTED_BYTES = 200 };
 
 /* Of two spellings in one sheet, the earlier here counts. */
 static const char *const SPELLINGS[COLUMN_KINDS][MAX_SPELLINGS] = {
-    [COLUMN_READ1] = {"read1", "fastq1", "fq1", "r1"},
-    [COLUMN_READ2] = {"read2", "fastq2", "fq2", "r2"},
+    [COLUMN_READ1] = {"read1", "fastq1", "fq1", "r1", "read1file", "shortreads1"},
+    [COLUMN_READ2] = {"read2", "fastq2", "fq2", "r2", "read2file", "shortreads2"},
     [COLUMN_BAM] = {"bam"},
-    [COLUMN_SAMPLE] = {"sample", "sampleid", "samplename"},
+    [COLUMN_CRAM] = {"cram"},
+    [COLUMN_SAMPLE] = {"sample", "sampleid", "samplename", "rgsm"},
+    [COLUMN_REPLICATE] = {"replicate"},
+    [COLUMN_GROUP] = {"group"},
     [COLUMN_PATIENT] = {"patient"},
     [COLUMN_LANE] = {"lane"},
-    [COLUMN_ID] = {"id"},
-    [COLUMN_SM] = {"sm"},
-    [COLUMN_LB] = {"lb", "library", "libraryid"},
+    [COLUMN_ID] = {"id", "rgid"},
+    [COLUMN_SM] = {"sm", "rgsm"},
+    [COLUMN_LB] = {"lb", "library", "libraryid", "rglb"},
+    [COLUMN_PL] = {"pl", "rgpl", "seqplatform", "shortreadsplatform"},
+    [COLUMN_CN] = {"cn", "rgcn", "seqcenter"},
 };
 
 /* nf-core's columns that have no bearing on alignment, and so draw no warning. */
-static const char *const IRRELEVANT[] = {"sex", "status", "strandedness"};
+static const char *const IRRELEVANT[] = {"sex",
+                                         "status",
+                                         "bai",
+                                         "crai",
+                                         "table",
+                                         "strandedness",
+                                         "antibody",
+                                         "control",
+                                         "controlreplicate",
+                                         "run",
+                                         "colourchemistry",
+                                         "seqtype",
+                                         "pairment",
+                                         "organism",
+                                         "udgtreatment",
+                                         "damagetreatment",
+                                         "bamreferenceid"};
 
 /* Case, spaces, - and _ don't count. */
 static bool is_spelled(const char *name, const char *spelling) {
@@ -79,6 +100,8 @@ static bool find_tags(const TableRow *names, const char *path, SheetColumns *col
     for (int column = 0; column < names->count; column++) {
         ColumnKind kind = kind_of(columns, column);
         const char *name = kind >= COLUMN_ID && kind < COLUMN_KINDS ? SPELLINGS[kind][0] : cell_at(names, column);
+        if (strlen(name) == 4 && strncasecmp(name, "RG", 2) == 0) /* as in Illumina's fastq_list.csv */
+            name += 2;
         size_t length = strlen(unused);
         if (strlen(name) == 2 && isalpha((unsigned char)name[0]) && isalpha((unsigned char)name[1])) {
             if (!add_tag(columns, name, column, error))
@@ -100,8 +123,10 @@ bool sheet_columns_read(const TableRow *names, const char *path, SheetColumns *c
     for (ColumnKind kind = 0; kind < COLUMN_KINDS; kind++)
         if (!find_column(names, kind, &columns->places[kind], error))
             return false;
-    if (places[COLUMN_READ1] < 0 && places[COLUMN_BAM] < 0)
+    if (places[COLUMN_READ1] < 0 && places[COLUMN_BAM] < 0 && places[COLUMN_CRAM] < 0)
         return FAIL(error, "there is no column read1 or fastq_1; " SHEET_COLUMNS);
+    if (places[COLUMN_SAMPLE] < 0 && places[COLUMN_REPLICATE] >= 0)
+        columns->places[COLUMN_SAMPLE] = places[COLUMN_GROUP];
     if (places[COLUMN_ID] < 0 && places[COLUMN_SAMPLE] < 0)
         return FAIL(error, "there is no column ID or sample; " SHEET_COLUMNS);
     return find_tags(names, path, columns, error);

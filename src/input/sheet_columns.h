@@ -7,13 +7,18 @@
 typedef enum {
     COLUMN_READ1,
     COLUMN_READ2,
-    COLUMN_BAM, /* sarek's, for a lane with no FASTQ */
+    COLUMN_BAM, /* this and the next, for a lane with no FASTQ */
+    COLUMN_CRAM,
     COLUMN_SAMPLE,
+    COLUMN_REPLICATE, /* each is a sample of its own */
+    COLUMN_GROUP,     /* stands in for the sample, beside a replicate */
     COLUMN_PATIENT,
     COLUMN_LANE,
-    COLUMN_ID,
+    COLUMN_ID, /* from here on, fields of the read group */
     COLUMN_SM,
     COLUMN_LB,
+    COLUMN_PL,
+    COLUMN_CN,
     COLUMN_KINDS
 } ColumnKind;
 

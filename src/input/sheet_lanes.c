@@ -43,12 +43,23 @@ char *sheet_path(const LaneMaker *maker, const char *cell, Error *error) {
     return append(&path, error, "%.*s%s", *cell == '/' ? 0 : maker->folder_length, maker->folder, cell) ? path : NULL;
 }
 
-const char *first_file(const SheetColumns *columns, const TableRow *row) {
-    return cell_of(columns, row, *cell_of(columns, row, COLUMN_READ1) ? COLUMN_READ1 : COLUMN_BAM);
+/* Tables from R, as nf-core/eager's are, have NA for no file. */
+static const char *file_of(const SheetColumns *columns, const TableRow *row, ColumnKind kind) {
+    const char *cell = cell_of(columns, row, kind);
+    return strcmp(cell, "NA") == 0 ? "" : cell;
 }
 
-static const char *sample_of(const SheetColumns *columns, const TableRow *row) {
-    return cell_of(columns, row, columns->places[COLUMN_SAMPLE] >= 0 ? COLUMN_SAMPLE : COLUMN_SM);
+const char *first_file(const SheetColumns *columns, const TableRow *row) {
+    const char *fastq = file_of(columns, row, COLUMN_READ1), *bam = file_of(columns, row, COLUMN_BAM);
+    return *fastq ? fastq : *bam ? bam : file_of(columns, row, COLUMN_CRAM);
+}
+
+/* A replicate is named as nf-core names it, as in WT_REP2. */
+static bool name_sample(const SheetColumns *columns, const TableRow *row, char **name, Error *error) {
+    const char *sample = cell_of(columns, row, columns->places[COLUMN_SAMPLE] >= 0 ? COLUMN_SAMPLE : COLUMN_SM);
+    const char *replicate = cell_of(columns, row, COLUMN_REPLICATE);
+    return append(name, error, "%s", sample) &&
+           (!*replicate || append(name, error, "%sREP%s", *sample ? "_" : "", replicate));
 }
 
 static bool check_text(const char *cell, Error *error) {
@@ -72,8 +83,7 @@ static bool check_cells(const SheetColumns *columns, const TableRow *row, Error 
         if (!check_text(cell_at(row, columns->tags[i].column), error))
             return false;
     bool has_sample = columns->places[COLUMN_SAMPLE] >= 0;
-    if (!*cell_of(columns, row, *cell_of(columns, row, COLUMN_READ2) ? COLUMN_READ1 : COLUMN_BAM) &&
-        !*cell_of(columns, row, COLUMN_READ1))
+    if (!*(*file_of(columns, row, COLUMN_READ2) ? file_of(columns, row, COLUMN_READ1) : first_file(columns, row)))
         return FAIL(error, "read1 is empty; fill it in, with the separator that the first row has");
     return *cell_of(columns, row, has_sample ? COLUMN_SAMPLE : COLUMN_ID) ||
            FAIL(error, "%s is empty; fill it in on every row", has_sample ? "sample" : "ID");
@@ -145,8 +155,9 @@ static bool open_read_group(const Sample *sample, const char *id, const char *la
     return !other || FAIL(error, "line %d has the ID '%s' too; give each lane its own", other, *line + strlen(OPENING));
 }
 
-static bool add_fields(const SheetColumns *columns, const TableRow *row, char **line, Error *error) {
-    const char *sample = cell_of(columns, row, COLUMN_SAMPLE);
+static bool add_fields(const SheetColumns *columns, const TableRow *row, SheetRow *lane, Error *error) {
+    const char *sample = columns->places[COLUMN_SAMPLE] >= 0 ? lane->sample : "";
+    char **line = &lane->read_group;
     if (*sample && !*cell_of(columns, row, COLUMN_SM) && !append(line, error, "\tSM:%s", sample))
         return false;
     for (const TagColumn *tag = columns->tags; tag < columns->tags + columns->tag_count; tag++) {
@@ -170,8 +181,9 @@ static bool set_read_group(LaneMaker *maker, const TableRow *row, SheetRow *lane
         return FAIL(error, "there are more than %d lanes of one sample; join some with cat", MAX_LANES);
     if (!open_read_group(sample, cell_of(columns, row, COLUMN_ID), cell_of(columns, row, COLUMN_LANE),
                          &lane->read_group, error) ||
-        !add_fields(columns, row, &lane->read_group, error))
+        !add_fields(columns, row, lane, error))
         return false;
+    lane->has_default_library = !*cell_of(columns, row, COLUMN_LB);
     sample->lanes[sample->count].read_group = lane->read_group;
     sample->lanes[sample->count++].line = lane->line;
     return true;
@@ -179,8 +191,8 @@ static bool set_read_group(LaneMaker *maker, const TableRow *row, SheetRow *lane
 
 bool make_lane(LaneMaker *maker, const TableRow *row, SheetRow *lane, Error *error) {
     const SheetColumns *columns = &maker->columns;
-    const char *second = cell_of(columns, row, COLUMN_READ2);
-    return check_cells(columns, row, error) && append(&lane->sample, error, "%s", sample_of(columns, row)) &&
+    const char *second = file_of(columns, row, COLUMN_READ2);
+    return check_cells(columns, row, error) && name_sample(columns, row, &lane->sample, error) &&
            (lane->paths[0] = sheet_path(maker, first_file(columns, row), error)) &&
            (!*second || (lane->paths[1] = sheet_path(maker, second, error))) && set_read_group(maker, row, lane, error);
 }

@@ -4,7 +4,6 @@
 /* Several inputs take turns of this many reads. A turn is about what a file reads ahead, so all of them inflate at
  * once. It is fixed, so that the output's order doesn't follow the batch size. */
 enum { TURN_READS = 1 << 17 };
-_Static_assert((int)LEADING_READS < (int)TURN_READS, "the leading reads lie within their input's first turn");
 
 typedef struct {
     Run *run;
@@ -13,54 +12,48 @@ typedef struct {
     uint64_t reads;      /* of the run, so far */
 } Cutter;
 
-/* Where a batch that starts at read `first` of the leading reads ends: by `limit`, unless that would separate two
- * mates. */
-static uint32_t leading_batch_end(const Run *run, const Input *input, uint32_t first, uint32_t limit) {
-    uint32_t end = (uint32_t)min_int64(min_int64((int64_t)first + run->batch_reads, limit), input->leading.count);
-    return end + (mate_offset(&input->leading, end - 1) > 0);
-}
-
-void slot_take_reads(Slot *slot, const Input *input, const ReadBatch *reads, uint32_t first, uint32_t end) {
-    slot->state = SLOT_PARSED;
-    slot->input = input;
-    slot->batch = *reads;
-    slot->batch.count = end - first;
-    slot->batch.reads.data += sizeof(Read) * first;
-    slot->batch.originals = reads->originals ? reads->originals + first : NULL;
-    slot->batch.reads.size = slot->batch.reads.capacity = sizeof(Read) * slot->batch.count;
-}
-
-/* Gives the slot the shard's next leading reads, if any are left. */
-static uint32_t cut_leading(const Run *run, Input *input, Slot *slot) {
-    Shard shard = run->options->shard;
-    while (input->leading_sent < input->leading.count) {
-        uint32_t first = input->leading_sent, stripe_end = (first / SHARD_STRIPE_READS + 1) * SHARD_STRIPE_READS;
-        input->leading_sent = leading_batch_end(run, input, first, shard.count > 1 ? stripe_end : UINT32_MAX);
-        input->progress = input->leading_progress * input->leading_sent / input->leading.count;
-        if (shard_holds(shard, first)) {
-            slot_take_reads(slot, input, &input->leading, first, input->leading_sent);
+/* Gives the slot the shard's next reads of the input's window, if any are left. Mates stay together. */
+static uint32_t cut_window(Input *input, Shard shard, uint32_t wanted, Slot *slot) {
+    Window *window = input->window;
+    while (window && input->window_sent < window->reads.count) {
+        uint32_t first = input->window_sent;
+        uint64_t position = window->first_read + first;
+        int64_t room = shard.count > 1 ? SHARD_STRIPE_READS - (int64_t)(position % SHARD_STRIPE_READS) : wanted;
+        uint32_t end = (uint32_t)min_int64(first + min_int64(wanted, room), window->reads.count);
+        input->window_sent = end += mate_offset(&window->reads, end - 1) > 0;
+        input->progress =
+            window->progress * (double)(window->first_read + end) / (double)(window->first_read + window->reads.count);
+        if (shard_holds(shard, position)) {
+            slot_take_reads(slot, window, &window->reads, first, end);
             return slot->batch.count;
         }
     }
+    window_release(window);
+    input->window = NULL;
+    input->window_sent = 0;
     return 0;
 }
 
+/* `*count` may be 0 though the input goes on. */
 static bool cut_input(const Cutter *cutter, Slot *slot, uint32_t *count) {
     const Run *run = cutter->run;
     Input *input = cutter->input;
-    *count = cut_leading(run, input, slot);
-    if (*count > 0)
-        return true;
-    if (!slot->chunk)
-        slot->chunk = read_chunk_new(&slot->error);
     uint32_t wanted = run->batch_reads;
     if (run->input_count > 1)
         wanted = (uint32_t)min_int64(wanted, TURN_READS - cutter->turn_reads);
+    slot->input = input;
+    *count = cut_window(input, run->options->shard, wanted, slot);
+    if (*count > 0)
+        return true;
+    if (reader_has_stopped(input->reader))
+        return (input->window = window_read(input->reader, &slot->error)) && insert_check_start(input, &slot->error);
+    if (!slot->chunk)
+        slot->chunk = read_chunk_new(&slot->error);
     if (!slot->chunk || !reader_cut(input->reader, slot->chunk, run->options->shard, wanted, count, &slot->error))
         return false;
     slot->state = SLOT_CUT;
-    slot->input = input;
     input->progress = reader_progress(input->reader);
+    input->ended = *count == 0 && !reader_has_stopped(input->reader);
     return true;
 }
 
@@ -97,7 +90,6 @@ static void cut(Cutter *cutter, Slot *slot) {
             slot->state = SLOT_FAILED;
             return;
         }
-        cutter->input->ended = count == 0;
     }
     slot->progress = mean_progress(cutter->run);
     slot->first_read = cutter->reads;
@@ -109,15 +101,17 @@ void *cutter_main(void *argument) {
     Run *run = ((Thread *)argument)->run;
     Cutter cutter = {.run = run, .input = run->inputs};
     for (bool more = true; more;) {
-        Slot *slot = flow_begin(&run->flow);
+        Slot *slot = flow_begin(&run->flow, &run->channel, true);
         if (!slot)
             break;
         Times since = times_now();
-        slot->is_trial = false;
         cut(&cutter, slot);
         times_add_since(&slot->spent[ACTIVITY_READ], &since);
         more = slot->state != SLOT_END && slot->state != SLOT_FAILED;
-        flow_put(&run->flow, more ? QUEUE_WORK : QUEUE_DONE, slot);
+        if (more)
+            insert_check_pass(cutter.input, slot);
+        else
+            flow_finish(&run->flow, slot);
     }
     return NULL;
 }

@@ -4,16 +4,21 @@
 
 #include "support/log.h"
 
+/* Every other slot may be waiting for a trial's result. */
+enum { URGENT_SLOTS = 2 };
+
 bool flow_init(Flow *flow, int slot_count, Error *error) {
+    slot_count += URGENT_SLOTS;
     *flow = (Flow){.slots = allocate_zeroed((size_t)slot_count, sizeof(Slot), error)};
     if (!flow->slots)
         return false;
     flow->slot_count = slot_count;
     pthread_mutex_init(&flow->lock, NULL);
+    pthread_cond_init(&flow->slot_is_done, NULL);
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
         pthread_cond_init(&flow->queues[queue].changed, NULL);
     for (int i = 0; i < slot_count; i++)
-        flow_put(flow, QUEUE_FREE, &flow->slots[i]);
+        flow_recycle(flow, &flow->slots[i]);
     return true;
 }
 
@@ -21,13 +26,15 @@ void flow_free(Flow *flow) {
     if (!flow->slots)
         return;
     for (Slot *slot = flow->slots; slot < flow->slots + flow->slot_count; slot++) {
+        window_release(slot->window);
         read_chunk_free(slot->chunk);
         job_free(slot->job);
-        mixed_batch_free(&slot->mixed);
+        subsets_free(&slot->subsets);
         encoded_batch_free(&slot->encoded);
     }
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
         pthread_cond_destroy(&flow->queues[queue].changed);
+    pthread_cond_destroy(&flow->slot_is_done);
     pthread_mutex_destroy(&flow->lock);
     free(flow->slots);
 }
@@ -35,8 +42,7 @@ void flow_free(Flow *flow) {
 void flow_put(Flow *flow, QueueId queue, Slot *slot) {
     pthread_mutex_lock(&flow->lock);
     Slot **link = &flow->queues[queue].first;
-    /* The slot freed last is used first, so a run that needs few slots never touches the others' memory. */
-    while (queue != QUEUE_FREE && *link && (*link)->number < slot->number)
+    while (*link && (*link)->turn <= slot->turn)
         link = &(*link)->next;
     slot->next = *link;
     *link = slot;
@@ -44,12 +50,40 @@ void flow_put(Flow *flow, QueueId queue, Slot *slot) {
     pthread_mutex_unlock(&flow->lock);
 }
 
+void flow_finish(Flow *flow, Slot *slot) {
+    pthread_mutex_lock(&flow->lock);
+    if (!flow->stopped) {
+        Slot **link = &slot->channel->done;
+        while (*link && (*link)->number < slot->number)
+            link = &(*link)->next;
+        slot->next = *link;
+        *link = slot;
+        if (slot->number == slot->channel->taken)
+            pthread_cond_broadcast(&flow->slot_is_done);
+    }
+    pthread_mutex_unlock(&flow->lock);
+}
+
+/* The slot freed last is used first, so a run that needs few slots never touches the others' memory. */
+void flow_recycle(Flow *flow, Slot *slot) {
+    window_release(slot->window);
+    read_chunk_empty(slot->chunk);
+    slot->window = NULL;
+    slot->models = NULL;
+    slot->is_trial = false;
+    pthread_mutex_lock(&flow->lock);
+    slot->next = flow->queues[QUEUE_FREE].first;
+    flow->queues[QUEUE_FREE].first = slot;
+    flow->free_count++;
+    pthread_cond_broadcast(&flow->queues[QUEUE_FREE].changed);
+    pthread_mutex_unlock(&flow->lock);
+}
+
 static Slot *pop(Flow *flow, QueueId queue) {
     Slot *slot = flow->queues[queue].first;
-    if (!slot || flow->stopped || (queue == QUEUE_DONE && slot->number != flow->next_done))
+    if (!slot || flow->stopped)
         return NULL;
     flow->queues[queue].first = slot->next;
-    flow->next_done += queue == QUEUE_DONE;
     return slot;
 }
 
@@ -70,15 +104,32 @@ bool flow_poll(Flow *flow, QueueId queue, bool wanted, Slot **slot) {
     return running;
 }
 
-Slot *flow_begin(Flow *flow) {
-    Slot *slot = flow_take(flow, QUEUE_FREE);
-    if (slot)
-        slot->number = flow->begun++;
+Slot *flow_begin(Flow *flow, Channel *channel, bool waits) {
+    int reserved = channel->is_urgent ? 0 : URGENT_SLOTS;
+    pthread_mutex_lock(&flow->lock);
+    while (waits && flow->free_count <= reserved && !flow->stopped)
+        pthread_cond_wait(&flow->queues[QUEUE_FREE].changed, &flow->lock);
+    Slot *slot = flow->free_count > reserved ? pop(flow, QUEUE_FREE) : NULL;
+    if (slot) {
+        flow->free_count--;
+        slot->channel = channel;
+        slot->number = channel->begun++;
+        slot->turn = channel->is_urgent ? 0 : ++flow->begun;
+    }
+    pthread_mutex_unlock(&flow->lock);
     return slot;
 }
 
-Slot *flow_take_done(Flow *flow, Error *error) {
-    Slot *slot = flow_take(flow, QUEUE_DONE);
+Slot *flow_take_done(Flow *flow, Channel *channel, Error *error) {
+    pthread_mutex_lock(&flow->lock);
+    while (!flow->stopped && !(channel->done && channel->done->number == channel->taken))
+        pthread_cond_wait(&flow->slot_is_done, &flow->lock);
+    Slot *slot = flow->stopped ? NULL : channel->done;
+    if (slot) {
+        channel->done = slot->next;
+        channel->taken++;
+    }
+    pthread_mutex_unlock(&flow->lock);
     if (slot && slot->state != SLOT_FAILED)
         return slot;
     *error = slot ? slot->error : flow->error;
@@ -90,9 +141,20 @@ void flow_stop(Flow *flow, const Error *error) {
     if (error && !flow->stopped)
         flow->error = *error;
     flow->stopped = true;
+    pthread_cond_broadcast(&flow->slot_is_done);
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
         pthread_cond_broadcast(&flow->queues[queue].changed);
     pthread_mutex_unlock(&flow->lock);
+}
+
+void slot_take_reads(Slot *slot, Window *window, const ReadBatch *reads, uint32_t first, uint32_t end) {
+    slot->state = SLOT_PARSED;
+    slot->window = window_hold(window);
+    slot->batch = *reads;
+    slot->batch.count = end - first;
+    slot->batch.reads.data += sizeof(Read) * first;
+    slot->batch.reads.size = slot->batch.reads.capacity = sizeof(Read) * slot->batch.count;
+    slot->batch.originals = reads->originals ? reads->originals + first : NULL;
 }
 
 Times times_now(void) {

@@ -1,16 +1,18 @@
 /* A fixed pool of batch slots, and the queues that carry them between threads. The pool bounds every queue.
  *
- *   FREE -> cutter -> WORK -> worker [-> GPU -> delegator -> WORK -> worker] -> DONE -> writer -> FREE
+ *   FREE -> cutter -> WORK -> worker [-> GPU -> delegator -> WORK -> worker] -> channel -> writer -> FREE
  *
- * A slot belongs to the thread that took it last. */
+ * A trial takes the places of the cutter and the writer, with a channel of its own. A slot belongs to the thread that
+ * took it last. */
 #pragma once
 #include <pthread.h>
 
 #include "align/align.h"
 #include "input/reader.h"
-#include "mixed_batch.h"
 #include "output/encoder.h"
 #include "progress.h"
+#include "subsets.h"
+#include "window.h"
 
 typedef enum {
     SLOT_CUT,     /* its chunk holds the reads */
@@ -25,52 +27,72 @@ typedef struct {
     double wall, cpu;
 } Times;
 
+/* Slots that come back in the order in which they were begun. Zeroed, it is empty. The flow's lock guards it. */
+typedef struct {
+    bool is_urgent; /* its slots go ahead of others in the queues, and may be the last free ones */
+    struct Slot *done;
+    uint64_t begun, taken;
+} Channel;
+
 typedef struct Slot {
     struct Slot *next;
-    uint64_t number;     /* its batch's place in the run */
+    Channel *channel;
+    uint64_t number;     /* its place in that */
+    uint64_t turn;       /* its place in the queues */
     uint64_t first_read; /* how many reads the run has before its batch */
     SlotState state;
     bool is_trial; /* aligned only to infer the model, and not encoded */
     const struct Input *input;
+    const ModelSet *models; /* or NULL */
+    Window *window;         /* held, when the reads are lent by one; else NULL */
     ReadChunk *chunk;
     ReadBatch batch; /* borrows a chunk's arrays */
     Job *job;
-    MixedBatch mixed;
+    Subsets subsets;
     EncodedBatch encoded;
     double progress;         /* as reader_progress, after this batch */
     Times spent[ACTIVITIES]; /* added up over all the slot's batches */
     Error error;
 } Slot;
 
-typedef enum { QUEUE_FREE, QUEUE_WORK, QUEUE_GPU, QUEUE_DONE, QUEUE_COUNT } QueueId;
+typedef enum { QUEUE_FREE, QUEUE_WORK, QUEUE_GPU, QUEUE_COUNT } QueueId;
 
 /* Zeroed, it can be freed. */
 typedef struct {
     Slot *slots;
     int slot_count;
-    uint64_t begun; /* the cutting thread's */
 
     pthread_mutex_t lock; /* guards the rest */
     struct {
-        Slot *first; /* sorted by number, so that what the writer needs next is done first */
+        Slot *first; /* sorted by turn, so that what the writer needs next is done first */
         pthread_cond_t changed;
     } queues[QUEUE_COUNT];
-    uint64_t next_done;
+    int free_count;
+    uint64_t begun;
+    pthread_cond_t slot_is_done;
     bool stopped;
     Error error;
 } Flow;
 
+/* Has a few more slots for trials. */
 MUST_CHECK bool flow_init(Flow *flow, int slot_count, Error *error);
 
-/* Every thread must have ended. */
+/* Every thread must have ended, and the readers be open. */
 void flow_free(Flow *flow);
 
-/* Waits for a free slot, and gives it the next number. NULL once the flow has stopped. */
-Slot *flow_begin(Flow *flow);
+/* Takes a free slot as the channel's next. NULL once the flow has stopped, or when there is none and it mustn't wait.
+ */
+Slot *flow_begin(Flow *flow, Channel *channel, bool waits);
 
 void flow_put(Flow *flow, QueueId queue, Slot *slot);
 
-/* Waits for a slot; from QUEUE_DONE, for the next in input order. NULL once the flow has stopped. */
+/* Hands the slot to its channel, which needn't exist any longer once the flow has stopped. */
+void flow_finish(Flow *flow, Slot *slot);
+
+/* Lets go of the slot's reads, and frees it for another batch. */
+void flow_recycle(Flow *flow, Slot *slot);
+
+/* Waits for a slot. NULL once the flow has stopped. */
 Slot *flow_take(Flow *flow, QueueId queue);
 
 /* Never waits: `*slot` may be NULL, as it always is unless `wanted`. False once the flow has stopped. */
@@ -79,8 +101,11 @@ bool flow_poll(Flow *flow, QueueId queue, bool wanted, Slot **slot);
 /* Wakes and ends every thread. `error` is NULL for an ordinary end; only the first stop's counts. */
 void flow_stop(Flow *flow, const Error *error);
 
-/* Waits for the next batch in input order. NULL, with `error` filled, when it is bad or a thread has failed. */
-MUST_CHECK Slot *flow_take_done(Flow *flow, Error *error);
+/* Waits for the channel's next batch. NULL, with `error` filled, when it is bad or a thread has failed. */
+MUST_CHECK Slot *flow_take_done(Flow *flow, Channel *channel, Error *error);
+
+/* Lends the slot some of a window's reads. */
+void slot_take_reads(Slot *slot, Window *window, const ReadBatch *reads, uint32_t first, uint32_t end);
 
 Times times_now(void);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "insert_choice.h"
 #include "progress.h"
 #include "run.h"
 #include "shard_note.h"
@@ -36,7 +37,10 @@ static bool start_threads(ThreadList *list, Run *run, Error *error) {
     for (int i = 0; i < run->aligners.gpu_count; i++)
         if (!add_thread(list, run, delegator_main, run->aligners.gpus[i], error))
             return false;
-    return choose_insert_models(run, error) && add_thread(list, run, cutter_main, NULL, error);
+    for (Input *input = run->inputs; input < run->inputs + run->input_count; input++)
+        if (!insert_check_begin(run, input, error))
+            return false;
+    return add_thread(list, run, cutter_main, NULL, error);
 }
 
 static void charge(Progress *progress, Activity activity, Times spent) {
@@ -55,6 +59,8 @@ static void end_threads(ThreadList *list, Run *run, Progress *progress) {
         tally_free(thread->tally);
     }
     free(list->threads);
+    for (int i = 0; i < run->input_count; i++)
+        insert_check_end(&run->inputs[i].check);
     for (int i = 0; i < run->flow.slot_count; i++)
         for (int activity = 0; activity < ACTIVITIES; activity++)
             charge(progress, (Activity)activity, run->flow.slots[i].spent[activity]);
@@ -62,7 +68,7 @@ static void end_threads(ThreadList *list, Run *run, Progress *progress) {
 
 static bool write_batches(Run *run, Progress *progress, Error *error) {
     progress->aligning_since = progress->last_line = clock_seconds();
-    for (Slot *slot = flow_take_done(&run->flow, error); slot; slot = flow_take_done(&run->flow, error)) {
+    for (Slot *slot; (slot = flow_take_done(&run->flow, &run->channel, error));) {
         if (!sink_check(&run->sink, error))
             return false;
         if (slot->state == SLOT_END)
@@ -72,7 +78,7 @@ static bool write_batches(Run *run, Progress *progress, Error *error) {
             return false;
         times_add_since(&slot->spent[ACTIVITY_WRITE], &since);
         progress_add_batch(progress, slot->batch.count, slot->progress);
-        flow_put(&run->flow, QUEUE_FREE, slot);
+        flow_recycle(&run->flow, slot);
     }
     return false;
 }
@@ -91,10 +97,11 @@ static bool finish(Run *run, Progress *progress, Error *error) {
     warn_of_single_reads(run->sink.output, &progress->tally->counters);
     InputFacts inputs[MAX_INPUTS];
     for (int i = 0; i < run->input_count; i++) {
-        const Input *input = &run->inputs[i];
+        Input *input = &run->inputs[i];
+        insert_models_warn(&input->models, insert_label(run, input, input->models.groups.count).text);
         const char *const *paths = input->options->reader.paths;
         inputs[i] = (InputFacts){{paths[0], paths[1]},
-                                 input->has_model ? &input->model : NULL,
+                                 first_insert_model(&input->models),
                                  options->has_insert,
                                  reader_is_empty(input->reader),
                                  {reader_stamp(input->reader, 0), reader_stamp(input->reader, 1)}};

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "read_groups.h"
 #include "run.h"
 #include "shard_note.h"
 #include "sort/collate.h"
@@ -11,7 +12,7 @@
 enum {
     /* Long enough to fill the CPU's vectors and hide the queues' cost, and short enough to stay in the cache. */
     CPU_BATCH_READS = 4000,
-    /* Batches are sized as if reads were at least this long, since longer ones may follow the leading reads. */
+    /* Batches are sized as if reads were at least this long, since longer ones may follow the first windows. */
     SHORTEST_ASSUMED_READ = 75,
     /* Slots for the cutter and the writer to hold, and for one to wait behind each. */
     SPARE_SLOTS = 4,
@@ -63,7 +64,7 @@ static bool open_inputs(Run *run, Error *error) {
     int threads = max_int(1, choose_read_threads(options) / options->input_count);
     for (; run->input_count < options->input_count; run->input_count++) {
         Input *input = &run->inputs[run->input_count];
-        input->options = &options->inputs[run->input_count];
+        *input = (Input){.options = &options->inputs[run->input_count], .check.lock = PTHREAD_MUTEX_INITIALIZER};
         ReaderOptions reader = input->options->reader;
         reader.threads = threads;
         reader.collator = &COLLATOR;
@@ -82,64 +83,37 @@ void run_cancel_reading(Run *run) {
         reader_cancel(run->inputs[i].reader);
 }
 
-static bool read_leading(const RunOptions *options, Input *input, Error *error) {
-    if (options->batch_size && !options->shard.count && (options->has_insert || !input->has_model))
-        return true;
-    uint32_t count = 0;
-    input->leading_chunk = read_chunk_new(error);
-    if (!input->leading_chunk ||
-        !reader_cut(input->reader, input->leading_chunk, (Shard){0}, LEADING_READS, &count, error))
-        return false;
-    input->leading_progress = reader_progress(input->reader);
-    const ReadBatch *leading = reader_parse(input->reader, input->leading_chunk, error);
-    if (leading)
-        input->leading = *leading;
-    return leading != NULL;
+/* Waiting for so many reads is needless when they would decide nothing. */
+static bool wants_window(const RunOptions *options, const Input *input) {
+    return !options->batch_size || options->shard.count || input->has_model;
 }
 
-/* A BAM or CRAM file brings its own read groups, unless it is given one. An old shard's note no longer holds. */
-static bool gather_header_lines(Run *run, Error *error) {
-    const char *given = run->options->header_lines ? run->options->header_lines : "";
-    Buffer *lines = &run->header_lines;
-    if (!buffer_append(lines, given, strlen(given) + 1, error))
+static bool read_openings(Run *run, Error *error) {
+    if (!gather_header_lines(run, error))
         return false;
-    lines->size--;
-    const ReaderOptions *reader = &run->inputs[0].options->reader;
-    const char *own = reader->keep_read_groups ? reader_header_lines(run->inputs[0].reader) : NULL;
-    Error problem;
-    bool ok = true;
-    for (const char *line = own; ok && line && *line; line += strcspn(line, "\n") + 1)
-        ok = shard_note_parse(line, &(ShardNote){0}) ||
-             header_lines_add(lines, line, strcspn(line, "\n"), false, &problem);
-    return !own || (ok && header_lines_check(lines->data, &problem)) ||
-           FAIL(error, "%s: %s; mend it with `samtools reheader`, or replace its read groups with -R", reader->paths[0],
-                problem.message);
-}
-
-static bool read_all_leading(Run *run, Error *error) {
     for (Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
-        if (!read_leading(run->options, input, error))
+        if (wants_window(run->options, input) && !(input->window = window_read(input->reader, error)))
             return false;
         if (reader_collates(input->reader))
             run->post.sort.memory = run->options->post.sort.memory / 2;
     }
-    return gather_header_lines(run, error);
+    return true;
 }
 
-enum { LOAD_ALIGNERS, LOAD_LEADING, LOADING_TASKS };
+enum { LOAD_ALIGNERS, LOAD_OPENINGS, LOADING_TASKS };
 
 typedef struct {
     Run *run;
-    bool has_leading;
-    Error leading_error; /* kept apart, as a failure of the aligners causes one too */
+    bool has_openings;
+    Error opening_error; /* kept apart, as a failure of the aligners causes one too */
 } Loading;
 
 static bool load_task(void *context, size_t task, int thread, Error *error) {
     (void)thread;
     Loading *loading = context;
     Run *run = loading->run;
-    if (task == LOAD_LEADING) {
-        loading->has_leading = read_all_leading(run, &loading->leading_error);
+    if (task == LOAD_OPENINGS) {
+        loading->has_openings = read_openings(run, &loading->opening_error);
         return true;
     }
     if (aligners_open(&run->aligners, run->options, run->index_path, error))
@@ -152,18 +126,19 @@ static bool load(Run *run, Error *error) {
     Loading loading = {.run = run};
     if (!parallel_for(LOADING_TASKS, LOADING_TASKS, load_task, &loading, error))
         return false;
-    if (!loading.has_leading)
-        *error = loading.leading_error;
-    return loading.has_leading;
+    if (!loading.has_openings)
+        *error = loading.opening_error;
+    return loading.has_openings;
 }
 
 static int64_t assumed_read_length(const Run *run) {
     int64_t length = SHORTEST_ASSUMED_READ;
     for (const Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
+        const ReadBatch *reads = &input->window->reads;
         int64_t bases = 0;
-        for (uint32_t i = 0; i < input->leading.count; i++)
-            bases += batch_reads(&input->leading)[i].length;
-        length = max_int64(length, bases ? bases / input->leading.count : 0);
+        for (uint32_t i = 0; i < reads->count; i++)
+            bases += batch_reads(reads)[i].length;
+        length = max_int64(length, bases ? bases / reads->count : 0);
     }
     return length;
 }
@@ -194,7 +169,7 @@ static bool note_shard(Run *run, Error *error) {
         return true;
     uint32_t checksum = 0;
     for (const Input *input = run->inputs; input < run->inputs + run->input_count; input++)
-        checksum = checksum_reads(checksum, &input->leading);
+        checksum = checksum_reads(checksum, &input->window->reads);
     return shard_note_add(&run->header_lines, run->options, run->aligners.index, checksum, error);
 }
 
@@ -219,8 +194,9 @@ void run_free(Run *run) {
     aligners_close(&run->aligners);
     flow_free(&run->flow);
     for (Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
-        read_chunk_free(input->leading_chunk);
-        buffer_free(&input->trial_reads);
+        window_release(input->window);
+        free(input->group_prefix);
+        insert_models_free(&input->models);
         reader_close(input->reader);
     }
     buffer_free(&run->header_lines);

@@ -23,11 +23,9 @@ static void parse(Slot *slot) {
 static bool prepare(const Run *run, Slot *slot, Error *error) {
     if (!slot->job)
         slot->job = job_new(run->aligners.gpu_count > 0, error);
-    if (!slot->job || (slot->batch.mixed && !mixed_batch_select(&slot->mixed, &slot->batch, error)))
-        return false;
-    const ReadBatch *batch = slot->batch.mixed ? &slot->mixed.subset : &slot->batch;
-    bool uses_model = batch->paired && slot->input->has_model && !slot->is_trial;
-    if (!job_prepare(slot->job, batch, uses_model ? &slot->input->model : NULL, error))
+    Subsets *subsets = &slot->subsets;
+    if (!slot->job || !subsets_select(subsets, &slot->batch, slot->models, error) ||
+        !job_prepare(slot->job, &subsets->reads, subsets->library ? &subsets->library->inference.model : NULL, error))
         return false;
     if (slot->is_trial)
         job_skip_reseeding(slot->job);
@@ -45,10 +43,6 @@ static bool align(const Worker *worker, Slot *slot, Times *since, Error *error) 
     times_add_since(&slot->spent[ACTIVITY_CPU], since);
     slot->state = on_gpu ? SLOT_PARSED : SLOT_ALIGNED;
     return true;
-}
-
-BatchResults slot_results(const Slot *slot) {
-    return slot->batch.mixed ? kept_results(&slot->mixed.kept) : job_results(slot->job);
 }
 
 /* Each slice is counted, and given to the sort, while encoding has left it in the cache. */
@@ -73,13 +67,16 @@ static bool encode_slices(const Worker *worker, Slot *slot, const BatchResults *
 
 /* `*is_whole` is false, and nothing is encoded, while a subset of the batch is still to be aligned. */
 static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *error) {
+    Subsets *subsets = &slot->subsets;
     BatchResults results = job_results(slot->job);
-    if (slot->batch.mixed && !mixed_batch_keep(&slot->mixed, &slot->batch, &results, is_whole, error))
+    if (subsets->library)
+        library_watch(subsets->library, &results, subsets->reads.count / 2);
+    if (!subsets_keep(subsets, &results, is_whole, error))
         return false;
     if (!*is_whole)
         return true;
-    results = slot_results(slot);
-    slot->batch.read_group = slot->input->options->read_group.id;
+    results = subsets->is_whole ? results : kept_results(&subsets->kept);
+    slot->batch.read_group = slot->input->read_group;
     return encode_slices(worker, slot, &results, error);
 }
 
@@ -90,7 +87,7 @@ static bool advance(const Worker *worker, Slot *slot, Error *error) {
         parse(slot);
     if (slot->state == SLOT_PARSED && !align(worker, slot, &since, error))
         return false;
-    QueueId next = slot->state == SLOT_PARSED ? QUEUE_GPU : QUEUE_DONE;
+    QueueId next = QUEUE_GPU;
     if (slot->state == SLOT_ALIGNED && !slot->is_trial) {
         bool is_whole = true;
         if (!encode(worker, slot, &is_whole, error))
@@ -101,7 +98,10 @@ static bool advance(const Worker *worker, Slot *slot, Error *error) {
             next = QUEUE_WORK;
         }
     }
-    flow_put(&worker->run->flow, next, slot);
+    if (slot->state == SLOT_PARSED)
+        flow_put(&worker->run->flow, next, slot);
+    else
+        flow_finish(&worker->run->flow, slot);
     return true;
 }
 

@@ -11,7 +11,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from harness import ALIGNER, OLD_SAM, Read, fails, fastq_text, parse_sam, run, sample_pairs, tool, write_fastq, write_pairs
+from harness import (ALIGNER, OLD_SAM, Read, fails, fastq_text, parse_sam, run, sample_pairs, tool, write_fastq,
+                     write_pairs)
 
 CPU = ("--device", "cpu")
 

@@ -109,6 +109,47 @@ def test_one_of_several_samples_must_be_chosen(reference, folder):
     assert "add --sample-sheet" in run("single", "r.fq", "--sample", "lung", status=2).stderr
 
 
+@pytest.mark.parametrize("columns, cell", [("sample", "x"), ("ID", "{}"), ("ID,SM", "{},x")])
+def test_replicates_are_never_pooled(reference, folder, columns, cell):
+    text = f"read1,replicate,{columns}\n" + "".join(f"{name}/r1.fq,{name},{cell.format(name)}\n" for name in "ab")
+    assert "REPb'; choose one" in fails("single", "-x", reference.path, "--sample-sheet", sheet_at(folder, text))
+
+
+def test_the_platform_serves_rows_that_have_none(reference, folder):
+    command = ("single", "--sample-sheet", sheet_at(folder, "ID,read1,PL\na,a/r1.fq,\nb,b/r1.fq,ULTIMA\n"))
+    assert reference.align(*command, "--platform", "ILLUMINA").header[3:-1] == [
+        "@RG\tID:a\tPL:ILLUMINA", "@RG\tID:b\tPL:ULTIMA"]
+    assert "one word" in run(*command, "--platform", "A\tSM:b", status=2).stderr
+    assert "needs --sample-sheet" in run("single", "r.fq", "--platform", "ILLUMINA", status=2).stderr
+
+
+def bam_of_copies(reference, path, *groups):
+    """Each group, such as "x SM:s", has one read, which is the same in all."""
+    lines = ["@RG ID:" + group for group in groups]
+    lines += [f"{path.stem}{group[0]} 4 * 0 0 * * 0 0 {reference['chr1'][:50]} * RG:Z:{group[0]} XY:i:1"
+              for group in groups]
+    tool("samtools", "view", "-o", path, input="\n".join(lines).replace(" ", "\t"))
+
+
+@pytest.mark.parametrize("files, library, expected", [
+    ([["x SM:old LB:x PU:u", "y SM:old LB:y"]], "", ["x SM:s LB:x PU:u", "y SM:s LB:y"]),
+    ([["x SM:old LB:x", "y SM:old LB:y"]], "l", ["x SM:s LB:x", "y SM:s LB:y"]),
+    ([["x SM:a", "y SM:b"]], "", ["x SM:a LB:s", "y SM:b LB:s"]),
+    ([["x LB:x PL:P"], ["x LB:y"]], "", ["s.1 SM:s LB:x PL:P", "s.2 SM:s LB:y"]),
+    ([["x LB:x"]], "l", ["s.1 SM:s LB:l"]),
+    ([["x LB:a", "y LB:b"], ["y LB:c", "z LB:d"]], "",
+     ["x SM:s LB:a", "y SM:s LB:b", "s.2.y SM:s LB:c", "s.2.z SM:s LB:d"]),
+], ids=range(6))
+def test_a_bam_in_a_sheet_keeps_its_libraries_and_samples(reference, tmp_path, files, library, expected):
+    for number, groups in enumerate(files):
+        bam_of_copies(reference, tmp_path / f"{number}.bam", *groups)
+    sheet = sheet_at(tmp_path, "sample,LB,bam\n" + "".join(f"s,{library},{n}.bam\n" for n in range(len(files))))
+    sam = reference.align("pair", "--sample-sheet", sheet, "--markdup")
+    assert [line[7:].replace("\t", " ") for line in sam.header if line.startswith("@RG")] == expected
+    assert sorted((record.tags["RG"], record.tags["XY"], record.flag) for record in sam) == sorted(
+        (group.split()[0], 1, 0) for group in expected)
+
+
 def test_no_output_replaces_the_reads_of_another_sample(reference, folder):
     before = (folder / "a/r1.fq").read_bytes()
     fails("pair", "-x", reference.path, "--sample-sheet", sheet_at(folder, COHORT), "--sample", "lung",

@@ -13,8 +13,8 @@ import time
 
 import pytest
 
-from harness import (ALIGNER, OLD_SAM, Read, fails, fastq_text, make_pair, parse_sam, random_dna, read_fastq, reverse_complement,
-                     run, sample_pairs, tool, write_fastq, write_pairs)
+from harness import (ALIGNER, OLD_SAM, Read, fails, fastq_text, make_pair, parse_sam, random_dna, read_fastq,
+                     reverse_complement, run, sample_pairs, tool, write_fastq, write_pairs)
 
 FORMATS = ("sam", "bam", "cram")
 END_MARKERS = {"bam": bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000"),

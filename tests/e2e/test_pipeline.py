@@ -22,7 +22,7 @@ def test_threads_and_batch_size_change_nothing(reference):
         assert (sam.lines, insert_line(sam.log)) == (expected.lines, insert_line(expected.log))
 
 
-def test_the_insert_model_rests_on_the_first_pairs_alone(reference, tmp_path):
+def test_the_first_insert_model_rests_on_the_first_pairs_alone(reference, tmp_path):
     first = sample_pairs(reference.contigs, INSERT_SAMPLE_PAIRS, 2, length=40, insert=200, spread=10, substitutions=0)
     later = sample_pairs(reference.contigs, 3000, 3, length=40, insert=900, spread=10, substitutions=0)
     alone = reference.align("pair", *write_pairs(tmp_path, first), "-t", 2)

@@ -102,7 +102,8 @@ def test_no_output_replaces_a_file_of_another_kind(small):
     command = "pair r1.fq r2.fq --markdup --targets t.bed --known-sites k.vcf --stats s.json -o s.bam"
     for _ in range(2):
         small.run(command)
-    kinds = ("s.bam", "s.bam.bai", "s.json", "s.mapq_mqc.yaml", "s.targets.tsv", "s.markdup_metrics.txt", "s.recal.table")
+    kinds = ("s.bam", "s.bam.bai", "s.json", "s.mapq_mqc.yaml", "s.targets.tsv", "s.markdup_metrics.txt",
+             "s.recal.table")
     files = {name: (small / name).read_bytes() for name in kinds}
     for name, own in files.items():
         for other in {*files.values(), b'{"version": 1}\n', b"notes\n"} - {own}:

@@ -112,3 +112,25 @@ def test_a_bad_sheet_is_refused(info, text, message):
 def test_options_that_do_not_fit(info):
     assert "names no samples" in info("ID,read1\n1,a.fq", "--sample", "x", status=1).stderr
     assert "either a sample sheet or an index" in info("ID,read1\n1,a.fq", "-x", "ref.fa", status=2).stderr
+
+
+@pytest.mark.parametrize("text, expected", [
+    ("RGID,RGSM,RGLB,Lane,Read1File,Read2File,RGPL,RGPU\nAC.GT.1,x,l,1,a.fq,b.fq,ILLUMINA,u\nAC.GT.2,y,l,2,c.fq,",
+     ["x a.fq b.fq @RG ID:AC.GT.1 SM:x LB:l PL:ILLUMINA PU:u", "y c.fq  @RG ID:AC.GT.2 SM:y LB:l"]),
+    ("Sample_Name,Library_ID,Lane,Colour_Chemistry,SeqType,Organism,Strandedness,UDG_Treatment,R1,R2,BAM\n"
+     "x,l,1,4,SE,ox,double,none,a.fq,NA,NA\nx,m,1,4,SE,ox,double,none,NA,NA,u.bam",
+     ["x a.fq  @RG ID:x.1 SM:x LB:l", "x u.bam  @RG ID:x.1.2 SM:x LB:m"]),
+    ("sample_id,library_id,lane,colour_chemistry,pairment,strandedness,damage_treatment,r1,r2,bam,bam_reference_id\n"
+     "x,l,1,4,paired,double,full,a.fq,b.fq,NA,NA", ["x a.fq b.fq @RG ID:x.1 SM:x LB:l"]),
+    ("sample,fastq_1,fastq_2,replicate,antibody,control,control_replicate\nx,a.fq,,1,K4,in,1\nx,b.fq,,2,K4,in,2",
+     ["x_REP1 a.fq  @RG ID:x_REP1.1 SM:x_REP1 LB:x_REP1", "x_REP2 b.fq  @RG ID:x_REP2.1 SM:x_REP2 LB:x_REP2"]),
+    ("group,replicate,fastq_1,fastq_2\nx,1,a.fq,b.fq", ["x_REP1 a.fq b.fq @RG ID:x_REP1.1 SM:x_REP1 LB:x_REP1"]),
+    ("sample,run,group,short_reads_1,short_reads_2,short_reads_platform\nx,1,0,a.fq,b.fq,DNBSEQ",
+     ["x a.fq b.fq @RG ID:x.1 SM:x PL:DNBSEQ LB:x"]),
+    ("sample,fastq_1,fastq_2,strandedness,seq_platform,seq_center\nx,a.fq,,auto,ILLUMINA,core",
+     ["x a.fq  @RG ID:x.1 SM:x PL:ILLUMINA CN:core LB:x"]),
+    ("patient,sex,status,sample,cram,crai\np,XX,0,x,u.bam,u.crai", ["x u.bam  @RG ID:x.1 SM:x LB:x"]),
+], ids=["illumina", "eager 2", "eager 3", "chipseq", "atacseq 1", "mag", "rnaseq", "sarek"])
+def test_other_programs_sheets(info, text, expected):
+    result = info(text)
+    assert result.stderr == "" and lanes(result) == expected

@@ -28,7 +28,7 @@ def rest(reference, tmp_path):
 @pytest.mark.parametrize("options", [(), ("-C",), ("--phred64",), ("--umi", "3M2S+T,+T"), ("--batch-size", 3)])
 def test_the_output_is_the_input_less_the_aligned_pairs(reference, rest, options):
     host = [record(f"h/{mate}", reference["chr1"][200 * mate:][:60]) for mate in (1, 2)]
-    others = [[record(f"a {mate}:N:0:ACGT+TTGA", FOREIGN), record(f"b/{mate}\tXY:i:1 free text", FOREIGN.lower() + "U."),
+    others = [[record(f"a {mate}:N:0:ACGT+TTGA", FOREIGN), record(f"b/{mate}\tXY:i:1 text", FOREIGN.lower() + "U."),
                record(f"SRR1.7.{mate} length=60", FOREIGN, f"SRR1.7.{mate} length=60"), record("empty", "")]
               for mate in (1, 2)]
     assert rest([own.join(reads * 30) for own, reads in zip(host, others)], *options) == [
@@ -48,8 +48,10 @@ def test_a_umi_from_its_own_file_joins_the_comment(rest, tmp_path):
 @pytest.mark.parametrize("umi, options", [("", ()), ("ACGTA", ("--umi", "5M+T"))])
 def test_trimming_cuts_the_tails_alone(rest, umi, options):
     inserts = {"adapter x": FOREIGN[:-2] + "CT", "poly-g": FOREIGN[:-4] + "CTAC", "whole": FOREIGN[:-4] + "CCTC"}
-    text = "".join(record(name, umi + bases + tail) for (name, bases), tail in zip(inserts.items(), (ADAPTER, "G" * 30, "")))
-    assert rest([text], "--unaligned-trim", *options) == ["".join(record(name, umi + bases) for name, bases in inserts.items())]
+    tails = (ADAPTER, "G" * 30, "")
+    text = "".join(record(name, umi + bases + tail) for (name, bases), tail in zip(inserts.items(), tails))
+    assert rest([text], "--unaligned-trim", *options) == [
+        "".join(record(name, umi + bases) for name, bases in inserts.items())]
 
 
 def test_a_read_from_bam_has_its_tags_as_the_comment(reference, tmp_path):

@@ -14,7 +14,7 @@ from .sequences import (Read, fastq_text, fasta_text, make_pair, mutate, random_
 
 __all__ = [
     "ALIGNER", "OLD_SAM", "ROOT", "SIMULATORS", "Read", "Record", "Reference", "Sam", "check_sam", "fails",
-    "fasta_text", "fastq_text", "has_card", "make_pair", "mutate", "parse_sam", "random_dna",
-    "read_fasta", "read_fastq", "reverse_complement", "run", "sample_pairs", "shared", "simulator", "substitute", "tool",
+    "fasta_text", "fastq_text", "has_card", "make_pair", "mutate", "parse_sam", "random_dna", "read_fasta",
+    "read_fastq", "reverse_complement", "run", "sample_pairs", "shared", "simulator", "substitute", "tool",
     "write_fasta", "write_fastq", "write_pairs",
 ]

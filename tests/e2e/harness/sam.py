@@ -7,6 +7,8 @@ from .sequences import reverse_complement
 
 def flag_property(bit):
     return property(lambda record: bool(record.flag & bit))
+
+
 OLD_SAM = "@SQ\tSN:old\tLN:1\n"  # a file that alignments may replace
 
 

@@ -345,7 +345,7 @@ static void numbers_pass_32_bits(void **unused) {
     file.line_base = 20000000001;
     assert_true(record_file_take(&file, 1, &run, &error) && record_file_take(&file, 1, &run, &error));
     CutRecords cut[INPUT_FILES] = {{&file, {.data = (char *)&run}, 1}};
-    assert_false(parse_records(&(ReaderOptions){0}, cut, 1, &batch, &error));
+    assert_false(parse_records(&(ReaderOptions){0}, cut, 1, &batch, NULL, &error));
     assert_non_null(strstr(error.message, "record 5000000002 (line 20000000005)"));
     assert_false(record_file_take(&file, 1, &run, &error));
     assert_non_null(strstr(error.message, "record 5000000003 (line 20000000009)"));

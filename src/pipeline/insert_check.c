@@ -1,0 +1,104 @@
+#include "insert_check.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "insert_choice.h"
+
+/* The places, in reads, double from the first up to the usual distance, so that a small file is followed too. */
+enum { FIRST_CHECK_READS = 2 * WINDOW_READS, READS_BETWEEN_CHECKS = 1 << 21 };
+
+static uint64_t next_place(uint64_t position) {
+    uint64_t place = FIRST_CHECK_READS;
+    while (place < position && place < READS_BETWEEN_CHECKS)
+        place *= 2;
+    return (position + place - 1) / place * place;
+}
+
+/* A group that first shows near the window's end gets a window of its own. */
+static void set_next_stop(Input *input) {
+    const InsertModels *models = &input->models;
+    const ReadBatch *reads = &input->window->reads;
+    bool *is_known = input->check.is_group_known;
+    ReaderStop stop = {.position = next_place(input->window->first_read + WINDOW_READS), .is_group_known = is_known};
+    is_known[models->groups.count] = true;
+    for (uint32_t i = 0; models->groups.count && i < reads->count && i < WINDOW_READS / 2; i++)
+        is_known[group_of_read(models, reads, &batch_reads(reads)[i])] = true;
+    if (memchr(is_known, false, models->groups.count))
+        stop.groups = &models->groups;
+    reader_set_stop(input->reader, stop);
+}
+
+bool insert_check_begin(Run *run, Input *input, Error *error) {
+    InsertCheck *check = &input->check;
+    check->run = run;
+    if (!input->has_model)
+        return true;
+    if (!(check->is_group_known = allocate_zeroed(input->models.groups.count + 1, sizeof(bool), error)) ||
+        !choose_insert_models(run, input, input->window, error))
+        return false;
+    check->models = input->models.latest;
+    if (!run->options->has_insert)
+        set_next_stop(input);
+    return true;
+}
+
+static void give_to_workers(const InsertCheck *check, Slot *slot) {
+    slot->models = check->models;
+    flow_put(&check->run->flow, QUEUE_WORK, slot);
+}
+
+static void *check_main(void *argument) {
+    Input *input = argument;
+    InsertCheck *check = &input->check;
+    Error error;
+    if (!choose_insert_models(check->run, input, check->window, &error))
+        flow_stop(&check->run->flow, &error);
+    window_release(check->window);
+    pthread_mutex_lock(&check->lock);
+    check->models = input->models.latest;
+    check->is_running = false;
+    for (Slot *slot; (slot = check->waiting);) {
+        check->waiting = slot->next;
+        give_to_workers(check, slot);
+    }
+    pthread_mutex_unlock(&check->lock);
+    return NULL;
+}
+
+static void join_thread(InsertCheck *check) {
+    if (check->has_thread)
+        pthread_join(check->thread, NULL);
+    check->has_thread = false;
+}
+
+bool insert_check_start(Input *input, Error *error) {
+    InsertCheck *check = &input->check;
+    join_thread(check);
+    set_next_stop(input);
+    check->window = window_hold(input->window);
+    check->is_running = true;
+    int status = pthread_create(&check->thread, NULL, check_main, input);
+    check->has_thread = status == 0;
+    if (!check->has_thread)
+        window_release(check->window);
+    return check->has_thread || FAIL(error, "cannot start a thread: %s; use fewer (-t)", strerror(status));
+}
+
+void insert_check_pass(Input *input, Slot *slot) {
+    InsertCheck *check = &input->check;
+    pthread_mutex_lock(&check->lock);
+    if (check->is_running) {
+        slot->next = check->waiting;
+        check->waiting = slot;
+    } else {
+        give_to_workers(check, slot);
+    }
+    pthread_mutex_unlock(&check->lock);
+}
+
+void insert_check_end(InsertCheck *check) {
+    join_thread(check);
+    free(check->is_group_known);
+    check->is_group_known = NULL;
+}
