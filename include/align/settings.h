@@ -53,7 +53,7 @@ HOST_DEVICE bool limits_edits(const Settings *settings) {
 }
 
 HOST_DEVICE bool trims(const Settings *settings) {
-    return settings->trimming.adapter_count > 0;
+    return settings->trimming.adapters.count > 0;
 }
 
 HOST_DEVICE int gap_cost(const Settings *settings, GapKind kind, int length) {

@@ -30,3 +30,5 @@
 #include "align/pairing/pairing.h"
 
 #include "align/mapq/report.h"
+
+#include "align/reads/restore_tails.h"

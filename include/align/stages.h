@@ -12,7 +12,9 @@
 // clang-format off
 #define FOR_EACH_STAGE(STAGE) \
     STAGE(pack_read,           1, &work->context.reads, work->scores) \
-    STAGE(trim_tails,          1, &work->context.reads, work->scores) \
+    STAGE(list_adapter_word,   1, &work->trimming) \
+    STAGE(trim_plain_pair,     1, &work->context.reads, work->scores, &work->trimming) \
+    STAGE(trim_fragment,       1, &work->trimming, &work->context.reads, work->scores) \
     STAGE(search_seed,         1, work->scores, &work->seeds) \
     STAGE(budget_seeds,        1, &work->candidates, &work->seeds, work->scores) \
     STAGE(list_hits,           1, &work->seeds, &work->hits) \

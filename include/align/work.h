@@ -8,7 +8,7 @@ typedef enum { ROUND_CANDIDATES, ROUND_RESCUES, ROUND_WINDOWS, DP_ROUNDS } DpRou
 /* The sizes of lists that stages fill, which the host reads between steps. */
 typedef struct {
     uint32_t scanned; /* the total of the last scan */
-    uint32_t reseeded, alignments, anchors;
+    uint32_t doubtful, reseeded, alignments, anchors;
     uint32_t bands[ROUND_WINDOWS], band_winners[ROUND_WINDOWS], operations[DP_ROUNDS];
     TaskCounts tasks, winners;
     uint32_t placements, placed_operations;
@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     Context context;
     ReadScores *scores;
+    TrimList trimming;
     int16_t *trial_scores; /* see reads/non_directional.h */
     SeedList seeds;
     HitList hits;

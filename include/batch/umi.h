@@ -15,6 +15,10 @@ typedef struct {
 /* Takes lower case too, and + or _ between parts. Any other text gives no UMI. */
 UmiText umi_from_text(const char *text, size_t length);
 
-/* From a read name's last field: after a colon, as Illumina's converters write it, or after an underscore, as
- * UMI-tools does. */
+/* Turns the + or _ between parts into hyphens, since fgbio swaps a dual UMI's halves only at those. */
+void umi_join_by_hyphens(char *text, size_t length);
+
+/* From the end of a read name: after a colon, as Illumina's converters write it, or after an underscore, as UMI-tools
+ * does. It takes all parts. If Illumina's comment was joined to the name, it looks before that, since the comment ends
+ * in the sample's index. */
 UmiText umi_from_name(const char *name, size_t length);

@@ -1,6 +1,27 @@
 /* The step that brings a job's reads to the device, and packs and trims them. */
 #include "job_run.h"
 
+static bool trim_reads(JobRun *run) {
+    const Context *context = &run->work.context;
+    const Trimming *trimming = &context->settings.trimming;
+    TrimList *list = &run->work.trimming;
+    uint32_t fragments = context->reads.count / (run->job->has_mates ? 2 : 1);
+    if (!trims(&context->settings) && !has_fixed_clips(trimming))
+        return true;
+    TAKE_BRIEF(&run->arena, list->doubtful, fragments);
+    TAKE_BRIEF(&run->arena, list->adapter_table, ADAPTER_TABLE_WORDS);
+    if (run->arena.exhausted)
+        return false;
+    list->count = &run->work.counts->doubtful;
+    if (trimming->has_common_adapters) {
+        run->device->zero(run->device, list->adapter_table, ADAPTER_TABLE_WORDS * sizeof *list->adapter_table);
+        run_stage(run, STAGE_list_adapter_word, (uint32_t)trimming->adapters.count * MAX_ADAPTER_LENGTH);
+    }
+    run_stage(run, STAGE_trim_plain_pair, fragments);
+    run_stage(run, STAGE_trim_fragment, fragments);
+    return true;
+}
+
 bool load_reads(JobRun *run) {
     Work *work = &run->work;
     ReadList *reads = &work->context.reads;
@@ -31,7 +52,5 @@ bool load_reads(JobRun *run) {
     device->zero(device, reads->packed + words, sizeof *reads->packed);
     device->zero(device, work->counts, sizeof *work->counts);
     run_stage(run, STAGE_pack_read, reads->count);
-    if (trims(&work->context.settings) && !run->job->seeded) /* else the device that seeded it has */
-        run_stage(run, STAGE_trim_tails, reads->count);
-    return true;
+    return run->job->seeded || trim_reads(run); /* the device that seeded it has */
 }

@@ -1,5 +1,6 @@
 #include "batch/umi.h"
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -7,6 +8,9 @@ static const char LETTERS[256] = {['A'] = 'A', ['C'] = 'C', ['G'] = 'G', ['T'] =
                                   ['a'] = 'A', ['c'] = 'C', ['g'] = 'G', ['t'] = 'T', ['n'] = 'N',
                                   ['-'] = '-', ['+'] = '-', ['_'] = '-'};
 static const char COMPLEMENTS[256] = {['A'] = 'T', ['C'] = 'G', ['G'] = 'C', ['T'] = 'A', ['N'] = 'N'};
+
+/* A shorter field of a name is bases by chance: beside an underscore, and beside a colon. */
+enum { MIN_PART = 2, MIN_INDEX = 4 };
 
 static char letter_of(char character) {
     return LETTERS[(unsigned char)character];
@@ -41,14 +45,50 @@ UmiText umi_from_text(const char *text, size_t length) {
     return umi;
 }
 
-static UmiText umi_after_last(char separator, const char *name, size_t length) {
-    const char *before = memrchr(name, separator, length);
-    return before ? umi_from_text(before + 1, (size_t)(name + length - before - 1)) : (UmiText){0};
+void umi_join_by_hyphens(char *text, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        if (letter_of(text[i]) == '-')
+            text[i] = '-';
+}
+
+/* Illumina's comment is a mate's number, Y or N, a control number and the index, as in 1:N:0:ACGT+TTGA. Before version
+ * 1.8, its software put the index after a #, where no UMI is sought. */
+static size_t length_before_comment(const char *name, size_t length) {
+    const char *at = memrchr(name, ':', length);
+    if (!at)
+        return length;
+    while (at > name && isdigit((unsigned char)at[-1]))
+        at--;
+    if (at - name < 4 || !isdigit((unsigned char)*at) || !isdigit((unsigned char)at[-4]) ||
+        (memcmp(at - 3, ":N:", 3) != 0 && memcmp(at - 3, ":Y:", 3) != 0))
+        return length;
+    return at - name > 4 ? (size_t)(at - name) - 5 : 0;
+}
+
+static bool is_bases(const char *text, const char *end, long fewest) {
+    return end - text >= fewest && umi_from_text(text, (size_t)(end - text)).length > 0;
+}
+
+/* Where the field that ends at `end` begins. */
+static const char *field_start(const char *name, const char *end) {
+    while (end > name && end[-1] != ':' && end[-1] != '_')
+        end--;
+    return end;
 }
 
 UmiText umi_from_name(const char *name, size_t length) {
-    if (length == 0 || !letter_of(name[length - 1]))
+    const char *end = name + length_before_comment(name, length);
+    if (end == name || !letter_of(end[-1]))
         return (UmiText){0};
-    UmiText umi = umi_after_last(':', name, length);
-    return umi.length ? umi : umi_after_last('_', name, length);
+    const char *start = field_start(name, end);
+    while (start > name) {
+        const char *before = field_start(name, start - 1);
+        bool has_more = before > name && is_bases(before, start - 1, start[-1] == '_' ? MIN_PART : MIN_INDEX);
+        if (!has_more)
+            return umi_from_text(start, (size_t)(end - start));
+        if (start[-1] == ':') /* either field could be a sample's index, or half of the UMI */
+            break;
+        start = before;
+    }
+    return (UmiText){0};
 }

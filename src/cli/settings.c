@@ -5,7 +5,7 @@
 #include "align/align.h"
 #include "trim_options.h"
 
-enum { PRESET_SOAP3, PRESET_HIC, PRESET_ANCIENT, PRESET_SMALL_RNA, PRESET_DEPLETION, NO_PRESET };
+enum { PRESET_SOAP3, PRESET_HIC, PRESET_ANCIENT, PRESET_SMALL_RNA, PRESET_DEPLETION, PRESET_RRBS, NO_PRESET };
 
 static bool read_clip_penalties(const Arguments *arguments, int penalties[2], Error *error) {
     if (!read_two_numbers(arguments, OPTION_CLIP_PENALTY, INT_MAX, true, penalties, error))
@@ -82,6 +82,7 @@ bool read_settings(const Arguments *arguments, Settings *settings, Error *error)
         settings->primary_is_5prime = true;
     }
     settings->long_reseeds = preset == PRESET_DEPLETION;
+    settings->trimming.is_rrbs = preset == PRESET_RRBS;
     settings->reseed &= !given(arguments, OPTION_NO_RESEED);
     settings->rescue &= !given(arguments, OPTION_NO_RESCUE);
     settings->deep_dp &= !given(arguments, OPTION_NO_DEEP_DP);

@@ -19,7 +19,7 @@ bool read_umi_marking(const Arguments *arguments, SortOptions *sort, Error *erro
                               .are_in_names = source.place == UMI_IN_NAME && is_merge,
                               .distance = distance,
                               .method = (UmiMethod)method};
-    if (is_merge && (source.place == UMI_IN_BASES || source.place == UMI_IN_FILE))
+    if (is_merge && source.place > UMI_IN_TAG)
         return FAIL(error, "'merge' takes --umi name or --umi tag; align with --umi %.200s, and merge with --umi tag",
                     arguments->values[OPTION_UMI]);
     return !source.path || !given(arguments, OPTION_SAMPLE_SHEET) ||
@@ -30,6 +30,8 @@ bool read_umi_marking(const Arguments *arguments, SortOptions *sort, Error *erro
 bool read_umi_source(const Arguments *arguments, ReaderOptions *lane, Error *error) {
     if (given(arguments, OPTION_UMI) && !umi_source_parse(arguments->values[OPTION_UMI], &lane->umis, error))
         return false;
+    if (lane->umis.place == UMI_IN_ADAPTER)
+        return umi_source_set_adapters(&lane->umis, arguments->values[OPTION_ADAPTER], error);
     bool is_paired = lane->paths[1] || lane->interleaved;
     if (lane->umis.structure_count == 1 && is_paired)
         return FAIL(error, "pairs need a read structure for each mate; if read 2 has no UMI, use --umi %.200s,+T",

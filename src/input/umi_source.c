@@ -52,7 +52,10 @@ static const char *parse_structures(const char *text, UmiSource *source) {
 }
 
 bool umi_source_parse(const char *text, UmiSource *source, Error *error) {
-    *source = (UmiSource){.place = !strcmp(text, "name") ? UMI_IN_NAME : !strcmp(text, "tag") ? UMI_IN_TAG : UMI_NONE};
+    *source = (UmiSource){.place = !strcmp(text, "name")      ? UMI_IN_NAME
+                                   : !strcmp(text, "tag")     ? UMI_IN_TAG
+                                   : !strcmp(text, "adapter") ? UMI_IN_ADAPTER
+                                                              : UMI_NONE};
     if (source->place)
         return true;
     bool may_be_structure = (isdigit((unsigned char)*text) || *text == '+') && !strpbrk(text, "./_");
@@ -63,8 +66,43 @@ bool umi_source_parse(const char *text, UmiSource *source, Error *error) {
     }
     *source = (UmiSource){.place = UMI_IN_FILE, .path = text};
     return strpbrk(text, "./") || access(text, F_OK) == 0 ||
-           FAIL(error, "--umi takes name, tag, a read structure such as 5M2S+T,5M2S+T, or a FASTQ file, not '%.200s'",
+           FAIL(error,
+                "--umi takes name, tag, a read structure such as 5M2S+T,5M2S+T, adapter, or a FASTQ file, not '%.200s'",
                 text);
+}
+
+/* An adapter with N's is a read structure, whose plain bases are skipped. Returns what is wrong, or NULL. */
+static const char *adapter_structure(const char *letters, ReadStructure *structure) {
+    int umi_length = 0;
+    const char *end = letters + strcspn(letters, ",");
+    for (Segment *segment = structure->segments; strcspn(letters, "Nn") < (size_t)(end - letters); segment++) {
+        bool is_umi = toupper((unsigned char)*letters) == 'N';
+        size_t length = is_umi ? strspn(letters, "Nn") : strcspn(letters, "Nn");
+        if (segment == structure->segments + MAX_SEGMENTS)
+            return "it has too many runs of N";
+        *segment = (Segment){is_umi ? 'M' : 'S', (uint16_t)length};
+        umi_length += is_umi ? (int)length + (umi_length > 0) : 0;
+        letters += length;
+    }
+    return umi_length == 0 ? "it has no N" : umi_length > MAX_UMI_LENGTH ? "a UMI has " UMI_FORM : NULL;
+}
+
+bool umi_source_set_adapters(UmiSource *source, const char *text, Error *error) {
+    if (!text)
+        return FAIL(error, "--umi adapter needs --adapter, with N's where the UMI is");
+    if (!adapters_parse(text, &source->adapter, error))
+        return false;
+    source->adapter.count = 1;
+    const char *problem = adapter_structure(text, &source->structures[0]);
+    return !problem ||
+           FAIL(error, "--umi adapter takes the bases under the N's of --adapter's first sequence, but %s", problem);
+}
+
+int template_start(const ReadStructure *structure) {
+    int start = 0;
+    for (const Segment *segment = structure->segments; segment->kind != 'T'; segment++)
+        start += segment->length;
+    return start;
 }
 
 uint32_t umi_structures_checksum(const UmiSource *source) {

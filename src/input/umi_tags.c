@@ -78,13 +78,44 @@ static bool take_from_bases(const UmiSource *source, const char *text, Read *rea
            FAIL(error, "this is a single read, and --umi puts the UMI in read 2; align it by itself");
 }
 
+/* Read 1's bases from its adapter's start on are taken as a read of their own. Without an adapter, that one is empty.
+ */
+static bool take_from_adapter(const UmiSource *source, const char *text, const Read *read, NewTags *tags) {
+    BaseWord words[MAX_READ_LENGTH / 64 + 1];
+    int length = (int)at_most(read->length, MAX_READ_LENGTH);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        words[i] = (BaseWord){0, 0, UINT64_MAX};
+    for (int i = 0; i < length; i++) {
+        char letter = text[read->bases + (uint32_t)i];
+        uint64_t bit = (uint64_t)1 << i % 64;
+        words[i / 64].low |= letter == 'C' || letter == 'T' ? bit : 0;
+        words[i / 64].high |= letter == 'G' || letter == 'T' ? bit : 0;
+        words[i / 64].ambiguous ^= letter == 'A' || letter == 'C' || letter == 'G' || letter == 'T' ? bit : 0;
+    }
+    AdapterMatch match = find_adapter(&source->adapter, (PackedRead){words, length}, source->adapter.min_bases, true);
+    int start = match.start - source->adapter.items[0].lead;
+    ReadStructure structure = source->structures[0];
+    Segment *plain = &structure.segments[structure.segments[0].kind == 'M'];
+    plain->length = (uint16_t)(plain->length + (plain->kind ? match.gap : 0));
+    Read rest = *read;
+    rest.length = 0;
+    if (match.bits > 0 && start >= 0) {
+        rest.bases += (uint32_t)start;
+        rest.qualities += read->qualities == NO_QUALITIES ? 0 : (uint32_t)start;
+        rest.length = read->length - (uint32_t)start;
+    }
+    add_barcodes(tags, &structure, text, &rest, 1);
+    return true;
+}
+
 static bool take_from_name(const char *text, const Read *read, NewTags *tags, Error *error) {
     UmiText umi = umi_from_name(text + read->name, read->name_length);
     add_text(tags, "\tRX:Z:", TAG_START);
     add_text(tags, umi.letters, umi.length);
-    return umi.length > 0 ||
-           FAIL(error, "the name '%.*s' has no UMI after its last : or _ (" UMI_FORM "); tell --umi where the UMIs are",
-                read->name_length, text + read->name);
+    return umi.length > 0 || FAIL(error,
+                                  "the name '%.*s' has no UMI at its end that can't be a sample's index (" UMI_FORM
+                                  "); tell --umi where the UMIs are",
+                                  read->name_length, text + read->name);
 }
 
 static bool take_from_file(const char *text, const Read *read, const Read *umi_read, NewTags *tags, Error *error) {
@@ -107,18 +138,22 @@ static const char *end_of_tag(const char *tag, const char *end) {
     return next ? next : end;
 }
 
-/* As in the sort, read 1's counts if both mates have one. */
-static bool check_tag(const char *text, const Read *reads, int count, Error *error) {
+/* As in the sort, read 1's counts if both mates have one. Parts are left joined by hyphens, as SAM recommends. */
+static bool check_tags(char *text, const Read *reads, int count, Error *error) {
+    bool has_umi = false;
     for (const Read *read = reads; read < reads + count; read++) {
-        const char *tag = memmem(text + read->tags, read->tags_length, "\tRX:Z:", TAG_START);
+        char *tag = memmem(text + read->tags, read->tags_length, "\tRX:Z:", TAG_START);
         if (!tag)
             continue;
         size_t length = (size_t)(end_of_tag(tag, text + read->tags + read->tags_length) - tag) - TAG_START;
-        return umi_from_text(tag + TAG_START, length).length > 0 ||
-               FAIL(error, "RX:Z:%.*s is not a UMI (" UMI_FORM "); mend or remove the record",
-                    (int)at_most(length, MAX_NAME_LENGTH), tag + TAG_START);
+        if (!has_umi && umi_from_text(tag + TAG_START, length).length == 0)
+            return FAIL(error, "RX:Z:%.*s is not a UMI (" UMI_FORM "); mend or remove the record",
+                        (int)at_most(length, MAX_NAME_LENGTH), tag + TAG_START);
+        umi_join_by_hyphens(tag + TAG_START, length);
+        has_umi = true;
     }
-    return FAIL(error, "there is no RX:Z: tag; add -C if FASTQ comments have it, or tell --umi where the UMIs are");
+    return has_umi ||
+           FAIL(error, "there is no RX:Z: tag; add -C if FASTQ comments have it, or tell --umi where the UMIs are");
 }
 
 /* The new tags replace any of their names. An old QX goes with its RX. */
@@ -143,12 +178,13 @@ static bool join_tags(Buffer *text, Read *read, const NewTags *tags, Error *erro
 
 bool tag_with_umi(const UmiSource *source, Buffer *text, Read *reads, int count, const Read *umi_read, Error *error) {
     if (source->place == UMI_IN_TAG)
-        return check_tag(text->data, reads, count, error);
+        return check_tags(text->data, reads, count, error);
     NewTags tags;
     tags.length = 0;
-    bool done = source->place == UMI_IN_NAME   ? take_from_name(text->data, reads, &tags, error)
-                : source->place == UMI_IN_FILE ? take_from_file(text->data, reads, umi_read, &tags, error)
-                                               : take_from_bases(source, text->data, reads, count, &tags, error);
+    bool done = source->place == UMI_IN_NAME      ? take_from_name(text->data, reads, &tags, error)
+                : source->place == UMI_IN_FILE    ? take_from_file(text->data, reads, umi_read, &tags, error)
+                : source->place == UMI_IN_ADAPTER ? take_from_adapter(source, text->data, reads, &tags)
+                                                  : take_from_bases(source, text->data, reads, count, &tags, error);
     for (int i = 0; done && i < count; i++)
         done = join_tags(text, &reads[i], &tags, error);
     return done;

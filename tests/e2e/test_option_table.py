@@ -76,6 +76,9 @@ def test_a_row_changes_the_checksum_or_leaves_the_records(align, row):
     if row.flag == "--no-trim":
         assert align(row.flag, command="pair").checksum != align(command="pair").checksum
         return
+    if row.flag == "--preset":
+        spellings.remove((row.flag, "rrbs"))
+        assert align("--bisulfite", row.flag, "rrbs").checksum != align("--bisulfite", "--trim").checksum
     first = align(*spellings[0])
     needed = re.search(r"needs (--[\w-]+(?: [a-z-]+)?)", first)[1].split() if isinstance(first, str) else ()
     needed = [*needed, "unaligned.fq"] if row.flag.startswith("--unaligned-") else needed

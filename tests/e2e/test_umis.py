@@ -191,10 +191,23 @@ def test_a_file_of_umis_keeps_step_with_the_reads(reference, tmp_path, layout):
 
 def test_names_as_each_program_writes_them(reference):
     forms = {"M:1:FC:1:2:3:4:ACGTN": "ACGTN", "M:1:FC:1:2:3:4:AC+GGT": "AC-GGT", "M:1:FC:1:2:3:4_ACGT": "ACGT",
-             "SRR1.5_TTTT_ACGA": "ACGA", "x:UMI_acgt": "ACGT", "x:AC_GT": "AC-GT", "x:rAAC+GGT": "GTT-GGT",
-             "x:" + "ACG" * 14: "ACG" * 14}
+             "SRR1.5_TTTT_ACGA": "TTTT-ACGA", "x:UMI_acgt": "ACGT", "x:AC_GT": "AC-GT", "x:rAAC+GGT": "GTT-GGT",
+             "x:" + "ACG" * 14: "ACG" * 14, "x:UMI_AAC_GGT": "AAC-GGT", "well_A_ACGT": "ACGT",
+             "M:1:2_ACGT_1:N:0:GGATTC": "ACGT", "M:1:2:AC+GT_2:Y:18:GGA+TTC": "AC-GT", "M:1:2:ACGT_1:N:0:3": "ACGT"}
     sam = reference.single([Read(name, reference["chr1"][:60]) for name in forms], "--umi", "name")
     assert {record.name: record.tags["RX"] for record in sam} == forms
+
+
+@pytest.mark.parametrize("name", ["M:1:2_1:N:0:GGATTC", "M:1:2_1:N:0:GGATTC_ACGT", "M:1:2:GGATTC:ACGT", "M:1:2#GGATTC",
+                                  "1:N:0:GGATTC"])
+def test_a_samples_index_is_never_the_umi(reference, tmp_path, name):
+    reads = write_fastq(tmp_path / "r.fq", [Read(name, reference["chr1"][:60])])
+    assert "has no UMI" in fails("single", "-x", reference.path, reads, "--umi", "name")
+
+
+def test_a_tags_parts_are_joined_by_hyphens(reference, tmp_path):
+    reads = write_fastq(tmp_path / "r.fq", [Read(f"{sign} RX:Z:AAC{sign}GT", reference["chr1"][:60]) for sign in "+_-"])
+    assert [record.tags["RX"] for record in reference.align("single", reads, "-C", "--umi", "tag")] == ["AAC-GT"] * 3
 
 
 def test_a_structure_with_all_kinds_and_a_read_that_ends_in_its_umi(reference, tmp_path):

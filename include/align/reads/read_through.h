@@ -2,23 +2,39 @@
  * complement of the other's opening. So do mates in a tandem repeat, and outward mates that overlap, whose tails are
  * genome. Adapter in the tails tells them apart; without it, the overlap must be the only one, in an inward library. */
 #pragma once
-#include "align/reads/adapters.h"
+#include "align/reads/strand.h"
 
 enum {
-    PROBE_BASES = 32,          /* an overlap is sought by one bit of each of a mate's first bases, */
-    PROBE_MISMATCHES = 6,      /* which lets one wrong insert size in 4,000 through */
-    SURE_ADAPTER_BITS = 24,    /* of both tails together */
-    DIMER_MATE_BITS = 12,      /* of each tail, when the overlap is shorter than the probe */
-    LOOSE_OVERLAP_DIVISOR = 4, /* beside adapter, a quarter of the overlap may differ; */
-    BARE_OVERLAP_DIVISOR = 12, /* without, less than between most copies of a repeat */
-    RIVAL_OVERLAP_DIVISOR = 6, /* another overlap this good shows a repeat, */
-    MIN_RIVAL_OVERLAP = 16,    /* if it has this many bases */
+    PROBE_BASES = 32,           /* an overlap is sought by one bit of each of a mate's first bases, */
+    PROBE_MISMATCHES = 6,       /* which lets one wrong insert size in 4,000 through */
+    SHORT_PROBE_MISMATCHES = 2, /* the same, by the first MIN_BARE_OVERLAP bases */
+    SURE_ADAPTER_BITS = 24,     /* of both tails together */
+    MIN_BARE_OVERLAP = 20,      /* a shorter one is sought only where a mate shows its adapter, */
+    DIMER_BITS = 12,            /* and needs this much from the overlap and the other mate's adapter */
+    LOOSE_OVERLAP_DIVISOR = 4,  /* beside adapter, a quarter of the overlap may differ; */
+    BARE_OVERLAP_DIVISOR = 12,  /* without, less than between most copies of a repeat */
+    RIVAL_OVERLAP_DIVISOR = 6,  /* another overlap this good shows a repeat, */
+    MIN_RIVAL_OVERLAP = 16,     /* if it has this many bases */
 };
 
 typedef struct {
     PackedRead shorter, longer;
     const BaseWord *longer_reverse;
+    int shorter_skip, longer_skip; /* from the insert's end to the adapter: what was removed from the other's start */
 } Mates;
+
+HOST_DEVICE PackedRead packed_read(const Context *context, uint32_t read) {
+    PackedRead packed = {strand_words(context, read, false), read_length(context, read)};
+    return packed;
+}
+
+HOST_DEVICE Mates mates_of(const Context *context, uint32_t first) {
+    const int *removed = context->settings.trimming.removed;
+    uint32_t longer = read_length(context, first + 1) >= read_length(context, first);
+    Mates mates = {packed_read(context, first + !longer), packed_read(context, first + longer),
+                   strand_words(context, first + longer, true), removed[longer], removed[!longer]};
+    return mates;
+}
 
 typedef struct {
     int bases, mismatches;
@@ -28,8 +44,14 @@ typedef struct {
     int insert; /* -1 for none */
     int bits;   /* of the overlap and the adapters together */
     int adapter_bits;
+    bool mates_agree; /* each opens its tail with adapter. One that has an indel doesn't, at the other's insert */
     Overlap overlap;
 } ReadThrough;
+
+HOST_DEVICE ReadThrough no_read_through(void) {
+    ReadThrough none = {-1, 0, 0, false, {0, 0}};
+    return none;
+}
 
 /* What the mates share if their insert has this size. Stops counting once too many bases differ for any use. */
 HOST_DEVICE Overlap overlap_at(const Mates *mates, int insert) {
@@ -42,33 +64,34 @@ HOST_DEVICE Overlap overlap_at(const Mates *mates, int insert) {
     return overlap;
 }
 
-HOST_DEVICE void try_insert(const Trimming *trimming, const Mates *mates, int insert, ReadThrough *best) {
+HOST_DEVICE void try_insert(const AdapterList *adapters, const Mates *mates, int insert, ReadThrough *best) {
     Overlap overlap = overlap_at(mates, insert);
     if (overlap.mismatches * LOOSE_OVERLAP_DIVISOR > overlap.bases)
         return;
-    int one = best_adapter_bits(trimming, mates->shorter, insert);
-    int other = best_adapter_bits(trimming, mates->longer, insert);
-    ReadThrough found = {insert,
-                         one + other + overlap.bases * MATCH_BITS - overlap.mismatches * (MATCH_BITS + MISMATCH_BITS),
-                         one + other, overlap};
-    if (found.bits > best->bits && (insert >= PROBE_BASES || min_int(one, other) >= DIMER_MATE_BITS))
+    int one = likeliest_adapter(adapters, mates->shorter, insert + mates->shorter_skip).bits;
+    int other = likeliest_adapter(adapters, mates->longer, insert + mates->longer_skip).bits;
+    int shared = overlap.bases * MATCH_BITS - overlap.mismatches * (MATCH_BITS + MISMATCH_BITS);
+    bool agree = one >= min_int(DIMER_BITS, (mates->shorter.length - insert - mates->shorter_skip) * MATCH_BITS) &&
+                 other >= min_int(DIMER_BITS, (mates->longer.length - insert - mates->longer_skip) * MATCH_BITS);
+    ReadThrough found = {insert, one + other + shared, one + other, agree, overlap};
+    if (found.bits > best->bits && shared + min_int(one, other) >= DIMER_BITS)
         *best = found;
 }
 
-/* The likeliest insert below the longer mate's length. The shorter has PROBE_BASES or more. */
-HOST_DEVICE ReadThrough likeliest_read_through(const Trimming *trimming, const Mates *mates) {
-    ReadThrough best = {-1, 0, 0, {0, 0}};
-    uint32_t probe = (uint32_t)mates->shorter.words[0].low;
-    int length = mates->longer.length, last = length - PROBE_BASES;
-    for (int offset = 0; offset <= last; offset += PROBE_BASES) {
-        uint64_t window = bases_from(mates->longer_reverse, offset).low;
-        for (int shift = offset, end = min_int(last + 1, offset + PROBE_BASES); shift < end; shift++, window >>= 1)
-            if (popcount64((uint32_t)window ^ probe) <= PROBE_MISMATCHES && shift > 0)
-                try_insert(trimming, mates, length - shift, &best);
+/* The likeliest insert from MIN_BARE_OVERLAP up to the longer mate's length. The shorter has PROBE_BASES or more. */
+HOST_DEVICE ReadThrough likeliest_read_through(const AdapterList *adapters, const Mates *mates) {
+    ReadThrough best = no_read_through();
+    uint32_t probe = (uint32_t)mates->shorter.words[0].low, compared = UINT32_MAX;
+    int most = PROBE_MISMATCHES;
+    for (int insert = mates->longer.length - 1; insert >= MIN_BARE_OVERLAP;) {
+        int last = max_int(PROBE_BASES, insert - PROBE_BASES + 1);
+        if (insert < PROBE_BASES)
+            last = MIN_BARE_OVERLAP, compared = (1U << MIN_BARE_OVERLAP) - 1, most = SHORT_PROBE_MISMATCHES;
+        uint64_t window = bases_from(mates->longer_reverse, mates->longer.length - insert).low;
+        for (; insert >= last; insert--, window >>= 1)
+            if (popcount64(((uint32_t)window ^ probe) & compared) <= most)
+                try_insert(adapters, mates, insert, &best);
     }
-    for (uint64_t starts = adapter_starts(trimming, mates->shorter, 0) & low_bits(PROBE_BASES); starts;
-         starts &= starts - 1)
-        try_insert(trimming, mates, lowest_bit(starts), &best);
     return best;
 }
 

@@ -89,6 +89,17 @@ HOST_DEVICE uint64_t unfit_rows(const Context *context, const Strand *strand, in
                            bases_from(context->reference.words, diagonal + row));
 }
 
+/* The last contig whose start, moved on by `spread` for each contig before it, is at most `position`. */
+HOST_DEVICE uint32_t find_contig(const Reference *reference, int64_t position, int spread) {
+    uint32_t first = 0;
+    for (uint32_t count = reference->contig_count; count > 1;) {
+        uint32_t half = count / 2;
+        first += reference->contigs[first + half].start + (int64_t)(first + half) * spread <= position ? half : 0;
+        count -= half;
+    }
+    return first;
+}
+
 HOST_DEVICE int perfect_score(const Context *context, uint32_t read) {
     return read_length(context, read) * context->settings.match;
 }

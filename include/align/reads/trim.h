@@ -1,15 +1,18 @@
-/* Trimming: a read's adapter or poly-G is left out of the search, and is soft-clipped in its placements. Once the read
- * is placed, a tail that turns out to be genome is aligned after all. */
+/* Trimming: a read's adapter, poly-G and fixed clips are left out of the search, and are soft-clipped in its
+ * placements.
+ *
+ * One stage settles the common cases, which are pairs with no sign of a tail and pairs whose overlap ends in adapter.
+ * It lists the rest for a second, so that on a GPU no thread waits for a neighbour's closer look. */
 #pragma once
-#include "align/candidates/ungapped.h"
+#include "align/reads/adapter_table.h"
+#include "align/reads/fixed_clips.h"
+#include "align/reads/genome_tails.h"
 #include "align/reads/pack_read.h"
-#include "align/reads/read_through.h"
 
 enum {
-    JUNCTION_BASES = 28,   /* around a tail's start: too many to occur by chance */
-    GENOME_TAIL_GAIN = 12, /* matches that show a tail's first part to be genome, whatever follows */
-    TAIL_DROP = 20,        /* in matches: an extension that has fallen this far has ended */
-    DARK_READ_DIVISOR = 4, /* a read with under a quarter of other bases before its G's isn't from a genome's run */
+    MAX_MATE_INDEL = 8,     /* by which a mate's own adapter may lie off the insert that the overlap shows */
+    DARK_READ_DIVISOR = 4,  /* a read is dark when under a quarter of it lies before its G's, */
+    DARK_NOISE_DIVISOR = 8, /* and under an eighth of those are other letters */
 };
 
 /* Also when mates are aligned as single reads. 0 for a second mate, which goes with its first. */
@@ -20,34 +23,56 @@ HOST_DEVICE uint32_t reads_from(const Context *context, uint32_t read) {
                                                                              : 1;
 }
 
-HOST_DEVICE PackedRead packed_read(const Context *context, uint32_t read) {
-    PackedRead packed = {strand_words(context, read, false), read_length(context, read)};
-    return packed;
+HOST_DEVICE bool can_show_overlap(const Context *context, uint32_t first, uint32_t count) {
+    return count == 2 && min_int(read_length(context, first), read_length(context, first + 1)) >= PROBE_BASES;
 }
 
-/* Whether the genome has the bases on both sides of `start`, letter for letter. It costs a search, so it is asked only
- * where a wrong cut is likely or couldn't be undone. */
-HOST_DEVICE bool junction_is_genome(const Context *context, uint32_t read, int start) {
-    int length = read_length(context, read), end = min_int(length, max_int(JUNCTION_BASES, start + JUNCTION_BASES / 2));
-    Conversion conversion = read_conversion(context, read);
-    bool reverse = conversion == CONVERSION_G_TO_A; /* a bisulfite index holds only the strand that shows C to T */
-    Stretch window = stretch_of(max_int(0, end - JUNCTION_BASES), end, reverse, length);
-    Interval rows = {0, context->fm.rows};
-    for (int at = window.end - 1; at >= window.begin && rows.begin < rows.end; at--) {
-        int base = base_at(strand_words(context, read, reverse), at);
-        if (base == BASE_N)
-            return false;
-        rows = extend_left(&context->fm, rows, converted_base(conversion_on_strand(conversion, reverse), base));
+HOST_DEVICE bool has_poly_g(const Context *context, uint32_t first) {
+    return poly_g_length(context, first) + poly_g_length(context, first + 1) > 0;
+}
+
+/* Stage, for each single read or pair. A batch holds one kind. */
+HOST_DEVICE void trim_plain_pair(const Context *context, ReadList *reads, ReadScores *scores, TrimList *list,
+                                 uint32_t fragment) {
+    const Trimming *trimming = &context->settings.trimming;
+    uint32_t count = reads_from(context, 0), first = fragment * count;
+    if (trimming->has_common_adapters && !has_fixed_clips(trimming) && can_show_overlap(context, first, count)) {
+        Mates mates = mates_of(context, first);
+        ReadThrough found = likeliest_read_through(&trimming->adapters, &mates);
+        if (found.adapter_bits >= SURE_ADAPTER_BITS && found.mates_agree) {
+            ReadCut cut = {(uint16_t)found.insert, 0, TAIL_READ_THROUGH};
+            for (uint32_t read = first; read < first + 2; read++)
+                cut_read(context, reads, scores, read, cut);
+            return;
+        }
+        if (found.insert < 0 && !limits_edits(&context->settings) && !has_poly_g(context, first) &&
+            !may_hold_adapter(context, list, first) && !may_hold_adapter(context, list, first + 1))
+            return;
     }
-    return rows.begin < rows.end;
+    list->doubtful[claim(list->count, 1)] = first;
+}
+
+/* Beside a mate that could have shown the overlap and didn't, a few bases of adapter are more often chance, and they
+ * do little harm unless reads are aligned end to end. */
+HOST_DEVICE AdapterMatch own_adapter(const Context *context, const TrimList *list, uint32_t read, bool has_sound_mate) {
+    const Trimming *trimming = &context->settings.trimming;
+    bool is_end_to_end = limits_edits(&context->settings), is_strict = has_sound_mate && !is_end_to_end;
+    bool has_sign = is_end_to_end || !trimming->has_common_adapters || may_hold_adapter(context, list, read);
+    AdapterMatch none = {read_length(context, read), 0, 0, 0};
+    return is_strict && !has_sign
+               ? none
+               : find_adapter(&trimming->adapters, packed_read(context, read),
+                              is_strict ? (int)SIGNED_ADAPTER_BASES : trimming->adapters.min_bases, has_sign);
 }
 
 /* One mate's long overhang shows it; short ones may match by chance, so all must. */
 HOST_DEVICE bool overhangs_are_genome(const Context *context, uint32_t first, int insert) {
+    Tail tail = {TAIL_OVERHANG, insert, WHOLE_ADAPTER};
     bool all = true;
+    NOT_UNROLLED
     for (uint32_t read = first; read < first + 2; read++) {
         int overhang = read_length(context, read) - insert;
-        bool is_known = overhang <= 0 || junction_is_genome(context, read, insert);
+        bool is_known = overhang <= 0 || tail_is_genome(context, read, tail);
         if (is_known && 2 * overhang >= GENOME_TAIL_GAIN)
             return true;
         all &= is_known;
@@ -55,153 +80,107 @@ HOST_DEVICE bool overhangs_are_genome(const Context *context, uint32_t first, in
     return all;
 }
 
-HOST_DEVICE void cut_tail(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read, int end,
-                          TailKind kind) {
-    ReadCut cut = {(uint16_t)end, 0, (uint8_t)kind};
-    cut_read(context, reads, scores, read, cut);
-}
-
-HOST_DEVICE bool cut_read_through(const Context *context, ReadList *reads, ReadScores *scores, uint32_t first) {
-    uint32_t longer = first + (read_length(context, first + 1) >= read_length(context, first));
-    Mates mates = {packed_read(context, 2 * first + 1 - longer), packed_read(context, longer),
-                   strand_words(context, longer, true)};
-    ReadThrough found = likeliest_read_through(&context->settings.trimming, &mates);
+/* Sets both mates' ends if their overlap shows the insert, which may be where either's own adapter says. */
+HOST_DEVICE bool find_read_through(const Context *context, uint32_t first, const AdapterMatch own[2],
+                                   FragmentEnd ends[2]) {
+    const Trimming *trimming = &context->settings.trimming;
+    const AdapterList *adapters = &trimming->adapters;
+    Mates mates = mates_of(context, first);
+    ReadThrough found = no_read_through();
+    if (can_show_overlap(context, first, 2))
+        found = likeliest_read_through(adapters, &mates);
+    NOT_UNROLLED
+    for (uint32_t mate = 0; mate < 2; mate++)
+        if (own[mate].bits > 0 && own[mate].start >= trimming->removed[!mate])
+            try_insert(adapters, &mates, own[mate].start - trimming->removed[!mate], &found);
     TailKind kind = read_through_kind(&mates, &found, context->model.orientation == ORIENTATION_FR);
-    if (kind == TAIL_OVERHANG && overhangs_are_genome(context, first, found.insert))
+    if (kind == TAIL_OVERHANG && trimming->removed[0] + trimming->removed[1] > 0)
+        kind = TAIL_READ_THROUGH;
+    if (kind == TAIL_NONE || (kind == TAIL_OVERHANG && overhangs_are_genome(context, first, found.insert)))
         return false;
-    for (uint32_t read = first; read < first + 2 && kind != TAIL_NONE; read++)
-        cut_tail(context, reads, scores, read, found.insert, kind);
-    return kind != TAIL_NONE;
+    NOT_UNROLLED
+    for (uint32_t mate = 0; mate < 2; mate++) {
+        int skip = trimming->removed[!mate];
+        AdapterMatch match = likeliest_adapter(adapters, packed_read(context, first + mate), found.insert + skip);
+        if (own[mate].bits > match.bits && distance(own[mate].start, match.start) <= MAX_MATE_INDEL)
+            match = own[mate];
+        ends[mate].insert = match.start - skip;
+        ends[mate].lead = match.bits > 0 ? adapters->items[match.number].lead - skip : 0;
+        ends[mate].kind = kind;
+    }
+    return true;
 }
 
-HOST_DEVICE void cut_adapter(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read) {
-    int kept = length_before_adapter(&context->settings.trimming, packed_read(context, read));
-    if (kept < read_length(context, read) && (kept >= EARLY_ADAPTER_END || !junction_is_genome(context, read, kept)))
-        cut_tail(context, reads, scores, read, kept, TAIL_ADAPTER);
+/* Whether the adapter is worth holding against the genome: a few bases after a long rest are restored if need be. */
+HOST_DEVICE bool is_doubtful_adapter(const Context *context, uint32_t read, AdapterMatch match, Tail *tail) {
+    int most = popcount64(context->settings.trimming.adapters.items[match.number].plain) * MATCH_BITS;
+    bool is_whole = match.bits >= most - 2 * (MATCH_BITS + MISMATCH_BITS);
+    Tail adapter = {TAIL_ADAPTER, match.start, is_whole ? WHOLE_ADAPTER - GENOME_TAIL_GAIN : match.bits / MATCH_BITS};
+    *tail = adapter;
+    return match.start < SHORT_REST || read_length(context, read) - match.start >= GENOME_TAIL_GAIN;
 }
 
-/* A read that can only map with its G's keeps them. */
-HOST_DEVICE void cut_poly_g(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read, int run) {
-    int length = read_length(context, read), kept = length - run;
-    if (kept * context->settings.match >= context->settings.min_score || kept * DARK_READ_DIVISOR < length)
-        cut_tail(context, reads, scores, read, kept, TAIL_POLY_G);
+/* The same for poly-G. A read that can only map with its G's keeps them, unless it is dark. */
+HOST_DEVICE bool is_doubtful_poly_g(const Context *context, uint32_t read, Tail *tail) {
+    int length = read_length(context, read), kept = length - poly_g_length(context, read);
+    int others = bases_besides_g(context, read, kept, length);
+    bool maps = kept * context->settings.match >= context->settings.min_score;
+    bool is_dark = kept * DARK_READ_DIVISOR < length && others * DARK_NOISE_DIVISOR < length - kept;
+    Tail run = {kept < length && (maps || is_dark) ? TAIL_POLY_G : TAIL_NONE, kept, 0};
+    *tail = run;
+    return run.kind != TAIL_NONE && others + (kept < SHORT_REST ? kept : 0) >= TELLING_OTHER_BASES;
 }
 
-/* Stage, for each read; a first mate does both. Mates that don't read through have no adapter, unless one is too short
- * or too dark to show the overlap. */
-HOST_DEVICE void trim_tails(const Context *context, ReadList *reads, ReadScores *scores, uint32_t first) {
-    uint32_t count = reads_from(context, first);
-    if (count == 0)
+/* Sets a read's end from its own bases alone. `skip` is what was removed from its mate's start. */
+HOST_DEVICE void find_own_tail(const Context *context, uint32_t read, AdapterMatch match, int skip, FragmentEnd *end) {
+    Tail tail;
+    bool is_doubtful =
+        match.bits > 0 ? is_doubtful_adapter(context, read, match, &tail) : is_doubtful_poly_g(context, read, &tail);
+    if (tail.kind == TAIL_NONE || (is_doubtful && tail_is_genome(context, read, tail)))
         return;
-    bool by_overlap =
-        count == 2 && min_int(read_length(context, first), read_length(context, first + 1)) >= PROBE_BASES;
-    if (by_overlap && cut_read_through(context, reads, scores, first))
+    end->kind = tail.kind == TAIL_ADAPTER && skip > 0 ? TAIL_READ_THROUGH : tail.kind;
+    if (tail.kind == TAIL_POLY_G) {
+        end->signal = tail.start;
+    } else {
+        end->insert = tail.start - skip;
+        end->lead = context->settings.trimming.adapters.items[match.number].lead - skip;
+    }
+}
+
+HOST_DEVICE void find_tails(const Context *context, const TrimList *list, uint32_t first, uint32_t count,
+                            FragmentEnd ends[2]) {
+    const int *removed = context->settings.trimming.removed;
+    bool is_sound = can_show_overlap(context, first, count) && !has_poly_g(context, first);
+    AdapterMatch own[2];
+    NOT_UNROLLED
+    for (uint32_t mate = 0; mate < count; mate++)
+        own[mate] = own_adapter(context, list, first + mate, is_sound);
+    if (count == 2 && find_read_through(context, first, own, ends))
         return;
-    int runs[2] = {0, 0};
-    for (uint32_t i = 0; i < count; i++)
-        runs[i] = poly_g_length(strand_words(context, first + i, true), read_length(context, first + i));
-    if (by_overlap && runs[0] + runs[1] == 0)
+    NOT_UNROLLED
+    for (uint32_t mate = 0; mate < count; mate++)
+        find_own_tail(context, first + mate, own[mate], count == 2 ? removed[!mate] : 0, &ends[mate]);
+}
+
+/* Stage, for each place that the list of doubtful fragments may have. */
+HOST_DEVICE void trim_fragment(const Context *context, const TrimList *list, ReadList *reads, ReadScores *scores,
+                               uint32_t item) {
+    const Trimming *trimming = &context->settings.trimming;
+    if (item >= *list->count)
         return;
-    for (uint32_t read = first; read < first + count; read++) {
-        cut_adapter(context, reads, scores, read);
-        if (reads->tails[read] == TAIL_NONE)
-            cut_poly_g(context, reads, scores, read, runs[read - first]);
+    uint32_t first = list->doubtful[item], count = reads_from(context, first);
+    const int lengths[2] = {read_length(context, first), read_length(context, first + count - 1)};
+    const int clips[2] = {opening_clip(context, first, count, 0), opening_clip(context, first, count, 1)};
+    FragmentEnd ends[2] = {{UNSEEN_END, 0, lengths[0], TAIL_NONE}, {UNSEEN_END, 0, lengths[1], TAIL_NONE}};
+    if (trims(&context->settings))
+        find_tails(context, list, first, count, ends);
+    if (has_fixed_clips(trimming))
+        find_clipped_ends(context, first, count, clips, ends);
+    NOT_UNROLLED
+    for (uint32_t mate = 0; mate < count; mate++) {
+        bool mate_reaches_start = ends[!mate].insert <= lengths[!mate];
+        int head = max_int(clips[mate], mate_reaches_start ? trimming->clip_3p[!mate] : 0);
+        cut_read(context, reads, scores, first + mate,
+                 clipped_cut(ends[mate], lengths[mate], head, trimming->clip_3p[mate], clips[!mate]));
     }
-}
-
-/* An alignment's continuation into the tail, without gaps. */
-typedef struct {
-    int bases, score, edits;
-} TailFit;
-
-/* The best, with the clip's penalty for stopping short. None unless the placement reaches the tail. */
-HOST_DEVICE TailFit fit_tail(const Context *context, const PlacementList *placements, uint32_t read,
-                             const Placement *placement) {
-    const Settings *settings = &context->settings;
-    const uint32_t *cigars = placements->operations;
-    const Contig *contig = &context->reference.contigs[placement->contig];
-    Placement local = *placement;
-    local.cigar -= placements->first_operation;
-    int tail = tail_length(context, read), end = local.position + placement_span(&local, cigars);
-    TailFit best = {0, 0, 0}, fit = best;
-    if (clip_length(cigars[local.cigar + (local.reverse ? 0U : local.cigar_length - 1U)]) != tail)
-        return best;
-    const uint8_t *bytes = read_bytes(context, read) + read_length(context, read);
-    int room = min_int(tail, local.reverse ? local.position : contig->length - end);
-    while (fit.bases < room && fit.score > best.score - TAIL_DROP * settings->match) {
-        int base = bytes[fit.bases] & ((1 << QUALITY_SHIFT) - 1);
-        int own = base_at(context->reference.words,
-                          contig->start + (local.reverse ? local.position - 1 - fit.bases : end + fit.bases));
-        bool ambiguous = base == BASE_N || own == BASE_N;
-        bool fits = !ambiguous && base_fits((Conversion)local.conversion, local.reverse ? base ^ 3 : base, own);
-        fit.score += fits ? settings->match : ambiguous ? (int)AMBIGUOUS_SCORE : -settings->mismatch;
-        fit.edits += !fits;
-        if (++fit.bases == tail ? fit.score + settings->clip_penalty[1] >= best.score : fit.score > best.score)
-            best = fit;
-    }
-    return best;
-}
-
-/* Whether the tail is genome: the few bases that an adapter matches by chance stay clipped. */
-HOST_DEVICE bool is_genome(const Context *context, uint32_t read, TailFit fit) {
-    int tail = tail_length(context, read), match = context->settings.match;
-    return fit.score >= GENOME_TAIL_GAIN * match || (fit.bases == tail && 2 * fit.score >= tail * match);
-}
-
-HOST_DEVICE void extend_placement(PlacementList *placements, Placement *placement, TailFit fit) {
-    uint32_t *cigar = &placements->operations[placement->cigar - placements->first_operation];
-    uint32_t *clip = placement->reverse ? cigar : cigar + placement->cigar_length - 1;
-    *clip -= (uint32_t)fit.bases << CIGAR_SHIFT;
-    clip[placement->reverse ? 1 : -1] += (uint32_t)fit.bases << CIGAR_SHIFT;
-    if (cigar_count(*clip) == 0) {
-        placement->cigar += placement->reverse;
-        placement->cigar_length--;
-    }
-    placement->position -= placement->reverse ? fit.bases : 0;
-    placement->edits = (uint16_t)(placement->edits + fit.edits);
-    if (placement->suboptimal_score == placement->score) /* MAPQ has taken it for a tie */
-        placement->suboptimal_score = (int16_t)(placement->score + fit.score);
-    placement->score = (int16_t)(placement->score + fit.score);
-}
-
-/* Whether any of the read's placements shows its tail to be genome. */
-HOST_DEVICE bool has_genome_tail(const Context *context, const PlacementList *placements, uint32_t read) {
-    ReadResult result = placements->reads[read];
-    const Placement *items = &placements->items[result.first - placements->first];
-    for (int i = 0; i < result.count; i++)
-        if (is_genome(context, read, fit_tail(context, placements, read, &items[i])))
-            return true;
-    return false;
-}
-
-/* Where a run of G begins is known only from the genome, so any bases of it that fit are aligned. */
-HOST_DEVICE void restore_tail(const Context *context, PlacementList *placements, uint32_t read) {
-    ReadResult *result = &placements->reads[read];
-    Placement *items = &placements->items[result->first - placements->first];
-    for (int i = 0; i < result->count; i++) {
-        TailFit fit = fit_tail(context, placements, read, &items[i]);
-        bool genome = is_genome(context, read, fit);
-        if (fit.bases > 0 && (genome || context->reads.tails[read] != TAIL_ADAPTER)) {
-            extend_placement(placements, &items[i], fit);
-            if (items[i].kind <= PLACEMENT_SUPPLEMENTARY)
-                result->tail_length = (uint16_t)(tail_length(context, read) - fit.bases);
-        }
-        bool is_whole = fit.bases == tail_length(context, read);
-        if (items[i].kind <= PLACEMENT_SUPPLEMENTARY && (context->reads.tails[read] == TAIL_POLY_G ? is_whole : genome))
-            result->tail = TAIL_NONE, result->tail_length = 0;
-    }
-}
-
-/* Stage, for each read; a first mate does both. Mates' overhangs are genome together, or not at all. */
-HOST_DEVICE void restore_tails(const Context *context, PlacementList *placements, uint32_t first) {
-    uint32_t end = first + reads_from(context, first);
-    const uint8_t *tails = context->reads.tails;
-    int lead = 0; /* bases of overhang that are genome, less those that aren't */
-    for (uint32_t read = first; read < end; read++)
-        if (tails[read] == TAIL_OVERHANG)
-            lead += has_genome_tail(context, placements, read) ? tail_length(context, read)
-                                                               : -min_int(tail_length(context, read), GENOME_TAIL_GAIN);
-    for (uint32_t read = first; read < end; read++)
-        if (tails[read] == TAIL_ADAPTER || tails[read] == TAIL_POLY_G || (tails[read] == TAIL_OVERHANG && lead > 0))
-            restore_tail(context, placements, read);
 }

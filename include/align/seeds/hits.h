@@ -16,17 +16,6 @@ enum {
     CONTIG_SPREAD = 2 * MAX_READ_LENGTH,
 };
 
-/* The last contig whose start, moved on by `spread` for each contig before it, is at most `position`. */
-HOST_DEVICE uint32_t find_contig(const Reference *reference, int64_t position, int spread) {
-    uint32_t first = 0;
-    for (uint32_t count = reference->contig_count; count > 1;) {
-        uint32_t half = count / 2;
-        first += reference->contigs[first + half].start + (int64_t)(first + half) * spread <= position ? half : 0;
-        count -= half;
-    }
-    return first;
-}
-
 HOST_DEVICE uint64_t hit_key(uint32_t ordinal, bool reverse, int64_t diagonal, uint32_t contig, uint32_t seed) {
     return (uint64_t)ordinal << KEY_READ_SHIFT | (uint64_t)reverse << KEY_STRAND_SHIFT |
            (uint64_t)(diagonal + (int64_t)contig * CONTIG_SPREAD) << KEY_DIAGONAL_SHIFT | seed;
