@@ -42,8 +42,9 @@ typedef struct {
     enum { TRACEBACK_AUTO, TRACEBACK_ALL, TRACEBACK_WINNERS } traceback;
     VectorSet vectors;
     bool no_qgroups;
-    size_t work_bytes; /* the memory of one batch in flight; a batch that needs more is split */
-    bool profile;      /* time each kernel, with one batch in flight; gpu_report logs the table */
+    uint64_t expected_reads; /* roughly, or 0 when unknown; a few don't repay building long q-groups */
+    size_t work_bytes;       /* the memory of one batch in flight; a batch that needs more is split */
+    bool profile;            /* time each kernel, with one batch in flight; gpu_report logs the table */
 } EngineOptions;
 
 typedef struct Job Job;

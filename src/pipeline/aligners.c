@@ -8,7 +8,7 @@ typedef struct {
     Aligners *aligners;
     const RunOptions *options;
     const char *index_path;
-    Devices devices;
+    EngineOptions engine;
 } Opening;
 
 enum { OPEN_DEVICES, OPEN_INDEX, OPENING_TASKS };
@@ -18,7 +18,7 @@ static bool open_task(void *context, size_t task, int thread, Error *error) {
     Opening *opening = context;
     const RunOptions *options = opening->options;
     if (task == OPEN_DEVICES)
-        return devices_open(&options->devices, options->threads, &opening->devices, error);
+        return devices_open(&options->devices, options->threads, &opening->aligners->devices, error);
     opening->aligners->index = index_open(opening->index_path, options->threads, error);
     if (opening->aligners->index && options->ignore_alt) {
         index_ignore_alt(opening->aligners->index);
@@ -35,13 +35,13 @@ static bool open_gpu(void *context, size_t number, int thread, Error *error) {
     Aligners *aligners = opening->aligners;
     size_t spare_bytes = number == 0 ? output_card_bytes(&options->output) : 0;
     GpuOptions gpu_options = {
-        .card = opening->devices.cards[number],
+        .card = opening->aligners->devices.cards[number],
         .memory_cap = options->devices.gpu_memory,
         .threads = max_int(1, options->threads / aligners->gpu_count),
         .seeding = options->seeding,
         .spare_bytes = &spare_bytes,
     };
-    aligners->gpus[number] = gpu_open(aligners->index, &options->settings, &options->engine, &gpu_options, error);
+    aligners->gpus[number] = gpu_open(aligners->index, &options->settings, &opening->engine, &gpu_options, error);
     if (number == 0)
         aligners->first_card_deflates = spare_bytes > 0;
     return aligners->gpus[number] != NULL;
@@ -64,19 +64,23 @@ static bool needs_cpu(const Aligners *aligners) {
 
 bool aligners_open(Aligners *aligners, const RunOptions *options, const char *index_path, Error *error) {
     Opening opening = {.aligners = aligners, .options = options, .index_path = index_path};
-    if (!parallel_for(OPENING_TASKS, OPENING_TASKS, open_task, &opening, error))
-        return false;
-    aligners->gpu_count = opening.devices.card_count;
-    aligners->first_card = aligners->gpu_count ? opening.devices.cards[0] : 0;
+    return parallel_for(OPENING_TASKS, OPENING_TASKS, open_task, &opening, error);
+}
+
+bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expected_reads, Error *error) {
+    Opening opening = {.aligners = aligners, .options = options, .engine = options->engine};
+    opening.engine.expected_reads = expected_reads;
+    aligners->gpu_count = aligners->devices.card_count;
+    aligners->first_card = aligners->gpu_count ? aligners->devices.cards[0] : 0;
     /* Two openings of one card at once would both count on the same free memory. */
-    int at_once = lists_a_card_twice(&opening.devices) ? 1 : MAX_CARDS;
+    int at_once = lists_a_card_twice(&aligners->devices) ? 1 : MAX_CARDS;
     if (!parallel_for(at_once, (size_t)aligners->gpu_count, open_gpu, &opening, error))
         return false;
     if (!needs_cpu(aligners))
         return true;
     if (!index_load_fm(aligners->index, options->threads, error))
         return false;
-    aligners->cpu = cpu_open(aligners->index, &options->settings, &options->engine, options->threads, error);
+    aligners->cpu = cpu_open(aligners->index, &options->settings, &opening.engine, options->threads, error);
     if (aligners->cpu)
         log_info("%s on the CPU, with %s vectors", aligners->gpu_count ? "seeding" : "aligning",
                  cpu_vector_name(aligners->cpu));

@@ -6,14 +6,18 @@
 typedef struct {
     Index *index;
     Cpu *cpu; /* NULL when the cards do everything; with cards, it only seeds */
+    Devices devices;
     Gpu *gpus[MAX_CARDS];
     int gpu_count;
     int first_card;
     bool first_card_deflates;
 } Aligners;
 
-/* Call aligners_close even after a failure. */
+/* Opens the devices and the index. Call aligners_close even after a failure. */
 MUST_CHECK bool aligners_open(Aligners *aligners, const RunOptions *options, const char *index_path, Error *error);
+
+/* Then readies them to align about so many reads, or any number for 0. */
+MUST_CHECK bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expected_reads, Error *error);
 
 /* Waits for the jobs in flight. */
 void aligners_close(Aligners *aligners);

@@ -122,13 +122,26 @@ static bool load_task(void *context, size_t task, int thread, Error *error) {
     return false;
 }
 
+/* Of this shard, going by how far the first windows reach. 0 when that can't be told, as for a long pipe. */
+static uint64_t expected_reads(const Run *run) {
+    double reads = 0;
+    for (const Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
+        const Window *window = input->window;
+        bool is_whole = window && window->reads.count < WINDOW_READS;
+        if (!is_whole && (!window || window->progress <= 0))
+            return 0;
+        reads += window->reads.count / (is_whole ? 1 : window->progress);
+    }
+    return 1 + (uint64_t)(reads / max_int(1, run->options->shard.count));
+}
+
 static bool load(Run *run, Error *error) {
     Loading loading = {.run = run};
     if (!parallel_for(LOADING_TASKS, LOADING_TASKS, load_task, &loading, error))
         return false;
     if (!loading.has_openings)
         *error = loading.opening_error;
-    return loading.has_openings;
+    return loading.has_openings && aligners_start(&run->aligners, run->options, expected_reads(run), error);
 }
 
 static int64_t assumed_read_length(const Run *run) {

@@ -65,9 +65,24 @@ def tiles(genome, size=300):
     return [make_pair("", genome[start:start + size]) for start in range(0, len(genome) - size, 50)]
 
 
+def check_of(recipe):
+    return globals().get("test_" + re.sub(r"\W", "_", recipe.lower()))
+
+
 def test_every_recipe_has_a_test():
     assert len(RECIPES) == PAGE.count("```sh")
-    assert [name for name in RECIPES if "test_" + re.sub(r"\W", "_", name.lower()) not in globals()] == []
+    assert [name for name in RECIPES if not check_of(name)] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("recipe", [name for name, text in RECIPES.items() if "-o /dev/null" not in text])
+def test_picard_finds_no_fault(lab, recipe):
+    check_of(recipe)(lab)
+    outputs = [*lab.folder.glob("*.bam"), *lab.folder.glob("*.cram")]
+    assert outputs
+    tool("samtools", "faidx", lab.folder / "ref.fa")
+    for path in outputs:
+        assert "No errors found" in tool("PicardCommandLine", "ValidateSamFile", f"I={path}", f"R={lab.folder}/ref.fa")
 
 
 def test_genome(lab):
