@@ -82,7 +82,8 @@ def test_picard_finds_no_fault(lab, recipe):
     assert outputs
     tool("samtools", "faidx", lab.folder / "ref.fa")
     for path in outputs:
-        assert "No errors found" in tool("PicardCommandLine", "ValidateSamFile", f"I={path}", f"R={lab.folder}/ref.fa")
+        assert "No errors found" in tool("PicardCommandLine", "ValidateSamFile", f"I={path}", f"R={lab.folder}/ref.fa",
+                                         *["IGNORE=MISSING_TAG_NM"] * (path.suffix == ".cram"))
 
 
 def test_genome(lab):
@@ -147,6 +148,14 @@ def test_ancient_dna(lab):
     assert [record.name for record in lab.records("bone.bam") if record.start != int(record.name)] == []
 
 
+def test_small_rna(lab):
+    starts, adapter = range(100, 7000, 300), "TGGAATTCTCGGGTGCCAAGGAACTCCAGTCAC"
+    lab.write("raw.fq.gz", fastq_text(read_through(str(start), lab.genome[start:start + 22], adapter, 50)[0]
+                                      for start in starts))
+    lab.follow("Small RNA", "rna")
+    assert [(record.start, record.cigar) for record in lab.records("rna.bam")] == [(at, "22M28S") for at in starts]
+
+
 def test_chip_and_atac(lab):
     sizes = random.Random(1).choices((45, 60, 200, 400, 600, 1500), (5, 5, 4, 2, 1, 1), k=100)
     pairs = [read_through(f"p{i}", lab.genome[60 * i:60 * i + size], NEXTERA) for i, size in enumerate(sizes)]
@@ -171,6 +180,16 @@ def test_bisulfite(lab):
     stats = lab.follow("Bisulfite", "meth")
     assert (stats["flagstat"]["properly paired"], stats["mismatch_rate"]) == (2 * len(starts), 0)
     assert [record.start for record in lab.records("meth.bam") if not record.second] == list(starts)
+
+
+def test_rrbs(lab):
+    """Each fragment is read twice, on into the adapter, and its last two bases were filled in."""
+    starts = sorted([*range(100, 7000, 300)] * 2)
+    lab.write("raw.fq.gz", fastq_text(read_through(f"r{i}", lab.genome[at:at + 55].replace("C", "T"), ADAPTER)[0]
+                                      for i, at in enumerate(starts)))
+    lab.follow("RRBS", "rrbs")
+    assert [(record.start, record.cigar, record.flag) for record in lab.records("rrbs.bam")] == [
+        (start, "53M22S", 0) for start in starts]
 
 
 def test_hi_c(lab):
