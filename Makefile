@@ -8,7 +8,7 @@
 #
 # These three first install the Debian or Ubuntu packages that they lack. No other target installs any.
 # make demo             build, then index, align and grade simulated reads
-# make test             unit and end-to-end tests, plain and under the sanitizers
+# make test             unit and end-to-end tests; test-sanitized repeats them under the sanitizers
 # make test-gpu         the GPU against the CPU, and compute-sanitizer; needs a card
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -21,7 +21,7 @@ ifeq ($(MAKECMDGOALS),install)
 endif
 
 CFLAGS ?= -O2 -g
-NVCCFLAGS ?= -O3 -lineinfo
+NVCCFLAGS ?= -O3
 ifeq ($(origin NVCC),undefined)
 NVCC := $(shell PATH="$$PATH:/usr/local/cuda/bin"; command -v nvcc)
 endif
@@ -31,7 +31,8 @@ PROJECT_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(
 LIBRARIES = -lhts -ldeflate -lisal -lz -lm
 
 # The CPU's inner loops are compiled once for each instruction set, and chosen at run time.
-VECTOR_SETS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
+VECTOR_SETS := portable $(if $(filter x86_64%,$(MACHINE)),avx2 avx512)
 VECTOR_FLAGS_avx2 = -march=x86-64-v3
 VECTOR_FLAGS_avx512 = -march=x86-64-v4
 VECTOR_SOURCES = $(wildcard src/*/simd/*.c)
@@ -43,7 +44,9 @@ else
 KERNELS = $(wildcard kernels/*/*.cu kernels/*/*/*.cu)
 # The toolkit itself says which of these it knows (100 and 120 need CUDA 12.8), and where its libraries are.
 KNOWN_ARCHS := $(patsubst compute_%,%,$(shell $(NVCC) --list-gpu-arch))
-CUDA_ARCHS ?= $(filter $(KNOWN_ARCHS),75 80 86 89 90 100 120)
+# Jetsons run no other card's code, and have Arm processors. CUDA 12 gives Thor the number 101, and CUDA 13 gives it 110.
+if_arm = $(if $(filter aarch64%,$(MACHINE)),$(1))
+CUDA_ARCHS ?= $(filter $(KNOWN_ARCHS),75 80 86 $(call if_arm,87) 89 90 100 $(call if_arm,101 110) 120)
 CUDA_PATHS := $(subst ",,$(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^.. LIBRARIES=//p'))
 LIBRARIES += $(CUDA_PATHS) -lcudart_static -lstdc++ -ldl -lrt
 GENCODE = $(foreach arch,$(CUDA_ARCHS),-gencode=arch=compute_$(arch),code=sm_$(arch)) \
@@ -55,7 +58,7 @@ UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 SIMULATORS = $(patsubst scripts/simulate/%.c,$(BUILD)/scripts/%,$(wildcard scripts/simulate/*.c))
 
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP
-COMPILE_CUDA = $(NVCC) -std=c++17 -Iinclude $(NVCCFLAGS) $(GENCODE) -Xcompiler -Wall,-Wextra \
+COMPILE_CUDA = $(NVCC) -std=c++17 -Iinclude $(NVCCFLAGS) $(GENCODE) -Xfatbin=-compress-all -Xcompiler -Wall,-Wextra \
                $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) -MMD -MP
 LINK = $(CC) -pthread $(SANITIZE) $(LDFLAGS)
 
@@ -69,7 +72,7 @@ shell_quote = '$(subst ','\'',$(1))'
 # Each of these files holds the command that its dependants were last built with, and changes only when that does.
 COMMAND_c := $(strip $(COMPILE) $(WIDE_DP_FLAGS) $(foreach set,$(VECTOR_SETS),$(VECTOR_FLAGS_$(set))))
 COMMAND_cuda := $(strip $(COMPILE_CUDA))
-COMMAND_link := $(strip $(LINK) $(OBJECTS) $(LIBRARIES))
+COMMAND_link := $(strip $(LINK) $(OBJECTS) $(LIBRARIES) $(IS_QUICK))
 define COMMAND_RULE
 ifneq ($$(shell cat $$(BUILD)/$(1).command 2>/dev/null),$$(COMMAND_$(1)))
 $$(BUILD)/$(1).command: FORCE
@@ -86,9 +89,13 @@ $(OBJECTS) $(BUILD)/src/cli/main.o: | $(BUILD)/requirements.o
 
 $(BUILD)/aligner: $(BUILD)/src/cli/main.o $(BUILD)/libaligner.a
 	$(LINK) $^ $(LIBRARIES) -o $@
+ifdef IS_QUICK
+	@echo "That was a quick build, for this machine alone. \`make\` and \`make install\` build for every GPU."
+else
 	@printf 'define %s\n%s\nendef\n' $(foreach name,$(CHOICES),$(name) $(call shell_quote,$(subst $$,$$$$,$($(name))))) \
 	    >$(BUILD)/choices.mk
 	$(if $(NVCC),,@echo "No nvcc: built the CPU back end alone. The GPU one needs the CUDA Toolkit, 12 or later.")
+endif
 
 $(BUILD)/libaligner.a: $(OBJECTS) $(BUILD)/link.command
 	$(RM) $@

@@ -1,9 +1,18 @@
-# The demo, the tests and the lint. test-plain, test-address and test-thread are the parts of `make test`.
+# The demo, the tests and the lint. test-address and test-thread are the parts of `make test-sanitized`.
 # PYTEST_FLAGS goes to pytest: make test-plain PYTEST_FLAGS='-k rescue'
-.PHONY: demo test test-plain test-address test-thread test-gpu test-fuzz test-programs fuzzers lint
+.PHONY: demo test test-plain test-sanitized test-address test-thread test-gpu test-fuzz test-programs fuzzers lint
 
 # Builds use every core, unless the caller chose a number of jobs.
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# Code for every GPU takes minutes to compile. So unless `make` has run or the user has chosen, these targets build for
+# this machine's cards alone. Without one, the demo needs no GPU code, and the tests compile it once. `make install`
+# doesn't take over such a build.
+ifeq ($(if $(NVCC),$(wildcard $(BUILD)/choices.mk)$(origin CUDA_ARCHS)),file)
+LOCAL_ARCHS = $(filter $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d .),$(KNOWN_ARCHS))
+QUICK_DEMO = IS_QUICK=yes $(if $(LOCAL_ARCHS),CUDA_ARCHS='$(LOCAL_ARCHS)',$(if $(wildcard /dev/nvidiactl),,NVCC=))
+QUICK_TESTS = IS_QUICK=yes CUDA_ARCHS='$(or $(LOCAL_ARCHS),$(firstword $(CUDA_ARCHS)))'
+endif
 
 # Debian's pytest belongs to /usr/bin/python3, which need not be the first on PATH.
 PYTHON ?= $(shell python3 -c 'import xdist' 2>/dev/null && echo python3 || echo /usr/bin/python3)
@@ -41,16 +50,20 @@ test-programs: all $(UNIT_TESTS) $(MOCKS)
 
 demo:
 	@bash scripts/setup.sh build
-	@$(MAKE) $(SUBMAKE_FLAGS) all simulators
+	@$(MAKE) $(SUBMAKE_FLAGS) all simulators $(QUICK_DEMO)
 	@bash scripts/demo.sh $(BUILD)
 
 test:
 	@bash scripts/setup.sh test
-	@status=0; for part in plain address thread; do $(MAKE) --no-print-directory test-$$part || status=1; done; \
+	@$(MAKE) --no-print-directory test-plain
+
+test-sanitized:
+	@bash scripts/setup.sh test
+	@status=0; for part in address thread; do $(MAKE) --no-print-directory test-$$part || status=1; done; \
 	    exit $$status
 
 test-plain:
-	@$(MAKE) $(SUBMAKE_FLAGS) test-programs simulators
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs simulators $(QUICK_TESTS)
 	$(call run_pytest,plain,$(BUILD)) $(IN_PARALLEL) $(PYTEST_FLAGS)
 
 test-address:
@@ -87,7 +100,7 @@ test-fuzz:
 test-gpu:
 	@nvidia-smi -L || { echo "make test-gpu needs an NVIDIA card and its driver" >&2; exit 1; }
 	@bash scripts/setup.sh test
-	@$(MAKE) $(SUBMAKE_FLAGS) test-programs simulators
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs simulators $(QUICK_TESTS)
 	$(call run_pytest,gpu,$(BUILD),PATH="$$PATH:/usr/local/cuda/bin") -k gpu $(PYTEST_FLAGS)
 
 lint:

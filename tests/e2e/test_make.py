@@ -9,7 +9,7 @@ from harness import ROOT
 pytestmark = pytest.mark.slow  # the program isn't run, so a sanitizer has nothing to see
 
 FAKE_COMPILER = """#!/bin/sh
-case $1 in --list-gpu-arch) printf 'compute_%s\\n' 50 75 80 86 89 90 ;; esac
+case $1 in --list-gpu-arch) printf 'compute_%s\\n' 50 75 80 86 87 89 90 ;; esac
 while [ $# -gt 1 ]; do [ "$1" = -o ] && echo '#!/bin/sh' >"$2" && chmod +x "$2"; shift; done
 exit 0
 """
@@ -20,7 +20,8 @@ def tree(tmp_path_factory):
     """The checkout with a few of its sources, as each takes two processes to build."""
     folder = tmp_path_factory.mktemp("tree")
     for path in ("Makefile", "README.md", "LICENSE", "docs", "include", "scripts", "tests", "src/cli/main.c",
-                 "src/cli/table.c", "src/device/without_cuda.c", "src/align/simd", "kernels/device/card.cu"):
+                 "src/cli/table.c", "src/device/without_cuda.c", "src/align/simd", "kernels/device/card.cu",
+                 "src/support/buffer.c", "src/support/error.c", "src/support/parallel.c"):
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).symlink_to(ROOT / path)
     return folder
@@ -65,7 +66,15 @@ def test_cuda_can_be_left_out_and_brought_back(make):
 def test_an_older_toolkit_gets_the_architectures_that_it_knows(make):
     commands = make()
     assert "code=sm_75" in commands and "code=compute_90" in commands
-    assert "sm_50" not in commands and "sm_100" not in commands
+    assert "sm_50" not in commands and "sm_100" not in commands and "sm_87" not in commands
+    assert "code=sm_87" in make("MACHINE=aarch64-linux-gnu")
+
+
+def test_a_quick_build_is_not_what_is_installed(make, tmp_path):
+    assert "quick build" in make("--dry-run", "demo") and make("--dry-run", "test-plain").count("code=sm_80") == 0
+    make("IS_QUICK=yes", "CUDA_ARCHS=75")
+    assert "code=sm_90" in make("install", f"PREFIX={tmp_path}/prefix")
+    assert "card.cu" not in make("--dry-run", "demo")
 
 
 def files_under(folder):
