@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "bgzf.h"
-#include "cram_encoder.h"
+#include "cram/cram_encoder.h"
 #include "eqx.h"
 #include "layout.h"
 #include "records.h"
@@ -78,7 +78,8 @@ static bool deflate_plain(Encoder *encoder, size_t size, Buffer *out, Error *err
 
 /* Where a file's bytes are appended. */
 static Buffer *plain_bytes(Encoder *encoder, int file) {
-    bool is_direct = !file_is_bgzf(encoder->options, file) && !(file == FILE_ALIGNMENTS && encoder->options->sorted);
+    bool is_direct = !file_is_bgzf(encoder->options, file) &&
+                     !(file == FILE_ALIGNMENTS && (encoder->options->sorted || encoder->cram));
     return is_direct ? &encoder->encoded->bytes[file] : &encoder->plain;
 }
 
@@ -95,15 +96,15 @@ bool encoder_start(Encoder *encoder, const ReadBatch *batch, const BatchResults 
             return false;
         encoder->results = kept_results(&encoder->with_eqx);
     }
-    return encoder->options->sorted ||
+    return encoder->options->sorted || encoder->cram ||
            buffer_reserve(&encoded->bytes[FILE_ALIGNMENTS], (size_t)batch->count * USUAL_RECORD_SIZE, error);
 }
 
 bool encoder_next(Encoder *encoder, EncodedSlice *slice, Error *error) {
     const ReadBatch *batch = encoder->batch;
     Buffer *out = &encoder->encoded->bytes[FILE_ALIGNMENTS], *plain = plain_bytes(encoder, FILE_ALIGNMENTS);
-    bool sorted = encoder->options->sorted, deflates = plain != out && !sorted;
-    if (sorted)
+    bool sorted = encoder->options->sorted, deflates = plain != out && !sorted && !encoder->cram;
+    if (sorted || encoder->cram)
         plain->size = 0;
     uint32_t number = slice->reads.end;
     for (size_t size = 0; number < batch->count && (size < BGZF_INPUT_SIZE || mate_offset(batch, number) < 0);
@@ -117,6 +118,9 @@ bool encoder_next(Encoder *encoder, EncodedSlice *slice, Error *error) {
             return false;
     }
     *slice = (EncodedSlice){{slice->reads.end, number}, sorted ? plain : NULL};
+    for (size_t at = 0; encoder->cram && at < plain->size; at += record_size(plain->data + at))
+        if (!cram_encode(encoder->cram, plain->data + at, out, error))
+            return false;
     return true;
 }
 
@@ -148,7 +152,7 @@ static bool encode_unaligned(Encoder *encoder, int file, Error *error) {
 bool encoder_finish(Encoder *encoder, Error *error) {
     if (!encoder->options->sorted && !end_blocks(encoder, FILE_ALIGNMENTS, error))
         return false;
-    if (encoder->cram && !cram_encode_in_place(encoder->cram, &encoder->encoded->bytes[FILE_ALIGNMENTS], error))
+    if (encoder->cram && !cram_encoder_flush(encoder->cram, &encoder->encoded->bytes[FILE_ALIGNMENTS], error))
         return false;
     for (int file = FILE_UNALIGNED; file < OUTPUT_FILES; file++)
         if (file_is_wanted(encoder->options, file) && !encode_unaligned(encoder, file, error))

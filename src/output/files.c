@@ -125,11 +125,7 @@ static bool check_index_marks(const OutputOptions *options, Error *error) {
                     "-o %.700s: " INDEX_MARK " cannot name the index here; name the file alone, and --sort writes its "
                     "index beside it",
                     options->path);
-    return options->format != FORMAT_CRAM || !strstr(temporary_folder(options), INDEX_MARK) ||
-           FAIL(error,
-                "htslib cannot read CRAM's reference from %.700s, as the name holds " INDEX_MARK
-                "; name another folder with --tmp-dir",
-                temporary_folder(options));
+    return true;
 }
 
 static bool cannot_remove(const char *path, Error *error) {

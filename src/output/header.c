@@ -114,11 +114,17 @@ static bool append_other_lines(const char *given, Buffer *out, Error *error) {
     return true;
 }
 
-static bool has_program(const char *given, const char *id) {
-    for (const char *line = find_line(given, "PG"); *line; line = find_line(next_line(line), "PG"))
-        if (field_is(header_field(line, "ID"), id, strncmp))
-            return true;
-    return false;
+/* 0 unless a given program's ID is "aligner", and else one more than the highest N of any "aligner.N". */
+static unsigned long long own_program_number(const char *given) {
+    unsigned long long highest = 0;
+    bool is_taken = false;
+    for (const char *line = find_line(given, "PG"); *line; line = find_line(next_line(line), "PG")) {
+        HeaderField id = header_field(line, "ID");
+        is_taken |= field_is(id, "aligner", strncmp);
+        unsigned long long number = starts_with(id.text, "aligner.") ? strtoull(strchr(id.text, '.') + 1, NULL, 10) : 0;
+        highest = number > highest && number < ULLONG_MAX ? number : highest;
+    }
+    return is_taken ? highest + 1 : 0;
 }
 
 /* A header's values are printable ASCII, so other bytes are written as escapes. */
@@ -141,8 +147,9 @@ bool append_header_lines(const OutputOptions *options, const Index *index, const
                      error))
         return false;
     char id[32] = "aligner";
-    for (int number = 1; has_program(given, id); number++)
-        (void)snprintf(id, sizeof id, "aligner.%d", number);
+    unsigned long long number = own_program_number(given);
+    if (number > 0)
+        (void)snprintf(id, sizeof id, "aligner.%llu", number);
     char fasta[PATH_MAX] = "";
     if (options->format == FORMAT_CRAM)
         find_fasta(index, fasta);

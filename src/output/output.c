@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "bgzf.h"
-#include "cram.h"
+#include "cram/cram_parts.h"
 #include "files.h"
 #include "header.h"
 #include "layout.h"
@@ -22,13 +22,14 @@ struct Output {
     const Reference *reference;
     Files files;
     ReplacedReads *replaced[OUTPUT_FILES]; /* NULL for a file that replaces no reads */
-    Cram *cram;
+    CramFile *cram;
     uint64_t written;            /* bytes of the alignments' file, unless it is CRAM */
     GpuDeflater **gpu_deflaters; /* one a thread, or NULL */
 
     /* For sorted output. */
-    Buffer header; /* SAM's text, with a NUL */
-    PartEncoder *parts;
+    Buffer header;      /* SAM's text, with a NUL */
+    PartEncoder *parts; /* unless it is CRAM */
+    CramParts *cram_parts;
     BamIndex index;
 };
 
@@ -100,12 +101,12 @@ void output_equip_encoder(const Output *output, Encoder *encoder, int thread) {
     if (output->gpu_deflaters)
         encoder_use_card(encoder, output->gpu_deflaters[thread]);
     if (output->cram)
-        encoder_use_cram(encoder, cram_encoders(output->cram)[thread]);
+        encoder_use_cram(encoder, cram_thread_encoder(output->cram, thread));
 }
 
 static bool write_bytes(Output *output, int file, const Buffer *bytes, Error *error) {
     if (file == FILE_ALIGNMENTS && output->cram)
-        return cram_write(output->cram, bytes, NULL, error);
+        return cram_write(output->cram, bytes, error);
     output->written += file == FILE_ALIGNMENTS ? bytes->size : 0;
     return destination_write(&output->files.all[file], bytes->data, bytes->size, error);
 }
@@ -186,8 +187,6 @@ static bool encode_part(void *context, const SortedPart *part, Error *error) {
 static bool write_part(void *context, int slot, Error *error) {
     Output *output = context;
     EncodedPart *part = part_encoder_result(output->parts, slot);
-    if (output->cram)
-        return cram_write(output->cram, &part->bytes, &part->spans, error);
     return bam_index_take(&output->index, &part->index, output->written, error) &&
            write_bytes(output, FILE_ALIGNMENTS, &part->bytes, error);
 }
@@ -197,7 +196,7 @@ static bool finish_parts(void *context, Error *error) {
     part_encoder_free(output->parts);
     output->parts = NULL;
     int file = output->files.all[FILE_CSI].is_open ? FILE_CSI : FILE_INDEX;
-    if (output->cram || !output->files.all[file].is_open)
+    if (!output->files.all[file].is_open)
         return true;
     Buffer bytes = {0};
     bool done = bam_index_encode(&output->index, output->reference->contig_count, &bytes, error) &&
@@ -207,12 +206,11 @@ static bool finish_parts(void *context, Error *error) {
 }
 
 bool output_part_consumer(Output *output, PartConsumer *consumer, Error *error) {
-    *consumer = (PartConsumer){output, encode_part, write_part, finish_parts, output->cram ? CONTAINER_RECORDS : 0};
-    CramEncoder *const *crams = NULL;
-    if (output->cram && !(crams = cram_start_sorted(output->cram, error)))
-        return false;
+    if (output->cram)
+        return (output->cram_parts = cram_parts_new(output->cram, output->options->threads, consumer, error)) != NULL;
+    *consumer = (PartConsumer){.context = output, .process = encode_part, .commit = write_part, .finish = finish_parts};
     output->parts =
-        part_encoder_new(output->options, output->reference, output->header.data, output->gpu_deflaters, crams, error);
+        part_encoder_new(output->options, output->reference, output->header.data, output->gpu_deflaters, error);
     return output->parts != NULL;
 }
 
@@ -240,6 +238,7 @@ bool output_finish(Output *output, Error *error) {
 void output_close(Output *output) {
     if (!output)
         return;
+    cram_parts_free(output->cram_parts);
     cram_release(output->cram);
     files_discard(&output->files);
     for (int file = 0; file < OUTPUT_FILES; file++)

@@ -19,8 +19,7 @@ typedef struct {
 
 struct PartEncoder {
     int threads;
-    sam_hdr_t *header;         /* NULL unless the file is SAM */
-    CramEncoder *const *crams; /* NULL unless it is CRAM */
+    sam_hdr_t *header; /* NULL unless the file is SAM */
     Workspace *workspaces;
     EncodedPart *slots;
 };
@@ -78,8 +77,6 @@ static bool append_record(const PartEncoder *encoder, Workspace *workspace, cons
 bool part_encoder_run(PartEncoder *encoder, const SortedPart *part, Error *error) {
     Workspace *workspace = &encoder->workspaces[part->thread];
     EncodedPart *encoded = &encoder->slots[part->slot];
-    if (encoder->crams)
-        return cram_encode(encoder->crams[part->thread], part, &encoded->bytes, &encoded->spans, error);
     if (part->is_first)
         encoded->bytes.size = workspace->blocks = 0;
     for (size_t i = 0; i < part->count; i++)
@@ -111,11 +108,10 @@ static bool prepare(PartEncoder *encoder, const OutputOptions *options, const Re
 }
 
 PartEncoder *part_encoder_new(const OutputOptions *options, const Reference *reference, const char *header,
-                              GpuDeflater *const *gpus, CramEncoder *const *crams, Error *error) {
+                              GpuDeflater *const *gpus, Error *error) {
     PartEncoder *encoder = allocate_zeroed(1, sizeof *encoder, error);
     if (!encoder)
         return NULL;
-    encoder->crams = crams;
     if (prepare(encoder, options, reference, header, gpus, error))
         return encoder;
     part_encoder_free(encoder);
@@ -134,7 +130,6 @@ void part_encoder_free(PartEncoder *encoder) {
     }
     for (int slot = 0; encoder->slots && slot < encoder->threads * PART_SLOTS_A_THREAD; slot++) {
         buffer_free(&encoder->slots[slot].bytes);
-        buffer_free(&encoder->slots[slot].spans);
         bam_index_free(&encoder->slots[slot].index);
     }
     free(encoder->workspaces);

@@ -1,22 +1,20 @@
-/* Turns sorted parts into the file's bytes: each thread formats, deflates and indexes a part by itself. */
+/* Turns sorted parts into SAM's or BAM's bytes: each thread formats, deflates and indexes a part by itself. */
 #pragma once
 #include "bam_index.h"
 #include "batch/sorted_part.h"
-#include "cram_encoder.h"
 #include "output/gpu_deflater.h"
 #include "output/output_options.h"
 
 typedef struct {
     Buffer bytes;
     BamIndex index; /* of those bytes, in a BAM */
-    Buffer spans;   /* of CramSpan, in a CRAM */
 } EncodedPart;
 
-/* `header` is SAM's text. `gpus` has an entry a thread, which deflates unless it is NULL; or is NULL itself. `crams`
- * has one a thread for CRAM, and is else NULL. Borrows those entries. The caller owns the result. */
+/* `header` is SAM's text. `gpus` has an entry a thread, which deflates unless it is NULL; or is NULL itself.
+ * Borrows those entries. The caller owns the result. */
 typedef struct PartEncoder PartEncoder;
 MUST_CHECK PartEncoder *part_encoder_new(const OutputOptions *options, const Reference *reference, const char *header,
-                                         GpuDeflater *const *gpus, CramEncoder *const *crams, Error *error);
+                                         GpuDeflater *const *gpus, Error *error);
 
 /* Accepts NULL. */
 void part_encoder_free(PartEncoder *encoder);

@@ -4,11 +4,12 @@ import os
 import random
 import re
 import shutil
+import subprocess
 import zlib
 
 import pytest
 
-from harness import random_dna, run, tool
+from harness import random_dna, run, tool, write_fasta
 
 # Records on each: contigs of several containers, of one, of none, and small ones that share a container.
 DEPTHS = {"a": 17_000, "b": 30, "c": 0, "d": 40, "e": 2600, "f": 5, "g": 9}
@@ -78,11 +79,9 @@ def check_counters(path, total):
     return len(found)
 
 
-@pytest.mark.threads
-@pytest.mark.parametrize("options", [("-t", 1), pytest.param(("-t", 4, "--sort-memory", "1M"), marks=pytest.mark.slow)])
-def test_sorted_containers_are_numbered_and_indexed(genome, bam, tmp_path, options):
+def test_sorted_containers_are_numbered_and_indexed(genome, bam, tmp_path):
     for name in ("out.bam", "out.cram"):
-        run("merge", "-x", genome.path, "--device", "cpu", bam, "-o", tmp_path / name, *options)
+        run("merge", "-x", genome.path, "--device", "cpu", bam, "-o", tmp_path / name)
     path = tmp_path / "out.cram"
     assert check_counters(path, sum(DEPTHS.values()) + UNPLACED) >= 6
     for region in ((), ("a:9000-9100", "b", "c", "d:1-9000", "e:19000", "g"), ("*",)):
@@ -95,13 +94,21 @@ def test_sorted_containers_are_numbered_and_indexed(genome, bam, tmp_path, optio
 
 
 @pytest.mark.threads
-def test_a_reference_that_threads_divide_gives_the_same_records(genome, tmp_path):
-    """The contigs have so few records that they share containers, wherever the reference is divided."""
-    reads = "".join(f">{name}{start}\n{genome[name][start:start + 60]}\n" for name in DEPTHS for start in (0, 19_940))
-    path = tmp_path / "out.cram"
-    run("single", "-x", genome.path, "--device", "cpu", "-", "-t", 5, "--sort", "-o", path, input=reads)
-    records = [line.split("\t") for line in tool("samtools", "view", "-T", genome.path, path).splitlines()]
-    assert "".join(f">{fields[0]}\n{fields[9]}\n" for fields in records) == reads
+def test_the_bytes_depend_on_neither_threads_nor_memory(genome, bam, tmp_path):
+    """Past the header, which has the command."""
+    def containers(*options):
+        run("merge", "-x", genome.path, "--device", "cpu", bam, "-o", tmp_path / "out.cram", *options)
+        data = (tmp_path / "out.cram").read_bytes()
+        return data[int(gzip.open(tmp_path / "out.cram.crai").readline().split()[3]):]
+
+    assert containers("-t", 1) == containers("-t", 4, "--sort-memory", "1M")
+
+
+def test_a_wrong_reference_is_noticed(genome, bam, tmp_path):
+    run("merge", "-x", genome.path, "--device", "cpu", bam, "-o", tmp_path / "out.cram")
+    write_fasta(tmp_path / "other.fa", genome.contigs | {"e": genome["a"]})
+    view = ["samtools", "view", "-T", tmp_path / "other.fa", tmp_path / "out.cram", "e"]
+    assert "MD5 checksum" in subprocess.run(view, capture_output=True, text=True).stderr
 
 
 def test_the_size_is_near_samtools(genome, bam, tmp_path):

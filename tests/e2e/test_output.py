@@ -168,11 +168,6 @@ def test_cram_needs_only_the_index(genome, files, sam, tmp_path):
     assert contents(view(tmp_path / "out.cram", genome)) == contents(sam)
 
 
-def test_cram_names_a_missing_temporary_folder(command, tmp_path):
-    assert "set TMPDIR" in fails(*command, "-o", tmp_path / "out.cram", env={"TMPDIR": tmp_path / "none"})
-    assert not os.listdir(tmp_path)
-
-
 def test_unaligned_pairs(command, pairs, tmp_path):
     expected = [pair for pair in pairs if pair[0].name in ("half", "neither", "empty")]
     with_files = run(*command, "--unaligned", tmp_path / "un_%.fq.gz", "--batch-size", 101).stdout

@@ -226,7 +226,5 @@ def test_a_failed_run_keeps_the_old_indexes_and_no_input_goes_as_one(small):
 def test_htslibs_index_mark_is_refused_where_htslib_would_meet_it(small):
     (small / "a##idx##b").mkdir()
     small.refuses("single r1.fq --sort -o out.bam##idx##out.bai", "##idx##", "--sort")
-    small.refuses("single r1.fq -o out.cram --tmp-dir a##idx##b", "a##idx##b", "--tmp-dir")
-    assert "a##idx##b" in small.run("single r1.fq -o out.cram", env={"TMPDIR": "a##idx##b"}, status=1).stderr
     small.run("single r1.fq --sort -o out.bam --tmp-dir a##idx##b")
     assert small.names() == {"a##idx##b", "out.bam", "out.bam.bai"}
