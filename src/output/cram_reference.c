@@ -11,7 +11,10 @@
 #include "support/cleanup.h"
 #include "support/parallel.h"
 
-enum { LETTERS_AT_ONCE = 1 << 16 };
+enum {
+    LETTERS_AT_ONCE = 1 << 16,
+    COPYING_THREADS = 2, /* one decodes while one writes; the kernel makes more spin for the file's lock */
+};
 
 typedef struct {
     const CramReference *copy;
@@ -46,12 +49,12 @@ static bool write_letters(void *context, size_t item, int thread, Error *error) 
     return true;
 }
 
-bool cram_reference_fill(const CramReference *copy, int threads, Error *error) {
+static bool fill(const CramReference *copy, Error *error) {
     Filling filling = {copy, open(copy->fasta, O_WRONLY | O_CLOEXEC)};
     if (filling.descriptor < 0)
         return failed(copy, error);
     size_t items = (size_t)((letter_count(copy) + LETTERS_AT_ONCE - 1) / LETTERS_AT_ONCE);
-    bool done = parallel_for(threads, items, write_letters, &filling, error);
+    bool done = parallel_for(COPYING_THREADS, items, write_letters, &filling, error);
     return close(filling.descriptor) == 0 ? done : done && failed(copy, error);
 }
 
@@ -93,7 +96,7 @@ static bool create_files(CramReference *copy) {
     return create_empty(copy->fasta) && create_empty(copy->fasta_index);
 }
 
-bool cram_reference_create(CramReference *copy, const Index *index, const char *parent, Error *error) {
+bool cram_reference_write(CramReference *copy, const Index *index, const char *parent, Error *error) {
     copy->index = index;
     copy->parent = parent;
     /* With "./" in front, htslib can't take a relative path for a URL. */
@@ -101,11 +104,7 @@ bool cram_reference_create(CramReference *copy, const Index *index, const char *
     cleanup_defer();
     bool created = create_files(copy);
     cleanup_resume();
-    return (created && write_fasta_index(copy) && has_room(copy)) || failed(copy, error);
-}
-
-bool cram_reference_write(CramReference *copy, const Index *index, const char *parent, Error *error) {
-    return cram_reference_create(copy, index, parent, error) && cram_reference_fill(copy, 1, error);
+    return created && write_fasta_index(copy) && has_room(copy) ? fill(copy, error) : failed(copy, error);
 }
 
 void cram_reference_remove(CramReference *copy) {
