@@ -18,6 +18,10 @@ LAYERS = (
 )
 DEPTHS = {concern: depth for depth, layer in enumerate(LAYERS) for concern in layer}
 
+# In the same way, each folder of include/align uses only those before it.
+ALIGNMENT_FOLDERS = ("reads", "seeds", "candidates", "alignments", "chains", "dp", "engines", "likelihood",
+                     "haplotypes", "pairing", "mapq", "report")
+
 
 def files_in(*folders):
     return sorted(path.relative_to(ROOT) for folder in folders for path in (ROOT / folder).rglob("*")
@@ -51,6 +55,17 @@ def test_every_file_lies_in_a_concern():
 def test_a_concern_uses_only_those_below_it():
     assert [f"{path} includes {header}" for path, header in BETWEEN_CONCERNS
             if DEPTHS[concern_of(header)] <= DEPTHS[concern_of(path)]] == []
+
+
+def test_the_folders_of_alignment_form_no_circle():
+    def rank(path):
+        if len(path.parts) == 3:
+            return len(ALIGNMENT_FOLDERS) if path.name == "stage_code.h" else -1
+        return ALIGNMENT_FOLDERS.index(path.parts[2])
+
+    within = [(path, header) for path, header in INCLUDES if path.parts[:2] == header.parts[:2] == ("include", "align")]
+    assert len(within) > 50
+    assert [f"{path} includes {header}" for path, header in within if rank(header) > rank(path)] == []
 
 
 def test_other_concerns_use_only_public_headers():

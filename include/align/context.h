@@ -1,4 +1,4 @@
-/* What every stage may read, and none changes once the reads are packed: the settings, the index and the reads. */
+/* What every stage may read: the settings, the index and the reads. */
 #pragma once
 #include "align/settings.h"
 #include "align/tuning.h"
@@ -12,23 +12,26 @@ enum { NO_SCORE = -1000 };
 /* A base travels as one byte: its code, and half its quality above that. A read starts at a multiple of 16. */
 enum { QUALITY_SHIFT = 3, READ_ALIGNMENT = 16 };
 
+enum { NAME_HASH_BITS = 7 };
+
 typedef struct {
     uint32_t offset;
     uint16_t length;
-    bool second_mate; /* also when mates are aligned as single reads */
-    uint8_t head;     /* bases of a fixed clip at the 5' end: trimming moves the offset and length past them */
+    uint8_t second_mate : 1;            /* also when mates are aligned as single reads */
+    uint8_t name_hash : NAME_HASH_BITS; /* in an amplicon library; else 0 */
+    uint8_t head; /* bases of a fixed clip at the 5' end: trimming moves the offset and length past them */
 } ReadEntry;
 
 typedef struct {
     uint32_t count;
-    ReadEntry *entries;
+    const ReadEntry *entries;
     const uint8_t *bases;
-    uint32_t first_base; /* the offset that `bases` begins at */
-    uint16_t *lengths;   /* of what is aligned: a read without its trimmed 3' tail */
-    uint8_t *tails;      /* each a TailKind */
+    uint32_t first_base;     /* the offset that `bases` begins at */
+    const uint16_t *lengths; /* of what is aligned: a read without its trimmed 3' tail */
+    const uint8_t *tails;    /* each a TailKind */
     int strand_words;
-    BaseWord *packed;     /* [read][strand][word], and one word more */
-    uint8_t *conversions; /* each a Conversion, of the read as it was sequenced */
+    const BaseWord *packed;     /* [read][strand][word], and one word more */
+    const uint8_t *conversions; /* each a Conversion, of the read as it was sequenced */
 } ReadList;
 
 /* All arrays, here and in the lists, are in the memory of the device that runs the stages. */

@@ -5,13 +5,24 @@
 enum { NO_LIKELIHOOD = -(1 << 28) };
 #define NO_SLOT UINT32_MAX
 
-/* The best that is known of a read so far, which tells each stage what can still matter. ALT contigs don't count. */
+/* The arrays of the context's reads, for the stages that pack, trim and convert them. */
 typedef struct {
-    uint64_t best_candidate; /* see best_key */
-    int best;
-    int best_pair;          /* the two mates' scores together, in a proper pair */
-    int unseen_bound;       /* about the most that a place which is in no list could score */
-    int best_likelihood[2]; /* of alignments that could be reported alone: on the primary assembly, and anywhere */
+    ReadEntry *entries;
+    uint16_t *lengths;
+    uint8_t *tails, *conversions;
+    BaseWord *packed;
+} ReadArrays;
+
+/* The best that is known of a read so far, which tells each stage what can still matter. ALT contigs don't count. Each
+ * field is written by the one stage named beside it, and reads/read_scores.h reads them. */
+typedef struct {
+    uint64_t best_candidate; /* extend_candidate; see best_key */
+    int best_candidate_pair; /* join_candidate: the two mates' scores together, in a proper pair */
+    int best_alignment;      /* join_alignment */
+    int best_aligned_pair;   /* join_alignment */
+    int16_t unseeded_bound;  /* budget_seeds: about the most that a place which no seed found could score */
+    int16_t best_cut;        /* cut_shortlist: the best score among the candidates that it had no room for */
+    int best_likelihood;     /* rate_read: of those that stand alone; on an ALT contig only if there is no other */
 } ReadScores;
 
 /* Numbers of reads or of alignments, in no order. */
@@ -66,14 +77,14 @@ typedef struct {
     int64_t diagonal; /* where the read's first base would lie, on the strand that aligns */
     uint32_t read, contig;
     int16_t score;
-    int16_t known;                   /* what DP is sure to make of it, */
+    int16_t known;                   /* what its chain and DP are sure to make of it, */
     uint16_t known_begin, known_end; /* with these rows */
     int16_t bound;                   /* about the most that DP could make of it */
     int16_t expected;                /* what DP is likely to make of it */
     int16_t partner_bound;           /* of the best candidate of the mate at a proper distance */
     uint16_t begin, end, edits;
     uint8_t copies; /* the logarithm of the places that it stands for, when its seeds were sampled */
-    bool reverse, has_second_part;
+    bool reverse, has_second_part, is_chained;
 } Candidate;
 
 typedef struct {
@@ -103,7 +114,7 @@ typedef struct {
 } SeededList;
 
 /* Why a candidate is kept: it may win or lower MAPQ; it may be another part of a split read; XS or XA may report it. */
-typedef enum { ROLE_COMPETING, ROLE_SUPPLEMENTARY, ROLE_SECONDARY, ROLES } Role;
+typedef enum { ROLE_COMPETING, ROLE_SUPPLEMENTARY, ROLE_SECONDARY } Role;
 
 typedef struct {
     uint64_t best_leftover;       /* the key of the best candidate that has no role */
@@ -116,27 +127,27 @@ typedef struct {
     ReadShortlist *reads;
 } Shortlist;
 
-typedef enum { WIDE_DP_NEVER, WIDE_DP_IF_GAP, WIDE_DP_ALWAYS } WideDp;
-
 /* What an alignment's score is against. See haplotypes/lift.h. */
-typedef enum { ORIGIN_REFERENCE, ORIGIN_HAPLOTYPE, ORIGIN_INSERTION } Origin;
+typedef enum { ON_REFERENCE, ON_HAPLOTYPE, ON_INSERTION } ScoredOn;
 
+/* A slot is a place in the list of alignments. */
 typedef struct {
     int64_t start;
     const uint32_t *cigar; /* without clips; NULL when there is no gap */
     uint32_t read, contig;
-    int16_t score;        /* NO_SCORE in an empty slot */
+    int32_t span;         /* of the reference */
+    int16_t score;        /* with each gap at its cost as a link (see alignments/links.h); NO_SCORE in an empty slot */
     int16_t window_rival; /* the best score elsewhere in its rescue window */
     uint16_t begin, end;  /* of the read, on the strand that aligns */
-    uint16_t span;        /* of the reference */
     uint16_t cigar_length, edits;
-    int16_t least_useful; /* a DP that scores less changes no record */
-    uint8_t wide_dp;      /* a WideDp: whether it gets a DP in a window */
+    int16_t least_useful; /* a DP or a chain that scores less changes no record */
+    int16_t correction;   /* when it was lifted: its likelihood, less that of its score */
     uint8_t copies;
-    uint8_t role; /* a Role */
+    uint8_t scored_on; /* a ScoredOn */
     bool reverse;
-    uint8_t origin; /* an Origin */
-    int16_t refund; /* when it was lifted: its likelihood, less that of its score */
+    bool is_other_part : 1; /* of a split read */
+    bool seeks_pieces : 1;  /* its chain may also use diagonals that no seed found */
+    bool needs_window : 1;  /* it gets a DP in a window, as no band can hold it */
 } Alignment;
 
 typedef struct {
@@ -153,7 +164,7 @@ typedef struct {
 
 typedef struct {
     uint32_t *partners; /* for each seeded alignment: the mate's best seeded one that is proper with it, or NO_SLOT */
-    NumberList anchors; /* the alignments beside which a mate is sought */
+    NumberList placed;  /* the alignments beside which a mate is sought */
 } RescueList;
 
 /* Semi-global DP of a read against a window of the reference. */
@@ -211,7 +222,7 @@ typedef struct {
     int16_t *best_scores, *best_rows; /* for each task */
 } BandGrid;
 
-/* The CIGAR operations of one round of DP. */
+/* The CIGAR operations of one round of DP or of chaining. */
 typedef struct {
     uint32_t *items, capacity, *count;
     int *overflowed;
@@ -223,7 +234,7 @@ typedef struct {
     int value;         /* NO_LIKELIHOOD in an empty slot, and for an alignment that is too poor or a duplicate */
     bool stands_alone; /* it could be reported without a proper mate */
     bool is_on_alt;
-    int16_t raw_score;
+    int16_t raw_score;   /* AS */
     uint16_t begin, end; /* from the read's 5' end */
 } Likelihood;
 
@@ -237,13 +248,18 @@ typedef struct {
 
 enum { NOT_PLACED = 255 };
 
+/* What becomes of an alignment. */
 typedef struct {
     uint8_t kind; /* a PlacementKind, or NOT_PLACED */
     uint8_t mapq;
 } Choice;
 
 typedef struct {
-    Choice *choices;
+    Choice *items;       /* for each slot */
+    uint32_t *primaries; /* for each read: the slot of its primary record, or NO_SLOT */
+} ChoiceList;
+
+typedef struct {
     ReadResult *reads;
     Placement *items;
     uint32_t *operations;

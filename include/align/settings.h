@@ -52,6 +52,11 @@ HOST_DEVICE bool limits_edits(const Settings *settings) {
     return settings->edit_limit.shortest_read > 0;
 }
 
+/* The searches that count edits find whole alignments. */
+HOST_DEVICE bool makes_chains(const Settings *settings) {
+    return settings->max_mismatches < 0 && !limits_edits(settings);
+}
+
 HOST_DEVICE bool trims(const Settings *settings) {
     return settings->trimming.adapters.count > 0;
 }

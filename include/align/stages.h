@@ -11,10 +11,10 @@
 /* STAGE(name, GPU threads an item, lists of `work`...) */
 // clang-format off
 #define FOR_EACH_STAGE(STAGE) \
-    STAGE(pack_read,           1, &work->context.reads, work->scores) \
+    STAGE(pack_read,           1, &work->reads, work->scores) \
     STAGE(list_adapter_word,   1, &work->trimming) \
-    STAGE(trim_plain_pair,     1, &work->context.reads, work->scores, &work->trimming) \
-    STAGE(trim_fragment,       1, &work->trimming, &work->context.reads, work->scores) \
+    STAGE(trim_plain_pair,     1, &work->reads, work->scores, &work->trimming) \
+    STAGE(trim_fragment,       1, &work->trimming, &work->reads, work->scores) \
     STAGE(search_seed,         1, work->scores, &work->seeds) \
     STAGE(budget_seeds,        1, &work->candidates, &work->seeds, work->scores) \
     STAGE(list_hits,           1, &work->seeds, &work->hits) \
@@ -27,31 +27,37 @@
     STAGE(bind_candidates,     1, &work->seeds, &work->hits, &work->candidates) \
     STAGE(score_candidate,     1, &work->seeds, &work->hits, &work->candidates) \
     STAGE(extend_candidate,    1, &work->candidates, work->scores) \
-    STAGE(swap_conversion,     1, &work->context.reads, work->scores, work->trial_scores) \
-    STAGE(choose_conversion,   1, work->trial_scores, &work->context.reads, work->scores) \
+    STAGE(swap_conversion,     1, &work->reads, work->scores, work->trial_scores) \
+    STAGE(choose_conversion,   1, work->trial_scores, &work->reads, work->scores) \
     STAGE(join_candidate,      1, &work->candidates, work->scores) \
     STAGE(triage_read,         1, &work->seeds, &work->hits, work->scores, &work->candidates, &work->reseeded) \
-    STAGE(take_seeded_read,    1, &work->seeded, &work->context.reads, &work->candidates, work->scores) \
+    STAGE(take_seeded_read,    1, &work->seeded, &work->reads, &work->candidates, work->scores) \
     STAGE(shortlist_candidate, 1, &work->candidates, work->scores, &work->shortlist) \
     STAGE(cut_shortlist,       1, &work->candidates, &work->shortlist, work->scores, &work->alignments) \
     STAGE(align_shortlist,     1, &work->candidates, &work->shortlist, work->scores, &work->alignments, &work->bands) \
     STAGE(list_band_winner,    1, &work->band_grid, &work->band_winners) \
     STAGE(trace_band,          1, &work->band_grid, &work->alignments, &work->cigars) \
+    STAGE(chain_alignment,     1, &work->candidates, &work->alignments, &work->cigars) \
     STAGE(join_alignment,      1, &work->alignments, work->scores, &work->rescues) \
     STAGE(plan_rescue,         1, work->scores, &work->alignments, &work->rescues) \
     STAGE(rescue_mate,         GPU_TEAM_SIZE, work->scores, &work->rescues, &work->alignments, &work->bands, \
           &work->tasks) \
-    STAGE(plan_wide_dp,        1, work->scores, &work->alignments, &work->rescues, &work->tasks) \
+    STAGE(chain_rescued,       1, &work->candidates, &work->rescues, &work->alignments, &work->cigars) \
+    STAGE(plan_window,         1, work->scores, &work->alignments, &work->rescues, &work->tasks) \
     STAGE(narrow_winner,       1, &work->grid, &work->tasks, &work->winners) \
     STAGE(trace_winner,        1, &work->grid, &work->winners, work->scores, &work->alignments, &work->cigars) \
     STAGE(trace_task,          1, &work->grid, work->scores, &work->tasks, &work->alignments, &work->cigars) \
     STAGE(lift_alignment,      1, &work->alignments, &work->cigars) \
     STAGE(drop_partial_fit,    1, &work->alignments) \
     STAGE(drop_repeated_insertion, 1, &work->alignments) \
-    STAGE(rate_alignment,      1, &work->alignments, work->likelihoods, work->scores) \
+    STAGE(rate_alignment,      1, &work->alignments, work->likelihoods) \
+    STAGE(rate_read,           1, &work->alignments, work->likelihoods, work->scores) \
     STAGE(pair_alignment,      1, &work->alignments, work->likelihoods, work->scores, work->pairings) \
-    STAGE(report_fragment,     1, &work->candidates, work->scores, work->pairings, &work->alignments, \
-          work->likelihoods, &work->placements) \
+    STAGE(choose_primaries,    1, work->scores, &work->alignments, work->likelihoods, work->pairings, work->primaries) \
+    STAGE(choose_records,      1, work->scores, &work->alignments, work->likelihoods, work->pairings, work->primaries, \
+          &work->choices) \
+    STAGE(write_placements,    1, &work->candidates, &work->alignments, work->likelihoods, &work->choices, \
+          &work->placements) \
     STAGE(clip_insertions,     1, &work->placements) \
     STAGE(restore_tails,       1, &work->placements)
 // clang-format on

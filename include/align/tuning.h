@@ -3,23 +3,23 @@
 
 /* Seeding. The first round suits nearly every read; the second is for those it leaves in doubt. */
 enum {
-    MIN_DISJOINT_SEEDS = 4,  /* a read with room for fewer side by side gets overlapping ones too */
-    MAX_FIRST_SEEDS = 48,    /* long reads get wider spacing */
-    RESEED_SPACING = 3,      /* bases between second-round seeds */
-    WELL_PLACED_LOSS = 10,   /* a read whose best place is within two mismatches of perfect */
-    WELL_PLACED_STRIDE = 4,  /* gets one second-round seed in four */
-    MAX_SEEDS = 64,          /* a set of seeds is one word */
-    SEED_HITS = 6,           /* a seed grows until it has at most this many hits */
-    RESEED_HITS = 48,        /* the same, in the second round */
-    SAMPLED_SEEDS = 4,       /* seeds a read that stay too frequent and are sampled all the same */
-    SEED_SAMPLE = 6,         /* hits taken of each */
+    MIN_DISJOINT_SEEDS = 4, /* a read with room for fewer side by side gets overlapping ones too */
+    MAX_FIRST_SEEDS = 48,   /* long reads get wider spacing */
+    RESEED_SPACING = 3,     /* bases between second-round seeds */
+    WELL_PLACED_LOSS = 10,  /* a read whose best place is within two mismatches of perfect */
+    WELL_PLACED_STRIDE = 4, /* gets one second-round seed in four */
+    MAX_SEEDS = 64,         /* a set of seeds is one word */
+    SEED_HITS = 6,          /* a seed grows until it has at most this many hits */
+    RESEED_HITS = 48,       /* the same, in the second round */
+    SAMPLED_SEEDS = 4, /* seeds a read, or a part of a split one, that stay too frequent and are sampled all the same */
+    SEED_SAMPLE = 6,   /* hits taken of each */
     RESEED_SAMPLE = 128,     /* the same, in the second round */
     PAIRED_HITS_DIVISOR = 2, /* a mate takes half as many in the second round, since rescue adds its partner's */
     WHOLE_SEED_HITS = 500,   /* the second round takes its rarest frequent seed whole up to this */
     AMPLE_SEEDS = 4,         /* with this many disjoint rare seeds, the first round samples no frequent one */
     MIN_RESEED_LENGTH = 11,  /* below this a seed says nothing, however small the genome */
     SURE_LEAD = 10,          /* no second round when the best hit leads every unseen place by two mismatches */
-    ANCHORING_SEEDS = 2, /* nor when this many rare seeds hit the best place or pair: a close rival would share one */
+    SUPPORTING_SEEDS = 2, /* nor when this many rare seeds hit the best place or pair: a close rival would share one */
     EXHAUSTIVE_HITS = 8192, /* hits taken from each direction of a --max-mismatches search */
     TRIAL_CHANCE_DIVISOR =
         2, /* in three letters, half a read may match by chance, and says nothing of its conversion */
@@ -43,18 +43,23 @@ enum {
     TRUSTED_EVIDENCE = 48, /* but none is expected to come more than three quarters of the way */
     EXPECTED_SCORE_SLACK = 20, /* how far DP may better an expected score and still be worth trying */
     UNSEEN_MATE_MISMATCHES =
-        2,                     /* the unseen bound is a bound, so a mate that no seed found is ranked this much lower */
-    MAX_NEIGHBOURS = 64,       /* hits or candidates looked at on either side of one; only tandem repeats have more */
-    RIVAL_MARGIN = 14,         /* a place this far behind the best can't lower MAPQ below 60 */
-    ENDLESS_MARGIN = 4000,     /* takes in every place, for --report all-valid */
-    LONG_GAP_ALLOWANCE = 10,   /* a long gap is likelier than its affine score says, so DP reports a little lower */
-    MAX_COMPETING = 48,        /* places a read that may win or lower MAPQ */
-    MAX_SPLIT_CANDIDATES = 12, /* places a read for its other parts, when it is split */
-    MAX_SECONDARY = 7,         /* places a read that only XS and XA report */
-    MAX_WIDE_DPS = 12,         /* competing places a read that may get a DP in a window; all get one in a band */
-    MIN_GAP_ANCHOR =
-        5, /* with fewer bases before it, a long gap is an end inside a tandem duplication, and has no place */
-    MIN_LONG_GAP_GAIN = 15, /* bases that a long indel must explain: by chance, one time in ten million */
+        2,                    /* the unseen bound is a bound, so a mate that no seed found is ranked this much lower */
+    MAX_NEIGHBOURS = 64,      /* hits or candidates looked at on either side of one; only tandem repeats have more */
+    RIVAL_MARGIN = 14,        /* a place this far behind the best can't lower MAPQ below 60 */
+    ENDLESS_MARGIN = 4000,    /* takes in every place, for --report all-valid */
+    GAP_ALLOWANCE = 10,       /* a gap is likelier than its score says, so DP reports a little lower */
+    MAX_COMPETING = 48,       /* places a read that may win or lower MAPQ */
+    MAX_PART_CANDIDATES = 12, /* places for each other part of a split read */
+    MAX_SECONDARY = 7,        /* places a read that only XS and XA report */
+};
+
+/* Chains. */
+enum {
+    LINK_DOUBLING = 2,        /* gap extensions that a link costs more when it is twice as long */
+    MAX_SEEDED_WAYPOINTS = 4, /* candidates on either side of a diagonal that its chain may take in */
+    MAX_PIECE_SEARCHES = 12,  /* competing places a read whose chains may also take in unseeded diagonals, */
+    MAX_PIECE_REACH = 128,    /* so far away: a flank that pays for a longer gap in AS is long enough for a seed */
+    PIECE_SPACING = 4,        /* any 11 matching bases hold a piece, and fewer seldom pay for a link */
 };
 
 /* Mate rescue. */
@@ -81,10 +86,12 @@ enum {
     GAP_POWER_HALVES = 3,      /* real indels get rarer as their length to the power of 1.5, not exponentially */
     MAX_INSERT_PENALTY = 80,   /* libraries have longer tails than a normal curve, and some have several peaks */
     SAME_LOCUS_DIVISOR = 10,   /* a poorer alignment within a tenth of a read is a slip in a tandem repeat */
-    MAX_LEAD = 3840,           /* over rivals, when there is none; enough for MAPQ 60 from a read that fits badly */
+    NO_RIVAL_LOG_ODDS = 3840,  /* over rivals, when there is none; enough for MAPQ 60 from a read that fits badly */
     MAPQ_PER_100_UNITS = 32,   /* 37.6 would be exact; real genomes have copies that the reference lacks */
-    UNPAIRED_DOUBT = 36,       /* comes off the lead of a read that no proper mate bears out, */
-    UNPAIRED_LEAD_DIVISOR = 3, /* but leaves a third of it at least */
+    MAX_LOG_ODDS = 200,        /* more than MAPQ 60 needs */
+    UNPAIRED_COST = 36,        /* comes off the log-odds of a read that no proper mate bears out, */
+    UNPAIRED_DIVISOR = 3,      /* but leaves a third of them at least */
+    REPEAT_COPIES = 80,        /* a large genome has a thousand copies of a short tandem repeat to match by chance */
     CHANCE_MARGIN = 3,         /* bases past the length that a genome has once by chance: 19 for a human one */
     MAX_PERIOD = 6,            /* of a microsatellite */
     ALT_CONTIG_RARITY = 16,    /* a lifted ALT contig is taken to be one haplotype in four */

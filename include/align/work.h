@@ -8,8 +8,9 @@ typedef enum { ROUND_CANDIDATES, ROUND_RESCUES, ROUND_WINDOWS, DP_ROUNDS } DpRou
 /* The sizes of lists that stages fill, which the host reads between steps. */
 typedef struct {
     uint32_t scanned; /* the total of the last scan */
-    uint32_t doubtful, reseeded, alignments, anchors;
+    uint32_t doubtful, reseeded, alignments, rescues;
     uint32_t bands[ROUND_WINDOWS], band_winners[ROUND_WINDOWS], operations[DP_ROUNDS];
+    uint32_t chained_operations[ROUND_WINDOWS];
     TaskCounts tasks, winners;
     uint32_t placements, placed_operations;
     uint32_t lifted_operations;
@@ -18,6 +19,7 @@ typedef struct {
 
 typedef struct {
     Context context;
+    ReadArrays reads;
     ReadScores *scores;
     TrimList trimming;
     int16_t *trial_scores; /* see reads/non_directional.h */
@@ -36,6 +38,8 @@ typedef struct {
     CigarList cigars;
     Likelihood *likelihoods;
     Pairing *pairings;
+    uint32_t *primaries; /* for each read: the slot of its likeliest alignment, or NO_SLOT */
+    ChoiceList choices;
     PlacementList placements;
     Counts *counts;
 } Work;

@@ -2,11 +2,12 @@
 #pragma once
 #include "support/portable.h"
 
-/* Alignment makes only the first four. The others are ways in which a record may write them. */
+/* Alignment makes only the first five. The others are ways in which a record may write them. */
 enum {
     CIGAR_MATCH = 0,
     CIGAR_INSERTION = 1,
     CIGAR_DELETION = 2,
+    CIGAR_SKIP = 3, /* an intron */
     CIGAR_SOFT_CLIP = 4,
     CIGAR_HARD_CLIP = 5,
     CIGAR_EQUAL = 7,
@@ -38,5 +39,9 @@ HOST_DEVICE bool aligns_bases(int kind) {
 }
 
 HOST_DEVICE bool spans_reference(int kind) {
-    return aligns_bases(kind) || kind == CIGAR_DELETION;
+    return aligns_bases(kind) || kind == CIGAR_DELETION || kind == CIGAR_SKIP;
+}
+
+HOST_DEVICE bool spans_read(int kind) {
+    return aligns_bases(kind) || kind == CIGAR_INSERTION || kind == CIGAR_SOFT_CLIP;
 }

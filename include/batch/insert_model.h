@@ -1,5 +1,6 @@
 /* How the mates of a library's proper pairs lie. */
 #pragma once
+#include <stdbool.h>
 
 typedef enum { ORIENTATION_FR, ORIENTATION_RF, ORIENTATION_FF } Orientation;
 enum { ORIENTATIONS = ORIENTATION_FF + 1 };
@@ -10,4 +11,5 @@ typedef struct {
     Orientation orientation;
     int min, max;     /* of a proper pair, inclusive */
     int mean, spread; /* a spread of 0 makes all inserts within the bounds equally likely */
+    bool is_amplicon; /* nearly all pairs have the ends of many others, and no UMIs tell their molecules apart */
 } InsertModel;

@@ -36,10 +36,8 @@ HOST_DEVICE bool is_exact(const Placement *placement) {
 /* The reference bases that it covers. `cigars` is the list that it points into. */
 HOST_DEVICE int32_t placement_span(const Placement *placement, const uint32_t *cigars) {
     uint32_t span = 0;
-    for (uint32_t i = placement->cigar; i < placement->cigar + placement->cigar_length; i++) {
-        int kind = cigar_kind(cigars[i]);
-        span += kind == CIGAR_INSERTION || kind == CIGAR_SOFT_CLIP ? 0 : (uint32_t)cigar_count(cigars[i]);
-    }
+    for (uint32_t i = placement->cigar; i < placement->cigar + placement->cigar_length; i++)
+        span += spans_reference(cigar_kind(cigars[i])) ? (uint32_t)cigar_count(cigars[i]) : 0;
     return (int32_t)span;
 }
 

@@ -11,11 +11,11 @@ enum { MAX_SEGMENTS = 8, REST_OF_READ = 0 };
 typedef struct {
     uint16_t kind;   /* T for the template, M for the UMI, B for a sample barcode, S to skip */
     uint16_t length; /* or REST_OF_READ */
-} Segment;
+} ReadSegment;
 
 /* As fgbio writes it, such as 5M2S+T. A read's has one T, and an adapter's none. It ends with a kind of 0. */
 typedef struct {
-    Segment segments[MAX_SEGMENTS + 1];
+    ReadSegment segments[MAX_SEGMENTS + 1];
 } ReadStructure;
 
 /* Zeroed, there are no UMIs. */

@@ -7,8 +7,12 @@
 
 #ifdef __CUDACC__
 #define HOST_DEVICE static inline __host__ __device__
+#define ZEROED                                                                                                         \
+    {                                                                                                                  \
+    }
 #else
 #define HOST_DEVICE static inline
+#define ZEROED {0} /* a struct's initialiser */
 #endif
 
 #if defined(__CUDA_ARCH__)

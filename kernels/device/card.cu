@@ -43,6 +43,7 @@ bool card_count(int *count, Error *error) {
 }
 
 bool card_open(int card, CardInfo *info, Error *error) {
+    (void)cudaGetLastError(); /* another card's failure, which this thread's next launch would report */
     int count = 0;
     if (!card_count(&count, error))
         return false;

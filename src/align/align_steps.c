@@ -1,9 +1,20 @@
 /* The steps from candidates to placements, around the two rounds of DP. */
-#include "align/dp/long_gap.h"
+#include "align/chains/runs.h"
 #include "job_run.h"
+
+enum { USUAL_CHAIN_OPERATIONS = 4 };
 
 static uint32_t alignment_slots(const Work *work) {
     return work->alignments.seeded * (work->context.paired ? 1 + RESCUE_SLOTS : 1);
+}
+
+/* Few alignments become chains, but one read's must always fit. */
+static bool chain_alignments(JobRun *run, DpRound round, Stage stage, uint32_t count) {
+    size_t worst = (size_t)count * MAX_RUN_OPERATIONS, usual = (size_t)count * USUAL_CHAIN_OPERATIONS;
+    if (!open_cigars(run, &run->work.counts->chained_operations[round], usual, worst))
+        return false;
+    run_stage(run, stage, count);
+    return true;
 }
 
 bool shortlist_candidates(JobRun *run) {
@@ -27,10 +38,10 @@ bool align_shortlists(JobRun *run) {
     run->profile.alignments += seeded;
     TAKE_LASTING(&run->arena, work->alignments.items, alignment_slots(work));
     TAKE_LASTING(&run->arena, work->rescues.partners, seeded);
-    TAKE_LASTING(&run->arena, work->rescues.anchors.items, seeded);
+    TAKE_LASTING(&run->arena, work->rescues.placed.items, seeded);
     if (!open_bands(run, ROUND_CANDIDATES, seeded))
         return false;
-    work->rescues.anchors.count = &work->counts->anchors;
+    work->rescues.placed.count = &work->counts->rescues;
     run_stage(run, STAGE_align_shortlist, work->context.reads.count);
     return true;
 }
@@ -40,7 +51,8 @@ bool score_candidate_bands(JobRun *run) {
 }
 
 bool plan_rescues(JobRun *run) {
-    if (!trace_bands(run, ROUND_CANDIDATES))
+    if (!trace_bands(run, ROUND_CANDIDATES) ||
+        !chain_alignments(run, ROUND_CANDIDATES, STAGE_chain_alignment, run->work.alignments.seeded))
         return false;
     if (run->work.context.paired) {
         run_stage(run, STAGE_join_alignment, run->work.alignments.seeded);
@@ -50,13 +62,13 @@ bool plan_rescues(JobRun *run) {
 }
 
 bool rescue_mates(JobRun *run) {
-    uint32_t anchors = run->counts->anchors;
-    run->profile.windows += anchors;
+    uint32_t windows = run->counts->rescues;
+    run->profile.windows += windows;
     run->arena.brief = 0;
-    if (!open_tasks(run, run->work.alignments.seeded + RESCUE_SLOTS * anchors) ||
-        !open_bands(run, ROUND_RESCUES, RESCUE_SLOTS * anchors))
+    if (!open_tasks(run, run->work.alignments.seeded + RESCUE_SLOTS * windows) ||
+        !open_bands(run, ROUND_RESCUES, RESCUE_SLOTS * windows))
         return false;
-    run_stage(run, STAGE_rescue_mate, anchors);
+    run_stage(run, STAGE_rescue_mate, windows);
     return true;
 }
 
@@ -64,10 +76,11 @@ bool score_rescue_bands(JobRun *run) {
     return score_bands(run, ROUND_RESCUES);
 }
 
-bool plan_wide_dps(JobRun *run) {
-    if (!trace_bands(run, ROUND_RESCUES))
+bool plan_windows(JobRun *run) {
+    if (!trace_bands(run, ROUND_RESCUES) ||
+        !chain_alignments(run, ROUND_RESCUES, STAGE_chain_rescued, run->counts->rescues))
         return false;
-    run_stage(run, STAGE_plan_wide_dp, alignment_slots(&run->work));
+    run_stage(run, STAGE_plan_window, alignment_slots(&run->work));
     return true;
 }
 
@@ -75,7 +88,7 @@ bool report_reads(JobRun *run) {
     Work *work = &run->work;
     PlacementList *placements = &work->placements;
     uint32_t reads = work->context.reads.count, slots = alignment_slots(work);
-    size_t most = work->alignments.seeded + (size_t)RESCUE_SLOTS * run->counts->anchors;
+    size_t most = work->alignments.seeded + (size_t)RESCUE_SLOTS * run->counts->rescues;
     most += lists_further_hits(&work->context.settings) ? work->candidates.count : 0;
     *placements = (PlacementList){.count = &work->counts->placements,
                                   .operation_count = &work->counts->placed_operations,
@@ -84,19 +97,24 @@ bool report_reads(JobRun *run) {
     run->arena.brief = 0;
     TAKE_BRIEF(&run->arena, work->likelihoods, slots);
     TAKE_BRIEF(&run->arena, work->pairings, slots);
-    TAKE_BRIEF(&run->arena, placements->choices, slots);
+    TAKE_BRIEF(&run->arena, work->primaries, reads);
+    TAKE_BRIEF(&run->arena, work->choices.items, slots);
+    TAKE_BRIEF(&run->arena, work->choices.primaries, reads);
     TAKE_BRIEF(&run->arena, placements->reads, reads);
     TAKE_BRIEF(&run->arena, placements->items, most);
-    /* Two clips and a match for each placement, and the operations of those with gaps, twice where two are joined. */
-    const uint32_t *traced = run->counts->operations;
+    /* Two clips and a match for each placement, and the operations of those with gaps. */
+    const uint32_t *traced = run->counts->operations, *chained = run->counts->chained_operations;
     TAKE_BRIEF(&run->arena, placements->operations,
-               3 * most + 2 * ((size_t)traced[ROUND_CANDIDATES] + traced[ROUND_RESCUES] + traced[ROUND_WINDOWS] +
-                               (size_t)LONG_GAP_OPERATIONS * reads + lifted_operations(run, most)));
+               3 * most + traced[ROUND_CANDIDATES] + traced[ROUND_RESCUES] + traced[ROUND_WINDOWS] +
+                   chained[ROUND_CANDIDATES] + chained[ROUND_RESCUES] + lifted_operations(run, most));
     if (run->arena.exhausted || !lift_alignments(run, most, slots))
         return false;
     run_stage(run, STAGE_rate_alignment, slots);
+    run_stage(run, STAGE_rate_read, reads);
     run_stage(run, STAGE_pair_alignment, slots);
-    run_stage(run, STAGE_report_fragment, run_fragments(run));
+    run_stage(run, STAGE_choose_primaries, run_fragments(run));
+    run_stage(run, STAGE_choose_records, reads);
+    run_stage(run, STAGE_write_placements, reads);
     if (has_haplotypes(&work->context.haplotypes))
         run_stage(run, STAGE_clip_insertions, run_fragments(run));
     if (trims(&work->context.settings))

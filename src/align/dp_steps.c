@@ -23,14 +23,18 @@ bool open_bands(JobRun *run, DpRound round, uint32_t capacity) {
     return TAKE_BRIEF(&run->arena, run->work.bands.items, capacity);
 }
 
-static bool open_cigars(JobRun *run, DpRound round, uint32_t tasks) {
+bool open_cigars(JobRun *run, uint32_t *count, size_t usual, size_t worst) {
     Work *work = &run->work;
-    size_t worst = (size_t)tasks * 2 * (size_t)run->job->max_length;
-    size_t usual = (size_t)tasks * USUAL_OPERATIONS + SPARE_OPERATIONS;
+    usual += SPARE_OPERATIONS;
     work->cigars = (CigarList){.capacity = (uint32_t)(run_fragments(run) == 1 || worst < usual ? worst : usual),
-                               .count = &work->counts->operations[round],
                                .overflowed = &work->counts->overflowed};
+    work->cigars.count = count;
     return TAKE_LASTING(&run->arena, work->cigars.items, work->cigars.capacity);
+}
+
+static bool open_traced_cigars(JobRun *run, DpRound round, size_t tasks) {
+    return open_cigars(run, &run->work.counts->operations[round], tasks * USUAL_OPERATIONS,
+                       tasks * 2 * (size_t)run->job->max_length);
 }
 
 /* What a group of tasks takes of the grid's arrays. */
@@ -81,7 +85,7 @@ bool score_bands(JobRun *run, DpRound round) {
 bool trace_bands(JobRun *run, DpRound round) {
     size_t count = run->counts->band_winners[round], group = (size_t)run->code->interleaved_bands,
            cells = (size_t)run->job->max_length * BAND;
-    if (count == 0 || !open_cigars(run, round, (uint32_t)count))
+    if (count == 0 || !open_traced_cigars(run, round, count))
         return count == 0;
     size_t brief = run->arena.brief, groups = groups_at_once(run, group * (cells + 2) * sizeof(int16_t));
     size_t at_once = (size_t)min_int64((int64_t)groups, (int64_t)band_groups(run, count)) * group;
@@ -134,7 +138,7 @@ bool score_tasks(JobRun *run) {
     bool fits = counts.count <= groups_at_once(run, bytes) * (size_t)run->code->simd_lanes &&
                 bytes <= arena_room(&run->arena) / 2;
     if (run->options.traceback == TRACEBACK_ALL || (run->options.traceback == TRACEBACK_AUTO && fits))
-        return open_cigars(run, ROUND_WINDOWS, counts.count) &&
+        return open_traced_cigars(run, ROUND_WINDOWS, counts.count) &&
                fill_tasks(run, &work->tasks, counts, true, STAGE_trace_task);
     return take_tasks(run, &work->winners, &work->counts->winners, counts.count) &&
            fill_tasks(run, &work->tasks, counts, false, STAGE_narrow_winner);
@@ -143,6 +147,6 @@ bool score_tasks(JobRun *run) {
 bool trace_tasks(JobRun *run) {
     TaskCounts counts = run->counts->winners;
     run->profile.traced += counts.count;
-    return counts.count == 0 || (open_cigars(run, ROUND_WINDOWS, counts.count) &&
+    return counts.count == 0 || (open_traced_cigars(run, ROUND_WINDOWS, counts.count) &&
                                  fill_tasks(run, &run->work.winners, counts, true, STAGE_trace_winner));
 }

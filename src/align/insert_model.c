@@ -20,6 +20,7 @@ enum {
     AMPLICON_PAIRS = 3,       /* may be an amplicon, or PCR copies in a shotgun library; */
     SURE_AMPLICON_PAIRS = 10, /* so many are one */
     PANEL_DIVISOR = 4,        /* a panel has a quarter of its pairs in amplicons, or more */
+    AMPLICON_PERCENT = 90,    /* a library of nothing else has more than this share in those of more than ten */
     AMPLICON_DELETION = 50,   /* room for a deletion that only some of an amplicon's copies have */
     LONGEST_AMPLICON = 2000,  /* flow cells hardly amplify more, and mate rescue costs by the window's width */
 };
@@ -182,6 +183,8 @@ static bool fit_amplicons(const Sample *sample, InsertInference *inference) {
     Amplicons possible = find_amplicons(sample, AMPLICON_PAIRS), sure = find_amplicons(sample, SURE_AMPLICON_PAIRS);
     bool may_be_panel = PANEL_DIVISOR * possible.pairs >= sample->pairs;
     bool is_panel = PANEL_DIVISOR * sure.pairs >= sample->pairs;
+    inference->model.is_amplicon =
+        100 * find_amplicons(sample, SURE_AMPLICON_PAIRS + 1).pairs > AMPLICON_PERCENT * sample->pairs;
     if (is_panel)
         inference->model.max = max_int(inference->model.max, possible.longest_in_reach + AMPLICON_DELETION);
     int longest = may_be_panel && !is_panel ? possible.longest : sure.longest;
@@ -233,6 +236,8 @@ bool insert_model_holds(const InsertModel *model, const InsertInference *inferen
         return inference->pairs == 0;
     int64_t lost =
         (int64_t)fit_of_insert_model(own, results, pairs).proper - fit_of_insert_model(model, results, pairs).proper;
+    if (model->is_amplicon != own->is_amplicon)
+        return false;
     if (lost >= LOST_PAIRS && 100 * lost >= LOST_PERCENT * (int64_t)inference->pairs)
         return false;
     int narrow = min_int(model->spread, own->spread), wide = max_int(model->spread, own->spread);

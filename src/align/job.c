@@ -68,6 +68,13 @@ static void encode_read(const char *letters, const char *qualities, int length, 
     }
 }
 
+static uint8_t hash_name(const char *name, int length) {
+    uint64_t hash = 0;
+    for (int i = 0; i < length; i++)
+        hash = 257 * hash + (uint8_t)name[i];
+    return (uint8_t)(mix64(hash) >> (64 - NAME_HASH_BITS));
+}
+
 static uint32_t padded(int length) {
     return (uint32_t)(length + READ_ALIGNMENT - 1) / READ_ALIGNMENT * READ_ALIGNMENT;
 }
@@ -107,7 +114,11 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
         int length = length_to_align(read);
         prefetch_bytes(read_text(batch, ahead) + ahead->bases, 2 * (size_t)length_to_align(ahead) + CACHE_LINE);
         prefetch_bytes((const char *)job->bases.data + offset + READS_AHEAD * (size_t)length, (size_t)length);
-        entries[i] = (ReadEntry){offset, (uint16_t)length, batch->paired && i % 2 == 1, 0};
+        entries[i] =
+            (ReadEntry){.offset = offset,
+                        .length = (uint16_t)length,
+                        .second_mate = batch->paired && i % 2 == 1,
+                        .name_hash = job->model.is_amplicon ? hash_name(text + read->name, read->name_length) : 0};
         encode_read(text + read->bases, read->qualities == NO_QUALITIES ? NULL : text + read->qualities, length,
                     (uint8_t *)job->bases.data + offset);
         offset += padded(length);

@@ -4,7 +4,7 @@
 
 #include "support/log.h"
 
-/* So that a piece's hits can be counted in 32 bits, however repetitive its reads. */
+/* So that a piece's seeds and alignments, and the hits of its first round, can be counted in 32 bits. */
 enum { MAX_PIECE_READS = 1 << 17 };
 
 enum { JOBS_BEFORE_GROWTH = 8 };
@@ -13,7 +13,7 @@ enum { JOBS_BEFORE_GROWTH = 8 };
 #define TRIAL_STEPS search_seeds, locate_seeds, end_first_trial, search_seeds, locate_seeds, end_second_trial
 #define ALIGNING_STEPS                                                                                                 \
     shortlist_candidates, align_shortlists, score_candidate_bands, plan_rescues, rescue_mates, score_rescue_bands,     \
-        plan_wide_dps, score_tasks, trace_tasks, report_reads, download_results
+        plan_windows, score_tasks, trace_tasks, report_reads, download_results
 
 static Step *const WHOLE_RUN[] = {load_reads, SEEDING_STEPS, ALIGNING_STEPS, NULL};
 static Step *const SEEDING_RUN[] = {load_reads, SEEDING_STEPS, export_candidates, NULL};

@@ -69,7 +69,7 @@ Step end_first_trial, end_second_trial;
 
 /* align_steps.c */
 Step shortlist_candidates, align_shortlists, score_candidate_bands, plan_rescues, rescue_mates, score_rescue_bands;
-Step plan_wide_dps, report_reads, download_results;
+Step plan_windows, report_reads, download_results;
 
 /* haplotype_steps.c. Without haplotypes, the first is 0 and the second queues nothing. */
 size_t lifted_operations(const JobRun *run, size_t alignments);
@@ -77,6 +77,9 @@ MUST_CHECK bool lift_alignments(JobRun *run, size_t alignments, uint32_t slots);
 
 /* dp_steps.c */
 Step score_tasks, trace_tasks;
+
+/* Makes room for the CIGAR operations that are usual, or in a batch of one fragment for the most that it could need. */
+MUST_CHECK bool open_cigars(JobRun *run, uint32_t *count, size_t usual, size_t worst);
 
 /* Make room for `capacity` tasks in windows, or in bands. */
 MUST_CHECK bool open_tasks(JobRun *run, uint32_t capacity);

@@ -30,15 +30,15 @@ bool load_reads(JobRun *run) {
     size_t count = reads->count, bytes = given[count].offset - given[0].offset;
     reads->strand_words = (run->job->max_length + 63) / 64;
     size_t words = count * 2 * (size_t)reads->strand_words;
-    ReadEntry *entries;
+    ReadArrays *arrays = &work->reads;
     uint8_t *bases;
-    reads->entries = TAKE_LASTING(&run->arena, entries, count);
+    reads->entries = TAKE_LASTING(&run->arena, arrays->entries, count);
     reads->bases = TAKE_LASTING(&run->arena, bases, bytes);
     reads->first_base = given[0].offset;
-    TAKE_LASTING(&run->arena, reads->packed, words + 1);
-    TAKE_LASTING(&run->arena, reads->lengths, count);
-    TAKE_LASTING(&run->arena, reads->tails, count);
-    TAKE_LASTING(&run->arena, reads->conversions, count);
+    reads->packed = TAKE_LASTING(&run->arena, arrays->packed, words + 1);
+    reads->lengths = TAKE_LASTING(&run->arena, arrays->lengths, count);
+    reads->tails = TAKE_LASTING(&run->arena, arrays->tails, count);
+    reads->conversions = TAKE_LASTING(&run->arena, arrays->conversions, count);
     TAKE_LASTING(&run->arena, work->scores, count);
     TAKE_LASTING(&run->arena, work->trial_scores, count);
     TAKE_LASTING(&run->arena, work->candidates.reads, count);
@@ -47,9 +47,9 @@ bool load_reads(JobRun *run) {
     if (run->arena.exhausted)
         return false;
     work->reseeded.count = &work->counts->reseeded;
-    device->copy(device, entries, given, count * sizeof *entries);
+    device->copy(device, arrays->entries, given, count * sizeof *given);
     device->copy(device, bases, (const uint8_t *)run->job->bases.data + reads->first_base, bytes);
-    device->zero(device, reads->packed + words, sizeof *reads->packed);
+    device->zero(device, arrays->packed + words, sizeof *reads->packed);
     device->zero(device, work->counts, sizeof *work->counts);
     run_stage(run, STAGE_pack_read, reads->count);
     return run->job->seeded || trim_reads(run); /* the device that seeded it has */

@@ -59,15 +59,16 @@ bool search_seeds(JobRun *run) {
 bool search_seeds_again(JobRun *run) {
     const Context *context = &run->work.context;
     int share = context->paired && context->settings.rescue ? PAIRED_HITS_DIVISOR : 1;
-    run->profile.reseeded += run->counts->reseeded;
-    return search_round(
-        run,
-        (SeedRound){.reads = run->work.reseeded.items,
-                    .count = run->counts->reseeded,
-                    .seed_length = min_int(context->settings.seed_length, reseed_length(context)),
-                    .max_hits = max_int(RESEED_HITS / share,
-                                        context->settings.report == REPORT_ALL_VALID ? context->settings.max_hits : 0),
-                    .sample = RESEED_SAMPLE / share});
+    SeedRound round = {
+        .reads = run->work.reseeded.items,
+        .count = run->counts->reseeded,
+        .seed_length = min_int(context->settings.seed_length, reseed_length(context)),
+        .max_hits =
+            max_int(RESEED_HITS / share, context->settings.report == REPORT_ALL_VALID ? context->settings.max_hits : 0),
+        .sample = RESEED_SAMPLE / share};
+    run->profile.reseeded += round.count;
+    /* Hits are counted in 32 bits, so a batch that could have more is split. */
+    return (uint64_t)round.count * (uint64_t)most_hits_a_read(&round) <= INT32_MAX && search_round(run, round);
 }
 
 bool locate_seeds(JobRun *run) {

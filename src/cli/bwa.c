@@ -67,8 +67,8 @@ static bool read_insert_model(const char *text, RunOptions *options, Error *erro
     if (options->has_insert || options->has_orientation)
         return FAIL(error, "-I contradicts --insert and --orientation; drop one");
     options->has_insert = true;
-    options->insert = (InsertModel){ORIENTATION_FR, (int)lround(min), (int)lround(max), (int)lround(mean),
-                                    max_int(1, (int)lround(spread))};
+    options->insert = (InsertModel){
+        ORIENTATION_FR, (int)lround(min), (int)lround(max), (int)lround(mean), max_int(1, (int)lround(spread)), false};
     return true;
 }
 

@@ -10,7 +10,7 @@
 #include "support/limits.h"
 
 /* Each returns what is wrong, or NULL. */
-static const char *parse_segment(const char **text, Segment *segment) {
+static const char *parse_segment(const char **text, ReadSegment *segment) {
     char *end = NULL;
     long length = **text == '+' ? REST_OF_READ : strtol(*text, &end, 10);
     const char *kind = end ? end : *text + 1;
@@ -18,7 +18,7 @@ static const char *parse_segment(const char **text, Segment *segment) {
         return "each segment starts with its length, or with + for the rest of the read";
     if (!*kind || !strchr("TMBS", toupper((unsigned char)*kind)))
         return "each length is followed by T (template), M (UMI), B (sample barcode) or S (skip)";
-    *segment = (Segment){(uint16_t)toupper((unsigned char)*kind), (uint16_t)length};
+    *segment = (ReadSegment){(uint16_t)toupper((unsigned char)*kind), (uint16_t)length};
     *text = kind + 1;
     if (!end && **text && **text != ',')
         return "only a read's last segment may have the length +";
@@ -27,7 +27,7 @@ static const char *parse_segment(const char **text, Segment *segment) {
 
 static const char *parse_structure(const char **text, ReadStructure *structure, int *umi_length) {
     int templates = 0;
-    for (Segment *segment = structure->segments; **text && **text != ','; segment++) {
+    for (ReadSegment *segment = structure->segments; **text && **text != ','; segment++) {
         const char *problem = segment == structure->segments + MAX_SEGMENTS ? "a read has too many segments"
                                                                             : parse_segment(text, segment);
         if (problem)
@@ -75,12 +75,12 @@ bool umi_source_parse(const char *text, UmiSource *source, Error *error) {
 static const char *adapter_structure(const char *letters, ReadStructure *structure) {
     int umi_length = 0;
     const char *end = letters + strcspn(letters, ",");
-    for (Segment *segment = structure->segments; strcspn(letters, "Nn") < (size_t)(end - letters); segment++) {
+    for (ReadSegment *segment = structure->segments; strcspn(letters, "Nn") < (size_t)(end - letters); segment++) {
         bool is_umi = toupper((unsigned char)*letters) == 'N';
         size_t length = is_umi ? strspn(letters, "Nn") : strcspn(letters, "Nn");
         if (segment == structure->segments + MAX_SEGMENTS)
             return "it has too many runs of N";
-        *segment = (Segment){is_umi ? 'M' : 'S', (uint16_t)length};
+        *segment = (ReadSegment){is_umi ? 'M' : 'S', (uint16_t)length};
         umi_length += is_umi ? (int)length + (umi_length > 0) : 0;
         letters += length;
     }
@@ -100,7 +100,7 @@ bool umi_source_set_adapters(UmiSource *source, const char *text, Error *error) 
 
 int template_start(const ReadStructure *structure) {
     int start = 0;
-    for (const Segment *segment = structure->segments; segment->kind != 'T'; segment++)
+    for (const ReadSegment *segment = structure->segments; segment->kind != 'T'; segment++)
         start += segment->length;
     return start;
 }

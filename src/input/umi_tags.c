@@ -33,7 +33,7 @@ static void add_segments(NewTags *tags, const char *start, int kind, bool of_qua
     for (int i = 0; i < count; i++) {
         const char *letters = text + (of_qualities ? reads[i].qualities : reads[i].bases);
         size_t at = 0;
-        for (const Segment *segment = structures[i].segments; segment->kind; at += segment++->length) {
+        for (const ReadSegment *segment = structures[i].segments; segment->kind; at += segment++->length) {
             if (segment->kind != kind)
                 continue;
             bool is_first = tags->length == before;
@@ -56,7 +56,7 @@ static void add_barcodes(NewTags *tags, const ReadStructure *structures, const c
 }
 
 static void keep_template(const ReadStructure *structure, Read *read) {
-    const Segment *segment = structure->segments;
+    const ReadSegment *segment = structure->segments;
     size_t start = 0;
     for (; segment->kind != 'T'; segment++)
         start += segment->length;
@@ -95,7 +95,7 @@ static bool take_from_adapter(const UmiSource *source, const char *text, const R
     AdapterMatch match = find_adapter(&source->adapter, (PackedRead){words, length}, source->adapter.min_bases, true);
     int start = match.start - source->adapter.items[0].lead;
     ReadStructure structure = source->structures[0];
-    Segment *plain = &structure.segments[structure.segments[0].kind == 'M'];
+    ReadSegment *plain = &structure.segments[structure.segments[0].kind == 'M'];
     plain->length = (uint16_t)(plain->length + (plain->kind ? match.gap : 0));
     Read rest = *read;
     rest.length = 0;

@@ -76,6 +76,7 @@ static Evidence evidence_of(const Choice *choice, size_t group) {
     evidence.pairs = (uint32_t)(end - choice->chosen) / 2;
     evidence.inference = infer_insert_model(&evidence.results, evidence.pairs, choice->read_length,
                                             options->has_orientation ? &options->insert.orientation : NULL);
+    evidence.inference.model.is_amplicon &= choice->input->options->reader.umis.place == UMI_NONE;
     return evidence;
 }
 
@@ -118,6 +119,8 @@ static void log_library(const Choice *choice, size_t group, const InsertInferenc
     else
         log_info("%s: %s, proper from %d to %d (the default, as %s can't tell; --insert sets it)", label.text,
                  ORIENTATION_NAMES[model->orientation], model->min, model->max, sample);
+    if (model->is_amplicon)
+        log_info("%s: these are amplicons, so each one's reads are shared among its equal places", label.text);
     if (inference->missed_amplicon)
         log_warning("%s: some pairs have the same two ends, %d bases apart, and are not proper, so variant callers may "
                     "skip them; if that is an amplicon, take it in with --insert MIN,MAX",

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import Read, reverse_complement
+from harness import Read, mutate, random_dna, reverse_complement
 from harness.workloads import STRANDS, edited, on_strand
 
 CLIP = 5
@@ -20,13 +20,13 @@ def both_ways(cigars):
     return [way for cigar in cigars for way in (cigar, "".join(re.findall(r"\d+\D", cigar)[::-1]))]
 
 
-def align(reference, cigars, strand, paired=False):
+def align(reference, cigars, strand, paired=False, options=()):
     """(start, CIGAR, record) for a read made with each CIGAR."""
     contig, rng = reference["chr1"], random.Random(len(cigars))
     starts = [rng.randrange(2000, len(contig) - 2000) for _ in cigars]
     reads = [Read(f"r{i}", on_strand(edited(contig, *case), strand)) for i, case in enumerate(zip(starts, cigars))]
     if not paired:
-        return list(zip(starts, cigars, reference.single(reads, "--no-trim").primaries))
+        return list(zip(starts, cigars, reference.single(reads, "--no-trim", *options).primaries))
     mates = [reverse_complement(contig[start + 500:start + 600]) if strand == "+" else contig[start - 300:start - 200]
              for start in starts]
     sam = reference.pair([(read, Read(read.name, mate)) for read, mate in zip(reads, mates)], "--insert", "200,900")
@@ -37,6 +37,15 @@ def poorer_than_the_truth(results):
     return [(start, cigar, record) for start, cigar, record in results
             if record.unmapped or abs(record.start - start) > 200
             or record.tags["AS"] - CLIP * record.cigar.count("S") < true_score(cigar)]
+
+
+def not_whole(results):
+    """Those that aren't one record from the true start, with the true gaps' lengths."""
+    def gaps(cigar):
+        return re.findall(r"\d+[ID]", cigar)
+
+    return [(start, cigar, record) for start, cigar, record in results
+            if (record.contig, record.start, gaps(record.cigar), record.count("SH")) != ("chr1", start, gaps(cigar), 0)]
 
 
 @each_kind
@@ -66,17 +75,41 @@ def test_a_long_gap_beside_a_second_one(reference, kind, strand, paired):
 def test_an_end_too_short_to_pay_for_its_gap_is_not_lost_beside_a_second_one(reference, kind, strand):
     cigars = both_ways(f"{end}M{size}{kind}{middle}M{second}{130 - middle}M" for end, size in ((32, 41), (38, 60))
                        for middle in (25, 60, 105) for second in ("1D", "3I"))
-    assert [(cigar, record) for _, cigar, record in align(reference, cigars, strand)
-            if record.count("S") > 0 and "SA" not in record.tags] == []
+    assert not_whole(align(reference, cigars, strand)) == []
 
 
 @each_kind
-def test_an_end_beyond_two_long_gaps_is_aligned_or_has_its_own_record(reference, kind, strand):
+def test_several_long_gaps_fit_in_one_record(reference, kind, strand):
     cigars = both_ways(f"80M{first}{middle}M{size}{kind}{end}M" for first in ("20D", "22I") for middle in (30, 47)
                        for size, end in ((41, 36), (55, 50)))
-    cigars += both_ways(["77M37I38M52I58M", "66M16D16M55I62M", "40M2D38M33D36M"])  # the whole ties with its best part
-    assert [(cigar, record) for _, cigar, record in align(reference, cigars, strand)
-            if record.count("S") >= 30 and "SA" not in record.tags] == []
+    cigars += both_ways(["77M37I38M52I58M", "66M16D16M55I62M", "40M2D38M33D36M", "40M30D40M30D40M30I40M"])
+    assert not_whole(align(reference, cigars, strand)) == []
+
+
+@each_kind
+@pytest.mark.parametrize("mode", ["unique", "random", "all-best", "all-valid"])
+def test_every_report_mode_keeps_a_long_gap(reference, kind, strand, mode):
+    cigars = both_ways(f"{left}M50{kind}{130 - left}M" for left in (25, 40, 65))
+    assert not_whole(align(reference, cigars, strand, options=("--report", mode))) == []
+
+
+@pytest.fixture(scope="module")
+def family(make_reference):
+    """Each of 100 copies of a repeat has 3% of its own bases, and each fourth stands again without its last third."""
+    rng, consensus = random.Random(1), random_dna(300, 1)
+    copies = [mutate(consensus, rng, 0.03) for _ in range(100)]
+    return make_reference({"chr1": "".join(random_dna(700, number) + copy for number, copy in enumerate(copies)),
+                           "halves": "".join(copy[:120] + random_dna(300, copy) for copy in copies[::4])})
+
+
+@pytest.mark.parametrize("gap", ["20D", "80D", "105D", "35I"])
+def test_a_long_gap_decides_between_copies(family, gap, strand):
+    starts = range(720, 100_000, 4000)
+    cigar = f"100M{gap}50M"
+    reads = [Read(f"r{start}", on_strand(edited(family["chr1"], start, cigar), strand)) for start in starts]
+    sam = family.single(reads)
+    assert not_whole((start, cigar, record) for start, record in zip(starts, sam) if record.mapq > 0) == []
+    assert sum(record.mapq >= 20 for record in sam) >= 0.7 * len(starts)
 
 
 @pytest.mark.parametrize("paired", [False, True])

@@ -1,7 +1,9 @@
 """Chimeric reads. The harness holds every SA tag against the records that it names."""
+import random
+
 import pytest
 
-from harness import Read, random_dna, reverse_complement, substitute
+from harness import Read, mutate, random_dna, reverse_complement, substitute
 from harness.workloads import STRANDS, edited, on_strand
 
 PARTS = [random_dna(90, 1), random_dna(60, 2), random_dna(50, 3)]
@@ -94,3 +96,28 @@ def test_a_part_that_also_fits_across_a_long_gap_is_not_put_elsewhere_with_confi
                             for start in starts])
     assert {(record.contig, record.mapq) for record in sam.primaries} == {("home", 60)}
     assert [record for record in sam if record.contig != "home" and record.mapq > 3] == []
+
+
+@pytest.mark.parametrize("strand", STRANDS)
+@pytest.mark.parametrize("rest", ["genome", "foreign"])
+def test_a_part_has_the_mapq_that_it_would_have_alone(make_reference, strand, rest):
+    contig, starts = random_dna(30_000, 9), range(1000, 11_000, 500)
+    rivals = [substitute(contig[start:start + 45], 14, 30) for start in starts]
+    reference = make_reference({"home": contig, "rivals": PAD.join(rivals)})
+    source = contig if rest == "genome" else random_dna(30_000, 10)
+    parts = [contig[start:start + 45] for start in starts]
+    joined = [part + "N" + source[start + 15_000:start + 15_104] for part, start in zip(parts, starts)]
+    alone, split = ([record.mapq for record in reference.single([Read(f"r{i}", on_strand(bases, strand))
+                                                                 for i, bases in enumerate(reads)])
+                     if record.start < 12_000] for reads in (parts, joined))
+    assert len(split) == len(starts) and min(alone + split) >= 40
+
+
+@pytest.mark.parametrize("strand", STRANDS)
+def test_a_repeat_in_one_part_does_not_hide_another(make_reference, strand):
+    rng, contig, repeat = random.Random(1), random_dna(30_000, 11), random_dna(80, 12)
+    reference = make_reference({"home": contig, "copies": PAD.join(mutate(repeat, rng, 0.02) for _ in range(60))})
+    starts = range(1000, 11_000, 1000)
+    sam = reference.single([Read(f"r{start}", on_strand(contig[start:start + 120] + repeat + contig[-start - 40:-start],
+                                                        strand)) for start in starts])
+    assert [record.end for record in sam if record.start > 15_000] == [30_000 - start for start in starts]

@@ -1,8 +1,8 @@
 /* Candidates: each distinct diagonal is scored without gaps. */
 #pragma once
-#include "align/candidates/ungapped.h"
 #include "align/log_likelihood.h"
 #include "align/reads/pack_read.h"
+#include "align/reads/ungapped.h"
 #include "align/seeds/hits.h"
 
 /* The longest gap that can outscore a clip: it costs what half of the read gains, and the clip. */
@@ -14,22 +14,27 @@ HOST_DEVICE int max_gap(const Settings *settings, int length) {
     return min_int(longest, MAX_READ_LENGTH);
 }
 
-/* From the top, in 16 bits each: a candidate's known score, its stretch of the read, its number among the read's. */
-HOST_DEVICE uint64_t best_key(int score, Stretch stretch, uint32_t number) {
-    return (uint64_t)(score - NO_SCORE) << 48 | (uint64_t)stretch.begin << 32 | (uint64_t)stretch.end << 16 | number;
-}
-
-HOST_DEVICE Stretch best_stretch(const ReadScores *scores) {
-    Stretch stretch = {(int)(scores->best_candidate >> 32 & 0xffff), (int)(scores->best_candidate >> 16 & 0xffff)};
-    return stretch;
-}
-
 HOST_DEVICE uint32_t best_candidate(const CandidateList *candidates, const ReadScores *scores, uint32_t read) {
     return candidates->reads[read].first + (uint32_t)(scores[read].best_candidate & 0xffff);
 }
 
-HOST_DEVICE Stretch known_stretch(const Candidate *candidate, int length) {
-    return stretch_of(candidate->known_begin, candidate->known_end, candidate->reverse, length);
+HOST_DEVICE ReadInterval known_interval(const Candidate *candidate, int length) {
+    return interval_on_strand(candidate->known_begin, candidate->known_end, candidate->reverse, length);
+}
+
+HOST_DEVICE uint64_t candidate_order(bool reverse, uint32_t contig, int64_t diagonal) {
+    return (uint64_t)reverse << 63 | (uint64_t)contig << 36 | (uint64_t)max_int64(0, diagonal);
+}
+
+HOST_DEVICE uint32_t first_candidate_from(const Candidate *candidates, uint32_t count, uint64_t order) {
+    uint32_t first = 0;
+    while (count > 0) {
+        const Candidate *middle = &candidates[first + count / 2];
+        bool below = candidate_order(middle->reverse, middle->contig, middle->diagonal) < order;
+        first += below ? count / 2 + 1 : 0;
+        count = below ? (count - 1) / 2 : count / 2;
+    }
+    return first;
 }
 
 HOST_DEVICE uint64_t seed_bit(uint64_t key) {
@@ -61,11 +66,11 @@ HOST_DEVICE const Seed *seeds_of_key(const SeedList *seeds, uint64_t key) {
 HOST_DEVICE void count_missed_seeds(const SeedList *list, const HitList *hits, uint32_t hit, const Candidate *candidate,
                                     int length, int reach, Segment core, int missed[2]) {
     const Seed *seeds = seeds_of_key(list, hits->sorted[hit]);
-    Stretch kept = stretch_of(core.begin, core.end, candidate->reverse, length);
+    ReadInterval kept = interval_on_strand(core.begin, core.end, candidate->reverse, length);
     uint64_t absent = list->disjoint[key_ordinal(hits->sorted[hit])] & ~nearby_seeds(hits, hit, reach);
     int before = 0, after = 0;
     for (; absent; absent &= absent - 1) {
-        Stretch seed = seed_stretch(&seeds[lowest_bit(absent)], length);
+        ReadInterval seed = seed_interval(&seeds[lowest_bit(absent)], length);
         before += seed.begin < kept.begin;
         after += seed.end > kept.end;
     }
@@ -88,7 +93,7 @@ HOST_DEVICE int count_copies(const SeedList *seed_list, const HitList *list, uin
 /* A short inversion or a replaced stretch leaves two parts of a read on one diagonal. This is the poorer. */
 HOST_DEVICE Segment second_part(const Context *context, const Candidate *candidate) {
     Strand strand = strand_of(context, candidate->read, candidate->reverse);
-    Stretch before = {0, candidate->begin}, after = {candidate->end, strand.length};
+    ReadInterval before = {0, candidate->begin}, after = {candidate->end, strand.length};
     Segment left = best_segment_among(context, &strand, candidate->diagonal, candidate->contig, before);
     Segment right = best_segment_among(context, &strand, candidate->diagonal, candidate->contig, after);
     return left.score > right.score ? left : right;
@@ -106,7 +111,7 @@ HOST_DEVICE bool has_second_part(const Context *context, const SeedList *seed_li
     bool is_seeded = false;
     for (uint32_t i = hit; i < list->count && (hits[i] ^ hits[hit]) >> KEY_DIAGONAL_SHIFT == 0; i++) {
         const Seed *seed = &seeds[seed_bit(hits[i]) ? hits[i] & 63 : 0];
-        Stretch rows = stretch_of(seed->begin, seed->end, seed->reverse != candidate->reverse, length);
+        ReadInterval rows = interval_on_strand(seed->begin, seed->end, seed->reverse != candidate->reverse, length);
         is_seeded |= seed_bit(hits[i]) && (rows.end <= candidate->begin || rows.begin >= candidate->end);
     }
     if (!is_seeded)
@@ -134,7 +139,7 @@ HOST_DEVICE bool is_plausible_hit(const Context *context, const SeedList *seeds,
     Candidate place;
     place_candidate(context, &seeds->round, key, &place);
     Strand strand = strand_of(context, place.read, place.reverse);
-    Stretch rows = stretch_of(seed->begin, seed->end, seed->reverse != place.reverse, strand.length);
+    ReadInterval rows = interval_on_strand(seed->begin, seed->end, seed->reverse != place.reverse, strand.length);
     int before = min_int(FLANK_BASES, rows.begin), after = min_int(FLANK_BASES, strand.length - rows.end);
     uint64_t left = unfit_rows(context, &strand, place.diagonal, rows.begin - before);
     uint64_t right = after > 0 ? unfit_rows(context, &strand, place.diagonal, rows.end) : 0;
@@ -199,6 +204,7 @@ HOST_DEVICE void score_candidate(const Context *context, const SeedList *seeds, 
     candidate.end = candidate.known_end = (uint16_t)segment.end;
     candidate.edits = (uint16_t)segment.edits;
     candidate.copies = (uint8_t)count_copies(seeds, hits, hit);
+    candidate.is_chained = false;
     candidate.has_second_part = has_second_part(context, seeds, hits, hit, &candidate);
     candidates->items[candidates->first_new + number] = candidate;
     if (!context->reference.contigs[candidate.contig].is_alt)
@@ -217,7 +223,7 @@ HOST_DEVICE int rival_margin(const Settings *settings) {
 
 /* Stage, for each read, when seeding ran on another device: its candidates are here, and still number it as they did
  * there. */
-HOST_DEVICE void take_seeded_read(const Context *context, const SeededList *seeded, ReadList *reads,
+HOST_DEVICE void take_seeded_read(const Context *context, const SeededList *seeded, ReadArrays *reads,
                                   CandidateList *candidates, ReadScores *scores, uint32_t read) {
     cut_read(context, reads, scores, read, seeded->reads[read].cut);
     ReadCandidates own = seeded->reads[read].candidates;

@@ -1,6 +1,6 @@
 /* Backtracking through a filled DP matrix, to a CIGAR and an edit distance. */
 #pragma once
-#include "align/dp/alignment.h"
+#include "align/chains/runs.h"
 #include "align/dp/dp.h"
 
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     int begin, end; /* rows */
     int first_column, last_column;
     int operations, edits;
+    int discount;               /* of its gaps as links */
     bool on_diagonal;           /* it aligns a base on the diagonal that trace_path was asked about */
     uint32_t last[SHORT_CIGAR]; /* its last operations, backwards */
 } Path;
@@ -67,7 +68,7 @@ HOST_DEVICE int run_of_matches(const Context *context, const Strand *strand, con
 HOST_DEVICE Path trace_path(const Context *context, const DpTask *task, const Matrix *matrix, int row, int column,
                             int64_t diagonal, uint32_t *cigar_end) {
     Strand strand = strand_of(context, task->read, task->reverse);
-    Path path = {0, row + 1, 0, column, 0, 0, false, {0}};
+    Path path = {0, row + 1, 0, column, 0, 0, 0, false, {0}};
     for (int matched = 0;; row--, column--) {
         int run = run_of_matches(context, &strand, task, matrix, row, column);
         row -= run, column -= run, matched += run + 1;
@@ -86,6 +87,7 @@ HOST_DEVICE Path trace_path(const Context *context, const DpTask *task, const Ma
             break;
         add_operation(&path, cigar_end, max_int(gap, -gap), gap > 0 ? CIGAR_DELETION : CIGAR_INSERTION);
         path.edits += max_int(gap, -gap);
+        path.discount += link_discount(&context->settings, gap);
         column -= max_int(gap, 0);
         row += min_int(gap, 0);
     }
@@ -97,20 +99,18 @@ HOST_DEVICE Path trace_path(const Context *context, const DpTask *task, const Ma
 /* Makes `alignment` the path, unless the CIGARs overflow. */
 HOST_DEVICE void take_path(const Context *context, const DpTask *task, const Matrix *matrix, const Path *path,
                            int score, Alignment *alignment, CigarList *cigars) {
-    uint32_t count = path->operations > 1 ? (uint32_t)path->operations : 0,
-             end = count ? claim(cigars->count, count) + count : 0;
-    if (end > cigars->capacity) {
-        raise_to(cigars->overflowed, 1);
+    uint32_t count = path->operations > 1 ? (uint32_t)path->operations : 0;
+    uint32_t *cigar = count ? take_operations(cigars, count) : NULL;
+    if (count && !cigar)
         return;
-    }
     if (count > SHORT_CIGAR)
-        trace_path(context, task, matrix, path->end - 1, path->last_column, 0, cigars->items + end);
+        trace_path(context, task, matrix, path->end - 1, path->last_column, 0, cigar + count);
     for (uint32_t i = 0; i < count && i < SHORT_CIGAR; i++)
-        cigars->items[end - 1 - i] = path->last[i];
-    alignment->cigar = count ? cigars->items + end - count : NULL;
+        cigar[count - 1 - i] = path->last[i];
+    alignment->cigar = cigar;
     alignment->cigar_length = (uint16_t)count;
     alignment->start = task->start + path->first_column;
-    alignment->span = (uint16_t)(path->last_column + 1 - path->first_column);
+    alignment->span = path->last_column + 1 - path->first_column;
     alignment->begin = (uint16_t)path->begin;
     alignment->end = (uint16_t)path->end;
     alignment->edits = (uint16_t)path->edits;
@@ -120,7 +120,7 @@ HOST_DEVICE void take_path(const Context *context, const DpTask *task, const Mat
 /* A DP may find another of the read's alignments, which has a slot of its own: the far side of a long indel, or a
  * better copy of a tandem repeat if its score `is_known`. A real alignment must then keep its slot. */
 HOST_DEVICE bool loses_alignment(const Context *context, const Alignment *alignment, const Path *path, bool is_known) {
-    Stretch own = {alignment->begin, alignment->end}, traced = {path->begin, path->end};
+    ReadInterval own = {alignment->begin, alignment->end}, traced = {path->begin, path->end};
     return alignment->score >= paired_threshold(context, alignment->read) &&
            (!same_part(own, traced) || (!path->on_diagonal && is_known));
 }
@@ -137,11 +137,13 @@ HOST_DEVICE void backtrack(const Context *context, const DpGrid *grid, uint32_t 
     while (row > 0 && cell(&matrix, row, result.end) + row_end(&strand, row) != result.score)
         row--;
     Path path = trace_path(context, task, &matrix, row, result.end, first_diagonal(alignment) - task->start, NULL);
-    if (!task->whole_window && loses_alignment(context, alignment, &path, result.score <= scores[task->read].best))
+    int score = result.score + path.discount;
+    if (score <= alignment->score ||
+        (!task->whole_window && loses_alignment(context, alignment, &path, score <= best_score(&scores[task->read]))))
         return;
-    take_path(context, task, &matrix, &path, result.score, alignment, cigars);
+    take_path(context, task, &matrix, &path, score, alignment, cigars);
     if (task->whole_window)
-        alignment->window_rival = result.ties >= TANDEM_TIES ? result.score : result.rival;
+        alignment->window_rival = (int16_t)(result.ties >= TANDEM_TIES ? score : result.rival);
 }
 
 /* Stage, for each narrowed winner of a grid with a matrix. */

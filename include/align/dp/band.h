@@ -1,7 +1,8 @@
 /* The DP of dp.h within a band of diagonals, which is all that short gaps need: a sixteenth of a window's cells.
  *
- * A task's window starts BAND_REACH before its diagonal, and cell b of row i is column i + b. A band holds no ambiguous
- * base of the reference and has no anchors; plan_wide_dp takes the alignments that it can't serve. */
+ * Cell b of row i is column i + b. A band has BAND_REACH diagonals on the side of the read's 5' end, and one fewer on
+ * the other, so that the two strands mirror each other. It holds no ambiguous base of the reference and has no anchors;
+ * plan_window takes the alignments that it can't serve. */
 #pragma once
 #include "align/dp/backtrack.h"
 
@@ -18,13 +19,13 @@ HOST_DEVICE bool band_is_clean(const Context *context, const Alignment *alignmen
 /* Asks for a DP around the ungapped alignment that is in `slot`, or will be. */
 HOST_DEVICE void add_band_task(const Context *context, Alignment *alignment, uint32_t slot, int min_score,
                                BandList *bands) {
-    int64_t start = first_diagonal(alignment) - BAND_REACH;
+    int64_t start = first_diagonal(alignment) - BAND_REACH + alignment->reverse;
     uint16_t columns = (uint16_t)(read_length(context, alignment->read) + BAND - 1);
     DpTask task = {start, alignment->read, slot, columns, columns, 0, (int16_t)min_score, alignment->reverse, false};
     if (band_is_clean(context, alignment, start, columns))
         bands->items[claim(bands->count, 1)] = task;
     else
-        alignment->wide_dp = WIDE_DP_ALWAYS;
+        alignment->needs_window = true;
 }
 
 /* Where a task's first cell stands in the matrix. */
@@ -52,7 +53,7 @@ HOST_DEVICE void trace_band(const Context *context, const BandGrid *grid, Alignm
     while (column > row && cell(&matrix, row, column) + row_end(&strand, row) != score)
         column--;
     Alignment *alignment = &alignments->items[task->alignment];
-    Path path = trace_path(context, task, &matrix, row, column, BAND_REACH, NULL);
+    Path path = trace_path(context, task, &matrix, row, column, first_diagonal(alignment) - task->start, NULL);
     if (!loses_alignment(context, alignment, &path, false))
-        take_path(context, task, &matrix, &path, score, alignment, cigars);
+        take_path(context, task, &matrix, &path, score + path.discount, alignment, cigars);
 }

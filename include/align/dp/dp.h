@@ -11,8 +11,8 @@
  * Gaps open from M alone, so an alignment begins and ends with a match, and M is all that backtracking needs.
  * Each back end fills the grid in its own way: kernels/align/dp_fill.cu and src/align/simd/dp_fill.c. */
 #pragma once
-#include "align/candidates/ungapped.h"
-#include "align/pairing/insert.h"
+#include "align/alignments/links.h"
+#include "align/insert.h"
 
 /* Stands for minus infinity. Three of these and a gap still fit 16 bits, and no read climbs from one to NO_SCORE. */
 enum { DP_FORBIDDEN = -10000 };
@@ -52,17 +52,6 @@ HOST_DEVICE const DpTask *grid_task(const DpGrid *grid, uint32_t number) {
     return &grid->tasks[grid_task_number(grid, number)];
 }
 
-/* The most bases that an alignment of this score can have in gaps of one kind. */
-HOST_DEVICE int affordable_gap(const Context *context, uint32_t read, int score, GapKind kind) {
-    const Settings *settings = &context->settings;
-    return max_int(0, (perfect_score(context, read) - score - settings->gap_open[kind]) / settings->gap_extend[kind]);
-}
-
-HOST_DEVICE int gap_reach(const Context *context, uint32_t read, int score) {
-    return max_int(affordable_gap(context, read, score, GAP_DELETION),
-                   affordable_gap(context, read, score, GAP_INSERTION));
-}
-
 /* A task for an alignment's slot over [first, end) of its contig, with no anchors. It may come out empty. */
 HOST_DEVICE DpTask window_task(const Context *context, const Alignment *alignment, uint32_t slot, int64_t first,
                                int64_t end, int min_score) {
@@ -71,15 +60,6 @@ HOST_DEVICE DpTask window_task(const Context *context, const Alignment *alignmen
     uint16_t columns = (uint16_t)max_int64(0, min_int64(end, contig->start + contig->length) - first);
     DpTask task = {first, alignment->read, slot, columns, columns, 0, (int16_t)min_score, alignment->reverse, false};
     return task;
-}
-
-/* A task that reaches as far from a diagonal as a gap could, and still score `min_score`. */
-HOST_DEVICE DpTask diagonal_task(const Context *context, const Alignment *alignment, uint32_t slot, int64_t diagonal,
-                                 int max_reach, int min_score) {
-    uint32_t read = alignment->read;
-    int reach = min_int(max_reach, gap_reach(context, read, min_score));
-    return window_task(context, alignment, slot, diagonal - reach, diagonal + read_length(context, read) + reach,
-                       min_score);
 }
 
 /* Holds the alignment's 5' end inside `range`: one bound trims the window, and the other is an anchor. */

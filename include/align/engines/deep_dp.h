@@ -1,27 +1,12 @@
 /* The deep DP engine, for pairs of which neither mate is placed. The mates' candidates are joined by insert size, and
  * one that matters only through its partner is aligned under anchors from that partner. */
 #pragma once
+#include "align/alignments/alignment.h"
 #include "align/candidates/candidates.h"
-#include "align/dp/alignment.h"
 #include "align/dp/dp.h"
 
 HOST_DEVICE int64_t candidate_five_prime(const Candidate *candidate) {
     return candidate->diagonal + (candidate->reverse ? candidate->known_end : candidate->known_begin);
-}
-
-HOST_DEVICE uint64_t candidate_order(bool reverse, uint32_t contig, int64_t diagonal) {
-    return (uint64_t)reverse << 63 | (uint64_t)contig << 36 | (uint64_t)max_int64(0, diagonal);
-}
-
-HOST_DEVICE uint32_t first_candidate_from(const Candidate *candidates, uint32_t count, uint64_t order) {
-    uint32_t first = 0;
-    while (count > 0) {
-        const Candidate *middle = &candidates[first + count / 2];
-        bool below = candidate_order(middle->reverse, middle->contig, middle->diagonal) < order;
-        first += below ? count / 2 + 1 : 0;
-        count = below ? (count - 1) / 2 : count / 2;
-    }
-    return first;
 }
 
 /* Stage, for each candidate of a paired batch: finds the partner with the highest bound. */
@@ -31,7 +16,7 @@ HOST_DEVICE void join_candidate(const Context *context, CandidateList *candidate
     ReadScores *own = &scores[candidate->read];
     const ReadCandidates *mate = &candidates->reads[candidate->read ^ 1];
     if (!is_current(candidates, number) ||
-        candidate->bound < own->best - context->settings.unpaired_penalty - rival_margin(&context->settings))
+        candidate->bound < best_score(own) - context->settings.unpaired_penalty - rival_margin(&context->settings))
         return;
     int64_t five_prime = candidate_five_prime(candidate);
     MateRange range = mate_range(&context->model, five_prime, candidate->reverse);
@@ -53,7 +38,7 @@ HOST_DEVICE void join_candidate(const Context *context, CandidateList *candidate
     }
     candidate->partner_bound = (int16_t)partner_bound;
     if (partner_score > NO_SCORE && !context->reference.contigs[candidate->contig].is_alt)
-        raise_to(&own->best_pair, candidate->known + partner_score);
+        raise_to(&own->best_candidate_pair, candidate->known + partner_score);
 }
 
 /* What the mate could add to a candidate, with a mate that no seed found taken `doubt` lower. */
@@ -61,8 +46,9 @@ HOST_DEVICE int mate_bound(const Context *context, const ReadScores *scores, con
     if (!pairs_mates(context))
         return 0;
     const ReadScores *mate = &scores[candidate->read ^ 1];
-    int apart = max_int(mate->best, unmapped_score(context, candidate->read ^ 1)) - context->settings.unpaired_penalty;
-    int rescued = context->settings.rescue ? mate->unseen_bound - doubt : NO_SCORE;
+    int apart =
+        max_int(best_score(mate), unmapped_score(context, candidate->read ^ 1)) - context->settings.unpaired_penalty;
+    int rescued = context->settings.rescue ? unseen_bound(mate) - doubt : NO_SCORE;
     return max_int(max_int(apart, rescued), candidate->partner_bound);
 }
 
@@ -79,6 +65,6 @@ HOST_DEVICE void anchor_to_partner(const Context *context, const ReadScores *sco
                                    const RescueList *rescues, uint32_t slot, int reach, DpTask *task) {
     const Alignment *alignment = &alignments->items[slot];
     if (rescues->partners[slot] != NO_SLOT &&
-        alignment->score < scores[alignment->read].best - rival_margin(&context->settings))
+        alignment->score < best_score(&scores[alignment->read]) - rival_margin(&context->settings))
         anchor_beside(context, &alignments->items[rescues->partners[slot]], reach, task);
 }

@@ -4,8 +4,8 @@
  * which keeps a mate in a tandem repeat ambiguous. DP then runs around the best, or over the whole window. */
 #pragma once
 #include "align/candidates/candidates.h"
+#include "align/candidates/filter.h"
 #include "align/dp/band.h"
-#include "align/engines/filter.h"
 #include "device/team.h"
 
 /* Stage, for each seeded alignment of a paired batch: finds its best partner, and brings the best scores up to date
@@ -26,9 +26,9 @@ HOST_DEVICE void join_alignment(const Context *context, const AlignmentList *ali
     }
     if (is_on_alt(context, alignment))
         return;
-    raise_to(&scores[alignment->read].best, alignment->score);
+    raise_to(&scores[alignment->read].best_alignment, alignment->score);
     if (best > NO_SCORE)
-        raise_to(&scores[alignment->read].best_pair, alignment->score + best);
+        raise_to(&scores[alignment->read].best_aligned_pair, alignment->score + best);
 }
 
 HOST_DEVICE int partner_score_of(const AlignmentList *alignments, const RescueList *rescues, uint32_t slot) {
@@ -36,13 +36,13 @@ HOST_DEVICE int partner_score_of(const AlignmentList *alignments, const RescueLi
 }
 
 /* The score that a rescued mate needs in order to matter. */
-HOST_DEVICE int needed_of_mate(const Context *context, const ReadScores *scores, const Alignment *anchor,
+HOST_DEVICE int needed_of_mate(const Context *context, const ReadScores *scores, const Alignment *placed,
                                int partner_score) {
-    int needed = max_int(known_pair_score(context, scores, anchor->read) - anchor->score, partner_score);
-    return max_int(needed - RIVAL_MARGIN * context->settings.match, paired_threshold(context, anchor->read ^ 1));
+    int needed = max_int(known_pair_score(context, scores, placed->read) - placed->score, partner_score);
+    return max_int(needed - RIVAL_MARGIN * context->settings.match, paired_threshold(context, placed->read ^ 1));
 }
 
-HOST_DEVICE int anchor_rank(const AlignmentList *alignments, uint32_t slot) {
+HOST_DEVICE int placed_rank(const AlignmentList *alignments, uint32_t slot) {
     return (int)(slot - alignments->reads[alignments->items[slot].read].first);
 }
 
@@ -50,25 +50,25 @@ HOST_DEVICE int anchor_rank(const AlignmentList *alignments, uint32_t slot) {
  * missed could matter there. */
 HOST_DEVICE void plan_rescue(const Context *context, const ReadScores *scores, AlignmentList *alignments,
                              RescueList *rescues, uint32_t slot) {
-    const Alignment *anchor = &alignments->items[slot];
+    const Alignment *placed = &alignments->items[slot];
     for (uint32_t i = 0; i < RESCUE_SLOTS; i++) {
         Alignment *empty = &alignments->items[rescue_slot(alignments, slot) + i];
-        empty->start = empty->span = 0; /* in the margin, near nothing */
+        empty->start = 0, empty->span = 0; /* in the margin, near nothing */
         empty->score = NO_SCORE;
-        empty->wide_dp = WIDE_DP_NEVER;
+        empty->seeks_pieces = empty->needs_window = false;
     }
-    int behind = scores[anchor->read].best - anchor->score, rank = anchor_rank(alignments, slot);
-    bool other_part = anchor->role == ROLE_SUPPLEMENTARY && rank < MAX_SPLIT_RESCUES;
-    int partner_score = partner_score_of(alignments, rescues, slot), unseen = scores[anchor->read ^ 1].unseen_bound;
+    int behind = best_score(&scores[placed->read]) - placed->score, rank = placed_rank(alignments, slot);
+    bool other_part = placed->is_other_part && rank < MAX_SPLIT_RESCUES;
+    int partner_score = partner_score_of(alignments, rescues, slot), unseen = unseen_bound(&scores[placed->read ^ 1]);
     /* An unseen mate that only equals the partner lowers the mate's MAPQ, which counts at the first places alone. */
-    if (!context->settings.rescue || rank >= MAX_RESCUES || !stands_paired(context, anchor) ||
+    if (!context->settings.rescue || rank >= MAX_RESCUES || !stands_paired(context, placed) ||
         (behind > context->settings.unpaired_penalty + RIVAL_MARGIN * context->settings.match && !other_part) ||
-        read_length(context, anchor->read ^ 1) < FILTER_PIECE ||
+        read_length(context, placed->read ^ 1) < FILTER_PIECE ||
         (rank >= MAX_WINDOW_DPS && unseen <= partner_score && !lists_hits(&context->settings)) ||
-        unseen < needed_of_mate(context, scores, anchor, partner_score))
+        unseen < needed_of_mate(context, scores, placed, partner_score))
         return;
-    raise_to(&alignments->reads[anchor->read].rescues, rank + 1);
-    rescues->anchors.items[claim(rescues->anchors.count, 1)] = slot;
+    raise_to(&alignments->reads[placed->read].rescues, rank + 1);
+    rescues->placed.items[claim(rescues->placed.count, 1)] = slot;
 }
 
 typedef struct {
@@ -103,12 +103,12 @@ HOST_DEVICE DiagonalScore swap_diagonal(DiagonalScore next, int bit) {
     return other;
 }
 
-/* Leaves the two best diagonals for the anchor's mate in `best_two`. The team's members share the window. */
-HOST_DEVICE void scan_window(const Context *context, const Alignment *anchor, MateRange range,
+/* Leaves the two best diagonals for the other mate in `best_two`. The team's members share the window. */
+HOST_DEVICE void scan_window(const Context *context, const Alignment *placed, MateRange range,
                              DiagonalScore best_two[RESCUE_SLOTS]) {
-    uint32_t read = anchor->read ^ 1;
+    uint32_t read = placed->read ^ 1;
     Strand strand = strand_of(context, read, range.reverse);
-    const Contig *contig = &context->reference.contigs[anchor->contig];
+    const Contig *contig = &context->reference.contigs[placed->contig];
     int shift = range.reverse ? strand.length : 0;
     int64_t first = max_int64(range.first - shift, contig->start - strand.length + FILTER_PIECE);
     int64_t last = min_int64(range.last - shift, contig->start + contig->length - FILTER_PIECE);
@@ -125,7 +125,7 @@ HOST_DEVICE void scan_window(const Context *context, const Alignment *anchor, Ma
                 word++;
             int64_t diagonal = own + (int64_t)word * FILTER_DIAGONALS + lowest_bit(passed[word]);
             passed[word] &= passed[word] - 1;
-            DiagonalScore next = {best_segment(context, &strand, diagonal, anchor->contig), diagonal};
+            DiagonalScore next = {best_segment(context, &strand, diagonal, placed->contig), diagonal};
             keep_diagonal(context, read, range.reverse, next, best_two);
         }
         scored += count.total;
@@ -147,14 +147,15 @@ HOST_DEVICE bool share_band(const Alignment *a, const Alignment *b) {
 }
 
 /* Adds a DP around a diagonal that the filter found, if gaps could make it matter. */
-HOST_DEVICE void extend_rescued(const Context *context, Alignment *found, uint32_t slot, bool wide, BandList *bands) {
+HOST_DEVICE void extend_rescued(const Context *context, Alignment *found, uint32_t slot, bool seeks_pieces,
+                                BandList *bands) {
     Strand strand = strand_of(context, found->read, found->reverse);
     Segment own = {found->score, found->begin, found->end, found->edits};
     const int no_missed_seeds[2] = {0, 0};
     if (gapped_bound(context, &strand, first_diagonal(found), own, no_missed_seeds, own.score) <
         max_int(own.score + 1, found->least_useful))
         return;
-    found->wide_dp = wide ? WIDE_DP_IF_GAP : WIDE_DP_NEVER;
+    found->seeks_pieces = seeks_pieces;
     add_band_task(context, found, slot, own.score + 1, bands);
 }
 
@@ -169,34 +170,34 @@ HOST_DEVICE void search_window(const Context *context, MateRange range, const Al
     add_task(tasks, task);
 }
 
-/* Stage, for each anchor, with a team. */
+/* Stage, for each placed mate, with a team. */
 HOST_DEVICE void rescue_mate(const Context *context, const ReadScores *scores, const RescueList *rescues,
                              AlignmentList *alignments, BandList *bands, TaskList *tasks, uint32_t number) {
-    uint32_t anchor_slot = rescues->anchors.items[number], slot = rescue_slot(alignments, anchor_slot);
-    const Alignment *anchor = &alignments->items[anchor_slot];
-    MateRange range = mate_range(&context->model, five_prime_of(anchor), anchor->reverse);
+    uint32_t placed_slot = rescues->placed.items[number], slot = rescue_slot(alignments, placed_slot);
+    const Alignment *placed = &alignments->items[placed_slot];
+    MateRange range = mate_range(&context->model, five_prime_of(placed), placed->reverse);
     DiagonalScore best_two[RESCUE_SLOTS] = {{{NO_SCORE, 0, 0, 0}, 0}, {{NO_SCORE, 0, 0, 0}, 0}};
-    scan_window(context, anchor, range, best_two);
+    scan_window(context, placed, range, best_two);
     if (team_member() > 0)
         return;
     Alignment *found = &alignments->items[slot];
-    const uint32_t partner = rescues->partners[anchor_slot];
-    int partner_score = partner_score_of(alignments, rescues, anchor_slot), rank = anchor_rank(alignments, anchor_slot);
-    int is_found = found_mate_score(context, anchor->read ^ 1);
+    const uint32_t partner = rescues->partners[placed_slot];
+    int partner_score = partner_score_of(alignments, rescues, placed_slot), rank = placed_rank(alignments, placed_slot);
+    int is_found = found_mate_score(context, placed->read ^ 1);
     for (uint32_t i = 0; i < RESCUE_SLOTS; i++) {
-        found[i] = ungapped_alignment(anchor->read ^ 1, anchor->contig, range.reverse, best_two[i].diagonal,
+        found[i] = ungapped_alignment(placed->read ^ 1, placed->contig, range.reverse, best_two[i].diagonal,
                                       best_two[i].segment);
-        found[i].copies = anchor->copies;
-        found[i].least_useful = (int16_t)needed_of_mate(context, scores, anchor, partner_score);
+        found[i].copies = placed->copies;
+        found[i].least_useful = (int16_t)needed_of_mate(context, scores, placed, partner_score);
         /* One DP serves a band, and the seeded partner has had its own. */
         bool served =
             (i > 0 && share_band(&found[i], &found[0])) || (partner != NO_SLOT && found[i].score <= partner_score &&
                                                             share_band(&found[i], &alignments->items[partner]));
         if (found[i].score >= is_found && !served)
             extend_rescued(context, &found[i], slot + i,
-                           i == 0 && found[i].score > partner_score && rank < MAX_WIDE_DPS, bands);
+                           i == 0 && found[i].score > partner_score && rank < MAX_PIECE_SEARCHES, bands);
     }
-    if (max_int(found->score, partner_score) < is_found && rank < MAX_WINDOW_DPS && stands_alone(context, anchor) &&
+    if (max_int(found->score, partner_score) < is_found && rank < MAX_WINDOW_DPS && stands_alone(context, placed) &&
         context->settings.max_mismatches < 0)
         search_window(context, range, found, slot, tasks);
 }

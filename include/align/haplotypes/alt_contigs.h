@@ -1,7 +1,7 @@
 /* Lifting an alignment on an ALT contig to the primary assembly, along the contig's own alignment. */
 #pragma once
 #include "align/haplotypes/lift.h"
-#include "align/pairing/likelihood.h"
+#include "align/likelihood/likelihood.h"
 
 /* The first block that ends after `position`. */
 HOST_DEVICE uint32_t alt_block_from(const Haplotypes *haplotypes, int64_t position) {
@@ -37,7 +37,7 @@ HOST_DEVICE MatchRun mirrored_run(MatchRun run, int length) {
 
 /* From positions that count backwards, as a reverse block's do, to the read's other strand. */
 HOST_DEVICE void mirror_runs(MatchRuns *runs, int length) {
-    runs->rows = stretch_of(runs->rows.begin, runs->rows.end, true, length);
+    runs->rows = interval_on_strand(runs->rows.begin, runs->rows.end, true, length);
     for (int left = 0, right = min_int(runs->count, MAX_RUNS) - 1; left <= right; left++, right--) {
         MatchRun first = runs->items[left];
         runs->items[left] = mirrored_run(runs->items[right], length);
@@ -53,9 +53,9 @@ HOST_DEVICE void lift_from_alt(const Context *context, Alignment *alignment, Cig
         return;
     MatchRuns runs;
     runs.rows.begin = alignment->begin, runs.rows.end = alignment->end;
-    runs.differences = alignment->edits, runs.count = 0;
-    MatchRun run = {0, 0, 0};
-    for (int operation = 0; next_run(alignment, &operation, &run);) {
+    runs.count = 0;
+    for (RunWalk walk = ZEROED; next_run(alignment, &walk);) {
+        const MatchRun run = walk.run;
         for (uint32_t i = alt_block_from(haplotypes, run.diagonal + run.begin);
              i < haplotypes->alt_block_count && haplotypes->alt_blocks[i].start < run.diagonal + run.end; i++) {
             const AltBlock *block = &haplotypes->alt_blocks[i];
@@ -69,9 +69,9 @@ HOST_DEVICE void lift_from_alt(const Context *context, Alignment *alignment, Cig
     Alignment lifted = *alignment;
     lifted.contig = main_block->contig;
     lifted.reverse = alignment->reverse != main_block->reverse;
-    lifted.origin = ORIGIN_HAPLOTYPE;
-    lifted.refund = (int16_t)(alignment_likelihood(context, alignment) -
-                              score_likelihood(&context->settings, alignment->score) - ALT_CONTIG_RARITY);
-    if (runs.count > 0 && lift_runs(context, &runs, &lifted, cigars))
+    lifted.scored_on = ON_HAPLOTYPE;
+    lifted.correction = (int16_t)(alignment_likelihood(context, alignment) -
+                                  score_likelihood(&context->settings, alignment->score) - ALT_CONTIG_RARITY);
+    if (runs.count > 0 && lift_runs(context, &runs, alignment->edits, &lifted, cigars))
         *alignment = lifted;
 }

@@ -4,29 +4,29 @@
  * alignment's ends and middle imply, 64 bases at a time, and no DP is needed. */
 #pragma once
 #include "align/haplotypes/lift.h"
-#include "align/pairing/likelihood.h"
+#include "align/likelihood/likelihood.h"
 
-enum { FIT_ANCHORS = 3 };
+enum { PIVOTS = 3 };
 
 /* A row that lies on a base of the reference. It may be outside the read. */
 typedef struct {
     int64_t position;
     int row;
-} FitAnchor;
+} Pivot;
 
 typedef struct {
     Strand strand;
     uint32_t contig;
-    Stretch kept;    /* rows that any fit aligns: it never clips what the reference explained */
-    int least_score; /* of a fit */
-    FitAnchor anchors[FIT_ANCHORS];
+    ReadInterval kept; /* rows that any fit aligns: it never clips what the reference explained */
+    int least_score;   /* of a fit */
+    Pivot pivots[PIVOTS];
     int64_t step; /* the start of the window's */
 } FitTask;
 
 typedef struct {
     const Allele *haplotype; /* its first allele; NULL for no fit */
     int64_t diagonal;        /* before that one */
-    Stretch rows;
+    ReadInterval rows;
     int score, rarity;
 } Fit;
 
@@ -35,10 +35,10 @@ typedef struct {
     uint64_t words[MAX_READ_LENGTH / 64];
 } UnfitRows;
 
-HOST_DEVICE int64_t haplotype_diagonal(const FitTask *task, const Allele *haplotype, FitAnchor anchor) {
-    int64_t diagonal = anchor.position - anchor.row;
+HOST_DEVICE int64_t haplotype_diagonal(const FitTask *task, const Allele *haplotype, Pivot pivot) {
+    int64_t diagonal = pivot.position - pivot.row;
     for (int i = 0; i <= haplotype->following; i++)
-        if (task->step + haplotype[i].offset + replaced_bases(haplotype[i].change) <= anchor.position)
+        if (task->step + haplotype[i].offset + replaced_bases(haplotype[i].change) <= pivot.position)
             diagonal += haplotype[i].change;
     return diagonal;
 }
@@ -88,7 +88,7 @@ HOST_DEVICE void compare_with_haplotype(const Context *context, const FitTask *t
     mark_unfit(strand, fit, context->reference.words, diagonal, done, strand->length, unfit);
 }
 
-HOST_DEVICE uint64_t unfit_among(const UnfitRows *unfit, int word, Stretch rows) {
+HOST_DEVICE uint64_t unfit_among(const UnfitRows *unfit, int word, ReadInterval rows) {
     return unfit->words[word] & low_bits(rows.end - 64 * word) & ~low_bits(rows.begin - 64 * word);
 }
 
@@ -149,9 +149,9 @@ HOST_DEVICE Fit best_fit(const Context *context, FitTask *task, int64_t position
     uint32_t first = context->haplotypes.windows[window_number(position, task->contig)];
     task->step = position / WINDOW_STEP * WINDOW_STEP;
     for (const Allele *haplotype = first ? &context->haplotypes.alleles[first] : NULL; haplotype;) {
-        int64_t diagonals[FIT_ANCHORS];
-        for (int i = 0; i < FIT_ANCHORS; i++) {
-            diagonals[i] = haplotype_diagonal(task, haplotype, task->anchors[i]);
+        int64_t diagonals[PIVOTS];
+        for (int i = 0; i < PIVOTS; i++) {
+            diagonals[i] = haplotype_diagonal(task, haplotype, task->pivots[i]);
             if (i == 0 || (diagonals[i] != diagonals[0] && diagonals[i] != diagonals[i - 1]))
                 try_fit(context, task, haplotype, diagonals[i], &best);
         }
@@ -165,9 +165,9 @@ HOST_DEVICE Fit best_fit(const Context *context, FitTask *task, int64_t position
  * haplotype lacks, and the fit leads only by the credit for other alleles. */
 HOST_DEVICE bool hides_gap(const Context *context, const FitTask *task, const UnfitRows *unfit,
                            const Alignment *alignment) {
-    MatchRun run = {0, 0, 0};
-    for (int operation = 0; alignment->cigar && next_run(alignment, &operation, &run);) {
-        Stretch rows = {run.begin, run.end};
+    for (RunWalk walk = ZEROED; alignment->cigar && next_run(alignment, &walk);) {
+        const MatchRun run = walk.run;
+        ReadInterval rows = {run.begin, run.end};
         for (int word = run.begin >> 6; word * 64 < run.end; word++)
             if (unfit_among(unfit, word, rows) & ~unfit_rows(context, &task->strand, run.diagonal, 64 * word))
                 return true;
@@ -179,15 +179,16 @@ HOST_DEVICE bool hides_gap(const Context *context, const FitTask *task, const Un
 HOST_DEVICE int weigh_mismatches(const Context *context, const FitTask *task, const Fit *fit, const UnfitRows *unfit,
                                  const Alignment *alignment, int *count) {
     const Settings *settings = &context->settings;
-    int refund = 0, charged = score_likelihood(settings, settings->match + settings->mismatch);
+    int correction = 0, charged = score_likelihood(settings, settings->match + settings->mismatch);
     for (int word = fit->rows.begin >> 6; word * 64 < fit->rows.end; word++) {
         uint64_t differs = unfit_among(unfit, word, fit->rows);
         *count += popcount64(differs);
         for (differs &= ~task->strand.words[word].ambiguous; differs; differs &= differs - 1)
-            refund += charged - mismatch_penalty(settings, base_quality(context, alignment->read, alignment->reverse,
-                                                                        64 * word + lowest_bit(differs)));
+            correction +=
+                charged - mismatch_penalty(settings, base_quality(context, alignment->read, alignment->reverse,
+                                                                  64 * word + lowest_bit(differs)));
     }
-    return refund;
+    return correction;
 }
 
 /* Whether the fit adds only its score to DP's alignment: the two have the same ends, or DP found the bases in the
@@ -199,11 +200,10 @@ HOST_DEVICE bool keeps_cigar(const Context *context, const FitTask *task, const 
     int begin = runs->items[0].begin, end = runs->items[runs->count - 1].end;
     if (begin == own->begin && end == own->end)
         return own->start == lifted->start && own->span == lifted->span;
-    MatchRun run = {0, 0, 0};
     int unfit = 0;
-    for (int operation = 0; next_run(own, &operation, &run);)
-        unfit += count_unfit(context, &task->strand, run.diagonal, run.begin, min_int(run.end, begin)) +
-                 count_unfit(context, &task->strand, run.diagonal, max_int(run.begin, end), run.end);
+    for (RunWalk walk = ZEROED; next_run(own, &walk);)
+        unfit += count_unfit(context, &task->strand, walk.run.diagonal, walk.run.begin, min_int(walk.run.end, begin)) +
+                 count_unfit(context, &task->strand, walk.run.diagonal, max_int(walk.run.begin, end), walk.run.end);
     return unfit == 0;
 }
 
@@ -215,13 +215,14 @@ HOST_DEVICE bool take_fit(const Context *context, const FitTask *task, const Fit
     if (alignment->contig == task->contig && hides_gap(context, task, &unfit, alignment))
         return false;
     MatchRuns runs;
-    runs.rows = fit->rows, runs.differences = runs.count = 0;
-    int refund = weigh_mismatches(context, task, fit, &unfit, alignment, &runs.differences) - fit->rarity;
+    runs.rows = fit->rows, runs.count = 0;
+    int differences = 0,
+        correction = weigh_mismatches(context, task, fit, &unfit, alignment, &differences) - fit->rarity;
     Alignment lifted = *alignment;
     lifted.contig = task->contig;
     lifted.score = (int16_t)fit->score;
-    lifted.origin = ORIGIN_HAPLOTYPE;
-    lifted.refund = (int16_t)(uses_qualities(&context->settings) ? refund : 0);
+    lifted.scored_on = ON_HAPLOTYPE;
+    lifted.correction = (int16_t)(uses_qualities(&context->settings) ? correction : 0);
     if (alignment_likelihood(context, &lifted) <= least_likelihood)
         return false;
     int64_t diagonal = fit->diagonal, done = 0;
@@ -235,12 +236,12 @@ HOST_DEVICE bool take_fit(const Context *context, const FitTask *task, const Fit
         diagonal -= allele->change;
     }
     add_run(&runs, done, task->strand.length, diagonal);
-    lifted.start = task->anchors[0].position;
-    if (!lift_runs(context, &runs, &lifted, cigars))
+    lifted.start = task->pivots[0].position;
+    if (!lift_runs(context, &runs, differences, &lifted, cigars))
         return false;
     if (!keeps_cigar(context, task, alignment, &lifted, &runs))
         *alignment = lifted;
-    alignment->score = lifted.score, alignment->origin = lifted.origin, alignment->refund = lifted.refund;
+    alignment->score = lifted.score, alignment->scored_on = lifted.scored_on, alignment->correction = lifted.correction;
     return true;
 }
 
@@ -269,12 +270,12 @@ HOST_DEVICE void fit_to_panel(const Context *context, Alignment *alignment, Ciga
  * of the read's candidates. The fit then gives way, as it would have in that slot. */
 HOST_DEVICE void drop_partial_fit(const Context *context, AlignmentList *alignments, uint32_t slot) {
     Alignment *own = &alignments->items[slot];
-    if (own->origin == ORIGIN_REFERENCE || own->end - own->begin == read_length(context, own->read))
+    if (own->scored_on == ON_REFERENCE || own->end - own->begin == read_length(context, own->read))
         return;
     ReadSlots slots = slots_of(context, alignments, own->read);
     for (int i = 0; i < slots.count; i++) {
         const Alignment *other = &alignments->items[slot_at(&slots, i)];
-        if (other->origin == ORIGIN_REFERENCE && other->score != NO_SCORE && other->cigar &&
+        if (other->scored_on == ON_REFERENCE && other->score != NO_SCORE && other->cigar &&
             other->reverse == own->reverse && other->begin <= own->begin && other->end >= own->end &&
             other->end - other->begin > own->end - own->begin &&
             (first_diagonal(other) == first_diagonal(own) || last_diagonal(other) == last_diagonal(own)))

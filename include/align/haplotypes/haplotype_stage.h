@@ -6,7 +6,7 @@
 /* Stage, for each alignment slot. The modes that promise a number of edits against the reference see only that. */
 HOST_DEVICE void lift_alignment(const Context *context, AlignmentList *alignments, CigarList *cigars, uint32_t slot) {
     Alignment *alignment = &alignments->items[slot];
-    alignment->origin = ORIGIN_REFERENCE; /* in an empty slot too */
+    alignment->scored_on = ON_REFERENCE; /* in an empty slot too */
     if (alignment->score == NO_SCORE)
         return;
     bool lifts = context->settings.max_mismatches < 0 && !limits_edits(&context->settings) &&

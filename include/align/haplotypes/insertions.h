@@ -22,7 +22,7 @@ HOST_DEVICE bool lift_from_insertion(const Context *context, Alignment *alignmen
     const LongInsertion *insertion = insertion_at(&context->haplotypes, run.diagonal + (run.begin + run.end) / 2);
     const Contig *contig = &context->reference.contigs[insertion->contig];
     int first_row = (int)(insertion->start - run.diagonal), end_row = first_row + insertion->length;
-    FitAnchor before = {insertion->position - 1, first_row - 1}, after = {insertion->position, end_row};
+    Pivot before = {insertion->position - 1, first_row - 1}, after = {insertion->position, end_row};
     if (insertion->position == contig->start)
         before = after;
     FitTask task = {strand_of(context, alignment->read, alignment->reverse),
@@ -36,7 +36,7 @@ HOST_DEVICE bool lift_from_insertion(const Context *context, Alignment *alignmen
     Fit fit = best_fit(context, &task, before.position);
     if (!fit.haplotype || !take_fit(context, &task, &fit, NO_LIKELIHOOD, alignment, cigars))
         return false;
-    alignment->origin = ORIGIN_INSERTION;
+    alignment->scored_on = ON_INSERTION;
     return true;
 }
 
@@ -44,12 +44,12 @@ HOST_DEVICE bool lift_from_insertion(const Context *context, Alignment *alignmen
  * explains as well there is no rival of its own. */
 HOST_DEVICE void drop_repeated_insertion(const Context *context, AlignmentList *alignments, uint32_t slot) {
     Alignment *own = &alignments->items[slot];
-    if (own->origin != ORIGIN_INSERTION)
+    if (own->scored_on != ON_INSERTION)
         return;
     ReadSlots slots = slots_of(context, alignments, own->read);
     for (int i = 0; i < slots.count; i++) {
         const Alignment *other = &alignments->items[slot_at(&slots, i)];
-        if (other->origin != ORIGIN_INSERTION && other->score >= own->score && other->contig == own->contig &&
+        if (other->scored_on != ON_INSERTION && other->score >= own->score && other->contig == own->contig &&
             distance(other->start, own->start) <= MAX_ALLELE_LENGTH) {
             own->score = NO_SCORE;
             return;

@@ -1,12 +1,11 @@
-/* Pairing: what the mate's alignments say for each of a read's, and which alignments are primary. */
+/* Pairing: what the mate's alignments say for each of a read's. */
 #pragma once
-#include "align/pairing/likelihood.h"
+#include "align/likelihood/likelihood.h"
 
 /* What a read adds to a pair that isn't proper: its best place alone, or being unmapped, less the penalty. */
 HOST_DEVICE int likelihood_apart(const Context *context, const ReadScores *scores, uint32_t read) {
-    const int *best = scores[read].best_likelihood;
     int unmapped = score_likelihood(&context->settings, unmapped_score(context, read));
-    return max_int(unmapped, best[0] > NO_LIKELIHOOD ? best[0] : best[1]) -
+    return max_int(unmapped, scores[read].best_likelihood) -
            score_likelihood(&context->settings, context->settings.unpaired_penalty);
 }
 
@@ -86,104 +85,4 @@ HOST_DEVICE void pair_alignment(const Context *context, const AlignmentList *ali
     pairings[slot] = pairs_mates(context)
                          ? pair_with_mate(context, alignments, likelihoods, scores, alignment, likelihoods[slot])
                          : alone;
-}
-
-/* The lists that a fragment's records are chosen from. */
-typedef struct {
-    const Context *context;
-    const ReadScores *scores;
-    const Alignment *alignments;
-    const Likelihood *likelihoods;
-    const Pairing *pairings;
-} Evidence;
-
-HOST_DEVICE bool has_likelihood(const Evidence *evidence, uint32_t slot) {
-    return evidence->likelihoods[slot].value > NO_LIKELIHOOD;
-}
-
-/* An alignment's own likelihood, and what its mate adds. */
-HOST_DEVICE int likelihood_with_mate(const Evidence *evidence, uint32_t slot) {
-    return evidence->likelihoods[slot].value + evidence->pairings[slot].from_mate;
-}
-
-HOST_DEVICE Stretch slot_stretch(const Evidence *evidence, uint32_t slot) {
-    Stretch stretch = {evidence->likelihoods[slot].begin, evidence->likelihoods[slot].end};
-    return stretch;
-}
-
-HOST_DEVICE bool slot_is_on_alt(const Evidence *evidence, uint32_t slot) {
-    return evidence->likelihoods[slot].is_on_alt;
-}
-
-/* The best so far, in the order among a read's alignments: the primary assembly first, then by likelihood, then by a
- * hash. */
-typedef struct {
-    uint32_t slot;
-    int likelihood;
-} Leader;
-
-HOST_DEVICE void challenge(const Evidence *evidence, Leader *leader, uint32_t slot, int likelihood) {
-    bool wins = true;
-    if (leader->slot != NO_SLOT) {
-        const Context *context = evidence->context;
-        const Alignment *own = &evidence->alignments[slot], *other = &evidence->alignments[leader->slot];
-        if (slot_is_on_alt(evidence, slot) != slot_is_on_alt(evidence, leader->slot))
-            wins = slot_is_on_alt(evidence, leader->slot);
-        else if (likelihood != leader->likelihood)
-            wins = likelihood > leader->likelihood;
-        else
-            wins = alignment_tie_breaker(context, own) > alignment_tie_breaker(context, other);
-    }
-    if (wins)
-        leader->slot = slot, leader->likelihood = likelihood;
-}
-
-/* The best alignment that stands alone and explains none of the `count` stretches already taken, or NO_SLOT. */
-HOST_DEVICE uint32_t best_alone(const Evidence *evidence, const ReadSlots *slots, const Stretch *taken, int count) {
-    Leader best = {NO_SLOT, 0};
-    for (int i = 0; i < slots->count; i++) {
-        uint32_t slot = slot_at(slots, i);
-        bool open = evidence->likelihoods[slot].stands_alone;
-        for (int part = 0; open && part < count; part++)
-            open = !same_part(slot_stretch(evidence, slot), taken[part]);
-        if (open)
-            challenge(evidence, &best, slot, evidence->likelihoods[slot].value);
-    }
-    return best.slot;
-}
-
-/* Replaces the mates' best places by the best proper pair, if that is likelier. `read` is the first mate. */
-HOST_DEVICE void prefer_proper_pair(const Evidence *evidence, uint32_t read, const ReadSlots slots[2],
-                                    uint32_t primaries[2]) {
-    const Context *context = evidence->context;
-    Leader best = {NO_SLOT, 0};
-    for (int i = 0; i < slots[0].count; i++) {
-        uint32_t slot = slot_at(&slots[0], i);
-        if (has_likelihood(evidence, slot) && evidence->pairings[slot].best_pair > NO_LIKELIHOOD)
-            challenge(evidence, &best, slot, evidence->pairings[slot].best_pair);
-    }
-    int apart = likelihood_apart(context, evidence->scores, read) +
-                likelihood_apart(context, evidence->scores, read + 1) +
-                score_likelihood(&context->settings, context->settings.unpaired_penalty);
-    if (best.slot == NO_SLOT || best.likelihood < apart)
-        return;
-    uint32_t pair[2] = {best.slot, slot_at(&slots[1], evidence->pairings[best.slot].partner)};
-    for (int mate = 0; mate < 2; mate++) /* no mate leaves the primary assembly for its partner's sake */
-        if (!slot_is_on_alt(evidence, best.slot) || primaries[mate] == NO_SLOT ||
-            slot_is_on_alt(evidence, primaries[mate]))
-            primaries[mate] = pair[mate];
-}
-
-/* Fills `primaries` for the single read or the pair that starts at `read`. One that is unmapped gets NO_SLOT. */
-HOST_DEVICE void choose_primaries(const Evidence *evidence, uint32_t read, const ReadSlots slots[2],
-                                  uint32_t primaries[2]) {
-    primaries[0] = best_alone(evidence, &slots[0], NULL, 0);
-    primaries[1] = evidence->context->paired ? best_alone(evidence, &slots[1], NULL, 0) : NO_SLOT;
-    if (pairs_mates(evidence->context))
-        prefer_proper_pair(evidence, read, slots, primaries);
-}
-
-HOST_DEVICE bool are_proper_primaries(const Evidence *evidence, const uint32_t primaries[2]) {
-    return pairs_mates(evidence->context) && primaries[0] != NO_SLOT && primaries[1] != NO_SLOT &&
-           are_proper(evidence->context, &evidence->alignments[primaries[0]], &evidence->alignments[primaries[1]]);
 }

@@ -2,8 +2,8 @@
  * but what it leaves may be too short to place. So the index is asked first: a few seeds that reach into the tail, and
  * the whole read on their diagonals. A true tail's seeds end within a few steps, mostly those of the read before. */
 #pragma once
-#include "align/candidates/ungapped.h"
 #include "align/reads/poly_g.h"
+#include "align/reads/ungapped.h"
 
 enum {
     GENOME_TAIL_GAIN = 12, /* matches that chance doesn't explain, on either side of a tail's start */
@@ -26,7 +26,7 @@ HOST_DEVICE Segment best_stretch_on(const Context *context, uint32_t read, bool 
     Strand strand = with_cheap_clips(&context->settings, strand_of(context, read, reverse));
     Segment best =
         best_segment(context, &strand, diagonal, find_contig(&context->reference, diagonal + strand.length / 2, 0));
-    Stretch own = stretch_of(best.begin, best.end, reverse, strand.length);
+    ReadInterval own = interval_on_strand(best.begin, best.end, reverse, strand.length);
     best.begin = own.begin, best.end = own.end;
     return best;
 }
@@ -57,7 +57,7 @@ HOST_DEVICE bool diagonal_shows_genome(const Context *context, uint32_t read, Ta
 }
 
 /* Searches leftwards from `seed->end` on a strand, as long as the seed is short, or is frequent and can grow. */
-HOST_DEVICE Interval search_tail_seed(const Context *context, const Strand *strand, Stretch *seed) {
+HOST_DEVICE Interval search_tail_seed(const Context *context, const Strand *strand, ReadInterval *seed) {
     Interval rows = {0, context->fm.rows};
     for (seed->begin = seed->end; seed->begin > 0; seed->begin--) {
         bool is_long = seed->end - seed->begin >= TAIL_SEED_LENGTH;
@@ -81,7 +81,7 @@ HOST_DEVICE bool seed_shows_genome(const Context *context, uint32_t read, Tail t
     Conversion conversion = read_conversion(context, read);
     bool reverse = conversion == CONVERSION_NONE ? begin + end < length : conversion == CONVERSION_G_TO_A;
     Strand searched = strand_of(context, read, reverse);
-    Stretch seed = stretch_of(begin, end, reverse, length);
+    ReadInterval seed = interval_on_strand(begin, end, reverse, length);
     Interval rows = search_tail_seed(context, &searched, &seed);
     for (uint64_t row = rows.begin; row < rows.end && row < rows.begin + TAIL_SEED_HITS; row++) {
         int64_t diagonal = locate_row(&context->fm, row) - seed.begin;

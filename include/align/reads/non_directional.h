@@ -7,7 +7,7 @@
 
 /* What a trial says for the read's present conversion. */
 HOST_DEVICE int trial_score(const Context *context, const ReadScores *scores, uint32_t read) {
-    return max_int(scores[read].best, perfect_score(context, read) / TRIAL_CHANCE_DIVISOR);
+    return max_int(best_score(&scores[read]), perfect_score(context, read) / TRIAL_CHANCE_DIVISOR);
 }
 
 /* How many more of the read's bases are of the kind that its present conversion spares than of the kind it removes. */
@@ -20,21 +20,21 @@ HOST_DEVICE int composition_lead(const Context *context, uint32_t read) {
     return lead;
 }
 
-HOST_DEVICE void seed_afresh(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read,
+HOST_DEVICE void seed_afresh(const Context *context, ReadArrays *reads, ReadScores *scores, uint32_t read,
                              bool other_way) {
     reads->conversions[read] = (uint8_t)conversion_on_strand((Conversion)reads->conversions[read], other_way);
     scores[read] = scores_before_seeding(context, read);
 }
 
 /* Stage, for each read, after the first trial. */
-HOST_DEVICE void swap_conversion(const Context *context, ReadList *reads, ReadScores *scores, int16_t *first_trial,
+HOST_DEVICE void swap_conversion(const Context *context, ReadArrays *reads, ReadScores *scores, int16_t *first_trial,
                                  uint32_t read) {
     first_trial[read] = (int16_t)trial_score(context, scores, read);
     seed_afresh(context, reads, scores, read, true);
 }
 
 /* Stage, for each single read or pair, after the second trial. When the trials tie, the bases' counts decide. */
-HOST_DEVICE void choose_conversion(const Context *context, const int16_t *first_trial, ReadList *reads,
+HOST_DEVICE void choose_conversion(const Context *context, const int16_t *first_trial, ReadArrays *reads,
                                    ReadScores *scores, uint32_t fragment) {
     uint32_t mates = reads_a_fragment(context), first = fragment * mates;
     int by_score = 0, by_composition = 0;

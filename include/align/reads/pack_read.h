@@ -1,6 +1,6 @@
 /* Packs a read into bit planes on both strands, as the reference is packed. */
 #pragma once
-#include "align/reads/strand.h"
+#include "align/reads/read_scores.h"
 
 /* Past a read's end, all is ambiguous. */
 HOST_DEVICE BaseWord first_bases(BaseWord word, int count) {
@@ -30,28 +30,23 @@ HOST_DEVICE BaseWord reverse_word(const BaseWord *forward, int end) {
     return reversed;
 }
 
-HOST_DEVICE ReadScores scores_before_seeding(const Context *context, uint32_t read) {
-    ReadScores scores = {0, NO_SCORE, 2 * NO_SCORE, perfect_score(context, read), {NO_LIKELIHOOD, NO_LIKELIHOOD}};
-    return scores;
-}
-
 /* Makes the `length` bases of its forward strand all that later stages see of a read. */
-HOST_DEVICE void finish_packing(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read,
+HOST_DEVICE void finish_packing(const Context *context, ReadArrays *reads, ReadScores *scores, uint32_t read,
                                 int length) {
     reads->lengths[read] = (uint16_t)length;
     const BaseWord *forward = strand_words(context, read, false);
-    BaseWord *reverse = strand_words(context, read, true);
-    for (int i = 0; i < reads->strand_words; i++)
+    BaseWord *reverse = reads->packed + strand_offset(context, read, true);
+    for (int i = 0; i < context->reads.strand_words; i++)
         reverse[i] = reverse_word(forward, length - i * 64);
     scores[read] = scores_before_seeding(context, read);
 }
 
 /* A read is cut once at most. */
-HOST_DEVICE void cut_read(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read, ReadCut cut) {
+HOST_DEVICE void cut_read(const Context *context, ReadArrays *reads, ReadScores *scores, uint32_t read, ReadCut cut) {
     if (cut.head == 0 && cut.end >= read_length(context, read))
         return;
-    BaseWord *forward = strand_words(context, read, false);
-    for (int i = 0, left = cut.end - cut.head; i < reads->strand_words; i++, left -= 64)
+    BaseWord *forward = reads->packed + strand_offset(context, read, false);
+    for (int i = 0, left = cut.end - cut.head; i < context->reads.strand_words; i++, left -= 64)
         forward[i] = first_bases(cut.head && left > 0 ? bases_from(forward, cut.head + i * 64) : forward[i], left);
     ReadEntry *entry = &reads->entries[read];
     entry->offset += cut.head;
@@ -67,12 +62,12 @@ HOST_DEVICE ReadCut cut_of(const Context *context, uint32_t read) {
     return cut;
 }
 
-/* Stage, for each read. `reads` is the context's. */
-HOST_DEVICE void pack_read(const Context *context, ReadList *reads, ReadScores *scores, uint32_t read) {
+/* Stage, for each read. */
+HOST_DEVICE void pack_read(const Context *context, ReadArrays *reads, ReadScores *scores, uint32_t read) {
     const uint64_t *bytes = (const uint64_t *)(const void *)read_bytes(context, read);
-    BaseWord *forward = strand_words(context, read, false);
+    BaseWord *forward = reads->packed + strand_offset(context, read, false);
     int length = reads->entries[read].length;
-    for (int i = 0; i < reads->strand_words; i++)
+    for (int i = 0; i < context->reads.strand_words; i++)
         forward[i] = pack_word(bytes + (ptrdiff_t)i * 8, length - i * 64);
     finish_packing(context, reads, scores, read, length);
     reads->tails[read] = TAIL_NONE;

@@ -18,7 +18,7 @@ typedef struct {
 /* Part of a read, counted from its 5' end. */
 typedef struct {
     int begin, end;
-} Stretch;
+} ReadInterval;
 
 HOST_DEVICE int read_length(const Context *context, uint32_t read) {
     return context->reads.lengths[read];
@@ -33,8 +33,12 @@ HOST_DEVICE int trimmed_bases(const Context *context, uint32_t read, bool at_3_p
     return at_3_prime ? tail_length(context, read) : context->reads.entries[read].head;
 }
 
-HOST_DEVICE BaseWord *strand_words(const Context *context, uint32_t read, bool reverse) {
-    return context->reads.packed + ((size_t)read * 2 + reverse) * (size_t)context->reads.strand_words;
+HOST_DEVICE size_t strand_offset(const Context *context, uint32_t read, bool reverse) {
+    return ((size_t)read * 2 + reverse) * (size_t)context->reads.strand_words;
+}
+
+HOST_DEVICE const BaseWord *strand_words(const Context *context, uint32_t read, bool reverse) {
+    return context->reads.packed + strand_offset(context, read, reverse);
 }
 
 HOST_DEVICE Clips strand_clips(const Settings *settings, bool reverse) {
@@ -67,20 +71,23 @@ HOST_DEVICE int base_quality(const Context *context, uint32_t read, bool reverse
            2;
 }
 
-HOST_DEVICE Stretch stretch_of(int begin, int end, bool reverse, int length) {
-    Stretch stretch = {reverse ? length - end : begin, reverse ? length - begin : end};
-    return stretch;
+HOST_DEVICE ReadInterval interval_on_strand(int begin, int end, bool reverse, int length) {
+    ReadInterval interval = {reverse ? length - end : begin, reverse ? length - begin : end};
+    return interval;
 }
 
 /* Whether two alignments explain the same part of a read, and so are rivals: they share half of the shorter. */
-HOST_DEVICE bool same_part(Stretch a, Stretch b) {
+HOST_DEVICE bool same_part(ReadInterval a, ReadInterval b) {
     return 2 * (min_int(a.end, b.end) - max_int(a.begin, b.begin)) >= min_int(a.end - a.begin, b.end - b.begin);
 }
 
-/* A pseudo-random order among a read's equally good places. It goes by the places of the 5' end alone: copies of a
- * repeat get equal shares of fragments, and PCR copies of one fragment land together, whatever their errors. */
+/* A pseudo-random order among a read's equally good places. It goes by the place of the 5' end: copies of a repeat get
+ * equal shares of fragments, and PCR copies of one fragment land together, whatever their errors. All of an amplicon's
+ * reads have one 5' end, so there the name counts too. */
 HOST_DEVICE uint64_t tie_breaker(const Context *context, uint32_t read, int64_t diagonal, bool reverse) {
-    return mix64((uint64_t)(diagonal + (reverse ? read_length(context, read) : 0)) * 2 + reverse);
+    uint64_t name_hash = context->model.is_amplicon ? context->reads.entries[read].name_hash : 0;
+    return mix64((uint64_t)(diagonal + (reverse ? read_length(context, read) : 0)) * 2 + reverse +
+                 (name_hash << (64 - NAME_HASH_BITS)));
 }
 
 /* A bit for each of 64 rows from `row` on whose base doesn't fit on the diagonal. */

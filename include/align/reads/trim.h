@@ -32,7 +32,7 @@ HOST_DEVICE bool has_poly_g(const Context *context, uint32_t first) {
 }
 
 /* Stage, for each single read or pair. A batch holds one kind. */
-HOST_DEVICE void trim_plain_pair(const Context *context, ReadList *reads, ReadScores *scores, TrimList *list,
+HOST_DEVICE void trim_plain_pair(const Context *context, ReadArrays *reads, ReadScores *scores, TrimList *list,
                                  uint32_t fragment) {
     const Trimming *trimming = &context->settings.trimming;
     uint32_t count = reads_from(context, 0), first = fragment * count;
@@ -163,7 +163,7 @@ HOST_DEVICE void find_tails(const Context *context, const TrimList *list, uint32
 }
 
 /* Stage, for each place that the list of doubtful fragments may have. */
-HOST_DEVICE void trim_fragment(const Context *context, const TrimList *list, ReadList *reads, ReadScores *scores,
+HOST_DEVICE void trim_fragment(const Context *context, const TrimList *list, ReadArrays *reads, ReadScores *scores,
                                uint32_t item) {
     const Trimming *trimming = &context->settings.trimming;
     if (item >= *list->count)

@@ -4,7 +4,7 @@
  * from the read inside every seed whose hits were all taken. */
 #pragma once
 
-#include "align/reads/strand.h"
+#include "align/reads/read_scores.h"
 
 enum { SHORTENED_SEEDS = 2 }; /* see add_shortened_seeds */
 
@@ -39,10 +39,16 @@ HOST_DEVICE int seed_slots(const SeedRound *round, int max_length) {
            (round->reads ? SHORTENED_SEEDS + 1 : 0);
 }
 
+/* In the second round: those of its rare seeds, its two parts' samples, and its candidates so far. */
+HOST_DEVICE int most_hits_a_read(const SeedRound *round) {
+    return MAX_SEEDS * round->max_hits + 2 * (WHOLE_SEED_HITS + SAMPLED_SEEDS * round->sample) +
+           MAX_FIRST_SEEDS * SEED_HITS;
+}
+
 /* A read that fits well somewhere has rivals that share long matches with it, and needs fewer seeds to find them. */
 HOST_DEVICE bool skips_seed(const Context *context, const ReadScores *scores, uint32_t read, int number) {
     return number % WELL_PLACED_STRIDE && !lists_hits(&context->settings) &&
-           scores[read].best >= perfect_score(context, read) - WELL_PLACED_LOSS * context->settings.match;
+           best_score(&scores[read]) >= perfect_score(context, read) - WELL_PLACED_LOSS * context->settings.match;
 }
 
 /* Finds the slot's window. False when it has none: the slot is spare, or the window has an N. */
@@ -150,8 +156,9 @@ HOST_DEVICE void search_seed(const Context *context, const ReadScores *scores, S
 }
 
 /* The bases that a place must match for the seed to have taken it. */
-HOST_DEVICE Stretch seed_stretch(const Seed *seed, int length) {
-    return stretch_of(seed->begin - (seed->is_maximal && seed->quota < seed->count), seed->end, seed->reverse, length);
+HOST_DEVICE ReadInterval seed_interval(const Seed *seed, int length) {
+    return interval_on_strand(seed->begin - (seed->is_maximal && seed->quota < seed->count), seed->end, seed->reverse,
+                              length);
 }
 
 /* Greedily by earliest end, which gives a largest set. */
@@ -160,11 +167,11 @@ HOST_DEVICE uint64_t find_disjoint_seeds(const Seed *seeds, int count, int lengt
     for (int from = 0, first = 0;;) {
         int best = -1, best_end = length + 1;
         for (int i = first; i < count; i++) {
-            Stretch stretch = seed_stretch(&seeds[i], length);
-            if (!seeds[i].reverse || stretch.begin < best_end) {
+            ReadInterval interval = seed_interval(&seeds[i], length);
+            if (!seeds[i].reverse || interval.begin < best_end) {
                 bool complete = seeds[i].end > 0 && (seeds[i].quota == seeds[i].count || seeds[i].is_maximal);
-                if (complete && stretch.begin >= from && stretch.end < best_end)
-                    best = i, best_end = stretch.end;
+                if (complete && interval.begin >= from && interval.end < best_end)
+                    best = i, best_end = interval.end;
             }
         }
         if (best < 0)
@@ -175,11 +182,13 @@ HOST_DEVICE uint64_t find_disjoint_seeds(const Seed *seeds, int count, int lengt
     }
 }
 
-/* Gives a quota to the rarest of the seeds that stayed frequent, passing over any that lies inside a chosen one. */
-HOST_DEVICE void sample_frequent_seeds(const SeedRound *round, Seed *seeds, int count, int length) {
-    uint64_t open = 0;
-    for (int i = 0; i < count; i++)
-        open |= (uint64_t)(seeds[i].quota < seeds[i].count) << i;
+/* Whether the seed lies mostly in an end of the read that its best candidate leaves for another part. */
+HOST_DEVICE bool is_in_other_part(const Seed *seed, ReadInterval placed, int length) {
+    return !same_part(interval_on_strand(seed->begin, seed->end, seed->reverse, length), placed);
+}
+
+/* Gives a quota to the rarest of the `open` seeds, passing over any that lies inside a chosen one. */
+HOST_DEVICE void sample_frequent_seeds(const SeedRound *round, Seed *seeds, uint64_t open, int length) {
     for (int taken = 0; open && taken < SAMPLED_SEEDS; taken++) {
         Seed *rarest = &seeds[lowest_bit(open)];
         for (uint64_t rest = open; rest; rest &= rest - 1)
@@ -187,10 +196,10 @@ HOST_DEVICE void sample_frequent_seeds(const SeedRound *round, Seed *seeds, int 
                 rarest = &seeds[lowest_bit(rest)];
         bool whole = round->reads && taken == 0 && rarest->count <= (uint32_t)WHOLE_SEED_HITS;
         rarest->quota = (uint16_t)(whole ? rarest->count : min_int64(rarest->count, round->sample));
-        Stretch outer = stretch_of(rarest->begin, rarest->end, rarest->reverse, length);
+        ReadInterval outer = interval_on_strand(rarest->begin, rarest->end, rarest->reverse, length);
         for (uint64_t rest = open; rest; rest &= rest - 1) {
             const Seed *seed = &seeds[lowest_bit(rest)];
-            Stretch inner = stretch_of(seed->begin, seed->end, seed->reverse, length);
+            ReadInterval inner = interval_on_strand(seed->begin, seed->end, seed->reverse, length);
             if (inner.begin >= outer.begin && inner.end <= outer.end)
                 open &= ~(rest & -rest);
         }
@@ -198,10 +207,13 @@ HOST_DEVICE void sample_frequent_seeds(const SeedRound *round, Seed *seeds, int 
 }
 
 /* When one base makes all of a read's seeds rare, the many copies that lack it are its rivals, and no seed has them. So
- * the longest seed in each direction is added again without its last base, to be sampled. */
-HOST_DEVICE void add_shortened_seeds(Seed *seeds, int count) {
+ * the longest seed in each direction, or in each part of a split read, is added again without its last base, to be
+ * sampled. */
+HOST_DEVICE void add_shortened_seeds(Seed *seeds, int count, ReadInterval placed, int length) {
     for (int i = 0; i < count; i++) {
-        Seed seed = seeds[i], *added = &seeds[count + seed.reverse];
+        bool is_split = placed.end - placed.begin < length;
+        Seed seed = seeds[i],
+             *added = &seeds[count + (is_split ? is_in_other_part(&seed, placed, length) : seed.reverse)];
         if (seed.shorter_count == 0 || seed.quota < seed.count ||
             seed.end - seed.begin - 1 <= added->end - added->begin)
             continue;
@@ -221,15 +233,24 @@ HOST_DEVICE void budget_seeds(const Context *context, const CandidateList *candi
     Seed *seeds = &list->items[first];
     int length = read_length(context, read), count = seed_count(round, length);
     uint64_t disjoint = list->disjoint[ordinal] = find_disjoint_seeds(seeds, count, length);
+    ReadInterval placed = {0, length};
     if (round->reads) {
-        add_shortened_seeds(seeds, count);
+        if (may_be_split(context, scores, read) &&
+            best_score(&scores[read]) + both_clips(&context->settings) >= score_threshold(context, read))
+            placed = best_interval(&scores[read]);
+        add_shortened_seeds(seeds, count, placed, length);
         count += SHORTENED_SEEDS;
     }
-    if (round->reads || popcount64(disjoint) < AMPLE_SEEDS)
-        sample_frequent_seeds(round, seeds, count, length);
+    uint64_t frequent[2] = {0, 0}; /* each part has its own samples */
+    for (int i = 0; i < count && (round->reads || popcount64(disjoint) < AMPLE_SEEDS); i++)
+        if (seeds[i].quota < seeds[i].count)
+            frequent[is_in_other_part(&seeds[i], placed, length)] |= (uint64_t)1 << i;
+    for (int part = 0; part < 2; part++)
+        sample_frequent_seeds(round, seeds, frequent[part], length);
     int lost = popcount64(disjoint) * (context->settings.match + context->settings.mismatch);
     if (!round->reads || !candidates->reads[read].is_settled)
-        scores[read].unseen_bound = min_int(scores[read].unseen_bound, perfect_score(context, read) - lost);
+        scores[read].unseeded_bound =
+            (int16_t)min_int(scores[read].unseeded_bound, perfect_score(context, read) - lost);
     for (int i = 0; i < round->slots; i++)
         list->hit_offsets[first + (uint32_t)i] = seeds[i].quota;
     if (round->reads)

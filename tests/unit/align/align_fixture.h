@@ -1,8 +1,6 @@
 /* What the tests of alignment share: a made-up genome, reads cut from it, and a JobRun on any device. */
 #pragma once
-#define Stretch StretchKind /* reads/strand.h has a Stretch too */
 #include "../index/index_fixture.h"
-#undef Stretch
 
 #include "align/job_run.h"
 #include "device/card.h"

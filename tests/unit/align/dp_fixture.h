@@ -1,5 +1,6 @@
 /* What the tests of the DP in windows and in bands share. */
 #pragma once
+#include "align/alignments/links.h"
 #include "align_fixture.h"
 
 typedef struct {
@@ -26,7 +27,7 @@ static inline Cell textbook_cell(const Settings *settings, int fresh, int substi
                   max_int(above->aligned - open[GAP_INSERTION], above->inserted) - extend[GAP_INSERTION]};
 }
 
-/* An alignment as the DP reports it. Columns count from the task's start. */
+/* An alignment as the DP reports it. Columns count from the task's start, and gaps have their affine costs. */
 typedef struct {
     int score, first_column, span, begin, end, edits, operations;
     uint32_t cigar[2 * MAX_READ_LENGTH];
@@ -46,6 +47,11 @@ static inline void fetch_path(Bench *bench, const DpTask *task, const Alignment 
                      {cigar_operation(slot->span, CIGAR_MATCH)}};
     if (slot->cigar)
         bench_copy(bench, path->cigar, slot->cigar, slot->cigar_length * sizeof *slot->cigar);
+    for (int i = 1; i < path->operations; i += 2) {
+        int length = cigar_count(path->cigar[i]);
+        path->score -=
+            link_discount(&bench->run.shared.settings, cigar_kind(path->cigar[i]) == CIGAR_DELETION ? length : -length);
+    }
 }
 
 /* Walks the CIGAR over the two sequences, within the first `band` diagonals unless that is 0. Returns its gaps. */

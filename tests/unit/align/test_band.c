@@ -56,12 +56,12 @@ static int check_problem(Bench *bench, uint64_t seed, const Problem *problem) {
     for (int i = 0; i < problem->count; i++) {
         const DpTask *task = &problem->tasks[i];
         Optimum expected = textbook_optimum(bench->genome, problem, task);
-        expect_equal(slots[i].score, expected.score >= task->min_score ? expected.score : NO_SCORE);
+        Traced path;
+        fetch_path(bench, task, &slots[i], &path);
+        expect_equal(path.score, expected.score >= task->min_score ? expected.score : NO_SCORE);
         if (slots[i].score == NO_SCORE)
             continue;
         expect_equal(slots[i].end, expected.end);
-        Traced path;
-        fetch_path(bench, task, &slots[i], &path);
         gaps += check_path(bench, seed, problem, task, &path, BAND);
     }
     free(slots);

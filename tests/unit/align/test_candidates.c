@@ -1,9 +1,9 @@
 /* Packing reads, ungapped alignment, long gaps, the rescue filter, the shortlist's order, and a device's scan and sort,
  * each against a loop over single items. */
-#include "align/candidates/shortlist.h"
-#include "align/candidates/ungapped.h"
-#include "align/dp/long_gap.h"
-#include "align/engines/filter.h"
+#include "align/alignments/links.h"
+#include "align/candidates/filter.h"
+#include "align/engines/shortlist.h"
+#include "align/reads/ungapped.h"
 #include "align/seeds/hits.h"
 #include "align_fixture.h"
 
@@ -26,7 +26,7 @@ static void packs_both_strands(Bench *bench) {
                 expect_equal(base_at(strand_words(&context, i / 2, i % 2), at),
                              at < strand.length ? strand.bases[at] : BASE_N);
         }
-        free(list->packed);
+        free((void *)list->packed);
     }
 }
 
@@ -85,21 +85,17 @@ static void finds_the_best_segment(void **state) {
 }
 
 /* Scores every place for the gap afresh, and keeps the first of the best. */
-static LongGap naive_long_gap(const TestGenome *genome, const Settings *settings, const TestRead *strand,
-                              int64_t diagonal, int gap, Stretch rows) {
+static GapPlace naive_gap_place(const TestGenome *genome, const Settings *settings, const TestRead *strand,
+                                int64_t diagonal, int gap, ReadInterval rows) {
     int inserted = max_int(0, -gap);
-    LongGap best = {.gap = gap, .raw_score = NO_SCORE};
+    GapPlace best = {.score = NO_SCORE};
     for (int at = rows.begin + 1; at + inserted < rows.end; at++) {
-        GapKind kind = gap > 0 ? GAP_DELETION : GAP_INSERTION;
-        int score = -settings->gap_open[kind] - abs(gap) * settings->gap_extend[kind], edits = abs(gap);
-        for (int row = rows.begin; row < rows.end; row += 1 + (row + 1 == at ? inserted : 0)) {
-            int step =
+        int score = 0;
+        for (int row = rows.begin; row < rows.end; row += 1 + (row + 1 == at ? inserted : 0))
+            score +=
                 naive_substitution(settings, strand->bases[row], genome->bases[diagonal + row + (row < at ? 0 : gap)]);
-            score += step;
-            edits += step < 0;
-        }
-        if (score > best.raw_score)
-            best = (LongGap){.at = at, .gap = gap, .raw_score = score, .edits = edits};
+        if (score > best.score)
+            best = (GapPlace){at, score};
     }
     return best;
 }
@@ -117,13 +113,12 @@ static void places_a_long_gap_best(void **state) {
         for (int row = random_between(&random, 0, length); row < length; row++)
             read.bases[row] = far.bases[row];
         bench_load(bench, &settings, &read, 1);
-        Stretch rows = {random_between(&random, 0, length / 3), length - random_between(&random, 0, length / 3)};
+        ReadInterval rows = {random_between(&random, 0, length / 3), length - random_between(&random, 0, length / 3)};
         Strand strand = strand_of(&bench->run.work.context, 0, false);
-        LongGap found = place_gap(&bench->run.work.context, &strand, diagonal, gap, rows);
-        LongGap expected = naive_long_gap(bench->genome, &settings, &read, diagonal, gap, rows);
-        expect_equal(found.raw_score, expected.raw_score);
+        GapPlace found = place_gap(&bench->run.work.context, &strand, diagonal, gap, rows);
+        GapPlace expected = naive_gap_place(bench->genome, &settings, &read, diagonal, gap, rows);
+        expect_equal(found.score, expected.score);
         expect_equal(found.at, expected.at);
-        expect_equal(found.edits, expected.edits);
     }
     bench_close(bench);
 }

@@ -1,8 +1,9 @@
 /* Pairing and MAPQ, on lists of alignments small enough to work out by hand.
  *
- * A score of 1 is 16 eighths of a bit, and a lead of 100 eighths is MAPQ 32. Reads have 100 bases and no edits. */
-#include "align/mapq/report.h"
+ * A score of 1 is 16 eighths of a bit, and log-odds of 100 eighths are MAPQ 32. Reads have 100 bases and no edits. */
+#include "align/likelihood/copies.h"
 #include "align/reads/pack_read.h"
+#include "align/report/placements.h"
 #include "align_fixture.h"
 
 enum { LENGTH = 100, MOST = 8, SLOTS = MOST * 2 * (1 + RESCUE_SLOTS), INSERT = 400 };
@@ -29,7 +30,7 @@ static Alignment alignment_at(uint32_t read, Place place) {
     return alignment;
 }
 
-/* Runs the last three stages on one read, or with `second` on a pair. */
+/* Runs the stages from the likelihoods on, on one read, or with `second` on a pair. */
 static Records report(const Settings *settings, const Place *first, const Place *second) {
     static const Contig contigs[] = {{0, ALT, false}, {ALT, ALT, true}};
     ReadEntry entries[2] = {{.length = LENGTH}, {.length = LENGTH}};
@@ -61,13 +62,20 @@ static Records report(const Settings *settings, const Place *first, const Place 
     Choice choices[SLOTS];
     Records records = {0};
     uint32_t counts[2] = {0};
-    PlacementList placements = {
-        choices, records.reads, records.placements, records.operations, &counts[0], &counts[1], 0, 0};
+    uint32_t primaries[2], placed[2];
+    ChoiceList chosen = {choices, placed};
+    PlacementList placements = {records.reads, records.placements, records.operations, &counts[0], &counts[1], 0, 0};
     for (uint32_t slot = 0; slot < alignments.seeded; slot++)
-        rate_alignment(&context, &alignments, likelihoods, scores, slot);
+        rate_alignment(&context, &alignments, likelihoods, slot);
+    for (uint32_t read = 0; read < reads_a_fragment(&context); read++)
+        rate_read(&context, &alignments, likelihoods, scores, read);
     for (uint32_t slot = 0; slot < alignments.seeded; slot++)
         pair_alignment(&context, &alignments, likelihoods, scores, pairings, slot);
-    report_fragment(&context, &(CandidateList){0}, scores, pairings, &alignments, likelihoods, &placements, 0);
+    choose_primaries(&context, scores, &alignments, likelihoods, pairings, primaries, 0);
+    for (uint32_t read = 0; read < reads_a_fragment(&context); read++)
+        choose_records(&context, scores, &alignments, likelihoods, pairings, primaries, &chosen, read);
+    for (uint32_t read = 0; read < reads_a_fragment(&context); read++)
+        write_placements(&context, &(CandidateList){0}, &alignments, likelihoods, &chosen, &placements, read);
     return records;
 }
 
@@ -91,11 +99,11 @@ static int single_mapq(const Place *places) {
     return primary(&records, 0).mapq;
 }
 
-static void a_single_reads_mapq_is_its_lead_over_all_rivals(void **state) {
+static void a_single_reads_mapq_is_its_odds_over_all_rivals(void **state) {
     (void)state;
     assert_int_equal(single_mapq(PLACES(AT(HOME, 100))), 60);
     assert_int_equal(single_mapq(PLACES(AT(HOME, 100), AT(AWAY, 100))), 0);
-    /* One mismatch is a lead of 80, less 36 for having no mate: 44 * 0.32. */
+    /* One mismatch gives log-odds of 80, less 36 for having no mate: 44 * 0.32. */
     assert_int_equal(single_mapq(PLACES(AT(HOME, 100), AT(AWAY, 95))), 14);
     /* Two such rivals are a bit likelier, and one that stands for four copies two bits. */
     assert_int_equal(single_mapq(PLACES(AT(HOME, 100), AT(AWAY, 95), AT(FAR, 95))), 11);
@@ -143,7 +151,7 @@ static void a_proper_pair_wins_until_it_is_behind_by_the_unpaired_penalty(void *
             report_by_default(PLACES(AT(AWAY, 100), AT(HOME, 100 - behind)), PLACES(FACING(HOME, INSERT, 100)));
         assert_int_equal(records.reads[0].proper, behind < 17);
         assert_int_equal(primary(&records, 0).position, behind < 17 ? HOME : AWAY);
-        assert_in_range(primary(&records, 0).mapq, 1, 5); /* a lead of 16 either way */
+        assert_in_range(primary(&records, 0).mapq, 1, 5); /* log-odds of 16 either way */
         assert_int_equal(primary(&records, 1).mapq, 60);
     }
 }
@@ -182,7 +190,7 @@ static void report_modes_choose_by_score(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_single_reads_mapq_is_its_lead_over_all_rivals),
+        cmocka_unit_test(a_single_reads_mapq_is_its_odds_over_all_rivals),
         cmocka_unit_test(one_locus_found_twice_and_an_alt_contig_are_no_rivals),
         cmocka_unit_test(each_part_of_a_split_read_has_its_own_rivals),
         cmocka_unit_test(a_unique_mate_chooses_among_equal_places),

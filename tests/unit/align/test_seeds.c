@@ -105,8 +105,8 @@ static Work fetch_round(Bench *bench) {
 }
 
 static void free_round(Work *work) {
-    void *arrays[] = {work->context.reads.lengths,
-                      work->context.reads.packed,
+    void *arrays[] = {(void *)work->context.reads.lengths,
+                      (void *)work->context.reads.packed,
                       work->scores,
                       work->candidates.reads,
                       work->candidates.items,

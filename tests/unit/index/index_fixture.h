@@ -116,10 +116,10 @@ static inline size_t random_below(uint64_t *seed, size_t bound) {
     return mix64(*seed) % bound;
 }
 
-typedef enum { RANDOM, ONE_LETTER, TANDEM, COPY, NOISY_COPY, REVERSE_COPY, GAP, STRETCH_KINDS } Stretch;
+typedef enum { RANDOM, ONE_LETTER, TANDEM, COPY, NOISY_COPY, REVERSE_COPY, GAP, STRETCH_KINDS } StretchKind;
 
 /* Writes `letters[at, end)`, from the letters before them where the kind asks for that. */
-static inline void fill_stretch(char *letters, size_t at, size_t end, Stretch kind, uint64_t *seed) {
+static inline void fill_stretch(char *letters, size_t at, size_t end, StretchKind kind, uint64_t *seed) {
     size_t longest_period = random_below(seed, 2) ? 8 : 2100;
     size_t back = kind == ONE_LETTER ? 1 : 1 + random_below(seed, kind == TANDEM ? longest_period : at + 1);
     for (size_t i = at; i < end; i++) {
@@ -144,7 +144,7 @@ static inline void write_repetitive_genome(uint64_t seed, size_t length, size_t 
     for (size_t at = 0, end = 0; at < length; at = end) {
         end = at + 1 + random_below(&seed, longest);
         end = end < length ? end : length;
-        fill_stretch(text + 3, at, end, (Stretch)random_below(&seed, STRETCH_KINDS), &seed);
+        fill_stretch(text + 3, at, end, (StretchKind)random_below(&seed, STRETCH_KINDS), &seed);
     }
     write_file("ref.fa", text, length + 3);
     free(text);

@@ -1,6 +1,6 @@
 /* The best ungapped alignment on one diagonal, 64 bases at a time. Most reads need nothing more. */
 #pragma once
-#include "align/reads/strand.h"
+#include "align/reads/read_scores.h"
 
 enum { AMBIGUOUS_SCORE = -1 }; /* for an N on either side, as in bwa mem */
 
@@ -29,7 +29,7 @@ HOST_DEVICE uint64_t beside_long_runs(uint64_t differs) {
  * an end reaches the read's or the contig's if it can. Otherwise it stops short: mismatches past a breakpoint look like
  * SNPs. */
 HOST_DEVICE Segment best_segment_among(const Context *context, const Strand *strand, int64_t diagonal, uint32_t contig,
-                                       Stretch rows) {
+                                       ReadInterval rows) {
     const int match = context->settings.match, loss = match + context->settings.mismatch, forbidden = -(1 << 24);
     const Contig *bounds = &context->reference.contigs[contig];
     int first = (int)max_int64(rows.begin, bounds->start - diagonal);
@@ -37,7 +37,7 @@ HOST_DEVICE Segment best_segment_among(const Context *context, const Strand *str
     bool skips_short_runs = context->settings.mismatch >= SHORT_RUN * match &&
                             min_int(strand->clips.limit[0], strand->clips.limit[1]) >= strand->length;
     /* The bases before p score p * match - lost. `open` is the best start so far, less the score before it. */
-    int edits = 0, refund = 0, open = clip_score(&strand->clips, 0, first, forbidden) - first * match;
+    int edits = 0, correction = 0, open = clip_score(&strand->clips, 0, first, forbidden) - first * match;
     int open_begin = first, open_edits = 0;
     Segment best = {NO_SCORE, 0, 0, 0};
     for (int offset = first & ~63; offset < last; offset += 64) {
@@ -48,14 +48,14 @@ HOST_DEVICE Segment best_segment_among(const Context *context, const Strand *str
         for (uint64_t ends = skips_short_runs && !ambiguous ? beside_long_runs(differs) : differs; ends;) {
             uint64_t bit = ends & -ends;
             int at = offset + popcount64(bit - 1), before = edits + popcount64(differs & (bit - 1));
-            int lost = before * loss - refund;
+            int lost = before * loss - correction;
             int closed = open + at * match - lost + clip_score(&strand->clips, 1, strand->length - at, forbidden);
             if (closed > best.score && at > open_begin) {
                 Segment segment = {closed, open_begin, at, before - open_edits};
                 best = segment;
             }
-            refund += ambiguous & bit ? loss - match + AMBIGUOUS_SCORE : 0;
-            lost = (before + 1) * loss - refund;
+            correction += ambiguous & bit ? loss - match + AMBIGUOUS_SCORE : 0;
+            lost = (before + 1) * loss - correction;
             int reopened = lost - (at + 1) * match + clip_score(&strand->clips, 0, at + 1, forbidden);
             if (reopened >= open + (open_begin == first) && at + 1 < last)
                 open = reopened, open_begin = at + 1, open_edits = before + 1;
@@ -63,7 +63,7 @@ HOST_DEVICE Segment best_segment_among(const Context *context, const Strand *str
         }
         edits += popcount64(differs);
     }
-    int lost = edits * loss - refund;
+    int lost = edits * loss - correction;
     int closed = open + last * match - lost + clip_score(&strand->clips, 1, strand->length - last, forbidden);
     if (closed >= best.score && last > open_begin) {
         Segment segment = {closed, open_begin, last, edits - open_edits};
@@ -75,7 +75,7 @@ HOST_DEVICE Segment best_segment_among(const Context *context, const Strand *str
 }
 
 HOST_DEVICE Segment best_segment(const Context *context, const Strand *strand, int64_t diagonal, uint32_t contig) {
-    const Stretch whole = {0, strand->length};
+    const ReadInterval whole = {0, strand->length};
     return best_segment_among(context, strand, diagonal, contig, whole);
 }
 

@@ -1,6 +1,6 @@
 /* Under an edit limit: which alignments count, and their MAPQ. */
 #pragma once
-#include "align/dp/alignment.h"
+#include "align/alignments/alignment.h"
 
 /* The search sees rivals up to one edit behind, and none past the limit, which bounds MAPQ. The values are those by
  * which users of bwa aln filter. */

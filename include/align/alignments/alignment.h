@@ -1,7 +1,7 @@
 /* A read's list of alignments: those made from its candidates, then those rescued beside its mate's. */
 #pragma once
-#include "align/candidates/ungapped.h"
-#include "align/pairing/insert.h"
+#include "align/alignments/links.h"
+#include "align/insert.h"
 
 enum { RESCUE_SLOTS = 2 }; /* the best diagonal of a window, and the second best */
 
@@ -10,8 +10,8 @@ typedef struct {
     int seeded_count, count;
 } ReadSlots;
 
-HOST_DEVICE uint32_t rescue_slot(const AlignmentList *alignments, uint32_t anchor) {
-    return alignments->seeded + RESCUE_SLOTS * anchor;
+HOST_DEVICE uint32_t rescue_slot(const AlignmentList *alignments, uint32_t placed) {
+    return alignments->seeded + RESCUE_SLOTS * placed;
 }
 
 HOST_DEVICE ReadSlots seeded_slots(const AlignmentList *alignments, uint32_t read) {
@@ -41,37 +41,36 @@ HOST_DEVICE int block_end(const ReadSlots *slots, int from) {
     return min_int(from + 64, from < slots->seeded_count ? slots->seeded_count : slots->count);
 }
 
-/* A bit for each slot of the block at `from` that may have at most `apart` bases between it and `own`. */
+/* Whether at most `apart` bases lie between two alignments. It compares the positions' low 32 bits, and without a
+ * branch, so it also holds for two that are a multiple of 2^32 further apart. */
+HOST_DEVICE bool may_be_near(const Alignment *own, const Alignment *other, int apart) {
+    uint32_t reach_end = (uint32_t)own->start + (uint32_t)(own->span + apart);
+    return reach_end - (uint32_t)other->start <= (uint32_t)(own->span + 2 * apart + other->span);
+}
+
+/* A bit for each slot of the block at `from` that may be near `own`. */
 HOST_DEVICE uint64_t near_slots(const AlignmentList *alignments, const ReadSlots *slots, int from, const Alignment *own,
                                 int apart) {
     const Alignment *others = &alignments->items[slot_at(slots, from)];
-    uint32_t end = (uint32_t)own->start + own->span + (uint32_t)apart, width = own->span + 2 * (uint32_t)apart;
     uint64_t near = 0;
     for (int i = block_end(slots, from) - from - 1; i >= 0; i--)
-        near += near + (end - (uint32_t)others[i].start <= width + others[i].span);
+        near = near << 1 | may_be_near(own, &others[i], apart);
     return near;
 }
 
 HOST_DEVICE Alignment ungapped_alignment(uint32_t read, uint32_t contig, bool reverse, int64_t diagonal,
                                          Segment segment) {
-    Alignment alignment;
+    Alignment alignment = ZEROED;
     alignment.start = diagonal + segment.begin;
-    alignment.cigar = NULL;
     alignment.read = read;
     alignment.contig = contig;
     alignment.score = (int16_t)segment.score;
     alignment.window_rival = alignment.least_useful = NO_SCORE;
-    alignment.wide_dp = WIDE_DP_NEVER;
     alignment.begin = (uint16_t)segment.begin;
     alignment.end = (uint16_t)segment.end;
-    alignment.span = (uint16_t)(segment.end - segment.begin);
+    alignment.span = segment.end - segment.begin;
     alignment.edits = (uint16_t)segment.edits;
-    alignment.cigar_length = 0;
-    alignment.copies = 0;
-    alignment.role = ROLE_COMPETING;
     alignment.reverse = reverse;
-    alignment.origin = ORIGIN_REFERENCE;
-    alignment.refund = 0;
     return alignment;
 }
 
@@ -83,30 +82,70 @@ HOST_DEVICE int64_t last_diagonal(const Alignment *alignment) {
     return alignment->start + alignment->span - alignment->end;
 }
 
+/* Rows that lie on one diagonal of the reference. */
+typedef struct {
+    int begin, end;
+    int64_t diagonal;
+} MatchRun;
+
+/* The way through an alignment's CIGAR, from one run of aligned bases to the next. Start with a zeroed one. */
+typedef struct {
+    MatchRun run;
+    int gap;        /* before the run: its change of diagonal, or 0 before the first */
+    int operations; /* that were walked */
+} RunWalk;
+
+HOST_DEVICE bool next_run(const Alignment *alignment, RunWalk *walk) {
+    MatchRun *run = &walk->run;
+    if (walk->operations == 0)
+        run->end = alignment->begin, run->diagonal = first_diagonal(alignment);
+    for (walk->gap = 0; walk->operations < max_int(1, alignment->cigar_length);) {
+        uint32_t operation =
+            alignment->cigar ? alignment->cigar[walk->operations] : cigar_operation(alignment->span, CIGAR_MATCH);
+        int kind = cigar_kind(operation), rows = spans_read(kind) ? cigar_count(operation) : 0;
+        int shift = (spans_reference(kind) ? cigar_count(operation) : 0) - rows;
+        walk->operations++, walk->gap += shift;
+        run->begin = run->end, run->end += rows, run->diagonal += shift;
+        if (aligns_bases(kind))
+            return true;
+    }
+    return false;
+}
+
 HOST_DEVICE int alignment_raw_score(const Context *context, const Alignment *alignment) {
     if (alignment->score == NO_SCORE)
         return NO_SCORE;
     return raw_score(context, alignment->read, alignment->reverse, alignment->score, alignment->begin, alignment->end);
 }
 
+/* What the alignment's score loses when its gaps are charged as affine ones. A lifted one has paid for none. */
+HOST_DEVICE int link_discounts(const Context *context, const Alignment *alignment) {
+    int discounts = 0;
+    for (RunWalk walk = ZEROED; alignment->cigar && alignment->scored_on == ON_REFERENCE && next_run(alignment, &walk);)
+        discounts += walk.gap ? link_discount(&context->settings, walk.gap) : 0;
+    return discounts;
+}
+
+/* AS. */
+HOST_DEVICE int reported_score(const Context *context, const Alignment *alignment) {
+    return alignment->score == NO_SCORE ? (int)NO_SCORE
+                                        : alignment_raw_score(context, alignment) - link_discounts(context, alignment);
+}
+
 /* The best score on one of its diagonals if clips were free. */
 HOST_DEVICE int local_score(const Context *context, const Alignment *alignment) {
     Strand strand = strand_of(context, alignment->read, alignment->reverse);
     strand.clips.penalty[0] = strand.clips.penalty[1] = 0;
-    int64_t diagonal = first_diagonal(alignment);
-    int best = best_segment(context, &strand, diagonal, alignment->contig).score;
-    for (int i = 1; i < alignment->cigar_length; i += 2) {
-        int length = cigar_count(alignment->cigar[i]);
-        diagonal += cigar_kind(alignment->cigar[i]) == CIGAR_DELETION ? length : -length;
-        best = max_int(best, best_segment(context, &strand, diagonal, alignment->contig).score);
-    }
+    int best = NO_SCORE;
+    for (RunWalk walk = ZEROED; next_run(alignment, &walk);)
+        best = max_int(best, best_segment(context, &strand, walk.run.diagonal, alignment->contig).score);
     return best;
 }
 
 /* Whether it could be reported without a proper mate. As in bwa mem, an end that is aligned through only because
  * clipping it costs more doesn't count against the threshold. */
 HOST_DEVICE bool stands_alone(const Context *context, const Alignment *alignment) {
-    int lacking = score_threshold(context, alignment->read) - alignment_raw_score(context, alignment);
+    int lacking = score_threshold(context, alignment->read) - reported_score(context, alignment);
     return lacking <= 0 || (alignment->score != NO_SCORE && lacking <= both_clips(&context->settings) &&
                             local_score(context, alignment) >= score_threshold(context, alignment->read));
 }
@@ -114,8 +153,7 @@ HOST_DEVICE bool stands_alone(const Context *context, const Alignment *alignment
 /* Whether it could be reported in a proper pair. However dear clips are, it needs half of a seed's raw score. */
 HOST_DEVICE bool stands_paired(const Context *context, const Alignment *alignment) {
     return (reaches_paired_threshold(context, alignment->read, alignment->score, alignment->end - alignment->begin) &&
-            2 * alignment_raw_score(context, alignment) >=
-                (context->settings.seed_length - 1) * context->settings.match) ||
+            2 * reported_score(context, alignment) >= (context->settings.seed_length - 1) * context->settings.match) ||
            stands_alone(context, alignment);
 }
 
@@ -123,8 +161,9 @@ HOST_DEVICE bool is_on_alt(const Context *context, const Alignment *alignment) {
     return context->reference.contigs[alignment->contig].is_alt;
 }
 
-HOST_DEVICE Stretch alignment_stretch(const Context *context, const Alignment *alignment) {
-    return stretch_of(alignment->begin, alignment->end, alignment->reverse, read_length(context, alignment->read));
+HOST_DEVICE ReadInterval alignment_interval(const Context *context, const Alignment *alignment) {
+    return interval_on_strand(alignment->begin, alignment->end, alignment->reverse,
+                              read_length(context, alignment->read));
 }
 
 HOST_DEVICE Conversion alignment_conversion(const Context *context, const Alignment *alignment) {
@@ -158,7 +197,7 @@ HOST_DEVICE int unmapped_score(const Context *context, uint32_t read) {
 /* The best total that a pair is known to reach, proper or not. */
 HOST_DEVICE int known_pair_score(const Context *context, const ReadScores *scores, uint32_t read) {
     const ReadScores *own = &scores[read], *mate = &scores[read ^ 1];
-    int apart = max_int(own->best, unmapped_score(context, read)) +
-                max_int(mate->best, unmapped_score(context, read ^ 1)) - context->settings.unpaired_penalty;
-    return max_int(apart, max_int(own->best_pair, mate->best_pair));
+    int apart = max_int(best_score(own), unmapped_score(context, read)) +
+                max_int(best_score(mate), unmapped_score(context, read ^ 1)) - context->settings.unpaired_penalty;
+    return max_int(apart, max_int(best_pair_score(own), best_pair_score(mate)));
 }

@@ -5,9 +5,9 @@
 
 /* The disjoint seeds that hit the read's best candidate, and had all their hits taken. Another place that escaped them
  * differs from this one inside each, so it is that many mismatches behind, however many the read itself has. */
-HOST_DEVICE int anchoring_seeds(const SeedList *seeds, const HitList *hits, const CandidateList *candidates,
-                                const ReadScores *scores, uint32_t read) {
-    if (scores[read].best == NO_SCORE)
+HOST_DEVICE int supporting_seeds(const SeedList *seeds, const HitList *hits, const CandidateList *candidates,
+                                 const ReadScores *scores, uint32_t read) {
+    if (best_score(&scores[read]) == NO_SCORE)
         return 0;
     uint32_t hit = hits->first_hits[best_candidate(candidates, scores, read)];
     const Seed *own = seeds_of_key(seeds, hits->sorted[hit]);
@@ -24,18 +24,18 @@ HOST_DEVICE bool is_settled(const Context *context, const SeedList *seeds, const
     const Settings *settings = &context->settings;
     const ReadScores *own = &scores[read];
     int lead = SURE_LEAD * settings->match;
-    if (own->best >= own->unseen_bound + lead)
+    if (best_score(own) >= unseen_bound(own) + lead)
         return true;
-    int anchors = anchoring_seeds(seeds, hits, candidates, scores, read);
+    int supporting = supporting_seeds(seeds, hits, candidates, scores, read);
     if (pairs_mates(context) && settings->rescue) {
         const ReadScores *mate = &scores[read ^ 1];
-        int apart = own->unseen_bound + mate->best - settings->unpaired_penalty;
-        if (own->best_pair >= max_int(own->unseen_bound + mate->unseen_bound, apart) + lead)
+        int apart = unseen_bound(own) + best_score(mate) - settings->unpaired_penalty;
+        if (best_pair_score(own) >= max_int(unseen_bound(own) + unseen_bound(mate), apart) + lead)
             return true;
-        if (own->best_pair >= own->best + mate->best)
-            anchors += anchoring_seeds(seeds, hits, candidates, scores, read ^ 1);
+        if (best_pair_score(own) >= best_score(own) + best_score(mate))
+            supporting += supporting_seeds(seeds, hits, candidates, scores, read ^ 1);
     }
-    return anchors >= ANCHORING_SEEDS;
+    return supporting >= SUPPORTING_SEEDS;
 }
 
 /* Stage, for each read, after the first round. */
@@ -43,9 +43,7 @@ HOST_DEVICE void triage_read(const Context *context, const SeedList *seeds, cons
                              const ReadScores *scores, CandidateList *candidates, NumberList *reseeded, uint32_t read) {
     const Settings *settings = &context->settings;
     int length = read_length(context, read);
-    Stretch best = best_stretch(&scores[read]);
-    bool may_be_split = max_int(best.begin, length - best.end) * settings->match >= score_threshold(context, read);
-    bool settled = !may_be_split && settings->report != REPORT_ALL_VALID &&
+    bool settled = !may_be_split(context, scores, read) && settings->report != REPORT_ALL_VALID &&
                    is_settled(context, seeds, hits, candidates, scores, read);
     candidates->reads[read].is_settled = settled;
     if (length >= MIN_RESEED_LENGTH && (!settled || lists_further_hits(settings)))

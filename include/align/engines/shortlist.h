@@ -7,7 +7,7 @@ enum { KEY_ROLE_SHIFT = 62, KEY_PRIORITY_SHIFT = 46, KEY_NUMBER_BITS = 16, LOWES
 
 /* The score below which a candidate can neither win nor lower MAPQ. */
 HOST_DEVICE int needed_score(const Context *context, const ReadScores *scores, const Candidate *candidate) {
-    int needed = scores[candidate->read].best, margin = rival_margin(&context->settings);
+    int needed = best_score(&scores[candidate->read]), margin = rival_margin(&context->settings);
     if (pairs_mates(context) && context->settings.deep_dp)
         needed =
             max_int(needed - context->settings.unpaired_penalty,
@@ -56,7 +56,7 @@ HOST_DEVICE void shortlist_candidate(const Context *context, const CandidateList
         return;
     int raw =
         raw_score(context, read, candidate->reverse, candidate->known, candidate->known_begin, candidate->known_end);
-    bool other_part = !same_part(known_stretch(candidate, read_length(context, read)), best_stretch(&scores[read]));
+    bool other_part = !same_part(known_interval(candidate, read_length(context, read)), best_interval(&scores[read]));
     bool only_a_part = other_part && raw >= score_threshold(context, read) && candidate->partner_bound == NO_SCORE &&
                        candidate->bound < candidates->reads[read].best_bound;
     Role role = other_part ? ROLE_SUPPLEMENTARY : ROLE_SECONDARY;
@@ -72,7 +72,7 @@ HOST_DEVICE void shortlist_candidate(const Context *context, const CandidateList
     if (is_absorbed(candidates, number))
         return;
     uint64_t key = shortlist_key(context, candidates, number, role, priority);
-    if (role == ROLE_SECONDARY && 100 * candidate->known < ALTERNATIVE_PERCENT * scores[read].best)
+    if (role == ROLE_SECONDARY && 100 * candidate->known < ALTERNATIVE_PERCENT * best_score(&scores[read]))
         raise_key(&shortlist->reads[read].best_leftover, key);
     else
         shortlist->keys[candidates->reads[read].first + claim(&shortlist->reads[read].count, 1)] = key;
@@ -109,30 +109,45 @@ HOST_DEVICE int keep_largest(uint64_t *keys, int count, int keep) {
     return kept;
 }
 
-HOST_DEVICE int move_role_to_front(uint64_t *keys, int count, int role) {
-    int found = 0;
-    for (int i = 0; i < count; i++) {
-        uint64_t key = keys[i];
-        if ((int)(key >> KEY_ROLE_SHIFT) == role) {
-            keys[i] = keys[found];
-            keys[found++] = key;
-        }
-    }
-    return found;
-}
-
 HOST_DEVICE int role_capacity(const Settings *settings, int role) {
     if (role == ROLE_COMPETING)
         return MAX_COMPETING + (lists_hits(settings) ? settings->max_hits : 0);
-    return role == ROLE_SUPPLEMENTARY ? MAX_SPLIT_CANDIDATES : MAX_SECONDARY;
+    return role == ROLE_SUPPLEMENTARY ? MAX_PART_CANDIDATES : MAX_SECONDARY;
 }
 
 HOST_DEVICE const Candidate *keyed_candidate(const CandidateList *candidates, uint32_t read, uint64_t key) {
     return &candidates->items[candidates->reads[read].first + (key & low_bits(KEY_NUMBER_BITS))];
 }
 
+HOST_DEVICE Role key_role(uint64_t key) {
+    return (Role)(key >> KEY_ROLE_SHIFT);
+}
+
 HOST_DEVICE int key_priority(uint64_t key) {
     return (int)(key >> KEY_PRIORITY_SHIFT & 0xffff);
+}
+
+/* Each role has its own room, and so has each other part of a split read, so that a repeat in one can't hide another.
+ * Moves the keys that share the room of the next one to the front: the best of the first role that is left. Returns how
+ * many they are. */
+HOST_DEVICE int gather_room(const Context *context, const CandidateList *candidates, uint32_t read, uint64_t *keys,
+                            int count) {
+    const uint64_t roles = ~low_bits(KEY_ROLE_SHIFT);
+    uint64_t next = keys[0];
+    for (int i = 1; i < count; i++)
+        next = (keys[i] ^ roles) > (next ^ roles) ? keys[i] : next;
+    int length = read_length(context, read), found = 0;
+    for (int i = 0; i < count; i++) {
+        uint64_t key = keys[i];
+        if (key_role(key) == key_role(next) &&
+            (key_role(key) != ROLE_SUPPLEMENTARY ||
+             same_part(known_interval(keyed_candidate(candidates, read, key), length),
+                       known_interval(keyed_candidate(candidates, read, next), length)))) {
+            keys[i] = keys[found];
+            keys[found++] = key;
+        }
+    }
+    return found;
 }
 
 /* Where the cap on rescues falls among equals, those before it are a sample of them all. */
@@ -155,14 +170,20 @@ HOST_DEVICE void cut_shortlist(const Context *context, const CandidateList *cand
     int count = (int)own->count, done = 0, kept = 0;
     if (own->best_leftover)
         keys[count++] = own->best_leftover;
-    for (int role = 0; role < ROLES; role++) {
-        int found = move_role_to_front(keys + done, count - done, role);
+    for (int parts = 0; done < count;) {
+        int found = gather_room(context, candidates, read, keys + done, count - done);
+        Role role = key_role(keys[done]);
+        parts += role == ROLE_SUPPLEMENTARY;
+        if (role == ROLE_SUPPLEMENTARY && parts > MAX_SUPPLEMENTARY) {
+            done += found;
+            continue;
+        }
         int taken = keep_largest(keys + done, found, role_capacity(&context->settings, role));
         if (role == ROLE_COMPETING && found > MAX_RESCUES)
             account_for_sample(keys, found, own);
         for (int i = taken; role == ROLE_COMPETING && i < found; i++)
-            scores[read].unseen_bound =
-                max_int(scores[read].unseen_bound, keyed_candidate(candidates, read, keys[i])->known);
+            scores[read].best_cut =
+                (int16_t)max_int(scores[read].best_cut, keyed_candidate(candidates, read, keys[i])->known);
         for (int i = 0; i < taken; i++)
             keys[kept++] = keys[done + i];
         done += found;

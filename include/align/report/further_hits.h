@@ -2,7 +2,7 @@
  * for a read that was already settled is only listed, without gaps, so that reporting more never moves a read. */
 #pragma once
 #include "align/candidates/candidates.h"
-#include "align/pairing/pairing.h"
+#include "align/pairing/primaries.h"
 
 /* The raw score that another hit needs in order to be listed. */
 HOST_DEVICE int least_listed_score(const Evidence *evidence, uint32_t primary) {
@@ -49,7 +49,7 @@ HOST_DEVICE bool next_further_hit(const Evidence *evidence, const ReadSlots *slo
         Segment segment = {candidate->score, candidate->begin, candidate->end, candidate->edits};
         *hit = ungapped_alignment(read, candidate->contig, candidate->reverse, candidate->diagonal, segment);
         if (alignment_raw_score(context, hit) >= least && !holds_insertions(context, hit->contig) &&
-            same_part(alignment_stretch(context, hit), slot_stretch(evidence, primary)) &&
+            same_part(alignment_interval(context, hit), slot_interval(evidence, primary)) &&
             !is_listed_already(evidence, slots, listed, own->listed, *number - 1))
             return true;
     }

@@ -1,7 +1,8 @@
-/* A greedy extension of a candidate across short gaps. It gives a score that DP is sure to reach, for a few word
- * operations, so that a read with indels is ranked, paired and settled as well as one without. */
+/* What a candidate is sure to score with gaps, found for a few word operations, so that a read with indels is ranked,
+ * paired and settled as well as one without. Its ends are extended greedily across short gaps, which seldom have a seed
+ * beyond them, and it is chained with its neighbours. */
 #pragma once
-#include "align/candidates/candidates.h"
+#include "align/chains/waypoints.h"
 
 /* One side of an alignment as it grows: 0 leftwards, 1 rightwards. */
 typedef struct {
@@ -72,6 +73,14 @@ HOST_DEVICE Extension extend_side(const Context *context, const Strand *strand, 
     return end;
 }
 
+HOST_DEVICE void raise_known(Candidate *candidate, int score, int begin, int end) {
+    candidate->known = (int16_t)score;
+    candidate->known_begin = (uint16_t)begin;
+    candidate->known_end = (uint16_t)end;
+    candidate->bound = (int16_t)max_int(candidate->bound, score);
+    candidate->expected = (int16_t)max_int(candidate->expected, score);
+}
+
 HOST_DEVICE void extend_across_gaps(const Context *context, Candidate *candidate) {
     const Contig *contig = &context->reference.contigs[candidate->contig];
     Strand strand = strand_of(context, candidate->read, candidate->reverse),
@@ -88,16 +97,32 @@ HOST_DEVICE void extend_across_gaps(const Context *context, Candidate *candidate
     for (int side = 0; side < 2; side++)
         score += ends[side].gain +
                  clip_score(&strand.clips, side, rows_beyond(&strand, side, ends[side].row), -MAX_READ_LENGTH * 16);
-    if (score <= candidate->score)
-        return;
-    candidate->known = (int16_t)score;
-    candidate->known_begin = (uint16_t)ends[0].row;
-    candidate->known_end = (uint16_t)ends[1].row;
-    candidate->bound = (int16_t)max_int(candidate->bound, score);
-    candidate->expected = (int16_t)max_int(candidate->expected, score);
+    if (score > candidate->score)
+        raise_known(candidate, score, ends[0].row, ends[1].row);
 }
 
-/* Stage, for each new candidate: extends it if it could beat the best ungapped one, and notes the read's best. */
+/* `number` is the candidate's among its read's. It reads only what score_candidate wrote of the others. */
+HOST_DEVICE void chain_candidate(const Context *context, const CandidateList *candidates, uint32_t number,
+                                 Candidate *candidate) {
+    Strand strand = strand_of(context, candidate->read, candidate->reverse);
+    ReadInterval known = {candidate->known_begin, candidate->known_end}, rows = {candidate->begin, candidate->end};
+    if (!has_room_for_link(&context->settings, &strand, known))
+        return;
+    Waypoints list;
+    start_waypoints(&list, candidate->read, candidate->contig, candidate->reverse, candidate->diagonal);
+    int most = candidate->score + add_seeded_waypoints(context, candidates, number, rows, &list);
+    if (most <= candidate->known ||
+        most < candidates->reads[candidate->read].best_ungapped - RIVAL_MARGIN * context->settings.match)
+        return;
+    MatchRun own = {rows.begin, rows.end, candidate->diagonal};
+    add_own_run(&list, own);
+    Chain chain = best_chain(context, &strand, &list);
+    candidate->is_chained = chain.score > candidate->known;
+    if (candidate->is_chained)
+        raise_known(candidate, chain.score, chain.rows.begin, chain.rows.end);
+}
+
+/* Stage, for each new candidate: extends and chains it if that could matter, and notes the read's best. */
 HOST_DEVICE void extend_candidate(const Context *context, CandidateList *candidates, ReadScores *scores,
                                   uint32_t number) {
     Candidate *candidate = &candidates->items[candidates->first_new + number];
@@ -108,10 +133,12 @@ HOST_DEVICE void extend_candidate(const Context *context, CandidateList *candida
     if (candidate->bound > candidate->score + INNER_GAP_GAIN * context->settings.match &&
         candidate->bound >= own->best_ungapped)
         extend_across_gaps(context, candidate);
+    number += candidates->first_new - own->first;
+    if (makes_chains(&context->settings) && own->count > 1 && candidate->score > NO_SCORE)
+        chain_candidate(context, candidates, number, candidate);
     if (candidate->bound < own->best_ungapped || context->reference.contigs[candidate->contig].is_alt)
         return;
-    raise_to(&scores[candidate->read].best, candidate->known);
     raise_to(&own->best_bound, candidate->bound);
-    raise_key(&scores[candidate->read].best_candidate, best_key(candidate->known, known_stretch(candidate, length),
-                                                                candidates->first_new + number - own->first));
+    raise_key(&scores[candidate->read].best_candidate,
+              best_key(candidate->known, known_interval(candidate, length), number));
 }

@@ -1,0 +1,148 @@
+/* A chain is a read's best way through a few diagonals on one strand of one contig.
+ *
+ * A waypoint is a row that is likely to lie on a certain diagonal. A chain visits any of them, in the order of their
+ * rows, with one link at most from each to the next:
+ *
+ *   best(w) = max(the best ungapped start up to w,  best(v) + the best rows from v to w - link_cost, for any earlier v)
+ *
+ * and it ends with the best ungapped end after its last. So each part of a chain pays for its link. */
+#pragma once
+#include "align/chains/runs.h"
+
+typedef struct {
+    int shift; /* its diagonal, less the list's */
+    int16_t row;
+    bool is_own; /* it lies on the alignment that the chain is sought for; once chained, the way to it visits one that
+                    does */
+    int8_t previous;         /* on the best way to it, or -1 */
+    int16_t entry;           /* the row from which that way is on its diagonal */
+    int16_t score, discount; /* of that way, before its own row */
+} Waypoint;
+
+typedef struct {
+    int64_t diagonal;
+    uint32_t read, contig;
+    bool reverse, overflowed;
+    int count;
+    Waypoint items[MAX_RUNS]; /* by row */
+} Waypoints;
+
+typedef struct {
+    int score; /* NO_SCORE when the best chain visits none of the own waypoints */
+    int last;  /* waypoint */
+    ReadInterval rows;
+} Chain;
+
+HOST_DEVICE void start_waypoints(Waypoints *list, uint32_t read, uint32_t contig, bool reverse, int64_t diagonal) {
+    list->diagonal = diagonal, list->read = read, list->contig = contig, list->reverse = reverse;
+    list->count = 0, list->overflowed = false;
+}
+
+HOST_DEVICE void add_waypoint(Waypoints *list, int64_t diagonal, int row, bool is_own) {
+    list->overflowed |= list->count == MAX_RUNS;
+    if (list->overflowed)
+        return;
+    int at = list->count++;
+    for (; at > 0 && list->items[at - 1].row > row; at--)
+        list->items[at] = list->items[at - 1];
+    Waypoint waypoint = {(int)(diagonal - list->diagonal), (int16_t)row, is_own, -1, 0, 0, 0};
+    list->items[at] = waypoint;
+}
+
+HOST_DEVICE void add_own_run(Waypoints *list, MatchRun run) {
+    add_waypoint(list, run.diagonal, run.begin, true);
+    add_waypoint(list, run.diagonal, run.end - 1, true);
+}
+
+/* The best ungapped way from a waypoint's row, which it includes, to the left end (side 0) or to the right one. */
+HOST_DEVICE Segment way_to_end(const Context *context, Strand strand, const Waypoints *list, const Waypoint *waypoint,
+                               int side) {
+    ReadInterval rows = {side ? waypoint->row : 0, side ? strand.length : waypoint->row + 1};
+    strand.clips.limit[!side] = side ? rows.begin : strand.length - rows.end;
+    strand.clips.penalty[!side] = 0;
+    return best_segment_among(context, &strand, list->diagonal + waypoint->shift, list->contig, rows);
+}
+
+/* Of equal scores, a way that visits an own waypoint wins. */
+HOST_DEVICE int way_rank(int score, bool is_own) {
+    return 2 * score + is_own;
+}
+
+/* Finds the best way to a waypoint, once those before it have theirs. */
+HOST_DEVICE void reach_waypoint(const Context *context, const Strand *strand, Waypoints *list, int number) {
+    const Settings *settings = &context->settings;
+    Waypoint *to = &list->items[number];
+    const bool is_own = to->is_own;
+    int own_row = score_rows(context, strand, list->diagonal + to->shift, to->row, to->row + 1).score;
+    Segment start = way_to_end(context, *strand, list, to, 0);
+    to->score = (int16_t)(start.score > NO_SCORE ? start.score - own_row : NO_SCORE), to->entry = (int16_t)start.begin;
+    for (int i = number - 1; i >= 0; i--) {
+        const Waypoint *from = &list->items[i];
+        int gap = to->shift - from->shift;
+        ReadInterval rows = {from->row, to->row + 1};
+        if (from->score == NO_SCORE || rows.end - rows.begin < 2 + max_int(0, -gap))
+            continue;
+        int64_t diagonal = list->diagonal + from->shift;
+        GapPlace place = {from->row, 0};
+        if (gap)
+            place = place_gap(context, strand, diagonal, gap, rows);
+        else
+            place.score = score_rows(context, strand, diagonal, rows.begin, rows.end).score;
+        int score = from->score + place.score - own_row - (gap ? link_cost(settings, gap) : 0);
+        int discount = from->discount + (gap ? link_discount(settings, gap) : 0);
+        if (place.score == NO_SCORE || discount > perfect_score(context, list->read) ||
+            way_rank(score, is_own || from->is_own) <= way_rank(to->score, to->is_own))
+            continue;
+        to->score = (int16_t)score, to->discount = (int16_t)discount, to->previous = (int8_t)i;
+        to->entry = (int16_t)(place.at + max_int(0, -gap));
+        to->is_own = is_own || from->is_own;
+    }
+}
+
+/* A chain's links may be as long as leaves it an AS of -T. Parts that lie further apart get records of their own. */
+HOST_DEVICE Chain best_chain(const Context *context, const Strand *strand, Waypoints *list) {
+    Chain best = {NO_SCORE, 0, {0, 0}};
+    for (int i = 0; i < list->count; i++) {
+        reach_waypoint(context, strand, list, i);
+        const Waypoint *last = &list->items[i], *first = last;
+        Segment end = way_to_end(context, *strand, list, last, 1);
+        while (first->previous >= 0)
+            first = &list->items[first->previous];
+        Chain chain = {last->score + end.score, i, {first->entry, end.end}};
+        int raw = raw_score(context, list->read, list->reverse, chain.score, chain.rows.begin, chain.rows.end);
+        if (last->score > NO_SCORE && end.score > NO_SCORE &&
+            (last->discount == 0 || raw - last->discount >= score_threshold(context, list->read)) &&
+            way_rank(chain.score, last->is_own) > way_rank(best.score, list->items[best.last].is_own))
+            best = chain;
+    }
+    best.score = list->items[best.last].is_own ? best.score : NO_SCORE;
+    return best;
+}
+
+/* Returns the runs' score. It may be above the chain's, as each gap moves to its best place, past any waypoint. */
+HOST_DEVICE int list_runs(const Context *context, const Strand *strand, const Waypoints *list, Chain chain,
+                          MatchRuns *runs) {
+    MatchRun *run = &runs->items[MAX_RUNS];
+    for (int i = chain.last, end = chain.rows.end; i >= 0; i = list->items[i].previous) {
+        const Waypoint *waypoint = &list->items[i];
+        int gap = waypoint->previous < 0 ? 0 : waypoint->shift - list->items[waypoint->previous].shift;
+        if (waypoint->previous >= 0 && gap == 0)
+            continue;
+        run--;
+        run->begin = waypoint->entry, run->end = end, run->diagonal = list->diagonal + waypoint->shift;
+        end = waypoint->entry - max_int(0, -gap);
+    }
+    runs->rows = chain.rows;
+    runs->count = (int)(&runs->items[MAX_RUNS] - run);
+    for (int i = 0; i < runs->count; i++)
+        runs->items[i] = run[i];
+    int score = -raw_score(context, list->read, list->reverse, 0, chain.rows.begin, chain.rows.end);
+    for (run = runs->items; run < runs->items + runs->count; run++) {
+        if (run + 1 < runs->items + runs->count) {
+            move_gap(run, run + 1, place_gap_between(context, strand, run, run + 1));
+            score -= link_cost(&context->settings, (int)(run[1].diagonal - run->diagonal));
+        }
+        score += score_rows(context, strand, run->diagonal, run->begin, run->end).score;
+    }
+    return score;
+}

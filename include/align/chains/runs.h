@@ -1,0 +1,88 @@
+/* An alignment as a list of runs, each on one diagonal, and how that becomes a CIGAR. */
+#pragma once
+#include "align/alignments/alignment.h"
+
+enum { MAX_RUNS = 24, MAX_RUN_OPERATIONS = 2 * MAX_RUNS + 1 };
+
+typedef struct {
+    ReadInterval rows; /* all that align; those before the first run and after the last are inserted */
+    int count;         /* past MAX_RUNS when there was no room */
+    MatchRun items[MAX_RUNS];
+} MatchRuns;
+
+HOST_DEVICE int count_unfit(const Context *context, const Strand *strand, int64_t diagonal, int begin, int end) {
+    int count = 0;
+    for (int row = begin; row < end; row += 64)
+        count += popcount64(unfit_rows(context, strand, diagonal, row) & low_bits(end - row));
+    return count;
+}
+
+/* Moves the gap between a run and a later one to its best place, the leftmost of equals. */
+HOST_DEVICE void move_gap(MatchRun *left, MatchRun *right, GapPlace place) {
+    left->end = place.at;
+    right->begin = place.at + (int)max_int64(0, left->diagonal - right->diagonal);
+}
+
+HOST_DEVICE GapPlace place_gap_between(const Context *context, const Strand *strand, const MatchRun *left,
+                                       const MatchRun *right) {
+    ReadInterval rows = {left->begin, right->end};
+    return place_gap(context, strand, left->diagonal, (int)(right->diagonal - left->diagonal), rows);
+}
+
+/* Returns how many operations there are, and writes them unless `cigar` is NULL. */
+HOST_DEVICE int spell_runs(const MatchRuns *runs, uint32_t *cigar) {
+    int count = 0, row = runs->rows.begin;
+    for (int i = 0; i <= runs->count; i++) {
+        int inserted = (i < runs->count ? runs->items[i].begin : runs->rows.end) - row;
+        bool deletes = inserted == 0 && i > 0 && i < runs->count;
+        if (cigar && (inserted > 0 || deletes))
+            cigar[count] =
+                deletes ? cigar_operation((int)(runs->items[i].diagonal - runs->items[i - 1].diagonal), CIGAR_DELETION)
+                        : cigar_operation(inserted, CIGAR_INSERTION);
+        count += inserted > 0 || deletes;
+        if (i == runs->count)
+            break;
+        if (cigar)
+            cigar[count] = cigar_operation(runs->items[i].end - runs->items[i].begin, CIGAR_MATCH);
+        count++;
+        row = runs->items[i].end;
+    }
+    return count;
+}
+
+/* Takes `count` operations of the list. NULL when it has no room, and the batch is then split. */
+HOST_DEVICE uint32_t *take_operations(CigarList *cigars, uint32_t count) {
+    uint32_t first = claim(cigars->count, count);
+    if (first + count <= cigars->capacity)
+        return cigars->items + first;
+    raise_to(cigars->overflowed, 1);
+    return NULL;
+}
+
+/* Gives `alignment`, which has its contig and its strand, the runs' place and CIGAR. With no run it is all inserted,
+ * and stands on the base at its `start`. False when the CIGARs overflow. */
+HOST_DEVICE bool take_runs(const Context *context, const Strand *strand, const MatchRuns *runs, Alignment *alignment,
+                           CigarList *cigars) {
+    int count = spell_runs(runs, NULL);
+    count = count == 1 && runs->count == 1 ? 0 : count;
+    uint32_t *cigar = count ? take_operations(cigars, (uint32_t)count) : NULL;
+    if (count && !cigar)
+        return false;
+    if (count)
+        spell_runs(runs, cigar);
+    int edits = runs->rows.end - runs->rows.begin, span = 1;
+    for (int i = 0; i < runs->count; i++) {
+        const MatchRun *run = &runs->items[i];
+        edits += count_unfit(context, strand, run->diagonal, run->begin, run->end) - (run->end - run->begin) +
+                 (i > 0 ? (int)max_int64(0, run->diagonal - run[-1].diagonal) : 0);
+        alignment->start = i == 0 ? run->diagonal + run->begin : alignment->start;
+        span = (int)(run->diagonal + run->end - alignment->start);
+    }
+    alignment->cigar = cigar;
+    alignment->cigar_length = (uint16_t)count;
+    alignment->begin = (uint16_t)runs->rows.begin;
+    alignment->end = (uint16_t)runs->rows.end;
+    alignment->span = span;
+    alignment->edits = (uint16_t)edits;
+    return true;
+}
