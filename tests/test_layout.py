@@ -12,6 +12,7 @@ LAYERS = (
     ("pipeline",),
     ("input", "align", "output", "sort", "recalibration", "statistics"),
     ("batch",),
+    ("genes",),
     ("index",),
     ("device",),
     ("support",),

@@ -3,6 +3,7 @@
 #include "align/settings.h"
 #include "align/tuning.h"
 #include "batch/placement.h"
+#include "genes/junctions.h"
 #include "index/haplotypes.h"
 #include "index/qgroups/qgroups.h"
 
@@ -44,6 +45,7 @@ typedef struct {
     QGroupIndex qgroups;
     ReadList reads;
     Haplotypes haplotypes;
+    JunctionTable junctions;
 } Context;
 
 HOST_DEVICE uint32_t reads_a_fragment(const Context *context) {

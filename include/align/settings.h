@@ -34,6 +34,7 @@ typedef struct {
     bool long_reseeds;    /* the second round seeks exact matches of seed_length, and no shorter ones */
     int unpaired_penalty; /* in score units: what two mates lose by not being a proper pair */
     int max_mismatches;   /* 0 to 4: every ungapped hit, and no DP; else -1 */
+    int max_intron;       /* 0 for DNA, which has none */
     ReportMode report;
     Bisulfite bisulfite;
     int max_hits;           /* records a read, in the report modes that list hits */
