@@ -14,7 +14,7 @@ enum {
 
     /* Gzip must promise to save these parts of what rANS made, and of the bytes that it would have to go through. */
     LEAST_SHARE_OF_CODED = 20,
-    LEAST_SHARE_OF_RAW = 100,
+    LEAST_SHARE_OF_RAW = 50,
     RICH_SHARE = 5, /* where it promises this part, a deeper search gains up to 8% more */
 
     /* Of gzip: how far back and how long a match can be, what it usually takes, and what the codes' table does. */
