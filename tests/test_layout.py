@@ -11,6 +11,7 @@ LAYERS = (
     ("cli",),
     ("pipeline",),
     ("input", "align", "output", "sort", "recalibration", "statistics"),
+    ("genes",),
     ("batch",),
     ("genes",),
     ("index",),

@@ -9,6 +9,7 @@
 #include "batch/placement.h"
 #include "batch/reads.h"
 #include "device/device.h"
+#include "genes/junction_set.h"
 #include "index/index.h"
 
 /* bwa mem's defaults. */
@@ -20,6 +21,9 @@ Settings settings_soap3(void);
 /* End to end, within an edit limit: for ancient DNA, and for small RNA. */
 Settings settings_ancient(void);
 Settings settings_small_rna(void);
+
+/* Spliced alignment, for RNA-seq. */
+Settings settings_rna(void);
 
 /* Makes the settings those for a bisulfite library, which needs a bisulfite index. */
 void settings_use_bisulfite(Settings *settings, Bisulfite library);
@@ -59,6 +63,9 @@ MUST_CHECK bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel 
 /* After job_prepare: no read is seeded again. That is enough to infer the insert model, and far cheaper. */
 void job_skip_reseeding(Job *job);
 
+/* After job_prepare: the known junctions. Borrows the host's set, which is followed by a copy for each Gpu's number. */
+void job_use_junctions(Job *job, const JunctionSet *sets);
+
 /* The job's, until it is prepared again. */
 BatchResults job_results(const Job *job);
 
@@ -78,6 +85,7 @@ void cpu_worker_free(CpuWorker *worker);
 
 typedef struct {
     int card;
+    int number;                                              /* among the run's cards, from 0 */
     size_t memory_cap;                                       /* in bytes, or 0 */
     int threads;                                             /* for uploading the index */
     enum { SEEDING_AUTO, SEEDING_GPU, SEEDING_CPU } seeding; /* auto: on the card when the index fits */

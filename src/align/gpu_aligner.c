@@ -16,6 +16,7 @@ enum { MAX_STREAMS = 12, MIN_STREAMS = 2 };
 #define GOOD_STREAM_BYTES (384 * MEBIBYTE) /* fewer streams are better than smaller ones than this */
 #define MIN_STREAM_BYTES (64 * MEBIBYTE)   /* holds the longest pair's DP matrices */
 #define RESERVED_BYTES (256 * MEBIBYTE)    /* for the driver: kernels' code and their stacks */
+#define JUNCTION_BYTES (256 * MEBIBYTE) /* for the tables of junctions that are in use at once, at 20 to 50 MB each */
 
 /* What a base of a human read needs at the fullest moment, with room to spare, and the batch that fills a card. */
 enum { BYTES_PER_BASE = 100, MAX_BATCH_BASES = 10 << 20 };
@@ -26,7 +27,7 @@ typedef struct {
 } GpuStream;
 
 struct Gpu {
-    int card, stream_count, next_stream;
+    int card, number, stream_count, next_stream;
     size_t stream_bytes;
     bool seeds;
     GpuIndex index;
@@ -42,11 +43,13 @@ void gpu_configure_driver(void) {
 }
 
 /* Shares out the card's memory. Returns q, or -1 on failure. */
-static int plan_memory(Gpu *gpu, const Index *index, const EngineOptions *options, const GpuOptions *gpu_options,
-                       const CardInfo *card, Error *error) {
+static int plan_memory(Gpu *gpu, const Index *index, const Settings *settings, const EngineOptions *options,
+                       const GpuOptions *gpu_options, const CardInfo *card, Error *error) {
     size_t budget = card->free_bytes > RESERVED_BYTES ? card->free_bytes - RESERVED_BYTES : 0;
     if (gpu_options->memory_cap && gpu_options->memory_cap < budget)
         budget = gpu_options->memory_cap;
+    if (settings->max_intron > 0)
+        budget -= budget / 8 < JUNCTION_BYTES ? budget / 8 : JUNCTION_BYTES;
     size_t least_work = options->work_bytes ? options->work_bytes : MIN_STREAM_BYTES;
     gpu->seeds = gpu_options->seeding == SEEDING_GPU ||
                  (gpu_options->seeding == SEEDING_AUTO && gpu_index_bytes(index, true) + least_work <= budget);
@@ -94,6 +97,7 @@ static bool open_streams(Gpu *gpu, const EngineOptions *options, int q, Error *e
         run->counts = (Counts *)gpu->counts.data + i;
         run->code = GPU_CODE(align_code_gpu);
         run->shared = gpu->shared;
+        run->junction_set = 1 + gpu->number;
         run->options = *options;
     }
     return true;
@@ -106,8 +110,9 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
     if (!gpu)
         return NULL;
     gpu->card = gpu_options->card;
+    gpu->number = gpu_options->number;
     double started = clock_seconds();
-    int q = plan_memory(gpu, index, options, gpu_options, &card, error);
+    int q = plan_memory(gpu, index, settings, options, gpu_options, &card, error);
     bool uploaded = q >= 0 && gpu_index_upload(&gpu->index, index, gpu->card, gpu->seeds, gpu_options->threads, error);
     double upload_seconds = clock_seconds() - started;
     gpu->shared = (Context){.settings = *settings,

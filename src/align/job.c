@@ -96,6 +96,7 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
     job->has_mates = batch->paired;
     job->paired = batch->paired && model;
     job->model = model ? *model : (InsertModel){0};
+    job->junctions = NULL;
     job->seeded = job->skips_reseeding = false;
     job->candidate_count = job->placement_count = job->operation_count = 0;
     /* Room for the usual results is made here, on a worker, so that a GPU's thread seldom has to. */
@@ -129,6 +130,10 @@ bool job_prepare(Job *job, const ReadBatch *batch, const InsertModel *model, Err
 
 void job_skip_reseeding(Job *job) {
     job->skips_reseeding = true;
+}
+
+void job_use_junctions(Job *job, const JunctionSet *sets) {
+    job->junctions = sets;
 }
 
 BatchResults job_results(const Job *job) {

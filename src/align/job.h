@@ -8,6 +8,7 @@ struct Job {
     bool pinned, skips_reseeding;
     bool has_mates, paired; /* reads 2i and 2i + 1 are mates; and are aligned as such */
     InsertModel model;
+    const JunctionSet *junctions; /* as job_use_junctions takes them, or NULL */
     uint32_t read_count;
     int max_length;
     Pages reads; /* of ReadEntry, with one more that marks the end of the bases */

@@ -26,6 +26,8 @@ static void start_piece(JobRun *run) {
     run->work = (Work){.context = run->shared};
     run->work.context.paired = run->job->paired;
     run->work.context.model = run->job->model;
+    if (run->job->junctions)
+        run->work.context.junctions = run->job->junctions[run->junction_set].table;
     run->work.context.settings.reseed &= !run->job->skips_reseeding;
     run->work.context.reads.count = left < run->piece_reads ? left : run->piece_reads;
     run->arena = (Arena){.memory = run->arena.memory, .size = run->arena.size};

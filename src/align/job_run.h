@@ -23,8 +23,9 @@ struct JobRun {
     Device *device;
     const AlignCode *code; /* for that device */
     Arena arena;
-    Counts *counts; /* in host memory that the device can copy to */
-    Context shared; /* the settings and the index, as the device sees them */
+    Counts *counts;   /* in host memory that the device can copy to */
+    Context shared;   /* the settings and the index, as the device sees them */
+    int junction_set; /* which of a job's is in the device's memory */
     EngineOptions options;
 
     Job *job;

@@ -71,6 +71,12 @@ Settings settings_small_rna(void) {
     return settings_for_short_reads((EditLimit){SHORTEST_SMALL_RNA, false});
 }
 
+Settings settings_rna(void) {
+    Settings settings = settings_default();
+    settings.max_intron = DEFAULT_MAX_INTRON;
+    return settings;
+}
+
 void settings_use_bisulfite(Settings *settings, Bisulfite library) {
     settings->bisulfite = library;
     settings->seed_length = BISULFITE_SEED_LENGTH;
@@ -109,6 +115,8 @@ bool settings_check(const Settings *settings, Error *error) {
                         limits[i].least, limits[i].most, limits[i].value > limits[i].most ? limits[i].reason : "");
     if (limits_edits(settings) && (settings->bisulfite != BISULFITE_NONE || settings->max_mismatches >= 0))
         return FAIL(error, "the presets ancient and small-rna can't go with --bisulfite or --max-mismatches; drop one");
+    if (settings->max_intron > 0 && (settings->bisulfite != BISULFITE_NONE || settings->max_mismatches >= 0))
+        return FAIL(error, "the preset rna can't go with --bisulfite or --max-mismatches; drop one");
     if (settings->bisulfite != BISULFITE_NONE && settings->max_mismatches >= 0)
         return FAIL(error, "--max-mismatches can't search a bisulfite index; drop it, or use --end-to-end");
     return true;

@@ -1,0 +1,251 @@
+/* Gathers a file's exons into transcripts, and those into genes. The lines may come in any order. In GTF, an exon
+ * names its transcript and gene. In GFF3 it names its parents, and a gene is the ancestor that has no parent. */
+#include "genes/genes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "contig_names.h"
+#include "support/log.h"
+#include "support/starts_with.h"
+
+enum { MAX_GENERATIONS = 16 }; /* ends a circle of parents */
+
+typedef struct {
+    Exon exon;
+    uint32_t transcript;
+} ListedExon;
+
+/* Exons belong together when all of this agrees, and the two names that follow it. */
+typedef struct {
+    uint32_t contig, strand;
+} TranscriptPlace;
+
+typedef struct {
+    const Reference *reference;
+    FeatureFile file;
+    ContigNames contigs;
+    NameTable transcript_numbers, gene_numbers;
+    NameTable parents; /* by a GFF3 feature's ID: an offset into the names */
+    Buffer key, names, gene_names, transcripts, exons;
+} Parser;
+
+static bool add_name(Parser *parser, const char *name, Error *error) {
+    return buffer_append(&parser->names, name, strlen(name) + 1, error);
+}
+
+/* A transcript's name is followed by its gene's, which is empty in GFF3. */
+static bool add_exon(Parser *parser, Exon exon, TranscriptPlace place, const char *name, const char *gene,
+                     Error *error) {
+    Buffer *key = &parser->key;
+    key->size = 0;
+    if (!buffer_append(key, &place, sizeof place, error) || !buffer_append(key, name, strlen(name) + 1, error) ||
+        !buffer_append(key, gene, strlen(gene), error))
+        return false;
+    const size_t *known = name_table_find(&parser->transcript_numbers, key->data, key->size);
+    ListedExon listed = {exon, (uint32_t)(known ? *known : parser->transcript_numbers.count)};
+    Transcript transcript = {.name = parser->names.size, .contig = place.contig, .strand = (uint8_t)place.strand};
+    if (!known && (!name_table_add(&parser->transcript_numbers, key->data, key->size, listed.transcript, error) ||
+                   !buffer_append(&parser->transcripts, &transcript, sizeof transcript, error) ||
+                   !add_name(parser, name, error) || !add_name(parser, gene, error)))
+        return false;
+    return buffer_append(&parser->exons, &listed, sizeof listed, error);
+}
+
+static bool add_to_owners(Parser *parser, Exon exon, TranscriptPlace place, char *attributes, Error *error) {
+    static const char *const GTF_KEYS[] = {"transcript_id", "gene_id"}, *const GFF3_KEYS[] = {"Parent", "gene_id"};
+    bool has_parents = is_gff3(attributes);
+    char *values[2];
+    if (!cut_attributes(attributes, has_parents ? GFF3_KEYS : GTF_KEYS, values))
+        return FAIL_AT_LINE(&parser->file, error, "%s", "a quote is never closed; is the file cut short?");
+    if (!has_parents && values[1])
+        return add_exon(parser, exon, place, values[0] ? values[0] : values[1], values[1], error);
+    if (!has_parents || !values[0])
+        return FAIL_AT_LINE(&parser->file, error, "the exon has no %s in column 9; add it, or remove the line",
+                            has_parents ? "Parent" : "gene_id");
+    for (char *parent; (parent = strsep(&values[0], ","));) {
+        unescape(parent);
+        if (*parent && !add_exon(parser, exon, place, parent, "", error))
+            return false;
+    }
+    return true;
+}
+
+static bool take_exon(Parser *parser, const Feature *feature, Error *error) {
+    TranscriptPlace place = {.strand = feature->strand};
+    if (feature->start >= feature->end)
+        return FAIL_AT_LINE(&parser->file, error, "%s", "the exon starts after its end; swap the two");
+    if (!contig_names_find(&parser->contigs, &parser->file, feature->contig, &place.contig, error))
+        return false;
+    if (place.contig == NO_CONTIG)
+        return true;
+    const Contig *contig = &parser->reference->contigs[place.contig];
+    if (feature->end > contig->length)
+        return FAIL_AT_LINE(&parser->file, error,
+                            "the exon ends at %lld, past the %d bases of %.100s; use this assembly's annotation",
+                            (long long)feature->end, contig->length, feature->contig);
+    Exon exon = {contig->start + feature->start, contig->start + feature->end};
+    return add_to_owners(parser, exon, place, feature->attributes, error);
+}
+
+/* Any GFF3 feature may have exons, but for a transcript's other parts, which are most of a file. */
+static bool note_parent(Parser *parser, const Feature *feature, Error *error) {
+    static const char *const KEYS[] = {"ID", "Parent"};
+    char *values[2];
+    if (!is_gff3(feature->attributes) || strcmp(feature->type, "CDS") == 0 || strstr(feature->type, "UTR") ||
+        !cut_attributes(feature->attributes, KEYS, values) || !values[0] || !values[1])
+        return true;
+    *strchrnul(values[1], ',') = '\0';
+    unescape(values[0]);
+    unescape(values[1]);
+    return name_table_find(&parser->parents, values[0], strlen(values[0])) ||
+           (name_table_add(&parser->parents, values[0], strlen(values[0]), parser->names.size, error) &&
+            add_name(parser, values[1], error));
+}
+
+static bool read_features(Parser *parser, Error *error) {
+    for (Feature feature; feature_file_next(&parser->file, &feature, error);) {
+        if (parser->file.ended)
+            return true;
+        bool is_exon = strcmp(feature.type, "exon") == 0 || strcmp(feature.type, "pseudogenic_exon") == 0;
+        if (!(is_exon ? take_exon : note_parent)(parser, &feature, error))
+            return false;
+    }
+    return false;
+}
+
+static bool check_contigs(const Parser *parser, Error *error) {
+    const ContigNames *contigs = &parser->contigs;
+    const char *path = parser->file.path;
+    if (parser->exons.size == 0 && contigs->lacking == 0)
+        return FAIL(error, "%.700s has no line with 'exon' in column 3; --genes takes GTF or GFF3 with exons", path);
+    if (parser->exons.size == 0)
+        return FAIL(error,
+                    "the reference has none of the contigs in %.500s, whose first is '%s' where the reference's is "
+                    "'%.100s'; rename the annotation's contigs, or use this reference's annotation",
+                    path, contigs->first_lacking, index_contig_name(contigs->index, 0));
+    if (contigs->lacking > 0)
+        log_warning("the reference lacks %zu contig%s of %s, such as '%s'; the genes there are left out",
+                    contigs->lacking, plural((long long)contigs->lacking), path, contigs->first_lacking);
+    return true;
+}
+
+/* Ensembl and RefSeq put a feature's kind before its ID in GFF3. Without that, the names are those of their GTF. */
+static size_t skip_kind(const Parser *parser, size_t name) {
+    static const char *const KINDS[] = {"gene:", "transcript:", "gene-", "rna-"};
+    for (size_t i = 0; i < sizeof KINDS / sizeof *KINDS; i++)
+        if (starts_with(parser->names.data + name, KINDS[i]) && parser->names.data[name + strlen(KINDS[i])])
+            return name + strlen(KINDS[i]);
+    return name;
+}
+
+static size_t oldest_ancestor(const Parser *parser, size_t name) {
+    for (int i = 0; i < MAX_GENERATIONS; i++) {
+        const char *id = parser->names.data + name;
+        const size_t *parent = name_table_find(&parser->parents, id, strlen(id));
+        if (!parent)
+            break;
+        name = *parent;
+    }
+    return name;
+}
+
+static bool find_gene(Parser *parser, Transcript *transcript, Error *error) {
+    const char *names = parser->names.data;
+    size_t gene = transcript->name + strlen(names + transcript->name) + 1;
+    if (!names[gene]) {
+        gene = skip_kind(parser, oldest_ancestor(parser, transcript->name));
+        transcript->name = skip_kind(parser, transcript->name);
+    }
+    const size_t *known = name_table_find(&parser->gene_numbers, names + gene, strlen(names + gene));
+    transcript->gene = (uint32_t)(known ? *known : parser->gene_numbers.count);
+    return known ||
+           (name_table_add(&parser->gene_numbers, names + gene, strlen(names + gene), transcript->gene, error) &&
+            buffer_append(&parser->gene_names, &gene, sizeof gene, error));
+}
+
+static bool find_genes(Parser *parser, Error *error) {
+    Transcript *transcripts = (Transcript *)parser->transcripts.data;
+    NameTable seen = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < parser->transcript_numbers.count; i++) {
+        ok = find_gene(parser, &transcripts[i], error);
+        const char *name = parser->names.data + transcripts[i].name;
+        transcripts[i].repeats_name = name_table_find(&seen, name, strlen(name)) != NULL;
+        ok = ok && (transcripts[i].repeats_name || name_table_add(&seen, name, strlen(name), i, error));
+    }
+    name_table_free(&seen);
+    return ok;
+}
+
+static int compare_exons(const void *first, const void *second) {
+    const ListedExon *a = first, *b = second;
+    if (a->transcript != b->transcript)
+        return a->transcript < b->transcript ? -1 : 1;
+    return (a->exon.start > b->exon.start) - (a->exon.start < b->exon.start);
+}
+
+/* Exons of one transcript that overlap or touch become one. */
+static bool gather_exons(Genes *genes, Buffer *list, Error *error) {
+    const ListedExon *listed = (const ListedExon *)list->data;
+    size_t count = list->size / sizeof *listed;
+    qsort(list->data, count, sizeof *listed, compare_exons);
+    if (!(genes->exons = allocate_zeroed(count, sizeof(Exon), error)))
+        return false;
+    for (size_t i = 0; i < count;) {
+        uint32_t number = listed[i].transcript;
+        Exon exon = listed[i].exon;
+        for (; i < count && listed[i].transcript == number && listed[i].exon.start <= exon.end; i++)
+            exon.end = max_int64(exon.end, listed[i].exon.end);
+        Transcript *transcript = &genes->transcripts[number];
+        if (transcript->exon_count++ == 0)
+            transcript->first_exon = genes->exon_count;
+        transcript->length += (int32_t)(exon.end - exon.start);
+        genes->exons[genes->exon_count++] = exon;
+    }
+    return true;
+}
+
+bool genes_read(Genes *genes, const char *path, const Index *index, int threads, Error *error) {
+    Parser parser = {.reference = index_reference(index)};
+    bool ok = feature_file_open(&parser.file, path, threads, error) &&
+              contig_names_init(&parser.contigs, index, error) && read_features(&parser, error) &&
+              check_contigs(&parser, error) && find_genes(&parser, error);
+    *genes = (Genes){.names = parser.names.data,
+                     .gene_names = (size_t *)parser.gene_names.data,
+                     .transcripts = (Transcript *)parser.transcripts.data,
+                     .gene_count = (uint32_t)parser.gene_numbers.count,
+                     .transcript_count = (uint32_t)parser.transcript_numbers.count};
+    ok = ok && gather_exons(genes, &parser.exons, error);
+    feature_file_close(&parser.file);
+    contig_names_free(&parser.contigs);
+    name_table_free(&parser.transcript_numbers);
+    name_table_free(&parser.gene_numbers);
+    name_table_free(&parser.parents);
+    buffer_free(&parser.key);
+    buffer_free(&parser.exons);
+    return ok;
+}
+
+void genes_free(Genes *genes) {
+    free(genes->names);
+    free(genes->gene_names);
+    free(genes->transcripts);
+    free(genes->exons);
+    *genes = (Genes){0};
+}
+
+bool genes_list_junctions(const Genes *genes, int max_intron, Buffer *list, Error *error) {
+    for (uint32_t number = 0; number < genes->transcript_count; number++) {
+        const Transcript *transcript = &genes->transcripts[number];
+        const Exon *exons = &genes->exons[transcript->first_exon];
+        for (uint32_t i = 1; i < transcript->exon_count; i++) {
+            Junction junction = {exons[i - 1].end, (int32_t)(exons[i].start - exons[i - 1].end), transcript->strand,
+                                 true};
+            if (junction.length >= MIN_INTRON && junction.length <= max_intron &&
+                !buffer_append(list, &junction, sizeof junction, error))
+                return false;
+        }
+    }
+    return true;
+}
