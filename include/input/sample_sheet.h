@@ -10,7 +10,7 @@ typedef struct {
     char *paths[2];           /* the second may be NULL */
     char *read_group;         /* the header's line, with ID first; its fields hold no control character */
     bool has_default_library; /* its LB is from no cell */
-    int line;
+    int line, sample_line;    /* its own, and its sample's first */
 } SheetRow;
 
 /* Zeroed, it is empty. */
@@ -25,6 +25,12 @@ typedef struct {
 /* Counts the rows of `sample`, or all for NULL, and at least one. A relative path starts at the sheet's folder. Call
  * sample_sheet_free even after a failure. */
 MUST_CHECK bool sample_sheet_read(const char *path, const char *sample, SampleSheet *sheet, Error *error);
+
+/* Brings each sample's rows together, in the order of the samples' first rows. */
+void sample_sheet_group(SampleSheet *sheet);
+
+/* How many rows from `first` on are of its sample. */
+int sample_sheet_lanes(const SampleSheet *sheet, int first);
 
 /* Fails unless each file exists, and is listed once. `path` is the sheet's. */
 MUST_CHECK bool sample_sheet_check_files(const SampleSheet *sheet, const char *path, Error *error);

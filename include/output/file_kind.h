@@ -13,6 +13,7 @@ typedef enum {
     KIND_TARGET_TABLE,
     KIND_DUPLICATE_METRICS,
     KIND_RECALIBRATION_TABLE,
+    KIND_SAMPLE_TABLE,
 } FileKind;
 
 /* Looks inside gzip. */

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "batch/sorted_part.h"
+#include "output/card_deflaters.h"
 #include "output/encoder.h"
 #include "output/file_kind.h"
 
@@ -34,6 +35,11 @@ typedef struct Output Output;
 MUST_CHECK Output *output_open(const OutputOptions *options, const ReportPath reports[ALL_FILES], InputPaths inputs,
                                Error *error);
 
+/* Appends the full paths of the regular files that output_open would create, each with a NUL. Where that would fail to
+ * find a file's place, it appends none. */
+MUST_CHECK bool output_list_files(const OutputOptions *options, const ReportPath reports[ALL_FILES], Buffer *paths,
+                                  Error *error);
+
 /* For messages. NULL when the file isn't being written. */
 const char *output_file_name(const Output *output, int file);
 
@@ -49,9 +55,9 @@ void output_spill_folder(const Output *output, char folder[PATH_MAX]);
 /* What a card must have to spare if it is to deflate for all the threads, or 0 when this output has no use for one. */
 size_t output_card_bytes(const OutputOptions *options);
 
-/* Takes that memory now, so that no other process can before the records are written. Threads for which the card or the
- * host has none deflate on the CPU, with a warning. */
+/* Either of these makes a card deflate: with deflaters of the output's own, or with some that outlast it. */
 MUST_CHECK bool output_use_card(Output *output, int card, Error *error);
+void output_borrow_deflaters(Output *output, const CardDeflaters *deflaters);
 
 /* Writes the header, with `given_lines` as header_lines_add made them. Borrows the index. */
 MUST_CHECK bool output_start(Output *output, const Index *index, const char *given_lines, Error *error);

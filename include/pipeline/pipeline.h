@@ -25,7 +25,8 @@ typedef struct {
     int read_threads; /* in all, or 0 to suit the device */
     int batch_size;   /* in pairs when all reads are paired, else in reads, or 0 to suit the device */
     DeviceOptions devices;
-    int seeding; /* as in GpuOptions */
+    int seeding;        /* as in GpuOptions */
+    const char *sample; /* its name in the log, when it is one of several; else NULL */
     const InputOptions *inputs;
     int input_count;
     Shard shard;

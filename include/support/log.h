@@ -12,13 +12,16 @@ typedef enum { LOG_PROFILE, LOG_PROGRESS, LOG_WARNINGS, LOG_ERRORS } LogLevel;
 /* Lines of this level and above are shown. It starts as LOG_PROGRESS. Call it before any thread starts. */
 void log_set_level(LogLevel level);
 
+/* Puts a sample's name before the calling thread's lines, or none for NULL. Borrows it. */
+void log_set_label(const char *label);
+
 /* Where the time went. */
 void log_profile(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 void log_info(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void log_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* For main alone: everything else hands its error up. */
+/* For main, and for a sample whose failure ends no other's run: everything else hands its error up. */
 void log_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* On a terminal, the next line of any kind replaces this one. Elsewhere it is an ordinary line. */

@@ -12,6 +12,9 @@
 /* Each base more of q saves a cache miss a seed, and takes four times as long to build. */
 enum { ONE_THREAD_Q = 12, THREADS_PER_BASE = 4, MAX_CPU_Q = 14 };
 
+/* With more than this, the last base of q would cost a small run more than it saves. */
+enum { QGRAMS_A_READ = 16 };
+
 struct Cpu {
     EngineOptions options;
     Context shared;
@@ -37,7 +40,7 @@ Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions 
     for (int left = threads; left >= THREADS_PER_BASE && q < MAX_CPU_Q; left /= THREADS_PER_BASE)
         q++;
     q = options->no_qgroups ? 0 : min_int(q, qgroups_longest(cpu->shared.fm.rows) - 1);
-    q = min_int(q, qgroups_worthwhile(options->expected_reads));
+    q = min_int(q, qgroups_worthwhile(QGRAMS_A_READ * options->expected_reads));
     if (!cpu->builder || !qgroups_build(cpu->builder, &cpu->shared.fm, q, &cpu->shared.qgroups, error)) {
         cpu_close(cpu);
         return NULL;

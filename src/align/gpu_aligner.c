@@ -21,6 +21,9 @@ enum { MAX_STREAMS = 12, MIN_STREAMS = 2 };
 /* What a base of a human read needs at the fullest moment, with room to spare, and the batch that fills a card. */
 enum { BYTES_PER_BASE = 100, MAX_BATCH_BASES = 10 << 20 };
 
+/* A few million reads get the longest q-groups, and a small sample doesn't wait for them. */
+enum { QGRAMS_A_READ = 256 };
+
 typedef struct {
     JobRun run;
     bool busy;
@@ -62,7 +65,7 @@ static int plan_memory(Gpu *gpu, const Index *index, const Settings *settings, c
     }
     budget -= index_bytes;
     int q = gpu->seeds && !options->no_qgroups ? qgroups_longest(index_fm(index)->rows) : 0;
-    q = min_int(q, qgroups_worthwhile(options->expected_reads));
+    q = min_int(q, qgroups_worthwhile(QGRAMS_A_READ * options->expected_reads));
     while (q > 0 && qgroups_bytes(q) > (budget - least_work) / 3)
         q = q > QGROUP_SHIFT / 2 ? q - 1 : 0;
     budget -= q ? qgroups_bytes(q) : 0;

@@ -1,6 +1,7 @@
 #include "bwa.h"
 #include "checksum.h"
 #include "inputs.h"
+#include "sample_runs.h"
 
 static bool read_insert(const Arguments *arguments, RunOptions *options, Error *error) {
     int orientation = ORIENTATION_FR, bounds[2] = {0};
@@ -70,9 +71,12 @@ ExitStatus align_command(const Arguments *arguments, const char *command_line, E
         !read_unaligned_trim(arguments, &options, error) || !read_test_switches(arguments, &options, error) ||
         !read_shard(arguments, &options.shard, error) || !check_shard(&options, error))
         return EXIT_USAGE;
+    if (names_samples(arguments))
+        return run_samples(arguments, &options, error);
     Inputs inputs = {0};
-    ExitStatus status = read_inputs(arguments, &inputs, &options, error);
+    ExitStatus status = read_inputs(arguments, false, &inputs, error);
     if (status == EXIT_OK) {
+        give_lanes(arguments, &inputs, 0, inputs.count, &options);
         options.options_checksum = checksum_options(&options);
         status = pipeline_run(&options, error) ? EXIT_OK : EXIT_FAILED;
     }

@@ -78,7 +78,7 @@ static bool copy_read_group(const char *line, const char *platform, ReadGroup *g
 }
 
 static bool read_row(const Arguments *arguments, Inputs *inputs, int number, Error *error) {
-    const SheetRow *rows = inputs->sheet.rows, *row = &rows[number];
+    const SheetRow *row = &inputs->sheet.rows[number];
     InputOptions *lane = &inputs->lanes[number];
     if (!set_files(arguments, row->paths[0], row->paths[1], &lane->reader, error) ||
         !copy_read_group(row->read_group, arguments->values[OPTION_PLATFORM], &lane->read_group, error))
@@ -87,24 +87,42 @@ static bool read_row(const Arguments *arguments, Inputs *inputs, int number, Err
     lane->has_default_library = row->has_default_library;
     if (arguments->command == COMMAND_PAIR && !is_paired(lane) && !inputs->sheet.has_read2_column)
         return FAIL(error, "'pair' needs two files, and there is no column read2 or fastq_2; add it, or use 'single'");
-    for (int earlier = 0; earlier < number; earlier++)
-        if (strcmp(inputs->lanes[earlier].read_group.id, lane->read_group.id) == 0)
-            return FAIL(error, "line %d has the ID '%s' too; give each lane its own", rows[earlier].line,
-                        lane->read_group.id);
     return true;
 }
 
-static bool read_sheet(const Arguments *arguments, Inputs *inputs, Error *error) {
-    const char *path = arguments->values[OPTION_SAMPLE_SHEET];
-    SampleSheet *sheet = &inputs->sheet;
+static bool check_one_run(const SampleSheet *sheet, const char *path, Error *error) {
     char samples[sizeof(Error) / 2];
-    if (!sample_sheet_read(path, arguments->values[OPTION_SAMPLE], sheet, error))
-        return false;
     if (sheet->has_sample_column && sample_sheet_list_samples(sheet, samples, sizeof samples))
-        return FAIL(error, "%s lists the samples %s; choose one with --sample NAME", path, samples);
+        return FAIL(error,
+                    "%s lists the samples %s; choose one with --sample NAME, or put {sample} in the outputs' names",
+                    path, samples);
     if (sheet->count > MAX_LANES)
         return FAIL(error, "%s: line %d: there are more than %d lanes; choose one SM with --sample NAME", path,
                     sheet->rows[MAX_LANES].line, MAX_LANES);
+    for (const SheetRow *row = sheet->rows; row < sheet->rows + sheet->count; row++)
+        for (const SheetRow *earlier = sheet->rows; earlier < row; earlier++) {
+            HeaderField id = header_field(row->read_group, "ID"), other = header_field(earlier->read_group, "ID");
+            if (id.length == other.length && memcmp(id.text, other.text, (size_t)id.length) == 0)
+                return FAIL(error, "%s: line %d: line %d has the ID '%.*s' too; give each lane its own", path,
+                            row->line, earlier->line, id.length, id.text);
+        }
+    return true;
+}
+
+static bool make_lanes(Inputs *inputs, int count, Error *error) {
+    inputs->lanes = allocate_zeroed((size_t)count, sizeof(InputOptions), error);
+    inputs->count = inputs->lanes ? count : 0;
+    return inputs->lanes != NULL;
+}
+
+static bool read_sheet(const Arguments *arguments, bool by_sample, Inputs *inputs, Error *error) {
+    const char *path = arguments->values[OPTION_SAMPLE_SHEET];
+    SampleSheet *sheet = &inputs->sheet;
+    if (!sample_sheet_read(path, arguments->values[OPTION_SAMPLE], sheet, error) ||
+        (!by_sample && !check_one_run(sheet, path, error)) || !make_lanes(inputs, sheet->count, error))
+        return false;
+    if (by_sample)
+        sample_sheet_group(sheet);
     Error problem;
     for (int number = 0; number < sheet->count; number++)
         if (!read_row(arguments, inputs, number, &problem))
@@ -151,11 +169,11 @@ static ExitStatus read_header_lines(const Arguments *arguments, Inputs *inputs, 
 }
 
 /* A comment's read group needs its line from -H. The lanes' own are added only to be checked against those. */
-static bool check_read_groups(Inputs *inputs, int count, Error *error) {
+static bool check_read_groups(Inputs *inputs, int first, int count, Error *error) {
     Buffer *lines = &inputs->header_lines;
     size_t size = lines->size;
     bool has_groups = size > 0 && (starts_with(lines->data, "@RG") || strstr(lines->data, "\n@RG"));
-    for (InputOptions *lane = inputs->lanes; lane < inputs->lanes + count; lane++) {
+    for (InputOptions *lane = inputs->lanes + first; lane < inputs->lanes + first + count; lane++) {
         const char *line = lane->read_group.line;
         lane->reader.copy_comment_read_groups = !line && has_groups;
         if (line && !header_lines_add(lines, line, strlen(line), false, error))
@@ -168,7 +186,7 @@ static bool check_read_groups(Inputs *inputs, int count, Error *error) {
     return ok;
 }
 
-/* The sheet, and the reads of its other samples. Returns the list's end, where there is room for the files of -H. */
+/* The sheet, and the reads of all its samples. Returns the list's end, where there is room for the files of -H. */
 static const char **list_other_files(const char *sheet_path, Inputs *inputs, Error *error) {
     const SampleSheet *sheet = &inputs->sheet;
     size_t most = 2 * (size_t)sheet->total + MAX_HEADER_ARGUMENTS + 2;
@@ -176,7 +194,7 @@ static const char **list_other_files(const char *sheet_path, Inputs *inputs, Err
     if (!end || !sheet_path)
         return end;
     *end++ = sheet_path;
-    for (int i = sheet->count; i < sheet->total; i++)
+    for (int i = 0; i < sheet->total; i++)
         for (int mate = 0; mate < 2 && sheet->rows[i].paths[mate]; mate++)
             *end++ = sheet->rows[i].paths[mate];
     return end;
@@ -194,27 +212,35 @@ static bool check_sheet_options(const Arguments *arguments, Error *error) {
            FAIL(error, "--platform needs --sample-sheet; with -R, add PL to its line");
 }
 
-ExitStatus read_inputs(const Arguments *arguments, Inputs *inputs, RunOptions *options, Error *error) {
+ExitStatus read_inputs(const Arguments *arguments, bool by_sample, Inputs *inputs, Error *error) {
     const char *sheet = arguments->values[OPTION_SAMPLE_SHEET];
     if (!check_sheet_options(arguments, error))
         return EXIT_USAGE;
-    if (sheet ? !read_sheet(arguments, inputs, error) : !read_operands(arguments, &inputs->lanes[0], error))
-        return sheet ? EXIT_FAILED : EXIT_USAGE;
+    if (sheet ? !read_sheet(arguments, by_sample, inputs, error) : !make_lanes(inputs, 1, error))
+        return EXIT_FAILED;
+    if (!sheet && !read_operands(arguments, inputs->lanes, error))
+        return EXIT_USAGE;
     const char **header_files = list_other_files(sheet, inputs, error);
     ExitStatus status = header_files ? read_header_lines(arguments, inputs, header_files, error) : EXIT_FAILED;
-    options->inputs = inputs->lanes;
-    options->input_count = sheet ? inputs->sheet.count : 1;
-    options->other_files = inputs->other_files;
-    set_pairing(arguments, options);
-    if (status == EXIT_OK && !check_read_groups(inputs, options->input_count, error))
-        status = EXIT_USAGE;
-    options->header_lines = inputs->header_lines.data;
+    for (int first = 0, count; status == EXIT_OK && first < inputs->count; first += count) {
+        count = by_sample ? sample_sheet_lanes(&inputs->sheet, first) : inputs->count;
+        status = check_read_groups(inputs, first, count, error) ? EXIT_OK : EXIT_USAGE;
+    }
     return status;
 }
 
+void give_lanes(const Arguments *arguments, const Inputs *inputs, int first, int count, RunOptions *options) {
+    options->inputs = inputs->lanes + first;
+    options->input_count = count;
+    options->other_files = inputs->other_files;
+    options->header_lines = inputs->header_lines.data;
+    set_pairing(arguments, options);
+}
+
 void inputs_free(Inputs *inputs) {
-    for (InputOptions *lane = inputs->lanes; lane < inputs->lanes + MAX_INPUTS; lane++)
+    for (InputOptions *lane = inputs->lanes; lane < inputs->lanes + inputs->count; lane++)
         read_group_free(&lane->read_group);
+    free(inputs->lanes);
     sample_sheet_free(&inputs->sheet);
     buffer_free(&inputs->header_lines);
     free((void *)inputs->other_files);

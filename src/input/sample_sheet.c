@@ -129,6 +129,22 @@ bool sample_sheet_read(const char *path, const char *sample, SampleSheet *sheet,
     return ok && (!sample || choose_sample(sheet, path, sample, error));
 }
 
+static int compare_rows(const void *first, const void *second) {
+    const SheetRow *a = first, *b = second;
+    return a->sample_line != b->sample_line ? a->sample_line - b->sample_line : a->line - b->line;
+}
+
+void sample_sheet_group(SampleSheet *sheet) {
+    qsort(sheet->rows, (size_t)sheet->count, sizeof(SheetRow), compare_rows);
+}
+
+int sample_sheet_lanes(const SampleSheet *sheet, int first) {
+    int end = first;
+    while (end < sheet->count && sheet->rows[end].sample_line == sheet->rows[first].sample_line)
+        end++;
+    return end - first;
+}
+
 bool sample_sheet_list_samples(const SampleSheet *sheet, char *text, size_t size) {
     const char *listed[LISTED_SAMPLES + 1];
     int count = 0;

@@ -186,6 +186,7 @@ static bool set_read_group(LaneMaker *maker, const TableRow *row, SheetRow *lane
     lane->has_default_library = !*cell_of(columns, row, COLUMN_LB);
     sample->lanes[sample->count].read_group = lane->read_group;
     sample->lanes[sample->count++].line = lane->line;
+    lane->sample_line = sample->lanes[0].line;
     return true;
 }
 

@@ -29,7 +29,7 @@ static bool fits_path(int length) {
     return length >= 0 && length < PATH_MAX;
 }
 
-static int folder_length(const char *path) {
+int folder_length(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? (int)(slash + 1 - path) : 0;
 }
@@ -92,10 +92,16 @@ static bool is_same_file(const Destination *destination, const struct stat *othe
            destination->status.st_dev == other->st_dev && destination->status.st_ino == other->st_ino;
 }
 
-bool destination_replaces(const Destination *destination, const char *path) {
+const Destination *find_replacer(const Destination *destinations, int count, const char *path) {
+    const Destination *found = destinations, *end = destinations + count;
+    while (found < end && !found->exists)
+        found++;
     struct stat status;
-    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
-           is_same_file(destination, &status);
+    if (found == end || (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+        return NULL;
+    while (found < end && !is_same_file(found, &status))
+        found++;
+    return found < end ? found : NULL;
 }
 
 bool destinations_collide(const Destination *first, const Destination *second) {

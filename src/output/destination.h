@@ -26,11 +26,14 @@ typedef struct {
 /* Looks at `path` without changing anything. "-" is standard output. */
 MUST_CHECK bool destination_find(Destination *destination, const char *path, Error *error);
 
+/* Of the path up to and with its last slash. */
+int folder_length(const char *path);
+
 /* Replaces a symbolic link's path with the one that it leads to. False for anything else. */
 bool follow_link(char path[PATH_MAX]);
 
-/* Whether writing would destroy the file at `path`, where "-" is standard input. */
-bool destination_replaces(const Destination *destination, const char *path);
+/* The one of `count` destinations that would destroy the file at `path`, or NULL. "-" is standard input. */
+const Destination *find_replacer(const Destination *destinations, int count, const char *path);
 bool destinations_collide(const Destination *first, const Destination *second);
 
 MUST_CHECK bool destination_open(Destination *destination, Error *error);

@@ -30,6 +30,7 @@ static const struct {
     {"#contig\tstart\tend\tname\t*", KIND_TARGET_TABLE},
     {"## htsjdk*\n## METRICS CLASS\t*DuplicationMetrics\n*", KIND_DUPLICATE_METRICS},
     {"#:GATKReport*:Recalibration argument*", KIND_RECALIBRATION_TABLE},
+    {"sample\tstatus\twarnings[\t\n]*", KIND_SAMPLE_TABLE},
 };
 
 const char *file_kind_name(FileKind kind) {
@@ -45,6 +46,7 @@ const char *file_kind_name(FileKind kind) {
         [KIND_TARGET_TABLE] = "the depths of targets",
         [KIND_DUPLICATE_METRICS] = "duplicate metrics",
         [KIND_RECALIBRATION_TABLE] = "a recalibration table",
+        [KIND_SAMPLE_TABLE] = "the figures of many samples",
     };
     return NAMES[kind];
 }

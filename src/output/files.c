@@ -63,28 +63,30 @@ static bool find_report(Destination *all, int file, ReportPath report, Error *er
            find_beside(&all[file], other->name, length_of_stem(other->name), report.ending, error);
 }
 
-static bool check_input(const Destination *file, const char *input, Error *error) {
-    return !destination_replaces(file, input) ||
+/* These three take `count` files. A sheet may list thousands of inputs, so each is looked at once. */
+static bool check_input(const Destination *files, int count, const char *input, Error *error) {
+    const Destination *file = find_replacer(files, count, input);
+    return !file ||
            FAIL(error, "the output (%.400s) is also an input (%.400s); write to another file", file->name, input);
 }
 
-static bool check_index(const Destination *file, const char *index_path, Error *error) {
+static bool check_index(const Destination *files, int count, const char *index_path, Error *error) {
     char path[2 * PATH_MAX];
     int stem = (int)stem_length(index_path);
     for (int i = 0; i < ALT_SUFFIX_COUNT; i++) {
         (void)snprintf(path, sizeof path, "%.*s%s", stem, index_path, ALT_SUFFIXES[i]);
-        if (!check_input(file, path, error))
+        if (!check_input(files, count, path, error))
             return false;
     }
     (void)snprintf(path, sizeof path, "%.*s", stem, index_path);
-    return check_input(file, index_path, error) && check_input(file, path, error);
+    return check_input(files, count, index_path, error) && check_input(files, count, path, error);
 }
 
-static bool check_inputs(const Destination *file, InputPaths inputs, Error *error) {
-    if (inputs.index_path && !check_index(file, inputs.index_path, error))
+static bool check_inputs(const Destination *files, int count, InputPaths inputs, Error *error) {
+    if (inputs.index_path && !check_index(files, count, inputs.index_path, error))
         return false;
     for (size_t i = 0; i < inputs.other_count; i++)
-        if (!check_input(file, inputs.others[i], error))
+        if (!check_input(files, count, inputs.others[i], error))
             return false;
     return true;
 }
@@ -103,10 +105,8 @@ static FileKind kind_of_output(int file, const ReportPath *reports) {
     return file == FILE_ALIGNMENTS ? KIND_ALIGNMENTS : file < OUTPUT_FILES ? KIND_READS : KIND_INDEX;
 }
 
-static bool check_file(const Files *files, const Destination *file, FileKind kind, InputPaths inputs, Error *error) {
+static bool check_file(const Files *files, const Destination *file, FileKind kind, Error *error) {
     const Destination *all = files->all;
-    if (!check_inputs(file, inputs, error))
-        return false;
     /* Often it is an input, swallowed by an option whose own value was left out. */
     if (is_named_as_another_kind(file->name, (int)(file - all)))
         return FAIL(error, "the output %.700s is named for a format that it wouldn't have; check the option before it",
@@ -148,7 +148,7 @@ static bool check_old_index(const Files *files, const char *path, InputPaths inp
     (void)snprintf(index.name, sizeof index.name, "%s", path);
     (void)snprintf(index.target, sizeof index.target, "%s", path);
     index.exists = stat(path, &index.status) == 0;
-    return check_inputs(&index, inputs, error) && check_contents(&index, KIND_INDEX, files->options, error) &&
+    return check_inputs(&index, 1, inputs, error) && check_contents(&index, KIND_INDEX, files->options, error) &&
            (access(dirname(folder), W_OK) == 0 || cannot_remove(path, error));
 }
 
@@ -161,8 +161,7 @@ static bool check_old_indexes(const Files *files, InputPaths inputs, Error *erro
     return ok;
 }
 
-bool files_open(Files *files, const OutputOptions *options, const ReportPath *reports, InputPaths inputs,
-                Error *error) {
+bool files_find(Files *files, const OutputOptions *options, const ReportPath *reports, Error *error) {
     Destination *all = files->all;
     files->options = options;
     if (!check_index_marks(options, error) || !find_batch_files(all, options, error) ||
@@ -171,8 +170,16 @@ bool files_open(Files *files, const OutputOptions *options, const ReportPath *re
     for (int file = FILE_FIRST_REPORT; reports && file < ALL_FILES; file++)
         if (!find_report(all, file, reports[file], error))
             return false;
+    return true;
+}
+
+bool files_open(Files *files, const OutputOptions *options, const ReportPath *reports, InputPaths inputs,
+                Error *error) {
+    Destination *all = files->all;
+    if (!files_find(files, options, reports, error) || !check_inputs(all, ALL_FILES, inputs, error))
+        return false;
     for (const Destination *file = all; file < all + ALL_FILES; file++)
-        if (*file->name && !check_file(files, file, kind_of_output((int)(file - all), reports), inputs, error))
+        if (*file->name && !check_file(files, file, kind_of_output((int)(file - all), reports), error))
             return false;
     for (Destination *file = all; file < all + ALL_FILES; file++)
         if (*file->name && !destination_open(file, error))
@@ -213,6 +220,18 @@ static bool swap_files(Files *files, const Buffer *old_indexes, const char **fai
     return true;
 }
 
+static bool share_folder(const char *first, const char *second) {
+    size_t length = (size_t)folder_length(first);
+    return length == (size_t)folder_length(second) && memcmp(first, second, length) == 0;
+}
+
+static void sync_folders(const Files *files) {
+    const char *last = NULL;
+    for (const Destination *file = files->all; file < files->all + ALL_FILES; file++)
+        if (*file->target && !(last && share_folder(last, file->target)))
+            sync_folder_of(last = file->target);
+}
+
 bool files_publish(Files *files, Error *error) {
     Buffer old = {0};
     bool done = list_old_indexes(&files->all[FILE_ALIGNMENTS], files->options, &old, error);
@@ -225,9 +244,8 @@ bool files_publish(Files *files, Error *error) {
     }
     for (size_t at = 0; done && at < old.size; at += strlen(old.data + at) + 1)
         sync_folder_of(old.data + at);
-    for (const Destination *file = files->all; done && file < files->all + ALL_FILES; file++)
-        if (*file->target)
-            sync_folder_of(file->target);
+    if (done)
+        sync_folders(files);
     buffer_free(&old);
     return done;
 }

@@ -9,7 +9,10 @@ typedef struct {
     const OutputOptions *options;
 } Files;
 
-/* Refuses to replace any input, or a file of another kind. Borrows `options`. Call
+/* Only looks where the files go. Borrows `options`. */
+MUST_CHECK bool files_find(Files *files, const OutputOptions *options, const ReportPath *reports, Error *error);
+
+/* Finds and creates them. Refuses to replace any input, or a file of another kind. Borrows `options`. Call
  * files_discard even after a failure. */
 MUST_CHECK bool files_open(Files *files, const OutputOptions *options, const ReportPath *reports, InputPaths inputs,
                            Error *error);

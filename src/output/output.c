@@ -13,7 +13,6 @@
 #include "layout.h"
 #include "part_encoder.h"
 #include "replaced_reads.h"
-#include "support/log.h"
 
 enum { SAM_EXPANSION = 2 }; /* text takes up to about this many times BAM's bytes */
 
@@ -25,6 +24,7 @@ struct Output {
     CramFile *cram;
     uint64_t written;            /* bytes of the alignments' file, unless it is CRAM */
     GpuDeflater **gpu_deflaters; /* one a thread, or NULL */
+    CardDeflaters own_deflaters;
 
     /* For sorted output. */
     Buffer header;      /* SAM's text, with a NUL */
@@ -57,6 +57,19 @@ Output *output_open(const OutputOptions *options, const ReportPath reports[ALL_F
     return output;
 }
 
+bool output_list_files(const OutputOptions *options, const ReportPath reports[ALL_FILES], Buffer *paths, Error *error) {
+    Files *files = allocate_zeroed(1, sizeof *files, error);
+    bool ok = files != NULL;
+    Error ignored;
+    bool is_found = ok && files_find(files, options, reports, &ignored);
+    for (int file = 0; is_found && ok && file < ALL_FILES; file++) {
+        const char *target = files->all[file].target;
+        ok = !*target || buffer_append(paths, target, strlen(target) + 1, error);
+    }
+    free(files);
+    return ok;
+}
+
 const char *output_file_name(const Output *output, int file) {
     return output->files.all[file].is_open ? output->files.all[file].name : NULL;
 }
@@ -83,16 +96,13 @@ size_t output_card_bytes(const OutputOptions *options) {
 }
 
 bool output_use_card(Output *output, int card, Error *error) {
-    int threads = output->options->threads, made = 0;
-    output->gpu_deflaters = (GpuDeflater **)allocate_zeroed((size_t)threads, sizeof(GpuDeflater *), error);
-    if (!output->gpu_deflaters)
-        return false;
-    Error problem;
-    while (made < threads && (output->gpu_deflaters[made] = gpu_deflater_code()->open(card, &problem)))
-        made++;
-    if (made < threads)
-        log_warning("%s; %d of the %d threads compress on the CPU", problem.message, threads - made, threads);
-    return true;
+    bool ok = card_deflaters_open(&output->own_deflaters, card, output->options->threads, error);
+    output_borrow_deflaters(output, &output->own_deflaters);
+    return ok;
+}
+
+void output_borrow_deflaters(Output *output, const CardDeflaters *deflaters) {
+    output->gpu_deflaters = deflaters->list;
 }
 
 void output_equip_encoder(const Output *output, Encoder *encoder, int thread) {
@@ -244,9 +254,7 @@ void output_close(Output *output) {
     for (int file = 0; file < OUTPUT_FILES; file++)
         replaced_reads_free(output->replaced[file]);
     part_encoder_free(output->parts);
-    for (int i = 0; output->gpu_deflaters && i < output->options->threads; i++)
-        gpu_deflater_code()->close(output->gpu_deflaters[i]);
-    free((void *)output->gpu_deflaters);
+    card_deflaters_close(&output->own_deflaters);
     buffer_free(&output->header);
     bam_index_free(&output->index);
     free(output);

@@ -9,6 +9,7 @@ typedef struct {
     const RunOptions *options;
     const char *index_path;
     EngineOptions engine;
+    size_t deflating_bytes;
 } Opening;
 
 enum { OPEN_DEVICES, OPEN_INDEX, OPENING_TASKS };
@@ -33,7 +34,7 @@ static bool open_gpu(void *context, size_t number, int thread, Error *error) {
     Opening *opening = context;
     const RunOptions *options = opening->options;
     Aligners *aligners = opening->aligners;
-    size_t spare_bytes = number == 0 ? output_card_bytes(&options->output) : 0;
+    size_t spare_bytes = number == 0 ? opening->deflating_bytes : 0;
     GpuOptions gpu_options = {
         .card = opening->aligners->devices.cards[number],
         .memory_cap = options->devices.gpu_memory,
@@ -67,9 +68,11 @@ bool aligners_open(Aligners *aligners, const RunOptions *options, const char *in
     return parallel_for(OPENING_TASKS, OPENING_TASKS, open_task, &opening, error);
 }
 
-bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expected_reads, Error *error) {
+bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expected_reads, int runs_at_once,
+                    Error *error) {
     Opening opening = {.aligners = aligners, .options = options, .engine = options->engine};
     opening.engine.expected_reads = expected_reads;
+    opening.deflating_bytes = (size_t)runs_at_once * output_card_bytes(&options->output);
     aligners->gpu_count = aligners->devices.card_count;
     aligners->first_card = aligners->gpu_count ? aligners->devices.cards[0] : 0;
     /* Two openings of one card at once would both count on the same free memory. */

@@ -16,8 +16,10 @@ typedef struct {
 /* Opens the devices and the index. Call aligners_close even after a failure. */
 MUST_CHECK bool aligners_open(Aligners *aligners, const RunOptions *options, const char *index_path, Error *error);
 
-/* Then readies them to align about so many reads, or any number for 0. */
-MUST_CHECK bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expected_reads, Error *error);
+/* Then readies them to align about so many reads, or any number for 0. The first card keeps room to deflate for
+ * so many outputs, if it can. */
+MUST_CHECK bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expected_reads, int runs_at_once,
+                               Error *error);
 
 /* Waits for the jobs in flight. */
 void aligners_close(Aligners *aligners);

@@ -1,5 +1,6 @@
 /* The thread that cuts the inputs into batches. */
 #include "run.h"
+#include "support/log.h"
 
 /* Several inputs take turns of this many reads. A turn is about what a file reads ahead, so all of them inflate at
  * once. It is fixed, so that the output's order doesn't follow the batch size. */
@@ -82,7 +83,8 @@ static double mean_progress(const Run *run) {
 static void cut(Cutter *cutter, Slot *slot) {
     uint32_t count = 0;
     while (count == 0) {
-        if ((cutter->input->ended || cutter->turn_reads >= TURN_READS) && !start_next_turn(cutter)) {
+        if (cutter->run->is_cancelled ||
+            ((cutter->input->ended || cutter->turn_reads >= TURN_READS) && !start_next_turn(cutter))) {
             slot->state = SLOT_END;
             return;
         }
@@ -98,20 +100,22 @@ static void cut(Cutter *cutter, Slot *slot) {
 }
 
 void *cutter_main(void *argument) {
-    Run *run = ((Thread *)argument)->run;
+    Run *run = argument;
+    log_set_label(run->options->sample);
     Cutter cutter = {.run = run, .input = run->inputs};
     for (bool more = true; more;) {
-        Slot *slot = flow_begin(&run->flow, &run->channel, true);
+        Slot *slot = flow_begin(&run->crew->flow, &run->channel, true);
         if (!slot)
             break;
         Times since = times_now();
         cut(&cutter, slot);
         times_add_since(&slot->spent[ACTIVITY_READ], &since);
         more = slot->state != SLOT_END && slot->state != SLOT_FAILED;
+        slot->is_last = !more;
         if (more)
             insert_check_pass(cutter.input, slot);
         else
-            flow_finish(&run->flow, slot);
+            flow_finish(&run->crew->flow, slot);
     }
     return NULL;
 }

@@ -2,7 +2,7 @@
 #include <sys/prctl.h>
 #include <time.h>
 
-#include "run.h"
+#include "crew.h"
 
 enum {
     /* Each of a batch's 18 steps waits half a pause on average, while other batches keep the card busy. Each waking
@@ -54,7 +54,7 @@ static bool keep_busy(Flow *flow, Gpu *gpu, Slot *slot, Error *error) {
 
 void *delegator_main(void *argument) {
     Thread *thread = argument;
-    Flow *flow = &thread->run->flow;
+    Flow *flow = &thread->crew->flow;
     (void)prctl(PR_SET_TIMERSLACK, (unsigned long)TIMER_SLACK_NANOSECONDS);
     for (Slot *slot = flow_take(flow, QUEUE_GPU); slot; slot = flow_take(flow, QUEUE_GPU)) {
         Times since = times_now();

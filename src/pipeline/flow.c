@@ -1,6 +1,7 @@
 #include "flow.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/log.h"
 
@@ -26,7 +27,6 @@ void flow_free(Flow *flow) {
     if (!flow->slots)
         return;
     for (Slot *slot = flow->slots; slot < flow->slots + flow->slot_count; slot++) {
-        window_release(slot->window);
         read_chunk_free(slot->chunk);
         job_free(slot->job);
         subsets_free(&slot->subsets);
@@ -64,14 +64,25 @@ void flow_finish(Flow *flow, Slot *slot) {
     pthread_mutex_unlock(&flow->lock);
 }
 
+static void release_reads(Slot *slot) {
+    window_release(slot->window);
+    slot->window = NULL;
+    read_chunk_empty(slot->chunk);
+}
+
 /* The slot freed last is used first, so a run that needs few slots never touches the others' memory. */
 void flow_recycle(Flow *flow, Slot *slot) {
-    window_release(slot->window);
-    read_chunk_empty(slot->chunk);
-    slot->window = NULL;
+    release_reads(slot);
+    subsets_forget(&slot->subsets);
     slot->models = NULL;
-    slot->is_trial = false;
+    slot->is_trial = slot->is_last = false;
     pthread_mutex_lock(&flow->lock);
+    for (int activity = 0; slot->run && activity < ACTIVITIES; activity++) {
+        slot->channel->spent[activity].wall += slot->spent[activity].wall;
+        slot->channel->spent[activity].cpu += slot->spent[activity].cpu;
+        slot->spent[activity] = (Times){0};
+    }
+    slot->run = NULL;
     slot->next = flow->queues[QUEUE_FREE].first;
     flow->queues[QUEUE_FREE].first = slot;
     flow->free_count++;
@@ -112,6 +123,7 @@ Slot *flow_begin(Flow *flow, Channel *channel, bool waits) {
     Slot *slot = flow->free_count > reserved ? pop(flow, QUEUE_FREE) : NULL;
     if (slot) {
         flow->free_count--;
+        slot->run = channel->run;
         slot->channel = channel;
         slot->number = channel->begun++;
         slot->turn = channel->is_urgent ? 0 : ++flow->begun;
@@ -130,10 +142,28 @@ Slot *flow_take_done(Flow *flow, Channel *channel, Error *error) {
         channel->taken++;
     }
     pthread_mutex_unlock(&flow->lock);
-    if (slot && slot->state != SLOT_FAILED)
-        return slot;
-    *error = slot ? slot->error : flow->error;
-    return NULL;
+    if (!slot)
+        *error = flow->error;
+    return slot;
+}
+
+bool flow_check(Flow *flow, Error *error) {
+    pthread_mutex_lock(&flow->lock);
+    bool has_stopped = flow->stopped;
+    pthread_mutex_unlock(&flow->lock);
+    if (has_stopped)
+        *error = flow->error;
+    return !has_stopped;
+}
+
+void flow_reclaim(Flow *flow, const struct Run *run) {
+    pthread_mutex_lock(&flow->lock);
+    for (Slot *slot = flow->slots; slot < flow->slots + flow->slot_count; slot++)
+        if (slot->run == run) {
+            release_reads(slot);
+            slot->run = NULL;
+        }
+    pthread_mutex_unlock(&flow->lock);
 }
 
 void flow_stop(Flow *flow, const Error *error) {
@@ -155,6 +185,11 @@ void slot_take_reads(Slot *slot, Window *window, const ReadBatch *reads, uint32_
     slot->batch.reads.data += sizeof(Read) * first;
     slot->batch.reads.size = slot->batch.reads.capacity = sizeof(Read) * slot->batch.count;
     slot->batch.originals = reads->originals ? reads->originals + first : NULL;
+}
+
+bool start_thread(pthread_t *handle, void *(*body)(void *), void *argument, Error *error) {
+    int status = pthread_create(handle, NULL, body, argument);
+    return status == 0 || FAIL(error, "cannot start a thread: %s; use fewer (-t)", strerror(status));
 }
 
 Times times_now(void) {

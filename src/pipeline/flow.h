@@ -19,7 +19,8 @@ typedef enum {
     SLOT_PARSED,  /* `batch` is set */
     SLOT_ALIGNED, /* its job has results */
     SLOT_END,     /* the input has ended */
-    SLOT_FAILED,  /* the input is bad; the error waits its turn, so that the earliest one is reported */
+    SLOT_FAILED,  /* the batch is bad, or couldn't be encoded; the error waits its turn, so that the earliest one is
+                     reported */
 } SlotState;
 
 /* In seconds: on the clock, and of the calling thread's CPU time. */
@@ -27,21 +28,25 @@ typedef struct {
     double wall, cpu;
 } Times;
 
-/* Slots that come back in the order in which they were begun. Zeroed, it is empty. The flow's lock guards it. */
+/* Slots that come back in the order in which they were begun. The flow's lock guards it. */
 typedef struct {
+    struct Run *run;
     bool is_urgent; /* its slots go ahead of others in the queues, and may be the last free ones */
     struct Slot *done;
     uint64_t begun, taken;
+    Times *spent; /* for each activity: where its slots' times are added up */
 } Channel;
 
 typedef struct Slot {
     struct Slot *next;
+    struct Run *run; /* NULL while it is free */
     Channel *channel;
     uint64_t number;     /* its place in that */
     uint64_t turn;       /* its place in the queues */
     uint64_t first_read; /* how many reads the run has before its batch */
     SlotState state;
     bool is_trial; /* aligned only to infer the model, and not encoded */
+    bool is_last;  /* the cutter begins no more */
     const struct Input *input;
     const ModelSet *models; /* or NULL */
     Window *window;         /* held, when the reads are lent by one; else NULL */
@@ -51,7 +56,7 @@ typedef struct Slot {
     Subsets subsets;
     EncodedBatch encoded;
     double progress;         /* as reader_progress, after this batch */
-    Times spent[ACTIVITIES]; /* added up over all the slot's batches */
+    Times spent[ACTIVITIES]; /* on this batch */
     Error error;
 } Slot;
 
@@ -77,7 +82,7 @@ typedef struct {
 /* Has a few more slots for trials. */
 MUST_CHECK bool flow_init(Flow *flow, int slot_count, Error *error);
 
-/* Every thread must have ended, and the readers be open. */
+/* Every thread must have ended, and every run's slots be free or reclaimed. */
 void flow_free(Flow *flow);
 
 /* Takes a free slot as the channel's next. NULL once the flow has stopped, or when there is none and it mustn't wait.
@@ -101,11 +106,19 @@ bool flow_poll(Flow *flow, QueueId queue, bool wanted, Slot **slot);
 /* Wakes and ends every thread. `error` is NULL for an ordinary end; only the first stop's counts. */
 void flow_stop(Flow *flow, const Error *error);
 
-/* Waits for the channel's next batch. NULL, with `error` filled, when it is bad or a thread has failed. */
+/* Fails once the flow has stopped. */
+MUST_CHECK bool flow_check(Flow *flow, Error *error);
+
+/* After a stop, when no thread works on the run's slots any more: lets go of their reads. */
+void flow_reclaim(Flow *flow, const struct Run *run);
+
+/* Waits for the channel's next batch. NULL, with `error` filled, once the flow has stopped. */
 MUST_CHECK Slot *flow_take_done(Flow *flow, Channel *channel, Error *error);
 
 /* Lends the slot some of a window's reads. */
 void slot_take_reads(Slot *slot, Window *window, const ReadBatch *reads, uint32_t first, uint32_t end);
+
+MUST_CHECK bool start_thread(pthread_t *handle, void *(*body)(void *), void *argument, Error *error);
 
 Times times_now(void);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "insert_choice.h"
+#include "support/log.h"
 
 /* The places, in reads, double from the first up to the usual distance, so that a small file is followed too. */
 enum { FIRST_CHECK_READS = 2 * WINDOW_READS, READS_BETWEEN_CHECKS = 1 << 21 };
@@ -45,15 +46,16 @@ bool insert_check_begin(Run *run, Input *input, Error *error) {
 
 static void give_to_workers(const InsertCheck *check, Slot *slot) {
     slot->models = check->models;
-    flow_put(&check->run->flow, QUEUE_WORK, slot);
+    flow_put(&check->run->crew->flow, QUEUE_WORK, slot);
 }
 
 static void *check_main(void *argument) {
     Input *input = argument;
     InsertCheck *check = &input->check;
     Error error;
+    log_set_label(check->run->options->sample);
     if (!choose_insert_models(check->run, input, check->window, &error))
-        flow_stop(&check->run->flow, &error);
+        flow_stop(&check->run->crew->flow, &error);
     window_release(check->window);
     pthread_mutex_lock(&check->lock);
     check->models = input->models.latest;
@@ -78,11 +80,10 @@ bool insert_check_start(Input *input, Error *error) {
     set_next_stop(input);
     check->window = window_hold(input->window);
     check->is_running = true;
-    int status = pthread_create(&check->thread, NULL, check_main, input);
-    check->has_thread = status == 0;
+    check->has_thread = start_thread(&check->thread, check_main, input, error);
     if (!check->has_thread)
         window_release(check->window);
-    return check->has_thread || FAIL(error, "cannot start a thread: %s; use fewer (-t)", strerror(status));
+    return check->has_thread;
 }
 
 void insert_check_pass(Input *input, Slot *slot) {

@@ -31,5 +31,5 @@ MUST_CHECK bool insert_check_start(struct Input *input, Error *error);
 /* For the cutter: gives the slot its models, and to the workers, now or once those are known. */
 void insert_check_pass(struct Input *input, Slot *slot);
 
-/* Once the cutter has ended: waits for the thread, which ends promptly when the flow has stopped. */
+/* Once the cutter has ended: waits for the thread. */
 void insert_check_end(InsertCheck *check);

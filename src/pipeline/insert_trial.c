@@ -19,16 +19,20 @@ static bool shuffle_pairs(const ReadBatch *all, ReadBatch *pairs, Error *error) 
 }
 
 bool trial_start(Trial *trial, Run *run, Window *window, Error *error) {
-    *trial = (Trial){.run = run, .window = window, .channel.is_urgent = true};
+    *trial = (Trial){.run = run, .window = window, .channel = {.run = run, .is_urgent = true, .spent = run->spent}};
     return shuffle_pairs(&window->reads, &window->pairs, error) &&
            kept_results_start(&trial->kept, window->pairs.count, error);
 }
 
 static bool keep_next_batch(Trial *trial, Error *error) {
-    Flow *flow = &trial->run->flow;
+    Flow *flow = &trial->run->crew->flow;
     Slot *slot = flow_take_done(flow, &trial->channel, error);
     if (!slot)
         return false;
+    if (slot->state == SLOT_FAILED) {
+        *error = slot->error;
+        return false;
+    }
     BatchResults results = job_results(slot->job);
     for (uint32_t i = 0; i < slot->batch.count; i++)
         if (!keep_read(&trial->kept, trial->aligned++, &results, i, error))
@@ -41,20 +45,20 @@ bool trial_extend(Trial *trial, uint32_t pairs, Error *error) {
     Run *run = trial->run;
     Window *window = trial->window;
     uint32_t end = (uint32_t)min_int64(2 * (int64_t)pairs, window->pairs.count);
-    int64_t share = run->aligners.gpu_count ? end : end / (uint32_t)run->options->threads + 1;
+    int64_t share = run->crew->aligners.gpu_count ? end : end / (uint32_t)run->options->threads + 1;
     uint32_t batch_reads = (uint32_t)(min_int64(run->batch_reads, share) + 1) / 2 * 2;
     for (uint32_t sent = trial->aligned; trial->aligned < end;) {
         /* The only slots that are sure to come free are the trial's own, so it waits for another only when it has none.
          */
-        Slot *slot = sent < end ? flow_begin(&run->flow, &trial->channel, sent == trial->aligned) : NULL;
+        Slot *slot = sent < end ? flow_begin(&run->crew->flow, &trial->channel, sent == trial->aligned) : NULL;
         if (slot) {
             uint32_t first = sent;
             sent = (uint32_t)min_int64((int64_t)first + batch_reads, end);
             slot->is_trial = true;
             slot_take_reads(slot, window, &window->pairs, first, sent);
-            flow_put(&run->flow, QUEUE_WORK, slot);
+            flow_put(&run->crew->flow, QUEUE_WORK, slot);
         } else if (!keep_next_batch(trial, error)) {
-            flow_stop(&run->flow, error);
+            flow_stop(&run->crew->flow, error);
             return false;
         }
     }

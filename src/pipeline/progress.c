@@ -102,6 +102,11 @@ void progress_summarize(const Progress *progress) {
         log_sort(progress, clock_seconds());
 }
 
+void progress_log_warnings(const Progress *progress) {
+    for (int i = 0; i < progress->warnings.count; i++)
+        log_warning("%s", progress->warnings.texts[i]);
+}
+
 void progress_log_end(const Progress *progress) {
     double now = clock_seconds();
     const double *seconds = progress->seconds;
@@ -120,6 +125,5 @@ void progress_log_end(const Progress *progress) {
                 with_commas((uint64_t)usage.ru_minflt + (uint64_t)usage.ru_majflt).text);
     if (progress->aligning_cpu_seconds > 0)
         log_cpu_time(progress);
-    for (int i = 0; i < progress->warnings.count; i++)
-        log_warning("%s", progress->warnings.texts[i]);
+    progress_log_warnings(progress);
 }

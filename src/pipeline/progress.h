@@ -33,3 +33,6 @@ void progress_summarize(const Progress *progress);
 
 /* After the clean-up, so that the time includes it: logs the time and the warnings. Needs neither tally nor sort. */
 void progress_log_end(const Progress *progress);
+
+/* The warnings alone. */
+void progress_log_warnings(const Progress *progress);

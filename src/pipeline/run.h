@@ -1,8 +1,6 @@
-/* What the threads of one run share. Apart from the flow and the inputs, nothing changes while others can see
- * it. */
+/* One sample's way from its inputs to its files. It has a thread that cuts, and the caller's thread writes. */
 #pragma once
-#include "aligners.h"
-#include "flow.h"
+#include "crew.h"
 #include "insert_check.h"
 #include "sink.h"
 
@@ -22,39 +20,56 @@ typedef struct Input {
     bool ended;
 } Input;
 
+/* What one worker keeps for a run, from its first batch of it on. */
+typedef struct {
+    Encoder *encoder;
+    Tally *tally;
+} WorkerShare;
+
+/* The caller sets the first four and `progress.started`, and zeroes the rest. */
 typedef struct Run {
     const RunOptions *options;
-    char *index_path;
+    Crew *crew;
+    int seat;       /* which of the crew's deflaters it uses; no other run that is under way has it */
+    int neighbours; /* how many other runs may be under way, each with the same share of the memory */
+
     Input inputs[MAX_INPUTS];
     int input_count;
     Buffer header_lines; /* the options' and the inputs' own, with a NUL past the size */
     Postprocessing post; /* the options', with the sort's share of the memory */
     char collation_folder[PATH_MAX];
     Sink sink;
-    Aligners aligners;
     uint32_t batch_reads;
-    Flow flow;
-    Channel channel; /* from the cutter to the writer */
+    WorkerShare *shares; /* by the worker's number */
+    Channel channel;     /* from the cutter to the writer */
+    atomic_bool is_cancelled;
+    Times spent[ACTIVITIES]; /* on its slots; the flow's lock guards this */
+    Progress progress;
 } Run;
 
-typedef struct {
-    Run *run;
-    pthread_t handle;
-    int number;   /* workers come first */
-    Tally *tally; /* a worker's; whoever joins it frees this */
-    Gpu *gpu;     /* a delegator's */
-    Times busy;   /* while that card had a batch in flight */
-} Thread;
+/* The steps, in their order. Call run_free even after a failure. */
 
-/* Opens the files and the aligners, reads the first windows, and writes the header. Call run_free even after a failure.
- */
+/* Opens the files. The crew need only have found its index. */
+MUST_CHECK bool run_open(Run *run, Error *error);
+
+/* Reads the inputs' headers and first windows. */
+MUST_CHECK bool run_read_openings(Run *run, Error *error);
+
+/* Of this shard, going by how far those windows reach. 0 when that can't be told, as for a long pipe. */
+uint64_t run_expected_reads(const Run *run);
+
+/* Once the crew has started: writes the header. */
 MUST_CHECK bool run_start(Run *run, Error *error);
-void run_free(Run *run);
 
-/* Each takes its Thread, and ends when the flow stops. */
-void *cutter_main(void *argument);
-void *worker_main(void *argument);
-void *delegator_main(void *argument);
+/* Aligns and writes every batch. However it ends, none of the crew's threads touches the run afterwards. */
+MUST_CHECK bool run_align(Run *run, Error *error);
+
+/* Writes the sorted records and the reports, gives the files their names, and logs a summary. */
+MUST_CHECK bool run_finish(Run *run, Error *error);
+void run_free(Run *run);
 
 /* From any thread: makes whatever waits on a pipe fail promptly. */
 void run_cancel_reading(Run *run);
+
+/* Takes its Run. */
+void *cutter_main(void *argument);

@@ -67,6 +67,10 @@ bool subsets_keep(Subsets *subsets, const BatchResults *results, bool *is_last, 
     return true;
 }
 
+void subsets_forget(Subsets *subsets) {
+    subsets->waiting.size = 0;
+}
+
 void subsets_free(Subsets *subsets) {
     buffer_free(&subsets->waiting);
     buffer_free(&subsets->gathered);

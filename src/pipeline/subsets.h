@@ -20,4 +20,7 @@ MUST_CHECK bool subsets_select(Subsets *subsets, const ReadBatch *batch, const M
 
 /* Keeps that subset's results, unless it is whole. When `*is_last`, the next batch may start. */
 MUST_CHECK bool subsets_keep(Subsets *subsets, const BatchResults *results, bool *is_last, Error *error);
+
+/* Gives up a batch that has failed half-way. */
+void subsets_forget(Subsets *subsets);
 void subsets_free(Subsets *subsets);

@@ -7,10 +7,9 @@
 enum { WORKER_NICENESS = 5 };
 
 typedef struct {
-    Run *run;
-    Thread *thread;
+    Crew *crew;
+    int number;
     CpuWorker *aligner; /* NULL when the cards do everything */
-    Encoder *encoder;
 } Worker;
 
 static void parse(Slot *slot) {
@@ -20,9 +19,9 @@ static void parse(Slot *slot) {
     slot->state = batch ? SLOT_PARSED : SLOT_FAILED;
 }
 
-static bool prepare(const Run *run, Slot *slot, Error *error) {
+static bool prepare(const Crew *crew, Slot *slot, Error *error) {
     if (!slot->job)
-        slot->job = job_new(run->aligners.gpu_count > 0, error);
+        slot->job = job_new(crew->aligners.gpu_count > 0, error);
     Subsets *subsets = &slot->subsets;
     if (!slot->job || !subsets_select(subsets, &slot->batch, slot->models, error) ||
         !job_prepare(slot->job, &subsets->reads, subsets->library ? &subsets->library->inference.model : NULL, error))
@@ -34,8 +33,8 @@ static bool prepare(const Run *run, Slot *slot, Error *error) {
 
 /* With a card, that leaves the slot to be aligned there. */
 static bool align(const Worker *worker, Slot *slot, Times *since, Error *error) {
-    bool on_gpu = worker->run->aligners.gpu_count > 0;
-    if (!prepare(worker->run, slot, error))
+    bool on_gpu = worker->crew->aligners.gpu_count > 0;
+    if (!prepare(worker->crew, slot, error))
         return false;
     times_add_since(&slot->spent[ACTIVITY_PARSE], since);
     if (worker->aligner && !(on_gpu ? cpu_seed : cpu_align)(worker->aligner, slot->job, error))
@@ -45,24 +44,37 @@ static bool align(const Worker *worker, Slot *slot, Times *since, Error *error) 
     return true;
 }
 
+/* A worker that gets none of a small sample's batches then costs it nothing. */
+static bool equip(Run *run, int worker, Error *error) {
+    WorkerShare *share = &run->shares[worker];
+    if (share->encoder)
+        return true;
+    if ((!share->tally && !(share->tally = sink_new_tally(&run->sink, error))) ||
+        !(share->encoder = encoder_new(&run->options->output, run->crew->aligners.index, error)))
+        return false;
+    output_equip_encoder(run->sink.output, share->encoder, worker);
+    return true;
+}
+
 /* Each slice is counted, and given to the sort, while encoding has left it in the cache. */
 static bool encode_slices(const Worker *worker, Slot *slot, const BatchResults *results, Error *error) {
-    RecordSort *sort = worker->run->sink.sort;
-    Qc *qc = worker->run->sink.qc;
+    RecordSort *sort = slot->run->sink.sort;
+    Qc *qc = slot->run->sink.qc;
+    WorkerShare *share = &slot->run->shares[worker->number];
     uint64_t next_read = slot->first_read;
-    if (!encoder_start(worker->encoder, &slot->batch, results, &slot->encoded, error))
+    if (!equip(slot->run, worker->number, error) ||
+        !encoder_start(share->encoder, &slot->batch, results, &slot->encoded, error))
         return false;
     for (EncodedSlice slice = {0}; slice.reads.end < slot->batch.count;) {
-        if (!encoder_next(worker->encoder, &slice, error))
+        if (!encoder_next(share->encoder, &slice, error))
             return false;
-        tally_slice(worker->thread->tally, &slot->batch, results, slice.reads);
-        if (sort &&
-            !sort_add(sort, worker->thread->number, slice.records->data, slice.records->size, &next_read, error))
+        tally_slice(share->tally, &slot->batch, results, slice.reads);
+        if (sort && !sort_add(sort, worker->number, slice.records->data, slice.records->size, &next_read, error))
             return false;
-        if (!sort && qc && !qc_add_slice(qc, worker->thread->number, &slot->batch, slice.reads, error))
+        if (!sort && qc && !qc_add_slice(qc, worker->number, &slot->batch, slice.reads, error))
             return false;
     }
-    return encoder_finish(worker->encoder, error);
+    return encoder_finish(share->encoder, error);
 }
 
 /* `*is_whole` is false, and nothing is encoded, while a subset of the batch is still to be aligned. */
@@ -80,60 +92,49 @@ static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *erro
     return encode_slices(worker, slot, &results, error);
 }
 
-/* Takes a slot as far as the CPU can, and hands it on. */
-static bool advance(const Worker *worker, Slot *slot, Error *error) {
+/* Takes a slot as far as the CPU can, and hands it on. A failure is its run's alone. */
+static void advance(const Worker *worker, Slot *slot) {
     Times since = times_now();
     if (slot->state == SLOT_CUT)
         parse(slot);
-    if (slot->state == SLOT_PARSED && !align(worker, slot, &since, error))
-        return false;
+    if (slot->state == SLOT_PARSED && !align(worker, slot, &since, &slot->error))
+        slot->state = SLOT_FAILED;
     QueueId next = QUEUE_GPU;
     if (slot->state == SLOT_ALIGNED && !slot->is_trial) {
         bool is_whole = true;
-        if (!encode(worker, slot, &is_whole, error))
-            return false;
-        times_add_since(&slot->spent[ACTIVITY_ENCODE], &since);
-        if (!is_whole) {
+        if (!encode(worker, slot, &is_whole, &slot->error))
+            slot->state = SLOT_FAILED;
+        else if (!is_whole)
             slot->state = SLOT_PARSED;
-            next = QUEUE_WORK;
-        }
+        times_add_since(&slot->spent[ACTIVITY_ENCODE], &since);
+        next = QUEUE_WORK;
     }
     if (slot->state == SLOT_PARSED)
-        flow_put(&worker->run->flow, next, slot);
+        flow_put(&worker->crew->flow, next, slot);
     else
-        flow_finish(&worker->run->flow, slot);
-    return true;
+        flow_finish(&worker->crew->flow, slot);
 }
 
-static bool work(Worker *worker, Error *error) {
-    Run *run = worker->run;
+static bool start_worker(Worker *worker, Error *error) {
+    const Aligners *aligners = &worker->crew->aligners;
     /* A worker pins its jobs' memory, which would start CUDA on card 0 unless the thread has chosen another. */
     CardInfo card;
-    if (run->aligners.first_card != 0 && !card_open(run->aligners.first_card, &card, error))
+    if (aligners->first_card != 0 && !card_open(aligners->first_card, &card, error))
         return false;
-    if (run->aligners.gpu_count > 0)
+    if (aligners->gpu_count > 0)
         (void)!nice(WORKER_NICENESS); /* on Linux, of this thread alone */
-    if (!(worker->encoder = encoder_new(&run->options->output, run->aligners.index, error)) ||
-        !(worker->thread->tally = sink_new_tally(&run->sink, error)))
-        return false;
-    output_equip_encoder(run->sink.output, worker->encoder, worker->thread->number);
-    if (run->aligners.cpu) {
-        worker->aligner = cpu_worker_new(run->aligners.cpu, error);
-        if (!worker->aligner)
-            return false;
-    }
-    for (Slot *slot = flow_take(&run->flow, QUEUE_WORK); slot; slot = flow_take(&run->flow, QUEUE_WORK))
-        if (!advance(worker, slot, error))
-            return false;
-    return true;
+    return !aligners->cpu || (worker->aligner = cpu_worker_new(aligners->cpu, error));
 }
 
 void *worker_main(void *argument) {
-    Worker worker = {.run = ((Thread *)argument)->run, .thread = argument};
+    const Thread *thread = argument;
+    Worker worker = {.crew = thread->crew, .number = thread->number};
+    Flow *flow = &worker.crew->flow;
     Error error;
-    if (!work(&worker, &error))
-        flow_stop(&worker.run->flow, &error);
+    if (!start_worker(&worker, &error))
+        flow_stop(flow, &error);
+    for (Slot *slot; (slot = flow_take(flow, QUEUE_WORK));)
+        advance(&worker, slot);
     cpu_worker_free(worker.aligner);
-    encoder_free(worker.encoder);
     return NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "custom_content.h"
 #include "figures.h"
+#include "general_columns.h"
 #include "qc/qc_plots.h"
 
 enum { GENERAL, INSERTS, MAPQ, MISMATCHES };
@@ -17,7 +18,7 @@ const char *const MULTIQC_ENDINGS[MULTIQC_FILES] = {".general_mqc.json", ".inser
 /* A few far pairs would squeeze the rest of the plot into its left edge. */
 static const double PLOTTED_INSERTS = 0.995;
 
-static void print_general(Json *json, const RunFacts *facts) {
+int list_general_columns(const RunFacts *facts, Column columns[MAX_GENERAL_COLUMNS]) {
     const Counters *counters = &facts->tally->counters;
     LibraryCounts totals = facts->duplicates ? duplicate_totals(facts->duplicates) : (LibraryCounts){0};
     const Column own[] = {
@@ -36,12 +37,16 @@ static void print_general(Json *json, const RunFacts *facts) {
         {"converted", "Converted", "Cs outside CpG that bisulfite converted", "{:,.2f}", "RdYlGn", true,
          100 * conversion_rate(counters)},
     };
-    Column columns[sizeof own / sizeof *own + QC_COLUMNS], *end = columns + sizeof own / sizeof *own;
+    enum { OWN = sizeof own / sizeof *own };
+    _Static_assert(OWN + QC_COLUMNS <= MAX_GENERAL_COLUMNS, "there is room for every column");
     memcpy(columns, own, sizeof own);
-    if (facts->qc) {
-        list_qc_columns(facts->qc, end);
-        end += QC_COLUMNS;
-    }
+    if (facts->qc)
+        list_qc_columns(facts->qc, columns + OWN);
+    return OWN + (facts->qc ? QC_COLUMNS : 0);
+}
+
+static void print_general(Json *json, const RunFacts *facts) {
+    Column columns[MAX_GENERAL_COLUMNS], *end = columns + list_general_columns(facts, columns);
     json_text(json, "id", "aligner_general");
     json_text(json, "namespace", "aligner");
     json_text(json, "plot_type", "generalstats");
@@ -54,7 +59,7 @@ static void print_general(Json *json, const RunFacts *facts) {
     json_close(json, ']');
     json_open(json, "data", '{');
     json_open(json, facts->sample, '{');
-    json_count(json, columns->key, counters->reads); /* a real number would lose its last digits */
+    json_count(json, columns->key, facts->tally->counters.reads); /* a real number would lose its last digits */
     for (const Column *column = columns + 1; column < end; column++)
         if (!isnan(column->value))
             json_real(json, column->key, column->value);

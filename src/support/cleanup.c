@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    MAX_TRACKED = 32,    /* more than a run has: its outputs, and CRAM's reference */
+    MAX_TRACKED = 512,   /* more than the outputs of all the samples that are under way at once */
     SIGNAL_STATUS = 128, /* shells add the signal's number to this */
 };
 

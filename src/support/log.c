@@ -11,6 +11,12 @@ static bool progress_is_shown; /* guarded by stderr's lock */
 
 static LogLevel chosen_level = LOG_PROGRESS;
 
+static _Thread_local const char *thread_label;
+
+void log_set_label(const char *label) {
+    thread_label = label;
+}
+
 void log_set_level(LogLevel level) {
     chosen_level = level;
 }
@@ -31,7 +37,8 @@ static void write_line(LogLevel level, bool temporary, const char *format, va_li
         return;
     const char *label = level == LOG_ERRORS ? "error: " : level == LOG_WARNINGS ? "warning: " : "";
     char line[2048];
-    (void)vsnprintf(line, sizeof line, format, arguments);
+    size_t used = thread_label ? (size_t)snprintf(line, sizeof line, "%.200s: ", thread_label) : 0;
+    (void)vsnprintf(line + used, sizeof line - used, format, arguments);
     hide_control_characters(line);
     flockfile(stderr);
     (void)fprintf(stderr, "%saligner: %s%s%s", progress_is_shown ? "\r\x1b[K" : "", label, line, temporary ? "" : "\n");

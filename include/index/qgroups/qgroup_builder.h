@@ -13,5 +13,5 @@ void qgroups_free(Device *device, QGroupIndex *index);
 /* The largest q that is of use for a text of this many rows: past it, most q-grams don't occur. */
 int qgroups_longest(uint64_t rows);
 
-/* The longest q that pays for its building on so many reads, where 0 stands for any number. */
-int qgroups_worthwhile(uint64_t reads);
+/* The longest q when about so many q-grams are worth building, where 0 stands for any number. */
+int qgroups_worthwhile(uint64_t qgrams);

@@ -64,7 +64,6 @@ int qgroups_longest(uint64_t rows) {
     return min_int(MAX_Q, highest_bit(rows) / 2);
 }
 
-int qgroups_worthwhile(uint64_t reads) {
-    enum { QGRAMS_A_READ = 256 }; /* building so many takes a small part of one read's time */
-    return reads ? min_int(MAX_Q, highest_bit(reads * QGRAMS_A_READ) / 2) : MAX_Q;
+int qgroups_worthwhile(uint64_t qgrams) {
+    return qgrams ? max_int(QGROUP_SHIFT, min_int(MAX_Q, highest_bit(qgrams) / 2)) : MAX_Q;
 }

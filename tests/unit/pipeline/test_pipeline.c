@@ -4,7 +4,7 @@
 
 #include "../index/index_fixture.h"
 #include "device/device.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/samples.h"
 
 enum { GENOME_LENGTH = 20000, PAIRS = 500, READ_LENGTH = 60, CARDS = 2, STREAMS = 3, BATCH_PAIRS = 8 };
 
@@ -129,18 +129,25 @@ static void write_inputs(void) {
     buffer_free(&reads);
 }
 
-static bool align(const char *path, DeviceOptions devices, int seeding, Error *error) {
-    RunOptions options = {
+static const InputOptions READS = {.reader = {.paths = {"reads.fa"}, .mixed = true}};
+
+static RunOptions options_for(const char *path, DeviceOptions devices, int seeding) {
+    jobs_finished = 0;
+    return (RunOptions){
         .threads = 3,
         .devices = devices,
         .seeding = seeding,
-        .inputs = &(InputOptions){.reader = {.paths = {"reads.fa"}, .mixed = true}},
+        .inputs = &READS,
         .input_count = 1,
         .index_name = "ref.fa",
         .settings = settings_default(),
         .output = {.path = path, .command_line = "test"},
+        .post.sort.memory = 1 << 30,
     };
-    jobs_finished = 0;
+}
+
+static bool align(const char *path, DeviceOptions devices, int seeding, Error *error) {
+    RunOptions options = options_for(path, devices, seeding);
     return pipeline_run(&options, error);
 }
 
@@ -191,11 +198,37 @@ static void the_first_usable_card_is_taken_and_else_the_cpu(void **state) {
     unusable_cards = 0;
 }
 
+static void samples_share_the_cards_until_one_fails(void **state) {
+    (void)state;
+    static const char *const PATHS[] = {"a.sam", "b.sam", "c.sam", "d.sam", "e.sam", "f.sam"};
+    enum { SAMPLES = sizeof PATHS / sizeof *PATHS };
+    write_inputs();
+    Error error;
+    assert_ok(align("cpu.sam", (DeviceOptions){.kind = DEVICE_CPU}, SEEDING_AUTO, &error), error);
+    for (failing_job = 0; failing_job < 2 * PAIRS / BATCH_PAIRS * SAMPLES; failing_job += 330) {
+        RunOptions runs[SAMPLES];
+        for (int i = 0; i < SAMPLES; i++) {
+            runs[i] = options_for(PATHS[i], (DeviceOptions){.kind = DEVICE_GPU, .all_cards = true}, SEEDING_AUTO);
+            runs[i].sample = PATHS[i];
+        }
+        assert_int_equal(samples_run(&(SamplesOptions){runs, SAMPLES, NULL}, &error), failing_job == 0);
+        assert_true(failing_job == 0 || strcmp(error.message, "the card failed") == 0);
+        int whole = 0;
+        for (int i = 0; i < SAMPLES; i++) {
+            assert_true(access(PATHS[i], F_OK) != 0 || same_files("cpu.sam", PATHS[i]));
+            whole += unlink(PATHS[i]) == 0;
+        }
+        assert_int_equal(whole == SAMPLES, failing_job == 0);
+        assert_int_equal(open_gpus, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_in_folder(any_cards_give_the_file_that_the_cpu_gives),
         cmocka_unit_test_in_folder(a_failing_card_ends_the_run_and_leaves_no_file),
         cmocka_unit_test_in_folder(the_first_usable_card_is_taken_and_else_the_cpu),
+        cmocka_unit_test_in_folder(samples_share_the_cards_until_one_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

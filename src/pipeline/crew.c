@@ -1,0 +1,99 @@
+#include "crew.h"
+
+#include <stdlib.h>
+
+#include "support/avx2.h"
+#include "support/log.h"
+
+/* For each run: slots for the cutter and the writer to hold. And for all: one to wait behind each. */
+enum { SLOTS_A_RUN = 2, SPARE_SLOTS = 2 };
+
+bool crew_init(Crew *crew, const RunOptions *options, Error *error) {
+    *crew = (Crew){.options = options, .halting = PTHREAD_MUTEX_INITIALIZER};
+    use_avx2 &= options->engine.vectors != VECTORS_PORTABLE;
+    crew->index_path = index_find(options->index_name, options->settings.bisulfite != BISULFITE_NONE, error);
+    return crew->index_path != NULL;
+}
+
+bool crew_load(Crew *crew, Error *error) {
+    log_info("index: %s", crew->index_path);
+    return aligners_open(&crew->aligners, crew->options, crew->index_path, error);
+}
+
+/* A slot for every worker and GPU stream. On the CPU, where batches are small and their times vary much, there are
+ * twice as many, so that one slow batch doesn't hold up the other workers. When a card deflates, encoding takes longer
+ * and less evenly, so more batches wait for their turn to be written. */
+static int count_slots(const Crew *crew, int runs_at_once) {
+    const Aligners *aligners = &crew->aligners;
+    int count = SPARE_SLOTS + SLOTS_A_RUN * runs_at_once + crew->options->threads * (aligners->gpu_count ? 1 : 2);
+    if (aligners->first_card_deflates)
+        count += crew->options->threads / 2;
+    for (int i = 0; i < aligners->gpu_count; i++)
+        count += gpu_streams(aligners->gpus[i]);
+    return count;
+}
+
+static bool add_thread(Crew *crew, void *(*body)(void *), Gpu *gpu, Error *error) {
+    Thread *thread = &crew->threads[crew->thread_count];
+    *thread = (Thread){.crew = crew, .number = crew->thread_count, .gpu = gpu};
+    if (!start_thread(&thread->handle, body, thread, error))
+        return false;
+    crew->thread_count++;
+    return true;
+}
+
+static bool start_threads(Crew *crew, Error *error) {
+    crew->threads = allocate_zeroed((size_t)crew->options->threads + MAX_CARDS, sizeof(Thread), error);
+    bool ok = crew->threads != NULL;
+    for (int i = 0; ok && i < crew->options->threads; i++)
+        ok = add_thread(crew, worker_main, NULL, error);
+    for (int i = 0; ok && i < crew->aligners.gpu_count; i++)
+        ok = add_thread(crew, delegator_main, crew->aligners.gpus[i], error);
+    return ok;
+}
+
+bool crew_start(Crew *crew, uint64_t expected_reads, int runs_at_once, Error *error) {
+    const RunOptions *options = crew->options;
+    Aligners *aligners = &crew->aligners;
+    bool ok = aligners_start(aligners, options, expected_reads, runs_at_once, error);
+    for (int i = 0; ok && aligners->first_card_deflates && i < runs_at_once; i++)
+        ok = card_deflaters_open(&crew->deflaters[i], aligners->first_card, options->threads, error);
+    return ok &&
+           annotations_open(&crew->annotations, &options->post, options->output.sorted, aligners->index,
+                            options->threads, error) &&
+           flow_init(&crew->flow, count_slots(crew, runs_at_once), error) && start_threads(crew, error);
+}
+
+bool crew_check(Crew *crew, Error *error) {
+    return flow_check(&crew->flow, error) &&
+           (!crew->annotations.sites || known_sites_check(crew->annotations.sites, error));
+}
+
+void crew_halt(Crew *crew) {
+    pthread_mutex_lock(&crew->halting);
+    if (crew->thread_count > 0)
+        flow_stop(&crew->flow, NULL);
+    for (; crew->thread_count > 0; crew->thread_count--) {
+        Thread *thread = &crew->threads[crew->thread_count - 1];
+        pthread_join(thread->handle, NULL);
+        crew->cards_busy.wall += thread->busy.wall;
+        crew->cards_busy.cpu += thread->busy.cpu;
+    }
+    pthread_mutex_unlock(&crew->halting);
+}
+
+void crew_report(const Crew *crew) {
+    for (int i = 0; i < crew->aligners.gpu_count; i++)
+        gpu_report(crew->aligners.gpus[i]);
+}
+
+void crew_close(Crew *crew) {
+    crew_halt(crew);
+    free(crew->threads);
+    for (int i = 0; i < MAX_RUNS_AT_ONCE; i++)
+        card_deflaters_close(&crew->deflaters[i]);
+    annotations_free(&crew->annotations);
+    aligners_close(&crew->aligners);
+    flow_free(&crew->flow);
+    free(crew->index_path);
+}
