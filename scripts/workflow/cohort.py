@@ -7,11 +7,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from recipes import RECIPES, choose_recipe
 from samples import BadInput, read_samples
 from steps import divide_options
 
 MAX_SHARDS = 64  # each inflates the whole input, so more gain nothing
-CHOICES = {"device": ("auto", "gpu", "cpu"), "format": ("bam", "cram")}
+CHOICES = {"device": ("auto", "gpu", "cpu"), "format": ("bam", "cram"), "recipe": tuple(RECIPES)}
 
 
 @dataclass
@@ -19,6 +20,7 @@ class Settings:
     """docs/cluster.md describes them. The memory suits a human genome on either device."""
     sheet: str = ""
     reference: str = ""
+    recipe: str = ""
     format: str = "bam"
     options: str = ""
     sort_options: str = ""
@@ -86,8 +88,9 @@ class Cohort:
         self.reference = os.path.abspath(settings.reference)
         if not os.path.isfile(self.reference):
             raise BadInput(f"the reference {self.reference} is not a file; name the FASTA file or its index")
-        self.steps = steps = divide_options(settings.options, settings.sort_options)
-        self.options, self.sort_options = steps.aligning, steps.final
+        self.recipe = choose_recipe(settings.recipe, divide_options(settings.options, settings.sort_options).aligning)
+        self.steps = steps = divide_options(f"{self.recipe.options} {settings.options}", settings.sort_options)
+        self.options, self.sort_options = steps.aligning, [*self.recipe.finish.split(), *steps.final]
         for option, path in steps.files:
             if not os.path.isfile(path):
                 raise BadInput(f"{option} {path} is not a file; give its path from the working folder")
@@ -99,7 +102,7 @@ class Cohort:
         self.is_indexed = fasta != self.reference
         self.alt = fasta + (".alt" if os.path.exists(fasta + ".alt") else ".64.alt")  # as the aligner looks for it
         self.reference_stamps = [stamp(path) for path in map(Path, (self.reference, self.alt)) if path.exists()]
-        self.index_options = [option for option in self.options if option == "--bisulfite"]
+        self.index_options = ["--bisulfite"] * ("--bisulfite" in self.options)
         self.built_index = "index/reference.alx" + "b" * bool(self.index_options)
         self.index = self.reference if self.is_indexed else self.built_index
         self.index_inputs = [] if self.is_indexed else [self.built_index]
@@ -116,6 +119,9 @@ class Cohort:
         self.sorting_megabytes = self.aligning_megabytes + sort_megabytes
 
     def count_shards(self, paths: list[Path]) -> int:
+        """Merging sorts, so records that must stay in the reads' order are never sharded."""
+        if not self.recipe.finish:
+            return 1
         gigabytes = sum(path.stat().st_size for path in paths) / 2**30
         return min(max(math.ceil(gigabytes / self.settings.shard_gigabytes), 1), MAX_SHARDS)
 
@@ -129,15 +135,15 @@ class Cohort:
         return [stamp(path) for path in self.samples[name].paths] + self.reference_stamps * self.is_indexed
 
     def has_pairs(self, name: str) -> bool:
-        return "--interleaved" in self.options or any(
-            len(lane.paths) == 2 or lane.paths[0].suffix.lower() in (".bam", ".ubam", ".cram")
-            for lane in self.samples[name].lanes)
+        return "--interleaved" in self.options or any(len(lane.paths) == 2 or lane.is_bam
+                                                      for lane in self.samples[name].lanes)
 
     def align_command(self, name: str) -> list[str]:
         if not self.has_pairs(name):
             return ["single", "-x", self.index, *self.options]
         when = self.steps.unaligned_when
-        return ["pair", "-x", self.index, *self.options, *(["--unaligned-when", when] if when else [])]
+        return ["pair", "-x", self.index, *self.recipe.pair_options.split(), *self.options,
+                *(["--unaligned-when", when] if when else [])]
 
     def unaligned_endings(self, name: str) -> list[str]:
         """Of the files of unaligned reads that the workflow names."""

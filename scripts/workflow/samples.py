@@ -20,9 +20,14 @@ class Lane:
     paths: list[Path]
     read_group: dict[str, str]
 
+    @property
+    def is_bam(self) -> bool:
+        return self.paths[0].suffix.lower() in (".bam", ".ubam", ".cram")
+
 
 @dataclass
 class Sample:
+    title: str
     lanes: list[Lane] = field(default_factory=list)
 
     @property
@@ -30,13 +35,17 @@ class Sample:
         return [path for lane in self.lanes for path in lane.paths]
 
     def lanes_text(self) -> str:
-        """What `aligner --sample-sheet` takes."""
-        tags = list(dict.fromkeys(tag for lane in self.lanes for tag in lane.read_group))
+        """What `aligner --sample-sheet` takes. A BAM's own library comes before a default, so that stays a default."""
+        rows = [{"read1": lane.paths[0], "read2": "".join(map(str, lane.paths[1:])), **lane.read_group}
+                for lane in self.lanes]
+        for lane, row in zip(self.lanes, rows):
+            if lane.is_bam and row.get("LB") == self.title:
+                row.update(LB="", sample=self.title)
+        columns = list(dict.fromkeys(column for row in rows for column in row))
         text = io.StringIO()
-        writer = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
-        writer.writerow(["read1", "read2", *tags])
-        for lane in self.lanes:
-            writer.writerow([*lane.paths, ""][:2] + [lane.read_group.get(tag, "") for tag in tags])
+        writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_ALL, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows({**row, "sample": self.title} if "sample" in columns else row for row in rows)
         return text.getvalue()
 
 
@@ -83,5 +92,5 @@ def read_samples(sheet: Path) -> dict[str, Sample]:
                     raise BadInput(f"{path} is not a readable file; jobs can't read a pipe or a folder")
         except BadInput as problem:
             raise BadInput(f"{sheet}: line {line}: {problem}") from None
-        samples.setdefault(file_name(title), Sample()).lanes.append(lane)
+        samples.setdefault(file_name(title), Sample(title)).lanes.append(lane)
     return samples

@@ -23,6 +23,7 @@ WORKFLOW = ROOT / "scripts/workflow"
 sys.path.insert(0, str(WORKFLOW))
 
 from cohort import Cohort, check_cluster_text  # noqa: E402
+from recipes import RECIPES  # noqa: E402
 from samples import BadInput, read_samples  # noqa: E402
 
 pytestmark = pytest.mark.slow
@@ -211,6 +212,21 @@ def test_shards_and_whole_runs_get_umis_recalibration_and_targets(study):
         assert found == expected and "\tMI:Z:" in found[0] and len(found[3]) >= 300
 
 
+@pytest.mark.parametrize("recipe", ("hic", "depletion"))
+def test_a_recipe_that_does_not_sort(study, recipe):
+    run("index", study.reference.path, "--device", "cpu")
+    study.configure(recipe=recipe, options="", sort_options="", reference=f"{study.reference.path}.alx", device="cpu")
+    study.start("--cores", "2", "--", "samples/large/large.json")
+    study.finish()
+    stem = study.results / "samples/large/large"
+    assert study.calls() == {"pair": 1} and stem.with_suffix(".bam").exists() == (recipe == "hic")
+    if recipe == "hic":
+        assert re.findall(r"(?m)^\S+", tool("samtools", "view", "-f", 0x40, "-F", 0x900, f"{stem}.bam")) == [
+            read.name for lane in study.lanes[:2] for read in read_fastq(study.inputs / lane[0])]
+    else:
+        assert len(read_fastq(f"{stem}.unaligned_2.fq.gz")) == 4500 + 300
+
+
 def test_slurm_retries_a_killed_job(study, tmp_path_factory):
     with start_slurm(tmp_path_factory.mktemp("slurm")) as slurm:
         listening = [line.split()[3] for line in slurm.run("ss", "--listening", "--tcp", "-Hn").splitlines()]
@@ -276,7 +292,7 @@ def sheet(tmp_path, monkeypatch):
 
     for name in "abcd":
         (tmp_path / f"{name}.fq").write_text("@r\nA\n+\nI\n")
-    monkeypatch.setenv("PATH", str(ALIGNER.parent))
+    monkeypatch.setenv("PATH", f"{ALIGNER.parent}:{os.environ['PATH']}")
     return read
 
 
@@ -321,6 +337,40 @@ def test_settings_become_arguments_and_resources(cohort, tmp_path):
     assert (cohort(reference=index).index, cohort(reference=index).index_inputs) == (str(index), [])
 
 
+COMMANDS = dict(re.findall(r"(?ms)^## (.*?)\n\n```sh\n(.*?)^```", (ROOT / "docs/recipes.md").read_text()))
+NAMES = {"ancient-dna": "ancient", "chip-and-atac": "atac", "hi-c": "hic"}
+OWN_OPTIONS = r"--(?:preset \S+|insert \S+|unaligned-when \S+|unaligned-trim|bisulfite|markdup|sort)"
+
+
+@pytest.mark.parametrize("title", COMMANDS)
+def test_each_recipe_of_the_manual_is_followed(cohort, title):
+    name, command = title.lower().replace(" ", "-"), COMMANDS[title]
+    made = cohort(recipe=NAMES.get(name, name), options="--umi name")
+    ours = " ".join(made.align_command("_.") + made.sort_options)
+    assert set(re.findall(OWN_OPTIONS, ours)) == set(re.findall(OWN_OPTIONS, command))
+    assert made.recipe.keeps_records == ("-o /dev/null" not in command)
+    assert "--insert" not in made.align_command("x")
+
+
+def test_the_manual_lists_every_recipe():
+    table = (ROOT / "docs/cluster.md").read_text().split("### Recipes")[1].split("###")[0]
+    assert set(re.findall(r"[\w-]+", " ".join(re.findall(r"(?m)^\| (`.*?) \|", table)))) == {"recipe", *RECIPES}
+
+
+@pytest.mark.parametrize("options, finish", [("", ["--markdup"]), ("--preset=rrbs", ["--sort"]), ("--preset hic", []),
+                                             ("--preset depletion", ["--markdup"])])
+def test_with_no_recipe_the_preset_decides(cohort, options, finish):
+    assert cohort(options=options).sort_options == finish
+
+
+def test_a_bam_keeps_its_own_library(sheet, tmp_path):
+    tool("samtools", "view", "-o", tmp_path / "u.bam", input="@RG\tID:x\tLB:own\n")
+    (tmp_path / "lanes.csv").write_text(sheet("sample,read1\ns,u.bam\ns,a.fq")["s"].lanes_text())
+    run("index", write_fasta(tmp_path / "r.fa", {"c": "ACGT" * 9}), "--device", "cpu")
+    text = run("single", "--sample-sheet", "lanes.csv", "--device", "cpu", cwd=tmp_path).stdout
+    assert re.findall("@RG.*", text) == ["@RG\tID:s.1\tSM:s\tLB:own", "@RG\tID:s.2\tSM:s\tLB:s"]
+
+
 def test_single_reads_get_one_file_of_unaligned_reads(cohort):
     made = cohort(options="--unaligned-when both")
     assert made.align_command("x")[3:] + made.unaligned_options("x", "a") == ["--unaligned", "a.unaligned.fq.gz"]
@@ -344,6 +394,7 @@ def test_the_list_of_alt_contigs_is_the_one_that_the_aligner_reads(cohort, tmp_p
     ({"options": "-H 'a"}, "cannot be split"), ({"options": ["-Y"]}, "one piece of text"),
     ({"options": "--targets absent.bed"}, "absent.bed is not a file"), ({"options": "--umi"}, "without its value"),
     ({"sort_options": "--recal-table=a"}, "a file of its own"),
+    ({"recipe": "wgs"}, "takes genome or exome"), ({"recipe": "umi-panel"}, "needs --umi"),
 ])
 def test_a_bad_setting_is_refused(cohort, config, message):
     with pytest.raises(BadInput, match=message):
