@@ -13,6 +13,7 @@ enum { MAX_INPUTS = 64 };
 typedef struct {
     ReaderOptions reader;
     ReadGroup read_group;     /* several inputs each have one */
+    bool is_named_as_bam;     /* or as CRAM */
     bool is_sheet_row;        /* that read group is joined with those of a BAM or CRAM file, where -R's replaces them */
     bool has_default_library; /* its LB gives way to the file's */
 } InputOptions;

@@ -29,10 +29,12 @@ static bool is_paired(const InputOptions *lane) {
     return lane->reader.paths[1] || lane->reader.interleaved;
 }
 
-static bool set_files(const Arguments *arguments, const char *first, const char *second, ReaderOptions *reader,
+static bool set_files(const Arguments *arguments, const char *first, const char *second, InputOptions *lane,
                       Error *error) {
     bool is_mem = arguments->command == COMMAND_MEM, is_pair = arguments->command == COMMAND_PAIR;
     bool interleaved = given(arguments, OPTION_INTERLEAVED), holds_mates = !second && is_named_as_bam(first);
+    ReaderOptions *reader = &lane->reader;
+    lane->is_named_as_bam = holds_mates;
     *reader = (ReaderOptions){
         .paths = {first, second},
         .interleaved = interleaved || (is_pair && holds_mates),
@@ -59,7 +61,7 @@ static bool read_operands(const Arguments *arguments, InputOptions *lane, Error 
         log_warning("with -p, the second file (%s) is ignored", second);
         second = NULL;
     }
-    if (!set_files(arguments, first, second, &lane->reader, error))
+    if (!set_files(arguments, first, second, lane, error))
         return false;
     if (arguments->command == COMMAND_PAIR && !is_paired(lane))
         return FAIL(error, "'pair' needs two files, or one with --interleaved, or one named *.bam or *.cram");
@@ -80,7 +82,7 @@ static bool copy_read_group(const char *line, const char *platform, ReadGroup *g
 static bool read_row(const Arguments *arguments, Inputs *inputs, int number, Error *error) {
     const SheetRow *row = &inputs->sheet.rows[number];
     InputOptions *lane = &inputs->lanes[number];
-    if (!set_files(arguments, row->paths[0], row->paths[1], &lane->reader, error) ||
+    if (!set_files(arguments, row->paths[0], row->paths[1], lane, error) ||
         !copy_read_group(row->read_group, arguments->values[OPTION_PLATFORM], &lane->read_group, error))
         return false;
     lane->is_sheet_row = lane->reader.allows_single_reads = true;

@@ -3,12 +3,12 @@
 #include "batch/collator.h"
 #include "input/bam_stream.h"
 
-/* Zeroed, it can be freed. */
+/* Zeroed, it can be freed. It must not move once it has started. */
 typedef struct {
     const Collator *collator;
     Collation *collation; /* NULL once all parts are taken */
     int threads;
-    Buffer *loaded; /* a part for each thread, as they load them at once */
+    struct Loader *loaders; /* one a thread */
     size_t taken, part_count;
 } CollatedReads;
 

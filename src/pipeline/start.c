@@ -34,15 +34,16 @@ static bool open_output(Run *run, Error *error) {
     return opened;
 }
 
-/* One stream a file costs the least CPU time, and keeps up with alignment on the CPU, or when runs overlap. */
-static int choose_read_threads(const Run *run) {
+/* For all inputs, were they like this one. One stream a file costs the least CPU time, and keeps up with alignment on
+ * the CPU, or when runs overlap. But a sorted BAM or CRAM file is read whole before anything is aligned. */
+static int choose_read_threads(const Run *run, const InputOptions *input) {
     const RunOptions *options = run->options;
     if (options->read_threads)
         return options->read_threads;
     int cards = 0;
     Error ignored; /* devices_open meets it again, and says so */
-    return !run->neighbours && options->devices.kind != DEVICE_CPU && card_count(&cards, &ignored) ? options->threads
-                                                                                                   : 1;
+    bool hurries = input->is_named_as_bam || (options->devices.kind != DEVICE_CPU && card_count(&cards, &ignored));
+    return hurries && !run->neighbours ? options->threads : 1;
 }
 
 /* The lanes that collate share the sort's memory, and leave it half if there is a sort. */
@@ -56,12 +57,11 @@ static CollationOptions plan_collation(Run *run) {
 static bool open_inputs(Run *run, Error *error) {
     const RunOptions *options = run->options;
     const Settings *settings = &options->settings;
-    int threads = max_int(1, choose_read_threads(run) / options->input_count);
     for (; run->input_count < options->input_count; run->input_count++) {
         Input *input = &run->inputs[run->input_count];
         *input = (Input){.options = &options->inputs[run->input_count], .check.lock = PTHREAD_MUTEX_INITIALIZER};
         ReaderOptions reader = input->options->reader;
-        reader.threads = threads;
+        reader.threads = max_int(1, choose_read_threads(run, input->options) / options->input_count);
         reader.collator = &COLLATOR;
         reader.collation = plan_collation(run);
         bool may_have_pairs = reader.paths[1] || reader.interleaved || reader.mixed;
