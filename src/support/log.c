@@ -1,5 +1,6 @@
 #include "support/log.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -7,7 +8,8 @@
 
 enum { TERMINAL_LINES_A_SECOND = 4, SECONDS_BETWEEN_LOG_LINES = 30 };
 
-static bool progress_is_shown; /* guarded by stderr's lock */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool progress_is_shown; /* guarded by that */
 
 static LogLevel chosen_level = LOG_PROGRESS;
 
@@ -40,10 +42,10 @@ static void write_line(LogLevel level, bool temporary, const char *format, va_li
     size_t used = thread_label ? (size_t)snprintf(line, sizeof line, "%.200s: ", thread_label) : 0;
     (void)vsnprintf(line + used, sizeof line - used, format, arguments);
     hide_control_characters(line);
-    flockfile(stderr);
+    pthread_mutex_lock(&lock);
     (void)fprintf(stderr, "%saligner: %s%s%s", progress_is_shown ? "\r\x1b[K" : "", label, line, temporary ? "" : "\n");
     progress_is_shown = temporary;
-    funlockfile(stderr);
+    pthread_mutex_unlock(&lock);
 }
 
 void log_profile(const char *format, ...) {
