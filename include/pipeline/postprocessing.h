@@ -1,6 +1,7 @@
 /* What is done with the records besides writing them, in a run and in a merge alike. */
 #pragma once
 #include "batch/assay.h"
+#include "genes/gene_options.h"
 #include "recalibration/recalibration.h"
 #include "sort/sort.h"
 #include "statistics/qc.h"
@@ -11,5 +12,6 @@ typedef struct {
     RecalibrationOptions recalibration;
     const char *recal_table_path; /* or NULL */
     QcOptions qc;                 /* with statistics */
+    RnaOptions rna;
     Assay assay;
 } Postprocessing;

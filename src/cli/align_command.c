@@ -1,6 +1,7 @@
 #include "bwa.h"
 #include "checksum.h"
 #include "inputs.h"
+#include "rna_options.h"
 #include "sample_runs.h"
 
 static bool read_insert(const Arguments *arguments, RunOptions *options, Error *error) {
@@ -67,9 +68,10 @@ ExitStatus align_command(const Arguments *arguments, const char *command_line, E
     if (!read_hardware(arguments, &options, error) ||
         !read_output(arguments, command_line, options.threads, &options.output, &options.post, error) ||
         !read_insert(arguments, &options, error) || !read_settings(arguments, &options.settings, error) ||
-        !read_bwa_options(arguments, &options, error) || !read_lifting(arguments, &options, error) ||
-        !read_unaligned_trim(arguments, &options, error) || !read_test_switches(arguments, &options, error) ||
-        !read_shard(arguments, &options.shard, error) || !check_shard(&options, error))
+        !read_rna_options(arguments, &options, error) || !read_bwa_options(arguments, &options, error) ||
+        !read_lifting(arguments, &options, error) || !read_unaligned_trim(arguments, &options, error) ||
+        !read_test_switches(arguments, &options, error) || !read_shard(arguments, &options.shard, error) ||
+        !check_shard(&options, error))
         return EXIT_USAGE;
     if (names_samples(arguments))
         return run_samples(arguments, &options, error);

@@ -37,6 +37,7 @@ static bool open_gpu(void *context, size_t number, int thread, Error *error) {
     size_t spare_bytes = number == 0 ? opening->deflating_bytes : 0;
     GpuOptions gpu_options = {
         .card = opening->aligners->devices.cards[number],
+        .number = (int)number,
         .memory_cap = options->devices.gpu_memory,
         .threads = max_int(1, options->threads / aligners->gpu_count),
         .seeding = options->seeding,

@@ -4,6 +4,7 @@
 
 #include "support/avx2.h"
 #include "support/log.h"
+#include "support/parallel.h"
 
 /* For each run: slots for the cutter and the writer to hold. And for all: one to wait behind each. */
 enum { SLOTS_A_RUN = 2, SPARE_SLOTS = 2 };
@@ -52,15 +53,35 @@ static bool start_threads(Crew *crew, Error *error) {
     return ok;
 }
 
+enum { START_ALIGNERS, START_ANNOTATIONS, STARTING_TASKS };
+
+typedef struct {
+    Crew *crew;
+    uint64_t expected_reads;
+    int runs_at_once;
+} Starting;
+
+static bool start_task(void *context, size_t task, int thread, Error *error) {
+    (void)thread;
+    const Starting *starting = context;
+    Crew *crew = starting->crew;
+    const RunOptions *options = crew->options;
+    if (task == START_ALIGNERS)
+        return aligners_start(&crew->aligners, options, starting->expected_reads, starting->runs_at_once, error);
+    return annotations_open(&crew->annotations, &options->post, options->output.sorted, crew->aligners.index,
+                            options->threads, error);
+}
+
 bool crew_start(Crew *crew, uint64_t expected_reads, int runs_at_once, Error *error) {
     const RunOptions *options = crew->options;
     Aligners *aligners = &crew->aligners;
-    bool ok = aligners_start(aligners, options, expected_reads, runs_at_once, error);
+    bool ok = parallel_for(STARTING_TASKS, STARTING_TASKS, start_task, &(Starting){crew, expected_reads, runs_at_once},
+                           error);
     for (int i = 0; ok && aligners->first_card_deflates && i < runs_at_once; i++)
         ok = card_deflaters_open(&crew->deflaters[i], aligners->first_card, options->threads, error);
     return ok &&
-           annotations_open(&crew->annotations, &options->post, options->output.sorted, aligners->index,
-                            options->threads, error) &&
+           share_annotated_junctions(&crew->annotated_junctions, &crew->annotations.genes, options->settings.max_intron,
+                                     aligners, error) &&
            flow_init(&crew->flow, count_slots(crew, runs_at_once), error) && start_threads(crew, error);
 }
 
@@ -93,6 +114,7 @@ void crew_close(Crew *crew) {
     for (int i = 0; i < MAX_RUNS_AT_ONCE; i++)
         card_deflaters_close(&crew->deflaters[i]);
     annotations_free(&crew->annotations);
+    shared_junctions_free(&crew->annotated_junctions);
     aligners_close(&crew->aligners);
     flow_free(&crew->flow);
     free(crew->index_path);

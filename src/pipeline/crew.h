@@ -5,6 +5,7 @@
 #include "annotations.h"
 #include "flow.h"
 #include "output/card_deflaters.h"
+#include "shared_junctions.h"
 
 enum { MAX_RUNS_AT_ONCE = 8 };
 
@@ -21,6 +22,7 @@ typedef struct Crew {
     char *index_path;
     Aligners aligners;
     Annotations annotations;
+    SharedJunctions annotated_junctions;
     CardDeflaters deflaters[MAX_RUNS_AT_ONCE]; /* one for each run that is under way */
     Flow flow;
 

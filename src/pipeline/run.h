@@ -40,6 +40,7 @@ typedef struct Run {
     char collation_folder[PATH_MAX];
     Sink sink;
     uint32_t batch_reads;
+    const SharedJunctions *junctions;
     WorkerShare *shares; /* by the worker's number */
     Channel channel;     /* from the cutter to the writer */
     atomic_bool is_cancelled;

@@ -26,6 +26,8 @@ static bool open_output(Run *run, Error *error) {
         listed = listed && list_path(&list, options->inputs->reader.umis.path, error);
     if (options->inputs->reader.cram_reference)
         listed = listed && list_path(&list, options->inputs->reader.cram_reference, error);
+    if (options->post.rna.genes_path)
+        listed = listed && list_path(&list, options->post.rna.genes_path, error);
     for (const char *const *path = options->other_files; path && *path; path++)
         listed = listed && list_path(&list, *path, error);
     InputPaths inputs = {run->crew->index_path, (const char *const *)list.data, list.size / sizeof(const char *)};
@@ -148,6 +150,7 @@ static bool note_shard(Run *run, Error *error) {
 bool run_start(Run *run, Error *error) {
     Crew *crew = run->crew;
     run->batch_reads = choose_batch_reads(run);
+    run->junctions = &crew->annotated_junctions;
     run->sink.annotations = &crew->annotations;
     output_borrow_deflaters(run->sink.output, &crew->deflaters[run->seat]);
     return note_shard(run, error) && sink_start(&run->sink, crew->aligners.index, run->header_lines.data, error);

@@ -26,6 +26,7 @@ static bool prepare(const Crew *crew, Slot *slot, Error *error) {
     if (!slot->job || !subsets_select(subsets, &slot->batch, slot->models, error) ||
         !job_prepare(slot->job, &subsets->reads, subsets->library ? &subsets->library->inference.model : NULL, error))
         return false;
+    job_use_junctions(slot->job, slot->run->junctions->sets);
     if (slot->is_trial)
         job_skip_reseeding(slot->job);
     return true;

@@ -20,7 +20,7 @@ EXAMPLES = {"N": ["3"], "N[,N]": ["3", "3,4", "4,3"], "MIN,MAX": ["100,700", "10
 # Where those don't serve. Other tests have the cards, the vector sets and the formats.
 OWN_EXAMPLES = {"--seed-length": ["15"], "--compression-level": ["6"], "--device": ["cpu"], "--seeding": ["cpu"],
                 "--vectors": ["portable"], "--format": ["bam"], "--output": ["out.bam"], "-f": ["out.bam"],
-                "--umi": ["3M+T,+T", "4M+T,+T", "+T,3M+T"],
+                "--max-intron": ["500", "600"], "--umi": ["3M+T,+T", "4M+T,+T", "+T,3M+T"],
                 "-z": ["0.8"], "--report": ["all-valid", "all-best", "unique", "random"]}
 NO_RUN = {"--help", "--gpus", "-x", "-V", "-u"}  # they print, need a card, or are refused
 NO_RUN |= {"--targets", "--coverage-mapq"}  # a shard is not sorted; test_qc.py compares the records

@@ -1,0 +1,7 @@
+/* The files that only RNA-seq reads and writes. */
+#pragma once
+
+/* Each path may be NULL. */
+typedef struct {
+    const char *genes_path;
+} RnaOptions;
