@@ -5,7 +5,16 @@
 #include "align/align.h"
 #include "trim_options.h"
 
-enum { PRESET_SOAP3, PRESET_HIC, PRESET_ANCIENT, PRESET_SMALL_RNA, PRESET_DEPLETION, PRESET_RRBS, NO_PRESET };
+enum {
+    PRESET_SOAP3,
+    PRESET_HIC,
+    PRESET_ANCIENT,
+    PRESET_SMALL_RNA,
+    PRESET_DEPLETION,
+    PRESET_RRBS,
+    PRESET_RNA,
+    NO_PRESET
+};
 
 static bool read_clip_penalties(const Arguments *arguments, int penalties[2], Error *error) {
     if (!read_two_numbers(arguments, OPTION_CLIP_PENALTY, INT_MAX, true, penalties, error))
@@ -76,6 +85,7 @@ bool read_settings(const Arguments *arguments, Settings *settings, Error *error)
     *settings = preset == PRESET_SOAP3       ? settings_soap3()
                 : preset == PRESET_ANCIENT   ? settings_ancient()
                 : preset == PRESET_SMALL_RNA ? settings_small_rna()
+                : preset == PRESET_RNA       ? settings_rna()
                                              : settings_default();
     if (preset == PRESET_HIC) {
         settings->rescue = settings->pair_mates = false;
