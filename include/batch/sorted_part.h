@@ -39,5 +39,4 @@ typedef struct {
     /* On the caller's thread, once every part is committed. */
     bool (*finish)(void *context, Error *error);
 
-    size_t slice_records; /* about how many it wants at a time; or 0 */
 } PartConsumer;

@@ -12,7 +12,6 @@
 #include "index/reference.h"
 #include "support/buffer.h"
 
-#define DEFAULT_SORT_MEMORY ((size_t)8 << 30)
 #define MIN_SORT_MEMORY ((size_t)1 << 20)
 
 typedef enum { UMI_DIRECTIONAL, UMI_CLUSTER } UmiMethod;
@@ -34,7 +33,6 @@ typedef struct {
     bool bisulfite;           /* reads of different treated strands, by their tags, are never duplicates */
     bool has_short_molecules; /* as in Assay */
     UmiOptions umis;
-    bool adds_mate_scores; /* the ms tag, to records that come without it */
 } SortOptions;
 
 typedef struct RecordSort RecordSort;

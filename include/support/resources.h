@@ -1,5 +1,6 @@
 /* The cores and memory that this process may use: the machine's, within the limits of its container or job. */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -8,6 +9,9 @@ extern "C" {
 
 int usable_cores(void);
 uint64_t usable_memory(void);
+
+/* Whether under an eighth of the machine's memory is available just now. `meminfo` is a file like /proc/meminfo. */
+bool memory_is_scarce(const char *meminfo);
 
 /* UINT64_MAX where there is no limit. */
 typedef struct {

@@ -6,8 +6,12 @@
 #include "support/resources.h"
 #include "umi_options.h"
 
-/* The rest is for the index, the batches and the page cache, which a cgroup counts too. */
-enum { SORT_MEMORY_DIVISOR = 4 };
+/* A quarter of the first 32 GiB, where a large index, the batches and a cgroup's page cache must fit too, and two
+ * thirds of the rest. The sort takes it only as it needs it. */
+static size_t default_sort_memory(void) {
+    int64_t usable = (int64_t)usable_memory(), first = min_int64(usable, INT64_C(32) << 30);
+    return (size_t)(first / 4 + (usable - first) / 3 * 2);
+}
 
 bool check_need(const Arguments *arguments, OptionId option, bool is_met, OptionId needed, Error *error) {
     return !given(arguments, option) || is_met ||
@@ -20,9 +24,8 @@ static bool read_sort_options(const Arguments *arguments, OutputOptions *output,
                      arguments->command == COMMAND_MERGE;
     SortOptions *sort = &post->sort;
     *sort = (SortOptions){
-        .memory = (size_t)min_int64(DEFAULT_SORT_MEMORY, (int64_t)usable_memory() / SORT_MEMORY_DIVISOR),
+        .memory = default_sort_memory(),
         .mark_duplicates = marks,
-        .adds_mate_scores = output->mate_scores && arguments->command == COMMAND_MERGE,
         .optical_distance = DEFAULT_OPTICAL_DISTANCE,
     };
     post->metrics_path = arguments->values[OPTION_METRICS];

@@ -130,7 +130,7 @@ static inline size_t put_item(const Bins *bins, char *contents, size_t filled, u
     }
     Baseline *baseline = (Baseline *)(contents + sizeof(BlockLink));
     if (filled == opening_size(bins))
-        baseline_init(baseline, word, rest);
+        baseline_init(baseline, bins->context, word, rest);
     return (size_t)(pack_item(baseline, word, rest, contents + filled) - contents);
 }
 
@@ -167,7 +167,7 @@ void bins_prefetch(const Bins *bins, int thread, size_t bin, size_t size) {
     const char *end = block->contents + block->filled;
     if (bins->kind->is_record) {
         prefetch_bytes(block->contents, opening_size(bins));
-        prefetch_bytes(end, (size < bins->block_size ? size / 2 : 0) + CACHE_LINE);
+        prefetch_bytes(end, (size < bins->block_size ? size / 4 : 0) + CACHE_LINE);
     } else {
         prefetch(end + size - 1);
         prefetch(end);

@@ -70,7 +70,7 @@ typedef struct {
 typedef struct {
     const SortResources *resources;
     const ItemKind *kind;
-    const void *context; /* for the kind's key */
+    const void *context; /* for the kind's key; that of records is NULL or their Reference */
     Bin *bins;
     size_t count, block_size;
     BinWriter *writers; /* NULL after bins_flush */

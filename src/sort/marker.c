@@ -8,7 +8,9 @@
 #include "support/prefetch.h"
 #include "umi_signs.h"
 
-/* Mates' ends go with the unpaired reads, which are few in a paired run, so their tables stay small. */
+/* Mates' ends go with the reads that show one end, which are few in a paired run, so their tables stay small. Nearly
+ * all would meet nothing there. So they are taken from the pairs' signatures at the end, and only if a filter of those
+ * reads' ends lets them pass. With UMIs they go at once, as a signature has the UMI of only one end. */
 enum { TWO_ENDS, ONE_END, BIN_KINDS };
 
 enum { COUNTS_PADDING = 2 }; /* keeps two threads' counts off one cache line */
@@ -38,6 +40,8 @@ struct Marker {
     UmiOptions umis;
     size_t umi_size; /* in each item */
     Bins bins[BIN_KINDS];
+    Pages end_filter; /* a bit for each hash of an end; unused with UMIs */
+    uint64_t end_filter_mask;
     Worker *workers; /* one a thread */
     Pages marks;     /* bit `read % 64` of word `read / 64` is set for a mapped duplicate */
     IdChanges id_changes;
@@ -64,6 +68,16 @@ static bool start(Marker *marker, const char *header, int optical_distance, size
     return true;
 }
 
+/* For a human genome, that has about 50 bits for each unpaired read. */
+static bool make_end_filter(Marker *marker, size_t sort_memory, Error *error) {
+    enum { BASES_A_BYTE = 128, ENOUGH_FOR_A_SMALL_GENOME = 1 << 18 };
+    int64_t wanted = max_int64(marker->signature_context.reference->length / BASES_A_BYTE, ENOUGH_FOR_A_SMALL_GENOME);
+    size_t size =
+        (size_t)1 << highest_bit((uint64_t)max_int64(min_int64(wanted, (int64_t)sort_memory / END_FILTER_DIVISOR), 1));
+    marker->end_filter_mask = 8 * size - 1;
+    return pages_reserve(&marker->end_filter, size, error);
+}
+
 Marker *marker_new(const SortResources *resources, const Reference *reference, const char *header,
                    const SortOptions *options, size_t block_memory, Error *error) {
     Marker *marker = allocate_zeroed(1, sizeof *marker, error);
@@ -76,7 +90,8 @@ Marker *marker_new(const SortResources *resources, const Reference *reference, c
                                              .has_short_molecules = options->has_short_molecules},
                        .umis = options->umis,
                        .umi_size = options->umis.are_compared ? sizeof(Umi) : 0};
-    if (!start(marker, header, options->optical_distance, block_memory, error)) {
+    if (!start(marker, header, options->optical_distance, block_memory, error) ||
+        !make_end_filter(marker, options->memory, error)) {
         marker_free(marker);
         return NULL;
     }
@@ -95,6 +110,7 @@ void marker_free(Marker *marker) {
         bins_free(&marker->bins[kind]);
     libraries_free(&marker->signature_context.libraries);
     pages_free(&marker->marks);
+    pages_free(&marker->end_filter);
     pages_free(&marker->id_changes.slots);
     free(marker->workers);
     free(marker);
@@ -109,19 +125,37 @@ static Bins *bins_for(Marker *marker, const Signature *signature) {
     return &marker->bins[signature->second_end ? TWO_ENDS : ONE_END];
 }
 
+typedef struct {
+    _Atomic uint8_t *byte;
+    uint8_t mask;
+} FilterBit;
+
+static FilterBit filter_bit(const Marker *marker, uint64_t end) {
+    uint64_t bit = mix64(end) & marker->end_filter_mask;
+    return (FilterBit){(_Atomic uint8_t *)marker->end_filter.data + bit / 8, (uint8_t)(1 << bit % 8)};
+}
+
+static bool is_set(FilterBit bit) {
+    return atomic_load_explicit(bit.byte, memory_order_relaxed) & bit.mask;
+}
+
+static bool add_mate_end(Marker *marker, int thread, uint64_t end, const Umi *umi, Error *error) {
+    Bins *bins = &marker->bins[ONE_END];
+    return bins_add(bins, thread, bin_of(bins, end, 0), mate_end_item(end), umi, marker->umi_size, error);
+}
+
 bool marker_flush(Marker *marker, int thread, Error *error) {
     Worker *worker = &marker->workers[thread];
-    Bins *unpaired = &marker->bins[ONE_END];
     while (worker->waiting_count > 0) {
         const Waiting *waiting = &worker->waiting[--worker->waiting_count];
         const Signature *signature = &waiting->signature;
         Bins *bins = bins_for(marker, signature);
-        for (int i = 0; signature->is_pair && i < 2; i++) {
-            uint64_t end = pair_end(signature, i);
-            if (!bins_add(unpaired, thread, bin_of(unpaired, end, 0), mate_end_item(end), &waiting->umis.of_ends[i],
-                          marker->umi_size, error))
+        for (int i = 0; signature->is_pair && marker->umi_size && i < 2; i++)
+            if (!add_mate_end(marker, thread, pair_end(signature, i), &waiting->umis.of_ends[i], error))
                 return false;
-        }
+        FilterBit bit = filter_bit(marker, signature->first_end);
+        if (!signature->second_end && !is_set(bit))
+            atomic_fetch_or_explicit(bit.byte, bit.mask, memory_order_relaxed);
         const char *item = (const char *)waiting;
         if (!bins_add(bins, thread, bin_of(bins, signature->first_end, signature->second_end), item_word(item),
                       item + sizeof(uint64_t), sizeof *signature - sizeof(uint64_t) + marker->umi_size, error))
@@ -134,7 +168,9 @@ static void prefetch_places(Marker *marker, int thread, const Signature *signatu
     const Bins *bins = bins_for(marker, signature), *unpaired = &marker->bins[ONE_END];
     bins_prefetch(bins, thread, bin_of(bins, signature->first_end, signature->second_end),
                   sizeof *signature + marker->umi_size);
-    for (int i = 0; signature->is_pair && i < 2; i++)
+    if (!signature->second_end)
+        prefetch((const void *)filter_bit(marker, signature->first_end).byte);
+    for (int i = 0; signature->is_pair && marker->umi_size && i < 2; i++)
         bins_prefetch(unpaired, thread, bin_of(unpaired, pair_end(signature, i), 0),
                       sizeof(uint64_t) + marker->umi_size);
 }
@@ -189,6 +225,30 @@ bool marker_add(Marker *marker, int thread, const Template *template, uint64_t f
     return worker->waiting_count < WAITING_SIGNATURES || marker_flush(marker, thread, error);
 }
 
+typedef struct {
+    Marker *marker;
+    int thread;
+} EndSearch;
+
+static bool add_mate_ends_of_block(void *context, const char *items, size_t size, Error *error) {
+    const EndSearch *search = context;
+    for (const char *item = items; item < items + size; item += sizeof(Signature)) {
+        Signature signature = signature_of(item);
+        for (int i = 0; signature.is_pair && i < 2; i++)
+            if (is_set(filter_bit(search->marker, pair_end(&signature, i))) &&
+                !add_mate_end(search->marker, search->thread, pair_end(&signature, i), NULL, error))
+                return false;
+    }
+    return true;
+}
+
+static bool add_mate_ends_of_bin(void *context, size_t number, int thread, Error *error) {
+    Marker *marker = context;
+    const Bins *bins = &marker->bins[TWO_ENDS];
+    return bin_visit(bins, &bins->bins[number], &marker->workers[thread].finder.reader, add_mate_ends_of_block,
+                     &(EndSearch){marker, thread}, error);
+}
+
 static bool mark_one_bin(void *context, size_t number, int thread, Error *error) {
     Marker *marker = context;
     size_t pair_bins = marker->bins[TWO_ENDS].count;
@@ -241,8 +301,10 @@ bool marker_finish(Marker *marker, Error *error) {
     uint64_t reads = 0;
     for (const Worker *worker = marker->workers; worker < marker->workers + resources->threads; worker++)
         reads = worker->read_limit > reads ? worker->read_limit : reads;
-    if (!bins_flush(&bins[TWO_ENDS], error) || !bins_flush(&bins[ONE_END], error) ||
-        !bins_split(&bins[TWO_ENDS], resources->thread_memory, error) ||
+    if (!bins_flush(&bins[TWO_ENDS], error) ||
+        (!marker->umi_size &&
+         !parallel_for(resources->threads, bins[TWO_ENDS].count, add_mate_ends_of_bin, marker, error)) ||
+        !bins_flush(&bins[ONE_END], error) || !bins_split(&bins[TWO_ENDS], resources->thread_memory, error) ||
         !bins_split(&bins[ONE_END], resources->thread_memory, error) ||
         !pages_reserve(&marker->marks, (reads / 64 + 1) * sizeof(uint64_t), error) ||
         !parallel_for(resources->threads, bins[TWO_ENDS].count + bins[ONE_END].count, mark_one_bin, marker, error))

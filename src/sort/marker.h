@@ -10,6 +10,8 @@
 
 typedef struct Marker Marker;
 
+enum { END_FILTER_DIVISOR = 64 }; /* a marker takes at most this part of the sort's memory besides its blocks */
+
 /* `header` is as in sort_new. Borrows the table and the reference. The caller owns the result. */
 MUST_CHECK Marker *marker_new(const SortResources *resources, const Reference *reference, const char *header,
                               const SortOptions *options, size_t block_memory, Error *error);

@@ -90,7 +90,7 @@ static size_t unpack_slice(const PartReader *reader, const PackedRecord *sorted,
     for (size_t i = first; i < end; i++) {
         if (i + PREFETCH_DISTANCE < reader->count) {
             PackedRecord ahead = sorted[i + PREFETCH_DISTANCE];
-            prefetch_bytes(packed_bytes(blocks, ahead), 4 * CACHE_LINE);
+            prefetch_bytes(packed_bytes(blocks, ahead), 3 * CACHE_LINE);
         }
         unpack_item(blocks[sorted[i].block], packed_bytes(blocks, sorted[i]), ITEM_WHOLE, out);
         out += sizeof(uint64_t) + record_size(out + sizeof(uint64_t));
@@ -98,20 +98,13 @@ static size_t unpack_slice(const PartReader *reader, const PackedRecord *sorted,
     return (size_t)(out - (char *)reader->items.data);
 }
 
-static size_t wanted_slice(const PassPlan *plan) {
-    size_t wanted = SLICE_RECORDS;
-    for (int i = 0; i < plan->consumer_count; i++)
-        wanted = plan->consumers[i].slice_records > wanted ? plan->consumers[i].slice_records : wanted;
-    return wanted;
-}
-
 bool read_sorted_part(const PartBins *from, const PassPlan *plan, SortedPart *part, Error *error) {
     Reading reading = {from, plan, part, 0};
     PartReader *reader = from->reader;
     if (!list_records(&reading, error))
         return false;
-    size_t count = reader->count, wanted = wanted_slice(plan);
-    size_t slices = (size_t)max_int64((int64_t)((count + wanted / 2) / wanted), 1),
+    size_t count = reader->count;
+    size_t slices = (size_t)max_int64((int64_t)((count + SLICE_RECORDS / 2) / SLICE_RECORDS), 1),
            share = (count + slices - 1) / slices;
     if (!reserve_slice(reader, (size_t)min_int64((int64_t)reading.bytes, (int64_t)(share * reader->largest_item)),
                        share, error))

@@ -42,10 +42,10 @@ struct RecordSort {
     Workspace *workspaces;
 };
 
-/* Half of a small bound goes to the threads' work, and a quarter of a large one. The rest holds blocks. */
+/* Half of a small bound goes to the threads' work, and an eighth of a large one. The rest holds blocks. */
 static bool share_memory(RecordSort *sort, const SortOptions *options, int threads, Error *error) {
-    int64_t share = (int64_t)(options->memory / (size_t)threads);
-    int64_t working = max_int64(min_int64(share / 2, max_int64(share / 4, AMPLE_THREAD_MEMORY)), MIN_THREAD_MEMORY);
+    int64_t share = (int64_t)((options->memory - options->memory / END_FILTER_DIVISOR) / (size_t)threads);
+    int64_t working = max_int64(min_int64(share / 2, max_int64(share / 8, AMPLE_THREAD_MEMORY)), MIN_THREAD_MEMORY);
     sort->resources =
         (SortResources){allocate_zeroed((size_t)threads, sizeof(SpillFile), error), threads, (size_t)working};
     if (!sort->resources.spills)
@@ -126,7 +126,7 @@ static const char *copy_with_slack(Buffer *copy, const char *record, Error *erro
 }
 
 static bool adds_tags(const SortOptions *options) {
-    return options->umis.are_compared || options->umis.are_in_names || options->adds_mate_scores;
+    return options->umis.are_compared || options->umis.are_in_names;
 }
 
 static bool take_template(RecordSort *sort, int thread, const Template *template, uint64_t first_read, Error *error) {
@@ -137,8 +137,7 @@ static bool take_template(RecordSort *sort, int thread, const Template *template
     if ((needs_umi && !template_umi(template, umis->are_in_names, &umi, error)) ||
         (sort->marker && !marker_add(sort->marker, thread, template, first_read, &umi, molecule, error)))
         return false;
-    TemplateTags tags = {umis->are_in_names ? umi.letters : NULL, *molecule ? molecule : NULL,
-                         sort->options.adds_mate_scores};
+    TemplateTags tags = {umis->are_in_names ? umi.letters : NULL, *molecule ? molecule : NULL};
     return !adds_tags(&sort->options) || append_tagged(template, tags, &sort->workspaces[thread].tagged, error);
 }
 
@@ -163,6 +162,7 @@ static bool distribute(RecordSort *sort, int thread, const char *records, size_t
         for (; listed < added + PREFETCHED_RECORDS && ahead < end; ahead += record_size(ahead), listed++) {
             size_t bin = bins[listed % PREFETCHED_RECORDS] = first_bin(sort, ahead);
             bins_prefetch(&sort->bins, thread, bin, record_size(ahead));
+            pack_prefetch(sort->reference, ahead);
         }
         serial = record_is_primary(record) ? (*next_read)++ << SERIAL_READ_SHIFT : serial + 1;
         const char *readable = record + record_size(record) < end

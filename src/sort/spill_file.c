@@ -11,6 +11,7 @@
 #include "sort/sort.h"
 #include "support/descriptor.h"
 #include "support/prefetch.h"
+#include "support/resources.h"
 
 enum { MAX_SLAB_SIZE = 64 << 20 }; /* a run then maps little more than it fills, and a slab's unused end is small */
 
@@ -84,6 +85,10 @@ bool spill_claim(SpillFile *spill, size_t size, uint64_t *address, char **place,
     *place = NULL;
     while (spill->end < file_start(spill) && spill->end % spill->slab_size + size > spill->slab_size)
         spill->end += spill->slab_size - spill->end % spill->slab_size;
+    /* Other jobs may have taken what was free at the start. */
+    if (spill->end > 0 && spill->end < file_start(spill) && spill->end % spill->slab_size == 0 &&
+        memory_is_scarce("/proc/meminfo"))
+        spill->slab_count = spill->end / spill->slab_size;
     *address = spill->end;
     if (spill_is_on_disk(spill, *address))
         return true;

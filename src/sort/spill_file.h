@@ -1,5 +1,6 @@
 /* Where blocks wait: in memory while it lasts, then in a file that has no name and so can't be left behind. */
 #pragma once
+#include <stdatomic.h>
 #include <stdint.h>
 
 #include "support/buffer.h"
@@ -8,8 +9,9 @@
 /* One thread appends to a spill file, and meanwhile any may read what was in it when that thread started. */
 typedef struct {
     const char *folder;
-    Pages *slabs; /* mapped as they are needed */
-    size_t slab_count, slab_size;
+    Pages *slabs;             /* mapped as they are needed */
+    atomic_size_t slab_count; /* falls to those in use if the machine runs short of memory */
+    size_t slab_size;
     uint64_t end; /* an address: the slabs come first, and the file's bytes after them */
     int descriptor;
 } SpillFile;

@@ -1,10 +1,9 @@
 #include "template.h"
 
-#include "batch/mate_score.h"
 #include "batch/record_tags.h"
 #include "molecule_ids.h"
 
-enum { MAX_ADDED_BYTES = 3 * TAG_OPENING + MAX_UMI_LENGTH + 1 + sizeof(int32_t) + MOLECULE_TAG_SIZE };
+enum { MAX_ADDED_BYTES = 2 * TAG_OPENING + MAX_UMI_LENGTH + 1 + MOLECULE_TAG_SIZE };
 
 static bool is_mate_of(const char *record, const char *first) {
     return record_core(first).flags & record_core(record).flags & BAM_FPAIRED &&
@@ -32,10 +31,10 @@ bool template_umi(const Template *template, bool is_in_name, UmiText *umi, Error
     const char *name = record_name(template->start);
     if (is_in_name) {
         *umi = umi_from_name(name, strlen(name));
-        return umi->length > 0 ||
-               FAIL(error,
-                    "the name '%s' has no UMI after its last : or _ (" UMI_FORM "); if it is in RX, use --umi tag",
-                    name);
+        return umi->length > 0 || FAIL(error,
+                                       "the name '%s' has no UMI at its end that can't be a sample's index (" UMI_FORM
+                                       "); if it is in RX, use --umi tag",
+                                       name);
     }
     const char *tag = (const char *)template_umi_tag(template);
     if (!tag || *tag != 'Z')
@@ -57,10 +56,9 @@ bool append_tagged(const Template *template, TemplateTags tags, Buffer *out, Err
             return false;
         char *copy = memcpy(out->data + out->size, record, record_size(record));
         set_text_tag(copy, "RX", tags.umi);
-        if (tags.mate_scores && template->reads[1] && record_is_primary(record)) {
-            uint32_t score = record_quality_sum(template->reads[record == template->reads[0]]);
-            memcpy(record_set_tag(copy, "ms", 'i', sizeof score), &score, sizeof score);
-        }
+        char *own_umi = tags.umi ? NULL : (char *)record_tag(copy, "RX");
+        if (own_umi && *own_umi == 'Z')
+            umi_join_by_hyphens(own_umi + 1, strlen(own_umi + 1));
         set_text_tag(copy, "MI", tags.molecule);
         out->size += record_size(copy);
     }

@@ -20,8 +20,7 @@ MUST_CHECK bool template_umi(const Template *template, bool is_in_name, UmiText 
 
 typedef struct {
     const char *umi, *molecule; /* RX and MI, or NULL */
-    bool mate_scores;           /* ms */
 } TemplateTags;
 
-/* Appends the records with those tags, in place of any old ones. MI comes last. */
+/* Appends the records with those tags, in place of any old ones. MI comes last, and an RX that stays gets hyphens. */
 MUST_CHECK bool append_tagged(const Template *template, TemplateTags tags, Buffer *out, Error *error);

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "batch/adapters.h"
 #include "mapping.h"
 #include "support/buffer.h"
 
@@ -9,9 +10,6 @@ enum {
     ADAPTER_SLACK = 3, /* an adapter's first bases may match the reference, and so escape the clip */
     JUDGED_BASES = 64, /* of an unmapped read, for signs of bisulfite */
 };
-
-/* How Illumina's TruSeq and Nextera adapters, and MGI's two, open. */
-static const char ADAPTERS[][MIN_ADAPTER + 1] = {"AGATCGGAAG", "CTGTCTCTTA", "AAGTCGGAGG", "AAGTCGGATC"};
 
 Tally *tally_new(const Index *index, bool detailed, Error *error) {
     Tally *tally = allocate_zeroed(1, sizeof *tally, error);
@@ -85,8 +83,8 @@ static bool reads_through(const Mapping *read, int64_t insert) {
     if (clip >= MIN_ADAPTER && distance(insert, start) <= ADAPTER_SLACK)
         return true;
     for (int at = max_int(start - ADAPTER_SLACK, 0); at <= start && at + MIN_ADAPTER <= read->length; at++)
-        for (size_t i = 0; i < sizeof ADAPTERS / sizeof *ADAPTERS; i++)
-            if (memcmp(read->bases + at, ADAPTERS[i], MIN_ADAPTER) == 0)
+        for (size_t i = 0; i < sizeof COMMON_ADAPTERS; i += MAX_ADAPTER_LENGTH + 1)
+            if (memcmp(read->bases + at, &COMMON_ADAPTERS[i], MIN_ADAPTER) == 0)
                 return true;
     return false;
 }

@@ -72,3 +72,20 @@ int usable_cores(void) {
 uint64_t usable_memory(void) {
     return smaller((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE), own_limits().bytes);
 }
+
+bool memory_is_scarce(const char *meminfo) {
+    FILE *file = fopen(meminfo, "re");
+    if (!file)
+        return false;
+    uint64_t total = 0, available = UINT64_MAX;
+    for (char line[256]; fgets(line, sizeof line, file);) {
+        char *value = line;
+        const char *key = strsep(&value, ":");
+        if (value && strcmp(key, "MemTotal") == 0)
+            total = strtoull(value, NULL, 10);
+        if (value && strcmp(key, "MemAvailable") == 0)
+            available = strtoull(value, NULL, 10);
+    }
+    (void)fclose(file);
+    return available < total / 8;
+}

@@ -324,3 +324,8 @@ def test_more_files_than_may_be_open(reference, tmp_path):
                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (30, 30))).stdout)
     assert sorted((int(record.tags["RG"]), record.tags["PG"]) for record in merged) == [
         (cell, f"bwa.{cell}" if cell else "bwa") for cell in range(40)]
+
+
+def test_a_dual_umi_gets_a_hyphen(reference, tmp_path):
+    path = write(tmp_path / "in.bam", reference, ["r 0 chr1 1 60 1M * 0 0 A * RX:Z:ACGT+TTGA"])
+    assert merge(reference, path, "--markdup", "--umi", "tag")[0].tags["RX"] == "ACGT-TTGA"

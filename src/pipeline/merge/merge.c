@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
     Stripe stripe;
+    Buffer spare;
     Tally *tally;
     double seconds[ACTIVITIES];
 } Worker;
@@ -104,8 +105,8 @@ static bool pass_on_stripe(Merge *merge, Worker *worker, int thread, Error *erro
     if (merge->collation)
         return collation_add(merge->collation, thread, &stripe->records,
                              file << COLLATION_FILE_SHIFT | stripe->first_record, error);
-    tally_records(worker->tally, stripe->records.data, stripe->records.size, true);
-    return sort_add(merge->sink.sort, thread, stripe->records.data, stripe->records.size, &stripe->first_read, error);
+    TemplateTaker taker = {worker->tally, &merge->sink, &worker->spare, thread};
+    return take_whole_templates(&taker, &stripe->records, stripe->first_read, error);
 }
 
 static bool take_stripes(Merge *merge, Worker *worker, int thread, Error *error) {
@@ -136,7 +137,7 @@ static bool take_part(Merge *merge, uint64_t reads, size_t *part) {
 }
 
 static bool sort_parts(Merge *merge, Worker *worker, int thread, Error *error) {
-    TemplateTaker taker = {worker->tally, merge->sink.sort, thread};
+    TemplateTaker taker = {worker->tally, &merge->sink, &worker->spare, thread};
     Buffer *records = &worker->stripe.records;
     const Counters *counters = &worker->tally->counters;
     size_t part = 0;
@@ -169,6 +170,7 @@ static bool work(void *context, size_t item, int thread, Error *error) {
     pthread_mutex_unlock(&merge->lock);
     tally_free(worker.tally);
     buffer_free(&worker.stripe.records);
+    buffer_free(&worker.spare);
     return done;
 }
 

@@ -1,5 +1,6 @@
 #include "templates.h"
 
+#include "batch/mate_score.h"
 #include "batch/mates.h"
 
 enum { STRETCH_BYTES = 1 << 16 }; /* it stays in the cache from counting to sorting */
@@ -38,6 +39,27 @@ static Fragment find_fragment(const char *first, const char *end) {
     return (Fragment){next, record_mate_number(first) ? FRAGMENT_ORPHAN : FRAGMENT_WHOLE};
 }
 
+/* Replaces `out` with the whole fragments, in which each pair's primary records have the tag ms. */
+static bool add_mate_scores(const char *first, const char *end, Buffer *out, Error *error) {
+    out->size = 0;
+    for (const char *record = first, *read1 = NULL; record < end; record += record_size(record)) {
+        if (!buffer_reserve(out, record_size(record) + TAG_OPENING + sizeof(uint32_t), error))
+            return false;
+        char *copy = memcpy(out->data + out->size, record, record_size(record));
+        int number = record_is_primary(record) ? record_mate_number(record) : 0;
+        const char *mate = number == 2 ? read1 : record + record_size(record);
+        while (number == 1 && !record_is_primary(mate))
+            mate += record_size(mate);
+        read1 = number == 1 ? record : read1;
+        if (number && mate) {
+            uint32_t score = record_quality_sum(mate);
+            memcpy(record_set_tag(copy, "ms", 'i', sizeof score), &score, sizeof score);
+        }
+        out->size += record_size(copy);
+    }
+    return true;
+}
+
 static bool take_stretch(const TemplateTaker *taker, const char *first, const char *end, FragmentKind kind,
                          uint64_t *next_read, Error *error) {
     size_t size = (size_t)(end - first);
@@ -45,10 +67,20 @@ static bool take_stretch(const TemplateTaker *taker, const char *first, const ch
         return true;
     tally_records(taker->tally, first, size, kind == FRAGMENT_WHOLE);
     bool is_orphan = kind == FRAGMENT_ORPHAN, is_read1 = record_core(first).flags & BAM_FREAD1;
+    if (kind == FRAGMENT_WHOLE && taker->sink->options->mate_scores) {
+        if (!add_mate_scores(first, end, taker->spare, error))
+            return false;
+        first = taker->spare->data;
+        size = taker->spare->size;
+    }
     *next_read += is_orphan && !is_read1;
-    bool done = sort_add(taker->sort, taker->thread, first, size, next_read, error);
+    bool done = sort_add(taker->sink->sort, taker->thread, first, size, next_read, error);
     *next_read += is_orphan && is_read1;
     return done;
+}
+
+bool take_whole_templates(const TemplateTaker *taker, const Buffer *records, uint64_t first_read, Error *error) {
+    return take_stretch(taker, records->data, records->data + records->size, FRAGMENT_WHOLE, &first_read, error);
 }
 
 bool take_templates(const TemplateTaker *taker, const Buffer *records, uint64_t first_read, Error *error) {

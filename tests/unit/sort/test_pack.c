@@ -12,7 +12,7 @@
 #include "support/avx2.h"
 #include "support/portable.h"
 
-enum { MOST_BYTES = 4096 };
+enum { MOST_BYTES = 8192, CONTIG_BASES = 4096 };
 
 static uint32_t draw(uint64_t *state, uint32_t limit) {
     return (uint32_t)(mix64(++*state) % limit);
@@ -26,12 +26,25 @@ static char *put_noise(char *out, size_t count, char usual, uint64_t *state) {
     return out;
 }
 
+static const Reference *made_up_reference(void) {
+    static BaseWord words[(CONTIG_BASES + 2 * REFERENCE_MARGIN) / 64];
+    static const Contig contig = {REFERENCE_MARGIN, CONTIG_BASES, false};
+    static const Reference reference = {words, &contig, CONTIG_BASES + 2 * REFERENCE_MARGIN, 1};
+    for (size_t i = 0; !words[0].low && i < sizeof words / sizeof *words; i++)
+        words[sizeof words / sizeof *words - 1 - i] = (BaseWord){mix64(2 * i + 1), mix64(2 * i + 2), 0};
+    return &reference;
+}
+
 static size_t make_record(char *record, uint64_t *state) {
     BamCore core;
     put_noise((char *)&core, sizeof core, 0, state);
     core.name_size = (uint8_t)(1 + draw(state, 255 >> draw(state, 4)));
     core.cigar_length = (uint16_t)draw(state, 64 >> draw(state, 7));
     core.length = draw(state, 1025 >> draw(state, 9));
+    if (draw(state, 2)) {
+        core.place = (Place){0, (int32_t)draw(state, CONTIG_BASES)};
+        core.cigar_length %= 3;
+    }
     char *bases = put_noise(record + sizeof core, core.name_size + 4 * (size_t)core.cigar_length, 'n', state);
     size_t size = (core.length + 1) / 2;
     for (size_t i = 0; i < size; i++)
@@ -39,7 +52,7 @@ static size_t make_record(char *record, uint64_t *state) {
     if (size > 0 && draw(state, 3) == 0)
         bases[draw(state, (uint32_t)size)] = (char)draw(state, 256);
     char *end = put_noise(bases + size, core.length, 37, state);
-    end = put_noise(end, draw(state, 1024 >> draw(state, 10)), 't', state);
+    end = put_noise(end, draw(state, 4096 >> draw(state, 12)), 't', state);
     core.size = (uint32_t)(end - record) - (uint32_t)sizeof core.size;
     memcpy(record, &core, sizeof core);
     return (size_t)(end - record);
@@ -61,9 +74,9 @@ static size_t round_trip(const Baseline *baseline, uint64_t word, const char *re
     for (ItemPart part = ITEM_PLACE; part < ITEM_WHOLE; part++) {
         char front[ITEM_NAME_BYTES];
         assert_ptr_equal(unpack_item(baseline, packed, part, front), packed + taken);
-        assert_memory_equal(front, back,
-                            sizeof word +
-                                (part == ITEM_PLACE ? PACK_SLACK : sizeof(BamCore) + record_core(record).name_size));
+        assert_memory_equal(
+            front, back,
+            sizeof word + (part == ITEM_PLACE ? sizeof(BamCore) : sizeof(BamCore) + record_core(record).name_size));
     }
     free(input);
     free(packed);
@@ -75,22 +88,42 @@ static void any_record_comes_back_under_any_baseline(void **unused) {
     (void)unused;
     static char record[MOST_BYTES], fast[2 * MOST_BYTES], plain[2 * MOST_BYTES];
     static Baseline baselines[2]; /* the second is the first's slack */
-    bool has_avx2 = use_avx2, has_vbmi2 = pack_uses_vbmi2;
+    bool has_avx2 = use_avx2;
     for (uint64_t seed = 0; seed < 20000; seed++) {
         uint64_t state = seed << 32, word = mix64(seed) >> seed % 64;
         make_record(record, &state);
-        baseline_init(baselines, seed, record);
+        baseline_init(baselines, seed % 8 ? made_up_reference() : NULL, seed, record);
         size_t size = make_record(record, &state);
         use_avx2 = false;
         size_t taken = round_trip(baselines, word, record, size, plain);
         use_avx2 = has_avx2;
-        pack_uses_vbmi2 = has_vbmi2 && seed % 2;
         if (round_trip(baselines, word, record, size, fast) != taken || memcmp(fast, plain, taken) != 0)
             fail_msg("seed %d", (int)seed);
     }
 }
 
+static void a_read_that_matches_the_reference_takes_few_bytes(void **unused) {
+    (void)unused;
+    enum { LENGTH = 151, CLIP = 3 };
+    static Baseline baselines[2];
+    static char record[MOST_BYTES], packed[MOST_BYTES];
+    for (int32_t position = 0; position < CONTIG_BASES - LENGTH; position += 7) {
+        const uint32_t cigar[] = {bam_cigar_gen(CLIP, BAM_CSOFT_CLIP), bam_cigar_gen(LENGTH - CLIP, BAM_CMATCH)};
+        BamCore core = {.place = {0, position}, .name_size = 2, .cigar_length = 2, .length = LENGTH};
+        char *bases = mempcpy(mempcpy(record + sizeof core, "r", 2), cigar, sizeof cigar);
+        memset(bases, 0, (LENGTH + 1) / 2 + LENGTH);
+        for (int i = 0; i < LENGTH; i++)
+            bam_set_seqi(bases, i, 1 << base_at(made_up_reference()->words, REFERENCE_MARGIN + position - CLIP + i));
+        core.size = (uint32_t)(bases + (LENGTH + 1) / 2 + LENGTH - record) - (uint32_t)sizeof core.size;
+        memcpy(record, &core, sizeof core);
+        if (position == 0)
+            baseline_init(baselines, made_up_reference(), 0, record);
+        assert_in_range(round_trip(baselines, 0, record, record_size(record), packed), 1, 20);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_record_comes_back_under_any_baseline)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(any_record_comes_back_under_any_baseline),
+                                       cmocka_unit_test(a_read_that_matches_the_reference_takes_few_bytes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,7 +16,8 @@ enum { HALF_ENOUGH = 4 << 20 }; /* on one thread, blocks are filled in memory, t
 
 static const Contig CONTIGS[] = {{REFERENCE_MARGIN, CONTIG_LENGTH, 0},
                                  {REFERENCE_MARGIN + CONTIG_LENGTH, CONTIG_LENGTH, 0}};
-static const Reference REFERENCE = {NULL, CONTIGS, 2 * (REFERENCE_MARGIN + CONTIG_LENGTH), 2};
+static BaseWord words[2 * (REFERENCE_MARGIN + CONTIG_LENGTH) / 64]; /* all A */
+static const Reference REFERENCE = {words, CONTIGS, 2 * (REFERENCE_MARGIN + CONTIG_LENGTH), 2};
 static const char HEADER[] = "@HD\tVN:1.6\n@RG\tID:b\tLB:two\n@RG\tID:a\tLB:one\n@RG\tLB:two\tID:c\n@PG\tID:x\n";
 
 typedef struct {
@@ -167,7 +168,7 @@ static bool join_part(void *context, int slot, Error *error) {
 static Buffer collect(RecordSort *sort, PartConsumer first, size_t memory) {
     Error error;
     Collector collector = {.max_part_size = memory / 4};
-    const PartConsumer consumers[] = {first, {&collector, copy_part, join_part, NULL, 0}};
+    const PartConsumer consumers[] = {first, {&collector, copy_part, join_part, NULL}};
     if (!sort_pass(sort, consumers, 2, "collecting", &error))
         fail_msg("%s", error.message);
     return collector.records;
@@ -328,10 +329,9 @@ static void a_second_pass_changes_records_by_what_the_first_saw(void **state) {
     RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
     assert_true(sort_part_count(sort) > (size_t)MAX_THREADS * PART_SLOTS_A_THREAD && sort_spilled_bytes(sort) > 0);
     Recalibration recalibration = {0};
-    Buffer first =
-        collect(sort, (PartConsumer){&recalibration, count_duplicates, NULL, add_counts, 0}, MIN_SORT_MEMORY);
+    Buffer first = collect(sort, (PartConsumer){&recalibration, count_duplicates, NULL, add_counts}, MIN_SORT_MEMORY);
     uint64_t unmapped_mates = sort_duplicate_counts(sort)->flagged_unmapped_mates;
-    Buffer second = collect(sort, (PartConsumer){&recalibration, change_qualities, NULL, NULL, 0}, MIN_SORT_MEMORY);
+    Buffer second = collect(sort, (PartConsumer){&recalibration, change_qualities, NULL, NULL}, MIN_SORT_MEMORY);
     Buffer third = collect(sort, (PartConsumer){0}, MIN_SORT_MEMORY);
 
     LibraryCounts totals = duplicate_totals(sort_duplicate_counts(sort));
@@ -374,7 +374,7 @@ static void a_consumer_adds_and_replaces_tags(void **state) {
     enum { PAIRS = 10000 };
     Pair *pairs = make_pairs(PAIRS, 300, 0);
     RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
-    Buffer tagged = collect(sort, (PartConsumer){NULL, tag_twice, NULL, NULL, 0}, SIZE_MAX);
+    Buffer tagged = collect(sort, (PartConsumer){NULL, tag_twice, NULL, NULL}, SIZE_MAX);
     Buffer plain = collect(sort, (PartConsumer){0}, MIN_SORT_MEMORY);
     const char *longer = tagged.data;
     for (const char *record = plain.data; record < plain.data + plain.size; record += record_size(record)) {
@@ -411,9 +411,9 @@ static void a_failure_in_any_step_ends_the_pass(void **state) {
     enum { PAIRS = 10000 };
     Pair *pairs = make_pairs(PAIRS, 300, 0);
     RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
-    const PartConsumer consumers[] = {{NULL, refuse_fourth_part, NULL, refuse_finish, 0},
-                                      {NULL, NULL, refuse_commit, refuse_finish, 0},
-                                      {NULL, NULL, NULL, refuse_finish, 0}};
+    const PartConsumer consumers[] = {{NULL, refuse_fourth_part, NULL, refuse_finish},
+                                      {NULL, NULL, refuse_commit, refuse_finish},
+                                      {NULL, NULL, NULL, refuse_finish}};
     for (int i = 0; i < 3; i++) {
         Error error;
         assert_false(sort_pass(sort, &consumers[i], 1, "failing", &error));

@@ -63,11 +63,22 @@ static void nothing_readable_is_no_limit(void **state) {
     assert_true(usable_cores() >= 1 && usable_memory() > 0);
 }
 
+static void memory_is_scarce_under_an_eighth(void **state) {
+    (void)state;
+    put("meminfo", "MemTotal:  8000 kB\nMemFree:  10 kB\nMemAvailable:  1000 kB\n");
+    assert_false(memory_is_scarce("meminfo"));
+    put("meminfo", "MemTotal:  8000 kB\nMemFree:  10 kB\nMemAvailable:  999 kB\n");
+    assert_true(memory_is_scarce("meminfo"));
+    put("meminfo", "MemTotal:  8000 kB\nMemFree:  10 kB\n");
+    assert_false(memory_is_scarce("meminfo") || memory_is_scarce("absent"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_container_has_its_limits_at_the_root),
         cmocka_unit_test(the_tightest_parent_counts),
         cmocka_unit_test(version_1_has_a_tree_for_each_controller),
+        cmocka_unit_test(memory_is_scarce_under_an_eighth),
         cmocka_unit_test(nothing_readable_is_no_limit),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, remove_scratch_folder);
