@@ -18,13 +18,19 @@ typedef struct {
     Error error;
 } Visiting;
 
-/* The records are empty at the end, and once another thread has failed. */
+/* The records are empty at the end, and once another thread has failed. They are copied without the lock. */
 static bool take_stretch(Visiting *visiting, BamStretch *stretch, Error *error) {
     pthread_mutex_lock(&visiting->lock);
     BamStream *bam = visiting->bam;
     stretch->records.size = 0;
     stretch->records_before = bam->count;
-    bool done = visiting->first_fault != NO_FAULT || bam_stream_take(bam, &stretch->records, error);
+    bool done = visiting->first_fault != NO_FAULT || bam_stream_widen(bam, error);
+    BamRecords taken = done && visiting->first_fault == NO_FAULT ? bam->view : (BamRecords){0};
+    Block *block = taken.size ? bam->block : NULL;
+    if (block) {
+        block_retain(block);
+        bam->view = (BamRecords){taken.next + taken.size, 0};
+    }
     if (!done) {
         visiting->first_fault = stretch->records_before;
         visiting->error = *error;
@@ -32,6 +38,8 @@ static bool take_stretch(Visiting *visiting, BamStretch *stretch, Error *error) 
     if (log_progress_is_due(&visiting->last_line))
         log_progress("bringing mates together: %llu records of %s", (unsigned long long)bam->count, bam->name);
     pthread_mutex_unlock(&visiting->lock);
+    done = done && buffer_append(&stretch->records, taken.next, taken.size, error);
+    block_release(block);
     return done;
 }
 
@@ -40,7 +48,7 @@ static bool visit_stretches(void *context, size_t item, int thread, Error *error
     Visiting *visiting = context;
     BamStretch stretch = {.thread = thread};
     bool done = true;
-    while (done && take_stretch(visiting, &stretch, error) && stretch.records.size > 0)
+    while (done && (done = take_stretch(visiting, &stretch, error)) && stretch.records.size > 0)
         done = visiting->visit(visiting->context, &stretch, error);
     pthread_mutex_lock(&visiting->lock);
     if (!done && stretch.records_before < visiting->first_fault) {

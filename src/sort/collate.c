@@ -17,7 +17,7 @@ enum {
 /* One thread's. */
 typedef struct {
     BlockReader reader;
-    Buffer items, records; /* the second is of TemplateRecord */
+    Buffer items, records; /* the second is of TemplateRecord, and what sorting them takes */
 } Workspace;
 
 struct Collation {
@@ -36,7 +36,7 @@ static Key item_key(const void *context, const char *item) {
 static const ItemKind NAMED_ITEMS = {.size = record_item_size,
                                      .key = item_key,
                                      .is_record = true,
-                                     .overhead = sizeof(TemplateRecord),
+                                     .overhead = 2 * sizeof(TemplateRecord) + sizeof(uint32_t),
                                      .max_bins = 4096,
                                      .max_block_size = 16 << 10};
 
@@ -153,8 +153,30 @@ static bool arrange_name(const Collation *collation, TemplateRecord *records, si
     return true;
 }
 
+/* The keys are hashes, so with about as many buckets as records, most buckets hold one name or none. `starts` has room
+ * for one more than the records. */
+static void sort_by_name(const TemplateRecord *records, size_t count, uint32_t *starts, TemplateRecord *sorted) {
+    uint64_t low = UINT64_MAX, high = 0;
+    for (size_t i = 0; i < count; i++) {
+        low = records[i].key < low ? records[i].key : low;
+        high = records[i].key > high ? records[i].key : high;
+    }
+    int shift = 0;
+    while (count > 0 && (high - low) >> shift >= count)
+        shift++;
+    memset(starts, 0, (count + 1) * sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[((records[i].key - low) >> shift) + 1]++;
+    for (size_t bucket = 0; bucket < count; bucket++)
+        starts[bucket + 1] += starts[bucket];
+    for (size_t i = 0; i < count; i++)
+        sorted[starts[(records[i].key - low) >> shift]++] = records[i];
+    for (size_t bucket = 0, first = 0; bucket < count; first = starts[bucket++])
+        if (starts[bucket] - first > 1)
+            qsort(sorted + first, starts[bucket] - first, sizeof *sorted, compare_template_records);
+}
+
 static bool arrange(const Collation *collation, TemplateRecord *records, size_t count, Error *error) {
-    qsort(records, count, sizeof *records, compare_template_records);
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && records[end].key == records[first].key;)
             end++;
@@ -173,12 +195,13 @@ bool collation_load(Collation *collation, size_t part, int thread, Buffer *recor
     if (is_too_large)
         return bin_visit(&collation->bins, bin, &workspace->reader, refuse_block, NULL, error);
     if (!buffer_reserve(items, bin->bytes, error) || !buffer_reserve(records, bin->bytes, error) ||
-        !buffer_reserve(&workspace->records, bin->items * sizeof(TemplateRecord), error) ||
+        !buffer_reserve(&workspace->records, (bin->items + 1) * NAMED_ITEMS.overhead, error) ||
         !bin_visit(&collation->bins, bin, &workspace->reader, load_block, items, error))
         return false;
-    TemplateRecord *list = (TemplateRecord *)workspace->records.data, *next = list;
+    TemplateRecord *list = (TemplateRecord *)workspace->records.data, *next = list + bin->items;
     for (char *item = items->data; item < items->data + items->size; item += record_item_size(item))
         *next++ = (TemplateRecord){template_hash(item + sizeof(uint64_t)), item + sizeof(uint64_t)};
+    sort_by_name(list + bin->items, bin->items, (uint32_t *)next, list);
     if (!arrange(collation, list, bin->items, error))
         return false;
     for (next = list; next < list + bin->items; next++) {
