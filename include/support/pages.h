@@ -18,6 +18,9 @@ typedef struct {
 
 /* Grows to at least `bytes`, keeping the contents. May move `data`. Pages cost nothing until they are touched. */
 MUST_CHECK bool pages_reserve(Pages *pages, size_t bytes, Error *error);
+/* For zeroed memory of which little will be touched: the same, without huge pages. */
+MUST_CHECK bool pages_reserve_sparse(Pages *pages, size_t bytes, Error *error);
+
 void pages_free(Pages *pages);
 
 #ifdef __cplusplus

@@ -16,6 +16,13 @@ bool pages_reserve(Pages *pages, size_t bytes, Error *error) {
     return true;
 }
 
+bool pages_reserve_sparse(Pages *pages, size_t bytes, Error *error) {
+    if (!pages_reserve(pages, bytes, error))
+        return false;
+    (void)madvise(pages->data, pages->bytes, MADV_NOHUGEPAGE);
+    return true;
+}
+
 void pages_free(Pages *pages) {
     if (pages->data)
         (void)munmap(pages->data, pages->bytes);

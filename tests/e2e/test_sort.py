@@ -124,8 +124,8 @@ def test_records_larger_than_a_block(reference, tmp_path):
         (f"r{i}", 20000 * (i % 2)) for i in range(5, -1, -1)]
 
 
-def test_an_index_of_the_other_kind_does_not_outlive_its_file(reference, files, tmp_path):
-    (tmp_path / "out.bam.csi").write_text("of an earlier out.bam")
+def test_an_index_of_the_other_kind_does_not_outlive_its_file(reference, files, sorted_bam, tmp_path):
+    tool("samtools", "index", "-c", sorted_bam, tmp_path / "out.bam.csi")
     align(reference, files, "--sort", "-o", tmp_path / "out.bam")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out.bam", "out.bam.bai"]
 

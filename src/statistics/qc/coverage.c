@@ -24,7 +24,8 @@ struct CoverageSlot {
 };
 
 static bool counts_init(DepthCounts *counts, Error *error) {
-    return (counts->histogram = allocate_zeroed(MAX_COUNTED_DEPTH + 1, sizeof *counts->histogram, error));
+    return pages_reserve_sparse(&counts->histogram_pages, (MAX_COUNTED_DEPTH + 1) * sizeof *counts->histogram, error) &&
+           (counts->histogram = counts->histogram_pages.data);
 }
 
 bool coverage_init(Coverage *coverage, const Reference *reference, const ReferenceCounts *composition,
@@ -45,7 +46,7 @@ bool coverage_init(Coverage *coverage, const Reference *reference, const Referen
 
 void coverage_free(Coverage *coverage) {
     for (int i = 0; i < coverage->thread_count; i++) {
-        free(coverage->threads[i].counts.histogram);
+        pages_free(&coverage->threads[i].counts.histogram_pages);
         buffer_free(&coverage->threads[i].blocks);
         buffer_free(&coverage->threads[i].spare);
     }
@@ -57,7 +58,7 @@ void coverage_free(Coverage *coverage) {
     free(coverage->slots);
     free((void *)coverage->regions.contig_sums);
     free(coverage->regions.segments);
-    free(coverage->counts.histogram);
+    pages_free(&coverage->counts.histogram_pages);
     buffer_free(&coverage->carried);
     buffer_free(&coverage->head);
     buffer_free(&coverage->spare);

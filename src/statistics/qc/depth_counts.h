@@ -2,6 +2,7 @@
 #pragma once
 #include <stdatomic.h>
 
+#include "support/pages.h"
 #include "targets.h"
 #include "yield.h"
 
@@ -18,6 +19,7 @@ typedef enum { TERRITORY_GENOME, TERRITORY_ACGT, TERRITORY_TARGETS, TERRITORIES 
 /* One thread's. Bases with no depth are left out. */
 typedef struct {
     uint64_t (*histogram)[TERRITORIES]; /* by depth; the system gives only the pages that are used */
+    Pages histogram_pages;
     size_t deepest;
     uint64_t sums[TERRITORIES], gc_sums[PERCENTS];
 } DepthCounts;
