@@ -52,7 +52,7 @@ def test_records_are_those_of_the_unsorted_run_in_the_order_of_samtools(referenc
 @pytest.mark.parametrize("options", ["-t 1 --sort-memory 1M", "-t 5 --sort-memory 1M --batch-size 77"])
 def test_order_is_the_same_whatever_the_resources(reference, files, sorted_bam, tmp_path, options):
     log = align(reference, files, "--sort", "-o", tmp_path / "out.bam", *options.split()).stderr
-    assert re.search(r"[1-9][\d.]* MiB in temporary files", log)
+    assert float(re.search(r"([\d.]+) MiB in temporary files", log)[1]) > 0.3
     assert records(tmp_path / "out.bam") == records(sorted_bam)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out.bam", "out.bam.bai"]
 
