@@ -21,7 +21,10 @@ def files(reference, tmp_path_factory):
     pairs += [make_pair(f"junk{i}", random_dna(300, 100 + i)) for i in range(300)]
     pairs += [make_pair(f"half{i}", two[90 * i:90 * i + 150] + random_dna(150, 500 + i)) for i in range(200)]
     pairs += [make_pair(f"split{i}", one[70 * i:70 * i + 50] + two[50 * i:50 * i + 300]) for i in range(200)]
-    random.Random(1).shuffle(pairs)
+    rng = random.Random(1)
+    rng.shuffle(pairs)
+    pairs = [[read._replace(qualities="".join(rng.choices("ABCDEFGHI", k=len(read.bases)))) for read in pair]
+             for pair in pairs]  # or they would pack so well that nothing spills
     return write_pairs(tmp_path_factory.mktemp("reads"), pairs)
 
 
