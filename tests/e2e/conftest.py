@@ -1,10 +1,15 @@
 """Fixtures for every end-to-end test. The helpers are in the package `harness`."""
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 from harness import Reference, has_card, random_dna  # noqa: E402
 from harness.workloads import repeat_rich_genome  # noqa: E402
+
+# Without this, samtools asks a public server for a CRAM file's reference.
+os.environ["REF_PATH"] = "/nonexistent/%s"
 
 
 def pytest_runtest_setup(item):

@@ -6,7 +6,6 @@ import pytest
 
 from harness import Read, run, sample_pairs, tool, write_fastq, write_pairs
 
-pytestmark = pytest.mark.threads
 FIRST_CHECK_PAIRS, WINDOW_PAIRS = 32768, 16384
 WARNING = "changed along the input"
 
@@ -41,6 +40,7 @@ def check_same_everywhere(reference, job, whole):
     assert sorted(sum(shards, [])) == sorted(whole)
 
 
+@pytest.mark.slow
 def test_a_library_joined_by_cat_gets_its_own_model_at_the_next_check(reference, tmp_path):
     opening = library(reference, "a", 300, 200) + filler(FIRST_CHECK_PAIRS - 310) + library(reference, "b", 10, 900)
     second = library(reference, "c", 300, 900) + filler(FIRST_CHECK_PAIRS - 310) + library(reference, "d", 10, 900)
@@ -52,6 +52,7 @@ def test_a_library_joined_by_cat_gets_its_own_model_at_the_next_check(reference,
     assert proper_shares(align(reference, *job, "--insert", "100,300")[0]) == {"a": 1, "b": 0, "c": 0, "d": 0, "e": 0}
 
 
+@pytest.mark.threads
 def test_a_first_window_that_cannot_tell_is_made_up_for(reference, tmp_path):
     """One single read shifts the pairs, so that one lies across the check's place."""
     reads = [read for pair in [(Read("--", "A"),), *filler(FIRST_CHECK_PAIRS), *library(reference, "a", 100, 3000)]
@@ -76,6 +77,7 @@ def unaligned_bam(path, pairs):
     return path
 
 
+@pytest.mark.threads
 def test_each_read_group_has_its_own_model_and_like_ones_share(reference, tmp_path):
     pairs = library(reference, "a", 900, 250) + library(reference, "b", 100, 2500) + library(reference, "c", 300, 250)
     job = ("pair", unaligned_bam(tmp_path / "in.bam", random.Random(1).sample(pairs, len(pairs))))
@@ -85,7 +87,7 @@ def test_each_read_group_has_its_own_model_and_like_ones_share(reference, tmp_pa
     assert align(reference, *job, "--batch-size", 3)[0] == lines
 
 
-@pytest.mark.parametrize("start", (WINDOW_PAIRS - 5, WINDOW_PAIRS + 2500))
+@pytest.mark.parametrize("start", (WINDOW_PAIRS - 5, pytest.param(WINDOW_PAIRS + 2500, marks=pytest.mark.slow)))
 def test_a_read_group_that_starts_late_is_followed_from_there(reference, tmp_path, start):
     pairs = library(reference, "a", 200, 250) + filler(start - 200) + library(reference, "b", 200, 2500)
     job = ("pair", unaligned_bam(tmp_path / "in.bam", pairs))

@@ -3,12 +3,12 @@ import csv
 import json
 import re
 import resource
+import shutil
 
 import pytest
 
 from harness import fastq_text, run, sample_pairs, tool
 
-pytestmark = pytest.mark.threads
 SITES = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\nchr1\t501\t.\t{}\tN\t.\t.\t.\n"
 
 
@@ -42,10 +42,10 @@ def plate(reference, tmp_path):
     return Plate(tmp_path, reference)
 
 
-def contents(path):
+def contents(path, reference):
     """Without the command line and the times."""
     if path.suffix in (".bam", ".cram"):
-        return re.sub(r"\tCL:.*", "", tool("samtools", "view", "-h", "--no-PG", path))
+        return re.sub(r"\tCL:.*", "", tool("samtools", "view", "-h", "--no-PG", "-T", reference, path))
     if path.suffix == ".json":
         return {key: value for key, value in json.loads(path.read_text()).items()
                 if key != "command_line" and "seconds" not in key}
@@ -53,7 +53,8 @@ def contents(path):
 
 
 @pytest.mark.parametrize("options", [
-    "--markdup --known-sites k.vcf --recalibrate --targets t.bed --stats @/{sample}.json -o @/{sample}.bam",
+    pytest.param("--markdup --known-sites k.vcf --recalibrate --targets t.bed --stats @/{sample}.json "
+                 "-o @/{sample}.bam", marks=pytest.mark.threads),
     "--sort --sort-memory 1M -o @/{sample}.cram",
     "--batch-size 7 -T 50 --unaligned @/{sample}_%.fq --shard 1/1 -o @/{sample}.bam"])
 def test_each_sample_gets_the_files_of_its_own_run(plate, reference, options):
@@ -68,10 +69,12 @@ def test_each_sample_gets_the_files_of_its_own_run(plate, reference, options):
         plate.run(options.replace("@", "each").replace("{sample}", name) + f" --sample {name}")
     together, alone = plate.files("all"), plate.files("each")
     assert set(together) - {"all_samples.tsv"} == set(alone)
+    fasta = shutil.copy(reference.path, plate.folder)
     for name, path in alone.items():
-        assert contents(together[name]) == contents(path), name
+        assert contents(together[name], fasta) == contents(path, fasta), name
 
 
+@pytest.mark.threads
 def test_a_sample_that_fails_leaves_nothing_and_the_others_finish(plate):
     plate.fill("a", "early", "b", "late", "kept", "c")
     (plate.folder / "1_1.fq").write_text("@cut\nAC")
@@ -123,6 +126,7 @@ def test_the_whole_sheet_is_checked_first(plate):
     assert "needs --sample-sheet" in run("single", "r.fq", "-o", "{sample}.bam", status=2).stderr
 
 
+@pytest.mark.slow
 def test_open_files_do_not_grow_with_the_samples(plate):
     plate.fill(*(f"s{number}" for number in range(70)), pairs=1)
     plate.run("--sort -o out/{sample}.bam", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (60, 60)))

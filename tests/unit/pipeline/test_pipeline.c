@@ -43,6 +43,11 @@ void unpin_memory(void *memory) {
     (void)memory;
 }
 
+Device *gpu_device_new(int card, bool is_timed, Error *error) {
+    (void)card;
+    return cpu_device_new(VECTORS_AUTO, 1, is_timed, error);
+}
+
 Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions *options, const GpuOptions *gpu_options,
               Error *error) {
     (void)index;
