@@ -8,6 +8,7 @@ typedef struct {
     bool reverse;
 } MateRange;
 
+/* With no intron between the mates. */
 HOST_DEVICE MateRange mate_range(const InsertModel *model, int64_t five_prime, bool reverse) {
     bool same_strand = model->orientation == ORIENTATION_FF, ahead = (model->orientation == ORIENTATION_FR) != reverse;
     MateRange range = {five_prime + (ahead && !same_strand ? model->min : -model->max),
@@ -17,13 +18,15 @@ HOST_DEVICE MateRange mate_range(const InsertModel *model, int64_t five_prime, b
 
 /* How far apart proper mates' 5' ends may be. */
 HOST_DEVICE int mate_reach(const InsertModel *model) {
-    return max_int(model->max, -model->min);
+    return max_int(model->max, -model->min) + model->max_intron;
 }
 
 /* For mates on one contig. */
 HOST_DEVICE bool is_proper(const InsertModel *model, int64_t five_prime, bool reverse, int64_t mate_five_prime,
                            bool mate_reverse) {
-    MateRange range = mate_range(model, five_prime, reverse);
+    InsertModel spliced = *model;
+    spliced.max += model->max_intron;
+    MateRange range = mate_range(&spliced, five_prime, reverse);
     return mate_reverse == range.reverse && mate_five_prime >= range.first && mate_five_prime <= range.last &&
            distance(five_prime, mate_five_prime) >= model->min;
 }

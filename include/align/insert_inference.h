@@ -16,8 +16,9 @@ typedef struct {
     int missed_amplicon; /* the insert of the longest amplicon that isn't proper, or 0 */
 } InsertInference;
 
-/* `results` are of `pairs` pairs aligned without a model. `orientation` may be NULL, to infer that too. */
-InsertInference infer_insert_model(const BatchResults *results, uint32_t pairs, int read_length,
+/* `results` are of `pairs` pairs aligned without a model. `orientation` may be NULL, to infer that too.
+ * `max_intron` is 0 for DNA. */
+InsertInference infer_insert_model(const BatchResults *results, uint32_t pairs, int read_length, int max_intron,
                                    const Orientation *orientation);
 
 typedef struct {

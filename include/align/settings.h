@@ -10,6 +10,7 @@ typedef enum {
     REPORT_ALL_BEST,  /* every hit that ties with the best */
     REPORT_UNIQUE,    /* the best hit, unless another ties with it */
     REPORT_RANDOM,    /* one of the best hits, and nothing else */
+    REPORT_PLACES,    /* the likeliest hit, and each that is nearly as likely; --preset rna's own */
 } ReportMode;
 
 /* How a bisulfite library was made. */
@@ -56,6 +57,10 @@ HOST_DEVICE bool limits_edits(const Settings *settings) {
 /* The searches that count edits find whole alignments. */
 HOST_DEVICE bool makes_chains(const Settings *settings) {
     return settings->max_mismatches < 0 && !limits_edits(settings);
+}
+
+HOST_DEVICE bool splices(const Settings *settings) {
+    return settings->max_intron > 0;
 }
 
 HOST_DEVICE bool trims(const Settings *settings) {

@@ -62,6 +62,24 @@ enum {
     PIECE_SPACING = 4,        /* any 11 matching bases hold a piece, and fewer seldom pay for a link */
 };
 
+/* Introns; alignments/introns.h has the formula of their costs. */
+enum {
+    LEARNED_JUNCTION_COST = 2,     /* an annotated one is free */
+    NEW_JUNCTION_COST = 6,         /* and half a match more each time that its length doubles */
+    GC_AG_COST = 3,                /* one intron in 100 */
+    AT_AC_COST = 5,                /* one in 1,000 */
+    OTHER_MOTIF_COST = 14,         /* one in 5,000, shared among 250 motifs; and template switches look alike */
+    LONGEST_RNA_DELETION = 50,     /* a longer gap with no motif is an intron all the same */
+    MIN_EXON = 3,                  /* bases that must match beyond a known junction for it to be tried */
+    MIN_NEW_FLANK = 8,             /* an end with no seed is sought beyond a new junction from this length on, */
+    NEW_FLANK_REACH_BITS = 5,      /* within 2^(its length + 5) bases, where one flank in a thousand fits by chance, */
+    MAX_NEW_FLANK_REACH = 1 << 17, /* and within what holds 99% of human introns */
+    GENE_REACH = 2000,             /* from a junction; few last exons are longer */
+    GENE_PRIOR = 16,               /* in likelihood, for each mate */
+    KNOWN_HIDDEN_INTRON = 8,       /* the same: mates that a known junction's intron lies between */
+    PLACE_MARGIN = 72, /* the same: a place that is behind by less, which is less than a variant, is listed too */
+};
+
 /* Mate rescue. */
 enum {
     MAX_RESCUES = 32,       /* places a read beside which its mate is sought */

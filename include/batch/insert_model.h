@@ -11,5 +11,6 @@ typedef struct {
     Orientation orientation;
     int min, max;     /* of a proper pair, inclusive */
     int mean, spread; /* a spread of 0 makes all inserts within the bounds equally likely */
+    int max_intron;   /* for RNA: mates may lie so much further apart, and the bounds are of the spliced fragment */
     bool is_amplicon; /* nearly all pairs have the ends of many others, and no UMIs tell their molecules apart */
 } InsertModel;

@@ -14,6 +14,7 @@ typedef struct {
     int32_t length;
     uint8_t strand; /* a TranscriptStrand */
     bool is_annotated;
+    uint8_t support; /* the bits of the number of fragments that crossed it in the first pass */
 } Junction;
 
 enum { JUNCTION_BIN_SHIFT = 12 };

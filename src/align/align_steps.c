@@ -8,9 +8,9 @@ static uint32_t alignment_slots(const Work *work) {
     return work->alignments.seeded * (work->context.paired ? 1 + RESCUE_SLOTS : 1);
 }
 
-/* Few alignments become chains, but one read's must always fit. */
+/* Few alignments become chains, but one read's must always fit, each of them twice. */
 static bool chain_alignments(JobRun *run, DpRound round, Stage stage, uint32_t count) {
-    size_t worst = (size_t)count * MAX_RUN_OPERATIONS, usual = (size_t)count * USUAL_CHAIN_OPERATIONS;
+    size_t worst = (size_t)count * 2 * MAX_RUN_OPERATIONS, usual = (size_t)count * USUAL_CHAIN_OPERATIONS;
     if (!open_cigars(run, &run->work.counts->chained_operations[round], usual, worst))
         return false;
     run_stage(run, stage, count);

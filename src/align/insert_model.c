@@ -53,8 +53,16 @@ typedef struct {
     int count, pairs;
 } Sample;
 
-/* False when the pair says nothing. */
-static bool observe_pair(const BatchResults *results, uint32_t pair, Orientation *orientation, Ends *ends) {
+static bool has_intron(const Placement *placement, const uint32_t *cigars) {
+    for (int i = 0; i < placement->cigar_length; i++)
+        if (cigar_kind(cigars[placement->cigar + (uint32_t)i]) == CIGAR_SKIP)
+            return true;
+    return false;
+}
+
+/* False when the pair says nothing. Of RNA, only the pairs count that seem to lie in one exon. */
+static bool observe_pair(const BatchResults *results, uint32_t pair, int max_intron, Orientation *orientation,
+                         Ends *ends) {
     const Placement *first = primary_of(results, 2 * pair), *second = primary_of(results, 2 * pair + 1);
     if (!first || !second || first->mapq < TRUSTED_MAPQ || second->mapq < TRUSTED_MAPQ ||
         first->contig != second->contig)
@@ -63,15 +71,18 @@ static bool observe_pair(const BatchResults *results, uint32_t pair, Orientation
     int left = min_int(placement_five_prime(first, results->cigars), placement_five_prime(second, results->cigars));
     *orientation = shape.orientation;
     *ends = (Ends){(int64_t)first->contig << 32 | left, (int)shape.insert, 1};
+    if (max_intron > 0)
+        return shape.insert <= DEFAULT_MAX && !has_intron(first, results->cigars) &&
+               !has_intron(second, results->cigars);
     return shape.insert <= MAX_INSERT;
 }
 
-static Orientation commonest_orientation(const BatchResults *results, uint32_t pairs) {
+static Orientation commonest_orientation(const BatchResults *results, uint32_t pairs, int max_intron) {
     int counts[ORIENTATIONS] = {0};
     Orientation seen, chosen = ORIENTATION_FR;
     Ends ends;
     for (uint32_t pair = 0; pair < pairs; pair++)
-        if (observe_pair(results, pair, &seen, &ends))
+        if (observe_pair(results, pair, max_intron, &seen, &ends))
             counts[seen]++;
     for (int other = 0; other < ORIENTATIONS; other++)
         if (counts[other] > counts[chosen] && counts[other] >= LEAST_INSERT_SAMPLE_PAIRS)
@@ -89,7 +100,7 @@ static void take_sample(const BatchResults *results, uint32_t pairs, const Inser
     Ends ends;
     sample->count = 0;
     for (uint32_t pair = 0; pair < pairs; pair++)
-        if (observe_pair(results, pair, &seen, &ends) && has_orientation(model, seen, ends.insert))
+        if (observe_pair(results, pair, model->max_intron, &seen, &ends) && has_orientation(model, seen, ends.insert))
             sample->items[sample->count++] = ends;
     sample->pairs = sample->count;
 }
@@ -192,21 +203,22 @@ static bool fit_amplicons(const Sample *sample, InsertInference *inference) {
     return may_be_panel;
 }
 
-InsertInference infer_insert_model(const BatchResults *results, uint32_t pairs, int read_length,
+InsertInference infer_insert_model(const BatchResults *results, uint32_t pairs, int read_length, int max_intron,
                                    const Orientation *orientation) {
     pairs = (uint32_t)min_int64(pairs, INSERT_SAMPLE_PAIRS);
-    Orientation chosen = orientation ? *orientation : commonest_orientation(results, pairs);
+    Orientation chosen = orientation ? *orientation : commonest_orientation(results, pairs, max_intron);
     InsertInference inference = {
         .model = insert_model_from_bounds(overlapping_insert(chosen, read_length), DEFAULT_MAX, chosen),
         .wants_more = true};
     InsertModel *model = &inference.model;
+    model->max_intron = max_intron;
     Sample sample;
     take_sample(results, pairs, model, &sample);
     if (sample.pairs < LEAST_INSERT_SAMPLE_PAIRS)
         return inference;
     fit_quartiles(&sample, read_length, model);
     merge_copies(&sample);
-    model->max = min_int(MAX_INSERT, max_int(model->max, tail_end(&sample, model)));
+    model->max = min_int(MAX_INSERT, max_int(model->max, max_intron > 0 ? 0 : tail_end(&sample, model)));
     inference.may_be_panel = fit_amplicons(&sample, &inference);
     inference.wants_more = inference.may_be_panel || sample.pairs < AMPLE_PAIRS;
     inference.pairs = (uint32_t)sample.pairs;
@@ -218,7 +230,7 @@ InsertFit fit_of_insert_model(const InsertModel *model, const BatchResults *resu
     Orientation seen;
     Ends ends;
     for (uint32_t pair = 0; pair < pairs; pair++) {
-        if (!observe_pair(results, pair, &seen, &ends))
+        if (!observe_pair(results, pair, model->max_intron, &seen, &ends))
             continue;
         bool is_proper = has_orientation(model, seen, ends.insert) && ends.insert <= model->max;
         fit.pairs++;

@@ -26,6 +26,7 @@ static void start_piece(JobRun *run) {
     run->work = (Work){.context = run->shared};
     run->work.context.paired = run->job->paired;
     run->work.context.model = run->job->model;
+    run->work.context.model.max_intron = run->shared.settings.max_intron;
     if (run->job->junctions)
         run->work.context.junctions = run->job->junctions[run->junction_set].table;
     run->work.context.settings.reseed &= !run->job->skips_reseeding;

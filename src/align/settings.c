@@ -13,6 +13,8 @@ _Static_assert(-MAX_CLIP_PENALTY == DP_FORBIDDEN, "the dearest clip is a forbidd
 
 enum { MIN_SEED_LENGTH = 5, MAX_SEED_LENGTH = 64 };
 
+enum { MAX_RNA_PLACES = 20 }; /* as nf-core and ENCODE ask of STAR */
+
 enum { BISULFITE_SEED_LENGTH = 24 }; /* in three letters, about as rare as 19 bases in four */
 
 /* In a large genome, most shorter reads fit somewhere: with three edits, and with none. */
@@ -74,6 +76,8 @@ Settings settings_small_rna(void) {
 Settings settings_rna(void) {
     Settings settings = settings_default();
     settings.max_intron = DEFAULT_MAX_INTRON;
+    settings.report = REPORT_PLACES;
+    settings.max_hits = MAX_RNA_PLACES;
     return settings;
 }
 

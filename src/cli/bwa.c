@@ -68,7 +68,8 @@ static bool read_insert_model(const char *text, RunOptions *options, Error *erro
         return FAIL(error, "-I contradicts --insert and --orientation; drop one");
     options->has_insert = true;
     options->insert = (InsertModel){
-        ORIENTATION_FR, (int)lround(min), (int)lround(max), (int)lround(mean), max_int(1, (int)lround(spread)), false};
+        ORIENTATION_FR, (int)lround(min), (int)lround(max), (int)lround(mean), max_int(1, (int)lround(spread)), 0,
+        false};
     return true;
 }
 

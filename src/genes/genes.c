@@ -241,7 +241,7 @@ bool genes_list_junctions(const Genes *genes, int max_intron, Buffer *list, Erro
         const Exon *exons = &genes->exons[transcript->first_exon];
         for (uint32_t i = 1; i < transcript->exon_count; i++) {
             Junction junction = {exons[i - 1].end, (int32_t)(exons[i].start - exons[i - 1].end), transcript->strand,
-                                 true};
+                                 true, 0};
             if (junction.length >= MIN_INTRON && junction.length <= max_intron &&
                 !buffer_append(list, &junction, sizeof junction, error))
                 return false;

@@ -58,7 +58,7 @@ char *put_differences(char *out, const Index *index, const Placement *placement,
             note_deletion(&walk, position, count);
         walk.distance += kind == CIGAR_INSERTION || kind == CIGAR_DELETION ? count : 0;
         position += spans_reference(kind) ? count : 0;
-        letters += kind == CIGAR_DELETION ? 0 : count;
+        letters += spans_read(kind) ? count : 0;
     }
     *distance = walk.distance;
     return put_unsigned(walk.out, (uint32_t)walk.matched);

@@ -74,8 +74,9 @@ static Evidence evidence_of(const Choice *choice, size_t group) {
         if (group == choice->input->models.groups.count || choice->groups[read / 2] == group)
             *end++ = all.reads[read];
     evidence.pairs = (uint32_t)(end - choice->chosen) / 2;
-    evidence.inference = infer_insert_model(&evidence.results, evidence.pairs, choice->read_length,
-                                            options->has_orientation ? &options->insert.orientation : NULL);
+    evidence.inference =
+        infer_insert_model(&evidence.results, evidence.pairs, choice->read_length, options->settings.max_intron,
+                           options->has_orientation ? &options->insert.orientation : NULL);
     evidence.inference.model.is_amplicon &= choice->input->options->reader.umis.place == UMI_NONE;
     return evidence;
 }

@@ -1,6 +1,6 @@
 /* A read's list of alignments: those made from its candidates, then those rescued beside its mate's. */
 #pragma once
-#include "align/alignments/links.h"
+#include "align/alignments/introns.h"
 #include "align/insert.h"
 
 enum { RESCUE_SLOTS = 2 }; /* the best diagonal of a window, and the second best */
@@ -92,6 +92,7 @@ typedef struct {
 typedef struct {
     MatchRun run;
     int gap;        /* before the run: its change of diagonal, or 0 before the first */
+    bool is_intron; /* that gap */
     int operations; /* that were walked */
 } RunWalk;
 
@@ -99,12 +100,12 @@ HOST_DEVICE bool next_run(const Alignment *alignment, RunWalk *walk) {
     MatchRun *run = &walk->run;
     if (walk->operations == 0)
         run->end = alignment->begin, run->diagonal = first_diagonal(alignment);
-    for (walk->gap = 0; walk->operations < max_int(1, alignment->cigar_length);) {
+    for (walk->gap = 0, walk->is_intron = false; walk->operations < max_int(1, alignment->cigar_length);) {
         uint32_t operation =
             alignment->cigar ? alignment->cigar[walk->operations] : cigar_operation(alignment->span, CIGAR_MATCH);
         int kind = cigar_kind(operation), rows = spans_read(kind) ? cigar_count(operation) : 0;
         int shift = (spans_reference(kind) ? cigar_count(operation) : 0) - rows;
-        walk->operations++, walk->gap += shift;
+        walk->operations++, walk->gap += shift, walk->is_intron |= kind == CIGAR_SKIP;
         run->begin = run->end, run->end += rows, run->diagonal += shift;
         if (aligns_bases(kind))
             return true;
@@ -122,7 +123,7 @@ HOST_DEVICE int alignment_raw_score(const Context *context, const Alignment *ali
 HOST_DEVICE int link_discounts(const Context *context, const Alignment *alignment) {
     int discounts = 0;
     for (RunWalk walk = ZEROED; alignment->cigar && alignment->scored_on == ON_REFERENCE && next_run(alignment, &walk);)
-        discounts += walk.gap ? link_discount(&context->settings, walk.gap) : 0;
+        discounts += walk.gap && !walk.is_intron ? link_discount(&context->settings, walk.gap) : 0;
     return discounts;
 }
 
@@ -179,9 +180,27 @@ HOST_DEVICE bool are_proper(const Context *context, const Alignment *alignment, 
            is_proper(&context->model, five_prime_of(alignment), alignment->reverse, five_prime_of(mate), mate->reverse);
 }
 
-/* The reference bases that two mates on one contig both cover. They read one molecule there. */
-HOST_DEVICE int shared_bases(const Alignment *a, const Alignment *b) {
-    return (int)max_int64(0, min_int64(a->start + a->span, b->start + b->span) - max_int64(a->start, b->start));
+/* The bases of the alignment's introns that lie from `first` on and before `end`. */
+HOST_DEVICE int intron_bases(const Context *context, const Alignment *alignment, int64_t first, int64_t end) {
+    int64_t bases = 0;
+    for (RunWalk walk = ZEROED; splices(&context->settings) && alignment->cigar && next_run(alignment, &walk);) {
+        int64_t exon = walk.run.diagonal + walk.run.begin;
+        bases += walk.is_intron ? max_int64(0, min_int64(exon, end) - max_int64(exon - walk.gap, first)) : 0;
+    }
+    return (int)bases;
+}
+
+/* The reference bases that it covers, introns aside. */
+HOST_DEVICE int covered_bases(const Context *context, const Alignment *alignment) {
+    return alignment->span - intron_bases(context, alignment, 0, INT64_MAX);
+}
+
+/* Those that two mates on one contig both cover. They read one molecule there. */
+HOST_DEVICE int shared_bases(const Context *context, const Alignment *a, const Alignment *b) {
+    int64_t first = max_int64(a->start, b->start), end = min_int64(a->start + a->span, b->start + b->span);
+    return first >= end ? 0
+                        : (int)(end - first) -
+                              max_int(intron_bases(context, a, first, end), intron_bases(context, b, first, end));
 }
 
 HOST_DEVICE uint64_t alignment_tie_breaker(const Context *context, const Alignment *alignment) {

@@ -101,3 +101,18 @@ HOST_DEVICE GapPlace place_gap(const Context *context, const Strand *strand, int
     }
     return best;
 }
+
+typedef struct {
+    int at;       /* the row before which it stands */
+    int score;    /* of the rows around it, less its cost; NO_SCORE when there is no room for it */
+    int discount; /* what AS charges more */
+    int support;  /* above 0 for a known junction, and higher for one that more reads cross */
+} Link;
+
+HOST_DEVICE Link place_indel(const Context *context, const Strand *strand, int64_t diagonal, int gap,
+                             ReadInterval rows) {
+    GapPlace place = place_gap(context, strand, diagonal, gap, rows);
+    Link link = {place.at, place.score > NO_SCORE ? place.score - link_cost(&context->settings, gap) : (int)NO_SCORE,
+                 link_discount(&context->settings, gap), 0};
+    return link;
+}

@@ -3,11 +3,14 @@
  * A waypoint is a row that is likely to lie on a certain diagonal. A chain visits any of them, in the order of their
  * rows, with one link at most from each to the next:
  *
- *   best(w) = max(the best ungapped start up to w,  best(v) + the best rows from v to w - link_cost, for any earlier v)
+ *   best(w) = max(the best ungapped start up to w,  best(v) + the best rows from v to w - the link's cost, for any
+ * earlier v)
  *
  * and it ends with the best ungapped end after its last. So each part of a chain pays for its link. */
 #pragma once
 #include "align/chains/runs.h"
+
+enum { LEFT_SIDE = 1, RIGHT_SIDE = 2 };
 
 typedef struct {
     int shift; /* its diagonal, less the list's */
@@ -16,6 +19,8 @@ typedef struct {
                     does */
     int8_t previous;         /* on the best way to it, or -1 */
     int16_t entry;           /* the row from which that way is on its diagonal */
+    uint8_t open_sides;      /* a bit for each side on which known junctions are still to be followed from it */
+    uint8_t support;         /* of the known junctions on that way */
     int16_t score, discount; /* of that way, before its own row */
 } Waypoint;
 
@@ -29,7 +34,8 @@ typedef struct {
 
 typedef struct {
     int score; /* NO_SCORE when the best chain visits none of the own waypoints */
-    int last;  /* waypoint */
+    int support;
+    int last; /* waypoint */
     ReadInterval rows;
 } Chain;
 
@@ -38,20 +44,23 @@ HOST_DEVICE void start_waypoints(Waypoints *list, uint32_t read, uint32_t contig
     list->count = 0, list->overflowed = false;
 }
 
-HOST_DEVICE void add_waypoint(Waypoints *list, int64_t diagonal, int row, bool is_own) {
+HOST_DEVICE void add_waypoint(Waypoints *list, int64_t diagonal, int row, bool is_own, int open_sides) {
     list->overflowed |= list->count == MAX_RUNS;
     if (list->overflowed)
         return;
     int at = list->count++;
     for (; at > 0 && list->items[at - 1].row > row; at--)
         list->items[at] = list->items[at - 1];
-    Waypoint waypoint = {(int)(diagonal - list->diagonal), (int16_t)row, is_own, -1, 0, 0, 0};
+    Waypoint waypoint = {(int)(diagonal - list->diagonal), (int16_t)row, is_own, -1, 0, (uint8_t)open_sides, 0, 0, 0};
     list->items[at] = waypoint;
 }
 
-HOST_DEVICE void add_own_run(Waypoints *list, MatchRun run) {
-    add_waypoint(list, run.diagonal, run.begin, true);
-    add_waypoint(list, run.diagonal, run.end - 1, true);
+/* Both ends of an exon's run may lie in the introns beside it, where they match by chance. */
+HOST_DEVICE void add_own_run(const Context *context, Waypoints *list, MatchRun run) {
+    add_waypoint(list, run.diagonal, run.begin, true, RIGHT_SIDE);
+    if (splices(&context->settings))
+        add_waypoint(list, run.diagonal, (run.begin + run.end) / 2, true, 0);
+    add_waypoint(list, run.diagonal, run.end - 1, true, LEFT_SIDE);
 }
 
 /* The best ungapped way from a waypoint's row, which it includes, to the left end (side 0) or to the right one. */
@@ -63,14 +72,13 @@ HOST_DEVICE Segment way_to_end(const Context *context, Strand strand, const Wayp
     return best_segment_among(context, &strand, list->diagonal + waypoint->shift, list->contig, rows);
 }
 
-/* Of equal scores, a way that visits an own waypoint wins. */
-HOST_DEVICE int way_rank(int score, bool is_own) {
-    return 2 * score + is_own;
+/* Of equal scores, a way that visits an own waypoint wins, and then the one whose junctions more reads cross. */
+HOST_DEVICE int way_rank(int score, bool is_own, int support) {
+    return (2 * score + is_own) * (UINT8_MAX + 1) + support;
 }
 
 /* Finds the best way to a waypoint, once those before it have theirs. */
 HOST_DEVICE void reach_waypoint(const Context *context, const Strand *strand, Waypoints *list, int number) {
-    const Settings *settings = &context->settings;
     Waypoint *to = &list->items[number];
     const bool is_own = to->is_own;
     int own_row = score_rows(context, strand, list->diagonal + to->shift, to->row, to->row + 1).score;
@@ -83,36 +91,37 @@ HOST_DEVICE void reach_waypoint(const Context *context, const Strand *strand, Wa
         if (from->score == NO_SCORE || rows.end - rows.begin < 2 + max_int(0, -gap))
             continue;
         int64_t diagonal = list->diagonal + from->shift;
-        GapPlace place = {from->row, 0};
+        Link link = {from->row, 0, 0, 0};
         if (gap)
-            place = place_gap(context, strand, diagonal, gap, rows);
+            link = place_link(context, strand, diagonal, gap, rows);
         else
-            place.score = score_rows(context, strand, diagonal, rows.begin, rows.end).score;
-        int score = from->score + place.score - own_row - (gap ? link_cost(settings, gap) : 0);
-        int discount = from->discount + (gap ? link_discount(settings, gap) : 0);
-        if (place.score == NO_SCORE || discount > perfect_score(context, list->read) ||
-            way_rank(score, is_own || from->is_own) <= way_rank(to->score, to->is_own))
+            link.score = score_rows(context, strand, diagonal, rows.begin, rows.end).score;
+        int score = from->score + link.score - own_row, discount = from->discount + link.discount;
+        int support = min_int(UINT8_MAX, from->support + link.support);
+        if (link.score == NO_SCORE || discount > perfect_score(context, list->read) ||
+            way_rank(score, is_own || from->is_own, support) <= way_rank(to->score, to->is_own, to->support))
             continue;
-        to->score = (int16_t)score, to->discount = (int16_t)discount, to->previous = (int8_t)i;
-        to->entry = (int16_t)(place.at + max_int(0, -gap));
+        to->score = (int16_t)score, to->discount = (int16_t)discount, to->support = (uint8_t)support;
+        to->previous = (int8_t)i, to->entry = (int16_t)(link.at + max_int(0, -gap));
         to->is_own = is_own || from->is_own;
     }
 }
 
 /* A chain's links may be as long as leaves it an AS of -T. Parts that lie further apart get records of their own. */
 HOST_DEVICE Chain best_chain(const Context *context, const Strand *strand, Waypoints *list) {
-    Chain best = {NO_SCORE, 0, {0, 0}};
+    Chain best = {NO_SCORE, 0, 0, {0, 0}};
     for (int i = 0; i < list->count; i++) {
         reach_waypoint(context, strand, list, i);
         const Waypoint *last = &list->items[i], *first = last;
         Segment end = way_to_end(context, *strand, list, last, 1);
         while (first->previous >= 0)
             first = &list->items[first->previous];
-        Chain chain = {last->score + end.score, i, {first->entry, end.end}};
+        Chain chain = {last->score + end.score, last->support, i, {first->entry, end.end}};
         int raw = raw_score(context, list->read, list->reverse, chain.score, chain.rows.begin, chain.rows.end);
         if (last->score > NO_SCORE && end.score > NO_SCORE &&
             (last->discount == 0 || raw - last->discount >= score_threshold(context, list->read)) &&
-            way_rank(chain.score, last->is_own) > way_rank(best.score, list->items[best.last].is_own))
+            way_rank(chain.score, last->is_own, chain.support) >
+                way_rank(best.score, list->items[best.last].is_own, best.support))
             best = chain;
     }
     best.score = list->items[best.last].is_own ? best.score : NO_SCORE;
@@ -138,11 +147,14 @@ HOST_DEVICE int list_runs(const Context *context, const Strand *strand, const Wa
         runs->items[i] = run[i];
     int score = -raw_score(context, list->read, list->reverse, 0, chain.rows.begin, chain.rows.end);
     for (run = runs->items; run < runs->items + runs->count; run++) {
+        Link link = {run->end, score_rows(context, strand, run->diagonal, run->begin, run->end).score, 0, 0};
         if (run + 1 < runs->items + runs->count) {
-            move_gap(run, run + 1, place_gap_between(context, strand, run, run + 1));
-            score -= link_cost(&context->settings, (int)(run[1].diagonal - run->diagonal));
+            ReadInterval rows = {run->begin, run[1].end};
+            link = place_link(context, strand, run->diagonal, (int)(run[1].diagonal - run->diagonal), rows);
+            move_gap(run, run + 1, link.at);
+            link.score -= score_rows(context, strand, run[1].diagonal, run[1].begin, run[1].end).score;
         }
-        score += score_rows(context, strand, run->diagonal, run->begin, run->end).score;
+        score += link.score;
     }
     return score;
 }

@@ -1,6 +1,6 @@
 /* An alignment becomes its whole chain after its DP in a band, and before it is paired or rated. */
 #pragma once
-#include "align/chains/waypoints.h"
+#include "align/chains/exons.h"
 
 /* Whether a gap that the chain lacks could still better it: that would have to replace a clip or some mismatches. */
 HOST_DEVICE bool may_lack_gap(const Context *context, const Strand *strand, const MatchRuns *runs) {
@@ -10,12 +10,10 @@ HOST_DEVICE bool may_lack_gap(const Context *context, const Strand *strand, cons
     return unfit >= INNER_GAP_EDITS;
 }
 
-HOST_DEVICE void chain_slot(const Context *context, const CandidateList *candidates, Alignment *alignment,
-                            CigarList *cigars) {
+/* Makes the alignment its best chain. With `searches`, that may use diagonals that nothing has pointed to. */
+HOST_DEVICE void take_best_chain(const Context *context, const CandidateList *candidates, bool searches,
+                                 Alignment *alignment, CigarList *cigars) {
     const Settings *settings = &context->settings;
-    int needed = max_int(alignment->score + 1, alignment->least_useful);
-    if (!makes_chains(settings) || perfect_score(context, alignment->read) - least_link_cost(settings) < needed)
-        return;
     Strand strand = strand_of(context, alignment->read, alignment->reverse);
     ReadInterval rows = {alignment->begin, alignment->end};
     Waypoints list;
@@ -26,22 +24,40 @@ HOST_DEVICE void chain_slot(const Context *context, const CandidateList *candida
         add_seeded_waypoints(context, candidates,
                              first_candidate_from(&candidates->items[own->first], own->count, order), rows, &list);
     }
-    if (alignment->seeks_pieces)
+    if (searches)
         add_piece_waypoints(context, &strand, alignment, &list);
-    if (list.count == 0)
+    if (searches && splices(settings))
+        add_new_exons(context, &strand, alignment, &list);
+    if (list.count == 0 && context->junctions.count == 0)
         return;
+    int others = list.count;
     for (RunWalk walk = ZEROED; next_run(alignment, &walk);)
-        add_own_run(&list, walk.run);
-    alignment->needs_window |= list.overflowed && alignment->seeks_pieces;
+        add_own_run(context, &list, walk.run);
+    if (others + add_known_exons(context, &strand, &list) == 0 && !list.overflowed)
+        return;
+    alignment->needs_window |= list.overflowed && searches;
     Chain chain = best_chain(context, &strand, &list);
-    if (chain.score <= alignment->score)
+    if (chain.score + (chain.support > 0) <= alignment->score)
         return;
     MatchRuns runs;
     int score = list_runs(context, &strand, &list, chain, &runs);
     if (!take_runs(context, &strand, &runs, alignment, cigars))
         return;
     alignment->score = (int16_t)score;
-    alignment->needs_window |= alignment->seeks_pieces && may_lack_gap(context, &strand, &runs);
+    alignment->needs_window |= searches && may_lack_gap(context, &strand, &runs);
+}
+
+/* Known junctions explain most spliced reads, so they come first, and the search is for what they leave. */
+HOST_DEVICE void chain_slot(const Context *context, const CandidateList *candidates, Alignment *alignment,
+                            CigarList *cigars) {
+    const Settings *settings = &context->settings;
+    if (splices(settings))
+        take_best_chain(context, candidates, false, alignment, cigars);
+    int most = perfect_score(context, alignment->read) -
+               (splices(settings) ? least_gap_cost(settings) : least_link_cost(settings));
+    if (makes_chains(settings) && most >= max_int(alignment->score + 1, alignment->least_useful) &&
+        (alignment->seeks_pieces || !splices(settings)))
+        take_best_chain(context, candidates, alignment->seeks_pieces, alignment, cigars);
 }
 
 /* Stage, for each seeded alignment. */
@@ -55,6 +71,6 @@ HOST_DEVICE void chain_alignment(const Context *context, const CandidateList *ca
 HOST_DEVICE void chain_rescued(const Context *context, const CandidateList *candidates, const RescueList *rescues,
                                AlignmentList *alignments, CigarList *cigars, uint32_t number) {
     Alignment *found = &alignments->items[rescue_slot(alignments, rescues->placed.items[number])];
-    if (found->seeks_pieces)
+    if (found->seeks_pieces || (splices(&context->settings) && found->score >= paired_threshold(context, found->read)))
         chain_slot(context, candidates, found, cigars);
 }

@@ -2,7 +2,7 @@
  * paired and settled as well as one without. Its ends are extended greedily across short gaps, which seldom have a seed
  * beyond them, and it is chained with its neighbours. */
 #pragma once
-#include "align/chains/waypoints.h"
+#include "align/chains/exons.h"
 
 /* One side of an alignment as it grows: 0 leftwards, 1 rightwards. */
 typedef struct {
@@ -111,11 +111,15 @@ HOST_DEVICE void chain_candidate(const Context *context, const CandidateList *ca
     Waypoints list;
     start_waypoints(&list, candidate->read, candidate->contig, candidate->reverse, candidate->diagonal);
     int most = candidate->score + add_seeded_waypoints(context, candidates, number, rows, &list);
-    if (most <= candidate->known ||
-        most < candidates->reads[candidate->read].best_ungapped - RIVAL_MARGIN * context->settings.match)
+    if (context->junctions.count == 0 &&
+        (most <= candidate->known ||
+         most < candidates->reads[candidate->read].best_ungapped - RIVAL_MARGIN * context->settings.match))
         return;
     MatchRun own = {rows.begin, rows.end, candidate->diagonal};
-    add_own_run(&list, own);
+    int others = list.count;
+    add_own_run(context, &list, own);
+    if (others + add_known_exons(context, &strand, &list) == 0)
+        return;
     Chain chain = best_chain(context, &strand, &list);
     candidate->is_chained = chain.score > candidate->known;
     if (candidate->is_chained)
@@ -134,7 +138,7 @@ HOST_DEVICE void extend_candidate(const Context *context, CandidateList *candida
         candidate->bound >= own->best_ungapped)
         extend_across_gaps(context, candidate);
     number += candidates->first_new - own->first;
-    if (makes_chains(&context->settings) && own->count > 1 && candidate->score > NO_SCORE)
+    if (makes_chains(&context->settings) && candidate->score > NO_SCORE)
         chain_candidate(context, candidates, number, candidate);
     if (candidate->bound < own->best_ungapped || context->reference.contigs[candidate->contig].is_alt)
         return;

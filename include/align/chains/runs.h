@@ -17,28 +17,28 @@ HOST_DEVICE int count_unfit(const Context *context, const Strand *strand, int64_
     return count;
 }
 
-/* Moves the gap between a run and a later one to its best place, the leftmost of equals. */
-HOST_DEVICE void move_gap(MatchRun *left, MatchRun *right, GapPlace place) {
-    left->end = place.at;
-    right->begin = place.at + (int)max_int64(0, left->diagonal - right->diagonal);
+/* Moves the gap between a run and a later one to before row `at`. */
+HOST_DEVICE void move_gap(MatchRun *left, MatchRun *right, int at) {
+    left->end = at;
+    right->begin = at + (int)max_int64(0, left->diagonal - right->diagonal);
 }
 
-HOST_DEVICE GapPlace place_gap_between(const Context *context, const Strand *strand, const MatchRun *left,
-                                       const MatchRun *right) {
-    ReadInterval rows = {left->begin, right->end};
-    return place_gap(context, strand, left->diagonal, (int)(right->diagonal - left->diagonal), rows);
+/* For two runs with no rows between them. */
+HOST_DEVICE uint32_t skipping_operation(const Context *context, const MatchRun *left, const MatchRun *right) {
+    int length = (int)(right->diagonal - left->diagonal);
+    return cigar_operation(length,
+                           is_intron(context, left->diagonal + left->end, length) ? CIGAR_SKIP : CIGAR_DELETION);
 }
 
 /* Returns how many operations there are, and writes them unless `cigar` is NULL. */
-HOST_DEVICE int spell_runs(const MatchRuns *runs, uint32_t *cigar) {
+HOST_DEVICE int spell_runs(const Context *context, const MatchRuns *runs, uint32_t *cigar) {
     int count = 0, row = runs->rows.begin;
     for (int i = 0; i <= runs->count; i++) {
         int inserted = (i < runs->count ? runs->items[i].begin : runs->rows.end) - row;
         bool deletes = inserted == 0 && i > 0 && i < runs->count;
         if (cigar && (inserted > 0 || deletes))
-            cigar[count] =
-                deletes ? cigar_operation((int)(runs->items[i].diagonal - runs->items[i - 1].diagonal), CIGAR_DELETION)
-                        : cigar_operation(inserted, CIGAR_INSERTION);
+            cigar[count] = deletes ? skipping_operation(context, &runs->items[i - 1], &runs->items[i])
+                                   : cigar_operation(inserted, CIGAR_INSERTION);
         count += inserted > 0 || deletes;
         if (i == runs->count)
             break;
@@ -63,21 +63,22 @@ HOST_DEVICE uint32_t *take_operations(CigarList *cigars, uint32_t count) {
  * and stands on the base at its `start`. False when the CIGARs overflow. */
 HOST_DEVICE bool take_runs(const Context *context, const Strand *strand, const MatchRuns *runs, Alignment *alignment,
                            CigarList *cigars) {
-    int count = spell_runs(runs, NULL);
+    int count = spell_runs(context, runs, NULL);
     count = count == 1 && runs->count == 1 ? 0 : count;
     uint32_t *cigar = count ? take_operations(cigars, (uint32_t)count) : NULL;
     if (count && !cigar)
         return false;
     if (count)
-        spell_runs(runs, cigar);
+        spell_runs(context, runs, cigar);
     int edits = runs->rows.end - runs->rows.begin, span = 1;
     for (int i = 0; i < runs->count; i++) {
         const MatchRun *run = &runs->items[i];
-        edits += count_unfit(context, strand, run->diagonal, run->begin, run->end) - (run->end - run->begin) +
-                 (i > 0 ? (int)max_int64(0, run->diagonal - run[-1].diagonal) : 0);
+        edits += count_unfit(context, strand, run->diagonal, run->begin, run->end) - (run->end - run->begin);
         alignment->start = i == 0 ? run->diagonal + run->begin : alignment->start;
         span = (int)(run->diagonal + run->end - alignment->start);
     }
+    for (int i = 0; i < count; i++)
+        edits += cigar_kind(cigar[i]) == CIGAR_DELETION ? cigar_count(cigar[i]) : 0;
     alignment->cigar = cigar;
     alignment->cigar_length = (uint16_t)count;
     alignment->begin = (uint16_t)runs->rows.begin;

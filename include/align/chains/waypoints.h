@@ -4,16 +4,26 @@
 #include "align/candidates/filter.h"
 #include "align/chains/chain.h"
 
-/* How far apart a chain's diagonals may lie. */
+/* How far apart an indel may put a chain's diagonals. */
 HOST_DEVICE int link_reach(const Context *context, uint32_t read) {
     return gap_reach(context, read, score_threshold(context, read));
 }
 
 /* Whether enough is clipped at either end to pay for a link. */
 HOST_DEVICE bool has_room_for_link(const Settings *settings, const Strand *strand, ReadInterval rows) {
+    if (splices(settings))
+        return rows.end - rows.begin < strand->length;
     int before = rows.begin * settings->match, after = (strand->length - rows.end) * settings->match;
     return max_int(before ? before + strand->clips.penalty[0] : 0, after ? after + strand->clips.penalty[1] : 0) >
            least_link_cost(settings);
+}
+
+/* Whether the first of these rows mostly repeat one or two bases, as a poly-A tail does. Within an intron's reach, such
+ * rows fit somewhere by chance. */
+HOST_DEVICE bool is_simple_repeat(const Strand *strand, int begin, int end) {
+    BaseWord bases = bases_from(strand->words, begin);
+    int count = min_int(end - begin, 64) - 2;
+    return 4 * popcount64(((bases.low ^ bases.low >> 2) | (bases.high ^ bases.high >> 2)) & low_bits(count)) < count;
 }
 
 /* Adds the nearest candidates that carry the read on beyond `rows`, at one end. They are sought on both sides of the
@@ -22,6 +32,7 @@ HOST_DEVICE int add_seeded_waypoints(const Context *context, const CandidateList
                                      ReadInterval rows, Waypoints *list) {
     const Settings *settings = &context->settings;
     const ReadCandidates *read = &candidates->reads[list->read];
+    const Strand strand = strand_of(context, list->read, list->reverse);
     int reach = link_reach(context, list->read), gain = 0;
     for (int step = -1; step <= 1; step += 2) {
         uint32_t i = middle - (step < 0);
@@ -29,16 +40,21 @@ HOST_DEVICE int add_seeded_waypoints(const Context *context, const CandidateList
              i += (uint32_t)step, seen++) {
             const Candidate *other = &candidates->items[read->first + i];
             if (other->reverse != list->reverse || other->contig != list->contig ||
-                distance(other->diagonal, list->diagonal) > reach)
+                distance(other->diagonal, list->diagonal) > max_int(reach, settings->max_intron))
                 break;
             bool is_before = other->begin < rows.begin;
             int begin = is_before ? other->begin : max_int(other->begin, rows.end);
             int end = is_before ? min_int(other->end, rows.begin) : other->end;
             if (end - begin < FILTER_PIECE || (is_before && other->end > rows.end))
                 continue;
-            add_waypoint(list, other->diagonal, (begin + end) / 2, false);
+            /* Beyond an intron, the rest of the read lies further on, and shares few rows with this part. */
+            if (distance(other->diagonal, list->diagonal) > reach &&
+                (is_before != (step < 0) || other->end - other->begin > end - begin + settings->seed_length ||
+                 is_simple_repeat(&strand, begin, end)))
+                continue;
+            add_waypoint(list, other->diagonal, (begin + end) / 2, false, is_before ? LEFT_SIDE : RIGHT_SIDE);
             gain += max_int(0, min_int(other->score + both_clips(settings), (end - begin) * settings->match) +
-                                   both_clips(settings) / 2 - least_gap_cost(settings));
+                                   both_clips(settings) / 2 - (splices(settings) ? 0 : least_gap_cost(settings)));
             taken++;
         }
     }
@@ -87,6 +103,14 @@ HOST_DEVICE int64_t best_piece_diagonal(const Context *context, const Strand *st
     return best;
 }
 
+/* That of the last run which begins by `row`, or of the first. */
+HOST_DEVICE int64_t diagonal_near(const Alignment *alignment, int row) {
+    int64_t diagonal = first_diagonal(alignment);
+    for (RunWalk walk = ZEROED; alignment->cigar && next_run(alignment, &walk) && walk.run.begin <= row;)
+        diagonal = walk.run.diagonal;
+    return diagonal;
+}
+
 /* A short flank has no seed. So the pieces that the alignment doesn't explain are sought near it. They are counted
  * from the read's 5' end, so that both strands try the same ones. */
 HOST_DEVICE void add_piece_waypoints(const Context *context, const Strand *strand, const Alignment *alignment,
@@ -101,11 +125,11 @@ HOST_DEVICE void add_piece_waypoints(const Context *context, const Strand *stran
             if ((row % PIECE_SPACING != phase && row != 0 && row != last_row) ||
                 (latest && !(poor_pieces(unfit_rows(context, strand, latest, row)) & 1)))
                 continue;
-            bool found, is_left = 2 * row + FILTER_PIECE < alignment->begin + alignment->end;
-            int64_t centre = is_left ? first_diagonal(alignment) : last_diagonal(alignment);
+            bool found;
+            int64_t centre = diagonal_near(alignment, row + FILTER_PIECE / 2);
             int64_t diagonal = best_piece_diagonal(context, strand, alignment->contig, row, centre, reach, &found);
             if (found)
-                add_waypoint(list, latest = diagonal, row + FILTER_PIECE / 2, false);
+                add_waypoint(list, latest = diagonal, row + FILTER_PIECE / 2, false, 0);
         }
     }
 }

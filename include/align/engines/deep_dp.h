@@ -20,7 +20,8 @@ HOST_DEVICE void join_candidate(const Context *context, CandidateList *candidate
         return;
     int64_t five_prime = candidate_five_prime(candidate);
     MateRange range = mate_range(&context->model, five_prime, candidate->reverse);
-    int mate_length = read_length(context, candidate->read ^ 1), slack = max_gap(&context->settings, mate_length);
+    int mate_length = read_length(context, candidate->read ^ 1),
+        slack = max_gap(&context->settings, mate_length) + context->model.max_intron;
     int shift = range.reverse ? mate_length : 0;
     const Candidate *partners = &candidates->items[mate->first];
     uint32_t first = first_candidate_from(

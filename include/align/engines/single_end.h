@@ -38,7 +38,8 @@ HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *ca
             }
             /* A band holds only a part of a chain. */
             int useful = candidate->is_chained ? (int)NO_SCORE : min_int(candidate->known, alignment.least_useful);
-            add_band_task(context, &alignment, slots.first + i, max_int(candidate->score + 1, useful), bands);
+            if (!candidate->is_chained || candidate->known < perfect_score(context, read) - least_gap_cost(settings))
+                add_band_task(context, &alignment, slots.first + i, max_int(candidate->score + 1, useful), bands);
         }
         alignments->items[slots.first + i] = alignment;
         if (candidate->has_second_part)

@@ -1,5 +1,5 @@
 /* DP in a window, for an alignment that no band can hold: its band meets an N or a contig's end, or it is a chain that
- * may lack a short gap between its links or at an end. */
+ * may lack a short gap between its links or at an end. No window holds an intron. */
 #pragma once
 #include "align/engines/deep_dp.h"
 
@@ -7,7 +7,7 @@
 HOST_DEVICE void plan_window(const Context *context, const ReadScores *scores, const AlignmentList *alignments,
                              const RescueList *rescues, TaskList *tasks, uint32_t slot) {
     const Alignment *alignment = &alignments->items[slot];
-    if (!alignment->needs_window)
+    if (!alignment->needs_window || covered_bases(context, alignment) < alignment->span)
         return;
     int length = read_length(context, alignment->read);
     int min_score = max_int(alignment->score + 1, alignment->least_useful) - link_discounts(context, alignment);

@@ -93,13 +93,14 @@ HOST_DEVICE int score_runs(const Context *context, const Strand *strand, const M
 HOST_DEVICE bool replace_gaps(const Context *context, const Strand *strand, MatchRuns *runs, int number, int gaps) {
     MatchRun *left = &runs->items[number], *right = left + gaps;
     int gap = (int)(right->diagonal - left->diagonal);
+    ReadInterval rows = {left->begin, right->end};
     GapPlace best = {right->end, score_rows(context, strand, left->diagonal, left->begin, right->end).score};
     if (gap != 0)
-        best = place_gap_between(context, strand, left, right);
+        best = place_gap(context, strand, left->diagonal, gap, rows);
     if (best.score == NO_SCORE ||
         best.score - (gap ? affine_cost(&context->settings, gap) : 0) < score_runs(context, strand, left, gaps + 1))
         return false;
-    move_gap(left, right, best);
+    move_gap(left, right, best.at);
     int removed = gaps - (gap != 0);
     runs->count -= removed;
     for (int i = number + 1; i < runs->count; i++)

@@ -5,7 +5,7 @@
 
 /* The report modes promise the best by score, so only the default one looks at qualities, gaps' lengths and inserts. */
 HOST_DEVICE bool uses_qualities(const Settings *settings) {
-    return settings->report == REPORT_BEST && settings->max_mismatches < 0;
+    return (settings->report == REPORT_BEST || settings->report == REPORT_PLACES) && settings->max_mismatches < 0;
 }
 
 /* A bit for each mismatch among the rows from `row` on and before `end`. An N is none. */
@@ -75,7 +75,7 @@ HOST_DEVICE int alignment_likelihood(const Context *context, const Alignment *al
     Strand strand = strand_of(context, alignment->read, alignment->reverse);
     for (RunWalk walk = ZEROED; next_run(alignment, &walk);) {
         likelihood += run_correction(context, &strand, alignment, walk.run);
-        if (walk.gap)
+        if (walk.gap && !walk.is_intron)
             likelihood += gap_correction(&context->settings, walk.gap) +
                           sliding_correction(context, &strand, alignment, walk.run, walk.gap);
     }
@@ -111,6 +111,19 @@ HOST_DEVICE bool is_superseded(const Context *context, const AlignmentList *alig
     return found;
 }
 
+/* Most RNA comes from genes with introns, and little from their processed pseudogenes, which lie far from any junction.
+ */
+HOST_DEVICE int gene_prior(const Context *context, const Alignment *alignment) {
+    const JunctionTable *table = &context->junctions;
+    for (int side = 0; side < 2 && table->count > 0; side++) {
+        uint32_t next = first_junction_from(table, side, max_int64(0, alignment->start - GENE_REACH));
+        if (next < table->count &&
+            junction_end(&table->by_side[side].items[next], side) <= alignment->start + alignment->span + GENE_REACH)
+            return GENE_PRIOR;
+    }
+    return 0;
+}
+
 /* Stage, for each alignment slot: gives it its likelihood. */
 HOST_DEVICE void rate_alignment(const Context *context, const AlignmentList *alignments, Likelihood *likelihoods,
                                 uint32_t slot) {
@@ -118,7 +131,7 @@ HOST_DEVICE void rate_alignment(const Context *context, const AlignmentList *ali
     Likelihood own = {NO_LIKELIHOOD, false, false, NO_SCORE, 0, 0};
     if (alignment->score != NO_SCORE && stands_paired(context, alignment) && is_within_edit_limit(context, alignment) &&
         !is_superseded(context, alignments, alignment)) {
-        own.value = alignment_likelihood(context, alignment);
+        own.value = alignment_likelihood(context, alignment) + gene_prior(context, alignment);
         own.stands_alone = stands_alone(context, alignment);
         own.is_on_alt = is_on_alt(context, alignment);
         own.raw_score = (int16_t)reported_score(context, alignment);

@@ -38,7 +38,7 @@ HOST_DEVICE int fit_of(const Context *context, const Alignment *alignment) {
     const Settings *settings = &context->settings;
     int score = alignment_raw_score(context, alignment), rows = alignment->end - alignment->begin;
     for (RunWalk walk = ZEROED; alignment->cigar && alignment->scored_on == ON_REFERENCE && next_run(alignment, &walk);)
-        if (distance(walk.gap, 0) > BAND_REACH)
+        if (distance(walk.gap, 0) > BAND_REACH && !walk.is_intron)
             score += link_cost(settings, walk.gap), rows += min_int(0, walk.gap);
     int share = max_int(0, score) * WHOLE / (rows * settings->match);
     return share * share / WHOLE;
@@ -124,11 +124,11 @@ HOST_DEVICE int log_odds_alone(const Evidence *evidence, uint32_t slot, int over
 HOST_DEVICE int log_odds_paired(const Evidence *evidence, uint32_t slot, uint32_t partner, int over_rivals) {
     const Context *context = evidence->context;
     const Alignment *own = &evidence->alignments[slot], *mate = &evidence->alignments[partner];
-    int shared = shared_bases(own, mate), both = own->span + mate->span;
-    int unshared = WHOLE * (mate->span - shared) / mate->span;
+    int mates_bases = covered_bases(context, mate), both = covered_bases(context, own) + mates_bases;
+    int shared = shared_bases(context, own, mate), unshared = WHOLE * (mates_bases - shared) / mates_bases;
     int aligned = WHOLE * (mate->end - mate->begin) / read_length(context, mate->read);
     int smaller_genome = chance_relief(context, own) * MATCH_LIKELIHOOD;
-    int over_chance = log_odds_over_chance(evidence, slot) + smaller_genome * shared / mate->span +
+    int over_chance = log_odds_over_chance(evidence, slot) + smaller_genome * shared / mates_bases +
                       log_odds_from_mate(evidence, slot) * min_int(unshared, aligned * aligned / WHOLE) / WHOLE;
     int one_variant =
         min_int(over_rivals, MATCH_LIKELIHOOD + MAX_MISMATCH_PENALTY); /* two readings rule out an error */

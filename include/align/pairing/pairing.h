@@ -1,6 +1,7 @@
 /* Pairing: what the mate's alignments say for each of a read's. */
 #pragma once
 #include "align/likelihood/likelihood.h"
+#include "align/pairing/spliced_insert.h"
 
 /* What a read adds to a pair that isn't proper: its best place alone, or being unmapped, less the penalty. */
 HOST_DEVICE int likelihood_apart(const Context *context, const ReadScores *scores, uint32_t read) {
@@ -30,8 +31,8 @@ HOST_DEVICE int chance_relief(const Context *context, const Alignment *alignment
 /* Two mates that are each too poor alone must reach the threshold together, with their overlap counted once. */
 HOST_DEVICE bool stand_together(const Context *context, const Alignment *alignment, const Alignment *partner) {
     int raw = alignment_raw_score(context, alignment) + alignment_raw_score(context, partner);
-    int both = alignment->span + partner->span;
-    return raw * (both - shared_bases(alignment, partner)) / both +
+    int both = covered_bases(context, alignment) + covered_bases(context, partner);
+    return raw * (both - shared_bases(context, alignment, partner)) / both +
                max_int(chance_relief(context, alignment), chance_relief(context, partner)) * context->settings.match >=
            score_threshold(context, alignment->read);
 }
@@ -42,8 +43,11 @@ HOST_DEVICE int partner_likelihood(const Context *context, const Alignment *alig
     if (partners.value == NO_LIKELIHOOD || !are_proper(context, alignment, partner) ||
         !(own.stands_alone || partners.stands_alone || stand_together(context, alignment, partner)))
         return NO_LIKELIHOOD;
+    if (!uses_qualities(&context->settings))
+        return partners.value;
     int insert = (int)distance(five_prime_of(alignment), five_prime_of(partner));
-    return partners.value - (uses_qualities(&context->settings) ? insert_penalty(&context->model, insert) : 0);
+    return partners.value - (splices(&context->settings) ? spliced_insert_penalty(context, alignment, partner, insert)
+                                                         : insert_penalty(&context->model, insert));
 }
 
 HOST_DEVICE Pairing pair_with_mate(const Context *context, const AlignmentList *alignments,

@@ -71,6 +71,27 @@ HOST_DEVICE void mark_secondary(const Evidence *evidence, const ReadSlots *slots
     }
 }
 
+/* The places that are nearly as likely as the primary one, the likeliest first up to the cap. Of equals the leftmost
+ * is first, so that both mates take the same. */
+HOST_DEVICE void mark_places(const Evidence *evidence, const ReadSlots *slots, uint32_t primary, Choice *choices) {
+    for (int places = 1; places < evidence->context->settings.max_hits; places++) {
+        uint32_t next = NO_SLOT;
+        int most = likelihood_with_mate(evidence, primary) - PLACE_MARGIN;
+        for (int i = 0; i < slots->count; i++) {
+            uint32_t other = slot_at(slots, i);
+            if (!is_free(evidence, choices, other) || !is_rival(evidence, other, primary))
+                continue;
+            int likelihood = likelihood_with_mate(evidence, other);
+            if (likelihood > most || (likelihood == most && next != NO_SLOT &&
+                                      evidence->alignments[other].start < evidence->alignments[next].start))
+                next = other, most = likelihood;
+        }
+        if (next == NO_SLOT)
+            return;
+        choices[next].kind = PLACEMENT_SECONDARY;
+    }
+}
+
 /* Stage, for each read: rates its primary alignment, and marks the others that the report mode asks for. */
 HOST_DEVICE void choose_records(const Context *context, const ReadScores *scores, const AlignmentList *alignments,
                                 const Likelihood *likelihoods, const Pairing *pairings, const uint32_t *primaries,
@@ -92,6 +113,8 @@ HOST_DEVICE void choose_records(const Context *context, const ReadScores *scores
     choices->items[primary] = chosen;
     if (settings->report == REPORT_BEST)
         primary = mark_supplementary(&evidence, &slots, primary, choices->items);
+    else if (settings->report == REPORT_PLACES)
+        mark_places(&evidence, &slots, primary, choices->items);
     else if (lists_hits(settings))
         mark_secondary(&evidence, &slots, primary, choices->items);
     choices->primaries[read] = primary;

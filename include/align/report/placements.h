@@ -63,6 +63,19 @@ HOST_DEVICE Placement placement_of(const Context *context, const Alignment *alig
     return placement;
 }
 
+/* Two mates' further places then stand in the same order. */
+HOST_DEVICE void sort_by_position(Placement *items, uint32_t count) {
+    for (uint32_t i = 1; i < count; i++) {
+        Placement own = items[i];
+        uint32_t at = i;
+        for (; at > 0 && (items[at - 1].contig != own.contig ? items[at - 1].contig > own.contig
+                                                             : items[at - 1].position > own.position);
+             at--)
+            items[at] = items[at - 1];
+        items[at] = own;
+    }
+}
+
 /* Stage, for each read. */
 HOST_DEVICE void write_placements(const Context *context, const CandidateList *candidates,
                                   const AlignmentList *alignments, const Likelihood *likelihoods, ChoiceList *choices,
@@ -87,6 +100,8 @@ HOST_DEVICE void write_placements(const Context *context, const CandidateList *c
                     kind <= PLACEMENT_SUPPLEMENTARY ? best_rival_score(evidence, slots, slot) : 0, placements);
         }
     }
+    if (context->settings.report == REPORT_PLACES && count > 2)
+        sort_by_position(&placements->items[end - count + 1], count - 1);
     Alignment hit;
     Choice listed = {(uint8_t)alternative_kind(&context->settings), 0};
     for (uint32_t number = 0;

@@ -56,13 +56,13 @@ static void make_trial(Trial *trial, uint64_t random) {
         int end = part + 1 == parts ? 300 : row + random_between(&random, 8, 70);
         TestRead bases = noisy_read(trial->genome, &random, trial->list.diagonal + shift, 300, 60, false);
         memcpy(trial->read.bases + row, bases.bases + row, (size_t)(end - row));
-        add_waypoint(&trial->list, trial->list.diagonal + shift, random_between(&random, row, end - 1), true);
+        add_waypoint(&trial->list, trial->list.diagonal + shift, random_between(&random, row, end - 1), true, 0);
         shift += random_between(&random, -20, 30), row = end;
     }
     trial->read.length = 300;
     while (trial->list.count < MOST_WAYPOINTS)
         add_waypoint(&trial->list, trial->list.diagonal + random_between(&random, -9, 9),
-                     random_between(&random, 0, 299), true);
+                     random_between(&random, 0, 299), true, 0);
 }
 
 static void finds_the_best_way_through_its_waypoints(void **state) {

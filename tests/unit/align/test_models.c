@@ -126,7 +126,7 @@ static InsertInference inference_of(const Library *library, const Orientation *o
     /* 5S50M3D20M2I30M, which spans MATE_SPAN. */
     static const uint32_t cigar[] = {5 << 4 | CIGAR_SOFT_CLIP, 50 << 4, 3 << 4 | CIGAR_DELETION, 20 << 4,
                                      2 << 4 | CIGAR_INSERTION, 30 << 4};
-    return infer_insert_model(&(BatchResults){library->reads, library->placements, cigar}, library->pairs, MATE_SPAN,
+    return infer_insert_model(&(BatchResults){library->reads, library->placements, cigar}, library->pairs, MATE_SPAN, 0,
                               orientation);
 }
 
