@@ -18,10 +18,13 @@ HOST_DEVICE int allowed_edits(int length) {
     return length < 22 ? 2 : length < 42 ? 3 : length < 64 ? 4 : min_int(MAX_EDITS, 5 + (length - 64) / 26);
 }
 
+HOST_DEVICE bool overlooks_damage(EditLimit limit, int length) {
+    return limit.allows_damage && length >= MIN_DAMAGED_READ;
+}
+
 /* Whether a mismatch is taken for deamination, and so is no edit. Either change may show at either end, depending on
  * the mate and on how the library was made. So this holds on both strands alike. */
 HOST_DEVICE bool is_damage(EditLimit limit, int length, int position, int read_base, int reference_base) {
-    return limit.allows_damage && length >= MIN_DAMAGED_READ &&
-           (position < DAMAGED_BASES || position >= length - DAMAGED_BASES) &&
+    return overlooks_damage(limit, length) && (position < DAMAGED_BASES || position >= length - DAMAGED_BASES) &&
            ((read_base == BASE_T && reference_base == BASE_C) || (read_base == BASE_A && reference_base == BASE_G));
 }

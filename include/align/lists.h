@@ -49,20 +49,30 @@ typedef struct {
     bool is_maximal;        /* no place in the text matches one base more */
 } Seed;
 
-/* Under --max-mismatches, which of a slot's hits are taken: those with fewer mismatches, and `last_hits` with as many.
- */
-typedef struct {
-    int mismatches;
-    uint32_t last_hits;
-} MismatchCut;
-
 typedef struct {
     SeedRound round;
     Seed *items;           /* for each slot */
     uint32_t *hit_offsets; /* for each slot */
     uint64_t *disjoint; /* for each ordinal: a largest set of seeds that don't overlap, and whose every hit is taken */
-    MismatchCut *cuts;  /* for each slot, or NULL */
 } SeedList;
+
+/* In seeds/edit_search.h: a string that differs from part of a read by some edits. */
+typedef struct {
+    uint64_t row; /* the first of `count` */
+    uint32_t count, read;
+    uint16_t begin; /* the strand's bases from here on are matched */
+    uint8_t part, rank_limit, edits;
+    uint8_t depth : 6, gap : 2; /* the string's first bases, counted; and whether it has had its gap */
+} Branch;
+
+typedef struct {
+    Branch *items, *children; /* this level's, and the next's */
+    uint32_t count, *child_offsets;
+    uint32_t *read_children; /* for each read */
+    int *spared_ranks;       /* for each read: by how many its best hit has lowered its limit */
+    uint64_t *hits;          /* keys, in no order */
+    uint32_t *hit_count, hit_capacity;
+} BranchList;
 
 /* See seeds/hits.h. */
 typedef struct {

@@ -46,6 +46,7 @@ typedef struct {
     bool deep_dp; /* join the mates' candidates by insert size, and align joined ones that neither mate would alone */
     bool pair_mates;        /* let a mate's place weigh on its partner's */
     bool primary_is_5prime; /* of a split read's parts, the one nearest its 5' end is primary */
+    bool clips_overhangs;   /* what overhangs a contig may be clipped, whatever the limits on clips */
     Trimming trimming;
     EditLimit edit_limit;
 } Settings;
@@ -54,9 +55,14 @@ HOST_DEVICE bool limits_edits(const Settings *settings) {
     return settings->edit_limit.shortest_read > 0;
 }
 
-/* The searches that count edits find whole alignments. */
+/* Whether hits are found by seeds/edit_search.h, and not by seeds. */
+HOST_DEVICE bool searches_edits(const Settings *settings) {
+    return limits_edits(settings) || settings->max_mismatches >= 0;
+}
+
+/* That search finds whole alignments. */
 HOST_DEVICE bool makes_chains(const Settings *settings) {
-    return settings->max_mismatches < 0 && !limits_edits(settings);
+    return !searches_edits(settings);
 }
 
 HOST_DEVICE bool splices(const Settings *settings) {

@@ -8,7 +8,6 @@
 
 #include "align/seeds/edit_search.h"
 #include "align/seeds/hits.h"
-#include "align/seeds/mismatch_search.h"
 #include "align/seeds/seeds.h"
 
 #include "align/candidates/candidates.h"

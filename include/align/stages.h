@@ -18,9 +18,13 @@
     STAGE(search_seed,         1, work->scores, &work->seeds) \
     STAGE(budget_seeds,        1, &work->candidates, &work->seeds, work->scores) \
     STAGE(list_hits,           1, &work->seeds, &work->hits) \
-    STAGE(count_mismatch_hits, 1, &work->seeds) \
-    STAGE(list_mismatch_hits,  1, &work->seeds, &work->hits) \
-    STAGE(search_edits,        1, &work->seeds) \
+    STAGE(open_branch,         1, &work->branches) \
+    STAGE(follow_branch,       1, &work->branches, &work->seeds) \
+    STAGE(count_children,      1, &work->branches) \
+    STAGE(thin_branches,       1, &work->branches) \
+    STAGE(list_children,       1, &work->branches) \
+    STAGE(budget_edit_hits,    1, &work->branches, &work->seeds) \
+    STAGE(flag_edit_hit,       1, &work->seeds, &work->hits) \
     STAGE(locate_hit,          1, &work->seeds, &work->candidates, &work->hits) \
     STAGE(flag_diagonal,       1, &work->seeds, &work->hits) \
     STAGE(list_diagonal,       1, &work->hits) \

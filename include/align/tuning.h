@@ -20,7 +20,7 @@ enum {
     MIN_RESEED_LENGTH = 11,  /* below this a seed says nothing, however small the genome */
     SURE_LEAD = 10,          /* no second round when the best hit leads every unseen place by two mismatches */
     SUPPORTING_SEEDS = 2, /* nor when this many rare seeds hit the best place or pair: a close rival would share one */
-    EXHAUSTIVE_HITS = 8192, /* hits taken from each direction of a --max-mismatches search */
+    EXHAUSTIVE_HITS = 8192, /* hits taken of a --max-mismatches search, at least */
     TRIAL_CHANCE_DIVISOR =
         2, /* in three letters, half a read may match by chance, and says nothing of its conversion */
 };

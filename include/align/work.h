@@ -8,7 +8,7 @@ typedef enum { ROUND_CANDIDATES, ROUND_RESCUES, ROUND_WINDOWS, DP_ROUNDS } DpRou
 /* The sizes of lists that stages fill, which the host reads between steps. */
 typedef struct {
     uint32_t scanned; /* the total of the last scan */
-    uint32_t doubtful, reseeded, alignments, rescues;
+    uint32_t doubtful, edit_hits, reseeded, alignments, rescues;
     uint32_t bands[ROUND_WINDOWS], band_winners[ROUND_WINDOWS], operations[DP_ROUNDS];
     uint32_t chained_operations[ROUND_WINDOWS];
     TaskCounts tasks, winners;
@@ -25,6 +25,7 @@ typedef struct {
     int16_t *trial_scores; /* see reads/non_directional.h */
     SeedList seeds;
     HitList hits;
+    BranchList branches;
     CandidateList candidates;
     NumberList reseeded;
     SeededList seeded;

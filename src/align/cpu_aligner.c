@@ -40,7 +40,7 @@ Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions 
     for (int left = threads; left >= THREADS_PER_BASE && q < MAX_CPU_Q; left /= THREADS_PER_BASE)
         q++;
     q = options->no_qgroups ? 0 : min_int(q, qgroups_longest(cpu->shared.fm.rows) - 1);
-    q = min_int(q, qgroups_worthwhile(QGRAMS_A_READ * options->expected_reads));
+    q = min_int(q, qgroups_worthwhile(QGRAMS_A_READ * look_up_weight(settings) * options->expected_reads));
     if (!cpu->builder || !qgroups_build(cpu->builder, &cpu->shared.fm, q, &cpu->shared.qgroups, error)) {
         cpu_close(cpu);
         return NULL;

@@ -65,7 +65,7 @@ static int plan_memory(Gpu *gpu, const Index *index, const Settings *settings, c
     }
     budget -= index_bytes;
     int q = gpu->seeds && !options->no_qgroups ? qgroups_longest(index_fm(index)->rows) : 0;
-    q = min_int(q, qgroups_worthwhile(QGRAMS_A_READ * options->expected_reads));
+    q = min_int(q, qgroups_worthwhile(QGRAMS_A_READ * look_up_weight(settings) * options->expected_reads));
     while (q > 0 && qgroups_bytes(q) > (budget - least_work) / 3)
         q = q > QGROUP_SHIFT / 2 ? q - 1 : 0;
     budget -= q ? qgroups_bytes(q) : 0;

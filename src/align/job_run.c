@@ -7,10 +7,14 @@
 /* So that a piece's seeds and alignments, and the hits of its first round, can be counted in 32 bits. */
 enum { MAX_PIECE_READS = 1 << 17 };
 
+/* The same for the branches of a level of the search by edits. */
+enum { MAX_EDIT_SEARCH_READS = 1 << 15 };
+
 enum { JOBS_BEFORE_GROWTH = 8 };
 
 #define SEEDING_STEPS search_seeds, locate_seeds, score_candidates, search_seeds_again, locate_seeds, score_candidates
 #define TRIAL_STEPS search_seeds, locate_seeds, end_first_trial, search_seeds, locate_seeds, end_second_trial
+#define EDIT_STEPS open_edit_search, continue_edit_search, score_candidates
 #define ALIGNING_STEPS                                                                                                 \
     shortlist_candidates, align_shortlists, score_candidate_bands, plan_rescues, rescue_mates, score_rescue_bands,     \
         plan_windows, score_tasks, trace_tasks, report_reads, download_results
@@ -19,6 +23,8 @@ static Step *const WHOLE_RUN[] = {load_reads, SEEDING_STEPS, ALIGNING_STEPS, NUL
 static Step *const SEEDING_RUN[] = {load_reads, SEEDING_STEPS, export_candidates, NULL};
 static Step *const WHOLE_RUN_WITH_TRIALS[] = {load_reads, TRIAL_STEPS, SEEDING_STEPS, ALIGNING_STEPS, NULL};
 static Step *const SEEDING_RUN_WITH_TRIALS[] = {load_reads, TRIAL_STEPS, SEEDING_STEPS, export_candidates, NULL};
+static Step *const WHOLE_RUN_BY_EDITS[] = {load_reads, EDIT_STEPS, ALIGNING_STEPS, NULL};
+static Step *const SEEDING_RUN_BY_EDITS[] = {load_reads, EDIT_STEPS, export_candidates, NULL};
 static Step *const SEEDED_RUN[] = {load_reads, import_candidates, ALIGNING_STEPS, NULL};
 
 static void start_piece(JobRun *run) {
@@ -39,14 +45,17 @@ static void start_piece(JobRun *run) {
 void run_begin(JobRun *run, Job *job, bool seed_only) {
     run->job = job;
     bool trials = run->shared.settings.bisulfite == BISULFITE_NON_DIRECTIONAL;
-    if (seed_only)
+    bool by_edits = searches_edits(&run->shared.settings);
+    if (by_edits && (seed_only || !job->seeded))
+        run->steps = seed_only ? SEEDING_RUN_BY_EDITS : WHOLE_RUN_BY_EDITS;
+    else if (seed_only)
         run->steps = trials ? SEEDING_RUN_WITH_TRIALS : SEEDING_RUN;
     else
         run->steps = job->seeded ? SEEDED_RUN : trials ? WHOLE_RUN_WITH_TRIALS : WHOLE_RUN;
     run->first_read = 0;
     /* The next batch is likely to need what the last did, so pieces grow back slowly. */
     if (run->piece_reads == 0 || ++run->calm_jobs % JOBS_BEFORE_GROWTH == 0)
-        run->piece_reads = MAX_PIECE_READS;
+        run->piece_reads = by_edits ? MAX_EDIT_SEARCH_READS : MAX_PIECE_READS;
     run->failed = false;
     start_piece(run);
 }
@@ -116,6 +125,8 @@ void run_log_profile(const JobRun *run) {
                 (double)profile->reseeded / reads, (double)profile->hits / reads, (double)profile->candidates / reads,
                 (double)profile->alignments / reads, (double)profile->windows / reads, (double)profile->bands / reads,
                 (double)profile->tasks / reads, (double)profile->traced / reads, profile->splits);
+    if (profile->branches)
+        log_profile("a read: %.1f branches of the search by edits", (double)profile->branches / reads);
     log_profile("DP cells: %.3f G for scores, %.3f G for matrices", (double)profile->cells[0] / 1e9,
                 (double)profile->cells[1] / 1e9);
     device_log_times(run->device);

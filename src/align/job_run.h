@@ -9,7 +9,7 @@
 
 /* Totals over all runs, for the profile. */
 typedef struct {
-    uint64_t reads, reseeded, hits, candidates, alignments, windows, bands, tasks, traced, splits;
+    uint64_t reads, reseeded, branches, hits, candidates, alignments, windows, bands, tasks, traced, splits;
     uint64_t cells[2]; /* of DP: without and with a matrix */
 } Profile;
 
@@ -31,7 +31,9 @@ struct JobRun {
     Job *job;
     Step *const *steps, *const *next_step; /* a list that ends in NULL */
     uint32_t first_read, piece_reads;
-    uint32_t calm_jobs; /* since a piece was last split */
+    uint32_t calm_jobs;  /* since a piece was last split */
+    Arena before_levels; /* the arena without an edit search's levels, */
+    uint32_t levels;     /* and how many there have been */
     Work work;
     Error *error;
     bool failed;
@@ -50,6 +52,11 @@ MUST_CHECK RunStatus run_advance(JobRun *run, Error *error);
 /* Logs the profile and the times of its kernels. */
 void run_log_profile(const JobRun *run);
 
+/* How many times more look-ups in the q-groups a read makes than an ordinary one. */
+static inline uint64_t look_up_weight(const Settings *settings) {
+    return searches_edits(settings) ? 64 : 1;
+}
+
 /* For the steps. */
 uint32_t run_fragments(const JobRun *run);
 void run_stage(JobRun *run, Stage stage, uint32_t count);
@@ -67,6 +74,9 @@ Step load_reads;
 /* seed_steps.c */
 Step search_seeds, locate_seeds, score_candidates, search_seeds_again, export_candidates, import_candidates;
 Step end_first_trial, end_second_trial;
+
+/* edit_steps.c */
+Step open_edit_search, continue_edit_search;
 
 /* align_steps.c */
 Step shortlist_candidates, align_shortlists, score_candidate_bands, plan_rescues, rescue_mates, score_rescue_bands;

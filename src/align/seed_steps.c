@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "align/reads/pack_read.h"
-#include "align/seeds/edit_search.h"
-#include "align/seeds/mismatch_search.h"
+#include "align/seeds/hits.h"
 #include "job_run.h"
 
 /* A few chance hits a seed. A base tells two bits, or one and a half when C and T are one letter. */
@@ -14,37 +13,22 @@ static int reseed_length(const Context *context) {
     return max_int(MIN_RESEED_LENGTH, 2 * highest_bit(context->fm.rows) / half_bits);
 }
 
-static bool is_exhaustive(const JobRun *run) {
-    return run->work.context.settings.max_mismatches >= 0;
-}
-
 static uint32_t slot_count(const SeedRound *round) {
     return round->count * (uint32_t)round->slots;
 }
 
 static bool search_round(JobRun *run, SeedRound round) {
     SeedList *seeds = &run->work.seeds;
-    bool by_edits = limits_edits(&run->work.context.settings);
-    round.slots = by_edits             ? EDIT_SEARCH_SLOTS
-                  : is_exhaustive(run) ? MISMATCH_SEARCH_SLOTS
-                                       : seed_slots(&round, run->job->max_length);
+    round.slots = seed_slots(&round, run->job->max_length);
     seeds->round = round;
     run->arena.brief = 0;
     TAKE_BRIEF(&run->arena, seeds->items, slot_count(&round));
     TAKE_BRIEF(&run->arena, seeds->hit_offsets, slot_count(&round) + 1);
     TAKE_BRIEF(&run->arena, seeds->disjoint, round.count);
-    if (is_exhaustive(run))
-        TAKE_BRIEF(&run->arena, seeds->cuts, slot_count(&round));
     if (run->arena.exhausted)
         return false;
-    if (by_edits) {
-        run_stage(run, STAGE_search_edits, round.count);
-    } else if (is_exhaustive(run)) {
-        run_stage(run, STAGE_count_mismatch_hits, slot_count(&round));
-    } else {
-        run_stage(run, STAGE_search_seed, slot_count(&round));
-        run_stage(run, STAGE_budget_seeds, round.count);
-    }
+    run_stage(run, STAGE_search_seed, slot_count(&round));
+    run_stage(run, STAGE_budget_seeds, round.count);
     return run_scan(run, seeds->hit_offsets, slot_count(&round));
 }
 
@@ -81,7 +65,7 @@ bool locate_seeds(JobRun *run) {
     hits->rows = arena_borrow(&run->arena, hits->count * sizeof *hits->rows);
     if (run->arena.exhausted)
         return false;
-    run_stage(run, is_exhaustive(run) ? STAGE_list_mismatch_hits : STAGE_list_hits, slot_count(round));
+    run_stage(run, STAGE_list_hits, slot_count(round));
     run_stage(run, STAGE_locate_hit, hits->count);
     hits->sorted = run_sort(run, hits->keys, hits->count, KEY_DIAGONAL_SHIFT, KEY_READ_SHIFT,
                             KEY_READ_SHIFT + highest_bit(round->count | 1) + 1);
@@ -135,7 +119,7 @@ bool score_candidates(JobRun *run) {
         return false;
     if (pairs_mates(&work->context) && work->candidates.count > work->candidates.first_new)
         run_stage(run, STAGE_join_candidate, work->candidates.count);
-    if (!work->seeds.round.reads && work->context.settings.reseed && !is_exhaustive(run))
+    if (!work->seeds.round.reads && work->context.settings.reseed && !searches_edits(&work->context.settings))
         run_stage(run, STAGE_triage_read, work->context.reads.count);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "align/align.h"
 
 #include "align/dp/dp.h"
-#include "align/seeds/mismatch_search.h"
+#include "align/seeds/edit_search.h"
 
 /* The largest values under which no sum in the DP leaves 16 bits: see DP_FORBIDDEN. */
 enum { MAX_MATCH_SCORE = 8, MAX_MISMATCH_COST = 127, MAX_GAP_COST = 400, MAX_UNPAIRED_PENALTY = 400 };
@@ -58,6 +58,7 @@ static Settings settings_for_short_reads(EditLimit limit) {
     settings.gap_open[GAP_DELETION] = settings.gap_open[GAP_INSERTION] = 7;
     settings.gap_extend[GAP_DELETION] = settings.gap_extend[GAP_INSERTION] = 2;
     settings.max_clip[0] = settings.max_clip[1] = 0;
+    settings.clips_overhangs = true;
     settings.min_score = 1;
     settings.seed_length = MIN_SEED_LENGTH; /* so that every hit is taken seriously */
     settings.reseed = false;
@@ -87,9 +88,7 @@ void settings_use_bisulfite(Settings *settings, Bisulfite library) {
 }
 
 int settings_shortest_read(const Settings *settings) {
-    return settings->max_mismatches >= 0 || limits_edits(settings)
-               ? 0
-               : (settings->min_score + settings->match - 1) / settings->match;
+    return searches_edits(settings) ? 0 : (settings->min_score + settings->match - 1) / settings->match;
 }
 
 bool settings_check(const Settings *settings, Error *error) {

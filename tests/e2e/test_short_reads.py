@@ -65,6 +65,51 @@ def test_every_hit_is_found_as_by_brute_force(make_reference):
         assert {record.place for record in sam if record.name == read.name and record.cigar == "28M"} == expected
 
 
+@pytest.mark.parametrize("length", [30, 36, 50, 70, 100])
+def test_a_gap_is_found_wherever_it_and_the_mismatches_lie(reference, length):
+    """Each read is at its limit, so one part's search alone may find it."""
+    rng = random.Random(length)
+    limit = {30: 3, 36: 3, 50: 4, 70: 5, 100: 6}[length]
+    reads, starts = [], rng.sample(range(50_000), 150)
+    for number, start in enumerate(starts):
+        at, bases = rng.randrange(7, length - 8), reference["chr1"][start:start + length + 1]
+        bases = (bases[:at] + rng.choice(("", bases[at] * 2)) + bases[at + 1:])[:length]
+        spots = rng.sample([spot for spot in range(length) if abs(spot - at) > 3], limit - 1)
+        reads.append(Read(f"r{number}", on_strand(substitute(bases, *spots), rng.choice(STRANDS))))
+    sam = reference.single(reads, *preset_for(length), "--no-trim", "--report", "all-valid")
+    found = {record.name for record in sam if record.place and abs(record.start - starts[int(record.name[1:])]) < 3}
+    assert [read for read in reads if read.name not in found] == []
+
+
+@pytest.mark.parametrize("strand", STRANDS)
+def test_a_longer_read_may_have_a_gap_near_each_end(reference, strand):
+    bases = reference["chr1"][1000:1100]
+    (record,) = reference.single([Read("two", on_strand(bases[:15] + bases[16:80] + "A" + bases[80:], strand))],
+                                 "--preset", "ancient")
+    assert (record.place, record.count("ID")) == (("chr1", 1000, strand), 2)
+
+
+@pytest.mark.parametrize("strand", STRANDS)
+def test_what_overhangs_a_contig_is_clipped_and_counts_as_edits(make_reference, strand):
+    precursor = random_dna(40, 1)
+    genome = make_reference({"before": random_dna(22, 2), "mature": precursor[9:31], "after": random_dna(22, 3)})
+    ends = [(0, 0), (0, 1), (0, 3), (2, 0), (1, 1), (3, 3)]
+    reads = [Read(f"r{left}{right}", on_strand(precursor[9 - left:31 + right], strand)) for left, right in ends]
+    assert [record.cigar for record in genome.single(reads, "--preset", "small-rna")] == [
+        "22M", "22M1S", "22M3S", "2S22M", "1S22M1S", "*"]
+
+
+@pytest.mark.parametrize("mode", ["--preset ancient", "--preset small-rna --report all-best", "--max-mismatches 3"])
+def test_the_search_does_not_depend_on_q_groups_or_memory(repeats, mode):
+    rng = random.Random(1)
+    reads = [Read(f"{name}{number}", spoilt(bases[start:start + rng.randint(25, 60)], number % 4, rng))
+             for name, bases in repeats.contigs.items() if len(bases) > 1000
+             for number, start in enumerate(rng.sample(range(len(bases) - 60), 40))]
+    whole = repeats.single(reads, *mode.split())
+    split = repeats.single(reads, *mode.split(), "--no-qgroups", "--work-memory", "200K", "--profile")
+    assert [record.line for record in whole] == [record.line for record in split] and "split 0 times" not in split.log
+
+
 @pytest.mark.parametrize("strand", STRANDS)
 def test_damage_at_the_ends_is_no_edit(make_reference, strand):
     inner = random_dna(36, 1)

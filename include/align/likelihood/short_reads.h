@@ -8,7 +8,7 @@ enum { SEEN_RIVALS_MAPQ = 37, UNSEEN_RIVALS_MAPQ = 25 };
 
 enum { FOREIGN_READ_PHRED = 20 }; /* the prior against a read that fits being from elsewhere */
 
-/* The edits, but for damage. */
+/* The edits, but for damage. A base past a contig's end counts as one. */
 HOST_DEVICE int counted_edits(const Context *context, const Alignment *alignment) {
     const BaseWord *words = strand_words(context, alignment->read, alignment->reverse);
     int length = read_length(context, alignment->read), edits = alignment->edits;
@@ -22,7 +22,8 @@ HOST_DEVICE int counted_edits(const Context *context, const Alignment *alignment
                                base_at(context->reference.words, diagonal + at));
         }
     }
-    return edits;
+    bool has_given_clips = context->settings.max_clip[0] > 0 || context->settings.max_clip[1] > 0;
+    return edits + (has_given_clips ? 0 : length - (alignment->end - alignment->begin));
 }
 
 HOST_DEVICE bool is_within_edit_limit(const Context *context, const Alignment *alignment) {

@@ -36,8 +36,10 @@ HOST_DEVICE Segment best_segment_among(const Context *context, const Strand *str
     int last = (int)min_int64(rows.end, bounds->start + bounds->length - diagonal);
     bool skips_short_runs = context->settings.mismatch >= SHORT_RUN * match &&
                             min_int(strand->clips.limit[0], strand->clips.limit[1]) >= strand->length;
+    int left_overhang = context->settings.clips_overhangs ? -strand->clips.penalty[0] : forbidden;
+    int right_overhang = context->settings.clips_overhangs ? -strand->clips.penalty[1] : forbidden;
     /* The bases before p score p * match - lost. `open` is the best start so far, less the score before it. */
-    int edits = 0, correction = 0, open = clip_score(&strand->clips, 0, first, forbidden) - first * match;
+    int edits = 0, correction = 0, open = clip_score(&strand->clips, 0, first, left_overhang) - first * match;
     int open_begin = first, open_edits = 0;
     Segment best = {NO_SCORE, 0, 0, 0};
     for (int offset = first & ~63; offset < last; offset += 64) {
@@ -64,7 +66,7 @@ HOST_DEVICE Segment best_segment_among(const Context *context, const Strand *str
         edits += popcount64(differs);
     }
     int lost = edits * loss - correction;
-    int closed = open + last * match - lost + clip_score(&strand->clips, 1, strand->length - last, forbidden);
+    int closed = open + last * match - lost + clip_score(&strand->clips, 1, strand->length - last, right_overhang);
     if (closed >= best.score && last > open_begin) {
         Segment segment = {closed, open_begin, last, edits - open_edits};
         best = segment;

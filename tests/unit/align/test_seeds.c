@@ -1,5 +1,5 @@
 /* The q-group index, seeds, hits and the mismatch search against a scan of the text, on each device. */
-#include "align/seeds/mismatch_search.h"
+#include "align/seeds/edit_search.h"
 #include "align_fixture.h"
 
 /* The index's arrays on the host. The caller frees both. */
