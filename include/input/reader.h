@@ -5,6 +5,7 @@
 #include "batch/reads.h"
 #include "input/umi_source.h"
 #include "support/file_stamp.h"
+#include "support/replay.h"
 
 typedef struct Reader Reader;
 
@@ -21,6 +22,8 @@ static inline bool shard_holds(Shard shard, uint64_t reads_before) {
     return shard.count < 2 || reads_before / SHARD_STRIPE_READS % (uint64_t)shard.count == (uint64_t)shard.number;
 }
 
+enum { READER_FILES = 3 }; /* two of reads, and one of UMIs */
+
 typedef struct {
     const char *paths[2]; /* the second is NULL for single and for interleaved reads */
     bool interleaved;
@@ -34,6 +37,7 @@ typedef struct {
     bool mate_scores; /* ms is written, and so not copied */
     UmiSource umis;   /* a file of them can't go with `mixed` */
     int threads;      /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
+    Replay *replays;  /* to read the files twice: READER_FILES of them, borrowed by each reader in turn; or NULL */
 
     /* For aligned BAM and CRAM. Without a collator, mates must be neighbours. */
     const char *cram_reference; /* a FASTA file, or NULL */

@@ -35,6 +35,7 @@ typedef struct {
     const char *header_lines;       /* as header_lines_add made them, without the inputs' read groups; or NULL */
     const char *const *other_files; /* were read too, so no output may replace them; ends with NULL, or is NULL */
     Settings settings;
+    bool learns_junctions; /* in a first pass */
     EngineOptions engine;
     bool has_insert, has_orientation; /* what isn't given is inferred */
     InsertModel insert;

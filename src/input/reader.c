@@ -57,7 +57,8 @@ static bool open_files(Reader *reader, Error *error) {
     for (int i = 0; i < INPUT_FILES; i++) {
         if (!paths[i])
             continue;
-        if (!record_file_open(&reader->files[i], paths[i], threads > 1 ? threads : 1, &converter, error))
+        Replay *replay = options->replays ? &options->replays[i] : NULL;
+        if (!record_file_open(&reader->files[i], paths[i], replay, threads > 1 ? threads : 1, &converter, error))
             return false;
         last = last->partner = &reader->files[i];
     }
@@ -72,6 +73,7 @@ Reader *reader_open(const ReaderOptions *options, Error *error) {
         return NULL;
     reader->options = *options;
     reader->file_count = options->paths[1] ? 2 : 1;
+    reader->check.finished = options->replays && options->replays->is_open;
     if (!open_files(reader, error)) {
         reader_close(reader);
         return NULL;

@@ -43,14 +43,14 @@ static bool cut_input(const Cutter *cutter, Slot *slot, uint32_t *count) {
     if (run->input_count > 1)
         wanted = (uint32_t)min_int64(wanted, TURN_READS - cutter->turn_reads);
     slot->input = input;
-    *count = cut_window(input, run->options->shard, wanted, slot);
+    *count = cut_window(input, run->shard, wanted, slot);
     if (*count > 0)
         return true;
     if (reader_has_stopped(input->reader))
         return (input->window = window_read(input->reader, &slot->error)) && insert_check_start(input, &slot->error);
     if (!slot->chunk)
         slot->chunk = read_chunk_new(&slot->error);
-    if (!slot->chunk || !reader_cut(input->reader, slot->chunk, run->options->shard, wanted, count, &slot->error))
+    if (!slot->chunk || !reader_cut(input->reader, slot->chunk, run->shard, wanted, count, &slot->error))
         return false;
     slot->state = SLOT_CUT;
     input->progress = reader_progress(input->reader);

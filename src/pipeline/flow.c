@@ -31,6 +31,7 @@ void flow_free(Flow *flow) {
         job_free(slot->job);
         subsets_free(&slot->subsets);
         encoded_batch_free(&slot->encoded);
+        buffer_free(&slot->crossings);
     }
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
         pthread_cond_destroy(&flow->queues[queue].changed);

@@ -55,6 +55,7 @@ typedef struct Slot {
     Job *job;
     Subsets subsets;
     EncodedBatch encoded;
+    Buffer crossings;        /* in its place, in a first pass */
     double progress;         /* as reader_progress, after this batch */
     Times spent[ACTIVITIES]; /* on this batch */
     Error error;

@@ -15,9 +15,9 @@ static bool write_batch(Run *run, Slot *slot, Error *error) {
     if (!sink_check(&run->sink, error))
         return false;
     if (slot->state == SLOT_END)
-        return output_end_batches(run->sink.output, error);
+        return run->candidates || output_end_batches(run->sink.output, error);
     Times since = times_now();
-    if (!output_write(run->sink.output, &slot->encoded, error))
+    if (!(run->candidates ? first_pass_add(slot, error) : output_write(run->sink.output, &slot->encoded, error)))
         return false;
     times_add_since(&slot->spent[ACTIVITY_WRITE], &since);
     progress_add_batch(&run->progress, slot->batch.count, slot->progress);
@@ -69,11 +69,8 @@ static void gather_shares(Run *run) {
     }
 }
 
-bool run_align(Run *run, Error *error) {
+bool run_batches(Run *run, Error *error) {
     run->channel = (Channel){.run = run, .spent = run->spent};
-    if (!(run->progress.tally = sink_new_tally(&run->sink, error)) ||
-        !(run->shares = allocate_zeroed((size_t)run->options->threads, sizeof(WorkerShare), error)))
-        return false;
     bool ok = true;
     for (int i = 0; ok && i < run->input_count; i++)
         ok = insert_check_begin(run, &run->inputs[i], error);
@@ -84,6 +81,14 @@ bool run_align(Run *run, Error *error) {
         pthread_join(cutter, NULL);
     }
     leave_crew(run);
+    return ok;
+}
+
+bool run_align(Run *run, Error *error) {
+    if (!(run->progress.tally = sink_new_tally(&run->sink, error)) ||
+        !(run->shares = allocate_zeroed((size_t)run->options->threads, sizeof(WorkerShare), error)))
+        return false;
+    bool ok = run_batches(run, error);
     gather_shares(run);
     return ok;
 }
@@ -124,14 +129,23 @@ bool run_finish(Run *run, Error *error) {
     return true;
 }
 
-void run_free(Run *run) {
-    tally_free(run->progress.tally);
-    sink_close(&run->sink);
+void run_close_inputs(Run *run) {
     for (Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
         window_release(input->window);
         free(input->group_prefix);
         insert_models_free(&input->models);
         reader_close(input->reader);
     }
+    run->input_count = 0;
     buffer_free(&run->header_lines);
+}
+
+void run_free(Run *run) {
+    tally_free(run->progress.tally);
+    sink_close(&run->sink);
+    run_close_inputs(run);
+    for (int input = 0; input < MAX_INPUTS; input++)
+        for (int file = 0; file < READER_FILES; file++)
+            replay_close(&run->replays[input][file]);
+    shared_junctions_free(&run->own_junctions);
 }

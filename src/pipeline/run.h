@@ -1,6 +1,7 @@
 /* One sample's way from its inputs to its files. It has a thread that cuts, and the caller's thread writes. */
 #pragma once
 #include "crew.h"
+#include "first_pass.h"
 #include "insert_check.h"
 #include "sink.h"
 
@@ -40,7 +41,14 @@ typedef struct Run {
     char collation_folder[PATH_MAX];
     Sink sink;
     uint32_t batch_reads;
-    const SharedJunctions *junctions;
+    Shard shard; /* the options', but for a first pass */
+
+    /* For RNA-seq. */
+    const SharedJunctions *junctions; /* the crew's, until a first pass adds to them */
+    SharedJunctions own_junctions;
+    JunctionTally *candidates; /* during that pass; else NULL */
+    Replay replays[MAX_INPUTS][READER_FILES];
+
     WorkerShare *shares; /* by the worker's number */
     Channel channel;     /* from the cutter to the writer */
     atomic_bool is_cancelled;
@@ -59,7 +67,7 @@ MUST_CHECK bool run_read_openings(Run *run, Error *error);
 /* Of this shard, going by how far those windows reach. 0 when that can't be told, as for a long pipe. */
 uint64_t run_expected_reads(const Run *run);
 
-/* Once the crew has started: writes the header. */
+/* Once the crew has started: makes any first pass, and writes the header. */
 MUST_CHECK bool run_start(Run *run, Error *error);
 
 /* Aligns and writes every batch. However it ends, none of the crew's threads touches the run afterwards. */
@@ -68,6 +76,12 @@ MUST_CHECK bool run_align(Run *run, Error *error);
 /* Writes the sorted records and the reports, gives the files their names, and logs a summary. */
 MUST_CHECK bool run_finish(Run *run, Error *error);
 void run_free(Run *run);
+
+/* For a first pass: takes every batch through the crew, and then goes back to where run_read_openings ended. */
+MUST_CHECK bool run_batches(Run *run, Error *error);
+MUST_CHECK bool run_reopen_inputs(Run *run, Error *error);
+
+void run_close_inputs(Run *run);
 
 /* From any thread: makes whatever waits on a pipe fail promptly. */
 void run_cancel_reading(Run *run);

@@ -66,6 +66,11 @@ static bool open_inputs(Run *run, Error *error) {
         reader.threads = max_int(1, choose_read_threads(run, input->options) / options->input_count);
         reader.collator = &COLLATOR;
         reader.collation = plan_collation(run);
+        if (options->learns_junctions) {
+            reader.replays = run->replays[run->input_count];
+            for (int i = 0; i < READER_FILES; i++)
+                reader.replays[i].folder = run->collation_folder;
+        }
         bool may_have_pairs = reader.paths[1] || reader.interleaved || reader.mixed;
         input->has_model = may_have_pairs && (settings->rescue || settings->pair_mates);
         input->reader = reader_open(&reader, error);
@@ -75,9 +80,14 @@ static bool open_inputs(Run *run, Error *error) {
     return true;
 }
 
+static size_t share_of_memory(const Run *run) {
+    return run->options->post.sort.memory / ((size_t)run->neighbours + 1);
+}
+
 bool run_open(Run *run, Error *error) {
     run->post = run->options->post;
-    run->post.sort.memory /= (size_t)run->neighbours + 1;
+    run->post.sort.memory = share_of_memory(run);
+    run->shard = run->options->shard;
     run->progress.paired = run->options->output.paired;
     return open_output(run, error) && open_inputs(run, error);
 }
@@ -105,6 +115,12 @@ bool run_read_openings(Run *run, Error *error) {
     return true;
 }
 
+bool run_reopen_inputs(Run *run, Error *error) {
+    run_close_inputs(run);
+    run->post.sort.memory = share_of_memory(run);
+    return open_inputs(run, error) && run_read_openings(run, error);
+}
+
 uint64_t run_expected_reads(const Run *run) {
     double reads = 0;
     for (const Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
@@ -114,7 +130,7 @@ uint64_t run_expected_reads(const Run *run) {
             return 0;
         reads += window->reads.count / (is_whole ? 1 : window->progress);
     }
-    return 1 + (uint64_t)(reads / max_int(1, run->options->shard.count));
+    return 1 + (uint64_t)(reads / max_int(1, run->options->shard.count) + (run->options->learns_junctions ? reads : 0));
 }
 
 static int64_t assumed_read_length(const Run *run) {
@@ -153,5 +169,6 @@ bool run_start(Run *run, Error *error) {
     run->junctions = &crew->annotated_junctions;
     run->sink.annotations = &crew->annotations;
     output_borrow_deflaters(run->sink.output, &crew->deflaters[run->seat]);
-    return note_shard(run, error) && sink_start(&run->sink, crew->aligners.index, run->header_lines.data, error);
+    return (!run->options->learns_junctions || first_pass_run(run, error)) && note_shard(run, error) &&
+           sink_start(&run->sink, crew->aligners.index, run->header_lines.data, error);
 }

@@ -89,6 +89,8 @@ static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *erro
     if (!*is_whole)
         return true;
     results = subsets->is_whole ? results : kept_results(&subsets->kept);
+    if (slot->run->candidates)
+        return first_pass_list(slot, &results, error);
     slot->batch.read_group = slot->input->read_group;
     return encode_slices(worker, slot, &results, error);
 }

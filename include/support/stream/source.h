@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "support/file_stamp.h"
+#include "support/replay.h"
 
 enum { SOURCE_BUFFER_BYTES = 1 << 18 }; /* several BGZF blocks, and within the L2 cache */
 
@@ -12,6 +13,7 @@ typedef struct {
     char *name; /* for messages */
     int descriptor, cancel_event;
     FileStamp stamp;
+    const Replay *copy;         /* takes all that is read; or NULL */
     int64_t size;               /* negative unless this is a regular file */
     atomic_int_fast64_t offset; /* of the next byte that the descriptor gives */
     bool ended;
@@ -21,8 +23,9 @@ typedef struct {
     uint8_t buffer[SOURCE_BUFFER_BYTES];
 } Source;
 
-/* "-" is stdin. Never waits for a FIFO's writer. The caller owns the result. On failure, returns NULL. */
-MUST_CHECK Source *source_open(const char *path, Error *error);
+/* "-" is stdin. Never waits for a FIFO's writer. `replay` is NULL, or is borrowed, and its second use opens the same
+ * bytes again. The caller owns the result. On failure, returns NULL. */
+MUST_CHECK Source *source_open(const char *path, Replay *replay, Error *error);
 
 /* Makes at least `wanted` bytes available, unless the file ends first. */
 MUST_CHECK bool source_peek(Source *source, size_t wanted, Error *error);

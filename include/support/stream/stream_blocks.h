@@ -25,7 +25,7 @@ typedef struct {
 } Converter;
 
 /* As stream_open. `inspect` and `converter` may each be NULL. */
-MUST_CHECK Stream *stream_open_blocks(const char *path, int threads, BlockInspector *inspect,
+MUST_CHECK Stream *stream_open_blocks(const char *path, Replay *replay, int threads, BlockInspector *inspect,
                                       const Converter *converter, Error *error);
 
 /* `*block` is NULL at the end, and never empty. The caller releases it; it is freed when the stream is closed. At the

@@ -12,10 +12,25 @@
 #include "support/buffer.h"
 #include "support/descriptor.h"
 
-static bool open_descriptors(Source *source, const char *path, Error *error) {
-    bool is_stdin = strcmp(path, "-") == 0;
+static int open_path(const char *path) {
     /* Opening a FIFO would otherwise wait for its writer, which may be waiting for us to open the other one. */
-    source->descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+/* A file that changes between its two readings fails as one that changes during either. */
+static bool use_replay(Source *source, Replay *replay, Error *error) {
+    if (replay->is_open) {
+        if (!replay->is_copy)
+            source->stamp.opened = replay->opened;
+        return file_stamp_check(&source->stamp, error);
+    }
+    source->copy = source->size < 0 ? replay : NULL;
+    return replay_begin(replay, source->descriptor, source->name, error);
+}
+
+static bool open_descriptors(Source *source, const char *path, Replay *replay, Error *error) {
+    bool is_stdin = strcmp(path, "-") == 0;
+    source->descriptor = replay && replay->is_open ? replay_rewind(replay) : open_path(path);
     source->cancel_event = eventfd(0, EFD_CLOEXEC);
     source->name = strdup(is_stdin ? "standard input" : path);
     if (source->descriptor < 0 || source->cancel_event < 0 || !source->name ||
@@ -29,15 +44,15 @@ static bool open_descriptors(Source *source, const char *path, Error *error) {
         source->offset = lseek(source->descriptor, 0, SEEK_CUR);
     if (S_ISFIFO(status.st_mode))
         widen_pipe(source->descriptor);
-    return true;
+    return !replay || use_replay(source, replay, error);
 }
 
-Source *source_open(const char *path, Error *error) {
+Source *source_open(const char *path, Replay *replay, Error *error) {
     Source *source = allocate_zeroed(1, sizeof *source, error);
     if (!source)
         return NULL;
     source->next = source->buffer;
-    if (!open_descriptors(source, path, error)) {
+    if (!open_descriptors(source, path, replay, error)) {
         source_close(source);
         return NULL;
     }
@@ -59,7 +74,7 @@ static bool read_descriptor(Source *source, void *bytes, size_t capacity, size_t
         *count = result > 0 ? (size_t)result : 0;
     }
     source->offset += (int64_t)*count;
-    return true;
+    return !source->copy || replay_keep(source->copy, bytes, *count, source->name, error);
 }
 
 bool source_peek(Source *source, size_t wanted, Error *error) {

@@ -135,15 +135,15 @@ static bool start_reading(Stream *stream, Error *error) {
            FAIL(error, "cannot start a thread to read %s: %s", stream->source->name, strerror(status));
 }
 
-Stream *stream_open_blocks(const char *path, int threads, BlockInspector *inspect, const Converter *converter,
-                           Error *error) {
+Stream *stream_open_blocks(const char *path, Replay *replay, int threads, BlockInspector *inspect,
+                           const Converter *converter, Error *error) {
     Stream *stream = allocate_zeroed(1, sizeof *stream, error);
     if (!stream)
         return NULL;
     stream->threads = threads;
     stream->converter = converter ? *converter : (Converter){0};
     sem_init(&stream->header_known, 0, 0);
-    stream->source = source_open(path, error);
+    stream->source = source_open(path, replay, error);
     stream->queue = stream->source ? block_queue_new(inspect, error) : NULL;
     if (!stream->queue || !start_reading(stream, error)) {
         stream_close(stream);
@@ -153,7 +153,7 @@ Stream *stream_open_blocks(const char *path, int threads, BlockInspector *inspec
 }
 
 Stream *stream_open(const char *path, int threads, Error *error) {
-    return stream_open_blocks(path, threads, NULL, NULL, error);
+    return stream_open_blocks(path, NULL, threads, NULL, NULL, error);
 }
 
 bool stream_take(Stream *stream, Block **block, Error *error) {

@@ -1,0 +1,54 @@
+#include "first_pass.h"
+
+#include "genes/learning.h"
+#include "run.h"
+#include "support/log.h"
+
+bool first_pass_list(Slot *slot, const BatchResults *results, Error *error) {
+    const Reference *reference = index_reference(slot->run->crew->aligners.index);
+    slot->crossings.size = 0;
+    for (uint32_t first = 0, reads; first < slot->batch.count; first += reads) {
+        reads = mate_offset(&slot->batch, first) > 0 ? 2 : 1;
+        if (!list_crossings(results, first, reads, reference, &slot->run->junctions->sets->table, &slot->crossings,
+                            error))
+            return false;
+    }
+    return true;
+}
+
+bool first_pass_add(const Slot *slot, Error *error) {
+    return junction_tally_add(slot->run->candidates, &slot->crossings, error);
+}
+
+static bool use_learned(Run *run, JunctionTally *candidates, Error *error) {
+    const Aligners *aligners = &run->crew->aligners;
+    const JunctionTable *annotated = &run->junctions->sets->table;
+    Buffer list = {0};
+    bool ok = learn_junctions(candidates, annotated, index_reference(aligners->index), &list, error);
+    size_t learned = list.size / sizeof(Junction);
+    if (ok && learned > 0) {
+        ok = (!annotated->count ||
+              buffer_append(&list, annotated->by_side[0].items, annotated->count * sizeof(Junction), error)) &&
+             share_junctions(&run->own_junctions, &list, aligners, error);
+        run->junctions = &run->own_junctions;
+    }
+    buffer_free(&list);
+    if (ok)
+        log_info("first pass: learned %zu of the %zu new junction%s that reads cross, in %.2f s", learned,
+                 candidates->count, plural((long long)candidates->count),
+                 clock_seconds() - run->progress.aligning_since);
+    return ok;
+}
+
+bool first_pass_run(Run *run, Error *error) {
+    JunctionTally candidates = {.limit = MAX_CANDIDATE_JUNCTIONS};
+    run->candidates = &candidates;
+    run->shard = (Shard){0};
+    log_info("first pass: looking for new junctions");
+    bool ok = run_batches(run, error) && use_learned(run, &candidates, error);
+    run->candidates = NULL;
+    run->shard = run->options->shard;
+    run->progress.reads = 0;
+    junction_tally_free(&candidates);
+    return ok && run_reopen_inputs(run, error);
+}
