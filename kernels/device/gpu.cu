@@ -14,6 +14,7 @@ struct GpuDevice {
     cudaStream_t stream;
     cudaError_t status;           /* the first failure */
     cudaEvent_t started, stopped; /* when it is timed */
+    cudaEvent_t done;             /* for a worker to sleep on */
 };
 
 static void note(GpuDevice *gpu, cudaError_t status) {
@@ -85,11 +86,19 @@ static bool wait_for_stream(Device *device, Error *error) {
     return cuda_ok(gpu->status, "preparing the index", error);
 }
 
+static bool sleep_on_stream(Device *device, Error *error) {
+    GpuDevice *gpu = select_card(device);
+    note(gpu, cudaEventRecord(gpu->done, gpu->stream));
+    note(gpu, cudaEventSynchronize(gpu->done));
+    return cuda_ok(gpu->status, "reading or writing records", error);
+}
+
 static void *allocate(Device *device, size_t bytes, Error *error) {
     GpuDevice *gpu = select_card(device);
     void *memory = nullptr;
     size_t free_bytes = 0, total_bytes = 0;
     cudaError_t status = cudaMalloc(&memory, bytes);
+    (void)cudaGetLastError(); /* or this thread's next launch would report it */
     if (status == cudaErrorMemoryAllocation && cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess) {
         error_set(error, "out of GPU memory: %.2f GB more are needed on GPU %d and %.2f GB are free; set --gpu-memory",
                   (double)bytes / 1e9, gpu->card, (double)free_bytes / 1e9);
@@ -108,14 +117,14 @@ static void free_device(Device *device) {
         note(gpu, cudaStreamSynchronize(gpu->stream));
         note(gpu, cudaStreamDestroy(gpu->stream));
     }
-    if (gpu->started)
-        note(gpu, cudaEventDestroy(gpu->started));
-    if (gpu->stopped)
-        note(gpu, cudaEventDestroy(gpu->stopped));
+    const cudaEvent_t events[] = {gpu->started, gpu->stopped, gpu->done};
+    for (cudaEvent_t event : events)
+        if (event)
+            note(gpu, cudaEventDestroy(event));
     free(gpu);
 }
 
-Device *gpu_device_new(int card, bool is_timed, Error *error) {
+static Device *new_device(int card, bool is_timed, bool for_worker, Error *error) {
     GpuDevice *gpu = (GpuDevice *)calloc(1, sizeof *gpu);
     if (!gpu) {
         error_set(error, "out of host memory while starting GPU %d", card);
@@ -126,7 +135,13 @@ Device *gpu_device_new(int card, bool is_timed, Error *error) {
         poll_stream, wait_for_stream,  allocate, release, free_device};
     gpu->card = card;
     select_card(&gpu->device);
-    note(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking));
+    int usual = 0, highest = 0;
+    if (for_worker) {
+        note(gpu, cudaDeviceGetStreamPriorityRange(&usual, &highest));
+        note(gpu, cudaEventCreateWithFlags(&gpu->done, cudaEventBlockingSync | cudaEventDisableTiming));
+        gpu->device.wait = sleep_on_stream;
+    }
+    note(gpu, cudaStreamCreateWithPriority(&gpu->stream, cudaStreamNonBlocking, for_worker ? highest : usual));
     if (is_timed) {
         note(gpu, cudaEventCreate(&gpu->started));
         note(gpu, cudaEventCreate(&gpu->stopped));
@@ -134,7 +149,16 @@ Device *gpu_device_new(int card, bool is_timed, Error *error) {
     if (cuda_ok(gpu->status, "making a stream", error))
         return &gpu->device;
     free_device(&gpu->device);
+    (void)cudaGetLastError();
     return nullptr;
+}
+
+Device *gpu_device_new(int card, bool is_timed, Error *error) {
+    return new_device(card, is_timed, false, error);
+}
+
+Device *gpu_worker_device_new(int card, bool is_timed, Error *error) {
+    return new_device(card, is_timed, true, error);
 }
 
 /* Both clear the thread's last error, which the next launch would otherwise take for its own. */

@@ -29,6 +29,10 @@ Device *gpu_device_new(int card, bool is_timed, Error *error) {
     return NULL;
 }
 
+Device *gpu_worker_device_new(int card, bool is_timed, Error *error) {
+    return gpu_device_new(card, is_timed, error);
+}
+
 void pin_memory(void *memory, size_t bytes) {
     (void)memory, (void)bytes;
 }
