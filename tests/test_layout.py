@@ -13,7 +13,6 @@ LAYERS = (
     ("input", "align", "output", "sort", "recalibration", "statistics"),
     ("genes",),
     ("batch",),
-    ("genes",),
     ("index",),
     ("device",),
     ("support",),

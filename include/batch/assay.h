@@ -7,6 +7,7 @@
 typedef struct {
     bool has_short_molecules; /* a single read shows both ends of its molecule, with or without an adapter */
     bool is_mostly_foreign;   /* few reads are expected to map */
+    bool is_rna;
     /* With bisulfite: read 1 may be a treated strand, and it may be one's complement. */
     bool expects_treated, expects_complement;
 } Assay;

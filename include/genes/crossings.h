@@ -1,8 +1,7 @@
 /* Where reads cross introns, and the sum of that for each junction. */
 #pragma once
-#include "batch/placement.h"
-#include "batch/reads.h"
-#include "genes/junctions.h"
+#include "genes/places.h"
+#include "support/buffer.h"
 
 /* What some fragments show of one junction. A fragment counts once, even when both mates cross it. */
 typedef struct {
@@ -16,15 +15,8 @@ typedef struct {
     uint8_t best_mapq;
 } Crossings;
 
-/* Whether the read has secondary places. */
-static inline bool has_several_places(const BatchResults *results, uint32_t read) {
-    const ReadResult *result = &results->reads[read];
-    return result->count > 1 && results->placements[result->first + result->count - 1].kind >= PLACEMENT_SECONDARY;
-}
-
-/* Appends Crossings for each junction of the fragment that has `reads` reads from `first` on, unless `known` has it. */
-MUST_CHECK bool list_crossings(const BatchResults *results, uint32_t first, uint32_t reads, const Reference *reference,
-                               const JunctionTable *known, Buffer *list, Error *error);
+/* Appends Crossings for each junction in any of the fragment's placements. */
+MUST_CHECK bool list_crossings(PlacedFragment fragment, const Reference *reference, Buffer *list, Error *error);
 
 /* Zeroed, it is empty and has no limit. */
 typedef struct {

@@ -3,5 +3,5 @@
 
 /* Each path may be NULL. */
 typedef struct {
-    const char *genes_path;
+    const char *genes_path, *gene_counts_path, *junctions_path;
 } RnaOptions;

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t gene, contig;
     uint32_t first_exon, exon_count; /* in the reference's order; they neither overlap nor touch */
     int32_t length;                  /* of the exons together */
+    uint32_t name_number;            /* among the transcripts that don't repeat a name */
     uint8_t strand;                  /* a TranscriptStrand */
     bool repeats_name;               /* of an earlier transcript at another place, as in some of UCSC's files */
 } Transcript;
@@ -26,11 +27,12 @@ typedef struct {
     Transcript *transcripts;
     Exon *exons;
     uint32_t gene_count, transcript_count, exon_count;
+    uint32_t name_count; /* of the transcripts' different names */
 } Genes;
 
 /* Reads GTF or GFF3, plain or gzipped. Call genes_free even after a failure. */
 MUST_CHECK bool genes_read(Genes *genes, const char *path, const Index *index, int threads, Error *error);
 void genes_free(Genes *genes);
 
-/* Appends a Junction for each intron of each transcript, from MIN_INTRON to `max_intron` bases. */
-MUST_CHECK bool genes_list_junctions(const Genes *genes, int max_intron, Buffer *list, Error *error);
+/* Appends a Junction for each intron of each transcript, unless it is shorter than MIN_INTRON. */
+MUST_CHECK bool genes_list_junctions(const Genes *genes, Buffer *list, Error *error);

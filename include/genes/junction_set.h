@@ -20,6 +20,3 @@ MUST_CHECK bool junction_set_build(JunctionSet *set, Buffer *list, const Referen
 MUST_CHECK bool junction_set_copy(JunctionSet *copy, const JunctionSet *set, Device *device, Error *error);
 
 void junction_set_free(JunctionSet *set);
-
-/* The table's strand for a junction that it has, and else the motif's. */
-TranscriptStrand intron_strand(const JunctionTable *table, const Reference *reference, int64_t start, int length);

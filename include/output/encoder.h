@@ -1,8 +1,9 @@
-/* Turns a batch into the bytes of each file: its records and its unaligned reads, deflated where the file is BGZF. */
+/* Turns a batch into the bytes of each file: its records, those on transcripts, and its unaligned reads, deflated where
+ * the file is BGZF. */
 #pragma once
 #include "batch/placement.h"
 #include "batch/reads.h"
-#include "index/index.h"
+#include "genes/gene_map.h"
 #include "output/gpu_deflater.h"
 #include "output/output_options.h"
 
@@ -28,6 +29,9 @@ void encoder_free(Encoder *encoder);
 
 /* From here on, a card deflates. Borrows `gpu`, which may be NULL. */
 void encoder_use_card(Encoder *encoder, GpuDeflater *gpu);
+
+/* RNA-seq needs one, which may have no genes. Borrows it. */
+void encoder_use_genes(Encoder *encoder, const GeneMap *genes);
 
 /* Unsorted CRAM needs one. Borrows it. */
 struct CramEncoder;

@@ -14,6 +14,8 @@ typedef enum {
     KIND_DUPLICATE_METRICS,
     KIND_RECALIBRATION_TABLE,
     KIND_SAMPLE_TABLE,
+    KIND_GENE_COUNTS,
+    KIND_JUNCTION_COUNTS,
 } FileKind;
 
 /* Looks inside gzip. */

@@ -62,6 +62,9 @@ void output_borrow_deflaters(Output *output, const CardDeflaters *deflaters);
 /* Writes the header, with `given_lines` as header_lines_add made them. Borrows the index. */
 MUST_CHECK bool output_start(Output *output, const Index *index, const char *given_lines, Error *error);
 
+/* Writes the transcriptome's header, if that file is wanted. */
+MUST_CHECK bool output_start_transcriptome(Output *output, const Genes *genes, Error *error);
+
 /* After output_start: lends one thread's encoder what it compresses with, a card's deflater or a CRAM encoder. */
 void output_equip_encoder(const Output *output, Encoder *encoder, int thread);
 

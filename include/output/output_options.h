@@ -21,7 +21,10 @@ typedef struct {
     bool soft_clip_supplementary, split_as_secondary;
     bool eqx;         /* CIGARs have = and X for M */
     bool mate_scores; /* the ms tag */
-    bool force;       /* any file may be replaced, unless it is an input */
+    bool is_rna;      /* records have NH and HI, and XS is the transcript's strand */
+    bool unique_mapq_255;
+    const char *transcriptome_path; /* or NULL */
+    bool force;                     /* any file may be replaced, unless it is an input */
     int threads;
     bool sorted;                  /* the records come as sorted parts, and not in batches */
     const char *temporary_folder; /* or NULL */
@@ -31,4 +34,4 @@ typedef struct {
 OutputFormat output_format_of(const char *path);
 
 /* The files that are written batch by batch. */
-enum { FILE_ALIGNMENTS, FILE_UNALIGNED, FILE_UNALIGNED_MATES, OUTPUT_FILES };
+enum { FILE_ALIGNMENTS, FILE_TRANSCRIPTOME, FILE_UNALIGNED, FILE_UNALIGNED_MATES, OUTPUT_FILES };

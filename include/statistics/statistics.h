@@ -6,7 +6,7 @@
 #include "batch/duplicates.h"
 #include "batch/placement.h"
 #include "batch/reads.h"
-#include "index/index.h"
+#include "genes/expression.h"
 #include "statistics/qc.h"
 #include "support/file_stamp.h"
 
@@ -78,7 +78,7 @@ static inline void count_parts_as_secondary(Counters *counters) {
     counters->supplementary = 0;
 }
 
-enum { MAX_NAMED_EMPTY_INPUTS = 8, MAX_WARNINGS = MAX_NAMED_EMPTY_INPUTS + 7 };
+enum { MAX_NAMED_EMPTY_INPUTS = 8, MAX_WARNINGS = MAX_NAMED_EMPTY_INPUTS + 10 };
 
 /* What a user would want to know of the figures. */
 typedef struct {
@@ -118,7 +118,8 @@ typedef struct {
     const Timing *phases, *stages; /* on the clock, and over all threads; each list ends with a NULL name */
     ScoreThreshold threshold;
     Assay assay;
-    const Qc *qc; /* finished; or NULL */
+    const Qc *qc;          /* finished; or NULL */
+    const RnaFigures *rna; /* or NULL */
 } RunFacts;
 
 /* Needs the facts' inputs, tally, threshold and assay. `expected` is the orientation that the user named, or else FR;
@@ -131,6 +132,7 @@ void print_statistics(FILE *file, const RunFacts *facts);
 enum { MULTIQC_FILES = 4 };
 extern const char *const MULTIQC_ENDINGS[MULTIQC_FILES];
 void print_for_multiqc(FILE *file, int number, const RunFacts *facts);
+void print_splices_for_multiqc(FILE *file, const RunFacts *facts);
 
 extern const char *const ORIENTATION_NAMES[ORIENTATIONS];
 

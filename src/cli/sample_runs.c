@@ -9,7 +9,8 @@
 
 static const char MARK[] = "{sample}", TABLE_NAME[] = "all_samples.tsv";
 
-static const OptionId OUTPUTS[] = {OPTION_OUTPUT, OPTION_UNALIGNED, OPTION_STATS, OPTION_METRICS, OPTION_RECAL_TABLE};
+static const OptionId OUTPUTS[] = {OPTION_OUTPUT,      OPTION_UNALIGNED,     OPTION_STATS,       OPTION_METRICS,
+                                   OPTION_RECAL_TABLE, OPTION_TRANSCRIPTOME, OPTION_GENE_COUNTS, OPTION_JUNCTIONS};
 enum { OUTPUT_COUNT = sizeof OUTPUTS / sizeof *OUTPUTS };
 
 /* Owns what a SamplesOptions borrows. Zeroed, it is empty. */
@@ -79,8 +80,14 @@ static bool fill_in(SampleRuns *runs, const char **path, const char *sample, Err
 }
 
 static bool name_outputs(SampleRuns *runs, RunOptions *run, Error *error) {
-    const char **paths[OUTPUT_COUNT] = {&run->output.path, &run->output.unaligned_path, &run->post.statistics_path,
-                                        &run->post.metrics_path, &run->post.recal_table_path};
+    const char **paths[OUTPUT_COUNT] = {&run->output.path,
+                                        &run->output.unaligned_path,
+                                        &run->post.statistics_path,
+                                        &run->post.metrics_path,
+                                        &run->post.recal_table_path,
+                                        &run->output.transcriptome_path,
+                                        &run->post.rna.gene_counts_path,
+                                        &run->post.rna.junctions_path};
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (!fill_in(runs, paths[i], run->sample, error))
             return false;

@@ -51,18 +51,19 @@ static bool note_crossing(Crossings crossing, Buffer *list, size_t own, Error *e
     return buffer_append(list, &crossing, sizeof crossing, error);
 }
 
-bool list_crossings(const BatchResults *results, uint32_t first, uint32_t reads, const Reference *reference,
-                    const JunctionTable *known, Buffer *list, Error *error) {
+bool list_crossings(PlacedFragment fragment, const Reference *reference, Buffer *list, Error *error) {
+    const BatchResults *results = fragment.results;
+    const ReadResult *first = &results->reads[fragment.first];
     size_t own = list->size;
-    bool is_multiple = has_several_places(results, first) || has_several_places(results, first + reads - 1);
-    for (const ReadResult *read = &results->reads[first]; read < &results->reads[first + reads]; read++)
+    bool is_multiple = count_fragment_places(fragment) > 1;
+    for (const ReadResult *read = first; read < first + fragment.reads; read++)
         for (uint32_t number = read->first; number < read->first + read->count; number++) {
             const Placement *placement = &results->placements[number];
             const uint32_t *cigar = results->cigars + placement->cigar;
-            int64_t position = reference->contigs[placement->contig].start + placement->position;
+            int64_t position = placement_start(placement, reference);
             for (int i = 0; i < placement->cigar_length; i++) {
                 int kind = cigar_kind(cigar[i]), count = cigar_count(cigar[i]);
-                if (kind == CIGAR_SKIP && count > 0 && !find_junction(known, position, count)) {
+                if (kind == CIGAR_SKIP && count > 0) {
                     Crossings crossing = crossing_at(placement, cigar, i, position);
                     *(is_multiple ? &crossing.multiple : &crossing.unique) = 1;
                     if (!note_crossing(crossing, list, own, error))

@@ -28,14 +28,15 @@ typedef struct {
     NameTable transcript_numbers, gene_numbers;
     NameTable parents; /* by a GFF3 feature's ID: an offset into the names */
     Buffer key, names, gene_names, transcripts, exons;
-} Parser;
+    uint32_t name_count;
+} GeneParser;
 
-static bool add_name(Parser *parser, const char *name, Error *error) {
+static bool add_name(GeneParser *parser, const char *name, Error *error) {
     return buffer_append(&parser->names, name, strlen(name) + 1, error);
 }
 
 /* A transcript's name is followed by its gene's, which is empty in GFF3. */
-static bool add_exon(Parser *parser, Exon exon, TranscriptPlace place, const char *name, const char *gene,
+static bool add_exon(GeneParser *parser, Exon exon, TranscriptPlace place, const char *name, const char *gene,
                      Error *error) {
     Buffer *key = &parser->key;
     key->size = 0;
@@ -52,7 +53,7 @@ static bool add_exon(Parser *parser, Exon exon, TranscriptPlace place, const cha
     return buffer_append(&parser->exons, &listed, sizeof listed, error);
 }
 
-static bool add_to_owners(Parser *parser, Exon exon, TranscriptPlace place, char *attributes, Error *error) {
+static bool add_to_owners(GeneParser *parser, Exon exon, TranscriptPlace place, char *attributes, Error *error) {
     static const char *const GTF_KEYS[] = {"transcript_id", "gene_id"}, *const GFF3_KEYS[] = {"Parent", "gene_id"};
     bool has_parents = is_gff3(attributes);
     char *values[2];
@@ -71,7 +72,7 @@ static bool add_to_owners(Parser *parser, Exon exon, TranscriptPlace place, char
     return true;
 }
 
-static bool take_exon(Parser *parser, const Feature *feature, Error *error) {
+static bool take_exon(GeneParser *parser, const Feature *feature, Error *error) {
     TranscriptPlace place = {.strand = feature->strand};
     if (feature->start >= feature->end)
         return FAIL_AT_LINE(&parser->file, error, "%s", "the exon starts after its end; swap the two");
@@ -89,7 +90,7 @@ static bool take_exon(Parser *parser, const Feature *feature, Error *error) {
 }
 
 /* Any GFF3 feature may have exons, but for a transcript's other parts, which are most of a file. */
-static bool note_parent(Parser *parser, const Feature *feature, Error *error) {
+static bool note_parent(GeneParser *parser, const Feature *feature, Error *error) {
     static const char *const KEYS[] = {"ID", "Parent"};
     char *values[2];
     if (!is_gff3(feature->attributes) || strcmp(feature->type, "CDS") == 0 || strstr(feature->type, "UTR") ||
@@ -103,7 +104,7 @@ static bool note_parent(Parser *parser, const Feature *feature, Error *error) {
             add_name(parser, values[1], error));
 }
 
-static bool read_features(Parser *parser, Error *error) {
+static bool read_features(GeneParser *parser, Error *error) {
     for (Feature feature; feature_file_next(&parser->file, &feature, error);) {
         if (parser->file.ended)
             return true;
@@ -114,7 +115,7 @@ static bool read_features(Parser *parser, Error *error) {
     return false;
 }
 
-static bool check_contigs(const Parser *parser, Error *error) {
+static bool check_contigs(const GeneParser *parser, Error *error) {
     const ContigNames *contigs = &parser->contigs;
     const char *path = parser->file.path;
     if (parser->exons.size == 0 && contigs->lacking == 0)
@@ -131,7 +132,7 @@ static bool check_contigs(const Parser *parser, Error *error) {
 }
 
 /* Ensembl and RefSeq put a feature's kind before its ID in GFF3. Without that, the names are those of their GTF. */
-static size_t skip_kind(const Parser *parser, size_t name) {
+static size_t skip_kind(const GeneParser *parser, size_t name) {
     static const char *const KINDS[] = {"gene:", "transcript:", "gene-", "rna-"};
     for (size_t i = 0; i < sizeof KINDS / sizeof *KINDS; i++)
         if (starts_with(parser->names.data + name, KINDS[i]) && parser->names.data[name + strlen(KINDS[i])])
@@ -139,7 +140,7 @@ static size_t skip_kind(const Parser *parser, size_t name) {
     return name;
 }
 
-static size_t oldest_ancestor(const Parser *parser, size_t name) {
+static size_t oldest_ancestor(const GeneParser *parser, size_t name) {
     for (int i = 0; i < MAX_GENERATIONS; i++) {
         const char *id = parser->names.data + name;
         const size_t *parent = name_table_find(&parser->parents, id, strlen(id));
@@ -150,7 +151,7 @@ static size_t oldest_ancestor(const Parser *parser, size_t name) {
     return name;
 }
 
-static bool find_gene(Parser *parser, Transcript *transcript, Error *error) {
+static bool find_gene(GeneParser *parser, Transcript *transcript, Error *error) {
     const char *names = parser->names.data;
     size_t gene = transcript->name + strlen(names + transcript->name) + 1;
     if (!names[gene]) {
@@ -164,7 +165,7 @@ static bool find_gene(Parser *parser, Transcript *transcript, Error *error) {
             buffer_append(&parser->gene_names, &gene, sizeof gene, error));
 }
 
-static bool find_genes(Parser *parser, Error *error) {
+static bool find_genes(GeneParser *parser, Error *error) {
     Transcript *transcripts = (Transcript *)parser->transcripts.data;
     NameTable seen = {0};
     bool ok = true;
@@ -172,8 +173,10 @@ static bool find_genes(Parser *parser, Error *error) {
         ok = find_gene(parser, &transcripts[i], error);
         const char *name = parser->names.data + transcripts[i].name;
         transcripts[i].repeats_name = name_table_find(&seen, name, strlen(name)) != NULL;
+        transcripts[i].name_number = (uint32_t)seen.count;
         ok = ok && (transcripts[i].repeats_name || name_table_add(&seen, name, strlen(name), i, error));
     }
+    parser->name_count = (uint32_t)seen.count;
     name_table_free(&seen);
     return ok;
 }
@@ -207,7 +210,7 @@ static bool gather_exons(Genes *genes, Buffer *list, Error *error) {
 }
 
 bool genes_read(Genes *genes, const char *path, const Index *index, int threads, Error *error) {
-    Parser parser = {.reference = index_reference(index)};
+    GeneParser parser = {.reference = index_reference(index)};
     bool ok = feature_file_open(&parser.file, path, threads, error) &&
               contig_names_init(&parser.contigs, index, error) && read_features(&parser, error) &&
               check_contigs(&parser, error) && find_genes(&parser, error);
@@ -215,7 +218,8 @@ bool genes_read(Genes *genes, const char *path, const Index *index, int threads,
                      .gene_names = (size_t *)parser.gene_names.data,
                      .transcripts = (Transcript *)parser.transcripts.data,
                      .gene_count = (uint32_t)parser.gene_numbers.count,
-                     .transcript_count = (uint32_t)parser.transcript_numbers.count};
+                     .transcript_count = (uint32_t)parser.transcript_numbers.count,
+                     .name_count = parser.name_count};
     ok = ok && gather_exons(genes, &parser.exons, error);
     feature_file_close(&parser.file);
     contig_names_free(&parser.contigs);
@@ -235,15 +239,16 @@ void genes_free(Genes *genes) {
     *genes = (Genes){0};
 }
 
-bool genes_list_junctions(const Genes *genes, int max_intron, Buffer *list, Error *error) {
+bool genes_list_junctions(const Genes *genes, Buffer *list, Error *error) {
     for (uint32_t number = 0; number < genes->transcript_count; number++) {
         const Transcript *transcript = &genes->transcripts[number];
         const Exon *exons = &genes->exons[transcript->first_exon];
         for (uint32_t i = 1; i < transcript->exon_count; i++) {
-            Junction junction = {exons[i - 1].end, (int32_t)(exons[i].start - exons[i - 1].end), transcript->strand,
-                                 true, 0};
-            if (junction.length >= MIN_INTRON && junction.length <= max_intron &&
-                !buffer_append(list, &junction, sizeof junction, error))
+            Junction junction = {.start = exons[i - 1].end,
+                                 .length = (int32_t)(exons[i].start - exons[i - 1].end),
+                                 .strand = transcript->strand,
+                                 .is_annotated = true};
+            if (junction.length >= MIN_INTRON && !buffer_append(list, &junction, sizeof junction, error))
                 return false;
         }
     }

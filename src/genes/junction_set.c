@@ -24,6 +24,7 @@ static size_t join_repeats(Junction *items, size_t count, const Reference *refer
         for (; i < count && by_start(&joined, &items[i]) == 0; i++) {
             joined.strand |= items[i].strand;
             joined.is_annotated |= items[i].is_annotated;
+            joined.support = (uint8_t)max_int(joined.support, items[i].support);
         }
         if (joined.strand != TRANSCRIPT_FORWARD && joined.strand != TRANSCRIPT_REVERSE)
             joined.strand = motif_strand(intron_motif(reference, joined.start, joined.length));
@@ -88,9 +89,4 @@ void junction_set_free(JunctionSet *set) {
         free(set->memory);
     device_free(set->device);
     *set = (JunctionSet){0};
-}
-
-TranscriptStrand intron_strand(const JunctionTable *table, const Reference *reference, int64_t start, int length) {
-    const Junction *known = find_junction(table, start, length);
-    return known ? known->strand : motif_strand(intron_motif(reference, start, length));
 }

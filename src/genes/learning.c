@@ -24,13 +24,20 @@ static bool is_believed(const Crossings *seen, Motif motif, const JunctionTable 
     return popcount64(seen->offsets) >= needed;
 }
 
+static uint8_t count_bits(uint32_t number) {
+    return (uint8_t)(number ? 32 - __builtin_clz(number) : 0);
+}
+
 bool learn_junctions(JunctionTally *tally, const JunctionTable *annotated, const Reference *reference, Buffer *list,
                      Error *error) {
     junction_tally_sort(tally);
     for (size_t i = 0; i < tally->count; i++) {
         const Crossings *seen = &tally->slots[i];
-        if (is_believed(seen, intron_motif(reference, seen->start, seen->length), annotated) &&
-            !buffer_append(list, &(Junction){.start = seen->start, .length = seen->length}, sizeof(Junction), error))
+        Junction junction = {
+            .start = seen->start, .length = seen->length, .support = count_bits(seen->unique + seen->multiple)};
+        bool is_kept = find_junction(annotated, seen->start, seen->length) ||
+                       is_believed(seen, intron_motif(reference, seen->start, seen->length), annotated);
+        if (is_kept && !buffer_append(list, &junction, sizeof junction, error))
             return false;
     }
     return true;

@@ -7,7 +7,7 @@ size_t differences_bound(const uint32_t *cigar, int cigar_length) {
     size_t bound = PUT_SLACK + 1;
     /* At worst, each base adds a digit and a letter, and each deletion a digit and a caret. */
     for (int i = 0; i < cigar_length; i++)
-        bound += 2 * (size_t)cigar_count(cigar[i]) + 2;
+        bound += cigar_kind(cigar[i]) == CIGAR_SKIP ? 0 : 2 * (size_t)cigar_count(cigar[i]) + 2;
     return bound;
 }
 

@@ -7,6 +7,7 @@
 #include "eqx.h"
 #include "layout.h"
 #include "records.h"
+#include "transcript_records.h"
 #include "unaligned_reads.h"
 
 /* Room for a batch is asked for at once, since growing a large buffer step by step stalls every thread's page faults.
@@ -19,6 +20,7 @@ struct Encoder {
     Deflater *deflater;
     CramEncoder *cram; /* or NULL */
     KeptResults with_eqx;
+    Projection projection;
     Buffer plain; /* about a block of bytes on their way to the deflater or the caller, so they never leave the cache */
 
     /* The batch that is being encoded. */
@@ -45,6 +47,10 @@ void encoder_use_card(Encoder *encoder, GpuDeflater *gpu) {
     deflater_use_card(encoder->deflater, gpu);
 }
 
+void encoder_use_genes(Encoder *encoder, const GeneMap *genes) {
+    encoder->records.genes = genes;
+}
+
 void encoder_use_cram(Encoder *encoder, CramEncoder *cram) {
     encoder->cram = cram;
 }
@@ -55,6 +61,7 @@ void encoder_free(Encoder *encoder) {
     record_builder_free(&encoder->records);
     deflater_free(encoder->deflater);
     kept_results_free(&encoder->with_eqx);
+    buffer_free(&encoder->projection.hits);
     buffer_free(&encoder->plain);
     free(encoder);
 }
@@ -149,10 +156,29 @@ static bool encode_unaligned(Encoder *encoder, int file, Error *error) {
     return end_blocks(encoder, file, error);
 }
 
+static bool encode_transcriptome(Encoder *encoder, Error *error) {
+    const ReadBatch *batch = encoder->batch;
+    const GeneMap *map = encoder->records.genes;
+    Buffer *out = &encoder->encoded->bytes[FILE_TRANSCRIPTOME], *plain = &encoder->plain;
+    plain->size = 0;
+    for (uint32_t first = 0; first < batch->count;) {
+        PlacedFragment fragment = fragment_from(batch, &encoder->results, first);
+        size_t before = plain->size;
+        if (!project_fragment(map, encoder->records.reference, fragment, &encoder->projection, error) ||
+            !append_transcript_records(batch, fragment, &map->genes, &encoder->projection, plain, error) ||
+            (plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error)))
+            return false;
+        first += fragment.reads;
+    }
+    return end_blocks(encoder, FILE_TRANSCRIPTOME, error);
+}
+
 bool encoder_finish(Encoder *encoder, Error *error) {
     if (!encoder->options->sorted && !end_blocks(encoder, FILE_ALIGNMENTS, error))
         return false;
     if (encoder->cram && !cram_encoder_flush(encoder->cram, &encoder->encoded->bytes[FILE_ALIGNMENTS], error))
+        return false;
+    if (file_is_wanted(encoder->options, FILE_TRANSCRIPTOME) && !encode_transcriptome(encoder, error))
         return false;
     for (int file = FILE_UNALIGNED; file < OUTPUT_FILES; file++)
         if (file_is_wanted(encoder->options, file) && !encode_unaligned(encoder, file, error))

@@ -34,7 +34,7 @@ static bool rewrite_cigar(const Index *index, const char *letters, int length, P
         else
             *out++ = operation;
         position += spans_reference(kind) ? count : 0;
-        letters += kind == CIGAR_DELETION ? 0 : count;
+        letters += spans_read(kind) ? count : 0;
     }
     placement->cigar = (uint32_t)(start - all);
     placement->cigar_length = (uint16_t)(out - start);

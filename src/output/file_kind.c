@@ -11,7 +11,9 @@
 #include <zlib.h>
 
 enum {
-    OPENING_BYTES = 16384,   /* reach past the command line that Picard puts first */
+    OPENING_BYTES = 16384, /* reach past the command line that Picard puts first */
+    CRAI_TABS = 5,
+    JUNCTION_TABS = 8,
     RECORDS_TO_TRY = 100000, /* an aligned file in which so many are unmapped is a file of reads in all but name */
 };
 
@@ -31,6 +33,7 @@ static const struct {
     {"## htsjdk*\n## METRICS CLASS\t*DuplicationMetrics\n*", KIND_DUPLICATE_METRICS},
     {"#:GATKReport*:Recalibration argument*", KIND_RECALIBRATION_TABLE},
     {"sample\tstatus\twarnings[\t\n]*", KIND_SAMPLE_TABLE},
+    {"N_unmapped\t*", KIND_GENE_COUNTS},
 };
 
 const char *file_kind_name(FileKind kind) {
@@ -47,6 +50,8 @@ const char *file_kind_name(FileKind kind) {
         [KIND_DUPLICATE_METRICS] = "duplicate metrics",
         [KIND_RECALIBRATION_TABLE] = "a recalibration table",
         [KIND_SAMPLE_TABLE] = "the figures of many samples",
+        [KIND_GENE_COUNTS] = "gene counts",
+        [KIND_JUNCTION_COUNTS] = "junction counts",
     };
     return NAMES[kind];
 }
@@ -94,12 +99,12 @@ static FileKind kind_of_records(const char *path) {
     return kind;
 }
 
-/* A .crai is gzip, with lines of six numbers. */
-static bool is_cram_index(const char *opening) {
+/* Whether the rest of the line is numbers, with so many tabs among them. */
+static bool has_only_numbers(const char *opening, size_t wanted_tabs) {
     size_t length = strspn(opening, "-0123456789\t"), tabs = 0;
     for (size_t i = 0; i < length; i++)
         tabs += opening[i] == '\t';
-    return tabs == 5 && opening[length] == '\n';
+    return tabs == wanted_tabs && opening[length] == '\n';
 }
 
 /* A .gzi is a count of eight bytes, and then sixteen for each. */
@@ -124,6 +129,8 @@ FileKind file_kind(const char *path) {
     for (size_t i = 0; i < sizeof OPENINGS / sizeof *OPENINGS; i++)
         if (fnmatch(OPENINGS[i].pattern, opening, FNM_EXTMATCH) == 0)
             return OPENINGS[i].kind == KIND_ALIGNMENTS ? kind_of_records(path) : OPENINGS[i].kind;
-    bool is_index = is_gzip ? is_cram_index(opening) : is_block_index(opening, (uint64_t)status.st_size);
+    if (!is_gzip && has_only_numbers(opening + strcspn(opening, "\t\n"), JUNCTION_TABS))
+        return KIND_JUNCTION_COUNTS;
+    bool is_index = is_gzip ? has_only_numbers(opening, CRAI_TABS) : is_block_index(opening, (uint64_t)status.st_size);
     return is_index ? KIND_INDEX : KIND_OTHER;
 }

@@ -24,7 +24,9 @@ static bool find_beside(Destination *file, const char *stem, int length, const c
 
 static bool find_batch_files(Destination *all, const OutputOptions *options, Error *error) {
     bool found = true;
-    for (int file = 0; found && file < OUTPUT_FILES && file_is_wanted(options, file); file++) {
+    for (int file = 0; found && file < OUTPUT_FILES; file++) {
+        if (!file_is_wanted(options, file))
+            continue;
         char *path = file_path(options, file, error);
         found = path && destination_find(&all[file], path, error);
         free(path);
@@ -102,7 +104,7 @@ static bool check_contents(const Destination *file, FileKind own, const OutputOp
 static FileKind kind_of_output(int file, const ReportPath *reports) {
     if (file >= FILE_FIRST_REPORT)
         return reports[file].kind;
-    return file == FILE_ALIGNMENTS ? KIND_ALIGNMENTS : file < OUTPUT_FILES ? KIND_READS : KIND_INDEX;
+    return file < FILE_UNALIGNED ? KIND_ALIGNMENTS : file < OUTPUT_FILES ? KIND_READS : KIND_INDEX;
 }
 
 static bool check_file(const Files *files, const Destination *file, FileKind kind, Error *error) {
@@ -115,7 +117,7 @@ static bool check_file(const Files *files, const Destination *file, FileKind kin
         if (*other->name && (destinations_collide(file, other) ||
                              (file->descriptor == STDOUT_FILENO && other->descriptor == STDOUT_FILENO)))
             return FAIL(error, "%.700s would take two outputs; give %s a file of its own", file->name,
-                        file < all + OUTPUT_FILES ? "--unaligned" : "each");
+                        file >= all + FILE_UNALIGNED && file < all + OUTPUT_FILES ? "--unaligned" : "each");
     return check_contents(file, kind, files->options, error);
 }
 

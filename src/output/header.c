@@ -141,6 +141,12 @@ static bool append_escaped(Buffer *out, const char *text, Error *error) {
     return true;
 }
 
+bool append_program_line(const OutputOptions *options, const char *id, Buffer *out, Error *error) {
+    return append_text(out, "@PG\tID:", error) && append_text(out, id, error) &&
+           append_text(out, "\tPN:aligner\tVN:" ALIGNER_VERSION "\tCL:", error) &&
+           append_escaped(out, options->command_line, error) && append_text(out, "\n", error);
+}
+
 bool append_header_lines(const OutputOptions *options, const Index *index, const char *given, Buffer *out,
                          Error *error) {
     if (!append_text(out, options->sorted ? "@HD\tVN:1.6\tSO:coordinate\n" : "@HD\tVN:1.6\tSO:unsorted\tGO:query\n",
@@ -154,9 +160,7 @@ bool append_header_lines(const OutputOptions *options, const Index *index, const
     if (options->format == FORMAT_CRAM)
         find_fasta(index, fasta);
     return append_contig_lines(index, given, fasta, out, error) && append_other_lines(given, out, error) &&
-           append_text(out, "@PG\tID:", error) && append_text(out, id, error) &&
-           append_text(out, "\tPN:aligner\tVN:" ALIGNER_VERSION "\tCL:", error) &&
-           append_escaped(out, options->command_line, error) && append_text(out, "\n", error);
+           append_program_line(options, id, out, error);
 }
 
 static bool append_bam_contigs(const Index *index, Buffer *out, Error *error) {

@@ -8,6 +8,9 @@
 MUST_CHECK bool append_header(const OutputOptions *options, const Index *index, const char *given, Buffer *out,
                               Error *error);
 
+/* The line @PG. */
+MUST_CHECK bool append_program_line(const OutputOptions *options, const char *id, Buffer *out, Error *error);
+
 /* SAM's text, whatever the format. */
 MUST_CHECK bool append_header_lines(const OutputOptions *options, const Index *index, const char *given, Buffer *out,
                                     Error *error);

@@ -15,7 +15,9 @@ OutputFormat output_format_of(const char *path) {
 }
 
 bool is_named_as_another_kind(const char *path, int file) {
-    bool takes_reads = file > FILE_ALIGNMENTS && file < OUTPUT_FILES;
+    if (file == FILE_TRANSCRIPTOME && fnmatch("*.@(sam|cram)?(.gz)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        return true;
+    bool takes_reads = file >= FILE_UNALIGNED && file < OUTPUT_FILES;
     return fnmatch(takes_reads ? "*.@(sam|bam|cram)?(.gz)" : "*.@(fq|fastq|fa|fasta|fna)?(.gz)", path,
                    FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
@@ -27,23 +29,28 @@ static const char *mate_mark(const OutputOptions *options) {
 }
 
 bool file_is_wanted(const OutputOptions *options, int file) {
+    if (file == FILE_TRANSCRIPTOME)
+        return options->transcriptome_path != NULL;
     return file == FILE_ALIGNMENTS || (file == FILE_UNALIGNED ? options->unaligned_path : mate_mark(options)) != NULL;
 }
 
 bool file_is_bgzf(const OutputOptions *options, int file) {
     if (file != FILE_ALIGNMENTS)
-        return ends_with(options->unaligned_path, ".gz");
+        return file == FILE_TRANSCRIPTOME || ends_with(options->unaligned_path, ".gz");
     return options->format == FORMAT_BAM || (options->format == FORMAT_SAM && ends_with(options->path, ".gz"));
 }
 
 char *file_path(const OutputOptions *options, int file, Error *error) {
-    const char *pattern = file != FILE_ALIGNMENTS ? options->unaligned_path : options->path ? options->path : "-";
+    const char *pattern = file >= FILE_UNALIGNED       ? options->unaligned_path
+                          : file == FILE_TRANSCRIPTOME ? options->transcriptome_path
+                          : options->path              ? options->path
+                                                       : "-";
     size_t size = strlen(pattern) + 1;
     char *path = allocate_zeroed(size, 1, error);
     if (!path)
         return NULL;
     memcpy(path, pattern, size);
-    if (file != FILE_ALIGNMENTS && mate_mark(options))
+    if (file >= FILE_UNALIGNED && mate_mark(options))
         path[mate_mark(options) - pattern] = file == FILE_UNALIGNED ? '1' : '2';
     return path;
 }

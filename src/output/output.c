@@ -13,6 +13,7 @@
 #include "layout.h"
 #include "part_encoder.h"
 #include "replaced_reads.h"
+#include "transcript_records.h"
 
 enum { SAM_EXPANSION = 2 }; /* text takes up to about this many times BAM's bytes */
 
@@ -106,11 +107,9 @@ void output_borrow_deflaters(Output *output, const CardDeflaters *deflaters) {
 }
 
 void output_equip_encoder(const Output *output, Encoder *encoder, int thread) {
-    if (output->options->sorted)
-        return;
-    if (output->gpu_deflaters)
+    if (output->gpu_deflaters && (!output->options->sorted || output->options->transcriptome_path))
         encoder_use_card(encoder, output->gpu_deflaters[thread]);
-    if (output->cram)
+    if (output->cram && !output->options->sorted)
         encoder_use_cram(encoder, cram_thread_encoder(output->cram, thread));
 }
 
@@ -164,6 +163,15 @@ bool output_start(Output *output, const Index *index, const char *given_lines, E
                 write_header(output, index, &header, error);
     buffer_free(&header);
     return done && (!output->options->sorted || start_sorted(output, index, given_lines, error));
+}
+
+bool output_start_transcriptome(Output *output, const Genes *genes, Error *error) {
+    Buffer header = {0};
+    bool done = !file_is_wanted(output->options, FILE_TRANSCRIPTOME) ||
+                (append_transcript_header(genes, output->options, &header, error) &&
+                 write_plain(output, FILE_TRANSCRIPTOME, &header, error));
+    buffer_free(&header);
+    return done;
 }
 
 bool output_write(Output *output, const EncodedBatch *encoded, Error *error) {

@@ -3,12 +3,14 @@
 #include "batch/look_ahead.h"
 #include "batch/mate_score.h"
 #include "differences.h"
+#include "genes/places.h"
 #include "record_fields.h"
 #include "sequence.h"
 
 enum {
     USUAL_SAM_OVERHEAD = 160, /* a line without SEQ and QUAL */
-    RECORD_OVERHEAD = 320,    /* bounds a record's numbers, separators, tag names and PUT_SLACK */
+    RECORD_OVERHEAD = 352,    /* bounds a record's numbers, separators, tag names and PUT_SLACK */
+    UNIQUE_MAPQ = 255,        /* STAR's */
     ENTRY_OVERHEAD = 32,      /* the same for one entry of SA or XA */
 };
 
@@ -22,7 +24,8 @@ typedef struct {
     const uint32_t *cigars;
     const Placement *placements;
     int count, segments;   /* of the placements: all, and the primary and supplementary ones, which come first */
-    const Placement *mate; /* its primary placement, or NULL */
+    const Placement *mate; /* the placement that the record names, which is mostly its primary one; or NULL */
+    int places, mate_places, place; /* for RNA-seq: NH of each, and HI; else 0 */
     int flags;
     TailKind tail;
     size_t bound; /* on the size of any one record */
@@ -64,10 +67,19 @@ static void clip_hard(Fields *fields) {
         fields->qualities += fields->flags & BAM_FREVERSE ? right : left;
 }
 
+static int mapq_of(const RecordBuilder *builder, const Placement *placement, int places) {
+    return places == 1 && builder->options->unique_mapq_255 ? UNIQUE_MAPQ : placement->mapq;
+}
+
+/* Then their secondary places belong together too, one by one. */
+static bool has_paired_places(const ReadView *view) {
+    return view->places > 0 && view->places == view->mate_places;
+}
+
 static void set_alignment(const RecordBuilder *builder, const ReadView *view, const Placement *placement,
                           Fields *fields) {
     fields->flags |= placement->reverse ? BAM_FREVERSE : 0;
-    fields->mapq = placement->mapq;
+    fields->mapq = mapq_of(builder, placement, view->places);
     fields->cigar = view->cigars + placement->cigar;
     fields->cigar_length = placement->cigar_length;
     fields->span = placement_span(placement, view->cigars);
@@ -75,7 +87,7 @@ static void set_alignment(const RecordBuilder *builder, const ReadView *view, co
         fields->template_length =
             placement_five_prime(view->mate, view->cigars) - placement_five_prime(placement, view->cigars);
     if (placement->kind == PLACEMENT_SECONDARY)
-        fields->flags = (fields->flags | BAM_FSECONDARY) & ~BAM_FPROPER_PAIR;
+        fields->flags = (fields->flags | BAM_FSECONDARY) & (has_paired_places(view) ? ~0 : ~BAM_FPROPER_PAIR);
     if (placement->kind != PLACEMENT_SUPPLEMENTARY)
         return;
     fields->flags |= builder->options->split_as_secondary ? BAM_FSECONDARY : BAM_FSUPPLEMENTARY;
@@ -120,7 +132,7 @@ static char *put_entry(char *out, RecordBuilder *builder, const ReadView *view, 
                      : put_unsigned(put_char(out, strand), position);
     out = put_cigar(put_char(out, ','), view->cigars + placement->cigar, placement->cigar_length, false);
     if (is_segment)
-        out = put_unsigned(put_char(out, ','), placement->mapq);
+        out = put_unsigned(put_char(out, ','), (uint32_t)mapq_of(builder, placement, view->places));
     size_t unused = 0;
     out = put_unsigned(put_char(out, ','), (uint32_t)find_differences(builder, view, placement, &unused));
     return put_char(out, ';');
@@ -159,6 +171,16 @@ static char *put_strand_tags(char *out, bool binary, const Placement *placement)
     return put_text_tag(out, binary, "XG", top ? "CT" : "GA", 2);
 }
 
+static char *put_rna_tags(char *out, const RecordBuilder *builder, const ReadView *view, const Placement *placement) {
+    bool binary = builder->binary;
+    out = put_number_tag(put_number_tag(out, binary, "NH", view->places), binary, "HI", view->place);
+    TranscriptStrand strand =
+        placement_strand(placement, view->cigars, &builder->genes->junctions.table, builder->reference);
+    return strand == TRANSCRIPT_UNKNOWN
+               ? out
+               : put_char(put_tag_name(out, binary, "XS", 'A'), strand == TRANSCRIPT_FORWARD ? '+' : '-');
+}
+
 /* Is inlined for each format, which makes the tags' names and types constants. */
 static inline __attribute__((always_inline)) char *put_tags(char *out, bool binary, RecordBuilder *builder,
                                                             const ReadView *view, const Placement *placement) {
@@ -171,11 +193,12 @@ static inline __attribute__((always_inline)) char *put_tags(char *out, bool bina
     if (view->mate) {
         out = begin_text_tag(out, binary, "MC");
         out = end_text_tag(put_cigar(out, view->cigars + view->mate->cigar, view->mate->cigar_length, false), binary);
-        out = put_number_tag(out, binary, "MQ", view->mate->mapq);
+        out = put_number_tag(out, binary, "MQ", mapq_of(builder, view->mate, view->mate_places));
     }
     if (placement) {
         out = put_number_tag(out, binary, "AS", placement->score);
-        out = put_number_tag(out, binary, "XS", placement->suboptimal_score);
+        out = view->places ? put_rna_tags(out, builder, view, placement)
+                           : put_number_tag(out, binary, "XS", placement->suboptimal_score);
         if (placement->conversion != CONVERSION_NONE)
             out = put_strand_tags(out, binary, placement);
     }
@@ -267,6 +290,22 @@ static bool prepare_read(RecordBuilder *builder, ReadView *view, Error *error) {
     return make_room(&builder->differences, longest_differences, error);
 }
 
+static void count_rna_places(ReadView *view, const BatchResults *results, uint32_t number, uint32_t mate) {
+    view->places = count_places(results, number);
+    view->mate_places = view->mate ? count_places(results, mate) : 0;
+    view->place = 1;
+}
+
+/* Comes before each of RNA-seq's secondary records. */
+static void go_to_next_place(ReadView *view, const BatchResults *results, uint32_t mate) {
+    if (has_paired_places(view)) {
+        view->mate = place_of_read(results, mate, view->place);
+        view->flags = (view->flags & ~BAM_FMREVERSE) | (view->mate->reverse ? BAM_FMREVERSE : 0);
+        view->bound += (size_t)view->mate->cigar_length * CIGAR_OPERATION_TEXT;
+    }
+    view->place++;
+}
+
 bool append_records(RecordBuilder *builder, const ReadBatch *batch, const BatchResults *results, uint32_t number,
                     Buffer *out, Error *error) {
     look_ahead(builder->reference, batch, results, number);
@@ -279,10 +318,16 @@ bool append_records(RecordBuilder *builder, const ReadBatch *batch, const BatchR
     }
     ReadView view = view_read(batch, results, number);
     view.mate_score = builder->options->mate_scores && view.flags & BAM_FPAIRED ? score_mate(batch, number) : -1;
+    uint32_t mate = number + (uint32_t)mate_offset(batch, number);
+    if (builder->options->is_rna)
+        count_rna_places(&view, results, number, mate);
     if (!prepare_read(builder, &view, error) || !append_record(builder, &view, view.placements, out, error))
         return false;
-    for (int i = 1; i < view.count && view.placements[i].kind != PLACEMENT_ALTERNATIVE; i++)
+    for (int i = 1; i < view.count && view.placements[i].kind != PLACEMENT_ALTERNATIVE; i++) {
+        if (view.places && view.placements[i].kind == PLACEMENT_SECONDARY)
+            go_to_next_place(&view, results, mate);
         if (!append_record(builder, &view, &view.placements[i], out, error))
             return false;
+    }
     return true;
 }

@@ -3,7 +3,7 @@
 #include "batch/placement.h"
 #include "batch/reads.h"
 #include "copied_tags.h"
-#include "index/index.h"
+#include "genes/gene_map.h"
 #include "output/output_options.h"
 
 /* One thread's. */
@@ -11,6 +11,7 @@ typedef struct {
     const OutputOptions *options;
     const Index *index;
     const Reference *reference;
+    const GeneMap *genes; /* for RNA-seq */
     bool binary;
     const char *read_group; /* the last batch's */
     size_t longest_contig_name, read_group_length;

@@ -6,7 +6,7 @@ bool annotations_open(Annotations *annotations, const Postprocessing *post, bool
     *annotations = (Annotations){0};
     if (sorted && post->statistics_path && !(annotations->regions = qc_regions_new(&post->qc, index, threads, error)))
         return false;
-    if (post->rna.genes_path && !genes_read(&annotations->genes, post->rna.genes_path, index, threads, error))
+    if (post->rna.genes_path && !gene_map_open(&annotations->genes, post->rna.genes_path, index, threads, error))
         return false;
     return options->known_sites_count == 0 ||
            (annotations->sites =
@@ -16,6 +16,6 @@ bool annotations_open(Annotations *annotations, const Postprocessing *post, bool
 void annotations_free(Annotations *annotations) {
     known_sites_free(annotations->sites);
     qc_regions_free(annotations->regions);
-    genes_free(&annotations->genes);
+    gene_map_free(&annotations->genes);
     *annotations = (Annotations){0};
 }

@@ -1,14 +1,14 @@
 /* The known sites, the targets and the genes. They belong to the reference, so any number of sinks may share them at
  * once. */
 #pragma once
-#include "genes/genes.h"
+#include "genes/gene_map.h"
 #include "pipeline/postprocessing.h"
 
 /* Zeroed, it can be freed. */
 typedef struct {
     KnownSites *sites;  /* NULL without any */
     QcRegions *regions; /* NULL unless there are statistics of sorted output */
-    Genes genes;
+    GeneMap genes;
 } Annotations;
 
 /* Known sites go on loading in the background. Borrows the paths and the index. Call annotations_free even after a

@@ -80,8 +80,8 @@ bool crew_start(Crew *crew, uint64_t expected_reads, int runs_at_once, Error *er
     for (int i = 0; ok && aligners->first_card_deflates && i < runs_at_once; i++)
         ok = card_deflaters_open(&crew->deflaters[i], aligners->first_card, options->threads, error);
     return ok &&
-           share_annotated_junctions(&crew->annotated_junctions, &crew->annotations.genes, options->settings.max_intron,
-                                     aligners, error) &&
+           share_annotated_junctions(&crew->annotated_junctions, &crew->annotations.genes.junctions.table,
+                                     options->settings.max_intron, aligners, error) &&
            flow_init(&crew->flow, count_slots(crew, runs_at_once), error) && start_threads(crew, error);
 }
 

@@ -7,12 +7,10 @@
 bool first_pass_list(Slot *slot, const BatchResults *results, Error *error) {
     const Reference *reference = index_reference(slot->run->crew->aligners.index);
     slot->crossings.size = 0;
-    for (uint32_t first = 0, reads; first < slot->batch.count; first += reads) {
-        reads = mate_offset(&slot->batch, first) > 0 ? 2 : 1;
-        if (!list_crossings(results, first, reads, reference, &slot->run->junctions->sets->table, &slot->crossings,
-                            error))
+    for (uint32_t first = 0; first < slot->batch.count; first++)
+        if (mate_offset(&slot->batch, first) >= 0 &&
+            !list_crossings(fragment_from(&slot->batch, results, first), reference, &slot->crossings, error))
             return false;
-    }
     return true;
 }
 
@@ -24,18 +22,16 @@ static bool use_learned(Run *run, JunctionTally *candidates, Error *error) {
     const Aligners *aligners = &run->crew->aligners;
     const JunctionTable *annotated = &run->junctions->sets->table;
     Buffer list = {0};
-    bool ok = learn_junctions(candidates, annotated, index_reference(aligners->index), &list, error);
-    size_t learned = list.size / sizeof(Junction);
-    if (ok && learned > 0) {
-        ok = (!annotated->count ||
-              buffer_append(&list, annotated->by_side[0].items, annotated->count * sizeof(Junction), error)) &&
-             share_junctions(&run->own_junctions, &list, aligners, error);
-        run->junctions = &run->own_junctions;
-    }
+    bool ok = learn_junctions(candidates, annotated, index_reference(aligners->index), &list, error) &&
+              (!annotated->count ||
+               buffer_append(&list, annotated->by_side[0].items, annotated->count * sizeof(Junction), error)) &&
+              share_junctions(&run->own_junctions, &list, aligners, error);
     buffer_free(&list);
+    run->junctions = &run->own_junctions;
+    uint32_t learned = run->junctions->sets->table.count - annotated->count;
     if (ok)
-        log_info("first pass: learned %zu of the %zu new junction%s that reads cross, in %.2f s", learned,
-                 candidates->count, plural((long long)candidates->count),
+        log_info("first pass: reads cross %zu junction%s, and %u new one%s learned, in %.2f s", candidates->count,
+                 plural((long long)candidates->count), learned, learned == 1 ? " is" : "s are",
                  clock_seconds() - run->progress.aligning_since);
     return ok;
 }

@@ -1,5 +1,5 @@
-/* RNA-seq's first pass. The whole input is aligned, whatever the shard, and only its new junctions are kept. They are
- * tallied in the input's order, so what is learned follows from the input and the options alone. */
+/* RNA-seq's first pass. The whole input is aligned, whatever the shard, and only the junctions that it crosses are
+ * kept. They are tallied in the input's order, so what is learned follows from the input and the options alone. */
 #pragma once
 #include "flow.h"
 #include "genes/crossings.h"

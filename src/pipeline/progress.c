@@ -79,6 +79,19 @@ static void log_counts(const Progress *progress) {
              with_commas(counts->split).text);
 }
 
+static void log_rna(const Progress *progress) {
+    const RnaFigures *rna = progress->rna;
+    char exonic[64] = "";
+    if (placed_bases(rna) > 0)
+        (void)snprintf(exonic, sizeof exonic, "; %.1f%% of the former's bases are in exons",
+                       percent(rna->bases[IN_EXON], placed_bases(rna)));
+    log_info("fragments: %.2f%% have one place and %.2f%% several%s", percent(rna->unique, all_fragments(rna)),
+             percent(rna->multiple, all_fragments(rna)), exonic);
+    log_info("strandedness: %s (read 1 is on the transcript's strand in %.1f%% of %s fragments)",
+             strandedness_name(infer_strandedness(rna)), percent(rna->sense, rna->sense + rna->antisense),
+             with_commas(rna->sense + rna->antisense).text);
+}
+
 /* What no stage was charged with is nearly all spent by the threads that read and inflate ahead. */
 static void log_cpu_time(const Progress *progress) {
     const double *cpu = progress->cpu_seconds;
@@ -98,6 +111,8 @@ static double in_seconds(struct timeval time) {
 
 void progress_summarize(const Progress *progress) {
     log_counts(progress);
+    if (progress->rna)
+        log_rna(progress);
     if (progress->sort)
         log_sort(progress, clock_seconds());
 }

@@ -20,6 +20,7 @@ typedef struct {
     uint64_t reads;                                                                /* so far */
     Tally *tally; /* the workers' sum, once they have ended */
     Warnings warnings;
+    const RnaFigures *rna;  /* or NULL */
     const RecordSort *sort; /* or NULL */
     double seconds[ACTIVITIES], cpu_seconds[ACTIVITIES];
     double aligning_cpu_seconds; /* of every thread, those that read ahead too; 0 when nothing was aligned */

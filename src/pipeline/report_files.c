@@ -7,6 +7,9 @@ enum {
     FILE_RECAL_TABLE,
     FILE_STATISTICS,
     FILE_TARGETS,
+    FILE_GENE_COUNTS,
+    FILE_JUNCTIONS,
+    FILE_SPLICES_PLOT,
     FILE_MULTIQC,
     FILE_QC_PLOTS = FILE_MULTIQC + MULTIQC_FILES,
     REPORTS_END = FILE_QC_PLOTS + QC_PLOTS
@@ -27,12 +30,18 @@ void name_report_files(const Postprocessing *post, bool sorted, ReportPath repor
     for (int i = 0; i < (post->qc.targets_path ? QC_PLOTS : sorted ? QC_PLOTS_SORTED : QC_PLOTS_UNSORTED); i++)
         reports[FILE_QC_PLOTS + i] =
             (ReportPath){.ending = QC_PLOT_ENDINGS[i], .beside = FILE_STATISTICS, .kind = KIND_MULTIQC};
+    reports[FILE_GENE_COUNTS] = (ReportPath){.path = post->rna.gene_counts_path, .kind = KIND_GENE_COUNTS};
+    reports[FILE_JUNCTIONS] = (ReportPath){.path = post->rna.junctions_path, .kind = KIND_JUNCTION_COUNTS};
+    if (post->assay.is_rna)
+        reports[FILE_SPLICES_PLOT] =
+            (ReportPath){.ending = ".splices_mqc.json", .beside = FILE_STATISTICS, .kind = KIND_MULTIQC};
     if (post->qc.targets_path)
         reports[FILE_TARGETS] =
             (ReportPath){.ending = ".targets.tsv", .beside = FILE_STATISTICS, .kind = KIND_TARGET_TABLE};
 }
 
-static void print_report(FILE *stream, int file, const RunFacts *facts, const Recalibration *recalibration) {
+static void print_report(FILE *stream, int file, const RunFacts *facts, const Recalibration *recalibration,
+                         const Expression *expression) {
     if (file == FILE_METRICS)
         print_duplicate_metrics(stream, facts->duplicates, facts->sample);
     else if (file == FILE_RECAL_TABLE)
@@ -41,6 +50,12 @@ static void print_report(FILE *stream, int file, const RunFacts *facts, const Re
         print_statistics(stream, facts);
     else if (file == FILE_TARGETS)
         print_target_table(stream, facts->qc);
+    else if (file == FILE_GENE_COUNTS)
+        print_gene_counts(stream, expression);
+    else if (file == FILE_JUNCTIONS)
+        print_junction_counts(stream, expression);
+    else if (file == FILE_SPLICES_PLOT)
+        print_splices_for_multiqc(stream, facts);
     else if (file >= FILE_QC_PLOTS)
         print_qc_plot(stream, file - FILE_QC_PLOTS, facts->qc, facts->sample);
     else
@@ -48,11 +63,11 @@ static void print_report(FILE *stream, int file, const RunFacts *facts, const Re
 }
 
 static bool write_report(Output *output, int file, const RunFacts *facts, const Recalibration *recalibration,
-                         Error *error) {
+                         const Expression *expression, Error *error) {
     Buffer text = {0};
     FILE *stream = open_memstream(&text.data, &text.size);
     if (stream)
-        print_report(stream, file, facts, recalibration);
+        print_report(stream, file, facts, recalibration, expression);
     bool done = stream && !ferror(stream);
     done &= stream && fclose(stream) == 0 && text.data;
     done = done ? output_write_report(output, file, &text, error)
@@ -70,12 +85,13 @@ static int file_that_names_sample(const Output *output) {
     return FILE_ALIGNMENTS;
 }
 
-bool write_report_files(Output *output, RunFacts facts, const Recalibration *recalibration, Error *error) {
+bool write_report_files(Output *output, RunFacts facts, const Recalibration *recalibration,
+                        const Expression *expression, Error *error) {
     char sample[NAME_MAX + 1];
     output_name_sample(output, file_that_names_sample(output), sample);
     facts.sample = sample;
     for (int file = FILE_FIRST_REPORT; file < REPORTS_END; file++)
-        if (output_file_name(output, file) && !write_report(output, file, &facts, recalibration, error))
+        if (output_file_name(output, file) && !write_report(output, file, &facts, recalibration, expression, error))
             return false;
     return true;
 }

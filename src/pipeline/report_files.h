@@ -8,4 +8,5 @@
 void name_report_files(const Postprocessing *post, bool sorted, ReportPath reports[ALL_FILES]);
 
 /* Takes `facts` without their sample. `recalibration` is NULL when there is none. */
-MUST_CHECK bool write_report_files(Output *output, RunFacts facts, const Recalibration *recalibration, Error *error);
+MUST_CHECK bool write_report_files(Output *output, RunFacts facts, const Recalibration *recalibration,
+                                   const Expression *expression, Error *error);

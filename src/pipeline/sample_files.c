@@ -27,8 +27,14 @@ static bool make_folders_of(const char *file, Buffer *made, Error *error) {
 
 bool make_sample_folders(const SamplesOptions *options, Buffer *made, Error *error) {
     for (const RunOptions *run = options->runs; run < options->runs + options->count; run++) {
-        const char *const files[] = {run->output.path, run->output.unaligned_path, run->post.statistics_path,
-                                     run->post.metrics_path, run->post.recal_table_path};
+        const char *const files[] = {run->output.path,
+                                     run->output.unaligned_path,
+                                     run->post.statistics_path,
+                                     run->post.metrics_path,
+                                     run->post.recal_table_path,
+                                     run->output.transcriptome_path,
+                                     run->post.rna.gene_counts_path,
+                                     run->post.rna.junctions_path};
         for (size_t i = 0; i < sizeof files / sizeof *files; i++)
             if (!make_folders_of(files[i], made, error))
                 return false;

@@ -1,9 +1,6 @@
 #include "shared_junctions.h"
 
-#include "support/log.h"
-
-/* About 99 in 100 of a true annotation's introns have a splice motif, and 2 in 100 at random places. */
-enum { JUNCTIONS_TO_JUDGE = 20, LEAST_MOTIF_PERCENT = 50 };
+#include <libdeflate.h>
 
 bool share_junctions(SharedJunctions *shared, Buffer *list, const Aligners *aligners, Error *error) {
     Reference reference = index_searched_reference(aligners->index);
@@ -17,31 +14,28 @@ bool share_junctions(SharedJunctions *shared, Buffer *list, const Aligners *alig
     return true;
 }
 
-static void check_motifs(const JunctionTable *table, const Reference *reference) {
-    uint64_t with_motif = 0;
-    for (uint32_t i = 0; i < table->count; i++) {
-        const Junction *junction = &table->by_side[0].items[i];
-        with_motif += intron_motif(reference, junction->start, junction->length) != MOTIF_OTHER;
+bool share_annotated_junctions(SharedJunctions *shared, const JunctionTable *annotated, int max_intron,
+                               const Aligners *aligners, Error *error) {
+    Buffer list = {0};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < annotated->count; i++) {
+        const Junction *junction = &annotated->by_side[0].items[i];
+        ok = junction->length > max_intron || buffer_append(&list, junction, sizeof *junction, error);
     }
-    if (table->count >= JUNCTIONS_TO_JUDGE && 100 * with_motif < LEAST_MOTIF_PERCENT * (uint64_t)table->count)
-        log_warning("only %.0f%% of the annotation's introns have a splice motif; is it for another assembly?",
-                    100.0 * (double)with_motif / table->count);
+    ok = ok && share_junctions(shared, &list, aligners, error);
+    buffer_free(&list);
+    return ok;
 }
 
-bool share_annotated_junctions(SharedJunctions *shared, const Genes *genes, int max_intron, const Aligners *aligners,
-                               Error *error) {
-    if (genes->gene_count == 0)
-        return true;
-    Buffer list = {0};
-    bool ok = genes_list_junctions(genes, max_intron, &list, error) && share_junctions(shared, &list, aligners, error);
-    buffer_free(&list);
-    if (!ok)
-        return false;
+uint32_t checksum_junctions(uint32_t checksum, const SharedJunctions *shared) {
     const JunctionTable *table = &shared->sets->table;
-    log_info("annotation: %u gene%s, %u transcript%s and %u junction%s", genes->gene_count, plural(genes->gene_count),
-             genes->transcript_count, plural(genes->transcript_count), table->count, plural(table->count));
-    check_motifs(table, index_reference(aligners->index));
-    return true;
+    for (uint32_t i = 0; i < table->count; i++) {
+        const Junction *junction = &table->by_side[0].items[i];
+        const int64_t values[] = {junction->start, junction->length, junction->strand, junction->is_annotated,
+                                  junction->support};
+        checksum = libdeflate_crc32(checksum, values, sizeof values);
+    }
+    return checksum;
 }
 
 void shared_junctions_free(SharedJunctions *shared) {

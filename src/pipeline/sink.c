@@ -17,6 +17,8 @@ static Output *open_output(const OutputOptions *options, const Postprocessing *p
         listed = listed && buffer_append(&paths, (const void *)&recalibration->known_sites[i], sizeof(char *), error);
     if (post->qc.targets_path)
         listed = listed && buffer_append(&paths, (const void *)&post->qc.targets_path, sizeof(char *), error);
+    if (post->rna.genes_path)
+        listed = listed && buffer_append(&paths, (const void *)&post->rna.genes_path, sizeof(char *), error);
     inputs = (InputPaths){inputs.index_path, (const char *const *)paths.data, paths.size / sizeof(char *)};
     Output *output = listed ? output_open(options, reports, inputs, error) : NULL;
     buffer_free(&paths);
@@ -31,6 +33,13 @@ bool sink_open(Sink *sink, const OutputOptions *options, const Postprocessing *p
     return sort_check_folder(sink->sort_folder, error);
 }
 
+static bool start_rna(Sink *sink, Error *error) {
+    const GeneMap *genes = &sink->annotations->genes;
+    bool with_junctions = sink->post->rna.junctions_path || sink->post->statistics_path;
+    sink->expression = expression_new(genes, sink->index, with_junctions, sink->options->threads, error);
+    return sink->expression && output_start_transcriptome(sink->output, &genes->genes, error);
+}
+
 bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *error) {
     sink->index = index;
     if (!sink->annotations) {
@@ -39,7 +48,7 @@ bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *
                               error))
             return false;
     }
-    if (!output_start(sink->output, index, given_lines, error))
+    if (!output_start(sink->output, index, given_lines, error) || (sink->post->assay.is_rna && !start_rna(sink, error)))
         return false;
     if (sink->post->statistics_path && !(sink->qc = qc_new(&sink->post->qc, sink->annotations->regions, index,
                                                            given_lines, sink->options->threads, error)))
@@ -108,7 +117,7 @@ static bool write_reports(const Progress *progress, const Sink *sink, RunFacts f
     facts.warnings = &progress->warnings;
     facts.phases = phases;
     facts.stages = stages;
-    return write_report_files(sink->output, facts, sink->recalibration, error);
+    return write_report_files(sink->output, facts, sink->recalibration, sink->expression, error);
 }
 
 /* The readers check a file up to its end, but a writer may have only paused there. */
@@ -129,6 +138,9 @@ bool sink_finish(Sink *sink, Progress *progress, RunFacts facts, const Orientati
     progress->sorted_output_since = clock_seconds();
     if ((sort && !write_sorted(sink, error)) || (sink->qc && !qc_finish(sink->qc, error)))
         return false;
+    if (sink->expression && !expression_finish(sink->expression, error))
+        return false;
+    progress->rna = facts.rna = sink->expression ? expression_figures(sink->expression) : NULL;
     if (sink->options->split_as_secondary)
         count_parts_as_secondary(&progress->tally->counters);
     facts.assay = sink->post->assay;
@@ -145,5 +157,6 @@ void sink_close(Sink *sink) {
     recalibration_free(sink->recalibration);
     sort_free(sink->sort);
     qc_free(sink->qc);
+    expression_free(sink->expression);
     annotations_free(&sink->own_annotations);
 }

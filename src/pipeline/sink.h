@@ -1,6 +1,7 @@
 /* Where the records of a run or a merge go: through the sort if there is one, into the files, and into the reports. */
 #pragma once
 #include "annotations.h"
+#include "genes/expression.h"
 #include "output/output.h"
 #include "pipeline/postprocessing.h"
 #include "progress.h"
@@ -14,6 +15,7 @@ typedef struct {
     RecordSort *sort;               /* likewise; NULL for unsorted output */
     Recalibration *recalibration;   /* likewise, and NULL without known sites */
     Qc *qc;                         /* from sink_start on; NULL without statistics */
+    Expression *expression;         /* likewise; NULL unless it is RNA-seq */
     const Annotations *annotations; /* to share them, set this between sink_open and sink_start */
     Annotations own_annotations;
     char sort_folder[PATH_MAX];

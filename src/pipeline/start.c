@@ -26,8 +26,6 @@ static bool open_output(Run *run, Error *error) {
         listed = listed && list_path(&list, options->inputs->reader.umis.path, error);
     if (options->inputs->reader.cram_reference)
         listed = listed && list_path(&list, options->inputs->reader.cram_reference, error);
-    if (options->post.rna.genes_path)
-        listed = listed && list_path(&list, options->post.rna.genes_path, error);
     for (const char *const *path = options->other_files; path && *path; path++)
         listed = listed && list_path(&list, *path, error);
     InputPaths inputs = {run->crew->index_path, (const char *const *)list.data, list.size / sizeof(const char *)};
@@ -160,7 +158,9 @@ static bool note_shard(Run *run, Error *error) {
     uint32_t checksum = 0;
     for (const Input *input = run->inputs; input < run->inputs + run->input_count; input++)
         checksum = checksum_reads(checksum, &input->window->reads);
-    return shard_note_add(&run->header_lines, run->options, run->crew->aligners.index, checksum, error);
+    RunOptions options = *run->options;
+    options.options_checksum = checksum_junctions(options.options_checksum, run->junctions);
+    return shard_note_add(&run->header_lines, &options, run->crew->aligners.index, checksum, error);
 }
 
 bool run_start(Run *run, Error *error) {

@@ -53,6 +53,7 @@ static bool equip(Run *run, int worker, Error *error) {
     if ((!share->tally && !(share->tally = sink_new_tally(&run->sink, error))) ||
         !(share->encoder = encoder_new(&run->options->output, run->crew->aligners.index, error)))
         return false;
+    encoder_use_genes(share->encoder, &run->crew->annotations.genes);
     output_equip_encoder(run->sink.output, share->encoder, worker);
     return true;
 }
@@ -60,6 +61,7 @@ static bool equip(Run *run, int worker, Error *error) {
 /* Each slice is counted, and given to the sort, while encoding has left it in the cache. */
 static bool encode_slices(const Worker *worker, Slot *slot, const BatchResults *results, Error *error) {
     RecordSort *sort = slot->run->sink.sort;
+    Expression *expression = slot->run->sink.expression;
     Qc *qc = slot->run->sink.qc;
     WorkerShare *share = &slot->run->shares[worker->number];
     uint64_t next_read = slot->first_read;
@@ -70,6 +72,8 @@ static bool encode_slices(const Worker *worker, Slot *slot, const BatchResults *
         if (!encoder_next(share->encoder, &slice, error))
             return false;
         tally_slice(share->tally, &slot->batch, results, slice.reads);
+        if (expression && !expression_add_slice(expression, worker->number, &slot->batch, results, slice.reads, error))
+            return false;
         if (sort && !sort_add(sort, worker->number, slice.records->data, slice.records->size, &next_read, error))
             return false;
         if (!sort && qc && !qc_add_slice(qc, worker->number, &slot->batch, slice.reads, error))

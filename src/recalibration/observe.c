@@ -164,7 +164,7 @@ static int walk_alignment(Observer *observer, const char *record, uint16_t *mism
         } else if (type == TAKES_READ) { /* an insertion counts unless it lies within a site */
             if (kept.begin < kept.end && (known_from(observer->known, position - 1) & 3) == 3)
                 memset(covariates->qualities + kept.begin, 0, (size_t)(kept.end - kept.begin));
-        } else if (type == TAKES_REFERENCE) { /* a site in a deletion covers the bases beside it */
+        } else if (bam_cigar_op(operation) == BAM_CDEL) { /* a site in a deletion covers the bases beside it */
             if (at > max_int(covariates->begin, 0) && at < covariates->end &&
                 has_known_site(observer->known, position, count))
                 covariates->qualities[at - 1] = covariates->qualities[at] = 0;

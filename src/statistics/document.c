@@ -4,6 +4,7 @@
 #include "figures.h"
 #include "json.h"
 #include "qc/qc_state.h"
+#include "rna_report.h"
 #include "statistics/duplicate_metrics.h"
 #include "support/version.h"
 
@@ -183,6 +184,7 @@ void print_statistics(FILE *file, const RunFacts *facts) {
     json_counts(json, "mapq_histogram", counters->mapq, MAPQ_VALUES);
     print_mismatches(json, counters);
     print_bisulfite(json, tally);
+    print_rna(json, facts->rna);
     json_open(json, "reads_by_contig", '{');
     for (uint32_t contig = 0; contig < index_reference(tally->index)->contig_count; contig++)
         json_count(json, index_contig_name(tally->index, contig), tally->contigs[contig].reads);

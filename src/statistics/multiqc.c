@@ -8,6 +8,7 @@
 #include "figures.h"
 #include "general_columns.h"
 #include "qc/qc_plots.h"
+#include "rna_report.h"
 
 enum { GENERAL, INSERTS, MAPQ, MISMATCHES };
 
@@ -38,11 +39,14 @@ int list_general_columns(const RunFacts *facts, Column columns[MAX_GENERAL_COLUM
          100 * conversion_rate(counters)},
     };
     enum { OWN = sizeof own / sizeof *own };
-    _Static_assert(OWN + QC_COLUMNS <= MAX_GENERAL_COLUMNS, "there is room for every column");
+    _Static_assert(OWN + QC_COLUMNS + RNA_COLUMNS <= MAX_GENERAL_COLUMNS, "there is room for every column");
     memcpy(columns, own, sizeof own);
     if (facts->qc)
         list_qc_columns(facts->qc, columns + OWN);
-    return OWN + (facts->qc ? QC_COLUMNS : 0);
+    int count = OWN + (facts->qc ? QC_COLUMNS : 0);
+    if (facts->rna)
+        list_rna_columns(facts->rna, columns + count);
+    return count + (facts->rna ? RNA_COLUMNS : 0);
 }
 
 static void print_general(Json *json, const RunFacts *facts) {

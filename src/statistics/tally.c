@@ -41,6 +41,29 @@ void tally_add(Tally *sum, const Tally *tally) {
                      index_reference(tally->index)->contig_count * sizeof(ContigCounters));
 }
 
+static bool has_intron_at(const Mapping *read, int64_t start) {
+    int64_t position = read->position;
+    for (int i = 0; i < read->cigar_length && position <= start; i++) {
+        uint32_t operation = mapping_operation(read, i);
+        if (position == start && cigar_kind(operation) == CIGAR_SKIP)
+            return true;
+        position += spans_reference(cigar_kind(operation)) ? cigar_count(operation) : 0;
+    }
+    return false;
+}
+
+/* Leaves out the introns that `counted` has too, unless that is NULL. */
+static int64_t intron_bases(const Mapping *read, const Mapping *counted) {
+    int64_t position = read->position, bases = 0;
+    for (int i = 0; read->cigar_length > 2 && i < read->cigar_length; i++) {
+        uint32_t operation = mapping_operation(read, i);
+        if (cigar_kind(operation) == CIGAR_SKIP && !(counted && has_intron_at(counted, position)))
+            bases += cigar_count(operation);
+        position += spans_reference(cigar_kind(operation)) ? cigar_count(operation) : 0;
+    }
+    return bases;
+}
+
 /* Returns the insert of an inward pair, or else MAX_INSERT. */
 static int64_t tally_pair(Tally *tally, const Mapping *a, const Mapping *b) {
     Counters *counters = &tally->counters;
@@ -57,6 +80,8 @@ static int64_t tally_pair(Tally *tally, const Mapping *a, const Mapping *b) {
     /* A placement with no CIGAR is all 5' end. */
     PairShape shape = pair_shape(&(Placement){.position = a->five_prime, .reverse = a->reverse},
                                  &(Placement){.position = b->five_prime, .reverse = b->reverse}, NULL);
+    if (shape.orientation == ORIENTATION_FR)
+        shape.insert = max_int64(0, shape.insert - intron_bases(a, NULL) - intron_bases(b, a));
     if (shape.insert > MAX_INSERT)
         return MAX_INSERT;
     counters->orientations[shape.orientation]++;

@@ -6,12 +6,14 @@
 #include "support/log.h"
 
 enum {
-    MIN_READS = 100,        /* fewer say little of a library */
-    LOW_PERCENT = 70,       /* mapped or proper; another strain of a bacterium still maps about 90% */
-    ADAPTER_PERCENT = 10,   /* a well-sized library has a few */
-    SHORT_PERCENT = 10,     /* trimming leaves a few */
-    SHORT_CONTIG = 10000,   /* in longer ones, few pairs of any usual library reach past an end */
-    MIN_DRAFT_CONTIGS = 10, /* a virus has fewer segments */
+    MIN_READS = 100,         /* fewer say little of a library */
+    LOW_PERCENT = 70,        /* mapped or proper; another strain of a bacterium still maps about 90% */
+    ADAPTER_PERCENT = 10,    /* a well-sized library has a few */
+    INTERGENIC_PERCENT = 30, /* of RNA-seq's bases; usual libraries have up to about 15 */
+    MULTIPLE_PERCENT = 40,   /* of its fragments; usual libraries have 5 to 20 */
+    SHORT_PERCENT = 10,      /* trimming leaves a few */
+    SHORT_CONTIG = 10000,    /* in longer ones, few pairs of any usual library reach past an end */
+    MIN_DRAFT_CONTIGS = 10,  /* a virus has fewer segments */
     PBAT_PERCENT =
         25, /* mapped; the wrong one of the two directions leaves next to none, and half of a mixed library */
 };
@@ -71,7 +73,7 @@ static void warn_of_few_mapped(const RunFacts *facts, Warnings *warnings) {
              mapped, are_tails ? ", adapter dimers and poly-G" : "");
 }
 
-static void warn_of_few_proper(const Tally *tally, Warnings *warnings) {
+static void warn_of_few_proper(const Tally *tally, bool is_rna, Warnings *warnings) {
     const Counters *counters = &tally->counters;
     double proper = percent(counters->proper, counters->both_mapped);
     int64_t contig_length = draft_contig_length(index_reference(tally->index));
@@ -84,11 +86,12 @@ static void warn_of_few_proper(const Tally *tally, Warnings *warnings) {
     else
         warn(warnings,
              "only %.1f%% of the pairs with both mates mapped are proper; check the insert size, and that the "
-             "files belong together; for Hi-C, use --preset hic",
-             proper);
+             "files belong together%s",
+             proper, is_rna ? "" : "; for Hi-C, use --preset hic, and for RNA-seq, --preset rna");
 }
 
-static void check_pairs(const Tally *tally, Orientation expected, Warnings *warnings) {
+static void check_pairs(const RunFacts *facts, Orientation expected, Warnings *warnings) {
+    const Tally *tally = facts->tally;
     const Counters *counters = &tally->counters;
     static const char *const MEANINGS[] = {"inward", "outward, as in a mate-pair library", "the same way"};
     uint64_t near = 0;
@@ -104,7 +107,7 @@ static void check_pairs(const Tally *tally, Orientation expected, Warnings *warn
              percent(counters->orientations[usual], near), ORIENTATION_NAMES[usual], MEANINGS[usual],
              ORIENTATION_NAMES[expected]);
     else if (counters->both_mapped >= MIN_READS && percent(counters->proper, counters->both_mapped) < LOW_PERCENT)
-        warn_of_few_proper(tally, warnings);
+        warn_of_few_proper(tally, facts->assay.is_rna, warnings);
 }
 
 static void check_inputs(const RunFacts *facts, Warnings *warnings) {
@@ -135,7 +138,28 @@ static uint64_t check_short_reads(const Counters *counters, ScoreThreshold thres
     return count;
 }
 
-static void check_marking(const DuplicateCounts *counts, Warnings *warnings) {
+static void check_rna(const RnaFigures *rna, Warnings *warnings) {
+    double multiple = percent(rna->multiple, rna->unique + rna->multiple);
+    double intergenic = percent(rna->bases[BETWEEN_GENES], placed_bases(rna));
+    if (rna->multiple >= MIN_READS && multiple > MULTIPLE_PERCENT)
+        warn(warnings,
+             "%.1f%% of the mapped fragments have several places, and count for no gene; is much of the library "
+             "ribosomal RNA, or does the reference have ALT contigs or patches?",
+             multiple);
+    if (rna->unique >= MIN_READS && intergenic > INTERGENIC_PERCENT)
+        warn(warnings,
+             "%.1f%% of the unique fragments' bases lie between genes; the library may hold genomic DNA, or the "
+             "annotation may be incomplete or for another assembly",
+             intergenic);
+    if (infer_strandedness(rna) == STRANDEDNESS_MIXED)
+        warn(warnings,
+             "read 1 is on the transcript's strand in %.1f%% of the fragments, so the library is neither stranded "
+             "nor unstranded; it may hold genomic DNA, or lanes from different kits",
+             percent(rna->sense, rna->sense + rna->antisense));
+}
+
+/* The fragments of a much expressed gene share their ends by chance. */
+static void check_marking(const DuplicateCounts *counts, bool is_rna, Warnings *warnings) {
     LibraryCounts totals = duplicate_totals(counts);
     uint64_t examined = totals.pairs + totals.unpaired_reads;
     bool in_names = counts->unused_umis == UNUSED_UMIS_IN_NAMES;
@@ -144,7 +168,7 @@ static void check_marking(const DuplicateCounts *counts, Warnings *warnings) {
              "the reads have UMIs in their %s, and were marked without them, so different molecules count as "
              "duplicates; add --umi %s",
              in_names ? "names" : "RX tags", in_names ? "name" : "tag");
-    else if (!counts->has_umis && examined >= MIN_READS && 2 * counts->in_deep_sets > examined)
+    else if (!is_rna && !counts->has_umis && examined >= MIN_READS && 2 * counts->in_deep_sets > examined)
         warn(warnings,
              "%.1f%% of the mapped reads share their ends with %d others or more, as amplicons do, so different "
              "molecules may be marked as duplicates; add --umi if there are UMIs, or else use --sort for --markdup",
@@ -162,14 +186,16 @@ Warnings find_warnings(const RunFacts *facts, const Orientation *expected) {
              counters->too_long, plural(counters->too_long), MAX_READ_LENGTH, counters->too_long == 1 ? "is" : "are");
     uint64_t mappable = counters->reads - counters->too_long - check_short_reads(counters, facts->threshold, &warnings);
     if (facts->duplicates)
-        check_marking(facts->duplicates, &warnings);
+        check_marking(facts->duplicates, facts->assay.is_rna, &warnings);
     if (facts->assay.is_mostly_foreign)
         return warnings;
     if (mappable >= MIN_READS && percent(counters->mapped, mappable) < LOW_PERCENT)
         warn_of_few_mapped(facts, &warnings);
     if (expected)
-        check_pairs(facts->tally, *expected, &warnings);
-    if (!facts->assay.has_short_molecules && counters->mapped >= MIN_READS &&
+        check_pairs(facts, *expected, &warnings);
+    if (facts->rna)
+        check_rna(facts->rna, &warnings);
+    if (!facts->assay.has_short_molecules && !facts->assay.is_rna && counters->mapped >= MIN_READS &&
         percent(counters->read_through, counters->mapped) > ADAPTER_PERCENT)
         warn(&warnings,
              "%.1f%% of the mapped reads run on into the adapter, as their inserts are shorter than the reads; "

@@ -47,6 +47,7 @@ def align(repeats, make_reference, tmp_path_factory):
              for pair in mixed_pairs(repeats.contigs, 20)]
     files = write_pairs(folder, pairs)
     interleaved = write_fastq(folder / "both.fq", [read for pair in pairs for read in pair])
+    (folder / "genes.gtf").write_text('chr1\t.\texon\t1\t900\t.\t+\t.\tgene_id "g";\n')
     shards = {}
 
     def shard(*words, command="mem"):
@@ -83,6 +84,7 @@ def test_a_row_changes_the_checksum_or_leaves_the_records(align, row):
     needed = re.search(r"needs (--[\w-]+(?: [a-z-]+)?)", first)[1].split() if isinstance(first, str) else ()
     needed = [*needed, "unaligned.fq"] if row.flag.startswith("--unaligned-") else needed
     needed = [*needed, "--trim"] if row.flag == "--unaligned-trim" else needed
+    needed = [*needed, "--genes", "genes.gtf"] if row.flag in ("--gene-counts", "--transcriptome") else needed
     shards = [align(*needed, *words) for words in [(), *spellings]]
     if row.effect == "CHANGES":
         assert len({shard.checksum for shard in shards}) == len(shards)

@@ -40,6 +40,7 @@ void add_assay_of_header(Assay *assay, const char *header) {
     for (const char *line = header; *line; line = next_line(line)) {
         Assay own = is_our_program(line) ? assay_of_command(header_field(line, "CL")) : (Assay){0};
         assay->has_short_molecules |= own.has_short_molecules;
+        assay->is_rna |= own.is_rna;
         assay->is_mostly_foreign |= own.is_mostly_foreign;
         assay->expects_treated |= own.expects_treated;
         assay->expects_complement |= own.expects_complement;

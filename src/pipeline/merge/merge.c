@@ -45,6 +45,7 @@ static bool open_output(Merge *merge, Error *error) {
     Assay *assay = &merge->post.assay;
     if (!options->has_preset)
         *assay = merge->sources.assay;
+    assay->is_rna |= options->post.rna.genes_path || options->post.rna.junctions_path;
     assay->expects_treated = merge->sources.assay.expects_treated;
     assay->expects_complement = merge->sources.assay.expects_complement;
     return sink_open(&merge->sink, &options->output, &merge->post, inputs, error);

@@ -14,8 +14,7 @@ static bool is_sound(const Reference *reference, const char *record) {
     int64_t bases = 0, span = 0;
     for (int i = 0; i < core.cigar_length; i++) {
         uint32_t operation = record_operation(record, i), kind = bam_cigar_op(operation);
-        if (kind > BAM_CDIFF || kind == BAM_CREF_SKIP || kind == BAM_CPAD ||
-            (kind == BAM_CHARD_CLIP && record_is_primary(record)))
+        if (kind > BAM_CDIFF || kind == BAM_CPAD || (kind == BAM_CHARD_CLIP && record_is_primary(record)))
             return false;
         bases += bam_cigar_type(kind) & 1 ? bam_cigar_oplen(operation) : 0;
         span += bam_cigar_type(kind) & 2 ? bam_cigar_oplen(operation) : 0;

@@ -66,6 +66,9 @@ static bool take_stretch(const TemplateTaker *taker, const char *first, const ch
     if (size == 0)
         return true;
     tally_records(taker->tally, first, size, kind == FRAGMENT_WHOLE);
+    Expression *expression = taker->sink->expression;
+    if (expression && !expression_add_records(expression, taker->thread, first, size, kind == FRAGMENT_WHOLE, error))
+        return false;
     bool is_orphan = kind == FRAGMENT_ORPHAN, is_read1 = record_core(first).flags & BAM_FREAD1;
     if (kind == FRAGMENT_WHOLE && taker->sink->options->mate_scores) {
         if (!add_mate_scores(first, end, taker->spare, error))
