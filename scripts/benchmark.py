@@ -5,10 +5,9 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import (accuracy, bisulfite, finishing, haplotypes, indexing, kernels, real, report, short_reads, speed,
-                        split_reads, variants)
+from benchmarks import (accuracy, bisulfite, finishing, haplotypes, indexing, kernels, programs, real, report, rna,
+                        short_reads, speed, split_reads, variants)
 from benchmarks.commands import BenchmarkError
-from benchmarks.programs import PEERS
 from benchmarks.setting import Setting
 
 SECTIONS = {
@@ -24,7 +23,9 @@ SECTIONS = {
     "haplotypes": haplotypes.run,
     "bisulfite": bisulfite.run,
     "short": short_reads.run_section,
+    "rna": rna.run_section,
 }
+PEERS = [*programs.PEERS, *rna.PEERS]
 
 
 def count(text: str) -> int:
@@ -61,9 +62,9 @@ def parse_arguments() -> tuple[list[str], Setting]:
     add("--satellites", type=existing, metavar="FILE", help="joined likewise, and the source of the row satellite")
     add("--bacteria", type=existing, metavar="FOLDER", help="r1.fq.gz and r2.fq.gz of the speed row bacteria")
     add("--scale", type=float, default=0.1, metavar="X", help="of the speed rows; 1 needs 128 GiB for files [0.1]")
-    add("--pairs", type=count, default=1_000_000, metavar="N", help="pairs timed in profile and bisulfite [1e6]")
+    add("--pairs", type=count, default=1_000_000, metavar="N", help="pairs timed in profile, bisulfite, rna [1e6]")
     add("--sample-pairs", type=count, default=1_000_000, metavar="N", help="pairs in the other sections' rows [1e6]")
-    add("--fasta", type=existing, metavar="FILE", help="a real reference; speed and short take it alone")
+    add("--fasta", type=existing, metavar="FILE", help="a real reference; speed, short and rna take it alone")
     add("--read-sets", type=existing, metavar="FOLDER", help="has a folder for each real set, for real and variants")
     add("--region-bases", type=count, default=5_000_000, metavar="N", help="bases with simulated variants [5e6]")
     add("--sort-memory", default="24G", metavar="SIZE", help="for our sorted runs [24G]")
@@ -78,7 +79,7 @@ def parse_arguments() -> tuple[list[str], Setting]:
         help="where `make simulators` left its programs [build/scripts]")
     options = vars(parser.parse_args())
     sections = options.pop("sections") or list(SECTIONS)
-    for kind, given, known in (("section", sections, [*SECTIONS]), ("peer", options["peers"] or [], [*PEERS])):
+    for kind, given, known in (("section", sections, [*SECTIONS]), ("peer", options["peers"] or [], PEERS)):
         for name in given:
             if name not in known:
                 parser.error(f"there is no {kind} '{name}'; choose from {', '.join(known)}")

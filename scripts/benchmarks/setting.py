@@ -48,7 +48,7 @@ class Setting:
 
     @functools.cached_property
     def peer_programs(self) -> list[Program]:
-        paths = {name: shutil.which(name) for name in (PEERS if self.peers is None else self.peers)}
+        paths = {name: shutil.which(name) for name in PEERS if self.peers is None or name in self.peers}
         if self.peers and not all(paths.values()):
             raise BenchmarkError(f"not on PATH: {', '.join(name for name, path in paths.items() if not path)}")
         return [Program(name, Path(path), self.threads, self.work, self.peer_index)

@@ -9,6 +9,10 @@ static inline int64_t smaller(int64_t left, int64_t right) {
     return left < right ? left : right;
 }
 
+static inline double share(double scale, int64_t part, int64_t whole) {
+    return whole ? scale * (double)part / (double)whole : 0;
+}
+
 static inline char complement(char base) {
     static const char FROM_N[256] = {['A'] = 'T' - 'N', ['C'] = 'G' - 'N', ['G'] = 'C' - 'N', ['T'] = 'A' - 'N'};
     return (char)('N' + FROM_N[(uint8_t)base]);

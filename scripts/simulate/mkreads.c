@@ -7,12 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common.h"
-#include "fastq_file.h"
 #include "load_genome.h"
-#include "random.h"
-#include "support/buffer.h"
-#include "support/parallel.h"
+#include "sequencer.h"
+#include "write_pairs.h"
 
 static const char USAGE[] =
     "usage: mkreads REF.fa PAIRS LENGTH(25-1000) OUT1[.gz] OUT2[.gz] [ERROR_SCALE [SEED [LIBRARY [LAST_CONTIGS]]]]\n"
@@ -36,22 +33,15 @@ enum {
     MAX_FRAGMENT = 3000,
     MAX_INDEL = 40,
     MAX_FRAGMENT_TRIES = 1000000, /* only a reference with next to no usable sequence gets this far */
-    COMMON_ADAPTER_LENGTH = 33,   /* the part before the sample's barcode */
     DIVERGENT_PERCENT = 6,
     BASES_PER_SLIP = 75,
     MIN_QUALITY = 2,
     MAX_QUALITY = 41,
     RECORD_OVERHEAD = 128, /* a FASTQ record's bytes, less its bases and qualities */
-    BLOCK_PAIRS = 2048,
-    ROUND_BLOCKS = 128, /* one round of blocks is written while the next is made */
 };
 
 /* Of this many sites, so many are SNPs and so many are SNPs or indels: one SNP in 900 bases, one indel in 5,000. */
 enum { SITES = 45000, SNP_SITES = 50, VARIANT_SITES = 59 };
-
-/* TruSeq, with a barcode, to the end of the flow cell's oligo. */
-static const char *const ADAPTERS[2] = {"AGATCGGAAGAGCACACGTCTGAACTCCAGTCACTTAGGCATATCTCGTATGCCGTCTTCTGCTTGAAAAAA",
-                                        "AGATCGGAAGAGCGTCGTGTAGGGAAAGAGTGTCAGATCTGGTGTAGATCTCGGTGGTCGCCGTATCATTAAAAAA"};
 
 typedef struct {
     char bases[MAX_READ], qualities[MAX_READ];
@@ -76,20 +66,7 @@ typedef struct {
     Library library;
     uint64_t seed;
     FastqFile files[2];
-    int64_t round;
-    FastqBlock blocks[2][ROUND_BLOCKS][2]; /* by the round's parity, block and mate */
 } Simulation;
-
-static char random_base(Random *random) {
-    return "ACGT"[random_bits(random) % 4];
-}
-
-static char other_base(Random *random, char base) {
-    char other = base;
-    while (other == base)
-        other = random_base(random);
-    return other;
-}
 
 static int insert_bases(Random *random, Fragment *fragment, int filled, int length, int64_t origin) {
     for (; length > 0 && filled < fragment->length; length--) {
@@ -255,30 +232,6 @@ static bool add_library_artefact(const Simulation *simulation, Random *random, R
     return true;
 }
 
-/* Qualities come in three bins, and fall along the read. Read 2 is noisier, and one read in 50 has a bad tail. */
-static void add_sequencing_errors(const Simulation *simulation, Random *random, Read *read, int mate) {
-    int length = simulation->read_length;
-    double noise = simulation->error_scale * (mate ? 1.4 : 1) * exp(random_normal(random));
-    int bad_tail = random_bits(random) % 50 ? length : length / 3 + (int)random_below(random, length * 2 / 3);
-    double surely_high = .04 * noise; /* above the two low bins' share anywhere before the tail */
-    for (int i = 0; i < length; i++) {
-        double draw = random_fraction(random);
-        int bin = 2;
-        if (i >= bad_tail || draw < surely_high) {
-            double low_share = i >= bad_tail ? .6 : fmin(.5, .010 * noise * (.5 + (double)i / length));
-            bin = draw < low_share ? 0 : draw < low_share * 2.2 ? 1 : 2;
-        }
-        static const double ERROR_RATES[] = {.16, .004, .0002};
-        read->qualities[i] = ",:F"[bin];
-        if (random_fraction(random) < ERROR_RATES[bin])
-            read->bases[i] = other_base(random, read->bases[i]);
-        if (draw > .99997) {
-            read->bases[i] = 'N';
-            read->qualities[i] = '#';
-        }
-    }
-}
-
 /* Each read has its own level, which falls along it. Qualities dip below that at random, and recover over a few bases.
  */
 static void add_unbinned_errors(const Simulation *simulation, Random *random, Read *read, int mate) {
@@ -295,7 +248,8 @@ static void add_unbinned_errors(const Simulation *simulation, Random *random, Re
     }
 }
 
-static bool append_pair(const Simulation *simulation, int64_t number, FastqBlock blocks[2], Error *error) {
+static bool append_pair(const void *context, int64_t number, FastqBlock blocks[2], Error *error) {
+    const Simulation *simulation = context;
     Random random = {scramble(simulation->seed + number)};
     int length = simulation->read_length;
     Read mates[2] = {0};
@@ -311,8 +265,10 @@ static bool append_pair(const Simulation *simulation, int64_t number, FastqBlock
         snprintf(name + named, sizeof name - named, ":%d:%d", mates[0].long_indel, mates[1].long_indel);
     size_t room = 2 * length + RECORD_OVERHEAD;
     for (int mate = 0; mate < 2; mate++) {
-        (simulation->library == QUALITIES ? add_unbinned_errors : add_sequencing_errors)(simulation, &random,
-                                                                                         &mates[mate], mate);
+        if (simulation->library == QUALITIES)
+            add_unbinned_errors(simulation, &random, &mates[mate], mate);
+        else
+            add_binned_errors(&random, simulation->error_scale, mate, mates[mate].bases, mates[mate].qualities, length);
         Buffer *text = &blocks[mate].text;
         if (!buffer_reserve(text, room, error))
             return false;
@@ -320,37 +276,6 @@ static bool append_pair(const Simulation *simulation, int64_t number, FastqBlock
                                length, mates[mate].bases, length, mates[mate].qualities);
     }
     return true;
-}
-
-static bool write_last_round(Simulation *simulation, size_t mate, Error *error) {
-    for (int block = 0; block < ROUND_BLOCKS; block++)
-        if (!fastq_write(&simulation->files[mate], &simulation->blocks[(simulation->round + 1) % 2][block][mate],
-                         error))
-            return false;
-    return true;
-}
-
-/* A round's first two tasks write the files, and the others make a block each. */
-static bool run_task(void *context, size_t task, int thread, Error *error) {
-    (void)thread;
-    Simulation *simulation = context;
-    if (task < 2)
-        return write_last_round(simulation, task, error);
-    int64_t block = (int64_t)task - 2, first = (simulation->round * ROUND_BLOCKS + block) * BLOCK_PAIRS;
-    FastqBlock *blocks = simulation->blocks[simulation->round % 2][block];
-    for (int64_t number = first; number < smaller(first + BLOCK_PAIRS, simulation->pairs); number++)
-        if (!append_pair(simulation, number, blocks, error))
-            return false;
-    return fastq_pack(&simulation->files[0], &blocks[0], error) && fastq_pack(&simulation->files[1], &blocks[1], error);
-}
-
-static bool write_reads(Simulation *simulation, Error *error) {
-    if (!fastq_create(&simulation->files[0], error) || !fastq_create(&simulation->files[1], error))
-        return false;
-    for (; (simulation->round - 1) * ROUND_BLOCKS * BLOCK_PAIRS < simulation->pairs; simulation->round++)
-        if (!parallel_for(usable_cores(), 2 + ROUND_BLOCKS, run_task, simulation, error))
-            return false;
-    return fastq_finish(&simulation->files[0], error) && fastq_finish(&simulation->files[1], error);
 }
 
 static bool choose_contigs(Simulation *simulation, const char *path, int64_t last_contigs, Error *error) {
@@ -398,7 +323,8 @@ int main(int argc, char **argv) {
     }
     Error error;
     if (load_genome(argv[1], &simulation.genome, &error) &&
-        choose_contigs(&simulation, argv[1], (int64_t)last_contigs, &error) && write_reads(&simulation, &error))
+        choose_contigs(&simulation, argv[1], (int64_t)last_contigs, &error) &&
+        write_pairs(simulation.files, simulation.pairs, append_pair, &simulation, &error))
         return 0;
     fprintf(stderr, "mkreads: %s\n", error.message);
     return 1;

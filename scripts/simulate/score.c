@@ -113,10 +113,6 @@ static void accumulate(Tally *tally) {
     }
 }
 
-static double share(double scale, int64_t part, int64_t whole) {
-    return whole ? scale * (double)part / (double)whole : 0;
-}
-
 static void print_summary(const Tally *tally) {
     printf("reads=%" PRId64 " correct%%=%.3f exact%%=%.3f proper%%=%.2f", tally->reads,
            share(100, tally->placed[0] - tally->wrong[0], tally->placeable), share(100, tally->exact, tally->placeable),

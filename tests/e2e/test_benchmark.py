@@ -119,3 +119,10 @@ def test_real_reads_and_variant_calls(work, tmp_path):
     assert (real["Row"], real["Reads"], real["Agree with bwa %"]) == ("mine", "400", "100.000")
     assert [(row["Program"], int(row["SNPs found"]) > 10, row["SNPs missed"], row["SNPs false"]) for row in calls] == [
         ("aligner", True, "0", "0"), ("bwa", True, "0", "0")]
+
+
+def test_rna(work, tmp_path):
+    fasta = write_fasta(tmp_path / "ref.fa", {"chr1": random_dna(400_000, 1)})
+    graded, *timed = benchmark(work, "rna", "--peers", "none", "--fasta", fasta, "--rows", "rna-100,rna-files")
+    assert (float(graded["Locus %"]) > 95, float(graded["Spliced %"]) > 80) == (True, True)
+    assert [row["Output"] for row in timed] == ["BAM", "Sorted, with every output"]

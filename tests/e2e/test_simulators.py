@@ -7,7 +7,8 @@ import zlib
 
 import pytest
 
-from harness import ROOT, random_dna, reverse_complement, simulator, tool, write_fasta
+from harness import ROOT, random_dna, read_fastq, reverse_complement, simulator, tool, write_fasta
+from harness.genes import read_gtf, stretches
 
 HEADER = "@SQ\tSN:a\tLN:9999\n@SQ\tSN:b\tLN:9999\n"
 
@@ -115,3 +116,45 @@ def test_concord_compares_unclipped_starts_of_confident_reads(tmp_path):
         (tmp_path / name).write_text(HEADER + "".join(records))
     assert tool(sys.executable, ROOT / "scripts/concord.py", tmp_path / "peer", tmp_path / "ours") == (
         "reads=5 agree%=25.000 mapped%=80.00/100.00 proper%=20.00/80.00 q30%=40.00/80.00\n")
+
+
+def test_rna_reads_follow_their_names_across_introns_with_motifs(tmp_path):
+    genome = random_dna(200_000, 1)
+    simulator("mkrna", write_fasta(tmp_path / "ref.fa", {"a": genome}), 1000, 100, tmp_path / "r1.fq",
+              tmp_path / "r2.fq", tmp_path / "genes.gtf", 30)
+    motifs = {"+": {"GTAG", "GCAG", "ATAC"}, "-": {"CTAC", "CTGC", "GTAT"}}
+    introns = {(start, end): transcript.strand for transcript in read_gtf(tmp_path / "genes.gtf")
+               for _, start, end in transcript.introns}
+    assert len(introns) > 100
+    assert statistics.mean(genome[start:start + 2] + genome[end - 2:end] in motifs[strand]
+                           for (start, end), strand in introns.items()) > 0.98
+    for mate in (0, 1):
+        close, crossed = [], []
+        for read in read_fastq(tmp_path / f"r{mate + 1}.fq"):
+            start, path = read.name.split(":")[3 + 2 * mate:5 + 2 * mate]
+            truth = "".join(genome[first:past] for first, past in stretches(int(start) - 1, path, "M"))
+            forward, reverse = (sum(a != b for a, b in zip(strand, read.bases)) <= 3
+                                for strand in (truth, reverse_complement(truth)))
+            close.append(forward or reverse)
+            crossed += [(introns.get(intron), "-+"[forward == (mate == 1)])
+                        for intron in stretches(int(start) - 1, path, "N") if close[-1]]
+        assert statistics.mean(close) > 0.95
+        assert len(crossed) > 50 and {pair for pair in crossed if pair[0]} == {("+", "+"), ("-", "-")}
+
+
+def test_score_rna_grades_each_kind_of_record(tmp_path):
+    (tmp_path / "genes.gtf").write_text("".join(f"a\t.\t{kind}\t{start}\t{end}\t.\t-\t.\t.\n" for kind, start, end in (
+        ("transcript", 1, 900), ("exon", 351, 900), ("exon", 1, 150))))
+    sam = HEADER + "".join([
+        record("RNA:0:0:101:50M200N50M:0:0M", 0, "a", 101, 60, "20=1X29=200N50M"),  # annotated, and right
+        record("RNA:0:0:101:50M200N50M:0:0M", 256, "b", 101, 60, "50M900N50M"),  # not primary
+        record("RNA:1:0:101:50M300N50M:0:0M", 0, "a", 101, 60, "50M300N50M"),  # new, and right
+        record("RNA:2:0:101:50M400N50M:0:0M", 0, "a", 101, 60, "50M50S"),  # new, and missed
+        record("RNA:3:0:101:95M500N5M:0:0M", 4, "*", 0, 0, "*"),  # new, but hardly crossed
+        record("RNA:4:0:101:100M:0:0M", 0, "b", 101, 60, "50M200N50M"),  # misplaced, with a false junction
+        record("RNA:5:1:101:100M:0:0M", 0, "b", 101, 60).replace("\n", "\tNH:i:2\n"),
+        record("RNA:6:1:0:0M:0:0M", 0, "b", 1, 60),  # foreign
+    ])
+    assert simulator("score_rna", 7, tmp_path / "genes.gtf", input=sam).split() == [
+        "reads=7", "locus%=66.667", "spliced%=50.000", "false_ppm=142857", "unique%=66.667", "wrong_ppm=400000",
+        "new=2", "precision%=50.00", "recall%=50.00"]
