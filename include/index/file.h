@@ -95,9 +95,11 @@ static inline size_t chunk_bytes(const Extent *extent, size_t chunk) {
 }
 
 /* What a section takes in a GpuIndex: nothing, or its size rounded up as cudaMalloc aligns. */
-static inline size_t bytes_on_card(const IndexFile *file, Section section, bool with_fm) {
-    bool needed = section == SECTION_CONTIGS || (section >= SECTION_WORDS && (with_fm || section < SECTION_BLOCKS));
-    return needed ? (file->sections[section].bytes + 255) / 256 * 256 : 0;
+static inline size_t bytes_on_card(const IndexFile *file, Section section, int sample_stride) {
+    if (section != SECTION_CONTIGS && (section < SECTION_WORDS || (section >= SECTION_BLOCKS && sample_stride == 0)))
+        return 0;
+    size_t stride = section == SECTION_SAMPLES ? (size_t)sample_stride : 1;
+    return (file->sections[section].bytes + 256 * stride - 1) / (256 * stride) * 256;
 }
 
 /* Works out the extents from the header's counts, and allocates `checksums`. */

@@ -31,6 +31,7 @@ typedef struct {
     const uint32_t *samples;       /* position / SAMPLE_STEP of each sampled row, in row order */
     uint64_t rows;
     uint64_t start_row; /* of the suffix at position 0, which has no base before it */
+    int sample_shift;   /* a small card holds only one in 2^this of `samples`; 0 on the host */
 } FmIndex;
 
 /* The rows [begin, end) whose suffixes start with some string. */
@@ -78,18 +79,30 @@ HOST_DEVICE uint64_t previous_row(const FmIndex *index, const RankBlock *block, 
     return prepend_base(index, block, row, (int)((block->low >> bit & 1) | (block->high >> bit & 1) << 1));
 }
 
-/* Where a sampled row stands in `samples`. */
-HOST_DEVICE uint32_t sample_slot(const FmIndex *index, uint64_t row) {
+/* How many sampled rows come before this one. */
+HOST_DEVICE uint32_t sample_number(const FmIndex *index, uint64_t row) {
     uint64_t earlier = index->blocks[row >> BLOCK_SHIFT].sampled & (((uint64_t)1 << (row & 63)) - 1);
     return index->sample_ranks[row >> BLOCK_SHIFT] + (uint32_t)popcount64(earlier);
 }
 
-/* The text position of a row's suffix. */
+/* The text position of a row's suffix. Where its sample was left out, the walk goes on to the next. */
 HOST_DEVICE int64_t locate_row(const FmIndex *index, uint64_t row) {
-    int steps = 0;
-    for (RankBlock block = load_block(index, row); !is_sampled_row(&block, row); block = load_block(index, row)) {
-        row = previous_row(index, &block, row);
-        steps++;
+    RankBlock block = load_block(index, row);
+    for (int64_t steps = 0;;) {
+        for (; !is_sampled_row(&block, row); block = load_block(index, row), steps++)
+            row = previous_row(index, &block, row);
+        uint32_t number = sample_number(index, row), kept = number >> index->sample_shift;
+        if (kept << index->sample_shift == number)
+            return (int64_t)index->samples[kept] * SAMPLE_STEP + steps;
+        if (row == index->start_row)
+            return steps;
+        block.sampled = 0;
     }
-    return (int64_t)index->samples[sample_slot(index, row)] * SAMPLE_STEP + steps;
+}
+
+/* Keeps the first of every `stride` samples, in place. Returns how many that leaves. */
+static inline size_t thin_samples(uint32_t *samples, size_t count, size_t stride) {
+    for (size_t i = 0; i * stride < count; i++)
+        samples[i] = samples[i * stride];
+    return (count + stride - 1) / stride;
 }

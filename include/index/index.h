@@ -100,11 +100,15 @@ typedef struct {
     void *memory;
 } GpuIndex;
 
-size_t gpu_index_bytes(const Index *index, bool with_fm);
+/* A card holds one in `sample_stride` of the FM-index's samples. That is a power of two, or 0 for no FM-index. A hit
+ * takes as many times longer to locate, and at the largest stride the samples are a tenth of the index at most. */
+enum { MAX_SAMPLE_STRIDE = 8 };
 
-/* Copies the reference to `card`. With `with_fm`, also streams the FM-index there from the file, and checks it on the
- * way. Call gpu_index_free even after a failure. */
-MUST_CHECK bool gpu_index_upload(GpuIndex *uploaded, const Index *index, int card, bool with_fm, int threads,
+size_t gpu_index_bytes(const Index *index, int sample_stride);
+
+/* Copies the reference to `card`. The FM-index is streamed there from the file, and checked on the way. Call
+ * gpu_index_free even after a failure. */
+MUST_CHECK bool gpu_index_upload(GpuIndex *uploaded, const Index *index, int card, int sample_stride, int threads,
                                  Error *error);
 void gpu_index_free(GpuIndex *uploaded);
 

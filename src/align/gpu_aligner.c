@@ -32,7 +32,7 @@ typedef struct {
 struct Gpu {
     int card, number, stream_count, next_stream;
     size_t stream_bytes;
-    bool seeds;
+    int sample_stride; /* 0 when it doesn't seed */
     GpuIndex index;
     Context shared;
     Pages counts; /* one a stream, pinned */
@@ -45,6 +45,15 @@ void gpu_configure_driver(void) {
     (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", queues, false);
 }
 
+/* The densest suffix sample that takes no more than it leaves for the work. */
+static int choose_sample_stride(const Index *index, size_t budget) {
+    int stride = 1;
+    while (stride < MAX_SAMPLE_STRIDE &&
+           gpu_index_bytes(index, stride) + index_fm(index)->rows / SAMPLE_STEP * sizeof(uint32_t) / (size_t)stride > budget)
+        stride *= 2;
+    return stride;
+}
+
 /* Shares out the card's memory. Returns q, or -1 on failure. */
 static int plan_memory(Gpu *gpu, const Index *index, const Settings *settings, const EngineOptions *options,
                        const GpuOptions *gpu_options, const CardInfo *card, Error *error) {
@@ -54,17 +63,18 @@ static int plan_memory(Gpu *gpu, const Index *index, const Settings *settings, c
     if (settings->max_intron > 0)
         budget -= budget / 8 < JUNCTION_BYTES ? budget / 8 : JUNCTION_BYTES;
     size_t least_work = options->work_bytes ? options->work_bytes : MIN_STREAM_BYTES;
-    gpu->seeds = gpu_options->seeding == SEEDING_GPU ||
-                 (gpu_options->seeding == SEEDING_AUTO && gpu_index_bytes(index, true) + least_work <= budget);
-    size_t index_bytes = gpu_index_bytes(index, gpu->seeds);
+    bool seeds = gpu_options->seeding == SEEDING_GPU || (gpu_options->seeding == SEEDING_AUTO &&
+                 gpu_index_bytes(index, MAX_SAMPLE_STRIDE) + least_work <= budget);
+    gpu->sample_stride = seeds ? choose_sample_stride(index, budget > least_work ? budget - least_work : 0) : 0;
+    size_t index_bytes = gpu_index_bytes(index, gpu->sample_stride);
     if (index_bytes + least_work > budget) {
         error_set(error, "out of GPU memory: %.2f GB are needed on GPU %d and %.2f GB are free or allowed; %s",
                   (double)(index_bytes + least_work) / GIGABYTE, gpu->card, (double)budget / GIGABYTE,
-                  gpu->seeds ? "try --seeding cpu, or --device cpu" : "free some, or use --device cpu");
+                  seeds ? "try --seeding cpu, or --device cpu" : "free some, or use --device cpu");
         return -1;
     }
     budget -= index_bytes;
-    int q = gpu->seeds && !options->no_qgroups ? qgroups_longest(index_fm(index)->rows) : 0;
+    int q = seeds && !options->no_qgroups ? qgroups_longest(index_fm(index)->rows) : 0;
     q = min_int(q, qgroups_worthwhile(QGRAMS_A_READ * look_up_weight(settings) * options->expected_reads));
     while (q > 0 && qgroups_bytes(q) > (budget - least_work) / 3)
         q = q > QGROUP_SHIFT / 2 ? q - 1 : 0;
@@ -116,7 +126,7 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
     gpu->number = gpu_options->number;
     double started = clock_seconds();
     int q = plan_memory(gpu, index, settings, options, gpu_options, &card, error);
-    bool uploaded = q >= 0 && gpu_index_upload(&gpu->index, index, gpu->card, gpu->seeds, gpu_options->threads, error);
+    bool uploaded = q >= 0 && gpu_index_upload(&gpu->index, index, gpu->card, gpu->sample_stride, gpu_options->threads, error);
     double upload_seconds = clock_seconds() - started;
     gpu->shared = (Context){.settings = *settings,
                             .reference = gpu->index.reference,
@@ -126,18 +136,18 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
         gpu_close(gpu);
         return NULL;
     }
-    log_profile("GPU %d: index uploaded in %.2f s; q-groups of %d bases and %d streams of %.2f GB made in %.2f s",
-                gpu->card, upload_seconds, q, gpu->stream_count, (double)gpu->stream_bytes / GIGABYTE,
+    log_profile("GPU %d: index uploaded in %.2f s, with a sample stride of %d; q-groups of %d bases and %d streams of %.2f GB made in %.2f s",
+                gpu->card, upload_seconds, gpu->sample_stride, q, gpu->stream_count, (double)gpu->stream_bytes / GIGABYTE,
                 clock_seconds() - started - upload_seconds);
     return gpu;
 }
 
 size_t gpu_least_bytes(const Index *index, bool seeds) {
-    return RESERVED_BYTES + gpu_index_bytes(index, seeds) + MIN_STREAM_BYTES;
+    return RESERVED_BYTES + gpu_index_bytes(index, seeds ? MAX_SAMPLE_STRIDE : 0) + MIN_STREAM_BYTES;
 }
 
 bool gpu_seeds(const Gpu *gpu) {
-    return gpu->seeds;
+    return gpu->sample_stride > 0;
 }
 
 int gpu_streams(const Gpu *gpu) {

@@ -206,10 +206,10 @@ const uint8_t *index_contig_md5(const Index *index, uint32_t contig) {
     return (const uint8_t *)index->sections[SECTION_DIGESTS].data + (size_t)contig * MD5_BYTES;
 }
 
-size_t gpu_index_bytes(const Index *index, bool with_fm) {
+size_t gpu_index_bytes(const Index *index, int sample_stride) {
     size_t bytes = index->alt_blocks.size;
     for (Section section = SECTION_CONTIGS; section < SECTION_COUNT; section++)
-        bytes += bytes_on_card(&index->file, section, with_fm);
+        bytes += bytes_on_card(&index->file, section, sample_stride);
     return bytes;
 }
 

@@ -8,7 +8,7 @@ enum { MAX_UPLOAD_THREADS = 32 }; /* enough readers to fill the PCIe link from t
 
 typedef struct {
     const IndexFile *file;
-    int threads;
+    int threads, sample_stride;
     Device *streams[MAX_UPLOAD_THREADS];
     Pages staging; /* a chunk for each thread */
     Section section;
@@ -21,13 +21,16 @@ static bool upload_chunk(void *context, size_t chunk, int thread, Error *error) 
     char *staging = (char *)upload->staging.data + (size_t)thread * CHUNK_BYTES;
     if (!index_file_read_chunk(upload->file, upload->section, chunk, staging, error))
         return false;
-    stream->copy(stream, upload->destination + chunk * CHUNK_BYTES, staging,
-                 chunk_bytes(&upload->file->sections[upload->section], chunk));
+    size_t bytes = chunk_bytes(&upload->file->sections[upload->section], chunk);
+    size_t stride = upload->section == SECTION_SAMPLES ? (size_t)upload->sample_stride : 1;
+    if (stride > 1)
+        bytes = thin_samples((uint32_t *)staging, bytes / sizeof(uint32_t), stride) * sizeof(uint32_t);
+    stream->copy(stream, upload->destination + chunk * CHUNK_BYTES / stride, staging, bytes);
     return stream->wait(stream, error);
 }
 
-static bool upload_sections(const IndexFile *file, char *const *places, int card, int threads, Error *error) {
-    Upload upload = {.file = file, .threads = min_int(threads, MAX_UPLOAD_THREADS)};
+static bool upload_sections(const IndexFile *file, char *const *places, int card, int sample_stride, int threads, Error *error) {
+    Upload upload = {.file = file, .threads = min_int(threads, MAX_UPLOAD_THREADS), .sample_stride = sample_stride};
     if (!pages_reserve(&upload.staging, (size_t)upload.threads * CHUNK_BYTES, error))
         return false;
     pin_memory(upload.staging.data, upload.staging.bytes);
@@ -61,15 +64,15 @@ static bool allocate(GpuIndex *uploaded, size_t bytes, int card, Error *error) {
            (uploaded->memory = uploaded->device->allocate(uploaded->device, bytes, error));
 }
 
-bool gpu_index_upload(GpuIndex *uploaded, const Index *index, int card, bool with_fm, int threads, Error *error) {
+bool gpu_index_upload(GpuIndex *uploaded, const Index *index, int card, int sample_stride, int threads, Error *error) {
     const IndexFile *file = file_of_index(index);
     *uploaded = (GpuIndex){
         .reference = index_searched_reference(index), .haplotypes = *index_haplotypes(index), .fm = *index_fm(index)};
-    if (!allocate(uploaded, gpu_index_bytes(index, with_fm), card, error))
+    if (!allocate(uploaded, gpu_index_bytes(index, sample_stride), card, error))
         return false;
     char *places[SECTION_COUNT], *next = uploaded->memory;
     for (int section = 0; section < SECTION_COUNT; section++) {
-        size_t bytes = bytes_on_card(file, (Section)section, with_fm);
+        size_t bytes = bytes_on_card(file, (Section)section, sample_stride);
         places[section] = bytes > 0 ? next : NULL;
         next += bytes;
     }
@@ -84,6 +87,7 @@ bool gpu_index_upload(GpuIndex *uploaded, const Index *index, int card, bool wit
     uploaded->fm.superblocks = (const void *)places[SECTION_SUPERBLOCKS];
     uploaded->fm.sample_ranks = (const void *)places[SECTION_SAMPLE_RANKS];
     uploaded->fm.samples = (const void *)places[SECTION_SAMPLES];
+    uploaded->fm.sample_shift = highest_bit((uint64_t)sample_stride | 1);
     /* The contigs come from memory, where they have their ALT marks. */
     Device *device = uploaded->device;
     device->copy(device, places[SECTION_CONTIGS], index_reference(index)->contigs,
@@ -91,7 +95,7 @@ bool gpu_index_upload(GpuIndex *uploaded, const Index *index, int card, bool wit
     if (uploaded->haplotypes.alt_block_count > 0)
         device->copy(device, next, index_haplotypes(index)->alt_blocks,
                      uploaded->haplotypes.alt_block_count * sizeof(AltBlock));
-    return device->wait(device, error) && upload_sections(file, places, card, threads, error);
+    return device->wait(device, error) && upload_sections(file, places, card, sample_stride, threads, error);
 }
 
 void gpu_index_free(GpuIndex *uploaded) {

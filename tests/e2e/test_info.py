@@ -43,11 +43,12 @@ def test_an_index_is_described(make_reference, options, suffix, bisulfite):
 
 
 def test_memory_follows_the_parts_of_the_index(make_reference):
-    """A base takes 0.375 bytes of reference and 2.5 in all, so 3 Mb take 1.07 and 7.2 MiB."""
+    """A base takes 0.375 bytes of reference and 2.5 in all, so 3 Mb take 1.07 and 7.2 MiB. A small card leaves out
+    0.875 bytes of the suffix sample."""
     facts = info("-x", make_reference({"chr1": "N" * 3_000_000}).path)
     host, card = ([int(facts[f"{kind} memory, seeding on {where}"].split()[0]) for where in ("a GPU", "the CPU")]
                   for kind in ("host", "GPU"))
-    assert host == [2, 8] and card[0] - card[1] == 6
+    assert host == [2, 8] and card[0] - card[1] == 3
 
 
 def test_a_missing_or_damaged_index_fails(make_reference, tmp_path):

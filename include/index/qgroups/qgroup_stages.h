@@ -46,11 +46,11 @@ HOST_DEVICE void place_qgram(QGroupBuild *build, uint32_t code) {
     if (!(group.occurs >> (code & 63) & 1))
         return;
     Interval rows = search_qgram(&build->shorter, &build->fm, code, index->q);
-    uint32_t slot = qgram_slot(group, code);
-    index->offsets[slot] = (uint32_t)rows.begin;
+    uint32_t rank = qgram_rank(group, code);
+    index->offsets[rank] = (uint32_t)rows.begin;
     if (rows.end == build->fm.rows)
-        index->offsets[slot + 1] = (uint32_t)rows.end;
-    if (slot == group.rank) {
+        index->offsets[rank + 1] = (uint32_t)rows.end;
+    if (rank == group.rank) {
         stored->rank = group.rank;
         stored->coarse_row = (uint32_t)(rows.begin >> QGROUP_ROW_SHIFT);
     }

@@ -32,7 +32,7 @@ HOST_DEVICE uint32_t qgram_code(BaseWord bases, int q) {
     return (uint32_t)((uint64_t)code >> (32 - 2 * q));
 }
 
-HOST_DEVICE uint32_t qgram_slot(QGroup group, uint32_t code) {
+HOST_DEVICE uint32_t qgram_rank(QGroup group, uint32_t code) {
     return group.rank + (uint32_t)popcount64(group.occurs & (((uint64_t)1 << (code & 63)) - 1));
 }
 
@@ -43,7 +43,7 @@ HOST_DEVICE Interval qgram_rows(const QGroupIndex *index, const FmIndex *fm, uin
     QGroup group = index->groups[code >> QGROUP_SHIFT];
     if (!(group.occurs >> (code & 63) & 1))
         return rows;
-    const uint32_t *offset = &index->offsets[qgram_slot(group, code)];
+    const uint32_t *offset = &index->offsets[qgram_rank(group, code)];
     uint64_t coarse = (uint64_t)group.coarse_row << QGROUP_ROW_SHIFT;
     rows.begin = coarse + (uint32_t)(offset[0] - (uint32_t)coarse);
     rows.end = rows.begin + (uint32_t)(offset[1] - offset[0]);

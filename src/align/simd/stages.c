@@ -35,7 +35,7 @@ static int open_searches(const Context *context, const ReadScores *scores, SeedL
         prefetch(&qgroups->groups[codes[i] >> QGROUP_SHIFT]);
     }
     for (int i = 0; i < count; i++)
-        prefetch(&qgroups->offsets[qgram_slot(qgroups->groups[codes[i] >> QGROUP_SHIFT], codes[i])]);
+        prefetch(&qgroups->offsets[qgram_rank(qgroups->groups[codes[i] >> QGROUP_SHIFT], codes[i])]);
     for (int i = 0; i < count; i++) {
         seed_jump(context, &searches[i], codes[i]);
         prefetch_rows(context, searches[i].rows);
@@ -97,7 +97,7 @@ static void locate_run(const Work *work, const uint64_t *hits, uint64_t *keys, i
         active = still;
     }
     for (int k = 0; k < total; k++) {
-        slots[k] = sample_slot(fm, rows[located[k]]);
+        slots[k] = sample_number(fm, rows[located[k]]);
         prefetch(&fm->samples[slots[k]]);
     }
     for (int k = 0; k < total; k++) {

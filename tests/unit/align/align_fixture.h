@@ -290,7 +290,7 @@ static inline void check_on_gpu(void **state, void (*check)(Bench *bench)) {
     }
     Bench bench = {.genome = *state, .name = "GPU"};
     Device *device = gpu_device_new(0, false, &error);
-    assert_ok(device && gpu_index_upload(&bench.uploaded, bench.genome->index, 0, true, 2, &error), error);
+    assert_ok(device && gpu_index_upload(&bench.uploaded, bench.genome->index, 0, 1, 2, &error), error);
     bench_open(&bench, device, &bench.uploaded.reference, &bench.uploaded.fm);
     check(&bench);
     bench_close(&bench);

@@ -63,17 +63,23 @@ static void gpu_upload_checks_the_file(void **state) {
     Index *index = build_and_load();
     Error error;
     GpuIndex uploaded;
-    assert_ok(gpu_index_upload(&uploaded, index, 0, true, 3, &error), error);
-    assert_int_equal(uploaded.fm.start_row, index_fm(index)->start_row);
-    gpu_index_free(&uploaded);
+    for (int stride = 1; stride <= MAX_SAMPLE_STRIDE; stride *= 2) {
+        assert_ok(gpu_index_upload(&uploaded, index, 0, stride, 3, &error), error);
+        assert_int_equal(uploaded.fm.start_row, index_fm(index)->start_row);
+        uint32_t last = (uint32_t)((uploaded.fm.rows - 1) / SAMPLE_STEP) / (uint32_t)stride, sample = 0;
+        uploaded.device->copy(uploaded.device, &sample, uploaded.fm.samples + last, sizeof sample);
+        assert_ok(uploaded.device->wait(uploaded.device, &error), error);
+        assert_int_equal(sample, index_fm(index)->samples[last << uploaded.fm.sample_shift]);
+        gpu_index_free(&uploaded);
+    }
 
     Buffer bytes = read_file("ref.fa.alx");
     bytes.data[file_of_index(index)->sections[SECTION_SAMPLES].offset + CHUNK_BYTES] ^= 1;
     write_file("ref.fa.alx", bytes.data, bytes.size);
-    assert_false(gpu_index_upload(&uploaded, index, 0, true, 3, &error));
+    assert_false(gpu_index_upload(&uploaded, index, 0, 1, 3, &error));
     assert_mentions(&error, "is corrupt");
     gpu_index_free(&uploaded);
-    assert_ok(gpu_index_upload(&uploaded, index, 0, false, 3, &error), error);
+    assert_ok(gpu_index_upload(&uploaded, index, 0, 0, 3, &error), error);
     assert_null(uploaded.fm.blocks);
     gpu_index_free(&uploaded);
     buffer_free(&bytes);

@@ -39,9 +39,25 @@ static void check_rows(const Index *index, uint64_t seed) {
     free(text);
 }
 
+/* As a small card holds them. */
+static void check_thinned_samples(const FmIndex *fm, uint64_t seed) {
+    size_t count = (fm->rows - 1) / SAMPLE_STEP + 1;
+    uint32_t *samples = malloc(count * sizeof *samples);
+    assert_non_null(samples);
+    FmIndex thinned = *fm;
+    thinned.samples = memcpy(samples, fm->samples, count * sizeof *samples);
+    thinned.sample_shift = 1 + (int)(seed % (uint64_t)highest_bit(MAX_SAMPLE_STRIDE));
+    thin_samples(samples, count, (size_t)1 << thinned.sample_shift);
+    for (uint64_t row = fm->start_row % 7; row < fm->rows; row += 7)
+        if (locate_row(&thinned, row) != locate_row(fm, row))
+            fail_msg("seed %" PRIu64 ", row %" PRIu64, seed, row);
+    free(samples);
+}
+
 static void check_genome(uint64_t seed) {
     Index *index = build_and_load();
     check_rows(index, seed);
+    check_thinned_samples(index_fm(index), seed);
     index_free(index);
 }
 
