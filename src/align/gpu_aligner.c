@@ -49,7 +49,8 @@ void gpu_configure_driver(void) {
 static int choose_sample_stride(const Index *index, size_t budget) {
     int stride = 1;
     while (stride < MAX_SAMPLE_STRIDE &&
-           gpu_index_bytes(index, stride) + index_fm(index)->rows / SAMPLE_STEP * sizeof(uint32_t) / (size_t)stride > budget)
+           gpu_index_bytes(index, stride) + index_fm(index)->rows / SAMPLE_STEP * sizeof(uint32_t) / (size_t)stride >
+               budget)
         stride *= 2;
     return stride;
 }
@@ -63,8 +64,9 @@ static int plan_memory(Gpu *gpu, const Index *index, const Settings *settings, c
     if (settings->max_intron > 0)
         budget -= budget / 8 < JUNCTION_BYTES ? budget / 8 : JUNCTION_BYTES;
     size_t least_work = options->work_bytes ? options->work_bytes : MIN_STREAM_BYTES;
-    bool seeds = gpu_options->seeding == SEEDING_GPU || (gpu_options->seeding == SEEDING_AUTO &&
-                 gpu_index_bytes(index, MAX_SAMPLE_STRIDE) + least_work <= budget);
+    bool seeds =
+        gpu_options->seeding == SEEDING_GPU ||
+        (gpu_options->seeding == SEEDING_AUTO && gpu_index_bytes(index, MAX_SAMPLE_STRIDE) + least_work <= budget);
     gpu->sample_stride = seeds ? choose_sample_stride(index, budget > least_work ? budget - least_work : 0) : 0;
     size_t index_bytes = gpu_index_bytes(index, gpu->sample_stride);
     if (index_bytes + least_work > budget) {
@@ -126,7 +128,8 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
     gpu->number = gpu_options->number;
     double started = clock_seconds();
     int q = plan_memory(gpu, index, settings, options, gpu_options, &card, error);
-    bool uploaded = q >= 0 && gpu_index_upload(&gpu->index, index, gpu->card, gpu->sample_stride, gpu_options->threads, error);
+    bool uploaded =
+        q >= 0 && gpu_index_upload(&gpu->index, index, gpu->card, gpu->sample_stride, gpu_options->threads, error);
     double upload_seconds = clock_seconds() - started;
     gpu->shared = (Context){.settings = *settings,
                             .reference = gpu->index.reference,
@@ -136,9 +139,10 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
         gpu_close(gpu);
         return NULL;
     }
-    log_profile("GPU %d: index uploaded in %.2f s, with a sample stride of %d; q-groups of %d bases and %d streams of %.2f GB made in %.2f s",
-                gpu->card, upload_seconds, gpu->sample_stride, q, gpu->stream_count, (double)gpu->stream_bytes / GIGABYTE,
-                clock_seconds() - started - upload_seconds);
+    log_profile("GPU %d: index uploaded in %.2f s, with a sample stride of %d; q-groups of %d bases and %d streams of "
+                "%.2f GB made in %.2f s",
+                gpu->card, upload_seconds, gpu->sample_stride, q, gpu->stream_count,
+                (double)gpu->stream_bytes / GIGABYTE, clock_seconds() - started - upload_seconds);
     return gpu;
 }
 

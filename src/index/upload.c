@@ -29,7 +29,8 @@ static bool upload_chunk(void *context, size_t chunk, int thread, Error *error) 
     return stream->wait(stream, error);
 }
 
-static bool upload_sections(const IndexFile *file, char *const *places, int card, int sample_stride, int threads, Error *error) {
+static bool upload_sections(const IndexFile *file, char *const *places, int card, int sample_stride, int threads,
+                            Error *error) {
     Upload upload = {.file = file, .threads = min_int(threads, MAX_UPLOAD_THREADS), .sample_stride = sample_stride};
     if (!pages_reserve(&upload.staging, (size_t)upload.threads * CHUNK_BYTES, error))
         return false;

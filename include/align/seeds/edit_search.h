@@ -155,7 +155,7 @@ HOST_DEVICE Branch walk_branch(const Context *context, Branch branch, Children *
         if (branch.count == NOT_LOOKED_UP && (branch.depth == look_up_depth || branch.begin == 0))
             look_up_branch(context, &branch);
         bool is_lasting = branch.depth >= look_up_depth + UNLIKELY_DEPTH && (left > 0 || branch.begin > SHORT_WALK);
-        if (branch.begin == 0 || branch.count <= (left > 1 ? CHECKED_ROWS / 2U : is_lasting ? FEW_ROWS : 0U))
+        if (branch.begin == 0 || branch.count <= (left > 1 ? CHECKED_ROWS / 2U : is_lasting ? (uint32_t)FEW_ROWS : 0U))
             break;
         int own = base_at(strand, branch.begin - 1);
         bool may_gap = limits_edits(settings) && edits_left(gapped, branch) > 0 && branch.begin >= GAP_FREE_END &&
