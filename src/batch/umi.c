@@ -76,6 +76,17 @@ static const char *field_start(const char *name, const char *end) {
     return end;
 }
 
+/* Some tools label a name's fields, and put the sample's index or the cell's barcode last. */
+static bool is_other_barcode(const char *name, const char *field) {
+    static const char *const LABELS[] = {":SAMPLE_", ":CELL_", "BC:Z:", "CB:Z:"};
+    for (size_t i = 0; i < sizeof LABELS / sizeof *LABELS; i++) {
+        size_t length = strlen(LABELS[i]);
+        if ((size_t)(field - name) >= length && memcmp(field - length, LABELS[i], length) == 0)
+            return true;
+    }
+    return false;
+}
+
 UmiText umi_from_name(const char *name, size_t length) {
     const char *end = name + length_before_comment(name, length);
     if (end == name || !letter_of(end[-1]))
@@ -85,7 +96,7 @@ UmiText umi_from_name(const char *name, size_t length) {
         const char *before = field_start(name, start - 1);
         bool has_more = before > name && is_bases(before, start - 1, start[-1] == '_' ? MIN_PART : MIN_INDEX);
         if (!has_more)
-            return umi_from_text(start, (size_t)(end - start));
+            return is_other_barcode(name, start) ? (UmiText){0} : umi_from_text(start, (size_t)(end - start));
         if (start[-1] == ':') /* either field could be a sample's index, or half of the UMI */
             break;
         start = before;

@@ -199,7 +199,7 @@ def test_names_as_each_program_writes_them(reference):
 
 
 @pytest.mark.parametrize("name", ["M:1:2_1:N:0:GGATTC", "M:1:2_1:N:0:GGATTC_ACGT", "M:1:2:GGATTC:ACGT", "M:1:2#GGATTC",
-                                  "1:N:0:GGATTC"])
+                                  "1:N:0:GGATTC", "M:1:2:UMI_ACGT:SAMPLE_GGATTC", "M:1:2_BC:Z:GGATTC"])
 def test_a_samples_index_is_never_the_umi(reference, tmp_path, name):
     reads = write_fastq(tmp_path / "r.fq", [Read(name, reference["chr1"][:60])])
     assert "has no UMI" in fails("single", "-x", reference.path, reads, "--umi", "name")
