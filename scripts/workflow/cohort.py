@@ -88,7 +88,8 @@ class Cohort:
         self.reference = os.path.abspath(settings.reference)
         if not os.path.isfile(self.reference):
             raise BadInput(f"the reference {self.reference} is not a file; name the FASTA file or its index")
-        self.recipe = choose_recipe(settings.recipe, divide_options(settings.options, settings.sort_options).aligning)
+        given = divide_options(settings.options, settings.sort_options)
+        self.recipe = choose_recipe(settings.recipe, given.aligning + given.final)
         self.steps = steps = divide_options(f"{self.recipe.options} {settings.options}", settings.sort_options)
         self.options, self.sort_options = steps.aligning, [*self.recipe.finish.split(), *steps.final]
         for option, path in steps.files:
@@ -120,7 +121,7 @@ class Cohort:
 
     def count_shards(self, paths: list[Path]) -> int:
         """Merging sorts, so records that must stay in the reads' order are never sharded."""
-        if not self.recipe.finish:
+        if not self.recipe.finish or not self.recipe.may_shard:
             return 1
         gigabytes = sum(path.stat().st_size for path in paths) / 2**30
         return min(max(math.ceil(gigabytes / self.settings.shard_gigabytes), 1), MAX_SHARDS)
@@ -154,3 +155,9 @@ class Cohort:
     def unaligned_options(self, name: str, stem: str) -> list[str]:
         return [word for ending in self.unaligned_endings(name)[:1]
                 for word in ("--unaligned", stem + ending.replace("_1", "_%"))]
+
+    def further_outputs(self, name: str) -> list[str]:
+        """The options that name an unsharded sample's files, besides its records and statistics."""
+        stem = f"samples/{name}/{name}"
+        return self.unaligned_options(name, stem) + [
+            word for option, ending in self.recipe.files for word in (option, stem + ending)]

@@ -5,12 +5,12 @@ from typing import Iterator
 
 from samples import BadInput
 
-INPUT_FILES = ("--known-sites", "--targets")
+INPUT_FILES = ("--known-sites", "--targets", "--genes")
 FINAL_WITH_VALUE = (*INPUT_FILES, "--coverage-mapq", "--optical-distance", "--quality-bins", "--umi-distance",
                     "--umi-method")
 FINAL_FLAGS = ("--keep-oq", "--recalibrate")
 WITH_VALUE = (*FINAL_WITH_VALUE, "--umi", "--unaligned-when")
-NAMED_BY_WORKFLOW = ("--recal-table",)
+NAMED_BY_WORKFLOW = ("--recal-table", "--gene-counts", "--junctions", "--transcriptome")
 
 
 @dataclass

@@ -82,8 +82,10 @@ def test_picard_finds_no_fault(lab, recipe):
     assert outputs
     tool("samtools", "faidx", lab.folder / "ref.fa")
     for path in outputs:
-        assert "No errors found" in tool("PicardCommandLine", "ValidateSamFile", f"I={path}", f"R={lab.folder}/ref.fa",
-                                         *["IGNORE=MISSING_TAG_NM"] * (path.suffix == ".cram"))
+        options = [f"R={lab.folder}/ref.fa", *["IGNORE=MISSING_TAG_NM"] * (path.suffix == ".cram")]
+        if ".transcripts" in path.suffixes:  # for a quantifier, with no read groups, and not on the genome
+            options = ["IGNORE=MISSING_READ_GROUP", "IGNORE=RECORD_MISSING_READ_GROUP", "IGNORE=MISSING_TAG_NM"]
+        assert "No errors found" in tool("PicardCommandLine", "ValidateSamFile", f"I={path}", *options)
 
 
 def test_genome(lab):
@@ -154,6 +156,20 @@ def test_small_rna(lab):
                                       for start in starts))
     lab.follow("Small RNA", "rna")
     assert [(record.start, record.cigar) for record in lab.records("rna.bam")] == [(at, "22M28S") for at in starts]
+
+
+def test_rna_seq(lab):
+    """One gene of two exons. Each fragment's read 1 crosses the intron."""
+    start = lab.genome.index("GT", 1000)
+    end = lab.genome.index("AG", start + 500) + 2
+    lab.write("genes.gtf.gz", "".join(f'chr1\t.\texon\t{first}\t{last}\t.\t+\t.\tgene_id "g"; transcript_id "t";\n'
+                                      for first, last in ((start - 299, start), (end + 1, end + 300))))
+    transcript = lab.genome[start - 300:start] + lab.genome[end:end + 300]
+    lab.write_pairs([make_pair(str(at), transcript[at:at + 250]) for at in range(230, 270)])
+    assert lab.follow("RNA-seq", "liver")["rna"]["splices"]["annotated"] == 40
+    assert (lab.folder / "liver.ReadsPerGene.out.tab").read_text().splitlines()[-1] == "g\t40\t40\t0"
+    assert (lab.folder / "liver.SJ.out.tab").read_text().split()[:3] == ["chr1", str(start + 1), str(end)]
+    assert [record.start for record in lab.records("liver.transcripts.bam") if not record.second] == [*range(230, 270)]
 
 
 def test_chip_and_atac(lab):

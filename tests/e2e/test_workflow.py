@@ -227,6 +227,20 @@ def test_a_recipe_that_does_not_sort(study, recipe):
         assert len(read_fastq(f"{stem}.unaligned_2.fq.gz")) == 4500 + 300
 
 
+def test_rna_seq_is_counted_in_one_run(study):
+    (study.inputs / "g.gtf").write_text('chr2\t.\texon\t1\t40000\t.\t+\t.\tgene_id "g"; transcript_id "t";\n')
+    run("index", study.reference.path, "--device", "cpu")
+    study.configure(recipe="rna", options=shlex.join(["--genes", str(study.inputs / "g.gtf")]), sort_options="",
+                    reference=f"{study.reference.path}.alx", device="cpu")
+    study.start("--cores", "2", "--", "samples/large/large.json")
+    study.finish()
+    stem = study.results / "samples/large/large"
+    fragments = sum(":chr2:" in pair[0].name for pair in sample_pairs(study.reference.contigs, 100, seed=1)) * 4
+    assert study.calls() == {"pair": 1} and read_text(f"{stem}.SJ.out.tab") == ""
+    assert read_text(f"{stem}.ReadsPerGene.out.tab").splitlines()[-1].split()[:2] == ["g", str(fragments)]
+    assert int(tool("samtools", "view", "-c", f"{stem}.transcripts.bam")) == 2 * fragments
+
+
 def test_slurm_retries_a_killed_job(study, tmp_path_factory):
     with start_slurm(tmp_path_factory.mktemp("slurm")) as slurm:
         listening = [line.split()[3] for line in slurm.run("ss", "--listening", "--tcp", "-Hn").splitlines()]
@@ -338,15 +352,16 @@ def test_settings_become_arguments_and_resources(cohort, tmp_path):
 
 
 COMMANDS = dict(re.findall(r"(?ms)^## (.*?)\n\n```sh\n(.*?)^```", (ROOT / "docs/recipes.md").read_text()))
-NAMES = {"ancient-dna": "ancient", "chip-and-atac": "atac", "hi-c": "hic"}
+NAMES = {"ancient-dna": "ancient", "chip-and-atac": "atac", "hi-c": "hic", "rna-seq": "rna"}
 OWN_OPTIONS = r"--(?:preset \S+|insert \S+|unaligned-when \S+|unaligned-trim|bisulfite|markdup|sort)"
+OWN_OPTIONS += "|--gene-counts|--junctions|--transcriptome"
 
 
 @pytest.mark.parametrize("title", COMMANDS)
 def test_each_recipe_of_the_manual_is_followed(cohort, title):
     name, command = title.lower().replace(" ", "-"), COMMANDS[title]
-    made = cohort(recipe=NAMES.get(name, name), options="--umi name")
-    ours = " ".join(made.align_command("_.") + made.sort_options)
+    made = cohort(recipe=NAMES.get(name, name), options=shlex.join(["--umi", "name", "--genes", __file__]))
+    ours = " ".join(made.align_command("_.") + made.sort_options + made.further_outputs("_."))
     assert set(re.findall(OWN_OPTIONS, ours)) == set(re.findall(OWN_OPTIONS, command))
     assert made.recipe.keeps_records == ("-o /dev/null" not in command)
     assert "--insert" not in made.align_command("x")
