@@ -6,7 +6,7 @@ build=(build-essential libhts-dev libdeflate-dev libisal-dev zlib1g-dev)
 test=(libcmocka-dev libdivsufsort-dev python3-pytest python3-pytest-xdist samtools samtools-test bcftools bwa mandoc
     tabix)
 ci=(clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck flake8 mypy git qemu-user dwgsim picard-tools multiqc
-    mosdepth snakemake slurmctld slurmd slurm-client munge iproute2)
+    mosdepth subread snakemake slurmctld slurmd slurm-client munge iproute2)
 case "${1:-}" in
     build) wanted=("${build[@]}") ;;
     test) wanted=("${build[@]}" "${test[@]}") ;;

@@ -9,6 +9,7 @@
 typedef struct {
     SortOptions sort;                           /* for sorted output; the sink adds its folder and the assay */
     const char *metrics_path, *statistics_path; /* or NULL */
+    const char *sample_in_reports;              /* or NULL, and the run is named after one of its files */
     RecalibrationOptions recalibration;
     const char *recal_table_path; /* or NULL */
     QcOptions qc;                 /* with statistics */

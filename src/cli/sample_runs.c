@@ -79,7 +79,14 @@ static bool fill_in(SampleRuns *runs, const char **path, const char *sample, Err
     return true;
 }
 
+static bool names_file_after_sample(const char *pattern) {
+    return pattern && strstr(strrchr(pattern, '/') ? strrchr(pattern, '/') : pattern, MARK);
+}
+
+/* With a folder for each sample, the files' names are all alike, and MultiQC would show one run in place of all. */
 static bool name_outputs(SampleRuns *runs, RunOptions *run, Error *error) {
+    if (!names_file_after_sample(run->post.statistics_path ? run->post.statistics_path : run->output.path))
+        run->post.sample_in_reports = run->sample;
     const char **paths[OUTPUT_COUNT] = {&run->output.path,
                                         &run->output.unaligned_path,
                                         &run->post.statistics_path,

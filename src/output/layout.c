@@ -1,6 +1,5 @@
 #include "layout.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,8 +71,4 @@ int length_of_stem(const char *path) {
 void name_sample(const char *path, char name[NAME_MAX + 1]) {
     const char *own = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     (void)snprintf(name, NAME_MAX + 1, "%.*s", length_of_stem(own), own);
-    /* MultiQC puts the name into its page as it is. */
-    for (; *name; name++)
-        if (!isalnum((unsigned char)*name) && !strchr("._+-", *name))
-            *name = '_';
 }

@@ -1,5 +1,8 @@
 #include "report_files.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "statistics/duplicate_metrics.h"
 
 enum {
@@ -88,7 +91,14 @@ static int file_that_names_sample(const Output *output) {
 bool write_report_files(Output *output, RunFacts facts, const Recalibration *recalibration,
                         const Expression *expression, Error *error) {
     char sample[NAME_MAX + 1];
-    output_name_sample(output, file_that_names_sample(output), sample);
+    if (facts.sample)
+        (void)snprintf(sample, sizeof sample, "%s", facts.sample);
+    else
+        output_name_sample(output, file_that_names_sample(output), sample);
+    /* MultiQC puts the name into its page as it is. */
+    for (char *letter = sample; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && !strchr("._+-", *letter))
+            *letter = '_';
     facts.sample = sample;
     for (int file = FILE_FIRST_REPORT; file < REPORTS_END; file++)
         if (output_file_name(output, file) && !write_report(output, file, &facts, recalibration, expression, error))

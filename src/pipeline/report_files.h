@@ -7,6 +7,6 @@
 /* Sets the entries of the reports that are wanted. They borrow the paths. */
 void name_report_files(const Postprocessing *post, bool sorted, ReportPath reports[ALL_FILES]);
 
-/* Takes `facts` without their sample. `recalibration` is NULL when there is none. */
+/* If `facts` have no sample, a file names it. `recalibration` is NULL when there is none. */
 MUST_CHECK bool write_report_files(Output *output, RunFacts facts, const Recalibration *recalibration,
                                    const Expression *expression, Error *error);

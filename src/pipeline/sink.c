@@ -114,6 +114,7 @@ static bool write_reports(const Progress *progress, const Sink *sink, RunFacts f
                              {"encode", seconds[ACTIVITY_ENCODE]},
                              {"write", seconds[ACTIVITY_WRITE]},
                              {0}};
+    facts.sample = sink->post->sample_in_reports;
     facts.warnings = &progress->warnings;
     facts.phases = phases;
     facts.stages = stages;

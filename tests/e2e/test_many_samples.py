@@ -91,6 +91,9 @@ def test_a_sample_that_fails_leaves_nothing_and_the_others_finish(plate):
     assert {name for name in files if "/" not in name} == {"a", "b", "c", "kept", "all_samples.tsv"}
     assert [name for name in files if name.startswith("kept/")] == ["kept/x.bam"]
     assert [tool("samtools", "view", "-c", files[f"{name}/x.bam"]) for name in "abc"] == ["130\n"] * 3
+    assert [list(json.loads(files[f"{name}/x.general_mqc.json"].read_text())["data"]) for name in "abc"] == [
+        ["a"], ["b"], ["c"]]
+    assert "INPUT=[b]" in files["b/x.markdup_metrics.txt"].read_text()
     table = plate.table("out/all_samples.tsv")
     assert [(name, row["status"], row["reads"]) for name, row in table.items()][:2] == [
         ("a", "done", "130"), ("early", "failed", "NA")]
