@@ -13,7 +13,7 @@ typedef struct {
     const PartBins *from;
     const PassPlan *plan;
     SortedPart *slice;
-    size_t bytes; /* of the part's items, unpacked */
+    uint64_t next_record; /* as the part's are numbered */
 } Reading;
 
 void part_reader_free(PartReader *reader) {
@@ -66,21 +66,12 @@ static bool list_block(void *context, const Baseline *baseline, const char *pack
     return buffer_append(&reader->blocks, (const void *)&baseline, sizeof(const Baseline *), error);
 }
 
-static bool list_records(Reading *reading, Error *error) {
-    const PartBins *from = reading->from;
-    PartReader *reader = from->reader;
-    size_t count = 0, bytes_on_disk = 0;
-    for (const Bin *bin = from->first; bin < from->end; bin++) {
-        reading->bytes += bin->bytes;
-        bytes_on_disk += bin->bytes_on_disk;
-        count += bin->items;
-    }
+static bool list_records(Reading *reading, const Bin *bin, Error *error) {
+    PartReader *reader = reading->from->reader;
     reader->count = reader->largest_item = reader->blocks.size = reader->stored.size = 0;
-    bool done = pages_reserve(&reader->packed, 2 * count * sizeof(PackedRecord), error) &&
-                buffer_reserve(&reader->stored, bytes_on_disk, error);
-    for (const Bin *bin = from->first; done && bin < from->end; bin++)
-        done = bin_visit_packed(from->bins, bin, &reader->stored, list_block, reading, error);
-    return done;
+    return pages_reserve(&reader->packed, 2 * bin->items * sizeof(PackedRecord), error) &&
+           buffer_reserve(&reader->stored, bin->bytes_on_disk, error) &&
+           bin_visit_packed(reading->from->bins, bin, &reader->stored, list_block, reading, error);
 }
 
 /* Unpacks records from `first` to `end`, and returns their size. */
@@ -98,26 +89,35 @@ static size_t unpack_slice(const PartReader *reader, const PackedRecord *sorted,
     return (size_t)(out - (char *)reader->items.data);
 }
 
-bool read_sorted_part(const PartBins *from, const PassPlan *plan, SortedPart *part, Error *error) {
-    Reading reading = {from, plan, part, 0};
-    PartReader *reader = from->reader;
-    if (!list_records(&reading, error))
+static bool read_sorted_bin(Reading *reading, const Bin *bin, Error *error) {
+    PartReader *reader = reading->from->reader;
+    SortedPart *part = reading->slice;
+    if (!list_records(reading, bin, error))
         return false;
     size_t count = reader->count;
     size_t slices = (size_t)max_int64((int64_t)((count + SLICE_RECORDS / 2) / SLICE_RECORDS), 1),
            share = (count + slices - 1) / slices;
-    if (!reserve_slice(reader, (size_t)min_int64((int64_t)reading.bytes, (int64_t)(share * reader->largest_item)),
-                       share, error))
+    if (!reserve_slice(reader, (size_t)min_int64((int64_t)bin->bytes, (int64_t)(share * reader->largest_item)), share,
+                       error))
         return false;
     PackedRecord *records = reader->packed.data;
     const PackedRecord *sorted = sort_records((BlockTable)reader->blocks.data, records, records + count, count);
     for (size_t first = 0, end; first < count; first = end) {
         end = first + share < count ? first + share : count;
-        part->is_first = first == 0;
-        part->is_last = end == count;
-        if (!hand_over(&reading, unpack_slice(reader, sorted, first, end), error))
+        part->is_first = reading->next_record == part->first_record;
+        reading->next_record += end - first;
+        part->is_last = reading->next_record == part->end_record;
+        if (!hand_over(reading, unpack_slice(reader, sorted, first, end), error))
             return false;
     }
+    return true;
+}
+
+bool read_sorted_part(const PartBins *from, const PassPlan *plan, SortedPart *part, Error *error) {
+    Reading reading = {from, plan, part, part->first_record};
+    for (const Bin *bin = from->first; bin < from->end; bin++)
+        if (!read_sorted_bin(&reading, bin, error))
+            return false;
     return true;
 }
 

@@ -1,5 +1,5 @@
-/* Gets a part's records out of its bins. They are sorted while still packed, and unpacked a slice at a time, so all
- * consumers of a pass find a slice in the cache. */
+/* Gets a part's records out of its bins. Each bin's are sorted while still packed, and unpacked a slice at a time, so
+ * all consumers of a pass find a slice in the cache. */
 #pragma once
 #include "batch/part_tags.h"
 #include "marker.h"

@@ -11,8 +11,11 @@
 enum {
     MIN_THREAD_MEMORY = 256 << 10,
     AMPLE_THREAD_MEMORY = 256 << 20, /* enough to sort a human genome at 30x without splitting a bin */
-    /* Smaller bins are joined up to this. A part then fills many BGZF blocks, and a small run still has several. */
-    JOINED_MEMORY = 8 << 20,
+    /* Small bins are joined into a part, since the output waits for a card at the end of each. Parts shrink towards the
+     * end, so that the threads finish together. The least still fills many BGZF blocks. */
+    MIN_JOINED_MEMORY = 8 << 20,
+    MAX_JOINED_MEMORY = 64 << 20,
+    PARTS_LEFT_A_THREAD = 3,
     MIN_BIN_BASES = 256,
     PREFETCHED_RECORDS = 16,
 };
@@ -183,16 +186,27 @@ bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, ui
                             : distribute(sort, thread, records, size, next_read, error);
 }
 
+/* Of a part that starts where so much is left. */
+static uint64_t joined_limit(const RecordSort *sort, uint64_t left) {
+    int64_t share = (int64_t)left / ((int64_t)sort->resources.threads * PARTS_LEFT_A_THREAD);
+    return (uint64_t)min_int64(min_int64(max_int64(share, MIN_JOINED_MEMORY), MAX_JOINED_MEMORY),
+                               (int64_t)sort->max_memory);
+}
+
 static bool join_bins(RecordSort *sort, Error *error) {
     const Bins *bins = &sort->bins;
-    uint64_t limit = sort->max_memory < JOINED_MEMORY ? sort->max_memory : JOINED_MEMORY, joined = limit;
+    uint64_t left = 0, limit = 0, joined = 0;
+    for (size_t bin = 0; bin < bins->count; bin++)
+        left += bin_memory(bins, &bins->bins[bin]);
     PartStart next = {0};
     for (; next.bin < bins->count; next.record += bins->bins[next.bin++].items) {
         uint64_t memory = bin_memory(bins, &bins->bins[next.bin]);
         joined += memory;
+        left -= memory;
         if (joined <= limit)
             continue;
         joined = memory;
+        limit = joined_limit(sort, left + memory);
         if (!buffer_append(&sort->parts, &next, sizeof next, error))
             return false;
     }
