@@ -7,6 +7,8 @@
 enum {
     /* Long enough to fill the CPU's vectors and hide the queues' cost, and short enough to stay in the cache. */
     CPU_BATCH_READS = 4000,
+    /* A container of unsorted CRAM ends with its batch, and small ones compress worse. It holds 10,000 records. */
+    CPU_CRAM_BATCH_READS = 9600,
     /* Batches are sized as if reads were at least this long, since longer ones may follow the first windows. */
     SHORTEST_ASSUMED_READ = 75,
 };
@@ -146,7 +148,9 @@ static int64_t assumed_read_length(const Run *run) {
 static uint32_t choose_batch_reads(const Run *run) {
     if (run->options->batch_size)
         return (uint32_t)run->options->batch_size * (run->options->output.paired ? 2 : 1);
-    int64_t reads = run->crew->aligners.gpu_count ? MAX_BATCH_READS : CPU_BATCH_READS;
+    const OutputOptions *output = &run->options->output;
+    int64_t on_cpu = output->format == FORMAT_CRAM && !output->sorted ? CPU_CRAM_BATCH_READS : CPU_BATCH_READS;
+    int64_t reads = run->crew->aligners.gpu_count ? MAX_BATCH_READS : on_cpu;
     for (int i = 0; i < run->crew->aligners.gpu_count; i++)
         reads = min_int64(reads, (int64_t)gpu_batch_bases(run->crew->aligners.gpus[i]) / assumed_read_length(run));
     return (uint32_t)max_int64(2, reads - reads % 2);
