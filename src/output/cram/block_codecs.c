@@ -9,13 +9,19 @@
 #include "text_hash.h"
 
 enum {
-    DEFAULT_LEVEL = 5,  /* the next takes half as long again, for 2% of recalibrated qualities */
+    DEFAULT_LEVEL = 5,
     THOROUGH_LEVEL = 6, /* from which gzip is tried on every block */
 
     /* Gzip must promise to save these parts of what rANS made, and of the bytes that it would have to go through. */
     LEAST_SHARE_OF_CODED = 20,
     LEAST_SHARE_OF_RAW = 50,
     RICH_SHARE = 5, /* where it promises this part, a deeper search gains up to 8% more */
+
+    /* A large block that rANS leaves with over 2.5 bits a byte has only short matches, as many recalibrated qualities
+     * do. A search that takes half the time then loses under 3%. */
+    LARGE_BLOCK_BYTES = 1 << 19,
+    NOISY_SIXTEENTHS = 5,
+    SHALLOWER_BY = 2,
 
     /* Of gzip: how far back and how long a match can be, what it usually takes, and what the codes' table does. */
     WINDOW_BYTES = 1 << 15,
@@ -30,11 +36,13 @@ enum {
     PROBE_BITS = 14,
 };
 
+enum { GZIP_SHALLOW, GZIP_AT_LEVEL, GZIP_DEEP, GZIP_SEARCHES };
+
 struct BlockCodecs {
     int level;
     Rans *rans;
     NameDeflater *names;
-    struct libdeflate_compressor *gzip, *deeper_gzip; /* at the level, and at the next */
+    struct libdeflate_compressor *gzip[GZIP_SEARCHES];
     Buffer own, gzipped;
     uint16_t latest[1 << PROBE_BITS]; /* by a hash of eight bytes: where they last were */
 };
@@ -44,10 +52,12 @@ BlockCodecs *block_codecs_new(int level, Error *error) {
     if (!codecs)
         return NULL;
     codecs->level = level == DEFAULT_COMPRESSION ? DEFAULT_LEVEL : level;
-    if ((codecs->rans = rans_new(error)) && (codecs->names = name_deflater_new(error)) &&
-        (((codecs->gzip = libdeflate_alloc_compressor(codecs->level)) &&
-          (codecs->deeper_gzip = libdeflate_alloc_compressor(codecs->level + 1))) ||
-         FAIL(error, "out of host memory while starting to compress")))
+    const int levels[GZIP_SEARCHES] = {max_int(codecs->level - SHALLOWER_BY, 1), codecs->level, codecs->level + 1};
+    bool done = (codecs->rans = rans_new(error)) && (codecs->names = name_deflater_new(error));
+    for (int i = 0; done && i < GZIP_SEARCHES; i++)
+        done = (codecs->gzip[i] = libdeflate_alloc_compressor(levels[i])) ||
+               FAIL(error, "out of host memory while starting to compress");
+    if (done)
         return codecs;
     block_codecs_free(codecs);
     return NULL;
@@ -58,8 +68,8 @@ void block_codecs_free(BlockCodecs *codecs) {
         return;
     free(codecs->rans);
     name_deflater_free(codecs->names);
-    libdeflate_free_compressor(codecs->gzip);
-    libdeflate_free_compressor(codecs->deeper_gzip);
+    for (int i = 0; i < GZIP_SEARCHES; i++)
+        libdeflate_free_compressor(codecs->gzip[i]);
     buffer_free(&codecs->own);
     buffer_free(&codecs->gzipped);
     free(codecs);
@@ -78,12 +88,12 @@ static void keep_smaller(CompressedBlock *block, BlockMethod method, const Buffe
         *block = (CompressedBlock){method, bytes->data, bytes->size};
 }
 
-static bool try_gzip(struct libdeflate_compressor *gzip, const Buffer *bytes, Buffer *out, CompressedBlock *block,
-                     Error *error) {
+static bool try_gzip(BlockCodecs *codecs, int search, const Buffer *bytes, CompressedBlock *block, Error *error) {
+    Buffer *out = &codecs->gzipped;
     out->size = 0;
     if (!buffer_reserve(out, block->size, error))
         return false;
-    out->size = libdeflate_gzip_compress(gzip, bytes->data, bytes->size, out->data, block->size);
+    out->size = libdeflate_gzip_compress(codecs->gzip[search], bytes->data, bytes->size, out->data, block->size);
     keep_smaller(block, METHOD_GZIP, out);
     return true;
 }
@@ -129,19 +139,24 @@ static size_t saving_by_gzip(BlockCodecs *codecs, const Buffer *block) {
     return sum / windows;
 }
 
+static int choose_search(size_t size, size_t coded, size_t saving) {
+    if (size >= LARGE_BLOCK_BYTES && 16 * coded > NOISY_SIXTEENTHS * size)
+        return GZIP_SHALLOW;
+    return saving > coded / RICH_SHARE ? GZIP_DEEP : GZIP_AT_LEVEL;
+}
+
 bool compress_block(BlockCodecs *codecs, Codec codec, const Buffer *bytes, CompressedBlock *block, Error *error) {
     *block = (CompressedBlock){METHOD_RAW, bytes->data, bytes->size};
     if (codecs->level == 0 || bytes->size == 0)
         return true;
     if (codec == CODEC_GZIP)
-        return try_gzip(codecs->gzip, bytes, &codecs->gzipped, block, error);
+        return try_gzip(codecs, GZIP_AT_LEVEL, bytes, block, error);
     if (codec == CODEC_NAMES ? !deflate_names(codecs->names, bytes->data, bytes->size, &codecs->own, error)
                              : !rans_encode(codecs->rans, bytes->data, bytes->size, &codecs->own, error))
         return false;
     keep_smaller(block, codec == CODEC_NAMES ? METHOD_GZIP : METHOD_RANS, &codecs->own);
     if (codecs->level >= THOROUGH_LEVEL)
-        return try_gzip(codecs->gzip, bytes, &codecs->gzipped, block, error);
+        return try_gzip(codecs, GZIP_AT_LEVEL, bytes, block, error);
     size_t saving = codec == CODEC_NAMES ? 0 : saving_by_gzip(codecs, bytes);
-    return saving == 0 || try_gzip(saving > block->size / RICH_SHARE ? codecs->deeper_gzip : codecs->gzip, bytes,
-                                   &codecs->gzipped, block, error);
+    return saving == 0 || try_gzip(codecs, choose_search(bytes->size, block->size, saving), bytes, block, error);
 }
