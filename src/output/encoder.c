@@ -92,6 +92,8 @@ static Buffer *plain_bytes(Encoder *encoder, int file) {
 
 bool encoder_start(Encoder *encoder, const ReadBatch *batch, const BatchResults *results, EncodedBatch *encoded,
                    Error *error) {
+    if (encoder->cram)
+        cram_encoder_discard(encoder->cram);
     encoder->batch = batch;
     encoder->results = *results;
     encoder->encoded = encoded;
@@ -176,7 +178,7 @@ static bool encode_transcriptome(Encoder *encoder, Error *error) {
 bool encoder_finish(Encoder *encoder, Error *error) {
     if (!encoder->options->sorted && !end_blocks(encoder, FILE_ALIGNMENTS, error))
         return false;
-    if (encoder->cram && !cram_encoder_flush(encoder->cram, &encoder->encoded->bytes[FILE_ALIGNMENTS], error))
+    if (encoder->cram && !cram_encoder_finish(encoder->cram, &encoder->encoded->bytes[FILE_ALIGNMENTS], error))
         return false;
     if (file_is_wanted(encoder->options, FILE_TRANSCRIPTOME) && !encode_transcriptome(encoder, error))
         return false;

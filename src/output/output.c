@@ -25,6 +25,7 @@ struct Output {
     CramFile *cram;
     uint64_t written;            /* bytes of the alignments' file, unless it is CRAM */
     GpuDeflater **gpu_deflaters; /* one a thread, or NULL */
+    CardCodecs **cram_codecs;    /* likewise */
     CardDeflaters own_deflaters;
 
     /* For sorted output. */
@@ -92,18 +93,21 @@ void output_spill_folder(const Output *output, char folder[PATH_MAX]) {
 }
 
 size_t output_card_bytes(const OutputOptions *options) {
-    bool wanted = file_is_bgzf(options, FILE_ALIGNMENTS) && options->compression_level == DEFAULT_COMPRESSION;
-    return wanted ? (size_t)options->threads * GPU_DEFLATER_BYTES : 0;
+    size_t each = options->format == FORMAT_CRAM           ? CARD_CODECS_BYTES
+                  : file_is_bgzf(options, FILE_ALIGNMENTS) ? GPU_DEFLATER_BYTES
+                                                           : 0;
+    return options->compression_level == DEFAULT_COMPRESSION ? (size_t)options->threads * each : 0;
 }
 
 bool output_use_card(Output *output, int card, Error *error) {
-    bool ok = card_deflaters_open(&output->own_deflaters, card, output->options->threads, error);
+    bool ok = card_deflaters_open(&output->own_deflaters, card, output->options, error);
     output_borrow_deflaters(output, &output->own_deflaters);
     return ok;
 }
 
 void output_borrow_deflaters(Output *output, const CardDeflaters *deflaters) {
     output->gpu_deflaters = deflaters->list;
+    output->cram_codecs = deflaters->cram_codecs;
 }
 
 void output_equip_encoder(const Output *output, Encoder *encoder, int thread) {
@@ -141,7 +145,8 @@ static bool write_header(Output *output, const Index *index, const Buffer *heade
     if (output->options->format != FORMAT_CRAM)
         return write_plain(output, FILE_ALIGNMENTS, header, error);
     Destination *all = output->files.all, *index_file = all[FILE_INDEX].is_open ? &all[FILE_INDEX] : NULL;
-    output->cram = cram_start(&all[FILE_ALIGNMENTS], index_file, output->options, index, header, error);
+    output->cram =
+        cram_start(&all[FILE_ALIGNMENTS], index_file, output->options, index, header, output->cram_codecs, error);
     return output->cram != NULL;
 }
 

@@ -78,7 +78,7 @@ bool crew_start(Crew *crew, uint64_t expected_reads, int runs_at_once, Error *er
     bool ok = parallel_for(STARTING_TASKS, STARTING_TASKS, start_task, &(Starting){crew, expected_reads, runs_at_once},
                            error);
     for (int i = 0; ok && aligners->first_card_deflates && i < runs_at_once; i++)
-        ok = card_deflaters_open(&crew->deflaters[i], aligners->first_card, options->threads, error);
+        ok = card_deflaters_open(&crew->deflaters[i], aligners->first_card, &options->output, error);
     return ok &&
            share_annotated_junctions(&crew->annotated_junctions, &crew->annotations.genes.junctions.table,
                                      options->settings.max_intron, aligners, error) &&

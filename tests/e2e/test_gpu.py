@@ -143,3 +143,13 @@ def test_bam_deflated_on_the_card_holds_the_same_bytes(repeats, inputs, tmp_path
         run("pair", "-x", index, *inputs(PAIRS), *options, "--device", device, "-o", out)
         records.append(bam_records(out))
     assert records[0] == records[1] and len(records[0]) > 200 * PAIRS
+
+
+@pytest.mark.parametrize("options", [[], ["--markdup"]])
+def test_cram_compressed_on_the_card_holds_the_same_records(repeats, inputs, tmp_path, options):
+    out, records = tmp_path / "out.cram", []
+    for device in ("cpu", "gpu"):
+        run("pair", "-x", repeats.path, *inputs(PAIRS), *options, "--device", device, "-o", out)
+        run("merge", "-x", repeats.path, out, "--device", "cpu", "-o", tmp_path / "out.bam")
+        records.append(bam_records(tmp_path / "out.bam"))
+    assert records[0] == records[1] and len(records[0]) > 200 * PAIRS

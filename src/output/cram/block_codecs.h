@@ -1,9 +1,7 @@
-/* Compresses one block of a container. The result depends only on the bytes, their kind and the level. */
+/* Compresses one block of a container on the host. The result depends only on the bytes, their kind and the level. */
 #pragma once
+#include "output/cram/block_load.h"
 #include "support/buffer.h"
-
-/* The specification's numbers. */
-typedef enum { METHOD_RAW = 0, METHOD_GZIP = 1, METHOD_RANS = 4 } BlockMethod;
 
 typedef enum {
     CODEC_RANS_OR_GZIP, /* the second where long stretches repeat, as in amplicons' reads */

@@ -3,8 +3,6 @@
 #include <htslib/hts.h>
 #include <libdeflate.h>
 
-#include "compression_header.h"
-
 enum { BLOCK_FILE_HEADER, BLOCK_COMPRESSION_HEADER, BLOCK_SLICE_HEADER, BLOCK_EXTERNAL = 4, BLOCK_CORE };
 
 enum {
@@ -60,20 +58,6 @@ static bool digest_span(const Index *index, CramSpan span, uint8_t md5[MD5_BYTES
     return true;
 }
 
-static bool add_data(Column *out, const Columns *columns, BlockCodecs *codecs, Error *error) {
-    add_raw_block(out, BLOCK_CORE, NULL, 0);
-    for (int number = 0; number < column_count(columns); number++) {
-        ColumnBlock column = column_block(columns, number);
-        CompressedBlock block;
-        if (!column.bytes)
-            continue;
-        if (!compress_block(codecs, column.codec, column.bytes, &block, error))
-            return false;
-        add_block(out, BLOCK_EXTERNAL, column.id, block, column.bytes->size);
-    }
-    return true;
-}
-
 /* The bytes that `out` has gained since `*mark`, which moves to its end. */
 static size_t size_since(const Column *out, size_t *mark) {
     size_t size = out->bytes.size - *mark;
@@ -81,37 +65,52 @@ static size_t size_since(const Column *out, size_t *mark) {
     return size;
 }
 
-static bool add_body(Column *out, Column *header, const Columns *columns, BlockCodecs *codecs, Error *error) {
-    ContainerBody body = {
-        .span = columns_span(columns), .records = columns->count, .blocks = 1, .bases = columns->bases};
-    size_t start = out->bytes.size, mark = start + sizeof body;
+bool draft_body(const Columns *columns, Draft *draft, Error *error) {
+    ContainerBody body = {.span = columns_span(columns), .records = columns->count, .bases = columns->bases};
+    Column *out = &draft->head, header = {0};
+    size_t mark = sizeof body;
+    out->bytes.size = draft->blocks.bytes.size = 0;
     add_bytes(out, &body, sizeof body);
     add_bytes(out, columns->spans.bytes.data, columns->spans.bytes.size);
     body.spans_size = size_since(out, &mark);
     for (int number = 0; number < column_count(columns); number++) {
         ColumnBlock column = column_block(columns, number);
-        if (column.bytes)
-            add_number(out, column.id);
-        body.blocks += column.bytes != NULL;
+        if (!column.bytes)
+            continue;
+        add_number(out, column.id);
+        add_bytes(&draft->blocks, &column, sizeof column);
     }
+    body.blocks = (int32_t)draft_block_count(draft) + 1;
     body.block_ids_size = size_since(out, &mark);
-    add_compression_header(header, columns);
-    add_raw_block(out, BLOCK_COMPRESSION_HEADER, header->bytes.data, header->bytes.size);
+    add_compression_header(&header, columns);
+    add_raw_block(out, BLOCK_COMPRESSION_HEADER, header.bytes.data, header.bytes.size);
     body.compression_header_size = size_since(out, &mark);
-    if (!add_data(out, columns, codecs, error) || !column_check(header, error) || !column_check(out, error) ||
+    buffer_free(&header.bytes);
+    if (!column_check(&header, error) || !column_check(out, error) || !column_check(&draft->blocks, error) ||
         (body.span.contig >= 0 && !digest_span(columns->index, body.span, body.md5, error)))
         return false;
-    body.data_size = size_since(out, &mark);
-    memcpy(out->bytes.data + start, &body, sizeof body);
+    memcpy(out->bytes.data, &body, sizeof body);
     return true;
 }
 
-bool append_body(const Columns *columns, BlockCodecs *codecs, Buffer *bodies, Error *error) {
-    Column out = {.bytes = *bodies}, header = {0};
-    bool done = add_body(&out, &header, columns, codecs, error);
-    *bodies = out.bytes;
-    buffer_free(&header.bytes);
-    return done;
+BodyWriter body_start(Buffer *bodies, const char *head, size_t head_size) {
+    BodyWriter body = {bodies, {.bytes = *bodies}, bodies->size, bodies->size + head_size};
+    add_bytes(&body.out, head, head_size);
+    add_raw_block(&body.out, BLOCK_CORE, NULL, 0);
+    return body;
+}
+
+void body_add_block(BodyWriter *body, int32_t id, CompressedBlock block, size_t raw_size) {
+    add_block(&body->out, BLOCK_EXTERNAL, id, block, raw_size);
+}
+
+bool body_end(BodyWriter *body, Error *error) {
+    *body->bodies = body->out.bytes;
+    if (!column_check(&body->out, error))
+        return false;
+    size_t data_size = body->bodies->size - body->data_start;
+    memcpy(body->bodies->data + body->start + offsetof(ContainerBody, data_size), &data_size, sizeof data_size);
+    return true;
 }
 
 /* A container's header and its slice's have these in common. */

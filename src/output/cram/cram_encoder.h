@@ -1,19 +1,26 @@
 /* One thread's way from BAM records to the bodies of containers. */
 #pragma once
 #include "columns.h"
+#include "output/card_codecs.h"
 #include "output/output_options.h"
 
-/* Borrows the index and the read groups. The caller owns the result. */
+/* `card` compresses unless it is NULL. Borrows that, the index and the read groups. The caller owns the result. */
 typedef struct CramEncoder CramEncoder;
 MUST_CHECK CramEncoder *cram_encoder_new(const OutputOptions *options, const Index *index,
-                                         const ReadGroupNumbers *read_groups, Error *error);
+                                         const ReadGroupNumbers *read_groups, CardCodecs *card, Error *error);
 
 /* Accepts NULL. */
 void cram_encoder_free(CramEncoder *encoder);
 
-/* Appends the bodies of the containers that end meanwhile. Where those end depends only on the records since the last
- * flush. */
+/* Forgets the containers that a failure has left on the card, as their buffer may be gone. */
+void cram_encoder_discard(CramEncoder *encoder);
+
+/* The bodies of containers are appended in their order, in this call or in any up to the next cram_encoder_finish.
+ * Where containers end depends only on the records since the last cut. */
 MUST_CHECK bool cram_encode(CramEncoder *encoder, const char *record, Buffer *bodies, Error *error);
 
 /* Ends the open container, if there is one. */
-MUST_CHECK bool cram_encoder_flush(CramEncoder *encoder, Buffer *bodies, Error *error);
+MUST_CHECK bool cram_encoder_cut(CramEncoder *encoder, Buffer *bodies, Error *error);
+
+/* Does the same, and waits for every body. */
+MUST_CHECK bool cram_encoder_finish(CramEncoder *encoder, Buffer *bodies, Error *error);

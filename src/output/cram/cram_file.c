@@ -40,17 +40,18 @@ static bool write_header(CramFile *file, const Buffer *header, int level, Error 
     return done;
 }
 
-static bool start_encoders(CramFile *file, const OutputOptions *options, const Index *index, Error *error) {
+static bool start_encoders(CramFile *file, const OutputOptions *options, const Index *index, CardCodecs *const *cards,
+                           Error *error) {
     if (!(file->encoders = (CramEncoder **)allocate_zeroed((size_t)options->threads, sizeof(CramEncoder *), error)))
         return false;
-    for (; file->encoder_count < options->threads; file->encoder_count++)
-        if (!(file->encoders[file->encoder_count] = cram_encoder_new(options, index, &file->read_groups, error)))
+    for (int i = 0; i < options->threads; file->encoder_count = ++i)
+        if (!(file->encoders[i] = cram_encoder_new(options, index, &file->read_groups, cards ? cards[i] : NULL, error)))
             return false;
     return true;
 }
 
 CramFile *cram_start(Destination *destination, Destination *index_file, const OutputOptions *options,
-                     const Index *index, const Buffer *header, Error *error) {
+                     const Index *index, const Buffer *header, CardCodecs *const *cards, Error *error) {
     CramFile *file = allocate_zeroed(1, sizeof *file, error);
     if (!file)
         return NULL;
@@ -58,7 +59,8 @@ CramFile *cram_start(Destination *destination, Destination *index_file, const Ou
     file->index_file = index_file;
     if (buffer_append(&file->header, header->data, header->size, error) && buffer_append(&file->header, "", 1, error) &&
         read_group_numbers_init(&file->read_groups, file->header.data, error) &&
-        start_encoders(file, options, index, error) && write_header(file, header, options->compression_level, error))
+        start_encoders(file, options, index, cards, error) &&
+        write_header(file, header, options->compression_level, error))
         return file;
     cram_release(file);
     return NULL;

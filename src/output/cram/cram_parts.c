@@ -46,7 +46,7 @@ static bool encode_seam(Seam *seam, CramEncoder *encoder, Error *error) {
     for (size_t i = 0; i < seam->count; i++)
         if (!cram_encode(encoder, seam->records.data + offsets[i], &seam->bodies, error))
             return false;
-    return cram_encoder_flush(encoder, &seam->bodies, error);
+    return cram_encoder_cut(encoder, &seam->bodies, error);
 }
 
 /* `first` is the first record's number in the run. */
@@ -80,7 +80,7 @@ static bool take_records(CramParts *parts, const SortedPart *part, char *const *
     for (size_t i = 0; i < count; i++)
         if (!cram_encode(encoder, records[i], &slot->bodies, error))
             return false;
-    return !ends_run || cram_encoder_flush(encoder, &slot->bodies, error);
+    return !ends_run || cram_encoder_cut(encoder, &slot->bodies, error);
 }
 
 static bool encode_slice(void *context, const SortedPart *part, Error *error) {
@@ -94,7 +94,7 @@ static bool encode_slice(void *context, const SortedPart *part, Error *error) {
         if (!take_records(parts, part, part->records + done, count, error))
             return false;
     }
-    return true;
+    return !part->is_last || cram_encoder_finish(cram_thread_encoder(parts->file, part->thread), &slot->bodies, error);
 }
 
 static bool write_seam(CramParts *parts, Seam *seam, Error *error) {
@@ -119,9 +119,11 @@ static bool write_part(void *context, int number, Error *error) {
 /* The file's last run is usually short, and so still waits. */
 static bool write_last_run(void *context, Error *error) {
     CramParts *parts = context;
+    CramEncoder *encoder = cram_thread_encoder(parts->file, 0);
     for (Seam *seam = parts->seams; seam <= parts->seams + parts->slot_count; seam++)
         if (seam->is_used)
-            return encode_seam(seam, cram_thread_encoder(parts->file, 0), error) && write_seam(parts, seam, error);
+            return encode_seam(seam, encoder, error) && cram_encoder_finish(encoder, &seam->bodies, error) &&
+                   write_seam(parts, seam, error);
     return true;
 }
 

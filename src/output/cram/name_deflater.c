@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "column.h"
+#include "output/cram/block_load.h"
 #include "output/deflate/code_header.h"
 #include "text_hash.h"
 
@@ -206,7 +207,6 @@ static char *put_block(char *out, const NameDeflater *deflater, const uint8_t *n
 }
 
 bool deflate_names(NameDeflater *deflater, const char *names, size_t size, Buffer *out, Error *error) {
-    static const unsigned char GZIP_OPENING[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff};
     out->size = deflater->sequences.size = 0;
     if (!buffer_reserve(out, 2 * size + (HEADER_WORDS + 4) * sizeof(uint64_t), error) ||
         !buffer_reserve(&deflater->sequences, size / MIN_MATCH * sizeof(Sequence), error))
@@ -220,8 +220,7 @@ bool deflate_names(NameDeflater *deflater, const char *names, size_t size, Buffe
     build_code(&deflater->literals, LITERAL_SYMBOLS, MAX_CODE_BITS);
     build_code(&deflater->distances, DISTANCE_SYMBOLS, MAX_CODE_BITS);
     plan_header(&deflater->header, &deflater->literals, &deflater->distances);
-    char *end =
-        put_block(mempcpy(out->data, GZIP_OPENING, sizeof GZIP_OPENING), deflater, (const uint8_t *)names, size);
+    char *end = put_block(mempcpy(out->data, GZIP_OPENING, GZIP_OPENING_BYTES), deflater, (const uint8_t *)names, size);
     uint32_t closing[] = {crc32_gzip_refl(0, (const unsigned char *)names, size), (uint32_t)size};
     out->size = (size_t)((char *)mempcpy(end, closing, sizeof closing) - out->data);
     return true;

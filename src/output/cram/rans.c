@@ -233,25 +233,54 @@ static char *put_tables(char *out, Rans *rans, int order) {
     return out + 1;
 }
 
-bool rans_encode(Rans *rans, const char *text, size_t size, Buffer *out, Error *error) {
-    const uint8_t *bytes = (const uint8_t *)text;
-    size_t bound = OPENING_BYTES + MAX_TABLE_BYTES + size / 8 * (RANS_RANGE_BITS + 1) + 64;
+bool rans_plan(Rans *rans, const char *text, size_t size, Buffer *out, Error *error) {
     out->size = 0;
-    if (!buffer_reserve(out, bound, error))
+    if (!buffer_reserve(out, OPENING_BYTES + MAX_TABLE_BYTES, error))
         return false;
-    find_alphabet(&rans->alphabet, bytes, size);
-    int order = rans->order = choose_order(rans, bytes, size);
-    char *next = put_tables(out->data + OPENING_BYTES, rans, order);
-    rans->table_bytes = (size_t)(next - out->data);
+    find_alphabet(&rans->alphabet, (const uint8_t *)text, size);
+    rans->order = choose_order(rans, (const uint8_t *)text, size);
+    out->data[0] = (char)rans->order;
+    memcpy(out->data + OPENING_BYTES - sizeof(uint32_t), &(uint32_t){(uint32_t)size}, sizeof(uint32_t));
+    out->size = rans->table_bytes = (size_t)(put_tables(out->data + OPENING_BYTES, rans, rans->order) - out->data);
+    return true;
+}
 
-    uint8_t *end = (uint8_t *)out->data + bound;
-    const uint8_t *start =
-        rans_code_bytes(&rans->shuffles, rans->codes, order ? rans->alphabet.width : 0, bytes, size, end);
+void rans_state_size(char *stream, size_t size) {
+    memcpy(stream + 1, &(uint32_t){(uint32_t)(size - OPENING_BYTES)}, sizeof(uint32_t));
+}
+
+static int table_rows(const Rans *rans) {
+    return rans->order ? rans->alphabet.count + 1 : 1;
+}
+
+size_t rans_table_size(const Rans *rans) {
+    return sizeof(RansTable) + (size_t)(table_rows(rans) * rans->alphabet.count) * sizeof(RansCode);
+}
+
+void rans_list_codes(const Rans *rans, RansTable *table) {
+    const Alphabet *alphabet = &rans->alphabet;
+    table->order = (uint32_t)rans->order;
+    table->width = (uint32_t)alphabet->count;
+    for (int rank = 0; rank < alphabet->count; rank++)
+        table->ranks[alphabet->symbols[rank]] = (uint8_t)rank;
+    RansCode *next = table->codes;
+    for (int row = 0; row < table_rows(rans); row++) {
+        int first = row ? alphabet->symbols[row - 1] * alphabet->width : 0;
+        for (int rank = 0; rank < alphabet->count; rank++)
+            *next++ = rans->codes[first + alphabet->symbols[rank]];
+    }
+}
+
+bool rans_encode(Rans *rans, const char *text, size_t size, Buffer *out, Error *error) {
+    size_t bound = size / 8 * (RANS_RANGE_BITS + 1) + 64;
+    if (!rans_plan(rans, text, size, out, error) || !buffer_reserve(out, bound, error))
+        return false;
+    uint8_t *next = (uint8_t *)out->data + out->size, *end = next + bound;
+    const uint8_t *start = rans_code_bytes(&rans->shuffles, rans->codes, rans->order ? rans->alphabet.width : 0,
+                                           (const uint8_t *)text, size, end);
     memmove(next, start, (size_t)(end - start));
-    out->size = rans->table_bytes + (size_t)(end - start);
-    uint32_t sizes[] = {(uint32_t)(out->size - OPENING_BYTES), (uint32_t)size};
-    out->data[0] = (char)order;
-    memcpy(out->data + 1, sizes, sizeof sizes);
+    out->size += (size_t)(end - start);
+    rans_state_size(out->data, out->size);
     return true;
 }
 

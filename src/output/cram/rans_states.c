@@ -5,12 +5,12 @@
 #include "support/avx2.h"
 #include "support/prefetch.h"
 
-enum { LOWEST_STATE = 1 << 23, LIMIT_SHIFT = 19, RANGE = 1 << RANS_RANGE_BITS, STEPS_AT_ONCE = 256 };
+enum { STEPS_AT_ONCE = 256 };
 
 typedef struct {
     const RansShuffles *shuffles;
     const RansCode *codes;
-    uint64_t states[RANS_STATES];
+    uint32_t states[RANS_STATES];
     uint8_t *start; /* of the stream so far */
 } Coder;
 
@@ -19,15 +19,11 @@ typedef struct {
     uint16_t of_state[RANS_STATES][STEPS_AT_ONCE];
 } Steps;
 
-/* Whether a byte is shed can't be predicted, so that has no branch. */
-static inline uint8_t *put_code(uint8_t *start, uint64_t *state, RansCode code) {
-    uint64_t x = *state, frequency = code >> CODE_FREQUENCY_AT, limit = frequency << LIMIT_SHIFT;
-    int shed = (x >= limit) + (x >= limit << 8);
-    uint64_t quotient = x * (uint32_t)code >> ((uint8_t)(code >> CODE_SHIFT_AT) + 8 * shed);
-    *state = (x >> 8 * shed) + (code >> CODE_START_AT) % RANGE + quotient * (RANGE - frequency);
+static inline uint8_t *put_code(uint8_t *start, uint32_t *state, RansCode code) {
+    uint32_t x = *state;
     start[-1] = (uint8_t)x;
     start[-2] = (uint8_t)(x >> 8);
-    return start - shed;
+    return start - rans_advance(state, rans_step(code)) / 8;
 }
 
 static void take_plain_steps(Coder *coder, const Steps *steps, size_t count) {
@@ -57,18 +53,18 @@ AVX2_CODE static void take_vector_steps(Coder *coder, const Steps *steps, size_t
     const RansCode *codes = coder->codes;
     const RansShuffles *shuffles = coder->shuffles;
     uint8_t *start = coder->start;
-    __m256i x = load_vector(coder->states);
+    const __m256i low_halves = _mm256_setr_epi32(0, 2, 4, 6, 0, 0, 0, 0);
+    __m256i x = _mm256_cvtepu32_epi64(_mm_loadu_si128((const __m128i *)coder->states));
     while (count-- > 0) {
         __m256i code = _mm256_blend_epi32(
             _mm256_blend_epi32(spread_code(codes, steps, 0, count), spread_code(codes, steps, 1, count), 0x0c),
             _mm256_blend_epi32(spread_code(codes, steps, 2, count), spread_code(codes, steps, 3, count), 0xc0), 0xf0);
         __m256i frequency = _mm256_srli_epi64(code, CODE_FREQUENCY_AT);
-        __m256i keeps_first = _mm256_cmpgt_epi64(_mm256_slli_epi64(frequency, LIMIT_SHIFT), x);
-        __m256i keeps_second = _mm256_cmpgt_epi64(_mm256_slli_epi64(frequency, LIMIT_SHIFT + 8), x);
+        __m256i keeps_first = _mm256_cmpgt_epi64(_mm256_slli_epi64(frequency, RANS_LIMIT_SHIFT), x);
+        __m256i keeps_second = _mm256_cmpgt_epi64(_mm256_slli_epi64(frequency, RANS_LIMIT_SHIFT + 8), x);
         unsigned kept =
             (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_blend_epi32(keeps_first, keeps_second, 0xaa)));
-        __m128i states =
-            _mm256_castsi256_si128(_mm256_permutevar8x32_epi32(x, _mm256_setr_epi32(0, 2, 4, 6, 0, 0, 0, 0)));
+        __m128i states = _mm256_castsi256_si128(_mm256_permutevar8x32_epi32(x, low_halves));
         _mm_storel_epi64((__m128i *)(start - 8),
                          _mm_shuffle_epi8(states, _mm_loadl_epi64((const __m128i *)shuffles->of_kept[kept])));
         start += __builtin_popcount(kept) - 8;
@@ -76,10 +72,10 @@ AVX2_CODE static void take_vector_steps(Coder *coder, const Steps *steps, size_t
         __m256i shed_bits = (~keeps_first & 8) + (~keeps_second & 8);
         __m256i quotient = _mm256_srlv_epi64(_mm256_mul_epu32(x, code),
                                              (_mm256_srli_epi64(code, CODE_SHIFT_AT) & UINT8_MAX) + shed_bits);
-        __m256i sum = _mm256_srlv_epi64(x, shed_bits) + (_mm256_srli_epi64(code, CODE_START_AT) & (RANGE - 1));
-        x = sum + _mm256_mul_epu32(quotient, RANGE - frequency);
+        __m256i sum = _mm256_srlv_epi64(x, shed_bits) + (_mm256_srli_epi64(code, CODE_START_AT) & (RANS_RANGE - 1));
+        x = sum + _mm256_mul_epu32(quotient, RANS_RANGE - frequency);
     }
-    store_vector(coder->states, x);
+    _mm_storeu_si128((__m128i *)coder->states, _mm256_castsi256_si128(_mm256_permutevar8x32_epi32(x, low_halves)));
     coder->start = start;
 }
 #endif
@@ -139,14 +135,10 @@ static void code_order_1(Coder *coder, const uint8_t *bytes, size_t size, uint16
 
 uint8_t *rans_code_bytes(const RansShuffles *shuffles, const RansCode *codes, int width, const uint8_t *bytes,
                          size_t size, uint8_t *end) {
-    Coder coder = {shuffles, codes, {LOWEST_STATE, LOWEST_STATE, LOWEST_STATE, LOWEST_STATE}, end};
+    Coder coder = {shuffles, codes, {RANS_LOWEST_STATE, RANS_LOWEST_STATE, RANS_LOWEST_STATE, RANS_LOWEST_STATE}, end};
     if (width)
         code_order_1(&coder, bytes, size, (uint16_t)width);
     else
         code_order_0(&coder, bytes, size);
-    for (int state = RANS_STATES - 1; state >= 0; state--) {
-        coder.start -= sizeof(uint32_t);
-        memcpy(coder.start, &(uint32_t){(uint32_t)coder.states[state]}, sizeof(uint32_t));
-    }
-    return coder.start;
+    return memcpy(coder.start - sizeof coder.states, coder.states, sizeof coder.states);
 }

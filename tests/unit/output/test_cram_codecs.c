@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "output/cram/block_codecs.h"
-#include "output/cram/column.h"
+#include "output/cram/card_queue.h"
+#include "output/cram/load_stages.h"
 #include "output/cram/name_deflater.h"
 #include "output/cram/rans.h"
 #include "output/output_options.h"
@@ -184,6 +184,125 @@ static void gzip_is_chosen_only_for_long_repeats(void **state) {
     block_codecs_free(codecs);
 }
 
+static void code_on_cpu(const void *memory, uint32_t first, uint32_t end, void *stream) {
+    (void)stream;
+    static LoadShared shared;
+    for (uint32_t item = first; item < end; item++)
+        code_load(*(LoadMemory *const *)memory, &shared, (int)item);
+}
+
+static void place_on_cpu(const void *memory, uint32_t first, uint32_t end, void *stream) {
+    (void)stream;
+    for (uint32_t item = first; item < end; item++)
+        place_piece(*(LoadMemory *const *)memory, (int)item);
+}
+
+static bool never_idle(Device *device, bool *idle, Error *error) {
+    (void)device, (void)error;
+    *idle = false;
+    return true;
+}
+
+/* The card's stages on the CPU, which seems so slow that loads fill up. */
+static CardCodecs *pretend_card(void) {
+    static const LoadKernels kernels = {{"code", code_on_cpu}, {"place", place_on_cpu}};
+    Error error;
+    Device *device = cpu_device_new(VECTORS_AUTO, 1, false, &error);
+    device->poll = never_idle;
+    return card_codecs_new(device, &kernels, &error);
+}
+
+/* Of the block, as a body's only one or as each of several. */
+static bool queue_body(CardCodecs *card, const Buffer *bytes, int copies, Buffer *bodies) {
+    Draft draft = {0};
+    add_bytes(&draft.head, &(ContainerBody){0}, sizeof(ContainerBody));
+    for (int i = 0; i < copies; i++)
+        add_bytes(&draft.blocks, &(ColumnBlock){bytes, 1, CODEC_RANS_OR_GZIP}, sizeof(ColumnBlock));
+    Error error;
+    bool fits = false;
+    assert_true(card_queue_add(card, &draft, bodies, &fits, &error));
+    buffer_free(&draft.head.bytes);
+    buffer_free(&draft.blocks.bytes);
+    return fits;
+}
+
+/* The one block of the body at `*body`, which moves on to the next. */
+static CompressedBlock take_block(const char **body) {
+    enum { CORE_BLOCK_BYTES = 9 };
+    ContainerBody head;
+    memcpy(&head, *body, sizeof head);
+    const char *block = *body + sizeof head + CORE_BLOCK_BYTES, *bytes = block + 3;
+    bytes += itf8_size(*bytes);
+    bytes += itf8_size(*bytes);
+    *body += sizeof head + head.data_size;
+    return (CompressedBlock){(BlockMethod)*block, bytes, (size_t)(*body - sizeof(uint32_t) - bytes)};
+}
+
+/* The last sizes have several pieces. In those, the cycle's second piece is noise, and so is stored. */
+static size_t make_block(uint64_t seed) {
+    static const size_t sizes[] = {1, 3, 21, 200, 2047, 2049, 4099, 8194, PIECE_BYTES + 1, 2 * PIECE_BYTES + 777};
+    size_t size = seed / KINDS < sizeof sizes / sizeof *sizes ? sizes[seed / KINDS] : 0;
+    make_bytes(seed, size);
+    for (size_t at = PIECE_BYTES; seed % KINDS == KINDS - 1 && at < size && at < 2 * (size_t)PIECE_BYTES; at++)
+        input[at] = (char)mix64(at);
+    for (size_t at = 9000; seed % KINDS == 2 && at + 100 < size; at += 101)
+        memcpy(input + at, input + at - 100 - mix64(at) % 8000, 100);
+    return size;
+}
+
+static void a_card_makes_the_hosts_rans_or_a_smaller_gzip(void **state) {
+    (void)state;
+    Error error;
+    CardCodecs *card = pretend_card();
+    Rans *rans = rans_new(&error);
+    Buffer bodies = {0}, hosts = {0}, bytes = {input, 0, sizeof input};
+    for (uint64_t seed = 0; (bytes.size = make_block(seed)); seed++)
+        assert_true(queue_body(card, &bytes, 1, &bodies));
+    assert_true(card_queue_finish(card, &error));
+    int of_method[METHOD_RANS + 1] = {0};
+    const char *body = bodies.data;
+    for (uint64_t seed = 0; (bytes.size = make_block(seed)); seed++) {
+        CompressedBlock block = take_block(&body);
+        of_method[block.method]++;
+        assert_true(rans_encode(rans, input, bytes.size, &hosts, &error));
+        const Buffer *same = block.method == METHOD_RANS ? &hosts : &bytes;
+        if (block.size > hosts.size || block.size > bytes.size ||
+            (block.method == METHOD_GZIP
+                 ? !inflates_to_input(block.bytes, block.size, bytes.size)
+                 : block.size != same->size || memcmp(block.bytes, same->data, same->size) != 0))
+            fail_msg("seed %d", (int)seed);
+    }
+    assert_ptr_equal(body, bodies.data + bodies.size);
+    assert_true(of_method[METHOD_RAW] > 5 && of_method[METHOD_GZIP] > 2 && of_method[METHOD_RANS] > 15);
+    buffer_free(&bodies);
+    buffer_free(&hosts);
+    free(rans);
+    card_codecs_free(card);
+}
+
+static void a_body_beyond_a_load_is_left_to_the_host_in_its_turn(void **state) {
+    (void)state;
+    Error error;
+    CardCodecs *card = pretend_card();
+    Buffer bodies = {0}, small = {input, 5, sizeof input}, large = {input, MAX_SIZE, sizeof input};
+    for (int round = 0; round < 2; round++) {
+        assert_true(queue_body(card, &small, 1, &bodies));
+        assert_int_equal(bodies.size, 0);
+        assert_false(round ? queue_body(card, &small, LOAD_PIECES + 1, &bodies)
+                           : queue_body(card, &large, LOAD_BYTES / MAX_SIZE + 1, &bodies));
+        const char *body = bodies.data;
+        assert_int_equal(take_block(&body).size, small.size);
+        assert_ptr_equal(body, bodies.data + bodies.size);
+        bodies.size = 0;
+    }
+    assert_true(queue_body(card, &small, 1, &bodies));
+    card_queue_discard(card);
+    assert_true(card_queue_finish(card, &error));
+    assert_int_equal(bodies.size, 0);
+    buffer_free(&bodies);
+    card_codecs_free(card);
+}
+
 static void numbers_take_the_specifications_forms(void **state) {
     (void)state;
     static const struct {
@@ -211,6 +330,8 @@ int main(void) {
         cmocka_unit_test(rans_is_decoded_and_needs_no_vectors),
         cmocka_unit_test(names_inflate_and_are_as_small_as_zlibs),
         cmocka_unit_test(gzip_is_chosen_only_for_long_repeats),
+        cmocka_unit_test(a_card_makes_the_hosts_rans_or_a_smaller_gzip),
+        cmocka_unit_test(a_body_beyond_a_load_is_left_to_the_host_in_its_turn),
         cmocka_unit_test(numbers_take_the_specifications_forms),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
