@@ -8,7 +8,7 @@ import re
 import pytest
 
 from harness import (ALIGNER, ROOT, Read, fastq_text, make_pair, parse_sam, random_dna, read_fastq, reverse_complement,
-                     sample_pairs, substitute, tool)
+                     sample_pairs, substitute, tool, write_pairs)
 
 PAGE = (ROOT / "docs/recipes.md").read_text()
 RECIPES = dict(re.findall(r"(?ms)^## (.*?)\n\n```sh\n(.*?)^```", PAGE))
@@ -37,11 +37,14 @@ class Lab:
         self.write("lanes.csv", "sample,lane,fastq_1,fastq_2\n" + "".join(
             f"s,L{number},L{number}_1.fq.gz,L{number}_2.fq.gz\n" for number in range(len(lanes))))
 
+    def shell(self, commands):
+        environment = {name: value for name, value in os.environ.items() if name != "ALIGNER_INDEX"}
+        tool("bash", "-ec", 'aligner() { "$ALIGNER" "$@"; }\n' + commands, cwd=self.folder,
+             env={**environment, "ALIGNER": str(ALIGNER), "CUDA_VISIBLE_DEVICES": ""})
+
     def follow(self, recipe, stem=None):
         """Returns the statistics."""
-        environment = {name: value for name, value in os.environ.items() if name != "ALIGNER_INDEX"}
-        tool("bash", "-ec", 'aligner() { "$ALIGNER" "$@"; }\n' + RECIPES[recipe], cwd=self.folder,
-             env={**environment, "ALIGNER": str(ALIGNER), "CUDA_VISIBLE_DEVICES": ""})
+        self.shell(RECIPES[recipe])
         return json.loads((self.folder / f"{stem}.json").read_text()) if stem else None
 
     def records(self, name):
@@ -88,6 +91,15 @@ def test_picard_finds_no_fault(lab, recipe):
         assert "No errors found" in tool("PicardCommandLine", "ValidateSamFile", f"I={path}", *options)
 
 
+def test_the_first_run_writes_the_files_that_its_page_lists(lab):
+    page = (ROOT / "docs/first-run.md").read_text()
+    write_pairs(lab.folder, tiles(lab.genome))
+    lab.shell("".join(re.findall(r"(?m)^aligner \w+ .*\n", page)))
+    listed = re.findall(r"`(demo\.\S+?)`", page.split("## What was written")[1])
+    assert len(listed) == 6 and {path for pattern in listed for path in lab.folder.glob(pattern)} == set(
+        lab.folder.glob("demo.*"))
+
+
 def test_genome(lab):
     pairs = sample_pairs({"chr1": lab.genome}, 300, seed=1, substitutions=0.02)
     lab.write_lanes(pairs, renamed(pairs[:50], "copy{}"))
@@ -96,7 +108,7 @@ def test_genome(lab):
     assert 50 <= stats["duplicates"]["pair_duplicates"] <= 52
     assert stats["coverage"]["without_n"]["mean"] == pytest.approx(7.5, abs=0.15)
     qualities = [ord(letter) - 33 for record in lab.records("genome.cram") for letter in record.line.split("\t")[10]]
-    assert 15 < sum(qualities) / len(qualities) < 25  # the reads claim 40, and have 2% errors
+    assert set(qualities) <= {10, 20, 30} and 15 < sum(qualities) / len(qualities) < 25  # 2% errors, at Q40
 
 
 def test_exome(lab):
