@@ -93,7 +93,7 @@ def test_picard_finds_no_fault(lab, recipe):
 
 def test_the_first_run_writes_the_files_that_its_page_lists(lab):
     page = (ROOT / "docs/first-run.md").read_text()
-    write_pairs(lab.folder, tiles(lab.genome))
+    write_pairs(lab.folder, renamed(tiles(lab.genome), "p{}"))
     lab.shell("".join(re.findall(r"(?m)^aligner \w+ .*\n", page)))
     listed = re.findall(r"`(demo\.\S+?)`", page.split("## What was written")[1])
     assert len(listed) == 6 and {path for pattern in listed for path in lab.folder.glob(pattern)} == set(
