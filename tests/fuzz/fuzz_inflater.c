@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "../unit/input/input_fixture.h"
+#include "support/stream/code_lanes.h"
 #include "support/stream/inflater.h"
 
 enum { MAX_TEXT_BYTES = 1 << 17 };
@@ -55,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint8_t *bytes = calloc(size + 1 + INFLATER_INPUT_SLACK, 1);
     assert(bytes);
     memcpy(bytes, data + 1, size);
-    size_t start = huffman_find_block(bytes, size, &inflater.tables);
+    size_t start = huffman_find_block(bytes, size);
     assert(start == SIZE_MAX || start < 8 * size);
 
     bool ended;

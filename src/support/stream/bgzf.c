@@ -2,7 +2,7 @@
 #include <isa-l/crc.h>
 
 #include "decoder.h"
-#include "inflater.h"
+#include "support/stream/inflater.h"
 
 _Static_assert((int)WINDOW_BYTES <= (int)BLOCK_HEADROOM && (int)REPLAY_SLACK <= (int)BLOCK_SLACK,
                "text is replayed in its block");

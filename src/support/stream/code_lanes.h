@@ -6,8 +6,8 @@
 #pragma once
 #include <stdalign.h>
 
-#include "huffman.h"
-#include "tokens.h"
+#include "support/stream/huffman.h"
+#include "support/stream/tokens.h"
 
 enum {
     CODE_LANES = 32,       /* several vectors, to hide the time that a gather takes */
@@ -18,7 +18,7 @@ enum {
     LANE_PADDING = 16, /* keeps the lanes in different sets of the cache */
 };
 
-typedef struct {
+typedef struct CodeLanes {
     /* Where each step starts, and the last ends. A lane stays at the block's end, or at an invalid token. */
     alignas(64) uint32_t bits[MAX_LANE_STEPS + 1][CODE_LANES];
     Token tokens[CODE_LANES][MAX_LANE_STEPS + LANE_PADDING];

@@ -14,7 +14,7 @@
 #include <zlib.h>
 
 #include "decoder.h"
-#include "inflater.h"
+#include "support/stream/inflater.h"
 
 enum {
     PIECE_BYTES = 1 << 19,  /* half a deflate block a piece, about 25 kB, is searched and then inflated in turn */
@@ -136,7 +136,7 @@ static bool guess(PieceJob *job, Error *error) {
     if (!job->guessed.tokens && !inflater_output_init(&job->guessed, MAX_GUESSED_TOKENS, most_size, error))
         return false;
     size_t start =
-        huffman_find_block(job->bytes, job->size < SEARCH_BYTES ? job->size : SEARCH_BYTES, &job->guesser.tables);
+        huffman_find_block(job->bytes, job->size < SEARCH_BYTES ? job->size : SEARCH_BYTES);
     if (start == SIZE_MAX)
         return true;
     job->guesser.stage = AT_BLOCK;

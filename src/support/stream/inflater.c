@@ -1,6 +1,9 @@
-#include "inflater.h"
+#include "support/stream/inflater.h"
+
+#include "code_lanes.h"
 
 _Static_assert((int)MAX_CODES_HEADER_BYTES + 16 <= (int)INFLATER_INPUT_SLACK, "a header is read in one go");
+_Static_assert(MAX_LANE_STEPS * MAX_TOKEN_LENGTH <= INFLATER_SIZE_SLACK, "a lane is taken in one go");
 
 enum { TOKEN_SLACK = MAX_LANE_STEPS + LANE_PADDING + REPLAY_SLACK };
 
@@ -24,43 +27,15 @@ static inline bool is_full(const InflaterOutput *output) {
     return output->count >= output->most_tokens || output->size >= output->most_size;
 }
 
-static inline uint32_t look_up(const uint32_t *table, unsigned index_bits, uint64_t bits) {
-    uint32_t entry = table[bits & ((1U << index_bits) - 1)];
-    if (entry & ENTRY_LONG_CODE)
-        entry = table[(entry >> 16) + (bits >> index_bits & ((1U << (MAX_CODE_BITS - index_bits)) - 1))];
-    return entry;
-}
-
-static inline unsigned code_width(uint32_t entry) {
-    return entry >> 8 & 15;
-}
-
-static inline uint32_t value_of(uint32_t entry, uint64_t bits) {
-    return (entry >> 16) + (((uint32_t)bits & ((1U << (uint8_t)entry) - 1)) >> code_width(entry));
-}
-
-typedef enum { TOOK_TOKEN, TOOK_END, TOOK_INVALID } Taken;
-
-/* A distance that reaches before its member's start isn't refused here: it stays in the window, and fails the CRC. */
 static inline __attribute__((always_inline)) Taken take_token(const HuffmanTables *tables, const uint8_t *bytes,
                                                               size_t *bit, InflaterOutput *output) {
-    uint64_t bits = peek_bits(bytes, *bit);
-    uint32_t first = look_up(tables->literals, LITERAL_INDEX_BITS, bits), second = 0;
-    if (first & (ENTRY_END | ENTRY_INVALID)) {
-        *bit += code_width(first);
-        return first & ENTRY_END ? TOOK_END : TOOK_INVALID;
+    Token token = 0;
+    Taken taken = read_token(tables, bytes, bit, &token);
+    if (taken == TOOK_TOKEN) {
+        output->tokens[output->count++] = token;
+        output->size += token_length(token);
     }
-    Token token = literal_token(first >> 16);
-    if (!(first & ENTRY_LITERAL)) {
-        second = look_up(tables->distances, DISTANCE_INDEX_BITS, bits >> (uint8_t)first);
-        token = match_token(value_of(first, bits), value_of(second, bits >> (uint8_t)first));
-    }
-    *bit += (uint8_t)(first + second);
-    if (second & ENTRY_INVALID)
-        return TOOK_INVALID;
-    output->tokens[output->count++] = token;
-    output->size += token_length(token);
-    return TOOK_TOKEN;
+    return taken;
 }
 
 static Taken take_singly(Inflater *inflater, const uint8_t *bytes, size_t limit, InflaterOutput *output) {

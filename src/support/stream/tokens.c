@@ -1,4 +1,4 @@
-#include "tokens.h"
+#include "support/stream/tokens.h"
 
 #include <string.h>
 

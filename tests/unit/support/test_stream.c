@@ -11,6 +11,7 @@
 
 #include "../input/input_fixture.h"
 #include "support/avx2.h"
+#include "support/stream/code_lanes.h"
 #include "support/stream/inflater.h"
 #include "support/stream/stream_blocks.h"
 
@@ -199,7 +200,6 @@ static void wrong_and_short_guesses_change_nothing(void **unused) {
 
 static void the_search_finds_the_blocks_that_zlib_wrote(void **unused) {
     (void)unused;
-    static HuffmanTables tables;
     uint64_t state = 0;
     Buffer text = random_text(2 * MEBIBYTE, &state), file = {0};
     add_member(&file, text.data, text.size, 6, NULL);
@@ -215,7 +215,7 @@ static void the_search_finds_the_blocks_that_zlib_wrote(void **unused) {
         size_t start = 8 * zlib.total_in - (size_t)(zlib.data_type & 7);
         if ((peek_bits(bytes, start) & 7) != 4)
             break;
-        assert_int_equal(8 * from + huffman_find_block(bytes + from, size - from, &tables), start);
+        assert_int_equal(8 * from + huffman_find_block(bytes + from, size - from), start);
         from = start / 8 + 1;
     }
     assert_true(blocks > 20);

@@ -1,14 +1,14 @@
 /* Turns gzip data into tokens, from any block on. It can stop and go on between any two tokens. */
 #pragma once
-#include "code_lanes.h"
 #include "support/buffer.h"
 #include "support/pages.h"
 #include "support/stream/gzip_member.h"
+#include "support/stream/huffman.h"
 
 enum {
     RECENT_BLOCKS = 8,
     INFLATER_INPUT_SLACK = 1024, /* a header or a code may be read this far past the input's end */
-    INFLATER_SIZE_SLACK = MAX_LANE_STEPS * MAX_TOKEN_LENGTH, /* an output's text may pass its limit by this much */
+    INFLATER_SIZE_SLACK = 1536 * MAX_TOKEN_LENGTH, /* an output's text may pass its limit by this much */
 };
 
 typedef enum { AT_MEMBER, AT_BLOCK, IN_STORED_BLOCK, IN_CODED_BLOCK, AT_TRAILER } InflaterStage;
@@ -38,7 +38,7 @@ typedef struct {
     size_t count, most_tokens;
     size_t size, most_size; /* of the tokens' text */
     Buffer member_ends;     /* of MemberEnd */
-    CodeLanes *lanes;
+    struct CodeLanes *lanes;
     Pages memory;
 } InflaterOutput;
 

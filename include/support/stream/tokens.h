@@ -3,8 +3,7 @@
  * text, so any part of a file can be decoded at any time. Only replaying it needs the window.
  */
 #pragma once
-#include <stddef.h>
-#include <stdint.h>
+#include "support/portable.h"
 
 /* The low half is the literal or the distance. The high half is the length, and the flags. */
 typedef uint32_t Token;
@@ -23,15 +22,15 @@ enum {
     REPLAY_SLACK = 2 * COPY_LENGTH, /* a replay may write this far past its text, and read so far past its tokens */
 };
 
-static inline Token literal_token(uint32_t byte) {
+HOST_DEVICE Token literal_token(uint32_t byte) {
     return TOKEN_LITERAL | 1 << TOKEN_LENGTH_SHIFT | byte;
 }
 
-static inline Token match_token(uint32_t length, uint32_t distance) {
+HOST_DEVICE Token match_token(uint32_t length, uint32_t distance) {
     return (length > COPY_LENGTH || length > distance ? TOKEN_UNUSUAL : 0) | length << TOKEN_LENGTH_SHIFT | distance;
 }
 
-static inline uint32_t token_length(Token token) {
+HOST_DEVICE uint32_t token_length(Token token) {
     return token >> TOKEN_LENGTH_SHIFT & TOKEN_LENGTH_MASK;
 }
 
