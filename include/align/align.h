@@ -90,6 +90,8 @@ typedef struct {
     int threads;                                             /* for uploading the index */
     enum { SEEDING_AUTO, SEEDING_GPU, SEEDING_CPU } seeding; /* auto: on the card when the index fits */
     size_t *spare_bytes; /* in: what the caller would like left over; out: that, or 0 when alignment needs it */
+    size_t extra_bytes;  /* of each further thing that the caller would like room for */
+    int *extras;         /* in: how many of those; out: how many have room */
 } GpuOptions;
 
 /* Sets an environment variable, so call it before CUDA or any thread starts. */

@@ -38,6 +38,7 @@ typedef struct {
     UmiSource umis;   /* a file of them can't go with `mixed` */
     int threads;      /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
     Replay *replays;  /* to read the files twice: READER_FILES of them, borrowed by each reader in turn; or NULL */
+    struct CardLender *lender; /* of a card's inflaters; borrowed, or NULL */
 
     /* For aligned BAM and CRAM. Without a collator, mates must be neighbours. */
     const char *cram_reference; /* a FASTA file, or NULL */

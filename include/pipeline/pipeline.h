@@ -18,13 +18,17 @@ typedef struct {
     bool has_default_library; /* its LB gives way to the file's */
 } InputOptions;
 
+typedef enum { INFLATING_AUTO, INFLATING_ON_HOST, INFLATING_ON_DEVICE } Inflating;
+
 /* Borrows all that it points to. */
 typedef struct {
     const char *index_name; /* as index_find takes it */
     bool ignore_alt, lift_alt;
     int threads;
-    int read_threads; /* in all, or 0 to suit the device */
-    int batch_size;   /* in pairs when all reads are paired, else in reads, or 0 to suit the device */
+    int read_threads;           /* in all, or 0 to suit the device */
+    int batch_size;             /* in pairs when all reads are paired, else in reads, or 0 to suit the device */
+    int inflating;              /* an Inflating */
+    size_t inflate_piece_bytes; /* or 0 */
     DeviceOptions devices;
     int seeding;        /* as in GpuOptions */
     const char *sample; /* its name in the log, when it is one of several; else NULL */

@@ -85,6 +85,9 @@ static int plan_memory(Gpu *gpu, const Index *index, const Settings *settings, c
     if (*gpu_options->spare_bytes > budget / 4)
         *gpu_options->spare_bytes = 0;
     budget -= *gpu_options->spare_bytes;
+    while ((size_t)*gpu_options->extras * gpu_options->extra_bytes > budget / 4)
+        --*gpu_options->extras;
+    budget -= (size_t)*gpu_options->extras * gpu_options->extra_bytes;
     size_t streams = budget / (options->work_bytes ? options->work_bytes : GOOD_STREAM_BYTES);
     if (streams < MIN_STREAMS)
         streams = budget >= MIN_STREAMS * least_work ? MIN_STREAMS : 1;

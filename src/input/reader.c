@@ -58,7 +58,8 @@ static bool open_files(Reader *reader, Error *error) {
         if (!paths[i])
             continue;
         Replay *replay = options->replays ? &options->replays[i] : NULL;
-        if (!record_file_open(&reader->files[i], paths[i], replay, threads > 1 ? threads : 1, &converter, error))
+        if (!record_file_open(&reader->files[i], paths[i], replay, threads > 1 ? threads : 1, options->lender,
+                              &converter, error))
             return false;
         last = last->partner = &reader->files[i];
     }

@@ -77,9 +77,9 @@ static bool inspect_block(Block *block, Error *error) {
     return true;
 }
 
-bool record_file_open(RecordFile *file, const char *path, Replay *replay, int threads, const Converter *converter,
-                      Error *error) {
-    file->stream = stream_open_blocks(path, replay, threads, inspect_block, converter, error);
+bool record_file_open(RecordFile *file, const char *path, Replay *replay, int threads, struct CardLender *lender,
+                      const Converter *converter, Error *error) {
+    file->stream = stream_open_blocks(path, replay, threads, lender, inspect_block, converter, error);
     if (!file->stream)
         return false;
     file->name = stream_source(file->stream)->name;

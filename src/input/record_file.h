@@ -34,7 +34,7 @@ typedef struct RecordFile {
 
 /* `file` must be zeroed. Close it even after a failure. */
 MUST_CHECK bool record_file_open(RecordFile *file, const char *path, Replay *replay, int threads,
-                                 const Converter *converter, Error *error);
+                                 struct CardLender *lender, const Converter *converter, Error *error);
 
 /* Takes from 1 to `most` records, or 0 at the end. With any, the caller gets a reference to the run's block. */
 MUST_CHECK bool record_file_take(RecordFile *file, uint32_t most, RecordRun *run, Error *error);

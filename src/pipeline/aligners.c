@@ -10,6 +10,7 @@ typedef struct {
     const char *index_path;
     EngineOptions engine;
     size_t deflating_bytes;
+    int inflater_count;
 } Opening;
 
 enum { OPEN_DEVICES, OPEN_INDEX, OPENING_TASKS };
@@ -42,6 +43,8 @@ static bool open_gpu(void *context, size_t number, int thread, Error *error) {
         .threads = max_int(1, options->threads / aligners->gpu_count),
         .seeding = options->seeding,
         .spare_bytes = &spare_bytes,
+        .extra_bytes = device_inflater_bytes(),
+        .extras = (int)number == aligners->gpu_count - 1 ? &opening->inflater_count : &(int){0},
     };
     aligners->gpus[number] = gpu_open(aligners->index, &options->settings, &opening->engine, &gpu_options, error);
     if (number == 0)
@@ -69,17 +72,35 @@ bool aligners_open(Aligners *aligners, const RunOptions *options, const char *in
     return parallel_for(OPENING_TASKS, OPENING_TASKS, open_task, &opening, error);
 }
 
+/* Each of a stream's threads can keep one busy, and a pair of files has two streams. */
+static int wanted_inflaters(const RunOptions *options) {
+    if (options->inflating != INFLATING_ON_DEVICE)
+        return 0;
+    return min_int(max_int(2, options->threads), MAX_DEVICE_INFLATERS);
+}
+
+static void offer_inflaters(Aligners *aligners, const RunOptions *options, int count) {
+    DeviceInflaterOptions chosen = {.card = aligners->gpu_count ? aligners->devices.cards[aligners->gpu_count - 1]
+                                                                : NO_CARD,
+                                    .is_timed = options->engine.profile,
+                                    .takes_small_files = options->inflating == INFLATING_ON_DEVICE,
+                                    .piece_bytes = options->inflate_piece_bytes};
+    device_inflaters_offer(&aligners->inflaters, count, chosen);
+}
+
 bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expected_reads, int runs_at_once,
                     Error *error) {
     Opening opening = {.aligners = aligners, .options = options, .engine = options->engine};
     opening.engine.expected_reads = expected_reads;
     opening.deflating_bytes = (size_t)runs_at_once * output_card_bytes(&options->output);
     aligners->gpu_count = aligners->devices.card_count;
+    opening.inflater_count = wanted_inflaters(options);
     aligners->first_card = aligners->gpu_count ? aligners->devices.cards[0] : 0;
     /* Two openings of one card at once would both count on the same free memory. */
     int at_once = lists_a_card_twice(&aligners->devices) ? 1 : MAX_CARDS;
     if (!parallel_for(at_once, (size_t)aligners->gpu_count, open_gpu, &opening, error))
         return false;
+    offer_inflaters(aligners, options, opening.inflater_count);
     if (!needs_cpu(aligners))
         return true;
     if (!index_load_fm(aligners->index, options->threads, error))
@@ -92,6 +113,7 @@ bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expe
 }
 
 void aligners_close(Aligners *aligners) {
+    device_inflaters_close(&aligners->inflaters);
     for (int i = 0; i < aligners->gpu_count; i++)
         gpu_close(aligners->gpus[i]);
     cpu_close(aligners->cpu);

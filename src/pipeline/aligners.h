@@ -1,5 +1,6 @@
 /* The index, and whatever aligns against it: the CPU back end, cards, or both. */
 #pragma once
+#include "input/device_inflater.h"
 #include "pipeline/pipeline.h"
 
 /* Zeroed, it can be closed. */
@@ -11,6 +12,7 @@ typedef struct {
     int gpu_count;
     int first_card;
     bool first_card_deflates;
+    DeviceInflaters inflaters; /* on the last card, since the first deflates */
 } Aligners;
 
 /* Opens the devices and the index. Call aligners_close even after a failure. */

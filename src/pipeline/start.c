@@ -64,6 +64,7 @@ static bool open_inputs(Run *run, Error *error) {
         *input = (Input){.options = &options->inputs[run->input_count], .check.lock = PTHREAD_MUTEX_INITIALIZER};
         ReaderOptions reader = input->options->reader;
         reader.threads = max_int(1, choose_read_threads(run, input->options) / options->input_count);
+        reader.lender = &run->crew->aligners.inflaters.lender;
         reader.collator = &COLLATOR;
         reader.collation = plan_collation(run);
         if (options->learns_junctions) {

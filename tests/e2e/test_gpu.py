@@ -121,6 +121,20 @@ def test_too_little_memory_fails_and_says_whose(repeats, inputs):
     assert all(word in message.splitlines()[-1] for word in ("GPU", "memory", "need"))
 
 
+@pytest.mark.parametrize("member_bytes", [60000, 10 ** 9])
+def test_text_inflated_on_the_card_gives_the_same_records(repeats, inputs, tmp_path, member_bytes):
+    """Reading starts before the card is ready, so the file must be longer than what is read ahead."""
+    text, path = inputs(PAIRS)[0].read_bytes() * 60, tmp_path / "reads.fq.gz"
+    packed = b"".join(gzip.compress(text[at:at + member_bytes], 1) for at in range(0, len(text), member_bytes))
+    path.write_bytes(packed)
+    job = ("single", "-x", repeats.path, path, "--device", "gpu", "--inflate-piece", "1M", "--profile", "--inflate")
+    card, host = (run(*job, place) for place in ("device", "host"))
+    assert "follow_links" in card.stderr and card.stdout.split("@PG")[1].split("\n")[1:] == \
+        host.stdout.split("@PG")[1].split("\n")[1:]
+    path.write_bytes(packed[:-500000] + bytes(50) + packed[-499950:])
+    assert "damaged" in fails(*job, "device")
+
+
 def bam_records(path):
     bam = gzip.decompress(path.read_bytes())
     return bam[8 + int.from_bytes(bam[4:8], "little"):]  # past the header's text

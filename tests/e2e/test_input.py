@@ -243,8 +243,9 @@ def test_one_writer_may_feed_both_fifos(reference, pairs, tmp_path, turn):
 def test_files_of_many_blocks_on_many_threads(reference, reads, tmp_path, compress):
     reads = [read._replace(name=f"r{number}") for number, read in enumerate(reads * 4)]
     text = fastq_text(read._replace(name=f"{read.name} {random_dna(50000, read.name)}") for read in reads)
-    sam = reference.align("single", write(tmp_path / "reads.fq", compress(text)), "--read-threads", 4)
-    assert sam.lines == reference.single(reads).lines
+    path, expected = write(tmp_path / "reads.fq", compress(text)), reference.single(reads).lines
+    for how in ((), ("--inflate", "device", "--inflate-piece", "200K")):
+        assert reference.align("single", path, "--read-threads", 4, *how).lines == expected
 
 
 def test_a_fault_in_one_fifo_ends_the_wait_for_the_other(reference, reads, tmp_path):

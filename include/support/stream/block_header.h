@@ -156,7 +156,8 @@ HOST_DEVICE void build_table(uint32_t *table, bool is_distances, const uint8_t *
             fill_entries(table, index_bits, code, width, entry);
             continue;
         }
-        uint32_t head = code >> (width - index_bits), second = (1U << index_bits) + ((head - first_long) << second_bits);
+        uint32_t head = code >> (width - index_bits),
+                 second = (1U << index_bits) + ((head - first_long) << second_bits);
         table[index_of_code(head, index_bits)] = second << 16 | ENTRY_LONG_CODE;
         fill_entries(table + second, second_bits, code, width - index_bits, entry);
     }

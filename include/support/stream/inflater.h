@@ -7,7 +7,7 @@
 
 enum {
     RECENT_BLOCKS = 8,
-    INFLATER_INPUT_SLACK = 1024, /* a header or a code may be read this far past the input's end */
+    INFLATER_INPUT_SLACK = 1024,                   /* a header or a code may be read this far past the input's end */
     INFLATER_SIZE_SLACK = 1536 * MAX_TOKEN_LENGTH, /* an output's text may pass its limit by this much */
 };
 
@@ -35,6 +35,7 @@ typedef struct {
 
 typedef struct {
     Token *tokens;
+    const uint8_t *text; /* a card gives this in place of tokens; else NULL */
     size_t count, most_tokens;
     size_t size, most_size; /* of the tokens' text */
     Buffer member_ends;     /* of MemberEnd */
@@ -58,6 +59,10 @@ typedef enum {
     STOPPED_AT_INVALID_DATA,
     STOPPED_AT_FOREIGN_BYTES,
 } InflaterStop;
+
+static inline bool inflater_stop_is_fault(InflaterStop stop) {
+    return stop == STOPPED_AT_INVALID_DATA || stop == STOPPED_AT_FOREIGN_BYTES;
+}
 
 /* Inflates until it has passed `size` bytes, fills the output, or meets a block that starts at the bit `goal`. */
 MUST_CHECK bool inflater_run(Inflater *inflater, const uint8_t *bytes, size_t size, size_t goal, InflaterOutput *output,

@@ -4,6 +4,8 @@
 #include "support/stream/block_queue.h"
 #include "support/stream/source.h"
 
+struct CardLender;
+
 enum { MAX_DECODER_THREADS = 12 }; /* they inflate more than a GPU takes, even from a file that holds both mates */
 
 typedef enum {
@@ -24,9 +26,9 @@ typedef struct {
     void (*close)(void *file);
 } Converter;
 
-/* As stream_open. `inspect` and `converter` may each be NULL. */
-MUST_CHECK Stream *stream_open_blocks(const char *path, Replay *replay, int threads, BlockInspector *inspect,
-                                      const Converter *converter, Error *error);
+/* As stream_open. `lender`, `inspect` and `converter` may each be NULL. */
+MUST_CHECK Stream *stream_open_blocks(const char *path, Replay *replay, int threads, struct CardLender *lender,
+                                      BlockInspector *inspect, const Converter *converter, Error *error);
 
 /* `*block` is NULL at the end, and never empty. The caller releases it; it is freed when the stream is closed. At the
  * end, it is for the caller to judge the source's `lacks_end_block`. */

@@ -35,7 +35,7 @@ static bool has_end_block(const FileStamp *file) {
 static bool open_stream(MergeInput *input, int threads, size_t blocks_ahead, Error *error) {
     Converter converter = bam_converter(&input->cram);
     const char *path = strcmp(input->path, "-") == 0 ? "./-" : input->path;
-    if (!(input->stream = stream_open_blocks(path, NULL, threads, NULL, &converter, error)))
+    if (!(input->stream = stream_open_blocks(path, NULL, threads, NULL, NULL, &converter, error)))
         return false;
     block_queue_set_limit(stream_queue(input->stream), blocks_ahead);
     FileStamp first = input->stamp;

@@ -55,7 +55,8 @@ static bool claim_members(Decoding *decoding, void *argument, Error *error) {
             state->last.in_padding = source->available > 0;
             return gzip_follows || gzip_check_end(&state->last, source, error);
         }
-        if (job->block->size + text_size(source->next, size) > BLOCK_BYTES)
+        decoding->ended = card_is_offered(decoding->cards->lender, source);
+        if (decoding->ended || job->block->size + text_size(source->next, size) > BLOCK_BYTES)
             break;
         if (!buffer_append(&job->members, source->next, size, error))
             return false;

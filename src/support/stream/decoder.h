@@ -3,12 +3,14 @@
  * the file, while no other thread does, and then decodes that piece, while others do the same.
  */
 #pragma once
+#include "stream_cards.h"
 #include "support/stream/stream_blocks.h"
 
 /* What a stream's threads share. */
 typedef struct {
     Source *source;
     BlockQueue *queue;
+    StreamCards *cards;
     void *state;                /* the decoder's, zeroed at first */
     const atomic_bool *hurries; /* as stream_hurry sets it */
     bool ended;                 /* a claim sets it: the decoder has nothing more to claim */
@@ -36,5 +38,6 @@ static inline bool publish_job(const Decoding *decoding, void *job, Error *error
 
 extern const Decoder PLAIN_FILE_DECODER, PLAIN_PIPE_DECODER, GZIP_DECODER;
 
-/* Ends before the end of the file if an ordinary gzip member follows. */
+/* Ends before the end of the file if an ordinary gzip member follows, or if a card is offered, which takes
+ * BGZF like any gzip. */
 extern const Decoder BGZF_DECODER;

@@ -8,6 +8,9 @@
  *
  * When replaying in turn is what holds the run back, a waiting thread also traces the window through its tokens. That
  * costs a second replay, and its turn then takes almost no time.
+ *
+ * While the stream can borrow a card's inflaters, they take much larger pieces through the same turns. The true
+ * inflater then steps over the blocks that the card has found.
  */
 #include <isa-l/crc.h>
 #include <pthread.h>
@@ -23,9 +26,10 @@ enum {
     /* A piece of FASTQ has 0.6 to 1 token a byte, and fills 2 to 6 blocks. The rest of a denser one is done in turn.
      */
     MAX_GUESSED_TOKENS = 2 * PIECE_BYTES,
-    MAX_PLACED_BLOCKS = 16,
+    MAX_GUESSED_BLOCKS = 16,
     FILLED_BYTES = BLOCK_BYTES - MAX_TOKEN_LENGTH,   /* a block ends with the token that reaches this */
     IN_TURN_BYTES = FILLED_BYTES - BLOCK_BYTES / 16, /* leaves room for a usual lane */
+    MAX_PLACED_BLOCKS = MAX_CARD_TEXT_BYTES / FILLED_BYTES + 1,
 };
 
 /* Lets pieces through in order, and wakes only the next one's thread. */
@@ -57,8 +61,9 @@ typedef struct {
     uint64_t piece;
     int64_t file_position;
     bool is_last;
+    CardInflater *card; /* or NULL for the host */
     size_t size;
-    uint8_t bytes[PIECE_BYTES + INFLATER_INPUT_SLACK];
+    uint8_t bytes[PIECE_BYTES + INFLATER_INPUT_SLACK]; /* unless the card has them */
 
     size_t guessed_start; /* in bits, or SIZE_MAX */
     Inflater guesser;
@@ -105,12 +110,16 @@ static bool claim_piece(Decoding *decoding, void *argument, Error *error) {
     PieceJob *job = argument;
     State *state = decoding->state;
     Source *source = decoding->source;
-    if (!source_read(source, job->bytes, PIECE_BYTES, &job->size, error) ||
-        !source_peek(source, INFLATER_INPUT_SLACK, error))
+    job->card = stream_cards_take(decoding->cards, source);
+    uint8_t *bytes = job->card ? job->card->bytes : job->bytes;
+    if (!source_read(source, bytes, job->card ? job->card->piece_bytes : PIECE_BYTES, &job->size, error) ||
+        !source_peek(source, INFLATER_INPUT_SLACK, error)) {
+        stream_cards_release(decoding->cards, job->card);
         return false;
+    }
     size_t ahead = source->available < INFLATER_INPUT_SLACK ? source->available : INFLATER_INPUT_SLACK;
-    memset(job->bytes + job->size, 0, INFLATER_INPUT_SLACK);
-    memcpy(job->bytes + job->size, source->next, ahead);
+    memset(bytes + job->size, 0, INFLATER_INPUT_SLACK);
+    memcpy(bytes + job->size, source->next, ahead);
     job->is_last = decoding->ended = ahead == 0;
     job->file_position = source_position(source);
     if (state->claimed_pieces == 0) {
@@ -127,16 +136,11 @@ static bool run(Inflater *inflater, const PieceJob *job, size_t goal, InflaterOu
     return inflater_run(inflater, job->bytes, job->size, goal, output, stop, error);
 }
 
-static bool is_fault(InflaterStop stop) {
-    return stop == STOPPED_AT_INVALID_DATA || stop == STOPPED_AT_FOREIGN_BYTES;
-}
-
 static bool guess(PieceJob *job, Error *error) {
-    const size_t most_size = MAX_PLACED_BLOCKS * FILLED_BYTES - INFLATER_SIZE_SLACK;
+    const size_t most_size = MAX_GUESSED_BLOCKS * FILLED_BYTES - INFLATER_SIZE_SLACK;
     if (!job->guessed.tokens && !inflater_output_init(&job->guessed, MAX_GUESSED_TOKENS, most_size, error))
         return false;
-    size_t start =
-        huffman_find_block(job->bytes, job->size < SEARCH_BYTES ? job->size : SEARCH_BYTES);
+    size_t start = huffman_find_block(job->bytes, job->size < SEARCH_BYTES ? job->size : SEARCH_BYTES);
     if (start == SIZE_MAX)
         return true;
     job->guesser.stage = AT_BLOCK;
@@ -145,7 +149,7 @@ static bool guess(PieceJob *job, Error *error) {
     InflaterStop stop;
     if (!run(&job->guesser, job, SIZE_MAX, &job->guessed, &stop, error))
         return false;
-    if (!is_fault(stop))
+    if (!inflater_stop_is_fault(stop))
         job->guessed_start = start;
     return true;
 }
@@ -153,6 +157,8 @@ static bool guess(PieceJob *job, Error *error) {
 /* Does what is worth doing before the piece's turn. */
 static bool work_ahead(const Decoding *decoding, PieceJob *job, Error *error) {
     Turn *turn = &((State *)decoding->state)->inflating;
+    if (job->card)
+        return job->card->survey(job->card, job->size, error);
     job->guessed_start = SIZE_MAX;
     if ((!job->in_turn.tokens && !inflater_output_init(&job->in_turn, IN_TURN_BYTES / 2, IN_TURN_BYTES, error)) ||
         (pieces_before(turn, job->piece) > 0 && !guess(job, error)))
@@ -168,11 +174,17 @@ static size_t count_blocks(const InflaterOutput *output) {
     return output->size == 0 ? 1 : (output->size + FILLED_BYTES - 1) / FILLED_BYTES;
 }
 
-/* Fills a block of the placed output, which has `*done` bytes before it. Moves the window past it. */
+/* Fills a block of the placed output, which has `*done` bytes before it. Tokens move the window past it. */
 static void replay_block(const PieceJob *job, size_t number, const Token **tokens, size_t *done, uint8_t *window) {
     Block *block = job->blocks[number];
     uint8_t *text = (uint8_t *)block->text;
     size_t end = (number + 1) * FILLED_BYTES < job->placed->size ? (number + 1) * FILLED_BYTES : job->placed->size;
+    if (job->placed->text) {
+        block->size = end - *done;
+        memcpy(text, job->placed->text + *done, block->size);
+        *done = end;
+        return;
+    }
     memcpy(text - WINDOW_BYTES, window, WINDOW_BYTES);
     block->size = replay_tokens(tokens, text, end - *done);
     memcpy(window, text + block->size - WINDOW_BYTES, WINDOW_BYTES);
@@ -185,6 +197,11 @@ static bool place(const Decoding *decoding, PieceJob *job, const InflaterOutput 
     if (!block_queue_reserve(decoding->queue, job->blocks, count_blocks(output), error))
         return false;
     job->placed = output;
+    if (output->text) {
+        job->is_replayed = false;
+        memcpy(state->window, output->text + output->size - WINDOW_BYTES, WINDOW_BYTES);
+        return true;
+    }
     job->is_replayed = output != &job->guessed || !job->is_traced;
     const Token *tokens = output->tokens;
     for (size_t i = 0, done = 0; job->is_replayed && i < count_blocks(output); i++)
@@ -236,19 +253,31 @@ static bool adopt_guess(const Decoding *decoding, PieceJob *job, Error *error) {
     return publish_placed(job, error) && place(decoding, job, &job->guessed, error);
 }
 
+/* Takes the true inflater some way through the piece. */
+static bool advance(const Decoding *decoding, PieceJob *job, InflaterStop *stop, Error *error) {
+    State *state = decoding->state;
+    if (!(job->card ? job->card->run(job->card, &state->inflater, state->window, stop, error)
+                    : run(&state->inflater, job, job->guessed_start, &job->in_turn, stop, error)))
+        return false;
+    return inflater_stop_is_fault(*stop) ||
+           (place(decoding, job, job->card ? &job->card->output : &job->in_turn, error) &&
+            (*stop != STOPPED_AT_GOAL || adopt_guess(decoding, job, error)));
+}
+
 /* Leaves the piece's last output placed, so that it is published after the turn. */
 static bool inflate_in_turn(const Decoding *decoding, PieceJob *job, Error *error) {
     Inflater *inflater = &((State *)decoding->state)->inflater;
     const char *name = decoding->source->name;
     InflaterStop stop = STOPPED_AT_INPUT_END;
-    while (inflater->bit < 8 * job->size && !is_fault(stop))
-        if (!publish_placed(job, error) || !run(inflater, job, job->guessed_start, &job->in_turn, &stop, error) ||
-            (!is_fault(stop) && !place(decoding, job, &job->in_turn, error)) ||
-            (stop == STOPPED_AT_GOAL && !adopt_guess(decoding, job, error)))
+    while (inflater->bit < 8 * job->size && !inflater_stop_is_fault(stop))
+        if (!publish_placed(job, error) || !advance(decoding, job, &stop, error))
             return false;
-    if (job->is_last && (inflater->bit > 8 * job->size || (inflater->stage != AT_MEMBER && !is_fault(stop))))
+    if (job->card && job->card->decoded_bits < 8 * job->size / 2)
+        decoding->cards->is_unfit = true;
+    if (job->is_last &&
+        (inflater->bit > 8 * job->size || (inflater->stage != AT_MEMBER && !inflater_stop_is_fault(stop))))
         return gzip_fail(GZIP_TRUNCATED, name, error);
-    if (is_fault(stop))
+    if (inflater_stop_is_fault(stop))
         return gzip_fail(stop == STOPPED_AT_INVALID_DATA ? GZIP_INVALID : GZIP_FOREIGN_BYTES, name, error);
     inflater->bit -= 8 * job->size;
     return !job->is_last || gzip_check_end(&inflater->header, decoding->source, error);
@@ -285,6 +314,7 @@ static bool inflate_piece(const Decoding *decoding, void *argument, Error *error
     ok = ok && publish_placed(job, error);
     if (!ok)
         block_queue_fail(decoding->queue, error);
+    stream_cards_release(decoding->cards, job->card);
 
     wait_for_turn(&state->checking, job->piece);
     ok = ok && check_sums(decoding, job, error);

@@ -3,7 +3,7 @@
 #include "code_lanes.h"
 
 _Static_assert((int)MAX_CODES_HEADER_BYTES + 16 <= (int)INFLATER_INPUT_SLACK, "a header is read in one go");
-_Static_assert(MAX_LANE_STEPS * MAX_TOKEN_LENGTH <= INFLATER_SIZE_SLACK, "a lane is taken in one go");
+_Static_assert(MAX_LANE_STEPS *MAX_TOKEN_LENGTH <= INFLATER_SIZE_SLACK, "a lane is taken in one go");
 
 enum { TOKEN_SLACK = MAX_LANE_STEPS + LANE_PADDING + REPLAY_SLACK };
 

@@ -18,6 +18,7 @@ struct Stream {
     BlockQueue *queue;
     int threads;
     Converter converter; /* zeroed for none */
+    StreamCards cards;
     bool started;
     pthread_t first_thread;
     sem_t header_known; /* posted once the next two are final */
@@ -66,8 +67,8 @@ static void *run_decoder_thread(void *argument) {
 
 static bool run_decoder(Stream *stream, const Decoder *decoder, Error *error) {
     DecoderPool pool = {.decoder = decoder,
-                        .decoding = {stream->source, stream->queue, allocate_zeroed(1, decoder->state_size, error),
-                                     &stream->hurries, false},
+                        .decoding = {stream->source, stream->queue, &stream->cards,
+                                     allocate_zeroed(1, decoder->state_size, error), &stream->hurries, false},
                         .claim_lock = PTHREAD_MUTEX_INITIALIZER};
     if (!pool.decoding.state)
         return false;
@@ -80,6 +81,7 @@ static bool run_decoder(Stream *stream, const Decoder *decoder, Error *error) {
     run_decoder_thread(&pool);
     while (count > 0)
         pthread_join(others[--count], NULL);
+    stream_cards_give_back(&stream->cards);
     free(pool.decoding.state);
     return block_queue_check(stream->queue, error);
 }
@@ -135,13 +137,14 @@ static bool start_reading(Stream *stream, Error *error) {
            FAIL(error, "cannot start a thread to read %s: %s", stream->source->name, strerror(status));
 }
 
-Stream *stream_open_blocks(const char *path, Replay *replay, int threads, BlockInspector *inspect,
+Stream *stream_open_blocks(const char *path, Replay *replay, int threads, CardLender *lender, BlockInspector *inspect,
                            const Converter *converter, Error *error) {
     Stream *stream = allocate_zeroed(1, sizeof *stream, error);
     if (!stream)
         return NULL;
     stream->threads = threads;
     stream->converter = converter ? *converter : (Converter){0};
+    stream_cards_init(&stream->cards, lender);
     sem_init(&stream->header_known, 0, 0);
     stream->source = source_open(path, replay, error);
     stream->queue = stream->source ? block_queue_new(inspect, error) : NULL;
@@ -153,7 +156,7 @@ Stream *stream_open_blocks(const char *path, Replay *replay, int threads, BlockI
 }
 
 Stream *stream_open(const char *path, int threads, Error *error) {
-    return stream_open_blocks(path, NULL, threads, NULL, NULL, error);
+    return stream_open_blocks(path, NULL, threads, NULL, NULL, NULL, error);
 }
 
 bool stream_take(Stream *stream, Block **block, Error *error) {

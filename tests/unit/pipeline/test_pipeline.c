@@ -58,6 +58,7 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
     last_card = gpu_options->card;
     gpu->seeds = gpu_options->seeding != SEEDING_CPU;
     *gpu_options->spare_bytes = 0;
+    *gpu_options->extras = 0;
     if ((gpu->index = index_open("ref.fa.alx", 1, error)) && index_load_fm(gpu->index, 1, error) &&
         (gpu->cpu = cpu_open(gpu->index, settings, options, 1, error)) &&
         (gpu->worker = cpu_worker_new(gpu->cpu, error)))

@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 #include "../input/input_fixture.h"
+#include "input/device_inflater.h"
 #include "support/avx2.h"
 #include "support/stream/code_lanes.h"
 #include "support/stream/inflater.h"
@@ -17,8 +18,15 @@
 
 enum { GZIP_WINDOW = 15 + 16, MEBIBYTE = 1 << 20 };
 
-/* Serial and parallel. */
-static const int THREADS[] = {1, 4};
+/* Serial, parallel, and with a card's stages, which the CPU runs here. */
+enum { WAYS = 3, CARD_THREADS = 3, CARD_PIECE = MEBIBYTE / 4 };
+static const int THREADS[WAYS] = {1, 4, CARD_THREADS};
+static DeviceInflaters inflaters;
+
+static Stream *open_stream(const char *path, int threads, Error *error) {
+    CardLender *lender = threads == CARD_THREADS ? &inflaters.lender : NULL;
+    return stream_open_blocks(path, NULL, threads, lender, NULL, NULL, error);
+}
 
 /* Stretches of noise over alphabets of several sizes, runs, and copies from near and far. */
 static Buffer random_text(size_t size, uint64_t *state) {
@@ -97,7 +105,7 @@ static void add_bgzf(Buffer *file, const Buffer *text) {
 
 static bool read_path(const char *path, int threads, Buffer *text, Error *error) {
     static char bytes[100000];
-    Stream *stream = stream_open(path, threads, error);
+    Stream *stream = open_stream(path, threads, error);
     bool ok = stream != NULL;
     if (stream)
         stream_hurry(stream, true);
@@ -115,7 +123,7 @@ static bool read_bytes(const Buffer *bytes, int threads, Buffer *text, Error *er
 }
 
 static void expect_text(const Buffer *file, const Buffer *expected, uint64_t seed) {
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < WAYS; i++) {
         Buffer text = {0};
         Error error = {"other text"};
         if (!read_bytes(file, THREADS[i], &text, &error) || !same_bytes(&text, expected))
@@ -125,7 +133,7 @@ static void expect_text(const Buffer *file, const Buffer *expected, uint64_t see
 }
 
 static void expect_failure(const Buffer *file, const char *words, uint64_t seed) {
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < WAYS; i++) {
         Buffer text = {0};
         Error error = {"no failure"};
         if (read_bytes(file, THREADS[i], &text, &error) || !strstr(error.message, words))
@@ -256,6 +264,65 @@ static void a_trace_gives_the_window_after_its_tokens(void **unused) {
     }
 }
 
+/* Since the host decodes whatever the card leaves, the text alone doesn't show that the card did anything. */
+static void a_card_decodes_all_but_a_pieces_last_block(void **unused) {
+    (void)unused;
+    static Inflater inflater;
+    static const uint8_t window[WINDOW_BYTES];
+    uint64_t state = 0;
+    Buffer text = random_text(MEBIBYTE, &state), files[2] = {0};
+    add_member(&files[0], text.data, text.size, 4, NULL);
+    add_bgzf(&files[1], &text);
+    CardInflater *card = inflaters.lender.borrow(&inflaters.lender);
+    for (Buffer *file = files; file < files + 2; buffer_free(file++)) {
+        InflaterStop stop;
+        Error error;
+        inflater = (Inflater){0};
+        assert_true(file->size > CARD_PIECE + INFLATER_INPUT_SLACK);
+        memcpy(card->bytes, file->data, CARD_PIECE + INFLATER_INPUT_SLACK);
+        assert_true(card->survey(card, CARD_PIECE, &error) && card->run(card, &inflater, window, &stop, &error));
+        assert_int_equal(stop, STOPPED_AT_INPUT_END);
+        assert_in_range(card->decoded_bits / 8, CARD_PIECE - 40000, CARD_PIECE);
+        assert_memory_equal(card->output.text, text.data, card->output.size);
+    }
+    inflaters.lender.give_back(&inflaters.lender, card);
+    buffer_free(&text);
+}
+
+static CardInflater *(*usual_borrow)(CardLender *lender);
+
+static CardInflater *lend_none(CardLender *lender) {
+    lender->available = 0;
+    return NULL;
+}
+
+static CardInflater *lend_late(CardLender *lender) {
+    static int refusals;
+    return ++refusals % 3 ? NULL : usual_borrow(lender);
+}
+
+/* A run's card is ready only after the first pieces, and may have no room by then. */
+static void a_card_may_come_late_or_never(void **unused) {
+    (void)unused;
+    uint64_t state = 0;
+    Buffer text = random_text(4 * MEBIBYTE, &state), files[2] = {0};
+    add_member(&files[0], text.data, text.size, 1, NULL);
+    add_bgzf(&files[1], &text);
+    add_bgzf_block(&files[1], "", 0);
+    int available = inflaters.lender.available;
+    usual_borrow = inflaters.lender.borrow;
+    for (uint64_t i = 0; i < 4; i++) {
+        inflaters.lender.borrow = i < 2 ? lend_late : lend_none;
+        expect_text(&files[i % 2], &text, i);
+        assert_int_equal(inflaters.lender.available, i < 2 ? available : 0);
+        inflaters.lender.available = available;
+    }
+    inflaters.lender.borrow = usual_borrow;
+    buffer_free(&text);
+    buffer_free(&files[0]);
+    buffer_free(&files[1]);
+}
+
 static bool zlib_accepts(const Buffer *file, const Buffer *text) {
     Buffer copy = {0};
     z_stream zlib = {.next_in = (Bytef *)file->data,
@@ -372,7 +439,7 @@ static void a_file_that_changes_fails_before_its_end(void **unused) {
         Error error = {"no failure"};
         size_t count = 0;
         assert_int_equal(futimens(file.descriptor, long_ago), 0);
-        Stream *stream = stream_open(file.path, THREADS[i % 2], &error);
+        Stream *stream = open_stream(file.path, THREADS[i % 2], &error);
         assert_true(stream && stream_read(stream, bytes, 1, &count, &error));
         assert_int_equal(ftruncate(file.descriptor, (off_t)(content->size + i % 3 - 1)), 0);
         assert_int_equal(futimens(file.descriptor, i % 3 == 1 ? NULL : long_ago), 0);
@@ -420,8 +487,8 @@ static void pipes_give_the_same_text(void **unused) {
     add_member(&files[1], files[0].data, files[0].size, 1, NULL);
     add_bgzf(&files[2], &files[0]);
     add_bgzf_block(&files[2], "", 0);
-    for (size_t i = 0; i < 6; i++) {
-        Pipe feed = {.bytes = &files[i / 2]};
+    for (size_t i = 0; i < 3 * (size_t)WAYS; i++) {
+        Pipe feed = {.bytes = &files[i / WAYS]};
         pthread_t writer;
         char path[32];
         Buffer text = {0};
@@ -429,7 +496,7 @@ static void pipes_give_the_same_text(void **unused) {
         assert_int_equal(pipe(feed.ends), 0);
         assert_int_equal(pthread_create(&writer, NULL, feed_pipe, &feed), 0);
         (void)snprintf(path, sizeof path, "/dev/fd/%d", feed.ends[0]);
-        assert_true(read_path(path, THREADS[i % 2], &text, &error));
+        assert_true(read_path(path, THREADS[i % WAYS], &text, &error));
         assert_true(same_bytes(&text, &files[0]));
         pthread_join(writer, NULL);
         close(feed.ends[0]);
@@ -447,6 +514,8 @@ int main(void) {
         cmocka_unit_test(wrong_and_short_guesses_change_nothing),
         cmocka_unit_test(the_search_finds_the_blocks_that_zlib_wrote),
         cmocka_unit_test(a_trace_gives_the_window_after_its_tokens),
+        cmocka_unit_test(a_card_decodes_all_but_a_pieces_last_block),
+        cmocka_unit_test(a_card_may_come_late_or_never),
         cmocka_unit_test(damage_is_found_where_zlib_finds_it),
         cmocka_unit_test(only_zeros_may_follow_the_last_member),
         cmocka_unit_test(bgzf_needs_its_end_block_and_mixes_with_gzip),
@@ -455,5 +524,9 @@ int main(void) {
         cmocka_unit_test(the_plain_loops_give_the_same_text),
         cmocka_unit_test(pipes_give_the_same_text),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    device_inflaters_offer(
+        &inflaters, 2, (DeviceInflaterOptions){.card = NO_CARD, .takes_small_files = true, .piece_bytes = CARD_PIECE});
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    device_inflaters_close(&inflaters);
+    return failures;
 }
