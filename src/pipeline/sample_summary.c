@@ -33,7 +33,8 @@ void summary_add(SampleSummary *summary, const Run *run, const Error *problem) {
         RunFacts facts = {.tally = progress->tally,
                           .duplicates = progress->sort ? sort_duplicate_counts(progress->sort) : NULL,
                           .warnings = &progress->warnings,
-                          .qc = run->sink.qc};
+                          .qc = run->sink.qc,
+                          .rna = progress->rna};
         summary->rows[run->options - summary->options->runs] =
             summary->table ? sample_row(&facts) : (SampleRow){.is_done = true};
         progress_log_warnings(progress);
