@@ -44,7 +44,6 @@ bool first_pass_run(Run *run, Error *error) {
     bool ok = run_batches(run, error) && use_learned(run, &candidates, error);
     run->candidates = NULL;
     run->shard = run->options->shard;
-    run->progress.reads = 0;
     junction_tally_free(&candidates);
     return ok && run_reopen_inputs(run, error);
 }

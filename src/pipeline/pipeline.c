@@ -39,7 +39,7 @@ static bool load(Run *run, Error *error) {
 static bool align(Run *run, Error *error) {
     Progress *progress = &run->progress;
     double cpu_before = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
-    bool done = run_align(run, error);
+    bool done = run_start(run, error) && run_align(run, error);
     crew_halt(run->crew);
     progress->aligning_cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
     progress->seconds[ACTIVITY_GPU] = run->crew->cards_busy.wall;
@@ -51,8 +51,8 @@ bool pipeline_run(const RunOptions *options, Error *error) {
     Crew crew;
     Run run = {.options = options, .crew = &crew, .progress.started = clock_seconds()};
     /* What a mistake on the command line can break is opened before anything large is loaded. */
-    bool done = crew_init(&crew, options, error) && run_open(&run, error) && load(&run, error) &&
-                run_start(&run, error) && align(&run, error) && run_finish(&run, error);
+    bool done = crew_init(&crew, options, error) && run_open(&run, error) && load(&run, error) && align(&run, error) &&
+                run_finish(&run, error);
     if (done)
         crew_report(&crew);
     run_free(&run);

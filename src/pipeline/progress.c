@@ -30,8 +30,8 @@ static const char *unit(const Progress *progress) {
     return progress->paired ? "pair" : "read";
 }
 
-static Text rate(const Progress *progress, double now) {
-    return with_commas((uint64_t)((double)fragments(progress) / (now - progress->aligning_since + 1e-9)));
+static Text rate(const Progress *progress, double seconds) {
+    return with_commas((uint64_t)((double)fragments(progress) / (seconds + 1e-9)));
 }
 
 static Text time_left(double elapsed, double share_done) {
@@ -44,13 +44,19 @@ static Text time_left(double elapsed, double share_done) {
     return result;
 }
 
+void progress_start_pass(Progress *progress) {
+    progress->pass_since = progress->last_line = clock_seconds();
+    progress->aligning_since = progress->aligning_since > 0 ? progress->aligning_since : progress->pass_since;
+    progress->reads = 0;
+}
+
 void progress_add_batch(Progress *progress, uint32_t reads, double share_done) {
     progress->reads += reads;
     if (!log_progress_is_due(&progress->last_line))
         return;
-    double now = progress->last_line;
+    double elapsed = progress->last_line - progress->pass_since;
     log_progress("%s %ss, %s a second%s", with_commas(fragments(progress)).text, unit(progress),
-                 rate(progress, now).text, time_left(now - progress->aligning_since, share_done).text);
+                 rate(progress, elapsed).text, time_left(elapsed, share_done).text);
 }
 
 static void log_sort(const Progress *progress, double now) {
@@ -128,8 +134,8 @@ void progress_log_end(const Progress *progress) {
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
     log_info("time: %.2f s, of which start-up %.2f s; then %s %ss/s; peak memory %.2f GiB", now - progress->started,
-             progress->aligning_since - progress->started, rate(progress, now).text, unit(progress),
-             (double)usage.ru_maxrss / (1 << 20));
+             progress->aligning_since - progress->started, rate(progress, now - progress->aligning_since).text,
+             unit(progress), (double)usage.ru_maxrss / (1 << 20));
     log_profile(
         "stages, in seconds over all threads: read %.2f, parse %.2f, CPU align %.2f, GPU busy %.2f, encode %.2f, "
         "write %.2f",

@@ -17,14 +17,18 @@ typedef enum {
 typedef struct {
     bool paired;
     double started, aligning_since, marking_since, sorted_output_since, last_line; /* on clock_seconds */
-    uint64_t reads;                                                                /* so far */
-    Tally *tally; /* the workers' sum, once they have ended */
+    double pass_since; /* later than aligning_since in RNA-seq's second pass */
+    uint64_t reads;    /* of this pass, so far */
+    Tally *tally;      /* the workers' sum, once they have ended */
     Warnings warnings;
     const RnaFigures *rna;  /* or NULL */
     const RecordSort *sort; /* or NULL */
     double seconds[ACTIVITIES], cpu_seconds[ACTIVITIES];
     double aligning_cpu_seconds; /* of every thread, those that read ahead too; 0 when nothing was aligned */
 } Progress;
+
+/* Comes before a pass's first batch. */
+void progress_start_pass(Progress *progress);
 
 /* Counts a batch's reads, and now and then logs the progress. The share is from 0 to 1, or negative when unknown. */
 void progress_add_batch(Progress *progress, uint32_t reads, double share_done);

@@ -27,7 +27,7 @@ static bool write_batch(Run *run, Slot *slot, Error *error) {
 /* After a failure, it cancels the cutter and goes on taking slots, so that all come free for the other runs. */
 static bool write_batches(Run *run, Error *error) {
     Flow *flow = &run->crew->flow;
-    run->progress.aligning_since = run->progress.last_line = clock_seconds();
+    progress_start_pass(&run->progress);
     bool ok = true;
     Error later;
     for (bool is_last = false; !is_last;) {

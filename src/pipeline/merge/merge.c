@@ -242,7 +242,7 @@ static bool finish(Merge *merge, Error *error) {
 bool merge_run(const MergeOptions *options, Error *error) {
     Merge merge = {.options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .progress = {.started = clock_seconds()}};
     bool done = start(&merge, error);
-    merge.progress.aligning_since = merge.progress.last_line = clock_seconds();
+    progress_start_pass(&merge.progress);
     done = done && (merge.sources.has_finished ? take_all_files : take_shards)(&merge, error) && finish(&merge, error);
     if (done)
         progress_summarize(&merge.progress);
