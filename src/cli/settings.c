@@ -59,8 +59,9 @@ static bool read_modes(const Arguments *arguments, Settings *settings, Error *er
     if (!read_choice(arguments, OPTION_REPORT, &report, error))
         return false;
     settings->report = (ReportMode)report;
-    if (given(arguments, OPTION_MAX_HITS) && report != REPORT_ALL_VALID && report != REPORT_ALL_BEST)
-        return FAIL(error, "--max-hits needs --report all-valid or --report all-best");
+    if (given(arguments, OPTION_MAX_HITS) && report != REPORT_ALL_VALID && report != REPORT_ALL_BEST &&
+        report != REPORT_PLACES)
+        return FAIL(error, "--max-hits needs --report all-valid, --report all-best or --preset rna");
     return read_number(arguments, OPTION_MAX_HITS, 0, ANY_NUMBER, &settings->max_hits, error) &&
            read_two_numbers(arguments, OPTION_MAX_CLIP, MAX_READ_LENGTH, false, settings->max_clip, error) &&
            read_number(arguments, OPTION_MAX_MISMATCHES, 0, ANY_NUMBER, &settings->max_mismatches, error);

@@ -54,10 +54,9 @@ class Outputs:
 
 def align(library, folder, *options, **keywords):
     folder.mkdir(exist_ok=True)
-    outputs = Outputs(folder)
-    outputs.log = library.run("--genes", library.genes, "-R", GROUP, "-o", "s.bam", "--transcriptome", "t.bam", *TABLES,
-                              *options, cwd=folder, **keywords).stderr
-    return outputs
+    library.run("--genes", library.genes, "-R", GROUP, "-o", "s.bam", "--transcriptome", "t.bam", *TABLES, *options,
+                cwd=folder, **keywords)
+    return Outputs(folder)
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +103,12 @@ def test_nh_and_hi_number_a_reads_places(usual):
             (len(places), number + 1, number > 0) for number in range(len(places))]
         counts[min(len(places), 2)] += 1
     assert counts[0] > 10 and counts[1] > 1000 and counts[2] > 10
+
+
+def test_max_hits_limits_the_places(library, usual, tmp_path):
+    whole, limited = ([record.tags.get("NH", 0) for record in outputs.view().primaries]
+                      for outputs in (usual, align(library, tmp_path, "--max-hits", 2)))
+    assert max(whole) > 2 and limited == [min(count, 2) for count in whole]
 
 
 def test_xs_is_the_strand_of_the_introns(library, usual):
@@ -295,8 +300,8 @@ def test_duplicates_share_their_ends_beyond_introns_and_their_umi(library, tmp_p
               for copy, umi, length in (("whole", "AAAAAA", 75), ("short", "AAAAAA", 45), ("other", "CCCCCC", 75))]
     files = write_pairs(tmp_path, copies)
     for options, kept in (((), 1), (("--umi", "name"), 2)):
-        outputs = align(library, tmp_path, "--markdup", *options, files=files)
-        counts = Counter(re.split("[.:]", record.name)[1] for record in outputs.view("s.bam", "-f", "64", "-F", "0xd00"))
+        sam = align(library, tmp_path, "--markdup", *options, files=files).view("s.bam", "-f", "64", "-F", "0xd00")
+        counts = Counter(re.split("[.:]", record.name)[1] for record in sam)
         assert (len(pairs), list(counts.values())) == (20, [kept] * 20)
 
 
@@ -337,6 +342,7 @@ def test_an_output_replaces_only_its_own_kind(library, usual, tmp_path, option):
     ("--genes g.gtf", "--genes needs --preset rna"), ("--junctions j", "--junctions needs --preset rna"),
     ("--preset rna --gene-counts c", "--gene-counts needs --genes"),
     ("--preset rna --transcriptome t.bam", "--transcriptome needs --genes"),
+    ("--preset rna --report random", "can't go with --report"), ("--preset rna --max-hits 1", "at least 2"),
 ])
 def test_an_option_names_what_it_needs(reference, words, message):
     assert message in fails("single", "-x", reference.path, "/dev/null", *words.split())
