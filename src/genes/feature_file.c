@@ -54,7 +54,8 @@ static bool next_line(FeatureFile *file, char **line, Error *error) {
         end--;
     *end = '\0';
     *line += file->line++ == 0 ? byte_order_mark_length(*line) : 0;
-    return true;
+    return !strchr(*line, '\r') ||
+           FAIL_AT_LINE(file, error, "%s", "lines end in a carriage return alone; save the file with Unix line ends");
 }
 
 static bool parse_position(const char *text, int64_t *position) {
@@ -67,10 +68,12 @@ static bool parse_position(const char *text, int64_t *position) {
 static bool parse_line(const FeatureFile *file, char *line, Feature *feature, Error *error) {
     char *columns[COLUMNS];
     for (int i = 0; i < COLUMNS; i++) {
-        if (!line && i < ATTRIBUTES)
+        char *end = strchrnul(columns[i] = line, '\t');
+        if (!*end && i < PHASE)
             return FAIL_AT_LINE(file, error,
-                                "expected the nine columns of GTF or GFF3, with tabs between, and found %d", i);
-        columns[i] = line ? strsep(&line, "\t") : strchr(columns[i - 1], '\0');
+                                "expected the nine columns of GTF or GFF3, with tabs between, and found %d", i + 1);
+        line = end + (*end != '\0');
+        *end = '\0';
     }
     const char *strand = columns[STRAND];
     *feature = (Feature){.contig = columns[CONTIG],

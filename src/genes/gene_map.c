@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "bucket_order.h"
 #include "support/log.h"
 
 /* About 99 in 100 of a true annotation's introns have a splice motif, and 2 in 100 at random places. */
@@ -30,6 +31,10 @@ static int compare_positions(const void *first, const void *second) {
     return (*(const int64_t *)first > *(const int64_t *)second) - (*(const int64_t *)first < *(const int64_t *)second);
 }
 
+static size_t bin_of_position(const void *position) {
+    return (size_t)(*(const int64_t *)position >> JUNCTION_BIN_SHIFT);
+}
+
 static bool cut_segments(GeneMap *map, const Reference *reference, Error *error) {
     size_t count = 0, bin_count = (size_t)(reference->length >> JUNCTION_BIN_SHIFT) + 2;
     int64_t *bounds = map->bounds = allocate_zeroed(2 * (size_t)map->genes.exon_count + 2, sizeof *bounds, error);
@@ -40,8 +45,10 @@ static bool cut_segments(GeneMap *map, const Reference *reference, Error *error)
         bounds[count++] = map->genes.exons[i].start;
         bounds[count++] = map->genes.exons[i].end;
     }
+    if (!sort_by_buckets(bounds, count, (BucketOrder){sizeof *bounds, bin_count, bin_of_position, compare_positions},
+                         error))
+        return false;
     bounds[count++] = INT64_MAX;
-    qsort(bounds, count, sizeof *bounds, compare_positions);
     for (size_t i = 1; i < count; i++)
         if (bounds[i] != bounds[map->segment_count])
             bounds[++map->segment_count] = bounds[i];

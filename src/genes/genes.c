@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bucket_order.h"
 #include "contig_names.h"
 #include "support/log.h"
 #include "support/starts_with.h"
@@ -29,6 +30,7 @@ typedef struct {
     NameTable parents; /* by a GFF3 feature's ID: an offset into the names */
     Buffer key, names, gene_names, transcripts, exons;
     uint32_t name_count;
+    size_t without_gene, first_without_gene; /* GTF's exons that have no gene_id, and the line of the first */
 } GeneParser;
 
 static bool add_name(GeneParser *parser, const char *name, Error *error) {
@@ -59,11 +61,14 @@ static bool add_to_owners(GeneParser *parser, Exon exon, TranscriptPlace place, 
     char *values[2];
     if (!cut_attributes(attributes, has_parents ? GFF3_KEYS : GTF_KEYS, values))
         return FAIL_AT_LINE(&parser->file, error, "%s", "a quote is never closed; is the file cut short?");
-    if (!has_parents && values[1])
-        return add_exon(parser, exon, place, values[0] ? values[0] : values[1], values[1], error);
-    if (!has_parents || !values[0])
+    if (!has_parents && (values[0] || values[1])) { /* either stands in for the other */
+        if (!values[1] && parser->without_gene++ == 0)
+            parser->first_without_gene = parser->file.line;
+        return add_exon(parser, exon, place, values[!values[0]], values[values[1] != NULL], error);
+    }
+    if (!values[0])
         return FAIL_AT_LINE(&parser->file, error, "the exon has no %s in column 9; add it, or remove the line",
-                            has_parents ? "Parent" : "gene_id");
+                            has_parents ? "Parent" : "gene_id or transcript_id");
     for (char *parent; (parent = strsep(&values[0], ","));) {
         unescape(parent);
         if (*parent && !add_exon(parser, exon, place, parent, "", error))
@@ -115,7 +120,7 @@ static bool read_features(GeneParser *parser, Error *error) {
     return false;
 }
 
-static bool check_contigs(const GeneParser *parser, Error *error) {
+static bool check_exons(const GeneParser *parser, Error *error) {
     const ContigNames *contigs = &parser->contigs;
     const char *path = parser->file.path;
     if (parser->exons.size == 0 && contigs->lacking == 0)
@@ -128,6 +133,10 @@ static bool check_contigs(const GeneParser *parser, Error *error) {
     if (contigs->lacking > 0)
         log_warning("the reference lacks %zu contig%s of %s, such as '%s'; the genes there are left out",
                     contigs->lacking, plural((long long)contigs->lacking), path, contigs->first_lacking);
+    if (parser->without_gene > 0)
+        log_warning(
+            "%s lacks the gene_id of %zu exon%s, first on line %zu; such a transcript counts as a gene of its own",
+            path, parser->without_gene, plural((long long)parser->without_gene), parser->first_without_gene);
     return true;
 }
 
@@ -181,10 +190,12 @@ static bool find_genes(GeneParser *parser, Error *error) {
     return ok;
 }
 
+static size_t transcript_of(const void *exon) {
+    return ((const ListedExon *)exon)->transcript;
+}
+
 static int compare_exons(const void *first, const void *second) {
     const ListedExon *a = first, *b = second;
-    if (a->transcript != b->transcript)
-        return a->transcript < b->transcript ? -1 : 1;
     return (a->exon.start > b->exon.start) - (a->exon.start < b->exon.start);
 }
 
@@ -192,8 +203,9 @@ static int compare_exons(const void *first, const void *second) {
 static bool gather_exons(Genes *genes, Buffer *list, Error *error) {
     const ListedExon *listed = (const ListedExon *)list->data;
     size_t count = list->size / sizeof *listed;
-    qsort(list->data, count, sizeof *listed, compare_exons);
-    if (!(genes->exons = allocate_zeroed(count, sizeof(Exon), error)))
+    BucketOrder order = {sizeof *listed, genes->transcript_count, transcript_of, compare_exons};
+    if (!sort_by_buckets(list->data, count, order, error) ||
+        !(genes->exons = allocate_zeroed(count, sizeof(Exon), error)))
         return false;
     for (size_t i = 0; i < count;) {
         uint32_t number = listed[i].transcript;
@@ -213,7 +225,7 @@ bool genes_read(Genes *genes, const char *path, const Index *index, int threads,
     GeneParser parser = {.reference = index_reference(index)};
     bool ok = feature_file_open(&parser.file, path, threads, error) &&
               contig_names_init(&parser.contigs, index, error) && read_features(&parser, error) &&
-              check_contigs(&parser, error) && find_genes(&parser, error);
+              check_exons(&parser, error) && find_genes(&parser, error);
     *genes = (Genes){.names = parser.names.data,
                      .gene_names = (size_t *)parser.gene_names.data,
                      .transcripts = (Transcript *)parser.transcripts.data,

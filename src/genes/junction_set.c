@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bucket_order.h"
+
 static int compare_ends(const Junction *a, const Junction *b, int side) {
     int64_t first = junction_end(a, side), second = junction_end(b, side);
     return first != second ? (first > second) - (first < second) : (a->length > b->length) - (a->length < b->length);
@@ -14,6 +16,14 @@ static int by_start(const void *first, const void *second) {
 
 static int by_end(const void *first, const void *second) {
     return compare_ends(first, second, 1);
+}
+
+static size_t bin_of_start(const void *junction) {
+    return (size_t)(junction_end(junction, 0) >> JUNCTION_BIN_SHIFT);
+}
+
+static size_t bin_of_end(const void *junction) {
+    return (size_t)(junction_end(junction, 1) >> JUNCTION_BIN_SHIFT);
 }
 
 /* Returns how many are left. */
@@ -47,7 +57,8 @@ bool junction_set_build(JunctionSet *set, Buffer *list, const Reference *referen
     size_t count = list->size / sizeof(Junction), bin_count = (size_t)(reference->length >> JUNCTION_BIN_SHIFT) + 2;
     if (count == 0)
         return true;
-    qsort(list->data, count, sizeof(Junction), by_start);
+    if (!sort_by_buckets(list->data, count, (BucketOrder){sizeof(Junction), bin_count, bin_of_start, by_start}, error))
+        return false;
     count = join_repeats((Junction *)list->data, count, reference);
     list->size = count * sizeof(Junction);
     set->bytes = 2 * (list->size + bin_count * sizeof(uint32_t));
@@ -57,8 +68,9 @@ bool junction_set_build(JunctionSet *set, Buffer *list, const Reference *referen
     for (int side = 0; side < 2; side++) {
         Junction *items = memcpy(set->memory + side * list->size, list->data, list->size);
         uint32_t *bins = (uint32_t *)(set->memory + 2 * list->size) + side * bin_count;
-        if (side == 1)
-            qsort(items, count, sizeof *items, by_end);
+        if (side == 1 &&
+            !sort_by_buckets(items, count, (BucketOrder){sizeof *items, bin_count, bin_of_end, by_end}, error))
+            return false;
         fill_bins(bins, bin_count, items, count, side);
         set->table.by_side[side] = (JunctionOrder){items, bins};
     }
