@@ -20,6 +20,7 @@ class Reads(NamedTuple):
     files: tuple[Path, ...]
     size: int = 0  # pairs, or single reads; 0 when unknown
     header: int = 0  # bytes before a BAM file's records
+    is_aligned: bool = False  # one file of pairs
 
 
 class Usage(NamedTuple):
@@ -95,7 +96,7 @@ class Program:
 
     def align(self, genome: Genome, reads: Reads) -> Command:
         """The command that writes SAM to stdout."""
-        command = "pair" if len(reads.files) == 2 or reads.header else "single"
+        command = "pair" if len(reads.files) == 2 or reads.header or reads.is_aligned else "single"
         return [*self.command(self.usage.aligning, genome, self.index(genome), command=command), *reads.files]
 
     def result(self, job: str, make: Callable[[Path], object]) -> Path:

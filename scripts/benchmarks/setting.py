@@ -26,7 +26,7 @@ class Setting:
     fasta: Optional[Path]
     read_sets: Optional[Path]
     region_bases: int
-    sort_memory: str
+    sort_memory: Optional[str]
     outputs: Optional[Path]
     disk: Optional[Path]
     repeats: int

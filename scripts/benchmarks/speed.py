@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import commands, data, repeat
+from .cache import cached, fingerprint
 from .commands import Command, Cost
 from .programs import Genome, Program, Reads
 from .report import Table, failing_alone, gibibytes, note
@@ -25,13 +26,14 @@ class Row(NamedTuple):
     name: str
     millions: float  # of pairs at --scale 1, which keep an H100 busy for 10 s or more
     reads: str = "2x150"  # in data.LIBRARIES or data.HARD_LIBRARIES, or single, satellite or bacteria
-    input: str = "plain"  # or gzip, piped gzip, bgzf or bam
+    input: str = "plain"  # or gzip, piped gzip, bgzf, bam, sorted bam or sorted cram
     output: str = ""  # a file's format, or pipe; with none, SAM goes to /dev/null
     lane: float = 1  # millions of distinct pairs, which are repeated
     options: str = ""
     finish: str = ""  # marked, or recalibrated too; either with --stats
     cores: int = 0
     peers: bool = False
+    command: str = ""  # merge, in place of aligning
 
 
 # Millions of pairs for the GPU, and for the CPU and the peers. The largest come first, as each reuses the last's room.
@@ -40,9 +42,17 @@ LIBRARIES = {"adapter": (118, .2), "foreign": (115, .5), "bacteria": (120, .5), 
 ROWS = [
     Row("30x", 10 * LANE, input="piped gzip", output="bam", lane=LANE),
     Row("3x", LANE, input="piped gzip", output="bam", lane=LANE),
+    Row("30x-cram", 10 * LANE, input="piped gzip", output="cram", lane=LANE, finish="marked"),
+    Row("30x-recal-cram", 10 * LANE, input="piped gzip", output="cram", lane=LANE, finish="recalibrated"),
     Row("gzip", 2 * LANE, input="gzip", output="bam", lane=LANE),
     Row("disk", LANE, input="gzip", output="bam", lane=LANE),
     Row("marked", LANE, input="gzip", output="bam", lane=LANE, finish="marked"),
+    Row("marked-cram", LANE, input="gzip", output="cram", lane=LANE, finish="marked"),
+    Row("recal-cram", LANE, input="gzip", output="cram", lane=LANE, finish="recalibrated"),
+    Row("four-cores-cram", LANE, input="gzip", output="cram", lane=LANE, finish="marked", cores=4),
+    *(Row(f"{job}-{kind}", LANE, input=f"sorted {kind}", output="bam", lane=LANE, finish="marked", command=command)
+      for kind in ("bam", "cram") for job, command in (("realign", ""), ("merge", "merge"))),
+    Row("eight-cores", LANE, input="gzip", output="bam", lane=LANE, cores=8),
     Row("four-cores", 22, input="gzip", output="bam", cores=4),
     Row("qualities", 45, "qualities", input="gzip", output="bam"),
     Row("bgzf", 60, input="bgzf", output="bam"),
@@ -60,6 +70,7 @@ ROWS = [
     Row("cpu-no-qgroups", .6, options="--device cpu --no-qgroups"),
     Row("no-qgroups", 100, options="--no-qgroups"),
     Row("small-card", 100, options="--gpu-memory 14G"),
+    Row("8gb-card", 30, options="--gpu-memory 7G"),
     Row("seeding-cpu", 3, options="--seeding cpu"),
     *(Row(name, millions, name) for name, millions in (("single", 150), ("2x100", 100), ("2x250", 50), ("noisy", 60))),
 ]
@@ -78,8 +89,20 @@ def pairs_of(setting: Setting, millions: float) -> int:
     return max(round(millions * 1e6 * setting.scale), 1)
 
 
+def sorted_lane(setting: Setting, genome: Genome, pairs: int, kind: str) -> Reads:
+    """A sorted file can't be repeated, so it has all of a row's pairs."""
+    reads = data.simulated_reads(setting, genome, pairs, suffix=".gz")
+    key = f"{reads.key}.sorted.{kind}"
+    path = setting.work / "data" / key / f"lane.{kind}"
+    command = [*setting.ours.align(genome, reads), "-R", READ_GROUP, "--sort", "-o", path]
+    cached(path.parent, lambda _: commands.run(command), fingerprint(setting.ours.path))
+    return Reads(key, (path,), pairs, is_aligned=True)
+
+
 def lane_of(setting: Setting, genome: Genome, row: Row) -> Reads:
     size, library = pairs_of(setting, row.lane), "2x150" if row.reads == "single" else row.reads
+    if row.input.startswith("sorted"):
+        return sorted_lane(setting, genome, pairs_of(setting, row.millions), row.input.split()[1])
     if row.reads == "bacteria" and setting.bacteria:
         reads = data.given_reads(setting, setting.bacteria)
     else:
@@ -92,7 +115,8 @@ def lane_of(setting: Setting, genome: Genome, row: Row) -> Reads:
 
 def finishing_options(setting: Setting, genome: Genome, finish: str, folder: Path) -> Command:
     sites = ["--recalibrate", f"--known-sites={data.known_sites(setting, genome)}"] if finish == "recalibrated" else []
-    return ["--markdup", *sites, "--sort-memory", setting.sort_memory, "--stats", folder / "out.json"]
+    memory = ["--sort-memory", setting.sort_memory] if setting.sort_memory else []
+    return ["--markdup", *sites, *memory, "--stats", folder / "out.json"]
 
 
 @functools.cache
@@ -102,16 +126,21 @@ def start_up(program: Program, genome: Genome, pair: Reads) -> float:
 
 
 def time_job(setting: Setting, program: Program, genome: Genome, reads: Reads, row: Row) -> Timing:
-    parent = setting.disk if row.name == "disk" else setting.outputs
+    parent = setting.disk if row.name == "disk" or (row.finish and setting.disk) else setting.outputs
     with tempfile.TemporaryDirectory(dir=parent or setting.work) as name:
         command, output = [*program.align(genome, reads)], Path(name) / f"out.{row.output}"
         drain: list[Command] = [["dd", "bs=1M", "of=/dev/null"]] if row.output == "pipe" else []
+        if row.command:
+            command[1] = row.command
+        elif row.input == "sorted cram":
+            command += ["--cram-reference", genome.fasta]
         if drain:
             command = [program.path, "mem", "-t", program.threads, f"{program.index(genome)}.alx", *reads.files]
         elif row.output:
             command += ["-o", output]
         if row.finish:
-            command += ["-R", READ_GROUP, *finishing_options(setting, genome, row.finish, output.parent)]
+            command += [] if reads.is_aligned else ["-R", READ_GROUP]
+            command += finishing_options(setting, genome, row.finish, output.parent)
         if row.cores:
             command[:0] = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:row.cores]))]
         os.sync()  # or the run would share the machine with the writing of its input
@@ -152,7 +181,7 @@ def add_row(setting: Setting, table: Table, genome: Genome, row: Row, program: P
     pairs, busy = lane.size * copies, [share for _, share in card if share]
     rate = pairs / (cost.seconds - start) if cost.seconds > start else 0
     notes += ", ".join(f"{rate / theirs:.2f} times {name}" for name, theirs in peers.items() if rate and theirs)
-    job = f"{row.reads}, {row.input} to {row.finish} {row.output or '/dev/null'}"
+    job = f"{row.reads}, {row.command} {row.input} to {row.finish} {row.output or '/dev/null'}"
     table.add(row.name, " ".join(job.split()), f"{program.label} -t {program.threads}", f"{pairs:,}",
               f"{cost.seconds:.2f}", f"{pairs / cost.seconds:,.0f}", f"{start:.2f}",
               f"{rate:,.0f}" if rate else "too short", f"{1e6 * cost.cpu_seconds / pairs:.2f}",

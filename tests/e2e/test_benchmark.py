@@ -75,9 +75,9 @@ def test_short_reads_beside_bwa_aln(work, tmp_path):
 
 def test_finished_files(work, tmp_path):
     rows = benchmark(work, "speed", "finish", "--peers", "none", "--outputs", tmp_path, "--scale", 4e-6,
-                     "--rows", "finish-recal-cram,finish-sample")
+                     "--rows", "realign-cram=1e8,merge-cram=1e8,finish-recal-cram,finish-sample")
     assert [(row["Row"], row.get("Pairs")) for row in rows] == [
-        ("finish-recal-cram", "400"), *[("finish-sample", None)] * 4]
+        ("realign-cram", "400"), ("merge-cram", "400"), ("finish-recal-cram", "400"), *[("finish-sample", None)] * 4]
     (sites,) = work.glob("data/y5.sites/sites.vcf.gz")
     assert gzip.decompress(sites.read_bytes()).count(b"\n") == pytest.approx(25_000, rel=0.05)
 
