@@ -75,17 +75,7 @@ static inline const uint8_t *record_qualities(const char *record) {
 }
 
 /* Decodes SEQ's four-bit codes in the order of sequencing. */
-static inline void decode_bases(const uint8_t *codes, size_t length, bool reverse, char *letters) {
-    const char *alphabet = reverse ? "=TGKCYSBAWRDMHVN" : "=ACMGRSVTWYHKDBN";
-    ptrdiff_t step = reverse ? -1 : 1, at = reverse ? (ptrdiff_t)length - 1 : 0;
-    for (size_t i = 0; i < length / 2; i++, at += 2 * step) {
-        uint8_t two = codes[i];
-        letters[at] = alphabet[two >> 4];
-        letters[at + step] = alphabet[two & 15];
-    }
-    if (length % 2)
-        letters[at] = alphabet[codes[length / 2] >> 4];
-}
+void decode_bases(const uint8_t *codes, size_t length, bool reverse, char *letters);
 
 /* As bam_aux_get gives it: NULL when the record has no such tag. */
 const uint8_t *record_tag(const char *record, const char name[2]);
