@@ -11,13 +11,14 @@ enum {
     MIN_THREAD_MEMORY = 256 << 10,
     MAX_THREAD_MEMORY = 256 << 20, /* holds a 4,096th of a human genome at 30x, so that no bin is split */
     FILE_BYTES_A_BIN = 256 << 10,  /* a small input's parts then stay in the cache */
-    COPIES = 2,                    /* of a part: as it is loaded, and in order */
+    COPIES = 2,                    /* of a part, at most: as it is stored, and in order */
+    PREFETCHED_RECORDS = 16,
 };
 
 /* One thread's. */
 typedef struct {
-    BlockReader reader;
-    Buffer items, records; /* the second is of TemplateRecord, and what sorting them takes */
+    PackedList list;
+    Buffer items, records; /* of one hash: unpacked, and a TemplateRecord for each */
 } Workspace;
 
 struct Collation {
@@ -28,15 +29,19 @@ struct Collation {
     const char *const *paths; /* NULL unless repeats are refused */
 };
 
-static Key item_key(const void *context, const char *item) {
+static uint64_t key_of_record(const void *context, const char *record) {
     (void)context;
-    return (Key){{template_hash(item + sizeof(uint64_t))}};
+    return template_hash(record);
+}
+
+static Key item_key(const void *context, const char *item) {
+    return (Key){{key_of_record(context, item + sizeof(uint64_t))}};
 }
 
 static const ItemKind NAMED_ITEMS = {.size = record_item_size,
                                      .key = item_key,
                                      .is_record = true,
-                                     .overhead = 2 * sizeof(TemplateRecord) + sizeof(uint32_t),
+                                     .overhead = 2 * sizeof(PackedRecord),
                                      .max_bins = 4096,
                                      .max_block_size = 16 << 10};
 
@@ -71,7 +76,7 @@ void collation_free(Collation *collation) {
     for (int i = 0; i < collation->resources.threads; i++)
         spill_free(&collation->resources.spills[i]);
     for (int i = 0; collation->workspaces && i < collation->resources.threads; i++) {
-        block_reader_free(&collation->workspaces[i].reader);
+        packed_list_free(&collation->workspaces[i].list);
         buffer_free(&collation->workspaces[i].items);
         buffer_free(&collation->workspaces[i].records);
     }
@@ -88,10 +93,16 @@ void collation_refuse_repeats(Collation *collation, const char *const *paths) {
 bool collation_add(Collation *collation, int thread, Buffer *records, uint64_t first_number, Error *error) {
     if (!buffer_reserve(records, PACK_SLACK, error))
         return false;
-    for (const char *record = records->data; record < records->data + records->size; record += record_size(record)) {
-        size_t bin = (template_hash(record) >> 32) * collation->bins.count >> 32;
-        if (!bins_add(&collation->bins, thread, bin, first_number++, record, record_size(record), error))
-            return false;
+    Bins *bins = &collation->bins;
+    for (const char *record = records->data, *end = record + records->size; record < end;) {
+        size_t numbers[PREFETCHED_RECORDS], count = 0;
+        for (const char *ahead = record; count < PREFETCHED_RECORDS && ahead < end; ahead += record_size(ahead)) {
+            numbers[count] = (template_hash(ahead) >> 32) * bins->count >> 32;
+            bins_prefetch(bins, thread, numbers[count++], record_size(ahead));
+        }
+        for (size_t i = 0; i < count; i++, record += record_size(record))
+            if (!bins_add(bins, thread, numbers[i], first_number++, record, record_size(record), error))
+                return false;
     }
     return true;
 }
@@ -119,13 +130,11 @@ static bool fail_as_one_name(const char *record, Error *error) {
                 MAX_TEMPLATE_RECORDS, record_name(record));
 }
 
-static bool refuse_block(void *context, const char *items, size_t size, Error *error) {
+static bool refuse_block(void *context, const Baseline *baseline, const char *packed, size_t size, Error *error) {
     (void)context, (void)size;
-    return fail_as_one_name(items + sizeof(uint64_t), error);
-}
-
-static bool load_block(void *items, const char *block, size_t size, Error *error) {
-    return buffer_append(items, block, size, error);
+    char item[ITEM_NAME_BYTES];
+    unpack_item(baseline, packed, ITEM_NAME, item);
+    return fail_as_one_name(item + sizeof(uint64_t), error);
 }
 
 static bool check_no_repeat(const Collation *collation, TemplateRecord *records, size_t count, Error *error) {
@@ -142,6 +151,9 @@ static bool check_no_repeat(const Collation *collation, TemplateRecord *records,
 static bool arrange_name(const Collation *collation, TemplateRecord *records, size_t count, Error *error) {
     if (count > MAX_TEMPLATE_RECORDS)
         return fail_as_one_name(records->record, error);
+    if (arrange_plain_pair(records, count))
+        return true;
+    qsort(records, count, sizeof *records, compare_template_records);
     drop_mate_suffixes(records, count);
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && have_one_template(records[first].record, records[end].record);)
@@ -153,35 +165,33 @@ static bool arrange_name(const Collation *collation, TemplateRecord *records, si
     return true;
 }
 
-/* The keys are hashes, so with about as many buckets as records, most buckets hold one name or none. `starts` has room
- * for one more than the records. */
-static void sort_by_name(const TemplateRecord *records, size_t count, uint32_t *starts, TemplateRecord *sorted) {
-    uint64_t low = UINT64_MAX, high = 0;
-    for (size_t i = 0; i < count; i++) {
-        low = records[i].key < low ? records[i].key : low;
-        high = records[i].key > high ? records[i].key : high;
+/* Unpacks the listed records from `first` to `end`, which share a key. */
+static bool unpack_name(Workspace *workspace, const PackedRecord *sorted, size_t first, size_t end, Error *error) {
+    Buffer *items = &workspace->items;
+    items->size = 0;
+    for (size_t i = first; i < end; i++) {
+        if (!buffer_reserve(items, workspace->list.largest_item + PACK_SLACK, error))
+            return false;
+        unpack_in_order(&workspace->list, sorted, i, items->data + items->size);
+        items->size += record_item_size(items->data + items->size);
     }
-    int shift = 0;
-    while (count > 0 && (high - low) >> shift >= count)
-        shift++;
-    memset(starts, 0, (count + 1) * sizeof *starts);
-    for (size_t i = 0; i < count; i++)
-        starts[((records[i].key - low) >> shift) + 1]++;
-    for (size_t bucket = 0; bucket < count; bucket++)
-        starts[bucket + 1] += starts[bucket];
-    for (size_t i = 0; i < count; i++)
-        sorted[starts[(records[i].key - low) >> shift]++] = records[i];
-    for (size_t bucket = 0, first = 0; bucket < count; first = starts[bucket++])
-        if (starts[bucket] - first > 1)
-            qsort(sorted + first, starts[bucket] - first, sizeof *sorted, compare_template_records);
+    if (!buffer_reserve(&workspace->records, (end - first) * sizeof(TemplateRecord), error))
+        return false;
+    TemplateRecord *next = (TemplateRecord *)workspace->records.data;
+    for (char *item = items->data; item < items->data + items->size; item += record_item_size(item))
+        *next++ = (TemplateRecord){0, item + sizeof(uint64_t)};
+    return true;
 }
 
-static bool arrange(const Collation *collation, TemplateRecord *records, size_t count, Error *error) {
-    for (size_t first = 0, end; first < count; first = end) {
-        for (end = first + 1; end < count && records[end].key == records[first].key;)
-            end++;
-        if (!arrange_name(collation, records + first, end - first, error))
-            return false;
+/* `out` has room. */
+static bool append_name(const Collation *collation, const Workspace *workspace, size_t count, Buffer *out,
+                        Error *error) {
+    TemplateRecord *records = (TemplateRecord *)workspace->records.data;
+    if (!arrange_name(collation, records, count, error))
+        return false;
+    for (const TemplateRecord *next = records; next < records + count; next++) {
+        memcpy(out->data + out->size, next->record, record_size(next->record));
+        out->size += record_size(next->record);
     }
     return true;
 }
@@ -189,24 +199,21 @@ static bool arrange(const Collation *collation, TemplateRecord *records, size_t 
 bool collation_load(Collation *collation, size_t part, int thread, Buffer *records, Error *error) {
     const Bin *bin = &collation->bins.bins[part];
     Workspace *workspace = &collation->workspaces[thread];
-    Buffer *items = &workspace->items;
-    bool is_too_large = bin->has_one_key && bin->items > MAX_TEMPLATE_RECORDS;
-    items->size = records->size = 0;
-    if (is_too_large)
-        return bin_visit(&collation->bins, bin, &workspace->reader, refuse_block, NULL, error);
-    if (!buffer_reserve(items, bin->bytes, error) || !buffer_reserve(records, bin->bytes, error) ||
-        !buffer_reserve(&workspace->records, (bin->items + 1) * NAMED_ITEMS.overhead, error) ||
-        !bin_visit(&collation->bins, bin, &workspace->reader, load_block, items, error))
+    PackedList *list = &workspace->list;
+    records->size = 0;
+    if (bin->has_one_key && bin->items > MAX_TEMPLATE_RECORDS)
+        return bin_visit_packed(&collation->bins, bin, &list->stored, refuse_block, NULL, error);
+    if (!buffer_reserve(records, bin->bytes, error) ||
+        !packed_list_fill(list, &collation->bins, bin, ITEM_NAME, key_of_record, error))
         return false;
-    TemplateRecord *list = (TemplateRecord *)workspace->records.data, *next = list + bin->items;
-    for (char *item = items->data; item < items->data + items->size; item += record_item_size(item))
-        *next++ = (TemplateRecord){template_hash(item + sizeof(uint64_t)), item + sizeof(uint64_t)};
-    sort_by_name(list + bin->items, bin->items, (uint32_t *)next, list);
-    if (!arrange(collation, list, bin->items, error))
-        return false;
-    for (next = list; next < list + bin->items; next++) {
-        memcpy(records->data + records->size, next->record, record_size(next->record));
-        records->size += record_size(next->record);
+    PackedRecord *listed = list->records.data;
+    const PackedRecord *sorted = sort_by_key(listed, listed + list->count, list->count);
+    for (size_t first = 0, end; first < list->count; first = end) {
+        for (end = first + 1; end < list->count && sorted[end].key == sorted[first].key;)
+            end++;
+        if (!unpack_name(workspace, sorted, first, end, error) ||
+            !append_name(collation, workspace, end - first, records, error))
+            return false;
     }
     return true;
 }

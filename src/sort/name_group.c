@@ -68,6 +68,19 @@ static int fit_of(const char *record, const char *primary) {
     return FITS + same_file * SAME_FILE + same_places * SAME_PLACES;
 }
 
+bool arrange_plain_pair(TemplateRecord *records, size_t count) {
+    if (count != 2)
+        return false;
+    bool is_swapped = record_mate_number(records[0].record) == 2;
+    TemplateRecord first = records[is_swapped], second = records[!is_swapped];
+    if (!record_is_primary(first.record) || !record_is_primary(second.record) ||
+        !are_mates(first.record, second.record))
+        return false;
+    records[0] = first;
+    records[1] = second;
+    return true;
+}
+
 static bool suffixes_tell_mates(const TemplateRecord *records, size_t count) {
     char suffixes[2] = {0, 0};
     const char *first = NULL;

@@ -1,5 +1,6 @@
 /* The order of the records that share a name. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,6 +18,10 @@ uint64_t template_hash(const char *record);
 
 /* For qsort: by key, name, read group and number. */
 int compare_template_records(const void *first, const void *second);
+
+/* Takes the records of one hash, in any order. Nearly always they are just two mates, and then it puts read 1 first and
+ * returns true. The functions below would do the same, in several times as long. */
+bool arrange_plain_pair(TemplateRecord *records, size_t count);
 
 /* Takes the records of one hash, as compare_template_records orders them, and leaves them so. Shortens their names in
  * place if the endings go by the mate, and mates point to each other. SRR1.1 and SRR1.2 may also be two pairs. */

@@ -1,10 +1,5 @@
 #include "order.h"
 
-enum {
-    DIGIT_BITS = 11,       /* the counts stay in the first-level cache, and a human part needs two passes */
-    MIN_RADIX_COUNT = 100, /* below this, clearing the counts costs more than inserting */
-};
-
 uint64_t hash_bytes(const char *bytes, size_t size) {
     size_t at = 0;
     uint64_t hash = size, tail = 0;
@@ -32,49 +27,14 @@ const ItemKind RECORD_ITEMS = {.size = record_item_size,
                                .max_bins = 4096,
                                .max_block_size = 16 << 10};
 
-static void insertion_sort(PackedRecord *records, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        PackedRecord moving = records[i];
-        size_t at = i;
-        for (; at > 0 && records[at - 1].key > moving.key; at--)
-            records[at] = records[at - 1];
-        records[at] = moving;
-    }
-}
-
-static PackedRecord *sort_by_key(PackedRecord *records, PackedRecord *spare, size_t count) {
-    if (count < MIN_RADIX_COUNT) {
-        insertion_sort(records, count);
-        return records;
-    }
-    uint64_t low = UINT64_MAX, high = 0, mask = low_bits(DIGIT_BITS);
-    for (size_t i = 0; i < count; i++) {
-        low = records[i].key < low ? records[i].key : low;
-        high = records[i].key > high ? records[i].key : high;
-    }
-    for (int shift = 0; shift < 64 && (high - low) >> shift; shift += DIGIT_BITS) {
-        size_t starts[(1 << DIGIT_BITS) + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            starts[((records[i].key - low) >> shift & mask) + 1]++;
-        for (size_t digit = 0; digit < mask; digit++)
-            starts[digit + 1] += starts[digit];
-        for (size_t i = 0; i < count; i++)
-            spare[starts[(records[i].key - low) >> shift & mask]++] = records[i];
-        PackedRecord *sorted = spare;
-        spare = records;
-        records = sorted;
-    }
-    return records;
-}
-
-static uint64_t tie_breaker(BlockTable blocks, PackedRecord record, bool by_name) {
+static uint64_t tie_breaker(const PackedList *list, PackedRecord record, bool by_name) {
     char item[ITEM_NAME_BYTES];
-    unpack_item(blocks[record.block], packed_bytes(blocks, record), by_name ? ITEM_NAME : ITEM_PLACE, item);
+    unpack_listed(list, record, by_name ? ITEM_NAME : ITEM_PLACE, item);
     return by_name ? name_hash(item + sizeof(uint64_t)) : item_word(item);
 }
 
 /* Sorts each run of equal keys by the next word of the whole Key. */
-static void break_ties(BlockTable blocks, PackedRecord *records, PackedRecord *spare, size_t count, bool by_name) {
+static void break_ties(const PackedList *list, PackedRecord *records, PackedRecord *spare, size_t count, bool by_name) {
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && records[end].key == records[first].key;)
             end++;
@@ -82,16 +42,24 @@ static void break_ties(BlockTable blocks, PackedRecord *records, PackedRecord *s
         if (size == 1)
             continue;
         for (PackedRecord *tied = records + first; tied < records + end; tied++)
-            tied->key = tie_breaker(blocks, *tied, by_name);
+            tied->key = tie_breaker(list, *tied, by_name);
         if (sort_by_key(records + first, spare, size) == spare)
             memcpy(records + first, spare, size * sizeof *spare);
         if (by_name)
-            break_ties(blocks, records + first, spare, size, false);
+            break_ties(list, records + first, spare, size, false);
     }
 }
 
-PackedRecord *sort_records(BlockTable blocks, PackedRecord *records, PackedRecord *spare, size_t count) {
-    PackedRecord *sorted = sort_by_key(records, spare, count);
-    break_ties(blocks, sorted, sorted == records ? spare : records, count, true);
-    return sorted;
+static uint64_t key_of_record(const void *reference, const char *record) {
+    return position_key(reference, record);
+}
+
+bool sort_bin(PackedList *list, const Bins *bins, const Bin *bin, const PackedRecord **sorted, Error *error) {
+    if (!packed_list_fill(list, bins, bin, ITEM_PLACE, key_of_record, error))
+        return false;
+    PackedRecord *records = list->records.data, *spare = records + list->count;
+    PackedRecord *by_place = sort_by_key(records, spare, list->count);
+    break_ties(list, by_place, by_place == records ? spare : records, list->count, true);
+    *sorted = by_place;
+    return true;
 }

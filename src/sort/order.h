@@ -1,10 +1,10 @@
-/* The order of records, and the sorting of one part in memory.
+/* The order of records, and the sorting of one bin in memory.
  *
  * Records go by contig, position and strand, as in samtools, and then by a hash of the name, so the order doesn't
  * depend on where in the input a read stood. An item of a bin is a record's serial number and the record. */
 #pragma once
 #include "batch/bam_record.h"
-#include "bins.h"
+#include "packed_list.h"
 #include "sort/sort.h"
 #include "support/portable.h"
 
@@ -29,20 +29,5 @@ static inline uint64_t name_hash(const char *record) {
 
 size_t record_item_size(const char *item);
 
-/* A record while it is sorted. It stays packed. */
-typedef struct {
-    uint64_t key;
-    uint32_t block;  /* among the part's */
-    uint32_t offset; /* from that block's baseline */
-} PackedRecord;
-
-/* The baselines of a part's blocks. */
-typedef const Baseline *const *BlockTable;
-
-static inline const char *packed_bytes(BlockTable blocks, PackedRecord record) {
-    return (const char *)blocks[record.block] + record.offset;
-}
-
-/* Each record must have its position_key. `spare` is as large as `records`. Returns whichever of the two holds the
- * result. */
-PackedRecord *sort_records(BlockTable blocks, PackedRecord *records, PackedRecord *spare, size_t count);
+/* For a bin of RECORD_ITEMS. `*sorted` lies in the list. */
+MUST_CHECK bool sort_bin(PackedList *list, const Bins *bins, const Bin *bin, const PackedRecord **sorted, Error *error);

@@ -3,14 +3,12 @@
 #pragma once
 #include "batch/part_tags.h"
 #include "marker.h"
+#include "packed_list.h"
 #include "pass.h"
 
 /* One thread's. Zeroed, it is ready. */
 typedef struct {
-    Buffer stored; /* the blocks that were on disk */
-    Buffer blocks; /* a BlockTable */
-    Pages packed;  /* of PackedRecord, and as many again for sorting */
-    size_t count, largest_item;
+    PackedList list;
     Pages items, records; /* the slice's, unpacked, and a pointer to each */
     RecordRoom room;
 } PartReader;
@@ -19,7 +17,6 @@ void part_reader_free(PartReader *reader);
 
 /* Borrows all that it points to. */
 typedef struct {
-    const Reference *reference;
     const Bins *bins;
     const Bin *first, *end;
     Marker *marker; /* or NULL */

@@ -239,8 +239,8 @@ static PartBins bins_of_part(RecordSort *sort, SortedPart *part) {
     part->first_record = starts[0].record;
     part->end_record = starts[1].record;
     const Bin *all = sort->bins.bins;
-    return (PartBins){sort->reference,     &sort->bins,  all + starts[0].bin,
-                      all + starts[1].bin, sort->marker, &sort->workspaces[part->thread].reader};
+    return (PartBins){&sort->bins, all + starts[0].bin, all + starts[1].bin, sort->marker,
+                      &sort->workspaces[part->thread].reader};
 }
 
 static bool read_in_order(void *sort, const PassPlan *plan, SortedPart *part, Error *error) {
