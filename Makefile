@@ -3,7 +3,7 @@
 # make NVCC=            the CPU back end alone
 # make install          the program, man page, completion, manual and workflow, under $(DESTDIR)$(PREFIX)
 # make dist, make deb   a source tarball of the last commit, and a Debian package, in build
-# make simulators       mkgenome, mkreads, mkpanel and score, in build/scripts
+# make simulators       the simulators and graders of scripts/simulate, in build/scripts
 # make lint             formatting and static checks; `scripts/setup.sh ci` installs their tools
 #
 # These three first install the Debian or Ubuntu packages that they lack. No other target installs any.

@@ -1,4 +1,5 @@
 # The demo, the tests and the lint. test-address and test-thread are the parts of `make test-sanitized`.
+# `make test` tests the program. test-plain also tests what surrounds it: the packages, the workflow and the benchmark.
 # PYTEST_FLAGS goes to pytest: make test-plain PYTEST_FLAGS='-k rescue'
 .PHONY: demo test test-plain test-sanitized test-address test-thread test-gpu test-fuzz test-programs fuzzers lint
 
@@ -55,7 +56,7 @@ demo:
 
 test:
 	@bash scripts/setup.sh test
-	@$(MAKE) --no-print-directory test-plain
+	@$(MAKE) --no-print-directory test-plain MARKS='not tooling'
 
 test-sanitized:
 	@bash scripts/setup.sh test
@@ -64,7 +65,7 @@ test-sanitized:
 
 test-plain:
 	@$(MAKE) $(SUBMAKE_FLAGS) test-programs simulators $(QUICK_TESTS)
-	$(call run_pytest,plain,$(BUILD)) $(IN_PARALLEL) $(PYTEST_FLAGS)
+	$(call run_pytest,plain,$(BUILD)) $(IN_PARALLEL) -m '$(MARKS)' $(PYTEST_FLAGS)
 
 test-address:
 	@$(MAKE) $(SUBMAKE_FLAGS) simulators

@@ -10,7 +10,7 @@ import pytest
 
 from harness import ALIGNER, ROOT, SIMULATORS, fastq_text, random_dna, sample_pairs, write_fasta
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("benchmark")]
+pytestmark = [pytest.mark.slow, pytest.mark.tooling, pytest.mark.xdist_group("benchmark")]
 CONTIGS = {"chr_1": random_dna(60_000, 1)}
 
 

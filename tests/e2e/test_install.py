@@ -10,7 +10,7 @@ import pytest
 
 from harness import ROOT, parse_sam, random_dna, sample_pairs, tool, write_fasta, write_pairs
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("install")]
+pytestmark = [pytest.mark.slow, pytest.mark.tooling, pytest.mark.xdist_group("install")]
 
 QUICK = ("NVCC=", "CFLAGS=-O0")
 PLAIN_ENVIRONMENT = {"PATH": os.environ["PATH"] + ":/usr/sbin:/sbin"}

@@ -6,7 +6,7 @@ import pytest
 
 from harness import ROOT
 
-pytestmark = pytest.mark.slow  # the program isn't run, so a sanitizer has nothing to see
+pytestmark = [pytest.mark.slow, pytest.mark.tooling]  # a sanitizer would have nothing to see
 
 FAKE_COMPILER = """#!/bin/sh
 case $1 in --list-gpu-arch) printf 'compute_%s\\n' 50 75 80 86 87 89 90 ;; esac

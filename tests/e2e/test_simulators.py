@@ -26,6 +26,7 @@ def record(name, flag, contig, position, mapq, cigar="100M"):
 
 
 @pytest.mark.slow
+@pytest.mark.tooling
 def test_the_bytes_are_pinned(tmp_path):
     genome, reads = tmp_path / "y100.fa", tmp_path / "r1.fq"
     with genome.open("w") as file:

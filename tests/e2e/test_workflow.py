@@ -26,7 +26,7 @@ from cohort import Cohort, check_cluster_text  # noqa: E402
 from recipes import RECIPES  # noqa: E402
 from samples import BadInput, read_samples  # noqa: E402
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.tooling]
 
 AWKWARD = """it's "a" $(touch pwned) `touch pwned` {b};\\t*"""
 SMALL, SMALL_NAME = f"-{AWKWARD}ü", "_it_s__a____touch_pwned___touch_pwned___b___t__"
