@@ -1,5 +1,6 @@
 /* Reading BAM records where they lie, not compressed, at any alignment. */
 #pragma once
+#include <assert.h>
 #include <htslib/sam.h>
 #include <stdbool.h>
 #include <string.h>
@@ -24,7 +25,7 @@ typedef struct {
     Place mate_place;
     int32_t template_length;
 } BamCore;
-_Static_assert(sizeof(BamCore) == 36, "BAM's layout has no padding");
+static_assert(sizeof(BamCore) == 36, "BAM's layout has no padding");
 
 /* Through this type, unlike through memcpy, the compiler loads only the fields that are used. */
 typedef struct __attribute__((packed, may_alias)) {

@@ -17,7 +17,8 @@ MUST_CHECK bool keep_read(KeptResults *kept, uint32_t to, const BatchResults *re
 /* Valid until `kept` next changes. */
 static inline BatchResults kept_results(const KeptResults *kept) {
     return (BatchResults){(const void *)kept->reads.data, (const void *)kept->placements.data,
-                          (const void *)kept->cigars.data};
+                          (const void *)kept->cigars.data, (uint32_t)(kept->placements.size / sizeof(Placement)),
+                          (uint32_t)(kept->cigars.size / sizeof(uint32_t))};
 }
 
 void kept_results_free(KeptResults *kept);

@@ -1,7 +1,33 @@
 /* Where a read's letters differ from the reference. */
 #pragma once
-#include "index/reference.h"
+#include "index/conversion.h"
+#include "index/reference_text.h"
 #include "support/limits.h"
+
+enum { LETTERS_A_WORD = 64 }; /* in a BaseWord */
+
+/* The letters of A, C, G and T have the base's high bit in their bit 2, and its low bit in bit 1 xor bit 2. */
+HOST_DEVICE BaseWord pack_plainly(const char *letters, int count) {
+    BaseWord word = ZEROED;
+    for (int i = 0; i < min_int(count, LETTERS_A_WORD); i += 8) {
+        uint64_t eight = load_eight_bytes(letters + i), high = eight >> 2 & EVERY_BYTE,
+                 low = (eight >> 1 & EVERY_BYTE) ^ high;
+        word.low |= gather_plane(low, 0) << i;
+        word.high |= gather_plane(high, 0) << i;
+        word.ambiguous |= gather_plane((eight ^ spell_bases(low, high)) + 0x7f * EVERY_BYTE, 7) << i;
+    }
+    return word;
+}
+
+#ifdef __cplusplus
+extern "C"
+#endif
+    BaseWord pack_on_host(const char *letters, int count);
+
+/* The first 64 at most. Bits past `count` mean nothing, and up to 63 bytes past the letters are read. */
+HOST_DEVICE BaseWord pack_letters(const char *letters, int count) {
+    return ON_HOST_OR(pack_on_host(letters, count), pack_plainly(letters, count));
+}
 
 typedef struct {
     int count;

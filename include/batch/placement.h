@@ -70,7 +70,7 @@ typedef enum {
 } TailKind;
 
 /* The value of the tag ZT. */
-static inline const char *tail_name(TailKind tail) {
+HOST_DEVICE const char *tail_name(TailKind tail) {
     return tail == TAIL_POLY_G ? "polyG" : "adapter";
 }
 
@@ -88,6 +88,7 @@ typedef struct {
     const ReadResult *reads;
     const Placement *placements;
     const uint32_t *cigars;
+    uint32_t placement_count, operation_count;
 } BatchResults;
 
 /* NULL when the read is unmapped. */

@@ -1,9 +1,8 @@
 /* A batch of parsed reads, in flat arrays that are reused from batch to batch. Zeroed, it is empty. */
 #pragma once
-#include <stdint.h>
-
 #include "support/buffer.h"
 #include "support/limits.h"
+#include "support/portable.h"
 
 /* A read past MAX_READ_LENGTH is left unmapped, and one past this is refused: it is no sequencer's, but a chromosome.
  */
@@ -55,16 +54,16 @@ typedef struct {
     uint32_t first, end;
 } ReadSlice;
 
-static inline const Read *batch_reads(const ReadBatch *batch) {
+HOST_DEVICE const Read *batch_reads(const ReadBatch *batch) {
     return (const Read *)batch->reads.data;
 }
 
-static inline const char *read_text(const ReadBatch *batch, const Read *read) {
+HOST_DEVICE const char *read_text(const ReadBatch *batch, const Read *read) {
     return read->source ? read->source : batch->text.data;
 }
 
 /* Where a read's mate is: 1 for read 1, -1 for read 2, and 0 for a single read. */
-static inline int mate_offset(const ReadBatch *batch, uint32_t number) {
+HOST_DEVICE int mate_offset(const ReadBatch *batch, uint32_t number) {
     if (batch->paired)
         return number & 1 ? -1 : 1;
     return batch->mixed ? batch_reads(batch)[number].to_mate : 0;

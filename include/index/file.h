@@ -33,13 +33,6 @@ typedef enum {
     SECTION_COUNT,
 } Section;
 
-/* A run of one ambiguous letter other than N. */
-typedef struct {
-    int64_t start;
-    int32_t length;
-    int32_t letter;
-} LetterRun;
-
 typedef struct {
     char magic[8];
     uint32_t version;

@@ -3,6 +3,7 @@
 #include "device/device.h"
 #include "index/fm_index.h"
 #include "index/haplotypes.h"
+#include "index/reference_text.h"
 #include "support/error.h"
 
 #ifdef __cplusplus
@@ -82,6 +83,7 @@ uint32_t index_checksum_haplotypes(const Index *index, uint32_t checksum);
 const FmIndex *index_fm(const Index *index);
 
 const char *index_contig_name(const Index *index, uint32_t contig);
+ReferenceText index_reference_text(const Index *index);
 
 enum { MD5_BYTES = 16 };
 

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #ifdef __CUDACC__
 #define HOST_DEVICE static inline __host__ __device__
@@ -25,6 +26,26 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #define NOT_UNROLLED
 #endif
+
+/* Only the expression for the device that runs it is compiled. */
+#ifdef __CUDA_ARCH__
+#define ON_HOST_OR(host, gpu) (gpu)
+#else
+#define ON_HOST_OR(host, gpu) (host)
+#endif
+
+/* Eight bytes at any address. Up to eight more may be read on either side. */
+HOST_DEVICE uint64_t load_eight_bytes(const char *bytes) {
+#ifdef __CUDA_ARCH__
+    int shift = (int)((uintptr_t)bytes % sizeof(uint64_t));
+    const uint64_t *words = (const uint64_t *)(bytes - shift);
+    return words[0] >> 8 * shift | words[1] << 1 << (63 - 8 * shift);
+#else
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+#endif
+}
 
 HOST_DEVICE int popcount64(uint64_t word) {
 #ifdef __CUDA_ARCH__

@@ -137,5 +137,6 @@ void job_use_junctions(Job *job, const JunctionSet *sets) {
 }
 
 BatchResults job_results(const Job *job) {
-    return (BatchResults){job->results.data, job->placements.data, job->operations.data};
+    return (BatchResults){job->results.data, job->placements.data, job->operations.data, job->placement_count,
+                          job->operation_count};
 }

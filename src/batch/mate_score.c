@@ -23,11 +23,9 @@ AVX2_CODE static uint32_t add_vectors(const uint8_t *qualities, uint32_t length,
 }
 #endif
 
-uint32_t sum_good_qualities(const uint8_t *qualities, uint32_t length, int offset) {
-    uint32_t score = 0;
-    for (uint32_t at = AVX2_OR(add_vectors(qualities, length, offset, &score), 0); at < length; at++)
-        score += qualities[at] - offset >= MIN_GOOD_QUALITY ? (uint32_t)(qualities[at] - offset) : 0;
-    return score;
+uint32_t sum_qualities_in_vectors(const uint8_t *qualities, uint32_t length, int offset, uint32_t *score) {
+    (void)qualities, (void)length, (void)offset, (void)score;
+    return AVX2_OR(add_vectors(qualities, length, offset, score), 0);
 }
 
 uint32_t record_quality_sum(const char *record) {

@@ -202,6 +202,10 @@ const char *index_contig_name(const Index *index, uint32_t contig) {
     return index->names[contig];
 }
 
+ReferenceText index_reference_text(const Index *index) {
+    return (ReferenceText){index->names, index->sections[SECTION_LETTER_RUNS].data, index->file.header.run_count};
+}
+
 const uint8_t *index_contig_md5(const Index *index, uint32_t contig) {
     return (const uint8_t *)index->sections[SECTION_DIGESTS].data + (size_t)contig * MD5_BYTES;
 }
@@ -214,16 +218,9 @@ size_t gpu_index_bytes(const Index *index, int sample_stride) {
 }
 
 static void restore_rare_letters(const Index *index, int64_t position, int64_t end, char *letters) {
-    const LetterRun *runs = index->sections[SECTION_LETTER_RUNS].data;
-    size_t count = index->file.header.run_count, first = 0;
-    for (size_t past = count; first < past;) {
-        size_t middle = (first + past) / 2;
-        if (runs[middle].start + runs[middle].length <= position)
-            first = middle + 1;
-        else
-            past = middle;
-    }
-    for (size_t i = first; i < count && runs[i].start < end; i++) {
+    ReferenceText text = index_reference_text(index);
+    const LetterRun *runs = text.runs;
+    for (size_t i = first_run_from(&text, position); i < text.run_count && runs[i].start < end; i++) {
         int64_t from = max_int64(runs[i].start, position), to = min_int64(runs[i].start + runs[i].length, end);
         memset(letters + (from - position), runs[i].letter, (size_t)(to - from));
     }

@@ -5,8 +5,8 @@
 #include "bgzf.h"
 #include "cram/cram_encoder.h"
 #include "eqx.h"
+#include "host_formatter.h"
 #include "layout.h"
-#include "records.h"
 #include "transcript_records.h"
 #include "unaligned_reads.h"
 
@@ -16,7 +16,9 @@ enum { USUAL_RECORD_SIZE = 400 };
 
 struct Encoder {
     const OutputOptions *options;
-    RecordBuilder records;
+    const Index *index;
+    const GeneMap *genes; /* for RNA-seq */
+    CopiedTags copied;
     Deflater *deflater;
     CramEncoder *cram; /* or NULL */
     KeptResults with_eqx;
@@ -24,8 +26,7 @@ struct Encoder {
     Buffer plain; /* about a block of bytes on their way to the deflater or the caller, so they never leave the cache */
 
     /* The batch that is being encoded. */
-    const ReadBatch *batch;
-    BatchResults results;
+    FormatContext context;
     EncodedBatch *encoded;
 };
 
@@ -34,7 +35,8 @@ Encoder *encoder_new(const OutputOptions *options, const Index *index, Error *er
     if (!encoder)
         return NULL;
     encoder->options = options;
-    record_builder_init(&encoder->records, options, index);
+    encoder->index = index;
+    encoder->context = format_context_of(options, index);
     encoder->deflater = deflater_new(options->compression_level, error);
     if (!encoder->deflater) {
         encoder_free(encoder);
@@ -48,7 +50,8 @@ void encoder_use_card(Encoder *encoder, GpuDeflater *gpu) {
 }
 
 void encoder_use_genes(Encoder *encoder, const GeneMap *genes) {
-    encoder->records.genes = genes;
+    encoder->genes = genes;
+    encoder->context.annotated = genes->junctions.table;
 }
 
 void encoder_use_cram(Encoder *encoder, CramEncoder *cram) {
@@ -58,7 +61,7 @@ void encoder_use_cram(Encoder *encoder, CramEncoder *cram) {
 void encoder_free(Encoder *encoder) {
     if (!encoder)
         return;
-    record_builder_free(&encoder->records);
+    copied_tags_free(&encoder->copied);
     deflater_free(encoder->deflater);
     kept_results_free(&encoder->with_eqx);
     buffer_free(&encoder->projection.hits);
@@ -94,23 +97,24 @@ bool encoder_start(Encoder *encoder, const ReadBatch *batch, const BatchResults 
                    Error *error) {
     if (encoder->cram)
         cram_encoder_discard(encoder->cram);
-    encoder->batch = batch;
-    encoder->results = *results;
+    encoder->context.batch = *batch;
+    encoder->context.read_group_length = batch->read_group ? strlen(batch->read_group) : 0;
+    encoder->context.results = *results;
     encoder->encoded = encoded;
     encoder->plain.size = 0;
     for (int file = 0; file < OUTPUT_FILES; file++)
         encoded->bytes[file].size = 0;
     if (encoder->options->eqx) {
-        if (!split_matches(encoder->records.index, batch, results, &encoder->with_eqx, error))
+        if (!split_matches(encoder->index, batch, results, &encoder->with_eqx, error))
             return false;
-        encoder->results = kept_results(&encoder->with_eqx);
+        encoder->context.results = kept_results(&encoder->with_eqx);
     }
     return encoder->options->sorted || encoder->cram ||
            buffer_reserve(&encoded->bytes[FILE_ALIGNMENTS], (size_t)batch->count * USUAL_RECORD_SIZE, error);
 }
 
 bool encoder_next(Encoder *encoder, EncodedSlice *slice, Error *error) {
-    const ReadBatch *batch = encoder->batch;
+    const ReadBatch *batch = &encoder->context.batch;
     Buffer *out = &encoder->encoded->bytes[FILE_ALIGNMENTS], *plain = plain_bytes(encoder, FILE_ALIGNMENTS);
     bool sorted = encoder->options->sorted, deflates = plain != out && !sorted && !encoder->cram;
     if (sorted || encoder->cram)
@@ -119,7 +123,7 @@ bool encoder_next(Encoder *encoder, EncodedSlice *slice, Error *error) {
     for (size_t size = 0; number < batch->count && (size < BGZF_INPUT_SIZE || mate_offset(batch, number) < 0);
          number++) {
         size_t before = plain->size;
-        if (!append_records(&encoder->records, batch, &encoder->results, number, plain, error))
+        if (!append_records(&encoder->context, &encoder->copied, number, plain, error))
             return false;
         size += plain->size - before;
         /* Blocks end between reads, as htslib's do. */
@@ -140,7 +144,7 @@ static bool end_blocks(Encoder *encoder, int file, Error *error) {
 }
 
 static bool encode_unaligned(Encoder *encoder, int file, Error *error) {
-    const ReadBatch *batch = encoder->batch;
+    const ReadBatch *batch = &encoder->context.batch;
     Buffer *out = &encoder->encoded->bytes[file], *plain = plain_bytes(encoder, file);
     bool are_apart = file_is_wanted(encoder->options, FILE_UNALIGNED_MATES);
     plain->size = 0;
@@ -149,8 +153,8 @@ static bool encode_unaligned(Encoder *encoder, int file, Error *error) {
         if (are_apart && mate_offset(batch, number) != (file == FILE_UNALIGNED ? 1 : -1))
             continue;
         size_t before = plain->size;
-        if (is_unaligned(batch, &encoder->results, number, encoder->options->unaligned_when) &&
-            !append_unaligned_read(batch, &encoder->results, number, encoder->options, plain, error))
+        if (is_unaligned(batch, &encoder->context.results, number, encoder->options->unaligned_when) &&
+            !append_unaligned_read(batch, &encoder->context.results, number, encoder->options, plain, error))
             return false;
         if (plain != out && plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error))
             return false;
@@ -159,14 +163,14 @@ static bool encode_unaligned(Encoder *encoder, int file, Error *error) {
 }
 
 static bool encode_transcriptome(Encoder *encoder, Error *error) {
-    const ReadBatch *batch = encoder->batch;
-    const GeneMap *map = encoder->records.genes;
+    const ReadBatch *batch = &encoder->context.batch;
+    const GeneMap *map = encoder->genes;
     Buffer *out = &encoder->encoded->bytes[FILE_TRANSCRIPTOME], *plain = &encoder->plain;
     plain->size = 0;
     for (uint32_t first = 0; first < batch->count;) {
-        PlacedFragment fragment = fragment_from(batch, &encoder->results, first);
+        PlacedFragment fragment = fragment_from(batch, &encoder->context.results, first);
         size_t before = plain->size;
-        if (!project_fragment(map, encoder->records.reference, fragment, &encoder->projection, error) ||
+        if (!project_fragment(map, &encoder->context.reference, fragment, &encoder->projection, error) ||
             !append_transcript_records(batch, fragment, &map->genes, &encoder->projection, plain, error) ||
             (plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error)))
             return false;

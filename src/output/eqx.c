@@ -1,6 +1,6 @@
 #include "eqx.h"
 
-#include "sequence.h"
+#include "output/format/sequence.h"
 
 static uint32_t *put_stretch(uint32_t *out, const Index *index, int64_t position, const char *letters, int count) {
     char reference[MAX_READ_LENGTH];
@@ -19,7 +19,7 @@ static bool rewrite_cigar(const Index *index, const char *letters, int length, P
                           Error *error) {
     char reversed[MAX_READ_LENGTH + READ_TEXT_SLACK];
     if (placement->reverse) {
-        put_reverse_complement(reversed, letters, length);
+        emit_letters(&(Writer){.bytes = reversed, .room = MAX_READ_LENGTH}, (Sequence){letters, NULL, length, true});
         letters = reversed;
     }
     if (!buffer_reserve(cigars, (size_t)(placement->cigar_length + length) * sizeof(uint32_t), error))

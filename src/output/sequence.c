@@ -1,17 +1,11 @@
-#include "sequence.h"
+/* The SIMD forms of format/sequence.h's loops. */
+#include "output/format/sequence.h"
 
-#include "put.h"
+#include "batch/reads.h"
 #include "support/avx2.h"
 
-enum { LETTER_BITS = 31 };
-
-/* Both go by a letter's low five bits. */
-static const char COMPLEMENTS[LETTER_BITS + 1] = "NTVGHNNCDNNMNKNNNNYSAABWNRN";
-static const char BAM_CODES[LETTER_BITS + 1] = {15, 1,  14, 2,  13, 15, 15, 4,  11, 15, 15, 12, 15, 3,
-                                                15, 15, 15, 15, 5,  6,  8,  15, 7,  9,  15, 10, 15};
-
 #ifdef __x86_64__
-_Static_assert((int)AVX2_BYTES <= (int)PUT_SLACK, "a vector overhangs");
+_Static_assert((int)AVX2_BYTES <= (int)WRITER_SLACK, "a vector overhangs");
 
 AVX2_CODE static inline __m256i translate(const char table[LETTER_BITS + 1], __m256i letters) {
     return _mm256_blendv_epi8(look_up_nibbles(table, letters), look_up_nibbles(table + 16, letters),
@@ -63,22 +57,21 @@ AVX2_CODE static int pack_vectors(char *out, const char *letters, int count) {
 }
 #endif
 
-char *put_reverse_complement(char *out, const char *letters, int count) {
-    for (int i = AVX2_OR(complement_vectors(out, letters, count), 0); i < count; i++)
-        out[i] = COMPLEMENTS[letters[count - 1 - i] & LETTER_BITS];
-    return out + count;
+int turn_letters_in_vectors(char *to, const char *letters, int count) {
+    (void)to, (void)letters, (void)count;
+    return AVX2_OR(complement_vectors(to, letters, count), 0);
 }
 
-char *put_packed_letters(char *out, const char *letters, int count) {
-    for (int i = AVX2_OR(pack_vectors(out, letters, count), 0); i + 1 < count; i += 2)
-        out[i / 2] = (char)(BAM_CODES[letters[i] & LETTER_BITS] << 4 | BAM_CODES[letters[i + 1] & LETTER_BITS]);
-    if (count % 2)
-        out[count / 2] = (char)(BAM_CODES[letters[count - 1] & LETTER_BITS] << 4);
-    return out + (count + 1) / 2;
+int pack_letters_in_vectors(char *to, const char *letters, int count, bool reverse) {
+    (void)to;
+    char turned[MAX_READ_LENGTH + READ_TEXT_SLACK];
+    if (reverse && !turn_letters_in_vectors(turned, letters, count))
+        return 0;
+    int done = AVX2_OR(pack_vectors(to, reverse ? turned : letters, count), 0);
+    return done - done % 2;
 }
 
-char *put_qualities(char *out, const char *qualities, int count, bool reverse, char offset) {
-    for (int i = AVX2_OR(copy_quality_vectors(out, qualities, count, reverse, offset), 0); i < count; i++)
-        out[i] = (char)(qualities[reverse ? count - 1 - i : i] - offset);
-    return out + count;
+int copy_qualities_in_vectors(char *to, const char *qualities, int count, bool reverse, char offset) {
+    (void)to, (void)qualities, (void)count, (void)reverse, (void)offset;
+    return AVX2_OR(copy_quality_vectors(to, qualities, count, reverse, offset), 0);
 }

@@ -3,8 +3,7 @@
 #include <stdio.h>
 
 #include "header.h"
-#include "record_fields.h"
-#include "sequence.h"
+#include "output/format/record_fields.h"
 
 enum { RECORD_OVERHEAD = 160, NO_MAPQ = 255 };
 
@@ -53,7 +52,6 @@ bool append_transcript_records(const ReadBatch *batch, PlacedFragment fragment, 
                                const Projection *projection, Buffer *out, Error *error) {
     const TranscriptHit *hits = (const TranscriptHit *)projection->hits.data;
     int count = (int)(projection->hits.size / sizeof *hits);
-    char reversed[MAX_READ_LENGTH + READ_TEXT_SLACK];
     for (int number = 0; number < count; number++)
         for (uint32_t mate = 0; mate < fragment.reads; mate++) {
             const TranscriptHit *hit = &hits[number];
@@ -61,8 +59,6 @@ bool append_transcript_records(const ReadBatch *batch, PlacedFragment fragment, 
             const char *text = read_text(batch, read);
             KeptBases kept = projection->kept[mate];
             bool reverse = hit->reverse != (mate == 1);
-            if (reverse)
-                put_reverse_complement(reversed, text + read->bases + kept.first, kept.length);
             uint32_t operation = cigar_operation(kept.length, CIGAR_MATCH);
             Fields fields = {
                 .name = text + read->name,
@@ -75,17 +71,20 @@ bool append_transcript_records(const ReadBatch *batch, PlacedFragment fragment, 
                 .cigar = &operation,
                 .cigar_length = 1,
                 .span = kept.length,
-                .letters = reverse ? reversed : text + read->bases + kept.first,
-                .qualities = read->qualities == NO_QUALITIES ? NULL : text + read->qualities + kept.first,
-                .length = kept.length,
+                .sequence = {text + read->bases + kept.first,
+                             read->qualities == NO_QUALITIES ? NULL : text + read->qualities + kept.first, kept.length,
+                             reverse},
             };
             if (fragment.reads == 2)
                 set_mate_fields(&fields, hit, projection->kept, mate);
             if (!buffer_reserve(out, RECORD_OVERHEAD + read->name_length + 2 * (size_t)kept.length, error))
                 return false;
-            char *start = out->data + out->size, *end = put_bam_fields(start, &fields);
-            end = put_number_tag(put_number_tag(end, true, "NH", count), true, "HI", number + 1);
-            out->size += (size_t)(end_record(start, end, true) - start);
+            Writer writer = {out->data, out->capacity, out->size, true};
+            emit_bam_fields(&writer, &fields);
+            emit_number_tag(&writer, "NH", count);
+            emit_number_tag(&writer, "HI", number + 1);
+            end_record(&writer, out->size);
+            out->size = writer.size;
         }
     return true;
 }

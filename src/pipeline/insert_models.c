@@ -102,7 +102,8 @@ static void finish_stretch(Library *library) {
 /* Sorted amplicons come one size after another, so in a panel only improper pairs are strays. */
 void library_watch(Library *library, const BatchResults *results, uint32_t pairs) {
     for (uint32_t first = 0; first < pairs && !library->is_given; first += WATCHED_AT_ONCE) {
-        BatchResults rest = {results->reads + 2 * (size_t)first, results->placements, results->cigars};
+        BatchResults rest = *results;
+        rest.reads += 2 * (size_t)first;
         InsertFit fit =
             fit_of_insert_model(&library->inference.model, &rest, (uint32_t)min_int64(WATCHED_AT_ONCE, pairs - first));
         pthread_mutex_lock(&library->lock);

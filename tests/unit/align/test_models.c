@@ -126,8 +126,9 @@ static InsertInference inference_of(const Library *library, const Orientation *o
     /* 5S50M3D20M2I30M, which spans MATE_SPAN. */
     static const uint32_t cigar[] = {5 << 4 | CIGAR_SOFT_CLIP, 50 << 4, 3 << 4 | CIGAR_DELETION, 20 << 4,
                                      2 << 4 | CIGAR_INSERTION, 30 << 4};
-    return infer_insert_model(&(BatchResults){library->reads, library->placements, cigar}, library->pairs, MATE_SPAN, 0,
-                              orientation);
+    return infer_insert_model(
+        &(BatchResults){.reads = library->reads, .placements = library->placements, .cigars = cigar}, library->pairs,
+        MATE_SPAN, 0, orientation);
 }
 
 static uint32_t infer(const Library *library, const Orientation *orientation, InsertModel *model) {

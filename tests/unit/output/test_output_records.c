@@ -6,8 +6,8 @@
 
 #include "../index/index_fixture.h"
 #include "output/bgzf.h"
+#include "output/format/writer.h"
 #include "output/output.h"
-#include "output/put.h"
 #include "support/avx2.h"
 
 enum { CONTIGS = 3, CONTIG_LENGTH = 40000, READS = 400, MOST_PLACEMENTS = 5, MOST_OPERATIONS = 64 };
@@ -268,7 +268,8 @@ static void write_output(const Index *index, const Sample *sample, OutputOptions
     options.format = output_format_of(path);
     Output *output = output_open(&options, NULL, (InputPaths){0}, &error);
     Encoder *encoder = encoder_new(&options, index, &error);
-    BatchResults results = {sample->results, sample->placements, sample->cigars};
+    BatchResults results = {sample->results, sample->placements, sample->cigars, sample->placement_count,
+                            sample->cigar_count};
     EncodedBatch encoded = {0};
     assert_ok(output && encoder && output_start(output, index, "@RG\tID:a lane\n", &error) &&
                   encoder_start(encoder, &sample->batch, &results, &encoded, &error),
@@ -386,8 +387,10 @@ static void numbers_are_formatted_as_by_printf(void **state) {
             power *= 10;
         int64_t edges[] = {power - 1, power, seed & 1 ? INT32_MAX : INT32_MIN};
         int32_t number = seed < 60 ? (int32_t)edges[seed % 3] : (int32_t)mix64(seed) >> seed % 32;
-        char ours[16 + PUT_SLACK], theirs[16];
-        *put_signed(ours, number) = '\0';
+        char ours[16 + WRITER_SLACK], theirs[16];
+        Writer writer = {.bytes = ours, .room = 16};
+        emit_signed(&writer, number);
+        emit_char(&writer, '\0');
         (void)snprintf(theirs, sizeof theirs, "%d", number);
         assert_string_equal(ours, theirs);
     }

@@ -13,7 +13,7 @@ static Tally *tally_one_read(const Index *index) {
     ReadBatch batch = {.reads = {.data = (char *)&read}, .count = 1};
     uint32_t cigar = 4 << CIGAR_SHIFT | CIGAR_MATCH;
     Placement placement = {.cigar_length = 1, .edits = 1, .kind = PLACEMENT_PRIMARY};
-    tally_slice(tally, &batch, &(BatchResults){&(ReadResult){.count = 1}, &placement, &cigar}, (ReadSlice){0, 1});
+    tally_slice(tally, &batch, &(BatchResults){&(ReadResult){.count = 1}, &placement, &cigar, 1, 1}, (ReadSlice){0, 1});
     return tally;
 }
 

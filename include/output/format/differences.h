@@ -1,0 +1,78 @@
+/* NM and MD, as samtools calmd gives them: letters match when they are the same and not N. */
+#pragma once
+#include "batch/mismatches.h"
+#include "output/format/record_view.h"
+
+/* How far an alignment has been compared. */
+typedef struct {
+    int64_t position; /* in the Reference */
+    int offset;       /* in the read, on the reference's strand */
+    int matched;      /* bases since the last difference */
+    int distance;
+} DifferenceWalk;
+
+/* Of `count` letters from `offset` on, which are 64 at most. Later bits mean nothing. */
+HOST_DEVICE BaseWord shown_bases(Sequence read, int offset, int count) {
+    BaseWord word = pack_letters(read.letters + (read.reverse ? read.length - offset - count : offset), count);
+    if (!read.reverse)
+        return word;
+    int unused = LETTERS_A_WORD - count;
+    BaseWord turned = {~reverse_bits(word.low) >> unused, ~reverse_bits(word.high) >> unused,
+                       reverse_bits(word.ambiguous) >> unused};
+    return turned;
+}
+
+HOST_DEVICE void emit_mismatches(Writer *out, const FormatContext *context, Sequence read, DifferenceWalk *walk,
+                                 int count) {
+    const BaseWord *words = context->reference.words;
+    for (int done = 0; done < count; done += LETTERS_A_WORD) {
+        int size = min_int(count - done, LETTERS_A_WORD);
+        uint64_t differs = low_bits(size) & differing_bases(shown_bases(read, walk->offset + done, size),
+                                                            bases_from(words, walk->position + done));
+        for (; differs; differs &= differs - 1) {
+            int at = done + lowest_bit(differs);
+            char letter = letter_at(&context->reference_text, words, walk->position + at);
+            if (letter != 'N' && letter == shown_letter(read, walk->offset + at))
+                continue;
+            emit_unsigned(out, (uint32_t)(walk->matched + at));
+            emit_char(out, letter);
+            walk->matched = -at - 1; /* the caller adds the whole stretch */
+            walk->distance++;
+        }
+    }
+}
+
+HOST_DEVICE void emit_deletion(Writer *out, const FormatContext *context, DifferenceWalk *walk, int count) {
+    emit_unsigned(out, (uint32_t)walk->matched);
+    emit_char(out, '^');
+    for (int i = 0; i < count; i++)
+        emit_char(out, letter_at(&context->reference_text, context->reference.words, walk->position + i));
+    walk->matched = 0;
+}
+
+/* Writes MD's text, and returns NM. */
+HOST_DEVICE int emit_differences(Writer *out, const RecordView *view, const Placement *placement) {
+    const FormatContext *context = view->context;
+    const uint32_t *cigar = cigar_of(context, placement);
+    Sequence read = view->sequence;
+    read.reverse = placement->reverse;
+    DifferenceWalk walk = {placement_start(placement, &context->reference), 0, 0, 0};
+    for (int i = 0; i < placement->cigar_length; i++) {
+        int kind = cigar_kind(cigar[i]), count = cigar_count(cigar[i]);
+        if (aligns_bases(kind) && !is_exact(placement))
+            emit_mismatches(out, context, read, &walk, count);
+        else if (kind == CIGAR_DELETION)
+            emit_deletion(out, context, &walk, count);
+        walk.matched += aligns_bases(kind) ? count : 0;
+        walk.distance += kind == CIGAR_INSERTION || kind == CIGAR_DELETION ? count : 0;
+        walk.position += spans_reference(kind) ? count : 0;
+        walk.offset += spans_read(kind) ? count : 0;
+    }
+    emit_unsigned(out, (uint32_t)walk.matched);
+    return walk.distance;
+}
+
+HOST_DEVICE int count_differences(const RecordView *view, const Placement *placement) {
+    Writer nowhere = ZEROED;
+    return emit_differences(&nowhere, view, placement);
+}
