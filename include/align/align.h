@@ -89,7 +89,7 @@ typedef struct {
     size_t memory_cap;                                       /* in bytes, or 0 */
     int threads;                                             /* for uploading the index */
     enum { SEEDING_AUTO, SEEDING_GPU, SEEDING_CPU } seeding; /* auto: on the card when the index fits */
-    size_t *spare_bytes; /* in: what the caller would like left over; out: that, or 0 when alignment needs it */
+    size_t *spare_bytes; /* in: what the caller would like left over; out: as much as alignment can spare */
     size_t extra_bytes;  /* of each further thing that the caller would like room for */
     int *extras;         /* in: how many of those; out: how many have room */
 } GpuOptions;
@@ -104,6 +104,9 @@ MUST_CHECK Gpu *gpu_open(const Index *index, const Settings *settings, const Eng
 
 /* The least free memory that gpu_open accepts on a card that seeds, or on one that doesn't. */
 size_t gpu_least_bytes(const Index *index, bool seeds);
+
+/* In the card's memory. */
+Reference gpu_reference(const Gpu *gpu);
 
 /* When false, each job needs cpu_seed before gpu_submit. */
 bool gpu_seeds(const Gpu *gpu);

@@ -4,6 +4,7 @@
 #include "batch/placement.h"
 #include "batch/reads.h"
 #include "genes/gene_map.h"
+#include "output/card_formatters.h"
 #include "output/gpu_deflater.h"
 #include "output/output_options.h"
 
@@ -30,8 +31,11 @@ void encoder_free(Encoder *encoder);
 /* From here on, a card deflates. Borrows `gpu`, which may be NULL. */
 void encoder_use_card(Encoder *encoder, GpuDeflater *gpu);
 
-/* RNA-seq needs one, which may have no genes. Borrows it. */
-void encoder_use_genes(Encoder *encoder, const GeneMap *genes);
+/* From here on, a card formats. Borrows `formatter`, which was opened for the same kind of output. */
+void encoder_use_formatter(Encoder *encoder, CardFormatter *formatter);
+
+/* RNA-seq needs both, which may be empty. Borrows them. */
+void encoder_use_genes(Encoder *encoder, const GeneMap *genes, const JunctionTable *annotated);
 
 /* Unsorted CRAM needs one. Borrows it. */
 struct CramEncoder;
@@ -41,7 +45,8 @@ void encoder_use_cram(Encoder *encoder, struct CramEncoder *cram);
 MUST_CHECK bool encoder_start(Encoder *encoder, const ReadBatch *batch, const BatchResults *results,
                               EncodedBatch *encoded, Error *error);
 
-/* About a BGZF block's worth of a batch, so that the caller can work on it while it is in the cache. */
+/* Some reads of a batch. Unless a card deflates them, their records fill about a BGZF block, so that the caller can
+ * work on them while they are in the cache. */
 typedef struct {
     ReadSlice reads;
     /* For sorted output, their BAM records, which then stay out of the encoded batch. Lasts until the next slice. */

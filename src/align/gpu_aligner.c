@@ -82,8 +82,8 @@ static int plan_memory(Gpu *gpu, const Index *index, const Settings *settings, c
         q = q > QGROUP_SHIFT / 2 ? q - 1 : 0;
     budget -= q ? qgroups_bytes(q) : 0;
 
-    if (*gpu_options->spare_bytes > budget / 4)
-        *gpu_options->spare_bytes = 0;
+    if (*gpu_options->spare_bytes > (budget - least_work) / 4)
+        *gpu_options->spare_bytes = (budget - least_work) / 4;
     budget -= *gpu_options->spare_bytes;
     while ((size_t)*gpu_options->extras * gpu_options->extra_bytes > budget / 4)
         --*gpu_options->extras;
@@ -151,6 +151,10 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
 
 size_t gpu_least_bytes(const Index *index, bool seeds) {
     return RESERVED_BYTES + gpu_index_bytes(index, seeds ? MAX_SAMPLE_STRIDE : 0) + MIN_STREAM_BYTES;
+}
+
+Reference gpu_reference(const Gpu *gpu) {
+    return gpu->index.reference;
 }
 
 bool gpu_seeds(const Gpu *gpu) {

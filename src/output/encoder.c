@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "bgzf.h"
+#include "card_formatter.h"
 #include "cram/cram_encoder.h"
 #include "eqx.h"
 #include "host_formatter.h"
@@ -19,6 +20,7 @@ struct Encoder {
     const Index *index;
     const GeneMap *genes; /* for RNA-seq */
     CopiedTags copied;
+    CardFormatter *card; /* or NULL */
     Deflater *deflater;
     CramEncoder *cram; /* or NULL */
     KeptResults with_eqx;
@@ -27,6 +29,7 @@ struct Encoder {
 
     /* The batch that is being encoded. */
     FormatContext context;
+    Piece piece;
     EncodedBatch *encoded;
 };
 
@@ -49,9 +52,13 @@ void encoder_use_card(Encoder *encoder, GpuDeflater *gpu) {
     deflater_use_card(encoder->deflater, gpu);
 }
 
-void encoder_use_genes(Encoder *encoder, const GeneMap *genes) {
+void encoder_use_formatter(Encoder *encoder, CardFormatter *formatter) {
+    encoder->card = formatter;
+}
+
+void encoder_use_genes(Encoder *encoder, const GeneMap *genes, const JunctionTable *annotated) {
     encoder->genes = genes;
-    encoder->context.annotated = genes->junctions.table;
+    encoder->context.annotated = *annotated;
 }
 
 void encoder_use_cram(Encoder *encoder, CramEncoder *cram) {
@@ -100,6 +107,7 @@ bool encoder_start(Encoder *encoder, const ReadBatch *batch, const BatchResults 
     encoder->context.batch = *batch;
     encoder->context.read_group_length = batch->read_group ? strlen(batch->read_group) : 0;
     encoder->context.results = *results;
+    encoder->piece = (Piece){0};
     encoder->encoded = encoded;
     encoder->plain.size = 0;
     for (int file = 0; file < OUTPUT_FILES; file++)
@@ -113,17 +121,32 @@ bool encoder_start(Encoder *encoder, const ReadBatch *batch, const BatchResults 
            buffer_reserve(&encoded->bytes[FILE_ALIGNMENTS], (size_t)batch->count * USUAL_RECORD_SIZE, error);
 }
 
-bool encoder_next(Encoder *encoder, EncodedSlice *slice, Error *error) {
+static bool end_blocks(Encoder *encoder, int file, Error *error) {
+    Buffer *out = &encoder->encoded->bytes[file];
+    return !file_is_bgzf(encoder->options, file) ||
+           (deflate_plain(encoder, encoder->plain.size, out, error) && flush_bgzf(encoder->deflater, out, error));
+}
+
+/* From the card, if that has formatted them. */
+static bool append_read(Encoder *encoder, uint32_t number, Buffer *out, Error *error) {
+    const Piece *piece = &encoder->piece;
+    if (!piece->bytes)
+        return append_records(&encoder->context, &encoder->copied, number, out, error);
+    const uint32_t *start = &piece->starts[number - piece->reads.first];
+    return buffer_append(out, piece->bytes + start[0], start[1] - start[0], error);
+}
+
+static bool take_records(Encoder *encoder, EncodedSlice *slice, Error *error) {
     const ReadBatch *batch = &encoder->context.batch;
     Buffer *out = &encoder->encoded->bytes[FILE_ALIGNMENTS], *plain = plain_bytes(encoder, FILE_ALIGNMENTS);
     bool sorted = encoder->options->sorted, deflates = plain != out && !sorted && !encoder->cram;
     if (sorted || encoder->cram)
         plain->size = 0;
     uint32_t number = slice->reads.end;
-    for (size_t size = 0; number < batch->count && (size < BGZF_INPUT_SIZE || mate_offset(batch, number) < 0);
-         number++) {
+    for (size_t size = 0;
+         number < encoder->piece.reads.end && (size < BGZF_INPUT_SIZE || mate_offset(batch, number) < 0); number++) {
         size_t before = plain->size;
-        if (!append_records(&encoder->context, &encoder->copied, number, plain, error))
+        if (!append_read(encoder, number, plain, error))
             return false;
         size += plain->size - before;
         /* Blocks end between reads, as htslib's do. */
@@ -137,10 +160,26 @@ bool encoder_next(Encoder *encoder, EncodedSlice *slice, Error *error) {
     return true;
 }
 
-static bool end_blocks(Encoder *encoder, int file, Error *error) {
-    Buffer *out = &encoder->encoded->bytes[file];
-    return !file_is_bgzf(encoder->options, file) ||
-           (deflate_plain(encoder, encoder->plain.size, out, error) && flush_bgzf(encoder->deflater, out, error));
+/* They follow whatever the host had to format. */
+static bool take_blocks(Encoder *encoder, EncodedSlice *slice, Error *error) {
+    const Piece *piece = &encoder->piece;
+    bool ok = end_blocks(encoder, FILE_ALIGNMENTS, error);
+    for (size_t i = 0; ok && i < piece->blocks; i++) {
+        const char *block = piece->bytes + i * BGZF_MAX_BYTES;
+        ok = buffer_append(&encoder->encoded->bytes[FILE_ALIGNMENTS], block, bgzf_stated_size(block), error);
+    }
+    *slice = (EncodedSlice){piece->reads, NULL};
+    return ok;
+}
+
+bool encoder_next(Encoder *encoder, EncodedSlice *slice, Error *error) {
+    Piece *piece = &encoder->piece;
+    if (!encoder->card)
+        piece->reads.end = encoder->context.batch.count;
+    else if (slice->reads.end == piece->reads.end &&
+             !card_format_next(encoder->card, &encoder->context, &encoder->copied, piece, error))
+        return false;
+    return (piece->blocks ? take_blocks : take_records)(encoder, slice, error);
 }
 
 static bool encode_unaligned(Encoder *encoder, int file, Error *error) {

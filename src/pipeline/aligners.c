@@ -35,7 +35,8 @@ static bool open_gpu(void *context, size_t number, int thread, Error *error) {
     Opening *opening = context;
     const RunOptions *options = opening->options;
     Aligners *aligners = opening->aligners;
-    size_t spare_bytes = number == 0 ? opening->deflating_bytes : 0;
+    size_t spare_bytes =
+        number == 0 ? opening->deflating_bytes + card_formatters_bytes(&options->output, aligners->index) : 0;
     GpuOptions gpu_options = {
         .card = opening->aligners->devices.cards[number],
         .number = (int)number,
@@ -47,8 +48,10 @@ static bool open_gpu(void *context, size_t number, int thread, Error *error) {
         .extras = (int)number == aligners->gpu_count - 1 ? &opening->inflater_count : &(int){0},
     };
     aligners->gpus[number] = gpu_open(aligners->index, &options->settings, &opening->engine, &gpu_options, error);
-    if (number == 0)
-        aligners->first_card_deflates = spare_bytes > 0;
+    if (number == 0) {
+        aligners->first_card_deflates = opening->deflating_bytes > 0 && spare_bytes >= opening->deflating_bytes;
+        aligners->formatting_bytes = spare_bytes - (aligners->first_card_deflates ? opening->deflating_bytes : 0);
+    }
     return aligners->gpus[number] != NULL;
 }
 
@@ -92,7 +95,8 @@ bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expe
                     Error *error) {
     Opening opening = {.aligners = aligners, .options = options, .engine = options->engine};
     opening.engine.expected_reads = expected_reads;
-    opening.deflating_bytes = (size_t)runs_at_once * output_card_bytes(&options->output);
+    if (!card_formatters_deflate_all(&options->output))
+        opening.deflating_bytes = (size_t)runs_at_once * output_card_bytes(&options->output);
     aligners->gpu_count = aligners->devices.card_count;
     opening.inflater_count = wanted_inflaters(options);
     aligners->first_card = aligners->gpu_count ? aligners->devices.cards[0] : 0;

@@ -22,12 +22,12 @@ bool crew_load(Crew *crew, Error *error) {
 }
 
 /* A slot for every worker and GPU stream. On the CPU, where batches are small and their times vary much, there are
- * twice as many, so that one slow batch doesn't hold up the other workers. When a card deflates, encoding takes longer
+ * twice as many, so that one slow batch doesn't hold up the other workers. When a card formats, encoding takes longer
  * and less evenly, so more batches wait for their turn to be written. */
 static int count_slots(const Crew *crew, int runs_at_once) {
     const Aligners *aligners = &crew->aligners;
     int count = SPARE_SLOTS + SLOTS_A_RUN * runs_at_once + crew->options->threads * (aligners->gpu_count ? 1 : 2);
-    if (aligners->first_card_deflates)
+    if (crew->formatters.count > 0)
         count += crew->options->threads / 2;
     for (int i = 0; i < aligners->gpu_count; i++)
         count += gpu_streams(aligners->gpus[i]);
@@ -72,16 +72,31 @@ static bool start_task(void *context, size_t task, int thread, Error *error) {
                             options->threads, error);
 }
 
+static bool open_card_output(Crew *crew, int runs_at_once, Error *error) {
+    const RunOptions *options = crew->options;
+    const Aligners *aligners = &crew->aligners;
+    if (aligners->gpu_count == 0)
+        return true;
+    for (int i = 0; aligners->first_card_deflates && i < runs_at_once; i++)
+        if (!card_deflaters_open(&crew->deflaters[i], aligners->first_card, &options->output, error))
+            return false;
+    FormattingCard card = {.card = aligners->first_card,
+                           .bytes = aligners->formatting_bytes,
+                           .reference = gpu_reference(aligners->gpus[0]),
+                           .annotated = crew->annotated_junctions.sets[1].table,
+                           .is_timed = options->engine.profile};
+    return card_formatters_open(&crew->formatters, &options->output, aligners->index, &card, error);
+}
+
 bool crew_start(Crew *crew, uint64_t expected_reads, int runs_at_once, Error *error) {
     const RunOptions *options = crew->options;
     Aligners *aligners = &crew->aligners;
     bool ok = parallel_for(STARTING_TASKS, STARTING_TASKS, start_task, &(Starting){crew, expected_reads, runs_at_once},
                            error);
-    for (int i = 0; ok && aligners->first_card_deflates && i < runs_at_once; i++)
-        ok = card_deflaters_open(&crew->deflaters[i], aligners->first_card, &options->output, error);
     return ok &&
            share_annotated_junctions(&crew->annotated_junctions, &crew->annotations.genes.junctions.table,
                                      options->settings.max_intron, aligners, error) &&
+           open_card_output(crew, runs_at_once, error) &&
            flow_init(&crew->flow, count_slots(crew, runs_at_once), error) && start_threads(crew, error);
 }
 
@@ -113,6 +128,7 @@ void crew_close(Crew *crew) {
     free(crew->threads);
     for (int i = 0; i < MAX_RUNS_AT_ONCE; i++)
         card_deflaters_close(&crew->deflaters[i]);
+    card_formatters_close(&crew->formatters);
     annotations_free(&crew->annotations);
     shared_junctions_free(&crew->annotated_junctions);
     aligners_close(&crew->aligners);

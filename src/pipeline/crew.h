@@ -24,6 +24,7 @@ typedef struct Crew {
     Annotations annotations;
     SharedJunctions annotated_junctions;
     CardDeflaters deflaters[MAX_RUNS_AT_ONCE]; /* one for each run that is under way */
+    CardFormatters formatters;
     Flow flow;
 
     pthread_mutex_t halting; /* guards the rest */

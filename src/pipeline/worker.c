@@ -53,7 +53,9 @@ static bool equip(Run *run, int worker, Error *error) {
     if ((!share->tally && !(share->tally = sink_new_tally(&run->sink, error))) ||
         !(share->encoder = encoder_new(&run->options->output, run->crew->aligners.index, error)))
         return false;
-    encoder_use_genes(share->encoder, &run->crew->annotations.genes);
+    encoder_use_genes(share->encoder, &run->crew->annotations.genes, &run->crew->annotated_junctions.sets->table);
+    if (worker < run->crew->formatters.count)
+        encoder_use_formatter(share->encoder, run->crew->formatters.list[worker]);
     output_equip_encoder(run->sink.output, share->encoder, worker);
     return true;
 }

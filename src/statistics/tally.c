@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "batch/adapters.h"
+#include "batch/look_ahead.h"
 #include "mapping.h"
 #include "support/buffer.h"
 
@@ -200,6 +201,10 @@ static inline Mapping take_result(Counters *counters, const ReadBatch *batch, co
 /* A pair is counted at its read 2. */
 void tally_slice(Tally *tally, const ReadBatch *batch, const BatchResults *results, ReadSlice slice) {
     for (uint32_t number = slice.first; number < slice.end; number++) {
+        if (tally->contigs)
+            look_ahead(index_reference(tally->index), batch, results, number);
+        else
+            look_ahead_in_results(batch, results, number);
         int to_mate = mate_offset(batch, number);
         if (to_mate > 0)
             continue;

@@ -73,3 +73,8 @@ HOST_DEVICE int warp_maximum(int value) {
 #endif
     return value;
 }
+
+/* Atomics go past a multiprocessor's cache, which may still hold what was there before. */
+HOST_DEVICE uint64_t load_after_atomics(const uint64_t *word) {
+    return ON_HOST_OR(*word, __ldcg(word));
+}

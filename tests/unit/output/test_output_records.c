@@ -5,8 +5,11 @@
 #include <zlib.h>
 
 #include "../index/index_fixture.h"
+#include "device/simd.h"
 #include "output/bgzf.h"
+#include "output/card_formatter.h"
 #include "output/format/writer.h"
+#include "output/host_formatter.h"
 #include "output/output.h"
 #include "support/avx2.h"
 
@@ -262,7 +265,28 @@ static void expect_record(kstring_t *text, const Sample *sample, int number, con
     ksprintf(text, "%s\n", read->tags_length ? TAGS : "");
 }
 
-static void write_output(const Index *index, const Sample *sample, OutputOptions options, const char *path) {
+static uint32_t reads_on_card;
+static DeflateShared deflate_shared;
+DEFINE_LOOP(measure_records, FormatWork, work, measure_records(work, item))
+DEFINE_LOOP(write_records, FormatWork, work, (write_records(work, item), reads_on_card++))
+DEFINE_LOOP(deflate_span, DeflateWork, work, deflate_span(work, &deflate_shared, item))
+
+/* The CPU stands in for the card. */
+static CardFormatter *new_card_formatter(const Index *index, const OutputOptions *options, size_t piece_bytes) {
+    static const FormatCode CODE = {{"", measure_records_loop}, {"", write_records_loop}, {"", deflate_span_loop}};
+    Error error;
+    FormatContext context = format_context_of(options, index);
+    bool deflates = options->format == FORMAT_BAM && options->compression_level == DEFAULT_COMPRESSION;
+    CardFormatter *formatter = card_formatter_new(cpu_device_new(VECTORS_AUTO, 1, false, &error), &CODE, &context,
+                                                  piece_bytes, deflates, &error);
+    assert_ok(formatter, error);
+    reads_on_card = 0;
+    return formatter;
+}
+
+/* The host formats, unless `piece_bytes` is given. */
+static void write_in_pieces(const Index *index, const Sample *sample, OutputOptions options, const char *path,
+                            size_t piece_bytes) {
     Error error;
     options.path = path;
     options.format = output_format_of(path);
@@ -275,6 +299,8 @@ static void write_output(const Index *index, const Sample *sample, OutputOptions
                   encoder_start(encoder, &sample->batch, &results, &encoded, &error),
               error);
     output_equip_encoder(output, encoder, 0);
+    CardFormatter *formatter = piece_bytes ? new_card_formatter(index, &options, piece_bytes) : NULL;
+    encoder_use_formatter(encoder, formatter);
     for (EncodedSlice slice = {0}; slice.reads.end < sample->batch.count;)
         assert_ok(encoder_next(encoder, &slice, &error), error);
     assert_ok(encoder_finish(encoder, &error) && output_write(output, &encoded, &error) &&
@@ -282,7 +308,12 @@ static void write_output(const Index *index, const Sample *sample, OutputOptions
               error);
     encoded_batch_free(&encoded);
     encoder_free(encoder);
+    card_formatter_free(formatter);
     output_close(output);
+}
+
+static void write_output(const Index *index, const Sample *sample, OutputOptions options, const char *path) {
+    write_in_pieces(index, sample, options, path, 0);
 }
 
 static OutputOptions options_for(uint64_t seed) {
@@ -379,6 +410,52 @@ static void the_plain_loops_give_the_same_records(void **state) {
     use_avx2 = had_avx2;
 }
 
+/* Returns how many of its reads the card took. */
+static uint32_t compare_card_with_host(const Index *index, const Sample *sample, uint64_t seed, size_t piece_bytes) {
+    OutputOptions options = options_for(seed);
+    const char *path = seed % 4 == 0 ? "out.sam" : "out.bam";
+    options.compression_level = seed % 4 == 1 ? 1 : DEFAULT_COMPRESSION;
+    options.mate_scores = seed > 1;
+    Buffer written[2];
+    for (size_t on_card = 0; on_card < 2; on_card++) {
+        write_in_pieces(index, sample, options, path, on_card * piece_bytes);
+        written[on_card] = seed % 4 == 0 ? read_file(path) : inflate_with_htslib(path);
+    }
+    if (written[0].size != written[1].size || memcmp(written[0].data, written[1].data, written[0].size) != 0)
+        fail_msg("seed %" PRIu64, seed);
+    buffer_free(&written[0]);
+    buffer_free(&written[1]);
+    return reads_on_card;
+}
+
+static void the_cards_pieces_give_the_same_records(void **state) {
+    (void)state;
+    static char long_id[BGZF_MAX_BYTES + 1];
+    memset(long_id, 'g', BGZF_MAX_BYTES);
+    Index *index = index_random_genome();
+    for (uint64_t seed = 1; seed <= 4; seed++) {
+        Sample *sample = random_sample(seed, options_for(seed).paired);
+        sample->batch.count = READS / 2;
+        assert_int_equal(compare_card_with_host(index, sample, seed, 1 << 20), READS / 2);
+
+        /* Reads with many records overflow their pieces, and leave them to the host. */
+        for (int i = 0; i < READS / 2; i++)
+            sample->results[i].count = (uint16_t)min_int(sample->results[i].count, i / 50 == 1 ? MOST_PLACEMENTS : 1);
+        sample->batch.read_group = long_id + BGZF_MAX_BYTES - 550;
+        assert_in_range(compare_card_with_host(index, sample, seed, BGZF_MAX_BYTES), 1, READS / 2 - 1);
+
+        /* Records larger than a block, a read larger than a piece, and too many placements. */
+        sample->batch.count = 4;
+        sample->batch.read_group = long_id;
+        assert_int_equal(compare_card_with_host(index, sample, seed, 1 << 20), 4);
+        assert_int_equal(compare_card_with_host(index, sample, seed, BGZF_MAX_BYTES), 0);
+        sample->placement_count = 1 << 20;
+        assert_int_equal(compare_card_with_host(index, sample, seed, 1 << 20), 0);
+        free_sample(sample);
+    }
+    index_free(index);
+}
+
 static void numbers_are_formatted_as_by_printf(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 500000; seed++) {
@@ -421,6 +498,7 @@ int main(void) {
         cmocka_unit_test_in_folder(sam_is_formatted_as_by_printf),
         cmocka_unit_test_in_folder(bam_has_the_bytes_that_htslib_makes_of_the_sam),
         cmocka_unit_test_in_folder(the_plain_loops_give_the_same_records),
+        cmocka_unit_test_in_folder(the_cards_pieces_give_the_same_records),
         cmocka_unit_test(numbers_are_formatted_as_by_printf),
         cmocka_unit_test_in_folder(noise_fits_bgzf_blocks_at_every_level),
     };
