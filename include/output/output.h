@@ -68,8 +68,9 @@ MUST_CHECK bool output_start_transcriptome(Output *output, const Genes *genes, E
 /* After output_start: lends one thread's encoder what it compresses with, a card's deflater or a CRAM encoder. */
 void output_equip_encoder(const Output *output, Encoder *encoder, int thread);
 
-/* Both fail when the unaligned reads turn out to differ from those in the file that they would replace. */
-MUST_CHECK bool output_write(Output *output, const EncodedBatch *encoded, Error *error);
+/* Both fail when the unaligned reads turn out to differ from those in the file that they would replace. The batch's
+ * bytes mean nothing afterwards. */
+MUST_CHECK bool output_write(Output *output, EncodedBatch *encoded, Error *error);
 MUST_CHECK bool output_end_batches(Output *output, Error *error);
 
 /* For sorted output, from output_start on: the header as SAM's text. The output's. */

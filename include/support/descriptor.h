@@ -11,6 +11,10 @@ MUST_CHECK ssize_t read_at(int descriptor, void *bytes, size_t count, uint64_t o
 /* Also waits on a pipe that doesn't block, which some parents hand down. */
 MUST_CHECK bool write_all(int descriptor, const void *bytes, size_t count);
 
+/* The same for a pipe, which takes the memory's pages instead of a copy. That leaves zeros in their place, so the
+ * memory must be private and not pinned. */
+MUST_CHECK bool give_to_pipe(int descriptor, char *bytes, size_t count);
+
 /* Waits until the file's bytes are on the disk. A file system that has no such call passes. */
 MUST_CHECK bool sync_contents(int descriptor);
 

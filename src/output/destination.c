@@ -11,6 +11,10 @@
 #include "support/descriptor.h"
 #include "support/starts_with.h"
 
+/* A pipe copies all that it carries twice, under one lock. From this size on a buffer has huge pages, which are quickly
+ * replaced, so the first copy is spared. */
+enum { LEAST_GIFT_BYTES = 4 << 20 };
+
 enum { KEPT_NAME = 200 }; /* of the file's name in the temporary one, which must stay within NAME_MAX */
 
 static const char STANDARD_OUTPUT[] = "standard output";
@@ -126,6 +130,10 @@ static int create_temporary(Destination *destination) {
     return descriptor;
 }
 
+static bool is_pipe(const Destination *destination) {
+    return destination->exists && S_ISFIFO(destination->status.st_mode);
+}
+
 bool destination_open(Destination *destination, Error *error) {
     if (*destination->target)
         destination->descriptor = create_temporary(destination);
@@ -136,7 +144,7 @@ bool destination_open(Destination *destination, Error *error) {
     destination->is_open = destination->descriptor >= 0;
     if (!destination->is_open)
         return destination_failed(destination, error);
-    if (destination->exists && S_ISFIFO(destination->status.st_mode))
+    if (is_pipe(destination))
         widen_pipe(destination->descriptor);
     return true;
 }
@@ -147,6 +155,12 @@ bool destination_write(Destination *destination, const void *bytes, size_t size,
     if (*destination->temporary)
         syncer_add(&destination->syncer, destination->descriptor, size);
     return true;
+}
+
+bool destination_give(Destination *destination, char *bytes, size_t size, Error *error) {
+    if (size < LEAST_GIFT_BYTES || !is_pipe(destination))
+        return destination_write(destination, bytes, size, error);
+    return give_to_pipe(destination->descriptor, bytes, size) || destination_failed(destination, error);
 }
 
 bool destination_close(Destination *destination, Error *error) {

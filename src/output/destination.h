@@ -39,6 +39,9 @@ bool destinations_collide(const Destination *first, const Destination *second);
 MUST_CHECK bool destination_open(Destination *destination, Error *error);
 MUST_CHECK bool destination_write(Destination *destination, const void *bytes, size_t size, Error *error);
 
+/* The same for a Buffer's bytes that are of no further use. It may change them. */
+MUST_CHECK bool destination_give(Destination *destination, char *bytes, size_t size, Error *error);
+
 /* Syncs a regular file first. Some file systems report a failed write only here. */
 MUST_CHECK bool destination_close(Destination *destination, Error *error);
 

@@ -179,11 +179,18 @@ bool output_start_transcriptome(Output *output, const Genes *genes, Error *error
     return done;
 }
 
-bool output_write(Output *output, const EncodedBatch *encoded, Error *error) {
+static bool give_bytes(Output *output, int file, Buffer *bytes, Error *error) {
+    if (file != FILE_ALIGNMENTS || output->cram)
+        return write_bytes(output, file, bytes, error);
+    output->written += bytes->size;
+    return destination_give(&output->files.all[file], bytes->data, bytes->size, error);
+}
+
+bool output_write(Output *output, EncodedBatch *encoded, Error *error) {
     for (int file = 0; file < OUTPUT_FILES; file++)
         if (encoded->bytes[file].size &&
             (!replaced_reads_compare(output->replaced[file], &encoded->bytes[file], error) ||
-             !write_bytes(output, file, &encoded->bytes[file], error)))
+             !give_bytes(output, file, &encoded->bytes[file], error)))
             return false;
     return true;
 }

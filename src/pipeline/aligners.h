@@ -11,8 +11,8 @@ typedef struct {
     Gpu *gpus[MAX_CARDS];
     int gpu_count;
     int first_card;
-    bool first_card_deflates; /* with CardDeflaters */
-    size_t formatting_bytes;  /* what it has left for CardFormatters */
+    bool first_card_deflates;  /* with CardDeflaters */
+    size_t formatting_bytes;   /* what it has left for CardFormatters */
     DeviceInflaters inflaters; /* on the last card, since the first deflates */
 } Aligners;
 

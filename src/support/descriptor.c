@@ -7,6 +7,8 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,6 +39,19 @@ bool write_all(int descriptor, const void *bytes, size_t count) {
         done += written < 0 ? 0 : (size_t)written;
     }
     return true;
+}
+
+bool give_to_pipe(int descriptor, char *bytes, size_t count) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), head = -(uintptr_t)bytes % page;
+    if (count < head + page)
+        return write_all(descriptor, bytes, count);
+    size_t whole = (count - head) / page * page, done = head;
+    if (!write_all(descriptor, bytes, head))
+        return false;
+    for (ssize_t given = 1; given > 0 && done < head + whole; done += given > 0 ? (size_t)given : 0)
+        given = vmsplice(descriptor, &(struct iovec){bytes + done, head + whole - done}, 1, 0);
+    /* The reader may hold on to the pages for as long as it likes, so they must never be written again. */
+    return write_all(descriptor, bytes + done, count - done) && madvise(bytes + head, whole, MADV_DONTNEED) == 0;
 }
 
 bool sync_contents(int descriptor) {
