@@ -1,6 +1,6 @@
 /* Appending to host memory that has already been reserved. Each routine returns the new end. */
 #pragma once
-#include "output/format/writer.h"
+#include "output/format/record_writer.h"
 
 static inline char *put_bytes(char *out, const void *bytes, size_t count) {
     memcpy(out, bytes, count);

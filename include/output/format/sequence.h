@@ -1,6 +1,6 @@
 /* A read's letters and qualities as records hold them. Letters are upper-case IUPAC ones. */
 #pragma once
-#include "output/format/writer.h"
+#include "output/format/record_writer.h"
 
 /* Some of a read's bases, and the strand that they are to be shown on. READ_TEXT_SLACK bytes may be read past them. */
 typedef struct {

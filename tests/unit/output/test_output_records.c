@@ -8,7 +8,7 @@
 #include "device/simd.h"
 #include "output/bgzf.h"
 #include "output/card_formatter.h"
-#include "output/format/writer.h"
+#include "output/format/record_writer.h"
 #include "output/host_formatter.h"
 #include "output/output.h"
 #include "support/avx2.h"
