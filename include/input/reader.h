@@ -32,12 +32,11 @@ typedef struct {
     bool phred64;
     bool copy_comments;
     bool keep_originals; /* of FASTQ and FASTA */
-    bool bisulfite;      /* the strand tags are written, and so not copied */
     bool copy_comment_read_groups;
-    bool mate_scores; /* ms is written, and so not copied */
-    UmiSource umis;   /* a file of them can't go with `mixed` */
-    int threads;      /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
-    Replay *replays;  /* to read the files twice: READER_FILES of them, borrowed by each reader in turn; or NULL */
+    unsigned written_tags; /* the optional groups of batch/tag_list.h that the run writes, and so doesn't copy */
+    UmiSource umis;        /* a file of them can't go with `mixed` */
+    int threads;     /* for reading and inflating, in all; 1 costs the least CPU time, and feeds any CPU-only run */
+    Replay *replays; /* to read the files twice: READER_FILES of them, borrowed by each reader in turn; or NULL */
     struct CardLender *lender; /* of a card's inflaters; borrowed, or NULL */
 
     /* For aligned BAM and CRAM. Without a collator, mates must be neighbours. */

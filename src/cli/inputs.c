@@ -42,9 +42,7 @@ static bool set_files(const Arguments *arguments, const char *first, const char 
         .phred64 = given(arguments, OPTION_PHRED64),
         .copy_comments = given(arguments, OPTION_COPY_COMMENTS),
         .keep_originals = given(arguments, OPTION_UNALIGNED),
-        .bisulfite = given(arguments, OPTION_BISULFITE),
         .cram_reference = arguments->values[OPTION_CRAM_REFERENCE],
-        .mate_scores = given(arguments, OPTION_MATE_SCORE),
     };
     if (interleaved && second)
         return FAIL(error, "--interleaved takes one file, and two were given");

@@ -132,8 +132,8 @@ static bool parse_read(const BamReads *file, const char *record, Buffer *text, R
                    .tags = (uint32_t)text->size,
                    .failed_qc = core.flags & BAM_FQCFAIL};
     const char *original = NULL;
-    TagRules rules = {file->group_prefix != NULL, options->bisulfite, options->mate_scores};
-    if (!append_read_tags(record, file->is_aligned, rules, text, &original, error) ||
+    unsigned groups = options->written_tags | (file->group_prefix ? 0 : TAGS_READ_GROUP);
+    if (!append_read_tags(record, file->is_aligned, groups, text, &original, error) ||
         (file->group_prefix && *file->group_prefix && !prefix_read_group(text, read->tags, file->group_prefix, error)))
         return false;
     if (text->size - read->tags > UINT16_MAX)

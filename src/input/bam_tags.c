@@ -50,7 +50,7 @@ static const char *append_other_tag(const char *tag, const char *end, Buffer *te
     return done && !has_control_character(line.s + start, line.s + line.l) ? end : NULL;
 }
 
-bool append_read_tags(const char *record, bool is_aligned, TagRules rules, Buffer *text,
+bool append_read_tags(const char *record, bool is_aligned, unsigned groups, Buffer *text,
                       const char **original_qualities, Error *error) {
     for (const char *tag = record_tags(record), *end = record + record_size(record), *next; tag < end; tag = next) {
         size_t size = text->size, room = (size_t)(end - tag) + 2 * (size_t)FIELD_SLACK;
@@ -62,7 +62,7 @@ bool append_read_tags(const char *record, bool is_aligned, TagRules rules, Buffe
             next = tag[2] == 'Z' ? append_text_tag(tag, end, text) : append_other_tag(tag, end, text);
         if (!next)
             return FAIL(error, "it has a tag that SAM can't hold; mend or remove the record");
-        if (text->size > size && !tag_may_be_copied(tag, rules))
+        if (text->size > size && !tag_may_be_copied(tag, groups))
             text->size = size;
         if (is_aligned && memcmp(tag, "OQZ", TAG_OPENING) == 0)
             *original_qualities = tag + TAG_OPENING;

@@ -7,12 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/portable.h"
+#include "batch/tag_walk.h"
 
 enum { TAG_PREFIX_LENGTH = 5, MAX_NUMBER_LENGTH = 63 }; /* the prefix is as in "BC:Z:" */
-
-/* The output writes these itself, or would need a header line for them. */
-static const char RESERVED_TAGS[][3] = {"NM", "MD", "AS", "XS", "MC", "MQ", "SA", "XA", "PG", "CG", "ZT"};
 
 typedef struct {
     const char *start, *end;
@@ -123,18 +120,11 @@ static const char *casava_last_field(Span word) {
     return colon && all_are((Span){text + 4, colon}, isdigit) ? colon + 1 : NULL;
 }
 
-static bool is_strand_tag(const char *name) {
-    return (name[0] == 'Y' && (name[1] == 'D' || name[1] == 'C')) ||
-           (name[0] == 'X' && (name[1] == 'R' || name[1] == 'G'));
-}
-
-bool tag_may_be_copied(const char name[2], TagRules rules) {
-    UNROLLED
-    for (size_t i = 0; i < sizeof RESERVED_TAGS / sizeof *RESERVED_TAGS; i++)
-        if (memcmp(name, RESERVED_TAGS[i], 2) == 0)
-            return false;
-    return (rules.with_read_group || memcmp(name, "RG", 2) != 0) && !(rules.bisulfite && is_strand_tag(name)) &&
-           !(rules.mate_scores && memcmp(name, "ms", 2) == 0);
+bool tag_may_be_copied(const char name[2], unsigned groups) {
+#define OR_WRITTEN(names, group, emit) || (((groups | TAGS_USUAL) & (group)) && tag_is_among(name, names))
+    /* PG would need a header line, and CG is BAM's own. */
+    return !(tag_is_among(name, "PG CG") FOR_EACH_TAG(OR_WRITTEN));
+#undef OR_WRITTEN
 }
 
 static bool is_new(const char *name, const char *tags, size_t length) {
@@ -142,7 +132,7 @@ static bool is_new(const char *name, const char *tags, size_t length) {
     return !memmem(tags, length, start, sizeof start);
 }
 
-size_t comment_to_tags(const char *comment, size_t length, TagRules rules, char *tags, bool *failed_filter) {
+size_t comment_to_tags(const char *comment, size_t length, unsigned groups, char *tags, bool *failed_filter) {
     const char *end = comment + length;
     Span barcode = {comment, comment};
     size_t size = 0;
@@ -153,7 +143,7 @@ size_t comment_to_tags(const char *comment, size_t length, TagRules rules, char 
         *failed_filter |= last.start && field.start[2] == 'Y';
         if (last.start && span_length(barcode) == 0 && all_are(last, is_barcode_letter))
             barcode = last;
-        if (starts_like_tag(field) && has_valid_value(field) && tag_may_be_copied(field.start, rules) &&
+        if (starts_like_tag(field) && has_valid_value(field) && tag_may_be_copied(field.start, groups) &&
             is_new(field.start, tags, size)) {
             tags[size++] = '\t';
             memcpy(tags + size, field.start, span_length(field));

@@ -86,10 +86,10 @@ static bool convert_fields(const ReaderOptions *options, const Origin *origin, B
 static void take_tags(const ReaderOptions *options, const Origin *origin, Buffer *text, Read *read) {
     const char *comment = record_text(origin) + 1 + read->name_length;
     size_t comment_length = (size_t)origin->record->header_length - read->name_length;
-    TagRules rules = {options->copy_comment_read_groups, options->bisulfite, options->mate_scores};
+    unsigned groups = options->written_tags | (options->copy_comment_read_groups ? 0 : TAGS_READ_GROUP);
     bool failed_filter = false;
     read->tags_length =
-        (uint16_t)comment_to_tags(comment, comment_length, rules, text->data + text->size, &failed_filter);
+        (uint16_t)comment_to_tags(comment, comment_length, groups, text->data + text->size, &failed_filter);
     read->failed_qc = failed_filter;
     read->tags = take_text(text, read->tags_length);
 }

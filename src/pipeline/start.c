@@ -1,4 +1,5 @@
 /* Everything that comes before the first batch. */
+#include "batch/tag_list.h"
 #include "read_groups.h"
 #include "run.h"
 #include "shard_note.h"
@@ -56,6 +57,11 @@ static CollationOptions plan_collation(Run *run) {
     return (CollationOptions){.memory = memory, .folder = run->collation_folder, .threads = options->threads};
 }
 
+static unsigned written_tags(const RunOptions *options) {
+    return (options->settings.bisulfite != BISULFITE_NONE ? TAGS_BISULFITE : 0) |
+           (options->output.is_rna ? TAGS_RNA : 0) | (options->output.mate_scores ? TAGS_MATE_SCORE : 0);
+}
+
 static bool open_inputs(Run *run, Error *error) {
     const RunOptions *options = run->options;
     const Settings *settings = &options->settings;
@@ -65,6 +71,7 @@ static bool open_inputs(Run *run, Error *error) {
         ReaderOptions reader = input->options->reader;
         reader.threads = max_int(1, choose_read_threads(run, input->options) / options->input_count);
         reader.lender = &run->crew->aligners.inflaters.lender;
+        reader.written_tags = written_tags(options);
         reader.collator = &COLLATOR;
         reader.collation = plan_collation(run);
         if (options->learns_junctions) {

@@ -171,6 +171,16 @@ def test_comments_are_copied_only_on_request(reference, tmp_path):
     assert "BC" not in dropped.tags and copied.name == dropped.name == "a"
 
 
+@pytest.mark.parametrize("options, names", [((), ()), (("--preset", "rna"), ("NH", "HI")), (("--mate-score",), ("ms",))])
+def test_a_tag_that_the_run_writes_is_not_copied_too(reference, pairs, tmp_path, options, names):
+    comment = " NH:i:77\tHI:i:77\tms:i:77"
+    files = write_pairs(tmp_path, [[read._replace(name=read.name + comment) for read in pairs[0]]])
+    for line in reference.align("pair", *files, "-C", *options).lines:
+        tags = line.rstrip("\n").split("\t")[11:]
+        assert len({tag[:2] for tag in tags}) == len(tags)
+        assert {tag[:2] for tag in tags if tag.endswith(":i:77")} == {"NH", "HI", "ms"} - set(names)
+
+
 def test_a_failed_filter_is_flagged_with_the_comments(reference, tmp_path):
     comments = {"1:Y:0:ACGT": 0x200, "1:Y:18:2": 0x200, "M1:7 1:Y:0:": 0x200, "1:N:0:ACGT": 0, "CO:Z:a 1:Y:0:A": 0}
     path = write_fastq(tmp_path / "reads.fq", [Read(f"a {comment}", reference["chr1"][:50]) for comment in comments])

@@ -1,6 +1,7 @@
-/* The tags of a record. emit_tags lists them all, in their order. */
+/* A function for each row of batch/tag_list.h. It writes the row's tags, if the record is to have them. */
 #pragma once
 #include "batch/mate_score.h"
+#include "batch/tag_list.h"
 #include "output/format/differences.h"
 #include "output/format/record_fields.h"
 
@@ -8,6 +9,8 @@
  * for bisulfite and rare letters, and starts again if they weren't. A team's members can't take bytes back. */
 HOST_DEVICE void emit_difference_tags(Writer *out, const RecordView *view) {
     size_t start = out->size;
+    if (!view->own)
+        return;
     for (int stated = -1, found = ON_HOST_OR(view->own->edits, count_differences(view, view->own)); stated != found;) {
         out->size = start;
         emit_number_tag(out, "NM", stated = found);
@@ -15,6 +18,66 @@ HOST_DEVICE void emit_difference_tags(Writer *out, const RecordView *view) {
         found = emit_differences(out, view, view->own);
         end_text_tag(out);
     }
+}
+
+HOST_DEVICE void emit_mate_tags(Writer *out, const RecordView *view) {
+    if (!view->mate)
+        return;
+    begin_text_tag(out, "MC");
+    emit_cigar(out, cigar_of(view->context, view->mate), view->mate->cigar_length, false);
+    end_text_tag(out);
+    emit_number_tag(out, "MQ", mapq_of(view->context, view->mate, view->mate_places));
+}
+
+HOST_DEVICE void emit_score_tag(Writer *out, const RecordView *view) {
+    if (view->own)
+        emit_number_tag(out, "AS", view->own->score);
+}
+
+HOST_DEVICE void emit_place_tags(Writer *out, const RecordView *view) {
+    if (!view->places)
+        return;
+    emit_number_tag(out, "NH", view->places);
+    emit_number_tag(out, "HI", view->place);
+}
+
+/* XS is bwa's score of the best rival, or in RNA-seq STAR's strand of the transcript. */
+HOST_DEVICE void emit_rival_or_strand_tag(Writer *out, const RecordView *view) {
+    const FormatContext *context = view->context;
+    if (view->places) {
+        TranscriptStrand strand =
+            placement_strand(view->own, context->results.cigars, &context->annotated, &context->reference);
+        if (strand != TRANSCRIPT_UNKNOWN)
+            emit_letter_tag(out, "XS", strand == TRANSCRIPT_FORWARD ? '+' : '-');
+    } else if (view->own) {
+        emit_number_tag(out, "XS", view->own->suboptimal_score);
+    }
+}
+
+/* bwa-meth's YD and YC, and Bismark's XG and XR: the strand that was treated, and the change that the read shows. */
+HOST_DEVICE void emit_conversion_tags(Writer *out, const RecordView *view) {
+    if (!view->own || view->own->conversion == CONVERSION_NONE)
+        return;
+    bool top = view->own->conversion == CONVERSION_C_TO_T;
+    const char *shown = top != view->own->reverse ? "CT" : "GA";
+    emit_text_tag(out, "YD", top ? "f" : "r");
+    emit_text_tag(out, "YC", shown);
+    emit_text_tag(out, "XR", shown);
+    emit_text_tag(out, "XG", top ? "CT" : "GA");
+}
+
+HOST_DEVICE void emit_tail_tag(Writer *out, const RecordView *view) {
+    TailKind tail = (TailKind)view->context->results.reads[view->read].tail;
+    if (tail != TAIL_NONE)
+        emit_text_tag(out, "ZT", tail_name(tail));
+}
+
+HOST_DEVICE void emit_read_group_tag(Writer *out, const RecordView *view) {
+    if (!view->context->read_group_length)
+        return;
+    begin_text_tag(out, "RG");
+    emit_bytes(out, view->context->batch.read_group, view->context->read_group_length);
+    end_text_tag(out);
 }
 
 /* One entry of SA (name,position,strand,CIGAR,MAPQ,NM;) or of XA (name,strand and position,CIGAR,NM;). */
@@ -50,66 +113,32 @@ HOST_DEVICE void emit_placements_tag(Writer *out, const char name[2], const Reco
     end_text_tag(out);
 }
 
-/* bwa-meth's YD and YC, and Bismark's XG and XR: the strand that was treated, and the change that the read shows. */
-HOST_DEVICE void emit_strand_tags(Writer *out, const Placement *placement) {
-    bool top = placement->conversion == CONVERSION_C_TO_T;
-    const char *shown = top != placement->reverse ? "CT" : "GA";
-    emit_text_tag(out, "YD", top ? "f" : "r");
-    emit_text_tag(out, "YC", shown);
-    emit_text_tag(out, "XR", shown);
-    emit_text_tag(out, "XG", top ? "CT" : "GA");
+HOST_DEVICE void emit_parts_tag(Writer *out, const RecordView *view) {
+    if (view->own && view->segments > 1 && view->own->kind <= PLACEMENT_SUPPLEMENTARY)
+        emit_placements_tag(out, "SA", view, 0, view->segments);
 }
 
-HOST_DEVICE void emit_rna_tags(Writer *out, const RecordView *view) {
-    const FormatContext *context = view->context;
-    emit_number_tag(out, "NH", view->places);
-    emit_number_tag(out, "HI", view->place);
-    TranscriptStrand strand =
-        placement_strand(view->own, context->results.cigars, &context->annotated, &context->reference);
-    if (strand != TRANSCRIPT_UNKNOWN)
-        emit_letter_tag(out, "XS", strand == TRANSCRIPT_FORWARD ? '+' : '-');
+HOST_DEVICE void emit_alternatives_tag(Writer *out, const RecordView *view) {
+    if (view->own && view->own == view->placements && view->own[view->count - 1].kind == PLACEMENT_ALTERNATIVE)
+        emit_placements_tag(out, "XA", view, count_records(&view->context->results, view->read), view->count);
 }
 
-HOST_DEVICE int32_t score_mate(const RecordView *view) {
+HOST_DEVICE void emit_copied_tags(Writer *out, const RecordView *view) {
+    if (view->copied_size)
+        emit_bytes(out, view->copied, view->copied_size);
+}
+
+HOST_DEVICE void emit_mate_score_tag(Writer *out, const RecordView *view) {
+    if (!view->context->options.mate_scores || view->own != view->placements || view->mate_read == view->read)
+        return;
     Sequence mate = sequence_of(&view->context->batch, view->mate_read);
     const uint8_t *qualities = (const uint8_t *)mate.qualities;
-    return qualities ? (int32_t)sum_good_qualities(qualities, (uint32_t)mate.length, PHRED_OFFSET) : 0;
+    emit_number_tag(out, "ms",
+                    qualities ? (int32_t)sum_good_qualities(qualities, (uint32_t)mate.length, PHRED_OFFSET) : 0);
 }
 
 HOST_DEVICE void emit_tags(Writer *out, const RecordView *view) {
-    const FormatContext *context = view->context;
-    const Placement *own = view->own, *mate = view->mate;
-    TailKind tail = (TailKind)context->results.reads[view->read].tail;
-    bool is_primary = own == view->placements;
-    if (own)
-        emit_difference_tags(out, view);
-    if (mate) {
-        begin_text_tag(out, "MC");
-        emit_cigar(out, cigar_of(context, mate), mate->cigar_length, false);
-        end_text_tag(out);
-        emit_number_tag(out, "MQ", mapq_of(context, mate, view->mate_places));
-    }
-    if (own)
-        emit_number_tag(out, "AS", own->score);
-    if (own && view->places)
-        emit_rna_tags(out, view);
-    else if (own)
-        emit_number_tag(out, "XS", own->suboptimal_score);
-    if (own && own->conversion != CONVERSION_NONE)
-        emit_strand_tags(out, own);
-    if (tail != TAIL_NONE)
-        emit_text_tag(out, "ZT", tail_name(tail));
-    if (context->read_group_length) {
-        begin_text_tag(out, "RG");
-        emit_bytes(out, context->batch.read_group, context->read_group_length);
-        end_text_tag(out);
-    }
-    if (view->segments > 1 && own->kind <= PLACEMENT_SUPPLEMENTARY)
-        emit_placements_tag(out, "SA", view, 0, view->segments);
-    if (own && is_primary && own[view->count - 1].kind == PLACEMENT_ALTERNATIVE)
-        emit_placements_tag(out, "XA", view, count_records(&context->results, view->read), view->count);
-    if (view->copied_size)
-        emit_bytes(out, view->copied, view->copied_size);
-    if (context->options.mate_scores && is_primary && view->mate_read != view->read)
-        emit_number_tag(out, "ms", score_mate(view));
+#define EMIT_ROW(names, group, emit) emit(out, view);
+    FOR_EACH_TAG(EMIT_ROW)
+#undef EMIT_ROW
 }

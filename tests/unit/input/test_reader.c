@@ -266,7 +266,7 @@ static void comments_give_valid_tags_once(void **unused) {
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         char tags[100] = {0};
-        assert_true(comment_to_tags(cases[i][0], strlen(cases[i][0]), (TagRules){0}, tags, &(bool){false}) <=
+        assert_true(comment_to_tags(cases[i][0], strlen(cases[i][0]), TAGS_READ_GROUP, tags, &(bool){false}) <=
                     strlen(cases[i][0]));
         assert_string_equal(tags, cases[i][1]);
     }
