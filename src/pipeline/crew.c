@@ -6,8 +6,8 @@
 #include "support/log.h"
 #include "support/parallel.h"
 
-/* For each run: slots for the cutter and the writer to hold. And for all: one to wait behind each. */
-enum { SLOTS_A_RUN = 2, SPARE_SLOTS = 2 };
+/* For each run: parcels for the cutter and the writer to hold. And for all: one to wait behind each. */
+enum { PARCELS_A_RUN = 2, SPARE_PARCELS = 2 };
 
 bool crew_init(Crew *crew, const RunOptions *options, Error *error) {
     *crew = (Crew){.options = options, .halting = PTHREAD_MUTEX_INITIALIZER};
@@ -21,12 +21,12 @@ bool crew_load(Crew *crew, Error *error) {
     return aligners_open(&crew->aligners, crew->options, crew->index_path, error);
 }
 
-/* A slot for every worker and GPU stream. On the CPU, where batches are small and their times vary much, there are
+/* A parcel for every worker and GPU stream. On the CPU, where batches are small and their times vary much, there are
  * twice as many, so that one slow batch doesn't hold up the other workers. When a card formats, encoding takes longer
  * and less evenly, so more batches wait for their turn to be written. */
-static int count_slots(const Crew *crew, int runs_at_once) {
+static int count_parcels(const Crew *crew, int runs_at_once) {
     const Aligners *aligners = &crew->aligners;
-    int count = SPARE_SLOTS + SLOTS_A_RUN * runs_at_once + crew->options->threads * (aligners->gpu_count ? 1 : 2);
+    int count = SPARE_PARCELS + PARCELS_A_RUN * runs_at_once + crew->options->threads * (aligners->gpu_count ? 1 : 2);
     if (crew->formatters.count > 0)
         count += crew->options->threads / 2;
     for (int i = 0; i < aligners->gpu_count; i++)
@@ -97,7 +97,7 @@ bool crew_start(Crew *crew, uint64_t expected_reads, int runs_at_once, Error *er
            share_annotated_junctions(&crew->annotated_junctions, &crew->annotations.genes.junctions.table,
                                      options->settings.max_intron, aligners, error) &&
            open_card_output(crew, runs_at_once, error) &&
-           flow_init(&crew->flow, count_slots(crew, runs_at_once), error) && start_threads(crew, error);
+           flow_init(&crew->flow, count_parcels(crew, runs_at_once), error) && start_threads(crew, error);
 }
 
 bool crew_check(Crew *crew, Error *error) {

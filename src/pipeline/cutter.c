@@ -13,8 +13,8 @@ typedef struct {
     uint64_t reads;      /* of the run, so far */
 } Cutter;
 
-/* Gives the slot the shard's next reads of the input's window, if any are left. Mates stay together. */
-static uint32_t cut_window(Input *input, Shard shard, uint32_t wanted, Slot *slot) {
+/* Gives the parcel the shard's next reads of the input's window, if any are left. Mates stay together. */
+static uint32_t cut_window(Input *input, Shard shard, uint32_t wanted, Parcel *parcel) {
     Window *window = input->window;
     while (window && input->window_sent < window->reads.count) {
         uint32_t first = input->window_sent;
@@ -25,8 +25,8 @@ static uint32_t cut_window(Input *input, Shard shard, uint32_t wanted, Slot *slo
         input->progress =
             window->progress * (double)(window->first_read + end) / (double)(window->first_read + window->reads.count);
         if (shard_holds(shard, position)) {
-            slot_take_reads(slot, window, &window->reads, first, end);
-            return slot->batch.count;
+            parcel_take_reads(parcel, window, &window->reads, first, end);
+            return parcel->batch.count;
         }
     }
     window_release(window);
@@ -36,23 +36,24 @@ static uint32_t cut_window(Input *input, Shard shard, uint32_t wanted, Slot *slo
 }
 
 /* `*count` may be 0 though the input goes on. */
-static bool cut_input(const Cutter *cutter, Slot *slot, uint32_t *count) {
+static bool cut_input(const Cutter *cutter, Parcel *parcel, uint32_t *count) {
     const Run *run = cutter->run;
     Input *input = cutter->input;
     uint32_t wanted = run->batch_reads;
     if (run->input_count > 1)
         wanted = (uint32_t)min_int64(wanted, TURN_READS - cutter->turn_reads);
-    slot->input = input;
-    *count = cut_window(input, run->shard, wanted, slot);
+    parcel->input = input;
+    *count = cut_window(input, run->shard, wanted, parcel);
     if (*count > 0)
         return true;
     if (reader_has_stopped(input->reader))
-        return (input->window = window_read(input->reader, &slot->error)) && insert_check_start(input, &slot->error);
-    if (!slot->chunk)
-        slot->chunk = read_chunk_new(&slot->error);
-    if (!slot->chunk || !reader_cut(input->reader, slot->chunk, run->shard, wanted, count, &slot->error))
+        return (input->window = window_read(input->reader, &parcel->error)) &&
+               insert_check_start(input, &parcel->error);
+    if (!parcel->chunk)
+        parcel->chunk = read_chunk_new(&parcel->error);
+    if (!parcel->chunk || !reader_cut(input->reader, parcel->chunk, run->shard, wanted, count, &parcel->error))
         return false;
-    slot->state = SLOT_CUT;
+    parcel->state = PARCEL_CUT;
     input->progress = reader_progress(input->reader);
     input->ended = *count == 0 && !reader_has_stopped(input->reader);
     return true;
@@ -80,21 +81,21 @@ static double mean_progress(const Run *run) {
     return sum / run->input_count;
 }
 
-static void cut(Cutter *cutter, Slot *slot) {
+static void cut(Cutter *cutter, Parcel *parcel) {
     uint32_t count = 0;
     while (count == 0) {
         if (cutter->run->is_cancelled ||
             ((cutter->input->ended || cutter->turn_reads >= TURN_READS) && !start_next_turn(cutter))) {
-            slot->state = SLOT_END;
+            parcel->state = PARCEL_END;
             return;
         }
-        if (!cut_input(cutter, slot, &count)) {
-            slot->state = SLOT_FAILED;
+        if (!cut_input(cutter, parcel, &count)) {
+            parcel->state = PARCEL_FAILED;
             return;
         }
     }
-    slot->progress = mean_progress(cutter->run);
-    slot->first_read = cutter->reads;
+    parcel->progress = mean_progress(cutter->run);
+    parcel->first_read = cutter->reads;
     cutter->reads += count;
     cutter->turn_reads += count;
 }
@@ -104,18 +105,18 @@ void *cutter_main(void *argument) {
     log_set_label(run->options->sample);
     Cutter cutter = {.run = run, .input = run->inputs};
     for (bool more = true; more;) {
-        Slot *slot = flow_begin(&run->crew->flow, &run->channel, true);
-        if (!slot)
+        Parcel *parcel = flow_begin(&run->crew->flow, &run->channel, true);
+        if (!parcel)
             break;
         Times since = times_now();
-        cut(&cutter, slot);
-        times_add_since(&slot->spent[ACTIVITY_READ], &since);
-        more = slot->state != SLOT_END && slot->state != SLOT_FAILED;
-        slot->is_last = !more;
+        cut(&cutter, parcel);
+        times_add_since(&parcel->spent[ACTIVITY_READ], &since);
+        more = parcel->state != PARCEL_END && parcel->state != PARCEL_FAILED;
+        parcel->is_last = !more;
         if (more)
-            insert_check_pass(cutter.input, slot);
+            insert_check_pass(cutter.input, parcel);
         else
-            flow_finish(&run->crew->flow, slot);
+            flow_finish(&run->crew->flow, parcel);
     }
     return NULL;
 }

@@ -12,33 +12,33 @@ enum {
     TIMER_SLACK_NANOSECONDS = 1000,
 };
 
-/* The slots on a card, linked through `next`. */
+/* The parcels on a card, linked through `next`. */
 typedef struct {
-    Slot *first;
+    Parcel *first;
     int count;
 } InFlight;
 
 static void hand_back(Flow *flow, InFlight *flight, const Job *finished) {
-    for (Slot **link = &flight->first; *link; link = &(*link)->next) {
-        Slot *slot = *link;
-        if (slot->job == finished) {
-            *link = slot->next;
+    for (Parcel **link = &flight->first; *link; link = &(*link)->next) {
+        Parcel *parcel = *link;
+        if (parcel->job == finished) {
+            *link = parcel->next;
             flight->count--;
-            slot->state = SLOT_ALIGNED;
-            flow_put(flow, QUEUE_WORK, slot);
+            parcel->state = PARCEL_ALIGNED;
+            flow_put(flow, QUEUE_WORK, parcel);
             return;
         }
     }
 }
 
-/* Works from `slot` on, until the card is idle or the flow has stopped. */
-static bool keep_busy(Flow *flow, Gpu *gpu, Slot *slot, Error *error) {
+/* Works from `parcel` on, until the card is idle or the flow has stopped. */
+static bool keep_busy(Flow *flow, Gpu *gpu, Parcel *parcel, Error *error) {
     InFlight flight = {0};
     do {
-        if (slot) {
-            slot->next = flight.first;
-            flight = (InFlight){slot, flight.count + 1};
-            if (!gpu_submit(gpu, slot->job, error))
+        if (parcel) {
+            parcel->next = flight.first;
+            flight = (InFlight){parcel, flight.count + 1};
+            if (!gpu_submit(gpu, parcel->job, error))
                 return false;
         }
         Job *finished = NULL;
@@ -46,9 +46,9 @@ static bool keep_busy(Flow *flow, Gpu *gpu, Slot *slot, Error *error) {
             return false;
         if (finished)
             hand_back(flow, &flight, finished);
-        else if (!slot)
+        else if (!parcel)
             nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
-    } while (flight.count > 0 && flow_poll(flow, QUEUE_GPU, flight.count < gpu_streams(gpu), &slot));
+    } while (flight.count > 0 && flow_poll(flow, QUEUE_GPU, flight.count < gpu_streams(gpu), &parcel));
     return true;
 }
 
@@ -56,10 +56,10 @@ void *delegator_main(void *argument) {
     Thread *thread = argument;
     Flow *flow = &thread->crew->flow;
     (void)prctl(PR_SET_TIMERSLACK, (unsigned long)TIMER_SLACK_NANOSECONDS);
-    for (Slot *slot = flow_take(flow, QUEUE_GPU); slot; slot = flow_take(flow, QUEUE_GPU)) {
+    for (Parcel *parcel = flow_take(flow, QUEUE_GPU); parcel; parcel = flow_take(flow, QUEUE_GPU)) {
         Times since = times_now();
         Error error;
-        if (!keep_busy(flow, thread->gpu, slot, &error))
+        if (!keep_busy(flow, thread->gpu, parcel, &error))
             flow_stop(flow, &error);
         times_add_since(&thread->busy, &since);
     }

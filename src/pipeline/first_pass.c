@@ -4,18 +4,18 @@
 #include "run.h"
 #include "support/log.h"
 
-bool first_pass_list(Slot *slot, const BatchResults *results, Error *error) {
-    const Reference *reference = index_reference(slot->run->crew->aligners.index);
-    slot->crossings.size = 0;
-    for (uint32_t first = 0; first < slot->batch.count; first++)
-        if (mate_offset(&slot->batch, first) >= 0 &&
-            !list_crossings(fragment_from(&slot->batch, results, first), reference, &slot->crossings, error))
+bool first_pass_list(Parcel *parcel, const BatchResults *results, Error *error) {
+    const Reference *reference = index_reference(parcel->run->crew->aligners.index);
+    parcel->crossings.size = 0;
+    for (uint32_t first = 0; first < parcel->batch.count; first++)
+        if (mate_offset(&parcel->batch, first) >= 0 &&
+            !list_crossings(fragment_from(&parcel->batch, results, first), reference, &parcel->crossings, error))
             return false;
     return true;
 }
 
-bool first_pass_add(const Slot *slot, Error *error) {
-    return junction_tally_add(slot->run->candidates, &slot->crossings, error);
+bool first_pass_add(const Parcel *parcel, Error *error) {
+    return junction_tally_add(parcel->run->candidates, &parcel->crossings, error);
 }
 
 static bool use_learned(Run *run, JunctionTally *candidates, Error *error) {

@@ -8,7 +8,7 @@
 MUST_CHECK bool first_pass_run(struct Run *run, Error *error);
 
 /* For a worker, in place of encoding. */
-MUST_CHECK bool first_pass_list(Slot *slot, const BatchResults *results, Error *error);
+MUST_CHECK bool first_pass_list(Parcel *parcel, const BatchResults *results, Error *error);
 
 /* For the writer, in place of writing. */
-MUST_CHECK bool first_pass_add(const Slot *slot, Error *error);
+MUST_CHECK bool first_pass_add(const Parcel *parcel, Error *error);

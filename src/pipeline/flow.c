@@ -5,147 +5,147 @@
 
 #include "support/log.h"
 
-/* Every other slot may be waiting for a trial's result. */
-enum { URGENT_SLOTS = 2 };
+/* Every other parcel may be waiting for a trial's result. */
+enum { URGENT_PARCELS = 2 };
 
-bool flow_init(Flow *flow, int slot_count, Error *error) {
-    slot_count += URGENT_SLOTS;
-    *flow = (Flow){.slots = allocate_zeroed((size_t)slot_count, sizeof(Slot), error)};
-    if (!flow->slots)
+bool flow_init(Flow *flow, int parcel_count, Error *error) {
+    parcel_count += URGENT_PARCELS;
+    *flow = (Flow){.parcels = allocate_zeroed((size_t)parcel_count, sizeof(Parcel), error)};
+    if (!flow->parcels)
         return false;
-    flow->slot_count = slot_count;
+    flow->parcel_count = parcel_count;
     pthread_mutex_init(&flow->lock, NULL);
-    pthread_cond_init(&flow->slot_is_done, NULL);
+    pthread_cond_init(&flow->parcel_is_done, NULL);
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
         pthread_cond_init(&flow->queues[queue].changed, NULL);
-    for (int i = 0; i < slot_count; i++)
-        flow_recycle(flow, &flow->slots[i]);
+    for (int i = 0; i < parcel_count; i++)
+        flow_recycle(flow, &flow->parcels[i]);
     return true;
 }
 
 void flow_free(Flow *flow) {
-    if (!flow->slots)
+    if (!flow->parcels)
         return;
-    for (Slot *slot = flow->slots; slot < flow->slots + flow->slot_count; slot++) {
-        read_chunk_free(slot->chunk);
-        job_free(slot->job);
-        subsets_free(&slot->subsets);
-        encoded_batch_free(&slot->encoded);
-        buffer_free(&slot->crossings);
+    for (Parcel *parcel = flow->parcels; parcel < flow->parcels + flow->parcel_count; parcel++) {
+        read_chunk_free(parcel->chunk);
+        job_free(parcel->job);
+        subsets_free(&parcel->subsets);
+        encoded_batch_free(&parcel->encoded);
+        buffer_free(&parcel->crossings);
     }
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
         pthread_cond_destroy(&flow->queues[queue].changed);
-    pthread_cond_destroy(&flow->slot_is_done);
+    pthread_cond_destroy(&flow->parcel_is_done);
     pthread_mutex_destroy(&flow->lock);
-    free(flow->slots);
+    free(flow->parcels);
 }
 
-void flow_put(Flow *flow, QueueId queue, Slot *slot) {
+void flow_put(Flow *flow, QueueId queue, Parcel *parcel) {
     pthread_mutex_lock(&flow->lock);
-    Slot **link = &flow->queues[queue].first;
-    while (*link && (*link)->turn <= slot->turn)
+    Parcel **link = &flow->queues[queue].first;
+    while (*link && (*link)->turn <= parcel->turn)
         link = &(*link)->next;
-    slot->next = *link;
-    *link = slot;
+    parcel->next = *link;
+    *link = parcel;
     pthread_cond_signal(&flow->queues[queue].changed);
     pthread_mutex_unlock(&flow->lock);
 }
 
-void flow_finish(Flow *flow, Slot *slot) {
+void flow_finish(Flow *flow, Parcel *parcel) {
     pthread_mutex_lock(&flow->lock);
     if (!flow->stopped) {
-        Slot **link = &slot->channel->done;
-        while (*link && (*link)->number < slot->number)
+        Parcel **link = &parcel->channel->done;
+        while (*link && (*link)->number < parcel->number)
             link = &(*link)->next;
-        slot->next = *link;
-        *link = slot;
-        if (slot->number == slot->channel->taken)
-            pthread_cond_broadcast(&flow->slot_is_done);
+        parcel->next = *link;
+        *link = parcel;
+        if (parcel->number == parcel->channel->taken)
+            pthread_cond_broadcast(&flow->parcel_is_done);
     }
     pthread_mutex_unlock(&flow->lock);
 }
 
-static void release_reads(Slot *slot) {
-    window_release(slot->window);
-    slot->window = NULL;
-    read_chunk_empty(slot->chunk);
+static void release_reads(Parcel *parcel) {
+    window_release(parcel->window);
+    parcel->window = NULL;
+    read_chunk_empty(parcel->chunk);
 }
 
-/* The slot freed last is used first, so a run that needs few slots never touches the others' memory. */
-void flow_recycle(Flow *flow, Slot *slot) {
-    release_reads(slot);
-    subsets_forget(&slot->subsets);
-    slot->models = NULL;
-    slot->is_trial = slot->is_last = false;
+/* The parcel freed last is used first, so a run that needs few parcels never touches the others' memory. */
+void flow_recycle(Flow *flow, Parcel *parcel) {
+    release_reads(parcel);
+    subsets_forget(&parcel->subsets);
+    parcel->models = NULL;
+    parcel->is_trial = parcel->is_last = false;
     pthread_mutex_lock(&flow->lock);
-    for (int activity = 0; slot->run && activity < ACTIVITIES; activity++) {
-        slot->channel->spent[activity].wall += slot->spent[activity].wall;
-        slot->channel->spent[activity].cpu += slot->spent[activity].cpu;
-        slot->spent[activity] = (Times){0};
+    for (int activity = 0; parcel->run && activity < ACTIVITIES; activity++) {
+        parcel->channel->spent[activity].wall += parcel->spent[activity].wall;
+        parcel->channel->spent[activity].cpu += parcel->spent[activity].cpu;
+        parcel->spent[activity] = (Times){0};
     }
-    slot->run = NULL;
-    slot->next = flow->queues[QUEUE_FREE].first;
-    flow->queues[QUEUE_FREE].first = slot;
+    parcel->run = NULL;
+    parcel->next = flow->queues[QUEUE_FREE].first;
+    flow->queues[QUEUE_FREE].first = parcel;
     flow->free_count++;
     pthread_cond_broadcast(&flow->queues[QUEUE_FREE].changed);
     pthread_mutex_unlock(&flow->lock);
 }
 
-static Slot *pop(Flow *flow, QueueId queue) {
-    Slot *slot = flow->queues[queue].first;
-    if (!slot || flow->stopped)
+static Parcel *pop(Flow *flow, QueueId queue) {
+    Parcel *parcel = flow->queues[queue].first;
+    if (!parcel || flow->stopped)
         return NULL;
-    flow->queues[queue].first = slot->next;
-    return slot;
+    flow->queues[queue].first = parcel->next;
+    return parcel;
 }
 
-Slot *flow_take(Flow *flow, QueueId queue) {
+Parcel *flow_take(Flow *flow, QueueId queue) {
     pthread_mutex_lock(&flow->lock);
-    Slot *slot = pop(flow, queue);
-    for (; !slot && !flow->stopped; slot = pop(flow, queue))
+    Parcel *parcel = pop(flow, queue);
+    for (; !parcel && !flow->stopped; parcel = pop(flow, queue))
         pthread_cond_wait(&flow->queues[queue].changed, &flow->lock);
     pthread_mutex_unlock(&flow->lock);
-    return slot;
+    return parcel;
 }
 
-bool flow_poll(Flow *flow, QueueId queue, bool wanted, Slot **slot) {
+bool flow_poll(Flow *flow, QueueId queue, bool wanted, Parcel **parcel) {
     pthread_mutex_lock(&flow->lock);
-    *slot = wanted ? pop(flow, queue) : NULL;
+    *parcel = wanted ? pop(flow, queue) : NULL;
     bool running = !flow->stopped;
     pthread_mutex_unlock(&flow->lock);
     return running;
 }
 
-Slot *flow_begin(Flow *flow, Channel *channel, bool waits) {
-    int reserved = channel->is_urgent ? 0 : URGENT_SLOTS;
+Parcel *flow_begin(Flow *flow, Channel *channel, bool waits) {
+    int reserved = channel->is_urgent ? 0 : URGENT_PARCELS;
     pthread_mutex_lock(&flow->lock);
     while (waits && flow->free_count <= reserved && !flow->stopped)
         pthread_cond_wait(&flow->queues[QUEUE_FREE].changed, &flow->lock);
-    Slot *slot = flow->free_count > reserved ? pop(flow, QUEUE_FREE) : NULL;
-    if (slot) {
+    Parcel *parcel = flow->free_count > reserved ? pop(flow, QUEUE_FREE) : NULL;
+    if (parcel) {
         flow->free_count--;
-        slot->run = channel->run;
-        slot->channel = channel;
-        slot->number = channel->begun++;
-        slot->turn = channel->is_urgent ? 0 : ++flow->begun;
+        parcel->run = channel->run;
+        parcel->channel = channel;
+        parcel->number = channel->begun++;
+        parcel->turn = channel->is_urgent ? 0 : ++flow->begun;
     }
     pthread_mutex_unlock(&flow->lock);
-    return slot;
+    return parcel;
 }
 
-Slot *flow_take_done(Flow *flow, Channel *channel, Error *error) {
+Parcel *flow_take_done(Flow *flow, Channel *channel, Error *error) {
     pthread_mutex_lock(&flow->lock);
     while (!flow->stopped && !(channel->done && channel->done->number == channel->taken))
-        pthread_cond_wait(&flow->slot_is_done, &flow->lock);
-    Slot *slot = flow->stopped ? NULL : channel->done;
-    if (slot) {
-        channel->done = slot->next;
+        pthread_cond_wait(&flow->parcel_is_done, &flow->lock);
+    Parcel *parcel = flow->stopped ? NULL : channel->done;
+    if (parcel) {
+        channel->done = parcel->next;
         channel->taken++;
     }
     pthread_mutex_unlock(&flow->lock);
-    if (!slot)
+    if (!parcel)
         *error = flow->error;
-    return slot;
+    return parcel;
 }
 
 bool flow_check(Flow *flow, Error *error) {
@@ -159,10 +159,10 @@ bool flow_check(Flow *flow, Error *error) {
 
 void flow_reclaim(Flow *flow, const struct Run *run) {
     pthread_mutex_lock(&flow->lock);
-    for (Slot *slot = flow->slots; slot < flow->slots + flow->slot_count; slot++)
-        if (slot->run == run) {
-            release_reads(slot);
-            slot->run = NULL;
+    for (Parcel *parcel = flow->parcels; parcel < flow->parcels + flow->parcel_count; parcel++)
+        if (parcel->run == run) {
+            release_reads(parcel);
+            parcel->run = NULL;
         }
     pthread_mutex_unlock(&flow->lock);
 }
@@ -172,20 +172,20 @@ void flow_stop(Flow *flow, const Error *error) {
     if (error && !flow->stopped)
         flow->error = *error;
     flow->stopped = true;
-    pthread_cond_broadcast(&flow->slot_is_done);
+    pthread_cond_broadcast(&flow->parcel_is_done);
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
         pthread_cond_broadcast(&flow->queues[queue].changed);
     pthread_mutex_unlock(&flow->lock);
 }
 
-void slot_take_reads(Slot *slot, Window *window, const ReadBatch *reads, uint32_t first, uint32_t end) {
-    slot->state = SLOT_PARSED;
-    slot->window = window_hold(window);
-    slot->batch = *reads;
-    slot->batch.count = end - first;
-    slot->batch.reads.data += sizeof(Read) * first;
-    slot->batch.reads.size = slot->batch.reads.capacity = sizeof(Read) * slot->batch.count;
-    slot->batch.originals = reads->originals ? reads->originals + first : NULL;
+void parcel_take_reads(Parcel *parcel, Window *window, const ReadBatch *reads, uint32_t first, uint32_t end) {
+    parcel->state = PARCEL_PARSED;
+    parcel->window = window_hold(window);
+    parcel->batch = *reads;
+    parcel->batch.count = end - first;
+    parcel->batch.reads.data += sizeof(Read) * first;
+    parcel->batch.reads.size = parcel->batch.reads.capacity = sizeof(Read) * parcel->batch.count;
+    parcel->batch.originals = reads->originals ? reads->originals + first : NULL;
 }
 
 bool start_thread(pthread_t *handle, void *(*body)(void *), void *argument, Error *error) {

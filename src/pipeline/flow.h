@@ -1,8 +1,9 @@
-/* A fixed pool of batch slots, and the queues that carry them between threads. The pool bounds every queue.
+/* A parcel holds one batch and all that is made of it. There is a fixed pool of them, which bounds the queues that
+ * carry them between threads.
  *
  *   FREE -> cutter -> WORK -> worker [-> GPU -> delegator -> WORK -> worker] -> channel -> writer -> FREE
  *
- * A trial takes the places of the cutter and the writer, with a channel of its own. A slot belongs to the thread that
+ * A trial takes the places of the cutter and the writer, with a channel of its own. A parcel belongs to the thread that
  * took it last. */
 #pragma once
 #include <pthread.h>
@@ -15,36 +16,36 @@
 #include "window.h"
 
 typedef enum {
-    SLOT_CUT,     /* its chunk holds the reads */
-    SLOT_PARSED,  /* `batch` is set */
-    SLOT_ALIGNED, /* its job has results */
-    SLOT_END,     /* the input has ended */
-    SLOT_FAILED,  /* the batch is bad, or couldn't be encoded; the error waits its turn, so that the earliest one is
+    PARCEL_CUT,     /* its chunk holds the reads */
+    PARCEL_PARSED,  /* `batch` is set */
+    PARCEL_ALIGNED, /* its job has results */
+    PARCEL_END,     /* the input has ended */
+    PARCEL_FAILED,  /* the batch is bad, or couldn't be encoded; the error waits its turn, so that the earliest one is
                      reported */
-} SlotState;
+} ParcelState;
 
 /* In seconds: on the clock, and of the calling thread's CPU time. */
 typedef struct {
     double wall, cpu;
 } Times;
 
-/* Slots that come back in the order in which they were begun. The flow's lock guards it. */
+/* Parcels that come back in the order in which they were begun. The flow's lock guards it. */
 typedef struct {
     struct Run *run;
-    bool is_urgent; /* its slots go ahead of others in the queues, and may be the last free ones */
-    struct Slot *done;
+    bool is_urgent; /* its parcels go ahead of others in the queues, and may be the last free ones */
+    struct Parcel *done;
     uint64_t begun, taken;
-    Times *spent; /* for each activity: where its slots' times are added up */
+    Times *spent; /* for each activity: where its parcels' times are added up */
 } Channel;
 
-typedef struct Slot {
-    struct Slot *next;
+typedef struct Parcel {
+    struct Parcel *next;
     struct Run *run; /* NULL while it is free */
     Channel *channel;
     uint64_t number;     /* its place in that */
     uint64_t turn;       /* its place in the queues */
     uint64_t first_read; /* how many reads the run has before its batch */
-    SlotState state;
+    ParcelState state;
     bool is_trial; /* aligned only to infer the model, and not encoded */
     bool is_last;  /* the cutter begins no more */
     const struct Input *input;
@@ -59,50 +60,50 @@ typedef struct Slot {
     double progress;         /* as reader_progress, after this batch */
     Times spent[ACTIVITIES]; /* on this batch */
     Error error;
-} Slot;
+} Parcel;
 
 typedef enum { QUEUE_FREE, QUEUE_WORK, QUEUE_GPU, QUEUE_COUNT } QueueId;
 
 /* Zeroed, it can be freed. */
 typedef struct {
-    Slot *slots;
-    int slot_count;
+    Parcel *parcels;
+    int parcel_count;
 
     pthread_mutex_t lock; /* guards the rest */
     struct {
-        Slot *first; /* sorted by turn, so that what the writer needs next is done first */
+        Parcel *first; /* sorted by turn, so that what the writer needs next is done first */
         pthread_cond_t changed;
     } queues[QUEUE_COUNT];
     int free_count;
     uint64_t begun;
-    pthread_cond_t slot_is_done;
+    pthread_cond_t parcel_is_done;
     bool stopped;
     Error error;
 } Flow;
 
-/* Has a few more slots for trials. */
-MUST_CHECK bool flow_init(Flow *flow, int slot_count, Error *error);
+/* Has a few more parcels for trials. */
+MUST_CHECK bool flow_init(Flow *flow, int parcel_count, Error *error);
 
-/* Every thread must have ended, and every run's slots be free or reclaimed. */
+/* Every thread must have ended, and every run's parcels be free or reclaimed. */
 void flow_free(Flow *flow);
 
-/* Takes a free slot as the channel's next. NULL once the flow has stopped, or when there is none and it mustn't wait.
+/* Takes a free parcel as the channel's next. NULL once the flow has stopped, or when there is none and it mustn't wait.
  */
-Slot *flow_begin(Flow *flow, Channel *channel, bool waits);
+Parcel *flow_begin(Flow *flow, Channel *channel, bool waits);
 
-void flow_put(Flow *flow, QueueId queue, Slot *slot);
+void flow_put(Flow *flow, QueueId queue, Parcel *parcel);
 
-/* Hands the slot to its channel, which needn't exist any longer once the flow has stopped. */
-void flow_finish(Flow *flow, Slot *slot);
+/* Hands the parcel to its channel, which needn't exist any longer once the flow has stopped. */
+void flow_finish(Flow *flow, Parcel *parcel);
 
-/* Lets go of the slot's reads, and frees it for another batch. */
-void flow_recycle(Flow *flow, Slot *slot);
+/* Lets go of the parcel's reads, and frees it for another batch. */
+void flow_recycle(Flow *flow, Parcel *parcel);
 
-/* Waits for a slot. NULL once the flow has stopped. */
-Slot *flow_take(Flow *flow, QueueId queue);
+/* Waits for a parcel. NULL once the flow has stopped. */
+Parcel *flow_take(Flow *flow, QueueId queue);
 
-/* Never waits: `*slot` may be NULL, as it always is unless `wanted`. False once the flow has stopped. */
-bool flow_poll(Flow *flow, QueueId queue, bool wanted, Slot **slot);
+/* Never waits: `*parcel` may be NULL, as it always is unless `wanted`. False once the flow has stopped. */
+bool flow_poll(Flow *flow, QueueId queue, bool wanted, Parcel **parcel);
 
 /* Wakes and ends every thread. `error` is NULL for an ordinary end; only the first stop's counts. */
 void flow_stop(Flow *flow, const Error *error);
@@ -110,14 +111,14 @@ void flow_stop(Flow *flow, const Error *error);
 /* Fails once the flow has stopped. */
 MUST_CHECK bool flow_check(Flow *flow, Error *error);
 
-/* After a stop, when no thread works on the run's slots any more: lets go of their reads. */
+/* After a stop, when no thread works on the run's parcels any more: lets go of their reads. */
 void flow_reclaim(Flow *flow, const struct Run *run);
 
 /* Waits for the channel's next batch. NULL, with `error` filled, once the flow has stopped. */
-MUST_CHECK Slot *flow_take_done(Flow *flow, Channel *channel, Error *error);
+MUST_CHECK Parcel *flow_take_done(Flow *flow, Channel *channel, Error *error);
 
-/* Lends the slot some of a window's reads. */
-void slot_take_reads(Slot *slot, Window *window, const ReadBatch *reads, uint32_t first, uint32_t end);
+/* Lends the parcel some of a window's reads. */
+void parcel_take_reads(Parcel *parcel, Window *window, const ReadBatch *reads, uint32_t first, uint32_t end);
 
 MUST_CHECK bool start_thread(pthread_t *handle, void *(*body)(void *), void *argument, Error *error);
 

@@ -44,9 +44,9 @@ bool insert_check_begin(Run *run, Input *input, Error *error) {
     return true;
 }
 
-static void give_to_workers(const InsertCheck *check, Slot *slot) {
-    slot->models = check->models;
-    flow_put(&check->run->crew->flow, QUEUE_WORK, slot);
+static void give_to_workers(const InsertCheck *check, Parcel *parcel) {
+    parcel->models = check->models;
+    flow_put(&check->run->crew->flow, QUEUE_WORK, parcel);
 }
 
 static void *check_main(void *argument) {
@@ -60,9 +60,9 @@ static void *check_main(void *argument) {
     pthread_mutex_lock(&check->lock);
     check->models = input->models.latest;
     check->is_running = false;
-    for (Slot *slot; (slot = check->waiting);) {
-        check->waiting = slot->next;
-        give_to_workers(check, slot);
+    for (Parcel *parcel; (parcel = check->waiting);) {
+        check->waiting = parcel->next;
+        give_to_workers(check, parcel);
     }
     pthread_mutex_unlock(&check->lock);
     return NULL;
@@ -86,14 +86,14 @@ bool insert_check_start(Input *input, Error *error) {
     return check->has_thread;
 }
 
-void insert_check_pass(Input *input, Slot *slot) {
+void insert_check_pass(Input *input, Parcel *parcel) {
     InsertCheck *check = &input->check;
     pthread_mutex_lock(&check->lock);
     if (check->is_running) {
-        slot->next = check->waiting;
-        check->waiting = slot;
+        parcel->next = check->waiting;
+        check->waiting = parcel;
     } else {
-        give_to_workers(check, slot);
+        give_to_workers(check, parcel);
     }
     pthread_mutex_unlock(&check->lock);
 }

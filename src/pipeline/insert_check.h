@@ -16,7 +16,7 @@ typedef struct {
 
     pthread_mutex_t lock; /* guards the rest */
     bool is_running;
-    Slot *waiting;
+    Parcel *waiting;
     const ModelSet *models; /* for the next batch, unless a check is running; NULL when mates are placed apart */
 } InsertCheck;
 
@@ -28,8 +28,8 @@ MUST_CHECK bool insert_check_begin(struct Run *run, struct Input *input, Error *
  * the next stop. */
 MUST_CHECK bool insert_check_start(struct Input *input, Error *error);
 
-/* For the cutter: gives the slot its models, and to the workers, now or once those are known. */
-void insert_check_pass(struct Input *input, Slot *slot);
+/* For the cutter: gives the parcel its models, and to the workers, now or once those are known. */
+void insert_check_pass(struct Input *input, Parcel *parcel);
 
 /* Once the cutter has ended: waits for the thread. */
 void insert_check_end(InsertCheck *check);

@@ -26,18 +26,18 @@ bool trial_start(Trial *trial, Run *run, Window *window, Error *error) {
 
 static bool keep_next_batch(Trial *trial, Error *error) {
     Flow *flow = &trial->run->crew->flow;
-    Slot *slot = flow_take_done(flow, &trial->channel, error);
-    if (!slot)
+    Parcel *parcel = flow_take_done(flow, &trial->channel, error);
+    if (!parcel)
         return false;
-    if (slot->state == SLOT_FAILED) {
-        *error = slot->error;
+    if (parcel->state == PARCEL_FAILED) {
+        *error = parcel->error;
         return false;
     }
-    BatchResults results = job_results(slot->job);
-    for (uint32_t i = 0; i < slot->batch.count; i++)
+    BatchResults results = job_results(parcel->job);
+    for (uint32_t i = 0; i < parcel->batch.count; i++)
         if (!keep_read(&trial->kept, trial->aligned++, &results, i, error))
             return false;
-    flow_recycle(flow, slot);
+    flow_recycle(flow, parcel);
     return true;
 }
 
@@ -48,15 +48,16 @@ bool trial_extend(Trial *trial, uint32_t pairs, Error *error) {
     int64_t share = run->crew->aligners.gpu_count ? end : end / (uint32_t)run->options->threads + 1;
     uint32_t batch_reads = (uint32_t)(min_int64(run->batch_reads, share) + 1) / 2 * 2;
     for (uint32_t sent = trial->aligned; trial->aligned < end;) {
-        /* The only slots that are sure to come free are the trial's own, so it waits for another only when it has none.
+        /* The only parcels that are sure to come free are the trial's own, so it waits for another only when it has
+         * none.
          */
-        Slot *slot = sent < end ? flow_begin(&run->crew->flow, &trial->channel, sent == trial->aligned) : NULL;
-        if (slot) {
+        Parcel *parcel = sent < end ? flow_begin(&run->crew->flow, &trial->channel, sent == trial->aligned) : NULL;
+        if (parcel) {
             uint32_t first = sent;
             sent = (uint32_t)min_int64((int64_t)first + batch_reads, end);
-            slot->is_trial = true;
-            slot_take_reads(slot, window, &window->pairs, first, sent);
-            flow_put(&run->crew->flow, QUEUE_WORK, slot);
+            parcel->is_trial = true;
+            parcel_take_reads(parcel, window, &window->pairs, first, sent);
+            flow_put(&run->crew->flow, QUEUE_WORK, parcel);
         } else if (!keep_next_batch(trial, error)) {
             flow_stop(&run->crew->flow, error);
             return false;

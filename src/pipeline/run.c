@@ -7,43 +7,43 @@
 #include "shard_note.h"
 #include "support/log.h"
 
-static bool write_batch(Run *run, Slot *slot, Error *error) {
-    if (slot->state == SLOT_FAILED) {
-        *error = slot->error;
+static bool write_batch(Run *run, Parcel *parcel, Error *error) {
+    if (parcel->state == PARCEL_FAILED) {
+        *error = parcel->error;
         return false;
     }
     if (!sink_check(&run->sink, error))
         return false;
-    if (slot->state == SLOT_END)
+    if (parcel->state == PARCEL_END)
         return run->candidates || output_end_batches(run->sink.output, error);
     Times since = times_now();
-    if (!(run->candidates ? first_pass_add(slot, error) : output_write(run->sink.output, &slot->encoded, error)))
+    if (!(run->candidates ? first_pass_add(parcel, error) : output_write(run->sink.output, &parcel->encoded, error)))
         return false;
-    times_add_since(&slot->spent[ACTIVITY_WRITE], &since);
-    progress_add_batch(&run->progress, slot->batch.count, slot->progress);
+    times_add_since(&parcel->spent[ACTIVITY_WRITE], &since);
+    progress_add_batch(&run->progress, parcel->batch.count, parcel->progress);
     return true;
 }
 
-/* After a failure, it cancels the cutter and goes on taking slots, so that all come free for the other runs. */
+/* After a failure, it cancels the cutter and goes on taking parcels, so that all come free for the other runs. */
 static bool write_batches(Run *run, Error *error) {
     Flow *flow = &run->crew->flow;
     progress_start_pass(&run->progress);
     bool ok = true;
     Error later;
     for (bool is_last = false; !is_last;) {
-        Slot *slot = flow_take_done(flow, &run->channel, ok ? error : &later);
-        ok = ok && slot && write_batch(run, slot, error);
+        Parcel *parcel = flow_take_done(flow, &run->channel, ok ? error : &later);
+        ok = ok && parcel && write_batch(run, parcel, error);
         if (!ok && !atomic_exchange(&run->is_cancelled, true))
             run_cancel_reading(run);
-        if (!slot)
+        if (!parcel)
             break;
-        is_last = slot->is_last;
-        flow_recycle(flow, slot);
+        is_last = parcel->is_last;
+        flow_recycle(flow, parcel);
     }
     return ok;
 }
 
-/* A stopped flow leaves slots with the workers and on the cards. */
+/* A stopped flow leaves parcels with the workers and on the cards. */
 static void leave_crew(Run *run) {
     for (int i = 0; i < run->input_count; i++)
         insert_check_end(&run->inputs[i].check);

@@ -52,7 +52,7 @@ typedef struct Run {
     WorkerShare *shares; /* by the worker's number */
     Channel channel;     /* from the cutter to the writer */
     atomic_bool is_cancelled;
-    Times spent[ACTIVITIES]; /* on its slots; the flow's lock guards this */
+    Times spent[ACTIVITIES]; /* on its parcels; the flow's lock guards this */
     Progress progress;
 } Run;
 

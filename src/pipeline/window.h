@@ -8,7 +8,7 @@
 
 enum { WINDOW_READS = 2 * INSERT_SAMPLE_PAIRS };
 
-/* Lasts while anything holds it: the cutter, a check, or a slot that has some of its reads. */
+/* Lasts while anything holds it: the cutter, a check, or a parcel that has some of its reads. */
 typedef struct {
     atomic_int holders;
     uint64_t first_read; /* how many reads the input has before it */

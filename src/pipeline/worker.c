@@ -12,36 +12,36 @@ typedef struct {
     CpuWorker *aligner; /* NULL when the cards do everything */
 } Worker;
 
-static void parse(Slot *slot) {
-    const ReadBatch *batch = reader_parse(slot->input->reader, slot->chunk, &slot->error);
+static void parse(Parcel *parcel) {
+    const ReadBatch *batch = reader_parse(parcel->input->reader, parcel->chunk, &parcel->error);
     if (batch)
-        slot->batch = *batch;
-    slot->state = batch ? SLOT_PARSED : SLOT_FAILED;
+        parcel->batch = *batch;
+    parcel->state = batch ? PARCEL_PARSED : PARCEL_FAILED;
 }
 
-static bool prepare(const Crew *crew, Slot *slot, Error *error) {
-    if (!slot->job)
-        slot->job = job_new(crew->aligners.gpu_count > 0, error);
-    Subsets *subsets = &slot->subsets;
-    if (!slot->job || !subsets_select(subsets, &slot->batch, slot->models, error) ||
-        !job_prepare(slot->job, &subsets->reads, subsets->library ? &subsets->library->inference.model : NULL, error))
+static bool prepare(const Crew *crew, Parcel *parcel, Error *error) {
+    if (!parcel->job)
+        parcel->job = job_new(crew->aligners.gpu_count > 0, error);
+    Subsets *subsets = &parcel->subsets;
+    if (!parcel->job || !subsets_select(subsets, &parcel->batch, parcel->models, error) ||
+        !job_prepare(parcel->job, &subsets->reads, subsets->library ? &subsets->library->inference.model : NULL, error))
         return false;
-    job_use_junctions(slot->job, slot->run->junctions->sets);
-    if (slot->is_trial)
-        job_skip_reseeding(slot->job);
+    job_use_junctions(parcel->job, parcel->run->junctions->sets);
+    if (parcel->is_trial)
+        job_skip_reseeding(parcel->job);
     return true;
 }
 
-/* With a card, that leaves the slot to be aligned there. */
-static bool align(const Worker *worker, Slot *slot, Times *since, Error *error) {
+/* With a card, that leaves the parcel to be aligned there. */
+static bool align(const Worker *worker, Parcel *parcel, Times *since, Error *error) {
     bool on_gpu = worker->crew->aligners.gpu_count > 0;
-    if (!prepare(worker->crew, slot, error))
+    if (!prepare(worker->crew, parcel, error))
         return false;
-    times_add_since(&slot->spent[ACTIVITY_PARSE], since);
-    if (worker->aligner && !(on_gpu ? cpu_seed : cpu_align)(worker->aligner, slot->job, error))
+    times_add_since(&parcel->spent[ACTIVITY_PARSE], since);
+    if (worker->aligner && !(on_gpu ? cpu_seed : cpu_align)(worker->aligner, parcel->job, error))
         return false;
-    times_add_since(&slot->spent[ACTIVITY_CPU], since);
-    slot->state = on_gpu ? SLOT_PARSED : SLOT_ALIGNED;
+    times_add_since(&parcel->spent[ACTIVITY_CPU], since);
+    parcel->state = on_gpu ? PARCEL_PARSED : PARCEL_ALIGNED;
     return true;
 }
 
@@ -61,33 +61,34 @@ static bool equip(Run *run, int worker, Error *error) {
 }
 
 /* Each slice is counted, and given to the sort, while encoding has left it in the cache. */
-static bool encode_slices(const Worker *worker, Slot *slot, const BatchResults *results, Error *error) {
-    RecordSort *sort = slot->run->sink.sort;
-    Expression *expression = slot->run->sink.expression;
-    Qc *qc = slot->run->sink.qc;
-    WorkerShare *share = &slot->run->shares[worker->number];
-    uint64_t next_read = slot->first_read;
-    if (!equip(slot->run, worker->number, error) ||
-        !encoder_start(share->encoder, &slot->batch, results, &slot->encoded, error))
+static bool encode_slices(const Worker *worker, Parcel *parcel, const BatchResults *results, Error *error) {
+    RecordSort *sort = parcel->run->sink.sort;
+    Expression *expression = parcel->run->sink.expression;
+    Qc *qc = parcel->run->sink.qc;
+    WorkerShare *share = &parcel->run->shares[worker->number];
+    uint64_t next_read = parcel->first_read;
+    if (!equip(parcel->run, worker->number, error) ||
+        !encoder_start(share->encoder, &parcel->batch, results, &parcel->encoded, error))
         return false;
-    for (EncodedSlice slice = {0}; slice.reads.end < slot->batch.count;) {
+    for (EncodedSlice slice = {0}; slice.reads.end < parcel->batch.count;) {
         if (!encoder_next(share->encoder, &slice, error))
             return false;
-        tally_slice(share->tally, &slot->batch, results, slice.reads);
-        if (expression && !expression_add_slice(expression, worker->number, &slot->batch, results, slice.reads, error))
+        tally_slice(share->tally, &parcel->batch, results, slice.reads);
+        if (expression &&
+            !expression_add_slice(expression, worker->number, &parcel->batch, results, slice.reads, error))
             return false;
         if (sort && !sort_add(sort, worker->number, slice.records->data, slice.records->size, &next_read, error))
             return false;
-        if (!sort && qc && !qc_add_slice(qc, worker->number, &slot->batch, slice.reads, error))
+        if (!sort && qc && !qc_add_slice(qc, worker->number, &parcel->batch, slice.reads, error))
             return false;
     }
     return encoder_finish(share->encoder, error);
 }
 
 /* `*is_whole` is false, and nothing is encoded, while a subset of the batch is still to be aligned. */
-static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *error) {
-    Subsets *subsets = &slot->subsets;
-    BatchResults results = job_results(slot->job);
+static bool encode(const Worker *worker, Parcel *parcel, bool *is_whole, Error *error) {
+    Subsets *subsets = &parcel->subsets;
+    BatchResults results = job_results(parcel->job);
     if (subsets->library)
         library_watch(subsets->library, &results, subsets->reads.count / 2);
     if (!subsets_keep(subsets, &results, is_whole, error))
@@ -95,33 +96,33 @@ static bool encode(const Worker *worker, Slot *slot, bool *is_whole, Error *erro
     if (!*is_whole)
         return true;
     results = subsets->is_whole ? results : kept_results(&subsets->kept);
-    if (slot->run->candidates)
-        return first_pass_list(slot, &results, error);
-    slot->batch.read_group = slot->input->read_group;
-    return encode_slices(worker, slot, &results, error);
+    if (parcel->run->candidates)
+        return first_pass_list(parcel, &results, error);
+    parcel->batch.read_group = parcel->input->read_group;
+    return encode_slices(worker, parcel, &results, error);
 }
 
-/* Takes a slot as far as the CPU can, and hands it on. A failure is its run's alone. */
-static void advance(const Worker *worker, Slot *slot) {
+/* Takes a parcel as far as the CPU can, and hands it on. A failure is its run's alone. */
+static void advance(const Worker *worker, Parcel *parcel) {
     Times since = times_now();
-    if (slot->state == SLOT_CUT)
-        parse(slot);
-    if (slot->state == SLOT_PARSED && !align(worker, slot, &since, &slot->error))
-        slot->state = SLOT_FAILED;
+    if (parcel->state == PARCEL_CUT)
+        parse(parcel);
+    if (parcel->state == PARCEL_PARSED && !align(worker, parcel, &since, &parcel->error))
+        parcel->state = PARCEL_FAILED;
     QueueId next = QUEUE_GPU;
-    if (slot->state == SLOT_ALIGNED && !slot->is_trial) {
+    if (parcel->state == PARCEL_ALIGNED && !parcel->is_trial) {
         bool is_whole = true;
-        if (!encode(worker, slot, &is_whole, &slot->error))
-            slot->state = SLOT_FAILED;
+        if (!encode(worker, parcel, &is_whole, &parcel->error))
+            parcel->state = PARCEL_FAILED;
         else if (!is_whole)
-            slot->state = SLOT_PARSED;
-        times_add_since(&slot->spent[ACTIVITY_ENCODE], &since);
+            parcel->state = PARCEL_PARSED;
+        times_add_since(&parcel->spent[ACTIVITY_ENCODE], &since);
         next = QUEUE_WORK;
     }
-    if (slot->state == SLOT_PARSED)
-        flow_put(&worker->crew->flow, next, slot);
+    if (parcel->state == PARCEL_PARSED)
+        flow_put(&worker->crew->flow, next, parcel);
     else
-        flow_finish(&worker->crew->flow, slot);
+        flow_finish(&worker->crew->flow, parcel);
 }
 
 static bool start_worker(Worker *worker, Error *error) {
@@ -142,8 +143,8 @@ void *worker_main(void *argument) {
     Error error;
     if (!start_worker(&worker, &error))
         flow_stop(flow, &error);
-    for (Slot *slot; (slot = flow_take(flow, QUEUE_WORK));)
-        advance(&worker, slot);
+    for (Parcel *parcel; (parcel = flow_take(flow, QUEUE_WORK));)
+        advance(&worker, parcel);
     cpu_worker_free(worker.aligner);
     return NULL;
 }
