@@ -340,7 +340,7 @@ static void numbers_pass_32_bits(void **unused) {
     RecordRun run;
     ReadBatch batch = {0};
     Error error;
-    assert_true(record_file_open(&file, memory.path, NULL, 1, NULL, &error));
+    assert_true(record_file_open(&file, memory.path, NULL, 1, NULL, NULL, &error));
     file.records_taken = 5000000000;
     file.line_base = 20000000001;
     assert_true(record_file_take(&file, 1, &run, &error) && record_file_take(&file, 1, &run, &error));
