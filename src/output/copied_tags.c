@@ -15,33 +15,34 @@ static bool append_ready(CopiedTags *tags, const void *bytes, size_t size, Error
     return true;
 }
 
-/* Such as RX and QX, whose BAM form is quickly made. Returns its end, or NULL if a tag is of another type. */
-static char *convert_text_tags(char *out, const char *text, size_t size) {
+/* Such as RX and QX, whose BAM form is quickly made. Returns its size, or 0 if a tag is of another type. */
+static size_t convert_text_tags(char *start, const char *text, size_t size) {
+    char *out = start;
     const size_t opening = strlen("\tRX:Z:");
     for (const char *tag = text, *end = text + size, *next; tag < end; tag = next) {
         if (tag[strlen("\tRX:")] != 'Z')
-            return NULL;
+            return 0;
         next = memchr(tag + 1, '\t', (size_t)(end - tag - 1));
         next = next ? next : end;
         out = put_char(put_bytes(out, tag + 1, 2), 'Z');
         out = put_char(put_bytes(out, tag + opening, (size_t)(next - tag) - opening), '\0');
     }
-    return out;
+    return (size_t)(out - start);
 }
 
 static bool append_as_bam(CopiedTags *tags, const char *text, size_t size, Error *error) {
     if (!buffer_reserve(&tags->line, sizeof EMPTY_RECORD + size, error))
         return false;
-    char *end = convert_text_tags(tags->line.data, text, size);
-    if (end)
-        return append_ready(tags, tags->line.data, (size_t)(end - tags->line.data), error);
+    size_t converted = convert_text_tags(tags->line.data, text, size);
+    if (converted)
+        return append_ready(tags, tags->line.data, converted, error);
     if (!tags->header)
         tags->header = sam_hdr_init();
     if (!tags->parsed)
         tags->parsed = bam_init1();
     if (!tags->header || !tags->parsed)
         return FAIL(error, "out of host memory while copying tags");
-    end = put_bytes(PUT_LITERAL(tags->line.data, EMPTY_RECORD), text, size);
+    char *end = put_bytes(PUT_LITERAL(tags->line.data, EMPTY_RECORD), text, size);
     *end = '\0';
     kstring_t line = {.l = (size_t)(end - tags->line.data), .m = tags->line.capacity, .s = tags->line.data};
     if (sam_parse1(&line, tags->header, tags->parsed) < 0)

@@ -171,7 +171,8 @@ def test_comments_are_copied_only_on_request(reference, tmp_path):
     assert "BC" not in dropped.tags and copied.name == dropped.name == "a"
 
 
-@pytest.mark.parametrize("options, names", [((), ()), (("--preset", "rna"), ("NH", "HI")), (("--mate-score",), ("ms",))])
+@pytest.mark.parametrize("options, names",
+                         [((), ()), (("--preset", "rna"), ("NH", "HI")), (("--mate-score",), ("ms",))])
 def test_a_tag_that_the_run_writes_is_not_copied_too(reference, pairs, tmp_path, options, names):
     comment = " NH:i:77\tHI:i:77\tms:i:77"
     files = write_pairs(tmp_path, [[read._replace(name=read.name + comment) for read in pairs[0]]])

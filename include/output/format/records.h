@@ -97,14 +97,15 @@ HOST_DEVICE void view_next_record(RecordView *view) {
 /* `copied` has the tags that each record copies, after their size in 32 bits. It is NULL for a read without any. */
 HOST_DEVICE void emit_records(Writer *out, const FormatContext *context, uint32_t read, const char *copied) {
     RecordView view = view_first_record(context, read);
-    for (int left = count_records(&context->results, read); left > 0;) {
+    for (int left = count_records(&context->results, read);;) {
         if (copied) {
             view.copied_size = (uint32_t)load_eight_bytes(copied);
             view.copied = copied + sizeof view.copied_size;
             copied = view.copied + view.copied_size;
         }
         emit_record(out, &view);
-        if (--left > 0)
-            view_next_record(&view);
+        if (!view.own || --left == 0)
+            return;
+        view_next_record(&view);
     }
 }
