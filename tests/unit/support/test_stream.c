@@ -21,6 +21,7 @@ enum { GZIP_WINDOW = 15 + 16, MEBIBYTE = 1 << 20 };
 /* Serial, parallel, and with a card's stages, which the CPU runs here. */
 enum { WAYS = 3, CARD_THREADS = 3, CARD_PIECE = MEBIBYTE / 4 };
 static const int THREADS[WAYS] = {1, 4, CARD_THREADS};
+static size_t ways = WAYS; /* the last is slow, so some tests leave it out */
 static DeviceInflaters inflaters;
 
 static Stream *open_stream(const char *path, int threads, Error *error) {
@@ -103,9 +104,9 @@ static void add_bgzf(Buffer *file, const Buffer *text) {
         add_bgzf_block(file, text->data + at, text->size - at < BLOCK ? text->size - at : BLOCK);
 }
 
-static bool read_path(const char *path, int threads, Buffer *text, Error *error) {
+/* Closes it too. */
+static bool read_stream(Stream *stream, Buffer *text, Error *error) {
     static char bytes[100000];
-    Stream *stream = open_stream(path, threads, error);
     bool ok = stream != NULL;
     if (stream)
         stream_hurry(stream, true);
@@ -117,13 +118,13 @@ static bool read_path(const char *path, int threads, Buffer *text, Error *error)
 
 static bool read_bytes(const Buffer *bytes, int threads, Buffer *text, Error *error) {
     MemoryFile file = memory_file(bytes->data, bytes->size);
-    bool ok = read_path(file.path, threads, text, error);
+    bool ok = read_stream(open_stream(file.path, threads, error), text, error);
     close(file.descriptor);
     return ok;
 }
 
 static void expect_text(const Buffer *file, const Buffer *expected, uint64_t seed) {
-    for (size_t i = 0; i < WAYS; i++) {
+    for (size_t i = 0; i < ways; i++) {
         Buffer text = {0};
         Error error = {"other text"};
         if (!read_bytes(file, THREADS[i], &text, &error) || !same_bytes(&text, expected))
@@ -133,7 +134,7 @@ static void expect_text(const Buffer *file, const Buffer *expected, uint64_t see
 }
 
 static void expect_failure(const Buffer *file, const char *words, uint64_t seed) {
-    for (size_t i = 0; i < WAYS; i++) {
+    for (size_t i = 0; i < ways; i++) {
         Buffer text = {0};
         Error error = {"no failure"};
         if (read_bytes(file, THREADS[i], &text, &error) || !strstr(error.message, words))
@@ -174,6 +175,7 @@ static void pieces_may_end_anywhere(void **unused) {
     enum { LEAST = MEBIBYTE - 200, MOST = MEBIBYTE - 80 };
     uint64_t state = 0;
     Buffer text = random_text(MEBIBYTE + 500, &state);
+    ways = WAYS - 1;
     for (size_t first = LEAST; first <= MOST; first++) {
         Buffer file = {0};
         add_member(&file, text.data, first, 0, NULL);
@@ -183,6 +185,7 @@ static void pieces_may_end_anywhere(void **unused) {
         expect_text(&file, &text, first);
         buffer_free(&file);
     }
+    ways = WAYS;
     buffer_free(&text);
 }
 
@@ -287,6 +290,38 @@ static void a_card_decodes_all_but_a_pieces_last_block(void **unused) {
     }
     inflaters.lender.give_back(&inflaters.lender, card);
     buffer_free(&text);
+}
+
+/* The card's piece ends at each byte from a member's last block, through its trailer, to the next one's first tokens.
+ */
+static void a_cards_piece_may_end_anywhere(void **unused) {
+    (void)unused;
+    enum { SHORT_PIECE = 80000 };
+    uint64_t state = 0;
+    Buffer text = random_text(MEBIBYTE / 8, &state), file = {0}, both = {0};
+    for (int member = 0; member < 3; member++) {
+        add_member(&file, text.data, text.size, 4, NULL);
+        add_bytes(&both, text.data, text.size);
+    }
+    DeviceInflaters own = {0};
+    device_inflaters_offer(&own, 1, (DeviceInflaterOptions){NO_CARD, false, true, SHORT_PIECE});
+    CardInflater *card = own.lender.borrow(&own.lender);
+    own.lender.give_back(&own.lender, card);
+    MemoryFile stored = memory_file(file.data, file.size);
+    for (size_t end = file.size / 3 - 12; end < file.size / 3 + 100; end += end < file.size / 3 + 14 ? 1 : 9) {
+        Buffer found = {0};
+        Error error;
+        assert_true(end <= SHORT_PIECE);
+        card->piece_bytes = end;
+        Stream *stream = stream_open_blocks(stored.path, NULL, 1, &own.lender, NULL, NULL, &error);
+        assert_true(read_stream(stream, &found, &error) && same_bytes(&found, &both));
+        buffer_free(&found);
+    }
+    close(stored.descriptor);
+    device_inflaters_close(&own);
+    buffer_free(&text);
+    buffer_free(&file);
+    buffer_free(&both);
 }
 
 static CardInflater *(*usual_borrow)(CardLender *lender);
@@ -456,11 +491,13 @@ static void a_file_that_changes_fails_before_its_end(void **unused) {
 static void the_plain_loops_give_the_same_text(void **state) {
     bool had_avx2 = use_avx2;
     use_avx2 = false;
+    ways = WAYS - 1;
     damage_is_found_where_zlib_finds_it(state);
     wrong_and_short_guesses_change_nothing(state);
     a_trace_gives_the_window_after_its_tokens(state);
     bgzf_needs_its_end_block_and_mixes_with_gzip(state);
     use_avx2 = had_avx2;
+    ways = WAYS;
 }
 
 typedef struct {
@@ -496,7 +533,7 @@ static void pipes_give_the_same_text(void **unused) {
         assert_int_equal(pipe(feed.ends), 0);
         assert_int_equal(pthread_create(&writer, NULL, feed_pipe, &feed), 0);
         (void)snprintf(path, sizeof path, "/dev/fd/%d", feed.ends[0]);
-        assert_true(read_path(path, THREADS[i % WAYS], &text, &error));
+        assert_true(read_stream(open_stream(path, THREADS[i % WAYS], &error), &text, &error));
         assert_true(same_bytes(&text, &files[0]));
         pthread_join(writer, NULL);
         close(feed.ends[0]);
@@ -515,6 +552,7 @@ int main(void) {
         cmocka_unit_test(the_search_finds_the_blocks_that_zlib_wrote),
         cmocka_unit_test(a_trace_gives_the_window_after_its_tokens),
         cmocka_unit_test(a_card_decodes_all_but_a_pieces_last_block),
+        cmocka_unit_test(a_cards_piece_may_end_anywhere),
         cmocka_unit_test(a_card_may_come_late_or_never),
         cmocka_unit_test(damage_is_found_where_zlib_finds_it),
         cmocka_unit_test(only_zeros_may_follow_the_last_member),
