@@ -8,6 +8,8 @@ enum {
     /* Each of a batch's 18 steps waits half a pause on average, while other batches keep the card busy. Each waking
      * interrupts a worker. */
     PAUSE_NANOSECONDS = 100000,
+    /* While half the streams are free, the host is the limit. Its time is then worth more than a batch's. */
+    LONG_PAUSE_NANOSECONDS = 400000,
     /* Linux would otherwise add 50 microseconds to every pause. */
     TIMER_SLACK_NANOSECONDS = 1000,
 };
@@ -44,10 +46,11 @@ static bool keep_busy(Flow *flow, Gpu *gpu, Parcel *parcel, Error *error) {
         Job *finished = NULL;
         if (!gpu_poll(gpu, &finished, error))
             return false;
+        long pause = 2 * flight.count <= gpu_streams(gpu) ? LONG_PAUSE_NANOSECONDS : PAUSE_NANOSECONDS;
         if (finished)
             hand_back(flow, &flight, finished);
         else if (!parcel)
-            nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+            nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
     } while (flight.count > 0 && flow_poll(flow, QUEUE_GPU, flight.count < gpu_streams(gpu), &parcel));
     return true;
 }
