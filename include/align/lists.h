@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     const uint32_t *reads; /* NULL in the first round, which has them all; a read's place here is its ordinal */
     uint32_t count;
-    int slots; /* a read: its seeds; in the second round, also its shortened seeds and its candidates so far */
+    int seeds_a_read; /* room for so many; in the second round, the last stands for the read's candidates so far */
     int seed_length, max_hits, sample;
 } SeedRound;
 
@@ -51,8 +51,8 @@ typedef struct {
 
 typedef struct {
     SeedRound round;
-    Seed *items;           /* for each slot */
-    uint32_t *hit_offsets; /* for each slot */
+    Seed *items;           /* for each ordinal, `seeds_a_read` */
+    uint32_t *hit_offsets; /* for each of those */
     uint64_t *disjoint; /* for each ordinal: a largest set of seeds that don't overlap, and whose every hit is taken */
 } SeedList;
 
@@ -77,7 +77,7 @@ typedef struct {
 /* See seeds/hits.h. */
 typedef struct {
     uint32_t count;
-    uint64_t *rows, *keys, *sorted;
+    uint64_t *keys, *sorted;
     uint32_t *candidate_offsets; /* for each sorted hit: the distinct diagonals before it */
     uint32_t *first_hits;        /* for each new candidate */
 } HitList;

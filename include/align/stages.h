@@ -26,7 +26,7 @@
     STAGE(budget_edit_hits,    1, &work->branches, &work->seeds) \
     STAGE(flag_edit_hit,       1, &work->seeds, &work->hits) \
     STAGE(locate_hit,          1, &work->seeds, &work->candidates, &work->hits) \
-    STAGE(flag_diagonal,       1, &work->seeds, &work->hits) \
+    STAGE(flag_diagonal,       1, &work->hits) \
     STAGE(list_diagonal,       1, &work->hits) \
     STAGE(bind_candidates,     1, &work->seeds, &work->hits, &work->candidates) \
     STAGE(score_candidate,     1, &work->seeds, &work->hits, &work->candidates) \

@@ -13,7 +13,7 @@
 enum { ONE_THREAD_Q = 12, THREADS_PER_BASE = 4, MAX_CPU_Q = 14 };
 
 /* With more than this, the last base of q would cost a small run more than it saves. */
-enum { QGRAMS_A_READ = 16 };
+enum { QGRAMS_A_READ = 48 };
 
 struct Cpu {
     EngineOptions options;
@@ -39,7 +39,7 @@ Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions 
     int q = ONE_THREAD_Q;
     for (int left = threads; left >= THREADS_PER_BASE && q < MAX_CPU_Q; left /= THREADS_PER_BASE)
         q++;
-    q = options->no_qgroups ? 0 : min_int(q, qgroups_longest(cpu->shared.fm.rows) - 1);
+    q = options->no_qgroups ? 0 : min_int(q, qgroups_longest(cpu->shared.fm.rows));
     q = min_int(q, qgroups_worthwhile(QGRAMS_A_READ * look_up_weight(settings) * options->expected_reads));
     if (!cpu->builder || !qgroups_build(cpu->builder, &cpu->shared.fm, q, &cpu->shared.qgroups, error)) {
         cpu_close(cpu);

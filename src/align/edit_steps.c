@@ -32,9 +32,10 @@ bool open_edit_search(JobRun *run) {
     SeedList *seeds = &run->work.seeds;
     BranchList *list = &run->work.branches;
     uint32_t reads = run->work.context.reads.count;
-    seeds->round = (SeedRound){
-        .count = reads, .slots = most_edits(settings, run->job->max_length) + 2, .seed_length = settings->seed_length};
-    size_t ranks = (size_t)reads * (size_t)seeds->round.slots;
+    seeds->round = (SeedRound){.count = reads,
+                               .seeds_a_read = most_edits(settings, run->job->max_length) + 2,
+                               .seed_length = settings->seed_length};
+    size_t ranks = (size_t)reads * (size_t)seeds->round.seeds_a_read;
     run->arena.brief = 0;
     list->count = reads * (uint32_t)part_count(settings, run->job->max_length);
     list->hit_count = &run->work.counts->edit_hits;
@@ -54,7 +55,7 @@ bool open_edit_search(JobRun *run) {
 static bool sort_edit_hits(JobRun *run) {
     Work *work = &run->work;
     HitList *hits = &work->hits;
-    uint32_t ranks = work->seeds.round.count * (uint32_t)work->seeds.round.slots;
+    uint32_t ranks = work->seeds.round.count * (uint32_t)work->seeds.round.seeds_a_read;
     run->arena = run->before_levels;
     run->profile.hits += hits->count = run->counts->edit_hits;
     TAKE_BRIEF(&run->arena, hits->candidate_offsets, hits->count + 1);

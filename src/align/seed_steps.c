@@ -13,23 +13,23 @@ static int reseed_length(const Context *context) {
     return max_int(MIN_RESEED_LENGTH, 2 * highest_bit(context->fm.rows) / half_bits);
 }
 
-static uint32_t slot_count(const SeedRound *round) {
-    return round->count * (uint32_t)round->slots;
+static uint32_t round_seeds(const SeedRound *round) {
+    return round->count * (uint32_t)round->seeds_a_read;
 }
 
 static bool search_round(JobRun *run, SeedRound round) {
     SeedList *seeds = &run->work.seeds;
-    round.slots = seed_slots(&round, run->job->max_length);
+    round.seeds_a_read = most_seeds_a_read(&round, run->job->max_length);
     seeds->round = round;
     run->arena.brief = 0;
-    TAKE_BRIEF(&run->arena, seeds->items, slot_count(&round));
-    TAKE_BRIEF(&run->arena, seeds->hit_offsets, slot_count(&round) + 1);
+    TAKE_BRIEF(&run->arena, seeds->items, round_seeds(&round));
+    TAKE_BRIEF(&run->arena, seeds->hit_offsets, round_seeds(&round) + 1);
     TAKE_BRIEF(&run->arena, seeds->disjoint, round.count);
     if (run->arena.exhausted)
         return false;
-    run_stage(run, STAGE_search_seed, slot_count(&round));
+    run_stage(run, STAGE_search_seed, round_seeds(&round));
     run_stage(run, STAGE_budget_seeds, round.count);
-    return run_scan(run, seeds->hit_offsets, slot_count(&round));
+    return run_scan(run, seeds->hit_offsets, round_seeds(&round));
 }
 
 bool search_seeds(JobRun *run) {
@@ -62,10 +62,9 @@ bool locate_seeds(JobRun *run) {
     run->profile.hits += hits->count;
     TAKE_BRIEF(&run->arena, hits->keys, hits->count);
     TAKE_BRIEF(&run->arena, hits->candidate_offsets, hits->count + 1);
-    hits->rows = arena_borrow(&run->arena, hits->count * sizeof *hits->rows);
     if (run->arena.exhausted)
         return false;
-    run_stage(run, STAGE_list_hits, slot_count(round));
+    run_stage(run, STAGE_list_hits, round_seeds(round));
     run_stage(run, STAGE_locate_hit, hits->count);
     hits->sorted = run_sort(run, hits->keys, hits->count, KEY_DIAGONAL_SHIFT, KEY_READ_SHIFT,
                             KEY_READ_SHIFT + highest_bit(round->count | 1) + 1);

@@ -63,7 +63,7 @@ static void run(Device *device, const Kernel *kernel, const void *arguments, uin
 }
 
 static size_t scratch_bytes(uint32_t count) {
-    return ((size_t)count + 1) * sizeof(uint64_t);
+    return (2 * (size_t)count + 1) * sizeof(uint64_t);
 }
 
 static void scan(Device *device, uint32_t *values, uint32_t count, void *scratch) {

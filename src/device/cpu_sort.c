@@ -49,8 +49,14 @@ static void merge_sort(const uint64_t *keys, uint64_t *sorted, uint64_t *scratch
 
 void sort_groups(const uint64_t *keys, uint64_t *sorted, uint32_t count, int group_bit, uint64_t *scratch) {
     for (uint32_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && (keys[end] ^ keys[first]) >> group_bit == 0)
-            end++;
-        merge_sort(keys + first, sorted + first, scratch, end - first);
+        /* Keys with no bit below the group's come first. Those are dropped hits, often nearly all. */
+        uint64_t least = keys[first] >> group_bit << group_bit;
+        uint32_t others = 0;
+        for (; end < count && (keys[end] ^ least) >> group_bit == 0; end++) {
+            sorted[end] = least;
+            scratch[others] = keys[end];
+            others += keys[end] != least;
+        }
+        merge_sort(scratch, sorted + end - others, scratch + others, others);
     }
 }

@@ -54,14 +54,6 @@ HOST_DEVICE uint64_t nearby_seeds(const HitList *list, uint32_t hit, int reach) 
     return seeds;
 }
 
-HOST_DEVICE uint32_t key_ordinal(uint64_t key) {
-    return (uint32_t)(key >> KEY_READ_SHIFT);
-}
-
-HOST_DEVICE const Seed *seeds_of_key(const SeedList *seeds, uint64_t key) {
-    return &seeds->items[key_ordinal(key) * (size_t)seeds->round.slots];
-}
-
 /* Counts the disjoint seeds that reach into each clipped side and didn't hit nearby. */
 HOST_DEVICE void count_missed_seeds(const SeedList *list, const HitList *hits, uint32_t hit, const Candidate *candidate,
                                     int length, int reach, Segment core, int missed[2]) {
@@ -127,43 +119,13 @@ HOST_DEVICE void place_candidate(const Context *context, const SeedRound *round,
     candidate->diagonal = spread_diagonal(key) - (int64_t)candidate->contig * CONTIG_SPREAD;
 }
 
-HOST_DEVICE bool has_short_seeds(const Context *context, const SeedRound *round) {
-    return round->seed_length < context->settings.seed_length;
-}
-
-/* Nearly all hits of a seed shorter than -k are chance. One is worth scoring when the bases beside it match too. */
-HOST_DEVICE bool is_plausible_hit(const Context *context, const SeedList *seeds, uint64_t key) {
-    const Seed *seed = seed_bit(key) ? &seeds_of_key(seeds, key)[key & 63] : NULL;
-    if (!seed || seed->end - seed->begin >= context->settings.seed_length)
-        return true;
-    Candidate place;
-    place_candidate(context, &seeds->round, key, &place);
-    Strand strand = strand_of(context, place.read, place.reverse);
-    ReadInterval rows = interval_on_strand(seed->begin, seed->end, seed->reverse != place.reverse, strand.length);
-    int before = min_int(FLANK_BASES, rows.begin), after = min_int(FLANK_BASES, strand.length - rows.end);
-    uint64_t left = unfit_rows(context, &strand, place.diagonal, rows.begin - before);
-    uint64_t right = after > 0 ? unfit_rows(context, &strand, place.diagonal, rows.end) : 0;
-    int longest = max_int(before, after), least = longest * FLANK_MATCHES / FLANK_BASES;
-    return max_int(before - popcount64(left & low_bits(before)), after - popcount64(right & low_bits(after))) >= least;
-}
-
-/* Stage, for each sorted hit: flags the first of each diagonal that becomes a candidate, for a scan. */
-HOST_DEVICE void flag_diagonal(const Context *context, const SeedList *seeds, HitList *hits, uint32_t number) {
-    const uint64_t *keys = hits->sorted, diagonal = keys[number] >> KEY_DIAGONAL_SHIFT;
-    bool first =
-        (number == 0 || keys[number - 1] >> KEY_DIAGONAL_SHIFT != diagonal) && spread_diagonal(keys[number]) != 0;
-    bool plausible = !has_short_seeds(context, &seeds->round);
-    for (uint32_t i = number; first && !plausible && i < hits->count && keys[i] >> KEY_DIAGONAL_SHIFT == diagonal; i++)
-        plausible = is_plausible_hit(context, seeds, keys[i]);
-    hits->candidate_offsets[number] = first && plausible;
-}
-
 /* Stage, for each read of the round: its new candidates take the place of its old ones, unless it is settled. */
 HOST_DEVICE void bind_candidates(const Context *context, const SeedList *seeds, const HitList *hits,
                                  CandidateList *candidates, uint32_t ordinal) {
     (void)context;
-    const uint32_t *offsets = &seeds->hit_offsets[(size_t)ordinal * (size_t)seeds->round.slots];
-    uint32_t first = hits->candidate_offsets[offsets[0]], end = hits->candidate_offsets[offsets[seeds->round.slots]];
+    const uint32_t *offsets = &seeds->hit_offsets[(size_t)ordinal * (size_t)seeds->round.seeds_a_read];
+    uint32_t first = hits->candidate_offsets[offsets[0]],
+             end = hits->candidate_offsets[offsets[seeds->round.seeds_a_read]];
     ReadCandidates *own = &candidates->reads[round_read(&seeds->round, ordinal)];
     ReadCandidates fresh = {candidates->first_new + first,
                             end - first,

@@ -202,7 +202,8 @@ HOST_DEVICE void check_row(const Context *context, const Branch *branch, uint64_
             return;
         fit.rank = branch->rank_limit;
     }
-    uint32_t at = claim(list->hit_count, 1), seed = branch->read * (uint32_t)seeds->round.slots + (uint32_t)fit.rank;
+    uint32_t at = claim(list->hit_count, 1),
+             seed = branch->read * (uint32_t)seeds->round.seeds_a_read + (uint32_t)fit.rank;
     if (at < list->hit_capacity)
         list->hits[at] = hit_key(branch->read, reverse, fit.diagonal,
                                  find_contig(reference, fit.diagonal + length / 2, 0), (uint32_t)fit.rank);
@@ -273,7 +274,7 @@ HOST_DEVICE void list_children(const Context *context, BranchList *list, uint32_
 
 /* Stage, for each seed, once its hits are counted: how many of them are kept. */
 HOST_DEVICE void budget_edit_hits(const Context *context, const BranchList *list, SeedList *seeds, uint32_t seed) {
-    uint32_t read = seed / (uint32_t)seeds->round.slots, rank = seed % (uint32_t)seeds->round.slots;
+    uint32_t read = seed / (uint32_t)seeds->round.seeds_a_read, rank = seed % (uint32_t)seeds->round.seeds_a_read;
     const uint32_t *offsets = &seeds->hit_offsets[seed];
     int64_t room = (int64_t)kept_hits(&context->settings) - (offsets[0] - seeds->hit_offsets[seed - rank]);
     if ((int)rank <= rank_limit(context, list, read) && room > 0)
@@ -285,7 +286,7 @@ HOST_DEVICE void budget_edit_hits(const Context *context, const BranchList *list
 HOST_DEVICE void flag_edit_hit(const Context *context, const SeedList *seeds, HitList *hits, uint32_t number) {
     const uint64_t *keys = hits->sorted, diagonal = keys[number] >> KEY_DIAGONAL_SHIFT;
     bool is_first = number == 0 || keys[number - 1] >> KEY_DIAGONAL_SHIFT != diagonal;
-    uint64_t seed = (keys[number] >> KEY_READ_SHIFT) * (uint64_t)seeds->round.slots + (keys[number] & 0xff);
+    uint64_t seed = key_ordinal(keys[number]) * (uint64_t)seeds->round.seeds_a_read + key_seed(keys[number]);
     uint32_t found = seeds->hit_offsets[seed + 1] - seeds->hit_offsets[seed];
     hits->candidate_offsets[number] =
         is_first && mix64((uint64_t)spread_diagonal(keys[number])) % found < seeds->items[seed].quota;

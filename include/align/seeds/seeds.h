@@ -14,7 +14,7 @@ typedef struct {
     const BaseWord *strand;
     BaseWord word;   /* the strand's word that holds the next base, */
     int word_number; /* or -1 */
-    uint32_t slot;
+    uint32_t item;
     Seed seed;
 } SeedSearch;
 
@@ -33,7 +33,7 @@ HOST_DEVICE int seed_count(const SeedRound *round, int length) {
                    side_by_side < MIN_DISJOINT_SEEDS ? 2 * side_by_side + 1 : side_by_side);
 }
 
-HOST_DEVICE int seed_slots(const SeedRound *round, int max_length) {
+HOST_DEVICE int most_seeds_a_read(const SeedRound *round, int max_length) {
     int shorter = min_int(max_length, MIN_DISJOINT_SEEDS * round->seed_length - 1); /* may have more seeds */
     return max_int(1, max_int(seed_count(round, max_length), seed_count(round, shorter))) +
            (round->reads ? SHORTENED_SEEDS + 1 : 0);
@@ -51,14 +51,14 @@ HOST_DEVICE bool skips_seed(const Context *context, const ReadScores *scores, ui
            best_score(&scores[read]) >= perfect_score(context, read) - WELL_PLACED_LOSS * context->settings.match;
 }
 
-/* Finds the slot's window. False when it has none: the slot is spare, or the window has an N. */
-HOST_DEVICE bool seed_open(const Context *context, const ReadScores *scores, const SeedRound *round, uint32_t slot,
+/* Finds the seed's window. False when it has none: the read has fewer seeds, or the window has an N. */
+HOST_DEVICE bool seed_open(const Context *context, const ReadScores *scores, const SeedRound *round, uint32_t item,
                            SeedSearch *search) {
-    uint32_t read = round_read(round, slot / (uint32_t)round->slots);
+    uint32_t read = round_read(round, item / (uint32_t)round->seeds_a_read);
     int length = read_length(context, read), count = seed_count(round, length);
-    int number = (int)(slot % (uint32_t)round->slots);
+    int number = (int)(item % (uint32_t)round->seeds_a_read);
     Seed seed = {0, 0, 0, 0, 0, 0, 0, false, false};
-    search->slot = slot;
+    search->item = item;
     search->word.low = search->word.high = search->word.ambiguous = 0;
     search->word_number = -1;
     search->seed = seed;
@@ -135,16 +135,16 @@ HOST_DEVICE void seed_close(SeedList *seeds, const SeedSearch *search) {
     if (seed.count == 0 && seed.end > 0)
         seed.begin = (uint16_t)(seed.end - seeds->round.seed_length); /* however far q let the search get */
     seed.quota = (uint16_t)(seed.count <= (uint32_t)seeds->round.max_hits ? seed.count : 0);
-    seeds->items[search->slot] = seed;
+    seeds->items[search->item] = seed;
 }
 
-/* Stage, for each seed slot. Neighbouring threads should take as many steps. In the first round those are one read's
+/* Stage, for each seed. Neighbouring threads should take as many steps. In the first round those are one read's
  * seeds. In the second, where most reads skip most seeds, they are the same seed of different reads. */
-HOST_DEVICE void search_seed(const Context *context, const ReadScores *scores, SeedList *seeds, uint32_t item) {
+HOST_DEVICE void search_seed(const Context *context, const ReadScores *scores, SeedList *seeds, uint32_t turn) {
     const SeedRound *round = &seeds->round;
-    uint32_t slot = round->reads ? item % round->count * (uint32_t)round->slots + item / round->count : item;
+    uint32_t item = round->reads ? turn % round->count * (uint32_t)round->seeds_a_read + turn / round->count : turn;
     SeedSearch search;
-    if (seed_open(context, scores, round, slot, &search)) {
+    if (seed_open(context, scores, round, item, &search)) {
         if (seed_jumps(context, round))
             seed_jump(context, &search, seed_qgram(context, &search));
         else
@@ -168,11 +168,11 @@ HOST_DEVICE uint64_t find_disjoint_seeds(const Seed *seeds, int count, int lengt
         int best = -1, best_end = length + 1;
         for (int i = first; i < count; i++) {
             ReadInterval interval = seed_interval(&seeds[i], length);
-            if (!seeds[i].reverse || interval.begin < best_end) {
-                bool complete = seeds[i].end > 0 && (seeds[i].quota == seeds[i].count || seeds[i].is_maximal);
-                if (complete && interval.begin >= from && interval.end < best_end)
-                    best = i, best_end = interval.end;
-            }
+            if ((seeds[i].reverse ? interval.begin : interval.end) >= best_end)
+                break; /* the windows are in order */
+            bool complete = seeds[i].end > 0 && (seeds[i].quota == seeds[i].count || seeds[i].is_maximal);
+            if (complete && interval.begin >= from && interval.end < best_end)
+                best = i, best_end = interval.end;
         }
         if (best < 0)
             return chosen;
@@ -229,7 +229,7 @@ HOST_DEVICE void add_shortened_seeds(Seed *seeds, int count, ReadInterval placed
 HOST_DEVICE void budget_seeds(const Context *context, const CandidateList *candidates, SeedList *list,
                               ReadScores *scores, uint32_t ordinal) {
     const SeedRound *round = &list->round;
-    uint32_t read = round_read(round, ordinal), first = ordinal * (uint32_t)round->slots;
+    uint32_t read = round_read(round, ordinal), first = ordinal * (uint32_t)round->seeds_a_read;
     Seed *seeds = &list->items[first];
     int length = read_length(context, read), count = seed_count(round, length);
     uint64_t disjoint = list->disjoint[ordinal] = find_disjoint_seeds(seeds, count, length);
@@ -251,8 +251,8 @@ HOST_DEVICE void budget_seeds(const Context *context, const CandidateList *candi
     if (!round->reads || !candidates->reads[read].is_settled)
         scores[read].unseeded_bound =
             (int16_t)min_int(scores[read].unseeded_bound, perfect_score(context, read) - lost);
-    for (int i = 0; i < round->slots; i++)
+    for (int i = 0; i < round->seeds_a_read; i++)
         list->hit_offsets[first + (uint32_t)i] = seeds[i].quota;
     if (round->reads)
-        list->hit_offsets[first + (uint32_t)round->slots - 1] = candidates->reads[read].count;
+        list->hit_offsets[first + (uint32_t)round->seeds_a_read - 1] = candidates->reads[read].count;
 }

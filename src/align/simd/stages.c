@@ -1,44 +1,53 @@
-/* The stages as loops. Those that wait on memory keep many items going, and prefetch for one while others work. */
+/* The stages as loops. Those that wait on memory keep many items going, and prefetch for all before any goes on. A
+ * prefetch holds up what follows until its address is translated, so they stand in short loops, where many overlap. */
 #include "align/dp/band_fill.h"
 #include "align/stage_code.h"
 #include "dp_fill.h"
 #include "support/prefetch.h"
 
 enum {
-    IN_FLIGHT = 64,               /* searches; a step of each of the others outlasts a miss in the cache */
-    HITS_IN_STEP = 4 * IN_FLIGHT, /* a walk is short, so more are needed; each is numbered in a byte */
+    IN_FLIGHT = 128,              /* searches; a step of each of the others outlasts a miss in the cache */
+    HITS_IN_STEP = 2 * IN_FLIGHT, /* a walk is short, so more are needed; each is numbered in a byte */
     GRID_BYTES = 256 << 10,       /* stays in a core's own cache */
     LOOK_AHEAD = 8,               /* candidates */
 };
 
-static void prefetch_rows(const Context *context, Interval rows) {
-    prefetch(&context->fm.blocks[rows.begin >> BLOCK_SHIFT]);
-    prefetch(&context->fm.blocks[rows.end >> BLOCK_SHIFT]);
-}
-
-/* Opens a search for each slot that has one, up to its first step. Returns how many. */
+/* Opens a search for each seed that has a window, up to its first step. Returns how many. */
 static int open_searches(const Context *context, const ReadScores *scores, SeedList *seeds, uint32_t first,
                          uint32_t end, SeedSearch *searches) {
     const QGroupIndex *qgroups = &context->qgroups;
     uint32_t codes[IN_FLIGHT];
     int count = 0;
-    for (uint32_t slot = first; slot < end; slot++) {
-        if (seed_open(context, scores, &seeds->round, slot, &searches[count]))
+    for (uint32_t item = first; item < end; item++) {
+        if (seed_open(context, scores, &seeds->round, item, &searches[count]))
             searches[count++].rows.end = context->fm.rows;
         else
             seed_close(seeds, &searches[count]);
     }
     if (!seed_jumps(context, &seeds->round))
         return count;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         codes[i] = seed_qgram(context, &searches[i]);
+    for (int i = 0; i < count; i++)
         prefetch(&qgroups->groups[codes[i] >> QGROUP_SHIFT]);
-    }
     for (int i = 0; i < count; i++)
         prefetch(&qgroups->offsets[qgram_rank(qgroups->groups[codes[i] >> QGROUP_SHIFT], codes[i])]);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         seed_jump(context, &searches[i], codes[i]);
-        prefetch_rows(context, searches[i].rows);
+    return count;
+}
+
+/* Closes the searches that are done, and prefetches the others' next step. Returns how many those are. */
+static int keep_open_searches(const Context *context, SeedList *seeds, SeedSearch *searches, int count) {
+    for (int i = count - 1; i >= 0; i--) {
+        if (!seed_wants_more(&seeds->round, &searches[i])) {
+            seed_close(seeds, &searches[i]);
+            searches[i] = searches[--count];
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        prefetch(&context->fm.blocks[searches[i].rows.begin >> BLOCK_SHIFT]);
+        prefetch(&context->fm.blocks[searches[i].rows.end >> BLOCK_SHIFT]);
     }
     return count;
 }
@@ -52,32 +61,27 @@ __attribute__((flatten)) static void search_seeds_together(const Context *contex
             active += open_searches(context, scores, seeds, first, next, searches + active);
             first = next;
         }
-        for (int i = 0; i < active;) {
-            if (seed_wants_more(&seeds->round, &searches[i])) {
-                seed_step(context, &seeds->round, &searches[i]);
-                prefetch_rows(context, searches[i++].rows);
-            } else {
-                seed_close(seeds, &searches[i]);
-                searches[i] = searches[--active];
-            }
-        }
+        active = keep_open_searches(context, seeds, searches, active);
+        for (int i = 0; i < active; i++)
+            seed_step(context, &seeds->round, &searches[i]);
     }
 }
 
 /* Walks a run of hits in step. `walking` lists those that haven't reached a sampled row. */
-static void locate_run(const Work *work, const uint64_t *hits, uint64_t *keys, int count) {
-    const FmIndex *fm = &work->context.fm;
-    const SeedList *seeds = &work->seeds;
+static void locate_run(const Work *work, uint64_t *keys, int count) {
+    const Context *context = &work->context;
+    const FmIndex *fm = &context->fm;
     uint64_t rows[HITS_IN_STEP];
-    uint32_t slots[HITS_IN_STEP];
+    uint32_t samples[HITS_IN_STEP];
+    SeedMatch matches[HITS_IN_STEP];
     uint8_t steps[HITS_IN_STEP], located[HITS_IN_STEP], walking[HITS_IN_STEP];
     int total = 0;
     for (int i = 0; i < count; i++) {
-        if (is_carried_slot(&seeds->round, hit_slot(hits[i]))) {
-            keys[i] = carried_key(&seeds->round, &work->candidates, hits[i]);
+        if (key_seed(keys[i]) == CARRIED_SEED) {
+            keys[i] = carried_key(&work->seeds.round, &work->candidates, keys[i]);
             continue;
         }
-        rows[i] = hit_row(hits[i]);
+        rows[i] = hit_row(keys[i]);
         prefetch(&fm->blocks[rows[i] >> BLOCK_SHIFT]);
         located[total] = walking[total] = (uint8_t)i;
         total++;
@@ -88,28 +92,34 @@ static void locate_run(const Work *work, const uint64_t *hits, uint64_t *keys, i
             int i = walking[k];
             RankBlock block = load_block(fm, rows[i]);
             bool stays = is_sampled_row(&block, rows[i]);
-            uint64_t before = previous_row(fm, &block, rows[i]), row = rows[i] = stays ? rows[i] : before;
-            prefetch(stays ? (const void *)&fm->sample_ranks[row >> BLOCK_SHIFT] : &fm->blocks[row >> BLOCK_SHIFT]);
+            rows[i] ^= (rows[i] ^ previous_row(fm, &block, rows[i])) & ((uint64_t)stays - 1); /* without a branch */
+            prefetch(&fm->blocks[rows[i] >> BLOCK_SHIFT]);
             steps[i] = (uint8_t)step;
             walking[still] = (uint8_t)i;
             still += !stays;
         }
         active = still;
     }
+    for (int k = 0; k < total; k++)
+        prefetch(&fm->sample_ranks[rows[located[k]] >> BLOCK_SHIFT]);
+    for (int k = 0; k < total; k++)
+        prefetch(&fm->samples[samples[k] = sample_number(fm, rows[located[k]])]);
     for (int k = 0; k < total; k++) {
-        slots[k] = sample_number(fm, rows[located[k]]);
-        prefetch(&fm->samples[slots[k]]);
+        int64_t position = (int64_t)fm->samples[samples[k]] * SAMPLE_STEP + steps[located[k]];
+        matches[k] = seed_match(context, &work->seeds, keys[located[k]], position);
     }
-    for (int k = 0; k < total; k++) {
-        int i = located[k];
-        keys[i] = located_key(&work->context, seeds, hit_slot(hits[i]),
-                              (int64_t)fm->samples[slots[k]] * SAMPLE_STEP + steps[i]);
+    for (int k = 0; work->seeds.round.seed_length < context->settings.seed_length && k < total; k++) {
+        const BaseWord *flank = &context->reference.words[max_int64(0, matches[k].position - FLANK_BASES) >> 6];
+        prefetch(flank);
+        prefetch(&flank[1].ambiguous);
     }
+    for (int k = 0; k < total; k++)
+        keys[located[k]] = located_key(context, keys[located[k]], matches[k]);
 }
 
 __attribute__((flatten)) static void locate_hits_together(const Work *work, uint32_t first, uint32_t end) {
     for (; first < end; first += HITS_IN_STEP)
-        locate_run(work, work->hits.rows + first, work->hits.keys + first, (int)min_int64(HITS_IN_STEP, end - first));
+        locate_run(work, work->hits.keys + first, (int)min_int64(HITS_IN_STEP, end - first));
 }
 
 static void prefetch_diagonal(const Work *work, uint64_t key) {
@@ -119,14 +129,6 @@ static void prefetch_diagonal(const Work *work, uint64_t key) {
     prefetch(window);
     prefetch(window + 48);
     prefetch(window + 95);
-}
-
-__attribute__((flatten)) static void flag_diagonals_ahead(Work *work, uint32_t first, uint32_t end) {
-    for (uint32_t number = first; number < end; number++) {
-        if (number + 2 * LOOK_AHEAD < end)
-            prefetch_diagonal(work, work->hits.sorted[number + 2 * LOOK_AHEAD]);
-        flag_diagonal(&work->context, &work->seeds, &work->hits, number);
-    }
 }
 
 __attribute__((flatten)) static void score_candidates_ahead(Work *work, uint32_t first, uint32_t end) {
@@ -144,8 +146,6 @@ static inline bool run_with_prefetching(Stage stage, Work *work, uint32_t first,
         search_seeds_together(&work->context, work->scores, &work->seeds, first, end);
     else if (stage == STAGE_locate_hit)
         locate_hits_together(work, first, end);
-    else if (stage == STAGE_flag_diagonal && has_short_seeds(&work->context, &work->seeds.round))
-        flag_diagonals_ahead(work, first, end);
     else if (stage == STAGE_score_candidate)
         score_candidates_ahead(work, first, end);
     else

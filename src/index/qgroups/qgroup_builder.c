@@ -24,7 +24,7 @@ static bool fill_level(Device *device, QGroupBuild *build, void *scratch, Error 
     const QGroupCode *code = CODE_FOR(device, qgroup_code);
     uint32_t groups = (uint32_t)group_count(build->index.q), occurring = 0;
     device->zero(device, build->index.groups, groups * sizeof(QGroup));
-    device->run(device, &code->mark, build, groups << QGROUP_SHIFT);
+    device->run(device, &code->mark, build, groups << (QGROUP_SHIFT - 2));
     device->run(device, &code->count, build, groups);
     device->scan(device, build->ranks, groups, scratch);
     device->copy(device, &occurring, build->ranks + groups, sizeof occurring);
@@ -33,7 +33,7 @@ static bool fill_level(Device *device, QGroupBuild *build, void *scratch, Error 
     build->index.offsets = device->allocate(device, ((size_t)occurring + 1) * sizeof(uint32_t), error);
     if (!build->index.offsets)
         return false;
-    device->run(device, &code->place, build, groups << QGROUP_SHIFT);
+    device->run(device, &code->place, build, groups << (QGROUP_SHIFT - 2));
     return device->wait(device, error);
 }
 

@@ -81,7 +81,7 @@ static Work fetch_round(Bench *bench) {
     Context *context = &work.context;
     ReadList *reads = &context->reads;
     SeedRound *round = &work.seeds.round;
-    size_t slots = round->count * (size_t)round->slots;
+    size_t items = round->count * (size_t)round->seeds_a_read;
     context->reference = *index_reference(bench->genome->index);
     context->fm = *index_fm(bench->genome->index);
     context->qgroups = (QGroupIndex){0};
@@ -95,11 +95,10 @@ static Work fetch_round(Bench *bench) {
     work.candidates.items =
         round->reads ? bench_fetch(bench, work.candidates.items, work.candidates.count, sizeof(Candidate)) : NULL;
     round->reads = round->reads ? bench_fetch(bench, round->reads, round->count, sizeof(uint32_t)) : NULL;
-    work.seeds.items = bench_fetch(bench, work.seeds.items, slots, sizeof(Seed));
-    work.seeds.hit_offsets = bench_fetch(bench, work.seeds.hit_offsets, slots + 1, sizeof(uint32_t));
+    work.seeds.items = bench_fetch(bench, work.seeds.items, items, sizeof(Seed));
+    work.seeds.hit_offsets = bench_fetch(bench, work.seeds.hit_offsets, items + 1, sizeof(uint32_t));
     work.seeds.disjoint = zeroed(round->count, sizeof(uint64_t));
-    work.hits.count = work.seeds.hit_offsets[slots];
-    work.hits.rows = zeroed(work.hits.count, sizeof(uint64_t));
+    work.hits.count = work.seeds.hit_offsets[items];
     work.hits.keys = zeroed(work.hits.count, sizeof(uint64_t));
     return work;
 }
@@ -114,7 +113,6 @@ static void free_round(Work *work) {
                       work->seeds.items,
                       work->seeds.hit_offsets,
                       work->seeds.disjoint,
-                      work->hits.rows,
                       work->hits.keys};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
@@ -122,14 +120,14 @@ static void free_round(Work *work) {
 
 /* Searches again one seed at a time, and without q-groups. */
 static void check_against_plain_search(const Bench *bench, uint64_t seed, Work *work) {
-    uint32_t slots = work->seeds.round.count * (uint32_t)work->seeds.round.slots;
-    Seed *found = work->seeds.items, *plain = work->seeds.items = zeroed(slots, sizeof *plain);
-    for (uint32_t slot = 0; slot < slots; slot++)
-        search_seed(&work->context, work->scores, &work->seeds, slot);
+    uint32_t items = work->seeds.round.count * (uint32_t)work->seeds.round.seeds_a_read;
+    Seed *found = work->seeds.items, *plain = work->seeds.items = zeroed(items, sizeof *plain);
+    for (uint32_t item = 0; item < items; item++)
+        search_seed(&work->context, work->scores, &work->seeds, item);
     for (uint32_t ordinal = 0; ordinal < work->seeds.round.count; ordinal++)
         budget_seeds(&work->context, &work->candidates, &work->seeds, work->scores, ordinal);
-    for (uint32_t slot = 0; slot < slots; slot++) {
-        const Seed *a = &found[slot], *b = &plain[slot];
+    for (uint32_t item = 0; item < items; item++) {
+        const Seed *a = &found[item], *b = &plain[item];
         expect_true(a->row == b->row && a->count == b->count && a->begin == b->begin && a->end == b->end);
         expect_true(a->shorter_row == b->shorter_row && a->shorter_count == b->shorter_count && a->quota == b->quota &&
                     a->is_maximal == b->is_maximal);
@@ -140,8 +138,8 @@ static void check_against_plain_search(const Bench *bench, uint64_t seed, Work *
 /* Takes the step that locates and sorts the hits, and does the same one hit at a time. */
 static void check_against_plain_locate(Bench *bench, uint64_t seed, Work *work) {
     HitList *plain = &work->hits;
-    for (uint32_t slot = 0; slot < work->seeds.round.count * (uint32_t)work->seeds.round.slots; slot++)
-        list_hits(&work->context, &work->seeds, plain, slot);
+    for (uint32_t item = 0; item < work->seeds.round.count * (uint32_t)work->seeds.round.seeds_a_read; item++)
+        list_hits(&work->context, &work->seeds, plain, item);
     for (uint32_t hit = 0; hit < plain->count; hit++)
         locate_hit(&work->context, &work->seeds, &work->candidates, plain, hit);
     qsort(plain->keys, plain->count, sizeof *plain->keys, compare_keys);
@@ -155,9 +153,9 @@ static void check_against_plain_locate(Bench *bench, uint64_t seed, Work *work) 
 static uint32_t check_round(Bench *bench, uint64_t seed, const TestRead *reads) {
     bench_advance(bench);
     Work work = fetch_round(bench);
-    uint32_t slots = (uint32_t)work.seeds.round.slots;
-    for (uint32_t slot = 0; slot < work.seeds.round.count * slots; slot++)
-        check_seed(bench, seed, &reads[round_read(&work.seeds.round, slot / slots)], &work.seeds.items[slot]);
+    uint32_t each = (uint32_t)work.seeds.round.seeds_a_read;
+    for (uint32_t item = 0; item < work.seeds.round.count * each; item++)
+        check_seed(bench, seed, &reads[round_read(&work.seeds.round, item / each)], &work.seeds.items[item]);
     check_against_plain_locate(bench, seed, &work);
     check_against_plain_search(bench, seed, &work);
     free_round(&work);
@@ -240,8 +238,8 @@ static void finds_every_hit_with_few_mismatches(Bench *bench) {
     assert_true(hits > 100);
 }
 
-/* A read that lost seeds for want of slots would align differently beside a longer one. */
-static void every_read_of_a_batch_has_slots_for_its_seeds(void **state) {
+/* A read that lost seeds for want of room would align differently beside a longer one. */
+static void every_read_of_a_batch_has_room_for_its_seeds(void **state) {
     (void)state;
     static const uint32_t reseeded[1];
     for (int seed_length = 5; seed_length <= 64; seed_length++) {
@@ -249,7 +247,7 @@ static void every_read_of_a_batch_has_slots_for_its_seeds(void **state) {
             SeedRound round = {.reads = second ? reseeded : NULL, .seed_length = seed_length};
             for (int length = 1, most = 0; length <= MAX_READ_LENGTH; length++) {
                 most = max_int(most, seed_count(&round, length) + second * SHORTENED_SEEDS);
-                assert_true(most <= MAX_SEEDS && most + second <= seed_slots(&round, length));
+                assert_true(most <= MAX_SEEDS && most + second <= most_seeds_a_read(&round, length));
             }
         }
     }
@@ -265,7 +263,7 @@ int main(void) {
         cmocka_unit_test(gpu_builds_qgroups),
         cmocka_unit_test(cpu_finds_and_locates_seeds),
         cmocka_unit_test(gpu_finds_and_locates_seeds),
-        cmocka_unit_test(every_read_of_a_batch_has_slots_for_its_seeds),
+        cmocka_unit_test(every_read_of_a_batch_has_room_for_its_seeds),
         cmocka_unit_test(cpu_finds_every_hit_with_few_mismatches),
         cmocka_unit_test(gpu_finds_every_hit_with_few_mismatches),
     };
