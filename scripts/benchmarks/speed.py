@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from . import commands, data, repeat
+from . import commands, data, repeat, special_reads
 from .cache import cached, fingerprint
 from .commands import Command, Cost
 from .programs import Genome, Program, Reads
@@ -25,7 +25,7 @@ LANE = 36.5  # millions of pairs: a tenth of a 30x genome
 class Row(NamedTuple):
     name: str
     millions: float  # of pairs at --scale 1, which keep an H100 busy for 10 s or more
-    reads: str = "2x150"  # in data.LIBRARIES or data.HARD_LIBRARIES, or single, satellite or bacteria
+    reads: str = "2x150"  # a library of data or of special_reads, or single, satellite or bacteria
     input: str = "plain"  # or gzip, piped gzip, bgzf, bam, sorted bam or sorted cram
     output: str = ""  # a file's format, or pipe; with none, SAM goes to /dev/null
     lane: float = 1  # millions of distinct pairs, which are repeated
@@ -34,6 +34,7 @@ class Row(NamedTuple):
     cores: int = 0
     peers: bool = False
     command: str = ""  # merge, in place of aligning
+    draft: bool = False  # the reference is cut into short contigs
 
 
 # Millions of pairs for the GPU, and for the CPU and the peers. The largest come first, as each reuses the last's room.
@@ -66,6 +67,11 @@ ROWS = [
     Row("cpu", .6, options="--device cpu", peers=True),
     *(Row(f"{name}-cpu", millions, name, options="--device cpu", peers=True)
       for name, (_, millions) in LIBRARIES.items()),
+    *(Row(f"{name}-cpu", .2, name, lane=.2, options="--device cpu", peers=True)
+      for name in ("very-short", "distant", "crispr", "mate-pairs")),
+    Row("draft-cpu", .6, options="--device cpu", peers=True, draft=True),
+    *(Row(name, 25, name, lane=.5, options="--preset ancient") for name in ("ancient", "ancient-foreign")),
+    Row("small-rna", 25, "small-rna", lane=.5, options="--preset small-rna"),
     Row("one-core", .06, options="--device cpu", cores=1, peers=True),
     Row("cpu-no-qgroups", .6, options="--device cpu --no-qgroups"),
     Row("no-qgroups", 100, options="--no-qgroups"),
@@ -105,6 +111,8 @@ def lane_of(setting: Setting, genome: Genome, row: Row) -> Reads:
         return sorted_lane(setting, genome, pairs_of(setting, row.millions), row.input.split()[1])
     if row.reads == "bacteria" and setting.bacteria:
         reads = data.given_reads(setting, setting.bacteria)
+    elif row.reads in special_reads.LIBRARIES:
+        reads = special_reads.simulate(setting, genome, size, row.reads)
     else:
         reads = data.simulated_reads(setting, genome, size, library, ".gz" if "gzip" in row.input else "")
     if row.input == "plain":
@@ -173,9 +181,11 @@ def median_run(setting: Setting, program: Program, genome: Genome, lane: Reads, 
 def add_row(setting: Setting, table: Table, genome: Genome, row: Row, program: Program,
             peers: dict[str, float]) -> float:
     """Returns the rate after start-up, or 0 when the run was too short to tell."""
+    lane = lane_of(setting, genome, row)
+    genome = special_reads.as_draft(setting, genome) if row.draft else genome
     program.index(genome)  # on every thread, whatever this row uses
     program = replace(program, threads=min(row.cores or program.threads, program.threads))
-    start, lane = start_up(program, genome, data.simulated_reads(setting, genome, 1)), lane_of(setting, genome, row)
+    start = start_up(program, genome, data.simulated_reads(setting, genome, 1))
     copies = max(round(pairs_of(setting, row.millions) / lane.size), 1)
     cost, card, size, notes = median_run(setting, program, genome, lane, copies, row)
     pairs, busy = lane.size * copies, [share for _, share in card if share]
@@ -224,7 +234,7 @@ def records_digest(program: Program, genome: Genome, reads: Reads) -> str:
 def run_same(setting: Setting) -> None:
     if not setting.card:
         return note("Skipped `same`: it needs a GPU.")
-    ways = ("--device cpu", "--device gpu", "--device gpu --seeding cpu", "--device gpu --gpu-memory 14G")
+    ways = ("--device cpu", "--device gpu", "--device gpu --seeding cpu", "--device gpu --gpu-memory 7G")
     table = Table("The records' MD5 on each device", "Row", *(f"`{way}`" for way in ways), "Identical")
     jobs = [(folder.name, genome, reads) for folder, genome, reads in data.read_sets(setting)]
     for name in filter(setting.wants, ("2x150", *data.HARD_LIBRARIES, *(["satellite"] if setting.satellites else []))):

@@ -53,6 +53,14 @@ def test_each_kind_of_input_is_repeated_whole_and_a_failed_row_loses_no_other(wo
     assert not any((tmp_path / "repeated").iterdir())
 
 
+def test_special_libraries_are_timed(work, tmp_path):
+    names = ["very-short-cpu", "distant-cpu", "crispr-cpu", "mate-pairs-cpu", "draft-cpu", "ancient", "ancient-foreign",
+             "small-rna"]
+    rows = benchmark(work, "speed", "--peers", "none", "--fasta", write_fasta(tmp_path / "ref.fa", CONTIGS), "--rows",
+                     ",".join(f"{name}=2e5" for name in names))
+    assert [(row["Row"], row["Pairs"]) for row in rows] == [(name, "20") for name in names]
+
+
 def test_a_peer_takes_the_same_cores_and_an_index_built_beforehand(work, tmp_path):
     if not shutil.which("bwa"):
         pytest.skip("bwa is not installed")
