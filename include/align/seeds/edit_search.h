@@ -167,7 +167,7 @@ HOST_DEVICE Branch walk_branch(const Context *context, Branch branch, Children *
         else
             branch = longer_branch(context, branch, own);
     }
-    uint32_t taken = taken_rows(settings, branch.count);
+    uint32_t taken = branch.count > CHECKED_ROWS ? taken_rows(settings, branch.count) : 0;
     for (uint32_t i = 0; taken > CHECKED_ROWS && i < taken; i++) {
         Branch one = branch;
         one.row = sampled_row(&branch, i, taken), one.count = 1;
