@@ -4,12 +4,13 @@
 
 #include "support/stream/card_inflater.h"
 
-enum { MAX_DEVICE_INFLATERS = 8, NO_CARD = -1 };
+enum { MAX_DEVICE_INFLATERS = 32, NO_CARD = -1 };
 
 typedef struct {
     int card; /* with NO_CARD, the CPU runs the stages, which serves only to test them */
     bool is_timed, takes_small_files;
     size_t piece_bytes; /* 0 for the usual; it is brought within what the lists allow */
+    int streams;        /* that share them */
 } DeviceInflaterOptions;
 
 /* Zeroed, it lends none, and can be closed. */

@@ -14,7 +14,7 @@
 #include "support/stream/block_header.h"
 
 enum {
-    MAX_PIECE_BYTES = 8 << 20,
+    MAX_PIECE_BYTES = 4 << 20,
     TEXT_A_BYTE = 7, /* FASTQ has 3 to 6; a piece with more text takes several runs */
     MAX_PIECE_TEXT = TEXT_A_BYTE * MAX_PIECE_BYTES,
     PIECE_SLACK = 1024,
@@ -30,6 +30,7 @@ enum {
     MAX_REPAIRS = 64, /* lanes that one thread redoes for a block, before the host would be faster */
 
     MAX_HOST_TOKENS = 1 << 18,
+    LINKS_A_STORE = 4,
 };
 
 #define NOT_PLACED UINT32_MAX
@@ -179,33 +180,52 @@ HOST_DEVICE void join_lanes(const InflateWork *work, uint32_t region) {
     block->end = last.stop == TOOK_END && last.end <= work->bits && size <= work->most_text ? last.end : 0;
 }
 
-/* A match that overlaps itself links to its first repeat throughout, which keeps the chains short. */
-HOST_DEVICE void link_token(TextLink *links, Token token, uint32_t place) {
-    TextLink first = token & TOKEN_LITERAL ? TOKEN_LITERAL | (uint8_t)token : place - (uint16_t)token, link = first;
-    NOT_UNROLLED
-    for (uint32_t at = place, end = place + token_length(token); at < end; at++) {
-        links[at] = link;
-        link = link + 1 == place ? first : link + 1;
-    }
+/* For a byte of the token that starts at `place`. A match that overlaps itself links to its first repeat throughout,
+ * which keeps the chains short. */
+HOST_DEVICE TextLink link_of(Token token, uint32_t place, uint32_t byte) {
+    uint32_t back = (uint16_t)token;
+    if (token & TOKEN_LITERAL)
+        return TOKEN_LITERAL | back;
+    return place - back + (byte < back ? byte : byte % back);
 }
+
+/* Lanes write far apart, and so it is the count of stores that costs time. */
+typedef struct {
+    alignas(16) TextLink links[LINKS_A_STORE];
+} LinkGroup;
 
 HOST_DEVICE void link_lane(const InflateWork *work, uint32_t number) {
     InflateLists *lists = work->lists;
     const HuffmanLane lane = lists->lanes[number];
     if (lane.offset == NOT_PLACED || lists->places[lane.region] == NOT_PLACED)
         return;
+    const uint32_t start = lists->places[lane.region] + lane.offset, end = start + lane.size;
     size_t bit = lane.start;
     Token token = 0;
-    for (uint32_t place = lists->places[lane.region] + lane.offset, end = place + lane.size; place < end;
-         place += token_length(token)) {
-        read_token(&lists->tables[lane.region], lists->bytes, &bit, &token);
-        link_token(lists->links, token, place);
+    for (uint32_t place = start, first = start - start % LINKS_A_STORE; first < end; first += LINKS_A_STORE) {
+        bool is_whole = first >= start && first + LINKS_A_STORE <= end;
+        LinkGroup group = ZEROED;
+        UNROLLED
+        for (uint32_t i = 0; i < LINKS_A_STORE; i++) {
+            if (first + i < start || first + i >= end)
+                continue;
+            if (first + i == place + token_length(token)) {
+                place = first + i;
+                read_token(&lists->tables[lane.region], lists->bytes, &bit, &token);
+            }
+            group.links[i] = link_of(token, place, first + i - place);
+            if (!is_whole)
+                lists->links[first + i] = group.links[i];
+        }
+        if (is_whole)
+            *(LinkGroup *)&lists->links[first] = group;
     }
 }
 
 HOST_DEVICE void link_host_token(const InflateWork *work, uint32_t number) {
     HostToken host = work->lists->host_tokens[number];
-    link_token(work->lists->links, host.token, host.place);
+    for (uint32_t byte = 0; byte < token_length(host.token); byte++)
+        work->lists->links[host.place + byte] = link_of(host.token, host.place, byte);
 }
 
 /* Each step is stored for the threads that pass this byte, so that a chain of n links takes about log n steps. They may
@@ -220,7 +240,7 @@ HOST_DEVICE void follow_links(const InflateWork *work, uint32_t byte) {
     work->lists->text[byte] = (uint8_t)link;
 }
 
-/* Each stage, with the threads that a GPU gives to an item. Long items that differ get a warp each, and use one thread
+/* The stages, with the threads that a GPU gives to an item. Long items that differ get a warp each, and use one thread
  * of it. */
 #define INFLATE_STAGES(STAGE)                                                                                          \
     STAGE(find_candidates, 1)                                                                                          \
@@ -229,13 +249,13 @@ HOST_DEVICE void follow_links(const InflateWork *work, uint32_t byte) {
     STAGE(guess_lane, 1)                                                                                               \
     STAGE(join_lanes, 32)                                                                                              \
     STAGE(link_lane, 1)                                                                                                \
-    STAGE(link_host_token, 1)                                                                                          \
-    STAGE(follow_links, 1)
+    STAGE(link_host_token, 1)
 
 typedef struct {
 #define DECLARE_STAGE(name, threads) Kernel name;
     INFLATE_STAGES(DECLARE_STAGE)
 #undef DECLARE_STAGE
+    Kernel follow_links; /* launched in its own way */
 } InflateCode;
 
 #ifdef __cplusplus

@@ -21,6 +21,9 @@ MUST_CHECK bool pages_reserve(Pages *pages, size_t bytes, Error *error);
 /* For zeroed memory of which little will be touched: the same, without huge pages. */
 MUST_CHECK bool pages_reserve_sparse(Pages *pages, size_t bytes, Error *error);
 
+/* Has the system provide the pages now, if it can. Other threads may be using them. */
+void pages_populate(const Pages *pages);
+
 void pages_free(Pages *pages);
 
 #ifdef __cplusplus

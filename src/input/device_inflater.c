@@ -10,7 +10,7 @@ enum {
     MAX_WALK_TEXT = WALK_TEXT + INFLATER_SIZE_SLACK, /* or at most this */
     MAX_WALK_TOKENS = 2 * WALK_TEXT,                 /* with stored bytes as literals */
     MIN_PIECE_BYTES = MAX_WALK_TEXT / TEXT_A_BYTE + 1,
-    LEAST_FILE_BYTES = 32 << 20, /* the host inflates this while the inflaters are made */
+    LEAST_FILE_BYTES = 8 << 20, /* the host inflates this while the inflaters are made */
 };
 
 _Static_assert((int)MAX_PIECE_TEXT <= (int)MAX_CARD_TEXT_BYTES && (int)PIECE_SLACK == (int)INFLATER_INPUT_SLACK,
@@ -23,7 +23,7 @@ typedef struct {
     uint32_t places[MAX_REGIONS];
     HostToken tokens[MAX_HOST_TOKENS];
     TextLink window[WINDOW_BYTES];
-    uint8_t text[WINDOW_BYTES + MAX_PIECE_TEXT];
+    uint8_t text_end[WINDOW_BYTES];
 } HostLists;
 
 typedef struct {
@@ -136,12 +136,11 @@ static bool walk(DeviceInflater *own, Inflater *inflater, InflaterStop *stop, Er
     return true;
 }
 
-static bool make_text(DeviceInflater *own, const uint8_t *window, Error *error) {
+static bool make_text(DeviceInflater *own, uint8_t *window, Error *error) {
     Device *device = own->device;
     InflateLists *lists = own->work.lists;
     HostLists *host = own->host;
-    size_t size = own->card.output.size;
-    memcpy(host->text, window, WINDOW_BYTES);
+    size_t size = own->card.output.size, fresh = size < WINDOW_BYTES ? size : WINDOW_BYTES;
     for (int i = 0; i < WINDOW_BYTES; i++)
         host->window[i] = TOKEN_LITERAL | window[i];
     device->copy(device, lists->links, host->window, sizeof host->window);
@@ -150,11 +149,26 @@ static bool make_text(DeviceInflater *own, const uint8_t *window, Error *error) 
     run_stage(own, &own->code->link_lane, MAX_REGIONS + count_parts(own->work.bits, LANE_BITS));
     run_stage(own, &own->code->link_host_token, own->token_count);
     run_stage(own, &own->code->follow_links, size);
-    device->copy(device, host->text + WINDOW_BYTES, lists->text, size);
+    device->copy(device, host->text_end, lists->text + size - fresh, fresh);
+    if (!device->wait(device, error))
+        return false;
+    memmove(window, window + fresh, WINDOW_BYTES - fresh);
+    memcpy(window + WINDOW_BYTES - fresh, host->text_end, fresh);
+    return true;
+}
+
+static bool fetch_text(CardInflater *card, Block *const *blocks, size_t count, Error *error) {
+    const DeviceInflater *own = (DeviceInflater *)card;
+    Device *device = own->device;
+    for (size_t i = 0, offset = 0; i < count; offset += blocks[i++]->size) {
+        if (device->is_gpu)
+            block_pin(blocks[i], pin_memory, unpin_memory);
+        device->copy(device, blocks[i]->text, own->work.lists->text + offset, blocks[i]->size);
+    }
     return device->wait(device, error);
 }
 
-static bool run_piece(CardInflater *card, Inflater *inflater, const uint8_t *window, InflaterStop *stop, Error *error) {
+static bool run_piece(CardInflater *card, Inflater *inflater, uint8_t *window, InflaterStop *stop, Error *error) {
     DeviceInflater *own = (DeviceInflater *)card;
     return walk(own, inflater, stop, error) && make_text(own, window, error);
 }
@@ -193,13 +207,13 @@ static bool start_inflater(DeviceInflater *own, const DeviceInflaterOptions *opt
     piece_bytes = (size_t)min_int64(max_int64((int64_t)piece_bytes, MIN_PIECE_BYTES), MAX_PIECE_BYTES);
     own->work.most_text = (uint32_t)(piece_bytes * TEXT_A_BYTE);
     if (device->is_gpu)
-        pin_memory(own->host, offsetof(HostLists, text) + WINDOW_BYTES + own->work.most_text);
+        pin_memory(own->host, sizeof(HostLists));
     own->code = CODE_FOR(device, inflate_code);
     own->card = (CardInflater){.bytes = own->host->bytes,
                                .piece_bytes = piece_bytes,
                                .survey = survey_piece,
                                .run = run_piece,
-                               .output.text = own->host->text + WINDOW_BYTES};
+                               .fetch = fetch_text};
     return try_out(own, error);
 }
 
@@ -248,6 +262,7 @@ void device_inflaters_offer(DeviceInflaters *inflaters, int count, DeviceInflate
     inflaters->options = options;
     inflaters->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     inflaters->lender.least_bytes = options.takes_small_files ? 0 : LEAST_FILE_BYTES;
+    inflaters->lender.share = min_int(MAX_STREAM_CARDS, max_int(1, count / max_int(1, options.streams)));
     inflaters->lender.borrow = borrow;
     inflaters->lender.give_back = give_back;
     inflaters->lender.available = count;

@@ -75,19 +75,28 @@ bool aligners_open(Aligners *aligners, const RunOptions *options, const char *in
     return parallel_for(OPENING_TASKS, OPENING_TASKS, open_task, &opening, error);
 }
 
-/* Each of a stream's threads can keep one busy, and a pair of files has two streams. */
-static int wanted_inflaters(const RunOptions *options) {
-    if (options->inflating != INFLATING_ON_DEVICE)
-        return 0;
-    return min_int(max_int(2, options->threads), MAX_DEVICE_INFLATERS);
+static int count_streams(const RunOptions *options, int runs_at_once) {
+    int count = 0;
+    for (const InputOptions *input = options->inputs; input < options->inputs + options->input_count; input++)
+        count += 1 + (input->reader.paths[1] != NULL) + (input->reader.umis.path != NULL);
+    return max_int(1, count) * runs_at_once;
 }
 
-static void offer_inflaters(Aligners *aligners, const RunOptions *options, int count) {
+/* Enough in all to outrun a card's aligning, and no more for a stream than it has threads. */
+static int wanted_inflaters(const Aligners *aligners, const RunOptions *options, int streams) {
+    if (options->inflating == INFLATING_ON_HOST || (options->inflating == INFLATING_AUTO && !aligners->gpu_count))
+        return 0;
+    int share = min_int((2 * MAX_STREAM_CARDS + streams - 1) / streams, max_int(1, options->threads / streams));
+    return min_int(streams * min_int(share, MAX_STREAM_CARDS), MAX_DEVICE_INFLATERS);
+}
+
+static void offer_inflaters(Aligners *aligners, const RunOptions *options, int count, int streams) {
     DeviceInflaterOptions chosen = {.card = aligners->gpu_count ? aligners->devices.cards[aligners->gpu_count - 1]
                                                                 : NO_CARD,
                                     .is_timed = options->engine.profile,
                                     .takes_small_files = options->inflating == INFLATING_ON_DEVICE,
-                                    .piece_bytes = options->inflate_piece_bytes};
+                                    .piece_bytes = options->inflate_piece_bytes,
+                                    .streams = streams};
     device_inflaters_offer(&aligners->inflaters, count, chosen);
 }
 
@@ -98,13 +107,14 @@ bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expe
     if (!card_formatters_deflate_all(&options->output))
         opening.deflating_bytes = (size_t)runs_at_once * output_card_bytes(&options->output);
     aligners->gpu_count = aligners->devices.card_count;
-    opening.inflater_count = wanted_inflaters(options);
+    int streams = count_streams(options, runs_at_once);
+    opening.inflater_count = wanted_inflaters(aligners, options, streams);
     aligners->first_card = aligners->gpu_count ? aligners->devices.cards[0] : 0;
     /* Two openings of one card at once would both count on the same free memory. */
     int at_once = lists_a_card_twice(&aligners->devices) ? 1 : MAX_CARDS;
     if (!parallel_for(at_once, (size_t)aligners->gpu_count, open_gpu, &opening, error))
         return false;
-    offer_inflaters(aligners, options, opening.inflater_count);
+    offer_inflaters(aligners, options, opening.inflater_count, streams);
     if (!needs_cpu(aligners))
         return true;
     if (!index_load_fm(aligners->index, options->threads, error))

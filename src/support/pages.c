@@ -23,6 +23,13 @@ bool pages_reserve_sparse(Pages *pages, size_t bytes, Error *error) {
     return true;
 }
 
+void pages_populate(const Pages *pages) {
+    (void)pages;
+#ifdef MADV_POPULATE_WRITE
+    (void)madvise(pages->data, pages->bytes, MADV_POPULATE_WRITE);
+#endif
+}
+
 void pages_free(Pages *pages) {
     if (pages->data)
         (void)munmap(pages->data, pages->bytes);

@@ -23,6 +23,7 @@ typedef struct Block {
     Buffer joined; /* the taker's, for an unfinished end that outgrows the headroom; the last release frees it */
 
     BlockQueue *queue;
+    struct Slab *slab;
     struct Block *next;
     atomic_int references;
     bool published;
@@ -67,6 +68,9 @@ bool block_queue_widen(BlockQueue *queue);
 /* For the taker: puts bytes before the block's text, and returns where they start. The text then follows them, in
  * `joined` if need be. NULL on failure. */
 MUST_CHECK char *block_prepend(Block *block, const char *bytes, size_t count, Error *error);
+
+/* Readies the block, and those made with it, for a card to write into. The queue unpins them when it is freed. */
+void block_pin(Block *block, void (*pin)(void *memory, size_t bytes), void (*unpin)(void *memory));
 
 static inline void block_retain(Block *block) {
     block->references++;

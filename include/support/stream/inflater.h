@@ -35,7 +35,6 @@ typedef struct {
 
 typedef struct {
     Token *tokens;
-    const uint8_t *text; /* a card gives this in place of tokens; else NULL */
     size_t count, most_tokens;
     size_t size, most_size; /* of the tokens' text */
     Buffer member_ends;     /* of MemberEnd */

@@ -4,6 +4,7 @@
 
 #define DEFINE_STAGE(name, threads) DEFINE_LOOP(name, InflateWork, work, name(work, item))
 INFLATE_STAGES(DEFINE_STAGE)
+DEFINE_STAGE(follow_links, 1)
 
 #define LIST_STAGE(name, threads) {#name, name##_loop},
-const InflateCode FOR_THIS_SET(inflate_code) = {INFLATE_STAGES(LIST_STAGE)};
+const InflateCode FOR_THIS_SET(inflate_code) = {INFLATE_STAGES(LIST_STAGE) LIST_STAGE(follow_links, 1)};

@@ -16,6 +16,8 @@ typedef struct Slab {
     Pages pages; /* which hold the slab itself */
     struct Slab *next;
     int used;
+    pthread_mutex_t pinning;     /* guards the next */
+    void (*unpin)(void *memory); /* NULL until it is pinned */
     Block blocks[SLAB_BLOCKS];
 } Slab;
 
@@ -60,6 +62,8 @@ void block_queue_free(BlockQueue *queue) {
             buffer_free(&block->notes[1]);
             buffer_free(&block->joined);
         }
+        if (slab->unpin)
+            slab->unpin(slab);
         Pages pages = slab->pages;
         pages_free(&pages);
     }
@@ -81,11 +85,13 @@ static Block *new_block(BlockQueue *queue, Error *error) {
             return NULL;
         Slab *slab = pages.data;
         slab->pages = pages;
+        slab->pinning = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         slab->next = queue->slabs;
         queue->slabs = slab;
     }
     Block *block = &queue->slabs->blocks[queue->slabs->used++];
     block->queue = queue;
+    block->slab = queue->slabs;
     block->text = block->memory + BLOCK_HEADROOM;
     return block;
 }
@@ -206,6 +212,17 @@ char *block_prepend(Block *block, const char *bytes, size_t count, Error *error)
         return NULL;
     memcpy(mempcpy(block->joined.data, bytes, count), block->text, block->size + BLOCK_SLACK);
     return block->joined.data;
+}
+
+void block_pin(Block *block, void (*pin)(void *memory, size_t bytes), void (*unpin)(void *memory)) {
+    Slab *slab = block->slab;
+    pthread_mutex_lock(&slab->pinning);
+    if (!slab->unpin) {
+        pages_populate(&slab->pages); /* or the card's driver would, while other threads wait for it */
+        pin(slab, sizeof *slab);
+        slab->unpin = unpin;
+    }
+    pthread_mutex_unlock(&slab->pinning);
 }
 
 void block_release(Block *block) {

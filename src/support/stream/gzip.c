@@ -174,17 +174,11 @@ static size_t count_blocks(const InflaterOutput *output) {
     return output->size == 0 ? 1 : (output->size + FILLED_BYTES - 1) / FILLED_BYTES;
 }
 
-/* Fills a block of the placed output, which has `*done` bytes before it. Tokens move the window past it. */
+/* Fills a block of the placed output, which has `*done` bytes before it. Moves the window past it. */
 static void replay_block(const PieceJob *job, size_t number, const Token **tokens, size_t *done, uint8_t *window) {
     Block *block = job->blocks[number];
     uint8_t *text = (uint8_t *)block->text;
     size_t end = (number + 1) * FILLED_BYTES < job->placed->size ? (number + 1) * FILLED_BYTES : job->placed->size;
-    if (job->placed->text) {
-        block->size = end - *done;
-        memcpy(text, job->placed->text + *done, block->size);
-        *done = end;
-        return;
-    }
     memcpy(text - WINDOW_BYTES, window, WINDOW_BYTES);
     block->size = replay_tokens(tokens, text, end - *done);
     memcpy(window, text + block->size - WINDOW_BYTES, WINDOW_BYTES);
@@ -197,11 +191,8 @@ static bool place(const Decoding *decoding, PieceJob *job, const InflaterOutput 
     if (!block_queue_reserve(decoding->queue, job->blocks, count_blocks(output), error))
         return false;
     job->placed = output;
-    if (output->text) {
-        job->is_replayed = false;
-        memcpy(state->window, output->text + output->size - WINDOW_BYTES, WINDOW_BYTES);
+    if (job->card)
         return true;
-    }
     job->is_replayed = output != &job->guessed || !job->is_traced;
     const Token *tokens = output->tokens;
     for (size_t i = 0, done = 0; job->is_replayed && i < count_blocks(output); i++)
@@ -216,15 +207,24 @@ static bool add_stretch(PieceJob *job, const uint8_t *text, size_t size, const M
     return buffer_append(&job->stretches, &stretch, sizeof stretch, error);
 }
 
+static bool fetch_from_card(PieceJob *job, Error *error) {
+    size_t count = count_blocks(job->placed);
+    for (size_t i = 0; i < count; i++)
+        job->blocks[i]->size = i + 1 < count ? FILLED_BYTES : job->placed->size - i * FILLED_BYTES;
+    return job->card->fetch(job->card, job->blocks, count, error);
+}
+
 static bool publish_placed(PieceJob *job, Error *error) {
     const InflaterOutput *output = job->placed;
     if (!output)
         return true;
+    if (job->card && !fetch_from_card(job, error))
+        return false;
     const Token *tokens = output->tokens;
     const MemberEnd *ends = (const MemberEnd *)output->member_ends.data;
     size_t end_count = output->member_ends.size / sizeof *ends, next_end = 0;
     for (size_t i = 0, start = 0, replayed = 0; i < count_blocks(output); i++) {
-        if (!job->is_replayed)
+        if (!job->card && !job->is_replayed)
             replay_block(job, i, &tokens, &replayed, job->window);
         Block *block = job->blocks[i];
         const uint8_t *text = (const uint8_t *)block->text;

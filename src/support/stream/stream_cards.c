@@ -17,7 +17,7 @@ CardInflater *stream_cards_take(StreamCards *cards, const Source *source) {
     if (cards->is_unfit)
         return NULL;
     CardInflater *card = take_idle(cards, false);
-    if (!card && cards->count < MAX_STREAM_CARDS && card_is_offered(cards->lender, source)) {
+    if (!card && card_is_offered(cards->lender, source) && cards->count < cards->lender->share) {
         card = cards->lender->borrow(cards->lender);
         cards->count += card != NULL;
     }

@@ -4,8 +4,6 @@
 
 #include "support/stream/card_inflater.h"
 
-enum { MAX_STREAM_CARDS = 3 }; /* a piece is surveyed, one is in its turn, and one's text is handed out */
-
 typedef struct {
     CardLender *lender;   /* or NULL */
     int count;            /* of those borrowed */

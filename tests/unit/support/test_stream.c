@@ -271,7 +271,7 @@ static void a_trace_gives_the_window_after_its_tokens(void **unused) {
 static void a_card_decodes_all_but_a_pieces_last_block(void **unused) {
     (void)unused;
     static Inflater inflater;
-    static const uint8_t window[WINDOW_BYTES];
+    static uint8_t window[WINDOW_BYTES];
     uint64_t state = 0;
     Buffer text = random_text(MEBIBYTE, &state), files[2] = {0};
     add_member(&files[0], text.data, text.size, 4, NULL);
@@ -286,7 +286,7 @@ static void a_card_decodes_all_but_a_pieces_last_block(void **unused) {
         assert_true(card->survey(card, CARD_PIECE, &error) && card->run(card, &inflater, window, &stop, &error));
         assert_int_equal(stop, STOPPED_AT_INPUT_END);
         assert_in_range(card->decoded_bits / 8, CARD_PIECE - 40000, CARD_PIECE);
-        assert_memory_equal(card->output.text, text.data, card->output.size);
+        assert_memory_equal(window, text.data + card->output.size - WINDOW_BYTES, WINDOW_BYTES);
     }
     inflaters.lender.give_back(&inflaters.lender, card);
     buffer_free(&text);
@@ -304,7 +304,8 @@ static void a_cards_piece_may_end_anywhere(void **unused) {
         add_bytes(&both, text.data, text.size);
     }
     DeviceInflaters own = {0};
-    device_inflaters_offer(&own, 1, (DeviceInflaterOptions){NO_CARD, false, true, SHORT_PIECE});
+    device_inflaters_offer(
+        &own, 1, (DeviceInflaterOptions){.card = NO_CARD, .takes_small_files = true, .piece_bytes = SHORT_PIECE});
     CardInflater *card = own.lender.borrow(&own.lender);
     own.lender.give_back(&own.lender, card);
     MemoryFile stored = memory_file(file.data, file.size);
