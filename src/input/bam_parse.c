@@ -35,7 +35,6 @@ static bool decode_qualities(const uint8_t *scores, size_t length, bool reverse,
 }
 
 #ifdef __x86_64__
-/* Both need a vector's length or more, and their last vector overlaps the one before. */
 AVX2_CODE static inline void store_in_order(char *field, size_t length, size_t at, bool reverse, __m256i bytes) {
     static const char backwards[16] = {15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0};
     if (reverse)
@@ -44,21 +43,7 @@ AVX2_CODE static inline void store_in_order(char *field, size_t length, size_t a
     store_vector(field + (reverse ? length - AVX2_BYTES - at : at), bytes);
 }
 
-AVX2_CODE static bool decode_letters_with_avx2(const uint8_t *codes, size_t length, bool reverse, char *letters) {
-    const char *alphabet = reverse ? "=TGKCYSBAWRDMHVN" : "=ACMGRSVTWYHKDBN";
-    const size_t last = length / 2 * 2 - AVX2_BYTES;
-    __m256i equals = {0};
-    for (size_t next = 0; next < last + AVX2_BYTES; next += AVX2_BYTES) {
-        size_t at = next < last ? next : last;
-        __m256i pairs = _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)(codes + at / 2)));
-        __m256i nibbles = (_mm256_srli_epi16(pairs, 4) | _mm256_slli_epi16(pairs, 8)) & _mm256_set1_epi8(15);
-        equals |= _mm256_cmpeq_epi8(nibbles, (__m256i){0});
-        store_in_order(letters, length, at, reverse, look_up_nibbles(alphabet, nibbles));
-    }
-    return !top_bits(equals) &&
-           (length % 2 == 0 || decode_letters(codes + length / 2, 1, reverse, letters + (reverse ? 0 : length - 1)));
-}
-
+/* Needs a vector's length or more. The last vector overlaps the one before. */
 AVX2_CODE static bool decode_qualities_with_avx2(const uint8_t *scores, size_t length, bool reverse, char *qualities) {
     const size_t last = length - AVX2_BYTES;
     __m256i highest = {0};
@@ -71,10 +56,6 @@ AVX2_CODE static bool decode_qualities_with_avx2(const uint8_t *scores, size_t l
     return !top_bits(_mm256_adds_epu8(highest, _mm256_set1_epi8(INT8_MAX - HIGHEST_QUALITY)));
 }
 #endif
-
-/* Calls `name` or its AVX2 form, whichever suits the CPU and the length. */
-#define DECODE(name, field, length, ...)                                                                               \
-    AVX2_OR((length) >= AVX2_BYTES ? name##_with_avx2 : (name), (name))(field, length, __VA_ARGS__)
 
 /* `original` is the text of OQ, or NULL. Recalibrated qualities suit the old alignment, so the sequencer's come back.
  */
@@ -91,7 +72,8 @@ static bool take_qualities(const ReaderOptions *options, const char *record, con
          *decoded = qualities + (is_checked_again ? length + FIELD_SLACK : 0);
     for (size_t i = 0; is_restored && i < length; i++)
         decoded[reverse ? length - 1 - i : i] = original[i];
-    if (!is_restored && !DECODE(decode_qualities, scores, length, reverse, decoded))
+    if (!is_restored && !AVX2_OR(length >= AVX2_BYTES ? decode_qualities_with_avx2 : decode_qualities,
+                                 decode_qualities)(scores, length, reverse, decoded))
         return FAIL(error, "it has a quality above 93; mend or remove the record");
     return !is_checked_again || copy_qualities(decoded, length, options->phred64, qualities, error);
 }
@@ -148,8 +130,8 @@ static bool parse_read(const BamReads *file, const char *record, Buffer *text, R
         !take_name(record, text, read, error))
         return false;
     read->bases = take_text(text, core.length);
-    if (!DECODE(decode_letters, record_qualities(record) - (core.length + 1) / 2, core.length,
-                core.flags & BAM_FREVERSE, text->data + read->bases))
+    if (!decode_letters(record_qualities(record) - (core.length + 1) / 2, core.length, core.flags & BAM_FREVERSE,
+                        text->data + read->bases))
         return FAIL(error, "SEQ has = for the old reference's bases; give a file that holds the bases themselves");
     return take_qualities(options, record, original, text, read, error);
 }
