@@ -20,7 +20,7 @@ typedef struct {
     uint16_t length;
     uint8_t second_mate : 1;            /* also when mates are aligned as single reads */
     uint8_t name_hash : NAME_HASH_BITS; /* in an amplicon library; else 0 */
-    uint8_t head; /* bases of a fixed clip at the 5' end: trimming moves the offset and length past them */
+    uint8_t head; /* bases cut from the 5' end: trimming moves the offset and length past them */
 } ReadEntry;
 
 typedef struct {
@@ -30,6 +30,7 @@ typedef struct {
     uint32_t first_base;     /* the offset that `bases` begins at */
     const uint16_t *lengths; /* of what is aligned: a read without its trimmed 3' tail */
     const uint8_t *tails;    /* each a TailKind */
+    const PolyA *poly_a;
     int strand_words;
     const BaseWord *packed;     /* [read][strand][word], and one word more */
     const uint8_t *conversions; /* each a Conversion, of the read as it was sequenced */

@@ -10,6 +10,7 @@ typedef struct {
     ReadEntry *entries;
     uint16_t *lengths;
     uint8_t *tails, *conversions;
+    PolyA *poly_a;
     BaseWord *packed;
 } ReadArrays;
 

@@ -73,6 +73,10 @@ HOST_DEVICE bool trims(const Settings *settings) {
     return settings->trimming.adapters.count > 0;
 }
 
+HOST_DEVICE bool trims_poly_a(const Settings *settings) {
+    return splices(settings) && trims(settings);
+}
+
 HOST_DEVICE int gap_cost(const Settings *settings, GapKind kind, int length) {
     return settings->gap_open[kind] + length * settings->gap_extend[kind];
 }
@@ -87,7 +91,7 @@ HOST_DEVICE bool lists_hits(const Settings *settings) {
 
 enum { USUAL_ALTERNATIVES = 5 };
 
-/* Whether more hits are reported than placing a read needs to find: see mapq/further_hits.h. */
+/* Whether more hits are reported than placing a read needs to find: see report/further_hits.h. */
 HOST_DEVICE bool lists_further_hits(const Settings *settings) {
     return settings->report == REPORT_BEST &&
            (settings->secondary_records || settings->max_alternatives > USUAL_ALTERNATIVES);

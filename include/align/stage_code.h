@@ -36,4 +36,4 @@
 #include "align/report/choices.h"
 #include "align/report/placements.h"
 
-#include "align/reads/restore_tails.h"
+#include "align/reads/poly_a.h"

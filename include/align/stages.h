@@ -15,6 +15,7 @@
     STAGE(list_adapter_word,   1, &work->trimming) \
     STAGE(trim_plain_pair,     1, &work->reads, work->scores, &work->trimming) \
     STAGE(trim_fragment,       1, &work->trimming, &work->reads, work->scores) \
+    STAGE(trim_poly_a,         1, &work->reads, work->scores) \
     STAGE(search_seed,         1, work->scores, &work->seeds) \
     STAGE(budget_seeds,        1, &work->candidates, &work->seeds, work->scores) \
     STAGE(list_hits,           1, &work->seeds, &work->hits) \
@@ -63,6 +64,7 @@
     STAGE(write_placements,    1, &work->candidates, &work->alignments, work->likelihoods, &work->choices, \
           &work->placements) \
     STAGE(clip_insertions,     1, &work->placements) \
+    STAGE(restore_poly_a,      1, &work->placements) \
     STAGE(restore_tails,       1, &work->placements)
 // clang-format on
 

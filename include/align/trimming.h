@@ -21,11 +21,17 @@ HOST_DEVICE bool has_fixed_clips(const Trimming *trimming) {
            (trimming->clip_5p[0] | trimming->clip_5p[1] | trimming->clip_3p[0] | trimming->clip_3p[1]) != 0;
 }
 
+/* Of a read's trimmed bases, those next to the rest that are poly-A: at its 5' end, and at its 3' end. */
+typedef struct {
+    uint8_t bases[2];
+} PolyA;
+
 /* What is left of a read to align: its bases from `head` up to `end`. */
 typedef struct {
     uint16_t end;
     uint8_t head;
     uint8_t tail; /* a TailKind */
+    PolyA poly_a;
 } ReadCut;
 
 enum { ADAPTER_TABLE_WORDS = (1 << 2 * ADAPTER_PIECE) / 64 };

@@ -117,6 +117,8 @@ bool report_reads(JobRun *run) {
     run_stage(run, STAGE_write_placements, reads);
     if (has_haplotypes(&work->context.haplotypes))
         run_stage(run, STAGE_clip_insertions, run_fragments(run));
+    if (trims_poly_a(&work->context.settings))
+        run_stage(run, STAGE_restore_poly_a, reads);
     if (trims(&work->context.settings))
         run_stage(run, STAGE_restore_tails, reads);
     return true;

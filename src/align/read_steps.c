@@ -19,6 +19,8 @@ static bool trim_reads(JobRun *run) {
     }
     run_stage(run, STAGE_trim_plain_pair, fragments);
     run_stage(run, STAGE_trim_fragment, fragments);
+    if (trims_poly_a(&context->settings))
+        run_stage(run, STAGE_trim_poly_a, context->reads.count);
     return true;
 }
 
@@ -38,6 +40,7 @@ bool load_reads(JobRun *run) {
     reads->packed = TAKE_LASTING(&run->arena, arrays->packed, words + 1);
     reads->lengths = TAKE_LASTING(&run->arena, arrays->lengths, count);
     reads->tails = TAKE_LASTING(&run->arena, arrays->tails, count);
+    reads->poly_a = TAKE_LASTING(&run->arena, arrays->poly_a, count);
     reads->conversions = TAKE_LASTING(&run->arena, arrays->conversions, count);
     TAKE_LASTING(&run->arena, work->scores, count);
     TAKE_LASTING(&run->arena, work->trial_scores, count);

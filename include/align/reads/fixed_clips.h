@@ -78,6 +78,6 @@ HOST_DEVICE ReadCut clipped_cut(FragmentEnd own, int length, int head, int clip_
     else if (end < shown && kind != TAIL_NONE)
         kind = TAIL_READ_THROUGH;
     end = max_int(0, min_int(end, own.signal));
-    ReadCut cut = {(uint16_t)end, (uint8_t)min_int(head, end), (uint8_t)kind};
+    ReadCut cut = {(uint16_t)end, (uint8_t)min_int(head, end), (uint8_t)kind, {{0, 0}}};
     return cut;
 }

@@ -2,7 +2,7 @@
  * but what it leaves may be too short to place. So the index is asked first: a few seeds that reach into the tail, and
  * the whole read on their diagonals. A true tail's seeds end within a few steps, mostly those of the read before. */
 #pragma once
-#include "align/reads/poly_g.h"
+#include "align/reads/end_runs.h"
 #include "align/reads/ungapped.h"
 
 enum {

@@ -41,7 +41,7 @@ HOST_DEVICE void finish_packing(const Context *context, ReadArrays *reads, ReadS
     scores[read] = scores_before_seeding(context, read);
 }
 
-/* A read is cut once at most. */
+/* The cut is of what is left of the read so far. */
 HOST_DEVICE void cut_read(const Context *context, ReadArrays *reads, ReadScores *scores, uint32_t read, ReadCut cut) {
     if (cut.head == 0 && cut.end >= read_length(context, read))
         return;
@@ -51,14 +51,15 @@ HOST_DEVICE void cut_read(const Context *context, ReadArrays *reads, ReadScores 
     ReadEntry *entry = &reads->entries[read];
     entry->offset += cut.head;
     entry->length = (uint16_t)(entry->length - cut.head);
-    entry->head = cut.head;
+    entry->head = (uint8_t)(entry->head + cut.head);
+    reads->poly_a[read] = cut.poly_a;
     reads->tails[read] = cut.tail;
     finish_packing(context, reads, scores, read, cut.end - cut.head);
 }
 
 HOST_DEVICE ReadCut cut_of(const Context *context, uint32_t read) {
     uint8_t head = context->reads.entries[read].head;
-    ReadCut cut = {(uint16_t)(head + read_length(context, read)), head, context->reads.tails[read]};
+    ReadCut cut = {(uint16_t)(head + read_length(context, read)), head, context->reads.tails[read], context->reads.poly_a[read]};
     return cut;
 }
 
@@ -71,6 +72,7 @@ HOST_DEVICE void pack_read(const Context *context, ReadArrays *reads, ReadScores
         forward[i] = pack_word(bytes + (ptrdiff_t)i * 8, length - i * 64);
     finish_packing(context, reads, scores, read, length);
     reads->tails[read] = TAIL_NONE;
+    reads->poly_a[read].bases[0] = reads->poly_a[read].bases[1] = 0;
     reads->conversions[read] = (uint8_t)conversion_on_strand(
         CONVERSION_C_TO_T, reads->entries[read].second_mate != (context->settings.bisulfite == BISULFITE_PBAT));
 }

@@ -4,55 +4,78 @@
 
 enum { TAIL_DROP = 20 }; /* in matches: an extension that has fallen this far has ended */
 
-/* An alignment's continuation into the tail, without gaps. */
+/* Some of the bases that were trimmed at one end of a read: `count` of them, after the `skipped` nearest ones. */
+typedef struct {
+    bool at_3_prime;
+    int skipped, count;
+} TrimmedBases;
+
+/* The adapter or poly-G, which lies beyond any poly-A. */
+HOST_DEVICE TrimmedBases tail_of(const Context *context, uint32_t read) {
+    int poly_a = context->reads.poly_a[read].bases[1];
+    TrimmedBases tail = {true, poly_a, tail_length(context, read) - poly_a};
+    return tail;
+}
+
+/* An alignment's continuation into trimmed bases, without gaps. */
 typedef struct {
     int bases, score, edits;
 } TailFit;
 
-/* The best, with the clip's penalty for stopping short. None unless the placement reaches the tail. */
-HOST_DEVICE TailFit fit_tail(const Context *context, const PlacementList *placements, uint32_t read,
-                             const Placement *placement) {
+/* The best, with the clip's penalty for stopping short. None unless the placement reaches those bases. */
+HOST_DEVICE TailFit fit_trimmed(const Context *context, const PlacementList *placements, uint32_t read,
+                                const Placement *placement, TrimmedBases trimmed) {
     const Settings *settings = &context->settings;
     const uint32_t *cigars = placements->operations;
     const Contig *contig = &context->reference.contigs[placement->contig];
     Placement local = *placement;
     local.cigar -= placements->first_operation;
-    int tail = tail_length(context, read), end = local.position + placement_span(&local, cigars);
+    bool is_left = local.reverse == trimmed.at_3_prime;
+    int clipped = trimmed_bases(context, read, trimmed.at_3_prime) - trimmed.skipped;
+    int end = local.position + placement_span(&local, cigars);
     TailFit best = {0, 0, 0}, fit = best;
-    if (clip_length(cigars[local.cigar + (local.reverse ? 0U : local.cigar_length - 1U)]) != tail)
+    if (clip_length(cigars[local.cigar + (is_left ? 0U : local.cigar_length - 1U)]) != clipped)
         return best;
-    const uint8_t *bytes = read_bytes(context, read) + read_length(context, read);
-    int room = min_int(tail, local.reverse ? local.position : contig->length - end);
+    int room = min_int(trimmed.count, is_left ? local.position : contig->length - end);
     while (fit.bases < room && fit.score > best.score - TAIL_DROP * settings->match) {
-        int base = bytes[fit.bases] & ((1 << QUALITY_SHIFT) - 1);
+        int beyond = trimmed.skipped + fit.bases;
+        int base = read_bytes(context, read)[trimmed.at_3_prime ? read_length(context, read) + beyond : -1 - beyond] &
+                   ((1 << QUALITY_SHIFT) - 1);
         int own = base_at(context->reference.words,
-                          contig->start + (local.reverse ? local.position - 1 - fit.bases : end + fit.bases));
+                          contig->start + (is_left ? local.position - 1 - fit.bases : end + fit.bases));
         bool ambiguous = base == BASE_N || own == BASE_N;
         bool fits = !ambiguous && base_fits((Conversion)local.conversion, local.reverse ? base ^ 3 : base, own);
         fit.score += fits ? settings->match : ambiguous ? (int)AMBIGUOUS_SCORE : -settings->mismatch;
         fit.edits += !fits;
-        if (++fit.bases == tail ? fit.score + settings->clip_penalty[1] >= best.score : fit.score > best.score)
+        if (++fit.bases == clipped ? fit.score + settings->clip_penalty[trimmed.at_3_prime] >= best.score
+                                   : fit.score > best.score)
             best = fit;
     }
     return best;
 }
 
 /* Whether the tail is genome: the few bases that an adapter matches by chance stay clipped. */
-HOST_DEVICE bool is_genome(const Context *context, uint32_t read, TailFit fit) {
-    int tail = tail_length(context, read), match = context->settings.match;
-    return fit.score >= GENOME_TAIL_GAIN * match || (fit.bases == tail && 2 * fit.score >= tail * match);
+HOST_DEVICE bool is_genome(const Context *context, TrimmedBases tail, TailFit fit) {
+    int match = context->settings.match;
+    return fit.score >= GENOME_TAIL_GAIN * match || (fit.bases == tail.count && 2 * fit.score >= tail.count * match);
 }
 
-HOST_DEVICE void extend_placement(PlacementList *placements, Placement *placement, TailFit fit) {
+HOST_DEVICE void extend_placement(PlacementList *placements, ReadResult *result, Placement *placement,
+                                  TrimmedBases trimmed, TailFit fit) {
+    if (fit.bases == 0)
+        return;
+    bool is_left = placement->reverse == trimmed.at_3_prime;
     uint32_t *cigar = &placements->operations[placement->cigar - placements->first_operation];
-    uint32_t *clip = placement->reverse ? cigar : cigar + placement->cigar_length - 1;
+    uint32_t *clip = is_left ? cigar : cigar + placement->cigar_length - 1;
     *clip -= (uint32_t)fit.bases << CIGAR_SHIFT;
-    clip[placement->reverse ? 1 : -1] += (uint32_t)fit.bases << CIGAR_SHIFT;
+    clip[is_left ? 1 : -1] += (uint32_t)fit.bases << CIGAR_SHIFT;
+    if (trimmed.at_3_prime && placement->kind <= PLACEMENT_SUPPLEMENTARY)
+        result->tail_length = (uint16_t)cigar_count(*clip);
     if (cigar_count(*clip) == 0) {
-        placement->cigar += placement->reverse;
+        placement->cigar += is_left;
         placement->cigar_length--;
     }
-    placement->position -= placement->reverse ? fit.bases : 0;
+    placement->position -= is_left ? fit.bases : 0;
     placement->edits = (uint16_t)(placement->edits + fit.edits);
     if (placement->suboptimal_score == placement->score) /* MAPQ has taken it for a tie */
         placement->suboptimal_score = (int16_t)(placement->score + fit.score);
@@ -63,8 +86,9 @@ HOST_DEVICE void extend_placement(PlacementList *placements, Placement *placemen
 HOST_DEVICE bool has_genome_tail(const Context *context, const PlacementList *placements, uint32_t read) {
     ReadResult result = placements->reads[read];
     const Placement *items = &placements->items[result.first - placements->first];
+    const TrimmedBases tail = tail_of(context, read);
     for (int i = 0; i < result.count; i++)
-        if (is_genome(context, read, fit_tail(context, placements, read, &items[i])))
+        if (is_genome(context, tail, fit_trimmed(context, placements, read, &items[i], tail)))
             return true;
     return false;
 }
@@ -73,15 +97,12 @@ HOST_DEVICE bool has_genome_tail(const Context *context, const PlacementList *pl
 HOST_DEVICE void restore_tail(const Context *context, PlacementList *placements, uint32_t read) {
     ReadResult *result = &placements->reads[read];
     Placement *items = &placements->items[result->first - placements->first];
+    const TrimmedBases tail = tail_of(context, read);
     for (int i = 0; i < result->count; i++) {
-        TailFit fit = fit_tail(context, placements, read, &items[i]);
-        bool genome = is_genome(context, read, fit);
-        if (fit.bases > 0 && (genome || context->reads.tails[read] != TAIL_ADAPTER)) {
-            extend_placement(placements, &items[i], fit);
-            if (items[i].kind <= PLACEMENT_SUPPLEMENTARY)
-                result->tail_length = (uint16_t)(tail_length(context, read) - fit.bases);
-        }
-        bool is_whole = fit.bases == tail_length(context, read);
+        TailFit fit = fit_trimmed(context, placements, read, &items[i], tail);
+        bool genome = is_genome(context, tail, fit), is_whole = fit.bases == tail.count;
+        if (genome || context->reads.tails[read] != TAIL_ADAPTER)
+            extend_placement(placements, result, &items[i], tail, fit);
         if (items[i].kind <= PLACEMENT_SUPPLEMENTARY && (context->reads.tails[read] == TAIL_POLY_G ? is_whole : genome))
             result->tail = TAIL_NONE, result->tail_length = 0;
     }

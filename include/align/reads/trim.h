@@ -40,7 +40,7 @@ HOST_DEVICE void trim_plain_pair(const Context *context, ReadArrays *reads, Read
         Mates mates = mates_of(context, first);
         ReadThrough found = likeliest_read_through(&trimming->adapters, &mates);
         if (found.adapter_bits >= SURE_ADAPTER_BITS && found.mates_agree) {
-            ReadCut cut = {(uint16_t)found.insert, 0, TAIL_READ_THROUGH};
+            ReadCut cut = {(uint16_t)found.insert, 0, TAIL_READ_THROUGH, {{0, 0}}};
             for (uint32_t read = first; read < first + 2; read++)
                 cut_read(context, reads, scores, read, cut);
             return;
