@@ -5,7 +5,7 @@
  *   --seeding cpu:  job_prepare, cpu_seed, gpu_submit, gpu_poll, job_results
  */
 #pragma once
-#include "align/settings.h"
+#include "align/modes.h"
 #include "batch/placement.h"
 #include "batch/reads.h"
 #include "device/device.h"

@@ -1,7 +1,6 @@
 /* What every stage may read: the settings, the index and the reads. */
 #pragma once
-#include "align/settings.h"
-#include "align/tuning.h"
+#include "align/modes.h"
 #include "batch/placement.h"
 #include "genes/junctions.h"
 #include "index/haplotypes.h"
@@ -20,7 +19,7 @@ typedef struct {
     uint16_t length;
     uint8_t second_mate : 1;            /* also when mates are aligned as single reads */
     uint8_t name_hash : NAME_HASH_BITS; /* in an amplicon library; else 0 */
-    uint8_t head; /* bases cut from the 5' end: trimming moves the offset and length past them */
+    uint8_t head;                       /* bases cut from the 5' end: trimming moves the offset and length past them */
 } ReadEntry;
 
 typedef struct {

@@ -51,31 +51,7 @@ typedef struct {
     EditLimit edit_limit;
 } Settings;
 
-HOST_DEVICE bool limits_edits(const Settings *settings) {
-    return settings->edit_limit.shortest_read > 0;
-}
-
-/* Whether hits are found by seeds/edit_search.h, and not by seeds. */
-HOST_DEVICE bool searches_edits(const Settings *settings) {
-    return limits_edits(settings) || settings->max_mismatches >= 0;
-}
-
-/* That search finds whole alignments. */
-HOST_DEVICE bool makes_chains(const Settings *settings) {
-    return !searches_edits(settings);
-}
-
-HOST_DEVICE bool splices(const Settings *settings) {
-    return settings->max_intron > 0;
-}
-
-HOST_DEVICE bool trims(const Settings *settings) {
-    return settings->trimming.adapters.count > 0;
-}
-
-HOST_DEVICE bool trims_poly_a(const Settings *settings) {
-    return splices(settings) && trims(settings);
-}
+enum { USUAL_ALTERNATIVES = 5 };
 
 HOST_DEVICE int gap_cost(const Settings *settings, GapKind kind, int length) {
     return settings->gap_open[kind] + length * settings->gap_extend[kind];
@@ -83,16 +59,4 @@ HOST_DEVICE int gap_cost(const Settings *settings, GapKind kind, int length) {
 
 HOST_DEVICE int least_gap_cost(const Settings *settings) {
     return min_int(gap_cost(settings, GAP_DELETION, 1), gap_cost(settings, GAP_INSERTION, 1));
-}
-
-HOST_DEVICE bool lists_hits(const Settings *settings) {
-    return settings->report == REPORT_ALL_VALID || settings->report == REPORT_ALL_BEST;
-}
-
-enum { USUAL_ALTERNATIVES = 5 };
-
-/* Whether more hits are reported than placing a read needs to find: see report/further_hits.h. */
-HOST_DEVICE bool lists_further_hits(const Settings *settings) {
-    return settings->report == REPORT_BEST &&
-           (settings->secondary_records || settings->max_alternatives > USUAL_ALTERNATIVES);
 }

@@ -44,7 +44,7 @@ static void start_piece(JobRun *run) {
 
 void run_begin(JobRun *run, Job *job, bool seed_only) {
     run->job = job;
-    bool trials = run->shared.settings.bisulfite == BISULFITE_NON_DIRECTIONAL;
+    bool trials = tries_conversions(&run->shared.settings);
     bool by_edits = searches_edits(&run->shared.settings);
     if (by_edits && (seed_only || !job->seeded))
         run->steps = seed_only ? SEEDING_RUN_BY_EDITS : WHOLE_RUN_BY_EDITS;

@@ -9,7 +9,7 @@
 static int reseed_length(const Context *context) {
     if (context->settings.long_reseeds)
         return max_int(MIN_RESEED_LENGTH, context->settings.seed_length - RESEED_SPACING + 1);
-    int half_bits = context->settings.bisulfite == BISULFITE_NONE ? 4 : 3;
+    int half_bits = half_bits_a_base(&context->settings);
     return max_int(MIN_RESEED_LENGTH, 2 * highest_bit(context->fm.rows) / half_bits);
 }
 
@@ -47,8 +47,7 @@ bool search_seeds_again(JobRun *run) {
         .reads = run->work.reseeded.items,
         .count = run->counts->reseeded,
         .seed_length = min_int(context->settings.seed_length, reseed_length(context)),
-        .max_hits =
-            max_int(RESEED_HITS / share, context->settings.report == REPORT_ALL_VALID ? context->settings.max_hits : 0),
+        .max_hits = max_int(RESEED_HITS / share, lists_every_hit(&context->settings) ? context->settings.max_hits : 0),
         .sample = RESEED_SAMPLE / share};
     run->profile.reseeded += round.count;
     /* Hits are counted in 32 bits, so a batch that could have more is split. */

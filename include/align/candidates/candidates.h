@@ -179,10 +179,6 @@ HOST_DEVICE bool is_current(const CandidateList *candidates, uint32_t number) {
     return number - own->first < own->count;
 }
 
-HOST_DEVICE int rival_margin(const Settings *settings) {
-    return (settings->report == REPORT_ALL_VALID ? ENDLESS_MARGIN : RIVAL_MARGIN) * settings->match;
-}
-
 /* Stage, for each read, when seeding ran on another device: its candidates are here, and still number it as they did
  * there. */
 HOST_DEVICE void take_seeded_read(const Context *context, const SeededList *seeded, ReadArrays *reads,

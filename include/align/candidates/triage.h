@@ -43,7 +43,7 @@ HOST_DEVICE void triage_read(const Context *context, const SeedList *seeds, cons
                              const ReadScores *scores, CandidateList *candidates, NumberList *reseeded, uint32_t read) {
     const Settings *settings = &context->settings;
     int length = read_length(context, read);
-    bool settled = !may_be_split(context, scores, read) && settings->report != REPORT_ALL_VALID &&
+    bool settled = !may_be_split(context, scores, read) && !lists_every_hit(settings) &&
                    is_settled(context, seeds, hits, candidates, scores, read);
     candidates->reads[read].is_settled = settled;
     if (length >= MIN_RESEED_LENGTH && (!settled || lists_further_hits(settings)))

@@ -55,7 +55,7 @@ HOST_DEVICE void chain_slot(const Context *context, const CandidateList *candida
         take_best_chain(context, candidates, false, alignment, cigars);
     int most = perfect_score(context, alignment->read) -
                (splices(settings) ? least_gap_cost(settings) : least_link_cost(settings));
-    if (makes_chains(settings) && most >= max_int(alignment->score + 1, alignment->least_useful) &&
+    if (!searches_edits(settings) && most >= max_int(alignment->score + 1, alignment->least_useful) &&
         (alignment->seeks_pieces || !splices(settings)))
         take_best_chain(context, candidates, alignment->seeks_pieces, alignment, cigars);
 }

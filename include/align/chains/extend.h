@@ -138,7 +138,7 @@ HOST_DEVICE void extend_candidate(const Context *context, CandidateList *candida
         candidate->bound >= own->best_ungapped)
         extend_across_gaps(context, candidate);
     number += candidates->first_new - own->first;
-    if (makes_chains(&context->settings) && candidate->score > NO_SCORE)
+    if (!searches_edits(&context->settings) && candidate->score > NO_SCORE)
         chain_candidate(context, candidates, number, candidate);
     if (candidate->bound < own->best_ungapped || context->reference.contigs[candidate->contig].is_alt)
         return;

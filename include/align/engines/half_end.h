@@ -198,6 +198,6 @@ HOST_DEVICE void rescue_mate(const Context *context, const ReadScores *scores, c
                            i == 0 && found[i].score > partner_score && rank < MAX_PIECE_SEARCHES, bands);
     }
     if (max_int(found->score, partner_score) < is_found && rank < MAX_WINDOW_DPS && stands_alone(context, placed) &&
-        context->settings.max_mismatches < 0)
+        !limits_mismatches(&context->settings))
         search_window(context, range, found, slot, tasks);
 }

@@ -111,7 +111,7 @@ HOST_DEVICE int keep_largest(uint64_t *keys, int count, int keep) {
 
 HOST_DEVICE int role_capacity(const Settings *settings, int role) {
     if (role == ROLE_COMPETING)
-        return MAX_COMPETING + (lists_hits(settings) ? settings->max_hits : 0);
+        return competing_room(settings);
     return role == ROLE_SUPPLEMENTARY ? MAX_PART_CANDIDATES : MAX_SECONDARY;
 }
 

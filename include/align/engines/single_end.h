@@ -19,7 +19,7 @@ HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *ca
     const Settings *settings = &context->settings;
     const ReadShortlist *own = &shortlist->reads[read];
     const ReadAlignments slots = alignments->reads[read];
-    int piece_searches = lists_hits(settings) ? role_capacity(settings, ROLE_COMPETING) : MAX_PIECE_SEARCHES;
+    int searches = piece_searches(settings);
     for (uint32_t i = 0, spare = slots.first + own->count; i < own->count; i++) {
         uint64_t key = shortlist->keys[candidates->reads[read].first + i];
         const Candidate *candidate = keyed_candidate(candidates, read, key);
@@ -34,7 +34,7 @@ HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *ca
             if (role == ROLE_COMPETING) {
                 alignment.least_useful = (int16_t)max_int(NO_SCORE, needed_score(context, scores, candidate) -
                                                                         GAP_ALLOWANCE * settings->match);
-                alignment.seeks_pieces = piece_searches-- > 0;
+                alignment.seeks_pieces = searches-- > 0;
             }
             /* A band holds only a part of a chain. */
             int useful = candidate->is_chained ? (int)NO_SCORE : min_int(candidate->known, alignment.least_useful);

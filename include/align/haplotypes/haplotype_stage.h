@@ -9,8 +9,7 @@ HOST_DEVICE void lift_alignment(const Context *context, AlignmentList *alignment
     alignment->scored_on = ON_REFERENCE; /* in an empty slot too */
     if (alignment->score == NO_SCORE)
         return;
-    bool lifts = context->settings.max_mismatches < 0 && !limits_edits(&context->settings) &&
-                 alignment->score >= paired_threshold(context, alignment->read);
+    bool lifts = !searches_edits(&context->settings) && alignment->score >= paired_threshold(context, alignment->read);
     if (holds_insertions(context, alignment->contig)) {
         if (!lifts || !lift_from_insertion(context, alignment, cigars))
             alignment->score = NO_SCORE;

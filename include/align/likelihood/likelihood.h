@@ -3,11 +3,6 @@
 #include "align/chains/runs.h"
 #include "align/likelihood/short_reads.h"
 
-/* The report modes promise the best by score, so only the default one looks at qualities, gaps' lengths and inserts. */
-HOST_DEVICE bool uses_qualities(const Settings *settings) {
-    return (settings->report == REPORT_BEST || settings->report == REPORT_PLACES) && settings->max_mismatches < 0;
-}
-
 /* A bit for each mismatch among the rows from `row` on and before `end`. An N is none. */
 HOST_DEVICE uint64_t certain_mismatches(const Context *context, const Strand *strand, int64_t diagonal, int row,
                                         int end) {

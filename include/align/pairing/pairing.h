@@ -17,7 +17,7 @@ HOST_DEVICE int genome_chance_length(const Context *context) {
 
 /* The longest match that says nothing. A search with no seeds goes by the genome's size. */
 HOST_DEVICE int chance_length(const Context *context) {
-    return context->settings.max_mismatches < 0 ? context->settings.seed_length : genome_chance_length(context);
+    return limits_mismatches(&context->settings) ? genome_chance_length(context) : context->settings.seed_length;
 }
 
 /* The bases by which that overstates chance, in a genome smaller than the seed length is meant for. It holds

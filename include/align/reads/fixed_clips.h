@@ -23,9 +23,8 @@ HOST_DEVICE int opening_clip(const Context *context, uint32_t first, uint32_t co
     int clip = mate < count ? settings->trimming.clip_5p[mate] : 0;
     if (!settings->trimming.is_rrbs)
         return clip;
-    bool first_is_complement = settings->bisulfite == BISULFITE_NON_DIRECTIONAL
-                                   ? base_at(strand_words(context, first, false), 2) == BASE_A
-                                   : settings->bisulfite == BISULFITE_PBAT;
+    bool first_is_complement = tries_conversions(settings) ? base_at(strand_words(context, first, false), 2) == BASE_A
+                                                           : swaps_conversions(settings);
     return max_int(clip, first_is_complement == (mate == 0) ? FILLED_IN_BASES : 0);
 }
 

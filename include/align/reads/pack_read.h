@@ -59,7 +59,8 @@ HOST_DEVICE void cut_read(const Context *context, ReadArrays *reads, ReadScores 
 
 HOST_DEVICE ReadCut cut_of(const Context *context, uint32_t read) {
     uint8_t head = context->reads.entries[read].head;
-    ReadCut cut = {(uint16_t)(head + read_length(context, read)), head, context->reads.tails[read], context->reads.poly_a[read]};
+    ReadCut cut = {(uint16_t)(head + read_length(context, read)), head, context->reads.tails[read],
+                   context->reads.poly_a[read]};
     return cut;
 }
 
@@ -74,5 +75,5 @@ HOST_DEVICE void pack_read(const Context *context, ReadArrays *reads, ReadScores
     reads->tails[read] = TAIL_NONE;
     reads->poly_a[read].bases[0] = reads->poly_a[read].bases[1] = 0;
     reads->conversions[read] = (uint8_t)conversion_on_strand(
-        CONVERSION_C_TO_T, reads->entries[read].second_mate != (context->settings.bisulfite == BISULFITE_PBAT));
+        CONVERSION_C_TO_T, reads->entries[read].second_mate != swaps_conversions(&context->settings));
 }

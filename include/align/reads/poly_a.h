@@ -13,7 +13,8 @@ HOST_DEVICE void trim_poly_a(const Context *context, ReadArrays *reads, ReadScor
     head = min_int(head, MAX_FIXED_CLIP - context->reads.entries[read].head);
     int tail = opening_run(strand_words(context, read, true), length, BASE_T, MIN_POLY_A);
     tail = min_int(min_int(tail, UINT8_MAX), length - head);
-    ReadCut cut = {(uint16_t)(length - tail), (uint8_t)head, context->reads.tails[read], {{(uint8_t)head, (uint8_t)tail}}};
+    ReadCut cut = {
+        (uint16_t)(length - tail), (uint8_t)head, context->reads.tails[read], {{(uint8_t)head, (uint8_t)tail}}};
     cut_read(context, reads, scores, read, cut);
 }
 
@@ -24,6 +25,7 @@ HOST_DEVICE void restore_poly_a(const Context *context, PlacementList *placement
     for (int at_3_prime = 0; at_3_prime < 2; at_3_prime++) {
         TrimmedBases run = {at_3_prime == 1, 0, context->reads.poly_a[read].bases[at_3_prime]};
         for (int i = 0; i < result->count && run.count > 0; i++)
-            extend_placement(placements, result, &items[i], run, fit_trimmed(context, placements, read, &items[i], run));
+            extend_placement(placements, result, &items[i], run,
+                             fit_trimmed(context, placements, read, &items[i], run));
     }
 }

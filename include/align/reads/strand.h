@@ -44,14 +44,13 @@ HOST_DEVICE const BaseWord *strand_words(const Context *context, uint32_t read, 
 HOST_DEVICE Clips strand_clips(const Settings *settings, bool reverse) {
     Clips clips = {{settings->clip_penalty[reverse], settings->clip_penalty[!reverse]},
                    {settings->max_clip[reverse], settings->max_clip[!reverse]}};
-    if (settings->max_mismatches >= 0)
+    if (limits_mismatches(settings))
         clips.limit[0] = clips.limit[1] = 0;
     return clips;
 }
 
 HOST_DEVICE Conversion read_conversion(const Context *context, uint32_t read) {
-    return context->settings.bisulfite == BISULFITE_NONE ? CONVERSION_NONE
-                                                         : (Conversion)context->reads.conversions[read];
+    return converts_bases(&context->settings) ? (Conversion)context->reads.conversions[read] : CONVERSION_NONE;
 }
 
 HOST_DEVICE Strand strand_of(const Context *context, uint32_t read, bool reverse) {
@@ -112,22 +111,22 @@ HOST_DEVICE int perfect_score(const Context *context, uint32_t read) {
 }
 
 /* -T, which a fragment that was read from adapter to adapter may be too short to reach. That one must match but for one
- * base, and be longer than chance explains. A base tells two bits, or one and a half when C and T are one letter. */
+ * base, and be longer than chance explains. */
 HOST_DEVICE int least_score(const Context *context, uint32_t read) {
     const Settings *settings = &context->settings;
     int all_but_one = perfect_score(context, read) - settings->match - settings->mismatch;
     if (all_but_one >= settings->min_score || !settings->trimming.maps_short_fragments ||
         context->reads.tails[read] < TAIL_ADAPTER)
         return settings->min_score;
-    int half_bits = settings->bisulfite == BISULFITE_NONE ? 4 : 3;
-    int bases = max_int(settings->seed_length, 2 * (highest_bit(context->fm.rows) + SHORT_FRAGMENT_BITS) / half_bits);
+    int bases = max_int(settings->seed_length,
+                        2 * (highest_bit(context->fm.rows) + SHORT_FRAGMENT_BITS) / half_bits_a_base(settings));
     return min_int(settings->min_score, max_int(all_but_one, bases * settings->match));
 }
 
 /* The raw score that an alignment needs on its own. */
 HOST_DEVICE int score_threshold(const Context *context, uint32_t read) {
     const Settings *settings = &context->settings;
-    if (settings->max_mismatches >= 0)
+    if (limits_mismatches(settings))
         return NO_SCORE + 1;
     return max_int(max_int(1, least_score(context, read)),
                    (read_length(context, read) * settings->min_score_percent + 99) / 100);

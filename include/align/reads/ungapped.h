@@ -71,7 +71,7 @@ HOST_DEVICE Segment best_segment_among(const Context *context, const Strand *str
         Segment segment = {closed, open_begin, last, edits - open_edits};
         best = segment;
     }
-    if (context->settings.max_mismatches >= 0 && best.edits > context->settings.max_mismatches)
+    if (exceeds_mismatches(&context->settings, best.edits))
         best.score = NO_SCORE;
     return best;
 }
@@ -124,7 +124,7 @@ HOST_DEVICE int gapped_bound(const Context *context, const Strand *strand, int64
                              const int missed[2], int score) {
     const Settings *settings = &context->settings;
     int gap = least_gap_cost(settings), ceiling = strand->length * settings->match - gap;
-    if (score >= ceiling || settings->max_mismatches >= 0 || core.score == NO_SCORE)
+    if (score >= ceiling || limits_mismatches(settings) || core.score == NO_SCORE)
         return score;
     int bound = core.score + max_int(INNER_GAP_GAIN * settings->match * (core.edits >= INNER_GAP_EDITS),
                                      gap_pair_gain(context, strand, diagonal, core));

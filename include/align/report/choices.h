@@ -61,7 +61,7 @@ HOST_DEVICE void mark_secondary(const Evidence *evidence, const ReadSlots *slots
         for (int i = 0; i < slots->count; i++) {
             uint32_t other = slot_at(slots, i);
             if (is_free(evidence, choices, other) &&
-                (settings->report == REPORT_ALL_VALID || ties_with(evidence, other, primary)) &&
+                (lists_every_hit(settings) || ties_with(evidence, other, primary)) &&
                 (next == NO_SLOT || likelihood_with_mate(evidence, other) > likelihood_with_mate(evidence, next)))
                 next = other;
         }
@@ -103,7 +103,7 @@ HOST_DEVICE void choose_records(const Context *context, const ReadScores *scores
     for (int i = 0; i < slots.count; i++)
         choices->items[slot_at(&slots, i)] = none;
     uint32_t primary = primaries[read];
-    if (primary == NO_SLOT || (settings->report == REPORT_UNIQUE && has_tie(&evidence, &slots, primary))) {
+    if (primary == NO_SLOT || (drops_ties(settings) && has_tie(&evidence, &slots, primary))) {
         choices->primaries[read] = NO_SLOT;
         return;
     }
@@ -111,9 +111,9 @@ HOST_DEVICE void choose_records(const Context *context, const ReadScores *scores
     Choice chosen = {PLACEMENT_PRIMARY,
                      (uint8_t)mapping_quality(&evidence, &slots, primary, pairs_mates(context), partner)};
     choices->items[primary] = chosen;
-    if (settings->report == REPORT_BEST)
+    if (lists_parts(settings))
         primary = mark_supplementary(&evidence, &slots, primary, choices->items);
-    else if (settings->report == REPORT_PLACES)
+    else if (lists_places(settings))
         mark_places(&evidence, &slots, primary, choices->items);
     else if (lists_hits(settings))
         mark_secondary(&evidence, &slots, primary, choices->items);

@@ -18,7 +18,7 @@ HOST_DEVICE uint32_t mark_alternatives(const Evidence *evidence, const ReadSlots
                                        const CandidateList *candidates, uint32_t primary, bool proper,
                                        Choice *choices) {
     const Settings *settings = &evidence->context->settings;
-    if (primary == NO_SLOT || settings->report != REPORT_BEST || (settings->secondary_records && proper))
+    if (primary == NO_SLOT || !lists_parts(settings) || (settings->secondary_records && proper))
         return 0;
     int count = 0;
     uint32_t further = 0;
@@ -100,7 +100,7 @@ HOST_DEVICE void write_placements(const Context *context, const CandidateList *c
                     kind <= PLACEMENT_SUPPLEMENTARY ? best_rival_score(evidence, slots, slot) : 0, placements);
         }
     }
-    if (context->settings.report == REPORT_PLACES && count > 2)
+    if (lists_places(&context->settings) && count > 2)
         sort_by_position(&placements->items[end - count + 1], count - 1);
     Alignment hit;
     Choice listed = {(uint8_t)alternative_kind(&context->settings), 0};

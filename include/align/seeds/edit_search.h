@@ -211,7 +211,7 @@ HOST_DEVICE void check_row(const Context *context, const Branch *branch, uint64_
     claim(&seeds->items[seed].count, places);
     /* Rivals can't lower the MAPQ of a read that fits many places equally. The first two searches span the read. */
     bool is_tied = branch->part < 2 && branch->begin == 0 && branch->count > 1 + (uint32_t)settings->max_alternatives;
-    if (limits_edits(settings) && settings->report != REPORT_ALL_VALID)
+    if (limits_edits(settings) && !lists_every_hit(settings))
         raise_to(&list->spared_ranks[branch->read], allowed_edits(length) - fit.rank + is_tied);
 }
 

@@ -78,7 +78,7 @@ HOST_DEVICE bool seed_open(const Context *context, const ReadScores *scores, con
 
 /* What the index's text has been through. */
 HOST_DEVICE Conversion text_conversion(const Context *context) {
-    return context->settings.bisulfite == BISULFITE_NONE ? CONVERSION_NONE : CONVERSION_C_TO_T;
+    return converts_bases(&context->settings) ? CONVERSION_C_TO_T : CONVERSION_NONE;
 }
 
 HOST_DEVICE bool seed_jumps(const Context *context, const SeedRound *round) {

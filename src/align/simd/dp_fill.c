@@ -141,7 +141,7 @@ static void fill_group(const Context *context, const DpGrid *grid, uint32_t firs
         Scores start = (at >= start_before) & DP_FORBIDDEN;
         /* What a lane computes past its window is never read. */
         bool plain = equal_gaps && !any_lane(((base == REFERENCE_N) | start) & (at < widths));
-        if (context->settings.bisulfite != BISULFITE_NONE)
+        if (converts_bases(&context->settings))
             best[column] = fill_bisulfite_column(&context->settings, rows, count, base, start, convertible,
                                                  matrix ? matrix + (ptrdiff_t)column * grid->rows : NULL);
         else if (matrix)
