@@ -75,7 +75,7 @@ enum {
     NEW_FLANK_REACH_BITS = 5,      /* within 2^(its length + 5) bases, where one flank in a thousand fits by chance, */
     MAX_NEW_FLANK_REACH = 1 << 17, /* and within what holds 99% of human introns */
     GENE_REACH = 2000,             /* from a junction; few last exons are longer */
-    GENE_PRIOR = 16,               /* in likelihood, for each mate */
+    GENE_PRIOR = 28,               /* in likelihood, for each mate */
     KNOWN_HIDDEN_INTRON = 8,       /* the same: mates that a known junction's intron lies between */
     PLACE_MARGIN = 72, /* the same: a place that is behind by less, which is less than a variant, is listed too */
 };

@@ -6,13 +6,15 @@
 /* What some fragments show of one junction. A fragment counts once, even when both mates cross it. */
 typedef struct {
     int64_t start;
+    uint64_t offsets;          /* a bit for each count of a read's bases before it, modulo 64; duplicates set one */
     int32_t length;
     uint32_t unique, multiple; /* fragments with one place, and with several */
+    uint32_t lost;             /* of the second kind, those that have fewer edits at their primary place */
     uint16_t overhang;         /* the most bases in the shorter of the two exons beside it */
     uint16_t flank;            /* the same, counting a read's further exons too */
-    uint64_t offsets;          /* a bit for each count of a read's bases before it, modulo 64; duplicates set one */
     uint16_t fewest_edits;     /* in a read that crosses it */
     uint8_t best_mapq;
+    bool is_located; /* a read that crosses it has no other place with an intron */
 } Crossings;
 
 /* Appends Crossings for each junction in any of the fragment's placements. */

@@ -15,6 +15,7 @@ typedef struct {
     uint8_t strand; /* a TranscriptStrand */
     bool is_annotated;
     uint8_t support; /* the bits of the number of fragments that crossed it in the first pass */
+    bool outnumbers_copies; /* of the fragments that tell its gene from a copy, nearly all are the gene's */
 } Junction;
 
 enum { JUNCTION_BIN_SHIFT = 12 };

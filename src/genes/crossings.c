@@ -13,6 +13,7 @@ static void keep_best(Crossings *sum, const Crossings *more) {
     sum->flank = (uint16_t)max_int(sum->flank, more->flank);
     sum->fewest_edits = (uint16_t)min_int(sum->fewest_edits, more->fewest_edits);
     sum->best_mapq = (uint8_t)max_int(sum->best_mapq, more->best_mapq);
+    sum->is_located |= more->is_located;
 }
 
 /* The aligned bases from operation `from` on in the direction `step`: up to the next intron, and in all. */
@@ -51,6 +52,18 @@ static bool note_crossing(Crossings crossing, Buffer *list, size_t own, Error *e
     return buffer_append(list, &crossing, sizeof crossing, error);
 }
 
+static int count_spliced_places(const BatchResults *results, const ReadResult *read) {
+    int count = 0;
+    for (uint32_t number = read->first; number < read->first + read->count; number++) {
+        const Placement *placement = &results->placements[number];
+        bool is_spliced = false;
+        for (int i = 0; i < placement->cigar_length; i++)
+            is_spliced |= cigar_kind(results->cigars[placement->cigar + (uint32_t)i]) == CIGAR_SKIP;
+        count += is_spliced;
+    }
+    return count;
+}
+
 bool list_crossings(PlacedFragment fragment, const Reference *reference, Buffer *list, Error *error) {
     const BatchResults *results = fragment.results;
     const ReadResult *first = &results->reads[fragment.first];
@@ -66,6 +79,8 @@ bool list_crossings(PlacedFragment fragment, const Reference *reference, Buffer 
                 if (kind == CIGAR_SKIP && count > 0) {
                     Crossings crossing = crossing_at(placement, cigar, i, position);
                     *(is_multiple ? &crossing.multiple : &crossing.unique) = 1;
+                    crossing.lost = placement->edits > results->placements[read->first].edits;
+                    crossing.is_located = read->count == 1 || count_spliced_places(results, read) == 1;
                     if (!note_crossing(crossing, list, own, error))
                         return false;
                 }
@@ -130,6 +145,7 @@ bool junction_tally_add(JunctionTally *tally, const Buffer *list, Error *error) 
         }
         sum->unique += items[i].unique;
         sum->multiple += items[i].multiple;
+        sum->lost += items[i].lost;
         sum->offsets |= items[i].offsets;
         keep_best(sum, &items[i]);
     }

@@ -34,6 +34,7 @@ static size_t join_repeats(Junction *items, size_t count, const Reference *refer
         for (; i < count && by_start(&joined, &items[i]) == 0; i++) {
             joined.strand |= items[i].strand;
             joined.is_annotated |= items[i].is_annotated;
+            joined.outnumbers_copies |= items[i].outnumbers_copies;
             joined.support = (uint8_t)max_int(joined.support, items[i].support);
         }
         if (joined.strand != TRANSCRIPT_FORWARD && joined.strand != TRANSCRIPT_REVERSE)

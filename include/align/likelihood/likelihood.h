@@ -1,6 +1,7 @@
 /* How likely each alignment makes its read. */
 #pragma once
 #include "align/chains/runs.h"
+#include "align/likelihood/gene_prior.h"
 #include "align/likelihood/short_reads.h"
 
 /* A bit for each mismatch among the rows from `row` on and before `end`. An N is none. */
@@ -65,12 +66,14 @@ HOST_DEVICE int gap_correction(const Settings *settings, int gap) {
 
 HOST_DEVICE int alignment_likelihood(const Context *context, const Alignment *alignment) {
     int likelihood = score_likelihood(&context->settings, alignment->score);
-    if (alignment->edits == 0 || !uses_qualities(&context->settings) || alignment->scored_on != ON_REFERENCE)
+    if ((alignment->edits == 0 && !alignment->cigar) || !uses_qualities(&context->settings) || alignment->scored_on != ON_REFERENCE)
         return likelihood + alignment->correction;
     Strand strand = strand_of(context, alignment->read, alignment->reverse);
     for (RunWalk walk = ZEROED; next_run(alignment, &walk);) {
         likelihood += run_correction(context, &strand, alignment, walk.run);
-        if (walk.gap && !walk.is_intron)
+        if (walk.is_intron)
+            likelihood += intron_correction(context, &strand, alignment, walk);
+        else if (walk.gap)
             likelihood += gap_correction(&context->settings, walk.gap) +
                           sliding_correction(context, &strand, alignment, walk.run, walk.gap);
     }
@@ -104,19 +107,6 @@ HOST_DEVICE bool is_superseded(const Context *context, const AlignmentList *alig
         for (uint64_t near = near_slots(alignments, &slots, from, alignment, reach); near && !found; near &= near - 1)
             found = supersedes(context, &alignments->items[slot_at(&slots, from + lowest_bit(near))], alignment);
     return found;
-}
-
-/* Most RNA comes from genes with introns, and little from their processed pseudogenes, which lie far from any junction.
- */
-HOST_DEVICE int gene_prior(const Context *context, const Alignment *alignment) {
-    const JunctionTable *table = &context->junctions;
-    for (int side = 0; side < 2 && table->count > 0; side++) {
-        uint32_t next = first_junction_from(table, side, max_int64(0, alignment->start - GENE_REACH));
-        if (next < table->count &&
-            junction_end(&table->by_side[side].items[next], side) <= alignment->start + alignment->span + GENE_REACH)
-            return GENE_PRIOR;
-    }
-    return 0;
 }
 
 /* Stage, for each alignment slot: gives it its likelihood. */
