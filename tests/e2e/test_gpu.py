@@ -76,6 +76,7 @@ def test_how_the_work_is_done_changes_no_record(compare, how):
     ("pair", "-A 2 -B 3 -O 5 -E 2 -L 3,11 -T 40 -k 15 --no-rescue --insert 50,900 --orientation ff"),
     ("pair", "--no-trim"),
     ("pair", "--preset ancient"),
+    ("pair", "--preset rna"),
     ("single", "--preset small-rna --report all-valid"),
     ("single", "--adapter AGATCGGAAGAGCACAC,CTGTCTCTTATA --report all-best"),
     ("pair", "-O 9,3 -E 1,3 -L 1000,1000"),

@@ -21,7 +21,7 @@ MODES = {
     "max-mismatches": ("--max-mismatches", "3"),
     **{mode: ("--report", mode) for mode in ("unique", "random")},
     **{mode: ("--report", mode, "--max-hits", "3") for mode in ("all-valid", "all-best")},
-    **{mode: ("--preset", mode) for mode in ("soap3", "hic", "depletion", "ancient", "small-rna")},
+    **{mode: ("--preset", mode) for mode in ("soap3", "hic", "depletion", "ancient", "small-rna", "rna")},
     "bisulfite": ("--bisulfite",),
     "non-directional": ("--bisulfite", "--non-directional"),
 }
@@ -37,6 +37,11 @@ def pairs_for(mode, contigs):
     gapped = [make_pair(f"g{number}", edited(contigs["chr2"], rng.randrange(50_000), cigar), 150)
               for number, cigar in enumerate(cigars)]
     pairs = mixed_pairs(contigs, 44) + gapped
+    if mode == "rna":
+        text = contigs["chr2"]
+        introns = [(text.index("GT", at), text.index("AG", at + 900) + 2) for at in range(5000, 45_000, 4000)]
+        pairs += [make_pair(f"s{number}", text[start - 10 - 9 * number:start] + text[end:end + 150] + "A" * 20, 100)
+                  for number, (start, end) in enumerate(introns)]
     if "--bisulfite" in MODES[mode]:
         return [(Read(first.name, first.bases.replace("C", "T")), Read(second.name, second.bases.replace("G", "A")))
                 for first, second in pairs]
