@@ -106,7 +106,7 @@ def edits_and_md(record, contig):
             md, run = f"{md}{run}^{contig[in_contig:in_contig + length]}", 0
         edits += length if operation in "ID" else 0
         in_read += length if operation in "MIS=X" else 0
-        in_contig += length if operation in "MD=X" else 0
+        in_contig += length if operation in "MDN=X" else 0
     return edits, f"{md}{run}"
 
 
@@ -117,7 +117,7 @@ def check_record(record, contigs):
     assert 0 <= record.mapq <= 60, record
     assert 0 <= record.start < record.end <= len(contigs[record.contig]), record
     shape = "".join(operation for _, operation in record.operations)
-    assert re.fullmatch(r"[SH]?[M=X]([MID=X]*[M=X])?[SH]?", shape) and not re.search(r"(.)\1", shape), record
+    assert re.fullmatch(r"[SH]?[M=X]([MIDN=X]*[M=X])?[SH]?", shape) and not re.search(r"(.)\1", shape), record
     assert all(length > 0 for length, _ in record.operations), record
     if record.bases != "*":
         assert record.count("MIS=X") == len(record.bases), record
@@ -129,7 +129,6 @@ def five_prime_end(record):
 
 
 def check_mate_fields(record, mate):
-    """`mate` is the other read's primary record."""
     assert (record.mate_unmapped, record.mate_reverse) == (mate.unmapped, mate.reverse), (record, mate)
     assert record.mate_position == mate.position, (record, mate)
     assert record.mate_contig == ("=" if mate.contig == record.contig != "*" else mate.contig), (record, mate)
@@ -156,6 +155,11 @@ def check_split_parts(records):
         assert sorted(listed) == sorted(entries[:number] + entries[number + 1:]), parts
 
 
+def mate_of(record, mates):
+    """The primary record, unless places are numbered and the mate has one of the same number."""
+    return next((mate for mate in mates if "HI" in record.tags and mate.tags.get("HI") == record.tags["HI"]), mates[0])
+
+
 def check_sam(sam, contigs, reads):
     """Holds the output for `reads` (in input order, mates as neighbours) to the rules that every output keeps."""
     groups = [list(records) for _, records in groupby(sam, lambda record: (record.name, record.second))]
@@ -168,4 +172,4 @@ def check_sam(sam, contigs, reads):
             check_record(record, contigs)
             if record.paired:
                 assert (record.first, record.second) == (number % 2 == 0, number % 2 == 1), record
-                check_mate_fields(record, groups[number ^ 1][0])
+                check_mate_fields(record, mate_of(record, groups[number ^ 1]))
