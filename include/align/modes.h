@@ -103,6 +103,9 @@ HOST_DEVICE int competing_room(const Settings *settings) {
     return MAX_COMPETING + (lists_hits(settings) ? settings->max_hits : 0);
 }
 
+/* The places of a read whose chains may also take in diagonals that no seed found. */
 HOST_DEVICE int piece_searches(const Settings *settings) {
-    return lists_hits(settings) ? competing_room(settings) : (int)MAX_PIECE_SEARCHES;
+    return lists_hits(settings) ? competing_room(settings)
+           : splices(settings)  ? (int)MAX_EXON_SEARCHES
+                                : (int)MAX_PIECE_SEARCHES;
 }

@@ -71,11 +71,14 @@ enum {
     OTHER_MOTIF_COST = 14,         /* one in 5,000, shared among 250 motifs; and template switches look alike */
     LONGEST_RNA_DELETION = 50,     /* a longer gap with no motif is an intron all the same */
     MIN_EXON = 3,                  /* bases that must match beyond a known junction for it to be tried */
+    MAX_EXON_SEARCHES = 3,         /* places a read beside which new exons are sought: a gene and two of its copies */
     MIN_NEW_FLANK = 8,             /* an end with no seed is sought beyond a new junction from this length on, */
+    UNSEEDED_FLANK_SEEDS = 3,      /* and up to the length of so many seeds, */
     NEW_FLANK_REACH_BITS = 5,      /* within 2^(its length + 5) bases, where one flank in a thousand fits by chance, */
     MAX_NEW_FLANK_REACH = 1 << 17, /* and within what holds 99% of human introns */
     GENE_REACH = 2000,             /* from a junction; few last exons are longer */
-    GENE_PRIOR = 28,               /* in likelihood, for each mate */
+    GENE_PRIOR = 56,               /* in likelihood, for a fragment: a gene has about 100 times its pseudogene's RNA */
+    SILENT_COPY_PRIOR = 32,        /* the same, more: see ODDS_OVER_COPIES in src/genes/learning.c */
     KNOWN_HIDDEN_INTRON = 8,       /* the same: mates that a known junction's intron lies between */
     PLACE_MARGIN = 72, /* the same: a place that is behind by less, which is less than a variant, is listed too */
 };

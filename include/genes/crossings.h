@@ -6,7 +6,7 @@
 /* What some fragments show of one junction. A fragment counts once, even when both mates cross it. */
 typedef struct {
     int64_t start;
-    uint64_t offsets;          /* a bit for each count of a read's bases before it, modulo 64; duplicates set one */
+    uint64_t offsets; /* a bit for each count of a read's bases before it, modulo 64; duplicates set one */
     int32_t length;
     uint32_t unique, multiple; /* fragments with one place, and with several */
     uint32_t lost;             /* of the second kind, those that have fewer edits at their primary place */

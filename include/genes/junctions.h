@@ -14,7 +14,7 @@ typedef struct {
     int32_t length;
     uint8_t strand; /* a TranscriptStrand */
     bool is_annotated;
-    uint8_t support; /* the bits of the number of fragments that crossed it in the first pass */
+    uint8_t support;        /* the bits of the number of fragments that crossed it in the first pass */
     bool outnumbers_copies; /* of the fragments that tell its gene from a copy, nearly all are the gene's */
 } Junction;
 

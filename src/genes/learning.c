@@ -37,9 +37,10 @@ bool learn_junctions(JunctionTally *tally, const JunctionTable *annotated, const
     junction_tally_sort(tally);
     for (size_t i = 0; i < tally->count; i++) {
         const Crossings *seen = &tally->slots[i];
-        Junction junction = {
-            .start = seen->start, .length = seen->length, .support = count_bits(seen->unique + seen->multiple),
-            .outnumbers_copies = seen->unique / (seen->lost + 1) >= ODDS_OVER_COPIES};
+        Junction junction = {.start = seen->start,
+                             .length = seen->length,
+                             .support = count_bits(seen->unique + seen->multiple),
+                             .outnumbers_copies = seen->unique / (seen->lost + 1) >= ODDS_OVER_COPIES};
         bool is_kept = find_junction(annotated, seen->start, seen->length) ||
                        is_believed(seen, intron_motif(reference, seen->start, seen->length), annotated);
         if (is_kept && !buffer_append(list, &junction, sizeof junction, error))

@@ -16,6 +16,10 @@ HOST_DEVICE int new_intron_cost(const Settings *settings, int length, Motif moti
     return (NEW_JUNCTION_COST + highest_bit((uint64_t)length) / 2 + rarity) * settings->match;
 }
 
+HOST_DEVICE int known_intron_cost(const Settings *settings, const Junction *known) {
+    return known->is_annotated ? 0 : LEARNED_JUNCTION_COST * settings->match;
+}
+
 /* Whether a gap of `length` reference bases is written as N, and not as D. */
 HOST_DEVICE bool is_intron(const Context *context, int64_t start, int length) {
     return splices(&context->settings) && length >= MIN_INTRON &&
@@ -64,7 +68,7 @@ HOST_DEVICE Link place_intron(const Context *context, const Strand *strand, int6
         const Junction *known = &table->by_side[0].items[i];
         if (known->length == length)
             try_intron(context, strand, diagonal, length, rows, (int)(known->start - diagonal),
-                       known->is_annotated ? 0 : LEARNED_JUNCTION_COST * settings->match, 1 + known->support, &best);
+                       known_intron_cost(settings, known), 1 + known->support, &best);
     }
     if (length > settings->max_intron ||
         best.score > (rows.end - rows.begin) * settings->match - new_intron_cost(settings, length, MOTIF_GT_AG))

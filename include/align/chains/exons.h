@@ -93,12 +93,19 @@ HOST_DEVICE bool add_new_exon(const Context *context, const Strand *strand, cons
     return false;
 }
 
-/* For each clipped end. A few of its rows may have matched the intron by chance, and an error may spoil its first
- * piece. */
+/* For each clipped end that is too short to have had seeds of its own, if the alignment could then matter. A few of its
+ * rows may have matched the intron by chance, and an error may spoil its first piece. */
 HOST_DEVICE void add_new_exons(const Context *context, const Strand *strand, const Alignment *alignment,
                                Waypoints *list) {
-    for (int side = 0; side < 2; side++) {
-        int clipped = side ? strand->length - alignment->end : alignment->begin;
+    const Settings *settings = &context->settings;
+    const int clips[2] = {alignment->begin, strand->length - alignment->end};
+    const int unseeded = UNSEEDED_FLANK_SEEDS * settings->seed_length;
+    int most = alignment->score;
+    for (int side = 0; side < 2; side++)
+        most += max_int(0, clips[side] * settings->match + strand->clips.penalty[side] * (clips[side] > 0) -
+                               new_intron_cost(settings, MIN_INTRON, MOTIF_GT_AG));
+    for (int side = 0; side < 2 && most >= alignment->least_useful + GAP_ALLOWANCE * settings->match; side++) {
+        int clipped = clips[side] < unseeded ? clips[side] : 0;
         for (int skipped = 0;
              skipped <= FILTER_PIECE && clipped - 2 * skipped >= (skipped ? 0 : MIN_NEW_FLANK - MIN_EXON);
              skipped += FILTER_PIECE) {

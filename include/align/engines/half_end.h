@@ -195,7 +195,9 @@ HOST_DEVICE void rescue_mate(const Context *context, const ReadScores *scores, c
                                                             share_band(&found[i], &alignments->items[partner]));
         if (found[i].score >= is_found && !served)
             extend_rescued(context, &found[i], slot + i,
-                           i == 0 && found[i].score > partner_score && rank < MAX_PIECE_SEARCHES, bands);
+                           i == 0 && found[i].score > partner_score &&
+                               rank < min_int(MAX_PIECE_SEARCHES, piece_searches(&context->settings)),
+                           bands);
     }
     if (max_int(found->score, partner_score) < is_found && rank < MAX_WINDOW_DPS && stands_alone(context, placed) &&
         !limits_mismatches(&context->settings))

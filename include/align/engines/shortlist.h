@@ -46,6 +46,23 @@ HOST_DEVICE bool is_absorbed(const CandidateList *candidates, uint32_t number) {
     return false;
 }
 
+/* Whether the candidate is the shorter exon of a neighbour's chain that no DP can better. */
+HOST_DEVICE bool is_in_neighbours_chain(const Context *context, const CandidateList *candidates, uint32_t number) {
+    const Candidate *own = &candidates->items[number];
+    const ReadCandidates *read = &candidates->reads[own->read];
+    if (!own->is_chained || own->known < perfect_score(context, own->read) - least_gap_cost(&context->settings))
+        return false;
+    for (int step = -1; step <= 1; step += 2) {
+        uint32_t i = number + (uint32_t)step;
+        const Candidate *other = &candidates->items[i - read->first < read->count ? i : number];
+        if (other->reverse == own->reverse && other->contig == own->contig && other->known == own->known &&
+            distance(other->diagonal, own->diagonal) <= context->settings.max_intron && other->score > own->score &&
+            (step < 0 ? other->end - own->begin : own->end - other->begin) < FILTER_PIECE)
+            return true;
+    }
+    return false;
+}
+
 /* Stage, for each candidate: gives it a role, or drops it. */
 HOST_DEVICE void shortlist_candidate(const Context *context, const CandidateList *candidates, const ReadScores *scores,
                                      Shortlist *shortlist, uint32_t number) {
@@ -69,7 +86,7 @@ HOST_DEVICE void shortlist_candidate(const Context *context, const CandidateList
     } else if (!only_a_part && raw < settings->seed_length * settings->match) {
         return;
     }
-    if (is_absorbed(candidates, number))
+    if (is_absorbed(candidates, number) || is_in_neighbours_chain(context, candidates, number))
         return;
     uint64_t key = shortlist_key(context, candidates, number, role, priority);
     if (role == ROLE_SECONDARY && 100 * candidate->known < ALTERNATIVE_PERCENT * best_score(&scores[read]))

@@ -30,6 +30,10 @@ HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *ca
         alignment.is_other_part = role == ROLE_SUPPLEMENTARY;
         bool at_cut = role == ROLE_COMPETING && key_priority(key) == own->cut_priority;
         alignment.copies = (uint8_t)min_int(UINT8_MAX, candidate->copies + (at_cut ? own->cut_copies : 0));
+        /* A read that known junctions explain needs no search for new ones. */
+        bool is_explained =
+            candidate->is_chained && candidate->known >= perfect_score(context, read) - least_gap_cost(settings);
+        searches = is_explained && splices(settings) ? 0 : searches;
         if ((role == ROLE_SECONDARY ? candidate->known : candidate->bound) > candidate->score) {
             if (role == ROLE_COMPETING) {
                 alignment.least_useful = (int16_t)max_int(NO_SCORE, needed_score(context, scores, candidate) -
@@ -38,7 +42,7 @@ HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *ca
             }
             /* A band holds only a part of a chain. */
             int useful = candidate->is_chained ? (int)NO_SCORE : min_int(candidate->known, alignment.least_useful);
-            if (!candidate->is_chained || candidate->known < perfect_score(context, read) - least_gap_cost(settings))
+            if (!is_explained)
                 add_band_task(context, &alignment, slots.first + i, max_int(candidate->score + 1, useful), bands);
         }
         alignments->items[slots.first + i] = alignment;

@@ -4,15 +4,17 @@
 #include "align/chains/runs.h"
 
 /* A new intron's cost keeps a read's end from finding an exon by chance. Between two long exons, which don't run on
- * into the intron as the copies of a repeat would, it is no accident, and counts as little against a place as a learned
- * one. Otherwise a pseudogene would take all of the junction's reads, and it would never be learned. */
+ * into the intron as the copies of a repeat would, it is no accident, and counts little against a place. Otherwise a
+ * pseudogene would take all of the junction's reads, and it would never be learned. A learned one counts nothing. */
 HOST_DEVICE int intron_correction(const Context *context, const Strand *strand, const Alignment *alignment,
                                   RunWalk walk) {
     const Settings *settings = &context->settings;
     int at = walk.run.begin;
     int64_t before = walk.run.diagonal - walk.gap;
+    const Junction *known = find_junction(&context->junctions, before + at, walk.gap);
+    if (known)
+        return score_likelihood(settings, known_intron_cost(settings, known));
     if (min_int(at - alignment->begin, alignment->end - at) < FLANK_BASES ||
-        find_junction(&context->junctions, before + at, walk.gap) ||
         intron_motif(&context->reference, before + at, walk.gap) == MOTIF_OTHER)
         return 0;
     int unfit = count_unfit(context, strand, before, at, at + FLANK_BASES) +
@@ -37,11 +39,12 @@ HOST_DEVICE int gene_prior(const Context *context, const Alignment *alignment) {
     const JunctionTable *table = &context->junctions;
     if (table->count == 0)
         return 0;
+    int prior = GENE_PRIOR / (int)reads_a_fragment(context);
     for (RunWalk walk = ZEROED; alignment->cigar && next_run(alignment, &walk);) {
         int64_t exon = walk.run.diagonal + walk.run.begin;
         const Junction *known = walk.is_intron ? find_junction(table, exon - walk.gap, walk.gap) : NULL;
         if (known && known->outnumbers_copies)
-            return 2 * GENE_PRIOR;
+            return prior + SILENT_COPY_PRIOR;
     }
-    return is_near_junction(table, alignment) ? GENE_PRIOR : 0;
+    return is_near_junction(table, alignment) ? prior : 0;
 }

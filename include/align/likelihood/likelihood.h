@@ -66,7 +66,8 @@ HOST_DEVICE int gap_correction(const Settings *settings, int gap) {
 
 HOST_DEVICE int alignment_likelihood(const Context *context, const Alignment *alignment) {
     int likelihood = score_likelihood(&context->settings, alignment->score);
-    if ((alignment->edits == 0 && !alignment->cigar) || !uses_qualities(&context->settings) || alignment->scored_on != ON_REFERENCE)
+    if ((alignment->edits == 0 && !alignment->cigar) || !uses_qualities(&context->settings) ||
+        alignment->scored_on != ON_REFERENCE)
         return likelihood + alignment->correction;
     Strand strand = strand_of(context, alignment->read, alignment->reverse);
     for (RunWalk walk = ZEROED; next_run(alignment, &walk);) {
