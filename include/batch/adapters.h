@@ -143,20 +143,23 @@ HOST_DEVICE uint32_t adapter_piece(Adapter adapter, int from) {
            (adapter.plain >> from & mask) << 2 * ADAPTER_PIECE;
 }
 
-/* A bit for each of the 64 places in `word` where the piece may stand. An N fits, as do bases past the end. */
+/* A bit for each of the 64 places in `word` where the piece may stand. An N fits, as do bases past the end, but
+ * N's alone are no sign of it. */
 HOST_DEVICE uint64_t piece_places(uint32_t piece, BaseWord word, BaseWord next) {
-    uint64_t once = 0, twice = 0;
+    uint64_t once = 0, twice = 0, has_base = 0;
     UNROLLED
     for (int i = 0; i < ADAPTER_PIECE; i++) {
         if (!(piece >> (2 * ADAPTER_PIECE + i) & 1))
             continue;
         uint64_t low = -(uint64_t)(piece >> i & 1), high = -(uint64_t)(piece >> (ADAPTER_PIECE + i) & 1);
-        uint64_t differs = ((join_words(word.low, next.low, i) ^ low) | (join_words(word.high, next.high, i) ^ high)) &
-                           ~join_words(word.ambiguous, next.ambiguous, i);
+        uint64_t is_base = ~join_words(word.ambiguous, next.ambiguous, i);
+        uint64_t differs =
+            ((join_words(word.low, next.low, i) ^ low) | (join_words(word.high, next.high, i) ^ high)) & is_base;
+        has_base |= is_base;
         twice |= once & differs;
         once |= differs;
     }
-    return ~twice;
+    return ~twice & has_base;
 }
 
 /* Seeks each adapter by its piece at `from`. A gap before that piece moves the adapter's start by a base. */
