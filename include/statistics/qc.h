@@ -27,10 +27,11 @@ MUST_CHECK Qc *qc_new(const QcOptions *options, const QcRegions *regions, const 
                       int threads, Error *error);
 void qc_free(Qc *qc);
 
-/* For unsorted output. No two calls may run with the same `thread` at once. */
+/* The yield, from reads or else from their BAM records. No two calls may run with the same `thread` at once. */
 MUST_CHECK bool qc_add_slice(Qc *qc, int thread, const ReadBatch *batch, ReadSlice slice, Error *error);
+MUST_CHECK bool qc_add_records(Qc *qc, int thread, const char *records, size_t size, Error *error);
 
-/* For sorted output. It serves one pass, and goes before any consumer that changes qualities. */
+/* The depth, for sorted output. It serves one pass. */
 PartConsumer qc_consumer(Qc *qc);
 
 /* Adds up the threads' counts, after the last read and before any report. */

@@ -79,7 +79,7 @@ static bool encode_slices(const Worker *worker, Parcel *parcel, const BatchResul
             return false;
         if (sort && !sort_add(sort, worker->number, slice.records->data, slice.records->size, &next_read, error))
             return false;
-        if (!sort && qc && !qc_add_slice(qc, worker->number, &parcel->batch, slice.reads, error))
+        if (qc && !qc_add_slice(qc, worker->number, &parcel->batch, slice.reads, error))
             return false;
     }
     return encoder_finish(share->encoder, error);

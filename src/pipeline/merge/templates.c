@@ -66,6 +66,8 @@ static bool take_stretch(const TemplateTaker *taker, const char *first, const ch
     if (size == 0)
         return true;
     tally_records(taker->tally, first, size, kind == FRAGMENT_WHOLE);
+    if (taker->sink->qc && !qc_add_records(taker->sink->qc, taker->thread, first, size, error))
+        return false;
     Expression *expression = taker->sink->expression;
     if (expression && !expression_add_records(expression, taker->thread, first, size, kind == FRAGMENT_WHOLE, error))
         return false;

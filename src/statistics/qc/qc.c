@@ -56,16 +56,20 @@ bool qc_add_slice(Qc *qc, int thread, const ReadBatch *batch, ReadSlice slice, E
     return true;
 }
 
+bool qc_add_records(Qc *qc, int thread, const char *records, size_t size, Error *error) {
+    for (const char *record = records; record < records + size; record += record_size(record))
+        if (record_is_primary(record) && !yield_add_record(&qc->yield, thread, record, error))
+            return false;
+    return true;
+}
+
 static bool process(void *context, const SortedPart *part, Error *error) {
     Qc *qc = context;
     if (part->is_first)
         coverage_start_part(&qc->coverage, part);
-    for (size_t i = 0; i < part->count; i++) {
-        const char *record = part->records[i];
-        if ((record_is_primary(record) && !yield_add_record(&qc->yield, part->thread, record, error)) ||
-            !coverage_add(&qc->coverage, part, record, error))
+    for (size_t i = 0; i < part->count; i++)
+        if (!coverage_add(&qc->coverage, part, part->records[i], error))
             return false;
-    }
     return !part->is_last || coverage_end_part(&qc->coverage, part, error);
 }
 
