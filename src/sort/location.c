@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "support/portable.h"
+
 enum { OLD_FIELDS = 5, NEW_FIELDS = 7 }; /* before and since Casava 1.8 */
 
 static bool is_digit(char letter) {
@@ -21,16 +23,37 @@ static bool parse_number(const char *text, int32_t *value) {
     return true;
 }
 
-bool parse_location(const char *name, Location *location) {
-    const char *fields[NEW_FIELDS + 1] = {name};
-    int count = 1;
-    for (const char *at = name; *at && count <= NEW_FIELDS; at++) { /* no branch could predict the colons */
-        fields[count] = at + 1;
-        count += *at == ':';
+static int count_colons(const char *name, size_t length) {
+    const uint64_t low_seven = 0x7f * EVERY_BYTE;
+    uint64_t word, sums = 0;
+    size_t at = 0;
+    for (; at + sizeof word <= length; at += sizeof word) {
+        memcpy(&word, name + at, sizeof word);
+        word ^= ':' * EVERY_BYTE;
+        sums += ~(((word & low_seven) + low_seven) | word) >> 7 & EVERY_BYTE;
     }
+    for (; at < length; at++)
+        sums += name[at] == ':';
+    return (int)(sums * EVERY_BYTE >> 56);
+}
+
+/* The start of the field that ends at `end`, which is not the name's first. */
+static const char *field_before(const char *name, const char *end) {
+    return (const char *)memrchr(name, ':', (size_t)(end - name)) + 1;
+}
+
+bool parse_location(const char *name, Location *location) {
+    size_t length = strlen(name);
+    int count = count_colons(name, length) + 1;
+    if (count < OLD_FIELDS)
+        return false;
+    const char *y = field_before(name, name + length);
     /* One field too many is a UMI, unless it is a number: then the name has some other layout. */
-    if ((count == OLD_FIELDS + 1 || count == NEW_FIELDS + 1) && !is_digit(*fields[count - 1]))
+    if ((count == OLD_FIELDS + 1 || count == NEW_FIELDS + 1) && !is_digit(*y)) {
+        y = field_before(name, y - 1);
         count--;
-    return (count == OLD_FIELDS || count == NEW_FIELDS) && parse_number(fields[count - 3], &location->tile) &&
-           parse_number(fields[count - 2], &location->x) && parse_number(fields[count - 1], &location->y);
+    }
+    const char *x = field_before(name, y - 1), *tile = field_before(name, x - 1);
+    return (count == OLD_FIELDS || count == NEW_FIELDS) && parse_number(tile, &location->tile) &&
+           parse_number(x, &location->x) && parse_number(y, &location->y);
 }

@@ -133,7 +133,7 @@ static inline void add_mismatch(Walk *walk, int step) {
 
 static inline void add_aligned(Walk *walk, int length) {
     for (int done = 0; done < length; done += WORD_BASES) {
-        BaseWord own = bases_from(walk->read, walk->offset + done);
+        BaseWord own = walk->offset ? bases_from(walk->read, walk->offset + done) : walk->read[done / WORD_BASES];
         BaseWord other = bases_from(walk->reference, walk->position + done);
         uint64_t differs = (own.low ^ other.low) | (own.high ^ other.high) | own.ambiguous | other.ambiguous;
         for (differs &= low_bits(min_int(length - done, WORD_BASES)); differs; differs &= differs - 1)

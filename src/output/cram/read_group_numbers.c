@@ -5,11 +5,6 @@
 #include "support/portable.h"
 #include "text_hash.h"
 
-typedef struct NumberedGroup {
-    HeaderField id; /* with NULL for its text in an empty slot */
-    int32_t number;
-} NumberedGroup;
-
 static NumberedGroup *find_slot(const ReadGroupNumbers *numbers, const char *id, size_t length) {
     for (uint32_t at = text_hash(id, length, numbers->bits);; at = (at + 1) & (uint32_t)low_bits(numbers->bits)) {
         NumberedGroup *slot = &numbers->slots[at];
@@ -42,7 +37,7 @@ void read_group_numbers_free(ReadGroupNumbers *numbers) {
     free(numbers->slots);
 }
 
-int32_t read_group_number(const ReadGroupNumbers *numbers, const char *id, size_t length) {
+NumberedGroup find_read_group(const ReadGroupNumbers *numbers, const char *id, size_t length) {
     const NumberedGroup *slot = find_slot(numbers, id, length);
-    return slot->id.text ? slot->number : -1;
+    return slot->id.text ? *slot : (NumberedGroup){.number = -1};
 }

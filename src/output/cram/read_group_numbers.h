@@ -5,8 +5,14 @@
 #include "output/header_lines.h"
 
 /* Zeroed, it can be freed. Threads may share it. */
+/* Zeroed, it stands for none. Borrows its ID from the header. */
 typedef struct {
-    struct NumberedGroup *slots; /* by a hash of the ID */
+    HeaderField id;
+    int32_t number;
+} NumberedGroup;
+
+typedef struct {
+    NumberedGroup *slots; /* by a hash of the ID */
     int bits;
 } ReadGroupNumbers;
 
@@ -14,5 +20,5 @@ typedef struct {
 MUST_CHECK bool read_group_numbers_init(ReadGroupNumbers *numbers, const char *header, Error *error);
 void read_group_numbers_free(ReadGroupNumbers *numbers);
 
-/* Or -1, when the group must be stored as a tag. */
-int32_t read_group_number(const ReadGroupNumbers *numbers, const char *id, size_t length);
+/* Its number is -1 when the group must be stored as a tag. */
+NumberedGroup find_read_group(const ReadGroupNumbers *numbers, const char *id, size_t length);

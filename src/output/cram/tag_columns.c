@@ -96,6 +96,14 @@ static inline bool is_implied(const ImpliedTags *implied, int32_t key, const cha
                 : strchr("csSiI", value[-1]) && bam_aux2i((const uint8_t *)value - 1) == implied->distance);
 }
 
+static inline int32_t read_group_number(TagColumns *tags, const ReadGroupNumbers *numbers, const char *id,
+                                        size_t length) {
+    HeaderField last = tags->last_group.id;
+    if (!last.text || (size_t)last.length != length || memcmp(last.text, id, length) != 0)
+        tags->last_group = find_read_group(numbers, id, length);
+    return tags->last_group.number;
+}
+
 bool add_tags(TagColumns *tags, const char *record, const ImpliedTags *implied, const ReadGroupNumbers *read_groups,
               int32_t *read_group, int32_t *line, Error *error) {
     if (tags->tree.size == 0 && !buffer_append(&tags->tree, &(Node){.line = -1}, sizeof(Node), error))
@@ -110,7 +118,7 @@ bool add_tags(TagColumns *tags, const char *record, const ImpliedTags *implied, 
         int32_t key = TAG_KEY(tag[0], tag[1], tag[2]);
         if (is_implied(implied, key, value, size) ||
             (key == TAG_KEY('R', 'G', 'Z') && *read_group < 0 &&
-             (*read_group = read_group_number(read_groups, value, size - 1)) >= 0))
+             (*read_group = read_group_number(tags, read_groups, value, size - 1)) >= 0))
             continue;
         if (!descend(tags, &at, key, error))
             return false;

@@ -26,7 +26,8 @@ typedef struct {
     int count;
     Column dictionary; /* the tag lines, each with a NUL */
     int32_t lines;
-    Buffer tree; /* finds a record's line, a tag at a time */
+    Buffer tree;              /* finds a record's line, a tag at a time */
+    NumberedGroup last_group; /* which the next record nearly always has too */
 } TagColumns;
 
 static inline TagColumn *tag_column(const TagColumns *tags, int number) {
