@@ -90,11 +90,15 @@ static void add_base(Fragment *fragment, int *filled, char base, int offset, int
 static int add_site(const Genome *genome, Fragment *fragment, int *filled, int offset, int exon, int bases_left,
                     uint64_t haplotype) {
     Random site = {scramble(gene_place(fragment->gene, offset))};
-    uint64_t kind = (site.state >> 20) % 3 == haplotype ? SITES : site.state % SITES;
+    uint64_t kind = site.state % SITES;
     char base = gene_base(genome, fragment->gene, offset);
-    add_base(fragment, filled, (char)(kind < SNP_SITES ? other_base(&site, base) : base), offset, exon);
-    if (kind < SNP_SITES || kind >= VARIANT_SITES)
+    add_base(fragment, filled, base, offset, exon);
+    if (kind >= VARIANT_SITES || (site.state >> 20) % 3 == haplotype)
         return 0;
+    if (kind < SNP_SITES) {
+        fragment->bases[*filled - 1] = other_base(&site, base);
+        return 0;
+    }
     int length = (int)random_log_uniform(&site, 1, 10);
     if (kind % 2)
         return length < bases_left ? length : 0;
