@@ -4,6 +4,7 @@
 
 #include "bucket_order.h"
 #include "support/log.h"
+#include "support/parallel.h"
 
 /* About 99 in 100 of a true annotation's introns have a splice motif, and 2 in 100 at random places. */
 enum { JUNCTIONS_TO_JUDGE = 20, LEAST_MOTIF_PERCENT = 50 };
@@ -137,13 +138,29 @@ static bool mark_transcripts(GeneMap *map, Error *error) {
     return ok;
 }
 
+enum { ARRANGE_JUNCTIONS, ARRANGE_SEGMENTS, ARRANGING_TASKS };
+
+typedef struct {
+    GeneMap *map;
+    const Reference *reference;
+} Arranging;
+
+static bool arrange(void *context, size_t task, int thread, Error *error) {
+    (void)thread;
+    const Arranging *arranging = context;
+    GeneMap *map = arranging->map;
+    if (task == ARRANGE_JUNCTIONS)
+        return find_junctions(map, arranging->reference, error);
+    return cut_segments(map, arranging->reference, error) && list_transcripts(map, error) && list_genes(map, error) &&
+           mark_transcripts(map, error);
+}
+
 bool gene_map_open(GeneMap *map, const char *path, const Index *index, int threads, Error *error) {
     *map = (GeneMap){0};
     const Reference *reference = index_reference(index);
     const Genes *genes = &map->genes;
-    if (!genes_read(&map->genes, path, index, threads, error) || !find_junctions(map, reference, error) ||
-        !cut_segments(map, reference, error) || !list_transcripts(map, error) || !list_genes(map, error) ||
-        !mark_transcripts(map, error))
+    if (!genes_read(&map->genes, path, index, threads, error) ||
+        !parallel_for(min_int(threads, ARRANGING_TASKS), ARRANGING_TASKS, arrange, &(Arranging){map, reference}, error))
         return false;
     const JunctionTable *table = &map->junctions.table;
     log_info("annotation: %u gene%s, %u transcript%s and %u junction%s", genes->gene_count, plural(genes->gene_count),

@@ -29,7 +29,7 @@ typedef struct {
     NameTable transcript_numbers, gene_numbers;
     NameTable parents; /* by a GFF3 feature's ID: an offset into the names */
     Buffer key, names, gene_names, transcripts, exons;
-    uint32_t name_count;
+    uint32_t name_count, last_transcript;
     size_t without_gene, first_without_gene; /* GTF's exons that have no gene_id, and the line of the first */
 } GeneParser;
 
@@ -37,22 +37,37 @@ static bool add_name(GeneParser *parser, const char *name, Error *error) {
     return buffer_append(&parser->names, name, strlen(name) + 1, error);
 }
 
+/* Most exons follow another of their transcript, which spares the look-up. */
+static bool continues_transcript(const GeneParser *parser, TranscriptPlace place, const char *name, const char *gene) {
+    if (parser->exons.size == 0)
+        return false;
+    const Transcript *last = (const Transcript *)parser->transcripts.data + parser->last_transcript;
+    const char *last_name = parser->names.data + last->name;
+    return last->contig == place.contig && last->strand == place.strand && strcmp(last_name, name) == 0 &&
+           strcmp(last_name + strlen(name) + 1, gene) == 0;
+}
+
 /* A transcript's name is followed by its gene's, which is empty in GFF3. */
-static bool add_exon(GeneParser *parser, Exon exon, TranscriptPlace place, const char *name, const char *gene,
-                     Error *error) {
+static bool find_transcript(GeneParser *parser, TranscriptPlace place, const char *name, const char *gene,
+                            Error *error) {
     Buffer *key = &parser->key;
     key->size = 0;
     if (!buffer_append(key, &place, sizeof place, error) || !buffer_append(key, name, strlen(name) + 1, error) ||
         !buffer_append(key, gene, strlen(gene), error))
         return false;
     const size_t *known = name_table_find(&parser->transcript_numbers, key->data, key->size);
-    ListedExon listed = {exon, (uint32_t)(known ? *known : parser->transcript_numbers.count)};
+    parser->last_transcript = (uint32_t)(known ? *known : parser->transcript_numbers.count);
     Transcript transcript = {.name = parser->names.size, .contig = place.contig, .strand = (uint8_t)place.strand};
-    if (!known && (!name_table_add(&parser->transcript_numbers, key->data, key->size, listed.transcript, error) ||
-                   !buffer_append(&parser->transcripts, &transcript, sizeof transcript, error) ||
-                   !add_name(parser, name, error) || !add_name(parser, gene, error)))
-        return false;
-    return buffer_append(&parser->exons, &listed, sizeof listed, error);
+    return known ||
+           (name_table_add(&parser->transcript_numbers, key->data, key->size, parser->last_transcript, error) &&
+            buffer_append(&parser->transcripts, &transcript, sizeof transcript, error) &&
+            add_name(parser, name, error) && add_name(parser, gene, error));
+}
+
+static bool add_exon(GeneParser *parser, Exon exon, TranscriptPlace place, const char *name, const char *gene,
+                     Error *error) {
+    return (continues_transcript(parser, place, name, gene) || find_transcript(parser, place, name, gene, error)) &&
+           buffer_append(&parser->exons, &(ListedExon){exon, parser->last_transcript}, sizeof(ListedExon), error);
 }
 
 static bool add_to_owners(GeneParser *parser, Exon exon, TranscriptPlace place, char *attributes, Error *error) {
