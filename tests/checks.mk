@@ -81,7 +81,7 @@ test-thread:
 # libFuzzer comes with clang. FUZZ_RUNS=1000000 asks for a long pass; an input that fails is kept beside its fuzzer.
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZED = $(filter $(addprefix $(BUILD)/src/,input/% index/% support/% device/% \
-         output/header_lines.o batch/umi.o batch/record_tags.o),$(OBJECTS))
+         genes/feature_file.o output/header_lines.o batch/umi.o batch/record_tags.o),$(OBJECTS))
 FUZZ_BUILD = BUILD=$(BUILD)/fuzz CC=clang-22 $(SANITIZED) \
              SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 

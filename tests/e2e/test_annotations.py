@@ -1,10 +1,11 @@
 """--genes takes one annotation in every source's dialect and however it was saved, and names what is wrong with one."""
 import gzip
 import random
+import re
 
 import pytest
 
-from harness import Read, fails, random_dna, run, tool, write_fastq
+from harness import Read, fails, parse_sam, random_dna, reverse_complement, run, substitute, tool, write_fastq
 
 # Each transcript's gene, contig, strand and exons, which count from 1 as the files do.
 TRANSCRIPTS = {"T1": ("G1", "chr1", "+", [(101, 300), (1001, 1100), (2001, 2300)]),
@@ -106,6 +107,27 @@ def test_a_transcript_without_a_gene_is_its_own(genome, tmp_path):
     log = run(*arguments(genome, tmp_path, GTF.replace('gene_id "G2"', ""))).stderr
     assert "lacks the gene_id of 2 exons, first on line 6" in log
     assert (tmp_path / "counts").read_text().endswith("G1\t2\t2\t0\nT3\t1\t0\t1\n")
+
+
+def test_a_transcript_at_two_places_is_one_gene_and_one_contig(genome, tmp_path):
+    """As UCSC lists a gene that has copies. RSEM and Salmon need each name once."""
+    log = run(*arguments(genome, tmp_path, GTF.replace("T3", "T2").replace("G2", "G1"))).stderr
+    assert "1 gene, 3 transcripts and 4 junctions" in log
+    assert (tmp_path / "counts").read_text().endswith("\nG1\t3\t2\t1\n")
+    assert re.findall(r"SN:(\w+)\tLN:(\d+)", tool("samtools", "view", "-H", tmp_path / "t.bam")) == [
+        ("T1", "600"), ("T2", "400")]
+
+
+@pytest.mark.parametrize("reverse", (False, True))
+def test_a_read_on_a_transcript_is_cut_at_its_indel_and_its_clip(genome, tmp_path, reverse):
+    bases = reverse_complement(genome["chr2"][500:700] + genome["chr2"][1500:1700])
+    read = substitute(bases[120:130], *range(10)) + bases[130:240] + bases[246:290]
+    words = list(arguments(genome, tmp_path, GTF))
+    words[3] = write_fastq(tmp_path / "reads.fq", [Read("r", reverse_complement(read) if reverse else read)])
+    run(*words)
+    (record,) = parse_sam(tool("samtools", "view", tmp_path / "t.bam"))
+    assert (record.contig, record.start, record.reverse, record.cigar) == ("T3", 130, reverse, f"{len(record.bases)}M")
+    assert record.bases == bases[130:record.end] and 237 < record.end < 243
 
 
 def test_another_assemblys_introns_have_no_motifs(genome, tmp_path):

@@ -8,7 +8,8 @@ from itertools import groupby
 
 import pytest
 
-from harness import ROOT, fails, parse_sam, read_fastq, reverse_complement, run, tool, write_fasta, write_pairs
+from harness import (ROOT, fails, parse_sam, random_dna, read_fastq, reverse_complement, run, sample_pairs, tool,
+                     write_fasta, write_pairs)
 from harness.genes import Library, read_gtf, stretches
 
 pytestmark = pytest.mark.xdist_group("rna_outputs")
@@ -198,6 +199,16 @@ def test_the_strandedness_is_inferred(library, tmp_path, swapped, name, has_gene
     assert (stats["rna"]["strandedness"], stats["rna"]["exonic"] is not None) == (name, has_genes)
     assert f"strandedness: {name} " in log
     assert ["neither stranded" in warning for warning in stats["warnings"]] == [True] * (name == "mixed")
+
+
+@pytest.mark.parametrize("copies, warning", [(1, "bases lie between genes"), (2, "have several places")])
+def test_genomic_dna_and_repeated_rna_are_warned_of(make_reference, tmp_path, copies, warning):
+    bases = random_dna(3000, 1)
+    (tmp_path / "g.gtf").write_text('chr0\t.\texon\t1\t200\t.\t+\t.\tgene_id "g";\n')
+    reference = make_reference({f"chr{number}": bases for number in range(copies)})
+    sam = reference.align("pair", *write_pairs(tmp_path, sample_pairs({"chr0": bases}, 150, 1)), "--preset", "rna",
+                          "--genes", tmp_path / "g.gtf")
+    assert [warning in line for line in sam.log.splitlines() if "warning" in line] == [True]
 
 
 def transcript_bases(library):

@@ -28,6 +28,8 @@ SEEDS = {
                                                    (b"\xf6", NOISE))],
     "fuzz_fasta": lambda _: [FASTA],
     "fuzz_sample_sheet": lambda _: [b'\xef\xbb\xbfread1,read2,ID,SM\r\n# c\n"a,""b",/c,x,s\\t\n', b"ID\tread1\na\tb\n"],
+    "fuzz_annotation": lambda _: [b'#c\n1\t.\texon\t1\t9\t.\t+\t.\tgene_id "a;"; ID b\r\n',
+                                  b"1\t.\tx\t1\t9\t.\t?\t.\tID=%2C;gene_id=a\n##FASTA\n"],
     "fuzz_index": lambda folder: [small_index(folder)],
 }
 
