@@ -65,13 +65,19 @@ def genome():
     return genome
 
 
+def write_genes(folder, genes):
+    (folder / "genes.gtf").write_text("".join(
+        f'chr1\t.\texon\t{start + 1}\t{end}\t.\t+\t.\tgene_id "{name}"; transcript_id "{name}";\n'
+        for name, exons in genes.items() for start, end in exons))
+    return folder / "genes.gtf"
+
+
 @pytest.fixture(scope="module")
 def align(genome, make_reference, tmp_path_factory):
-    reference, genes = make_reference({"chr1": genome.text}), tmp_path_factory.mktemp("genes") / "genes.gtf"
-    genes.write_text("".join(f'chr1\t.\texon\t{start + 1}\t{end}\t.\t+\t.\tgene_id "{name}"; transcript_id "{name}";\n'
-                             for name in ANNOTATED for start, end in genome.genes[name]))
+    reference = make_reference({"chr1": genome.text})
+    annotation = write_genes(tmp_path_factory.mktemp("genes"), {name: genome.genes[name] for name in ANNOTATED})
 
-    def align(reads, *options):
+    def align(reads, *options, genes=annotation):
         options = ("--preset", "rna", "--genes", genes, *options)
         if isinstance(reads[0], str):
             return reference.single([Read(f"r{i}", bases) for i, bases in enumerate(reads)], *options).primaries
@@ -115,6 +121,19 @@ def test_one_read_finds_a_new_junction_by_its_motif(genome, align):
 
 def test_a_short_end_opens_no_junction_without_a_motif(genome, align):
     assert "N" not in align(tiles(genome, "AAGG", [112]))[0].cigar
+
+
+def test_a_near_exon_with_a_mismatch_beats_a_far_one_with_two(make_reference):
+    flank, exon = random_dna(22, 1) + "CACAC", "CC" + random_dna(200, 2)
+    far, near = flank[:24] + "GT" + flank[26:], flank[:13] + reverse_complement(flank[13]) + flank[14:]
+    text = random_dna(900, 3) + far + "GT" + random_dna(700_000, 4) + near + "GT" + random_dna(696, 5) + "AG" + exon
+    record, = make_reference({"chr1": text}).single([Read("r", flank + exon[:73])], "--preset", "rna")
+    assert record.cigar == "27M700N73M"
+
+
+def test_an_annotation_that_is_one_base_off_makes_no_mismatch(genome, align, tmp_path):
+    genes = write_genes(tmp_path, {"plain": [(start + 1, end + 1) for start, end in genome.genes["plain"]]})
+    assert places(align(tiles(genome, "plain", [250]), genes=genes)) == [genome.place("plain", 250)]
 
 
 def test_max_intron(genome, align):

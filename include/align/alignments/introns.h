@@ -63,22 +63,26 @@ HOST_DEVICE Link place_intron(const Context *context, const Strand *strand, int6
     const Settings *settings = &context->settings;
     const JunctionTable *table = &context->junctions;
     Link best = {0, NO_SCORE, 0, 0};
+    bool may_be_shifted = false; /* an annotated intron with no motif may lie a base or two off one that has */
     for (uint32_t i = first_junction_from(table, 0, diagonal + rows.begin + 1);
          i < table->count && table->by_side[0].items[i].start < diagonal + rows.end; i++) {
         const Junction *known = &table->by_side[0].items[i];
-        if (known->length == length)
-            try_intron(context, strand, diagonal, length, rows, (int)(known->start - diagonal),
-                       known_intron_cost(settings, known), 1 + known->support, &best);
+        if (known->length != length)
+            continue;
+        try_intron(context, strand, diagonal, length, rows, (int)(known->start - diagonal),
+                   known_intron_cost(settings, known), 1 + known->support, &best);
+        may_be_shifted |= known->is_annotated && intron_motif(&context->reference, known->start, length) == MOTIF_OTHER;
     }
-    if (length > settings->max_intron ||
-        best.score > (rows.end - rows.begin) * settings->match - new_intron_cost(settings, length, MOTIF_GT_AG))
+    int least_cost = new_intron_cost(settings, length, MOTIF_GT_AG);
+    int relief = may_be_shifted ? least_cost - LEARNED_JUNCTION_COST * settings->match : 0;
+    if (length > settings->max_intron || best.score > (rows.end - rows.begin) * settings->match - least_cost + relief)
         return best;
     for (int row = rows.begin + 1; row < rows.end; row += 63) {
         uint64_t starts = motif_starts(context, diagonal + row, length) & low_bits(min_int(63, rows.end - row));
         for (; starts; starts &= starts - 1) {
             int at = row + lowest_bit(starts);
             int cost = new_intron_cost(settings, length, intron_motif(&context->reference, diagonal + at, length));
-            try_intron(context, strand, diagonal, length, rows, at, cost, 0, &best);
+            try_intron(context, strand, diagonal, length, rows, at, cost - relief, 0, &best);
         }
     }
     Link plain = place_indel(context, strand, diagonal, length, rows);

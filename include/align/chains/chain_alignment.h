@@ -10,7 +10,8 @@ HOST_DEVICE bool may_lack_gap(const Context *context, const Strand *strand, cons
     return unfit >= INNER_GAP_EDITS;
 }
 
-/* Makes the alignment its best chain. With `searches`, that may use diagonals that nothing has pointed to. */
+/* Makes the alignment its best chain, through known junctions and any `candidates`. With `searches`, that may also use
+ * diagonals that nothing has pointed to. */
 HOST_DEVICE void take_best_chain(const Context *context, const CandidateList *candidates, bool searches,
                                  Alignment *alignment, CigarList *cigars) {
     const Settings *settings = &context->settings;
@@ -18,7 +19,7 @@ HOST_DEVICE void take_best_chain(const Context *context, const CandidateList *ca
     ReadInterval rows = {alignment->begin, alignment->end};
     Waypoints list;
     start_waypoints(&list, alignment->read, alignment->contig, alignment->reverse, first_diagonal(alignment));
-    if (has_room_for_link(settings, &strand, rows)) {
+    if (candidates && has_room_for_link(settings, &strand, rows)) {
         const ReadCandidates *own = &candidates->reads[list.read];
         uint64_t order = candidate_order(list.reverse, list.contig, list.diagonal);
         add_seeded_waypoints(context, candidates,
@@ -47,12 +48,13 @@ HOST_DEVICE void take_best_chain(const Context *context, const CandidateList *ca
     alignment->needs_window |= searches && may_lack_gap(context, &strand, &runs);
 }
 
-/* Known junctions explain most spliced reads, so they come first, and the search is for what they leave. */
+/* Known junctions explain most spliced reads, so they come first, and the search is for what they leave. A new exon
+ * that a seed found far away then competes with those that the search finds nearer. */
 HOST_DEVICE void chain_slot(const Context *context, const CandidateList *candidates, Alignment *alignment,
                             CigarList *cigars) {
     const Settings *settings = &context->settings;
     if (splices(settings))
-        take_best_chain(context, candidates, false, alignment, cigars);
+        take_best_chain(context, alignment->seeks_pieces ? NULL : candidates, false, alignment, cigars);
     int most = perfect_score(context, alignment->read) -
                (splices(settings) ? least_gap_cost(settings) : least_link_cost(settings));
     if (!searches_edits(settings) && most >= max_int(alignment->score + 1, alignment->least_useful) &&
