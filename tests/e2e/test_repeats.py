@@ -86,6 +86,13 @@ def test_copies_past_the_cap_on_hits_get_their_share(copies):
     assert len(quarters) == 4 and min(quarters.values()) > 25, quarters  # 50, give or take 6
 
 
+@pytest.mark.parametrize("options, share", [((), "0.000"), (("--report", "all-best"), "1.000")])
+def test_a_read_with_countless_copies_is_seeded_again_only_to_list_them(copies, options, share):
+    sam = copies.single([Read("many", MANY[10:110])], "--profile", *options)
+    assert f"a read: {share} seeded again" in sam.log
+    assert {(record.cigar, record.mapq) for record in sam} == {("100M", 0)}
+
+
 @pytest.mark.parametrize("errors", [0, 1])
 @pytest.mark.parametrize("command", ["single", "pair"])
 def test_pcr_copies_land_together_and_are_marked(copies, tmp_path, command, errors):

@@ -17,6 +17,17 @@ HOST_DEVICE int supporting_seeds(const SeedList *seeds, const HitList *hits, con
     return count;
 }
 
+/* Whether no missed place betters the read's best, and that stands for more copies than the second round could take.
+ * Its MAPQ is then 0, or comes from its mate, and a larger sample of the copies would only serve a list of them. */
+HOST_DEVICE bool is_lost_in_repeat(const Context *context, const CandidateList *candidates, const ReadScores *scores,
+                                   uint32_t read) {
+    const Settings *settings = &context->settings;
+    return best_score(&scores[read]) >= max_int(NO_SCORE + 1, unseen_bound(&scores[read])) && !lists_hits(settings) &&
+           settings->report != REPORT_PLACES &&
+           candidates->items[best_candidate(candidates, scores, read)].copies >
+               log_of(WHOLE_SEED_HITS) - log_of(SEED_SAMPLE);
+}
+
 /* A pair is settled when no pair of two missed places could matter, since rescue finds a missed mate beside a seen one.
  */
 HOST_DEVICE bool is_settled(const Context *context, const SeedList *seeds, const HitList *hits,
@@ -24,7 +35,7 @@ HOST_DEVICE bool is_settled(const Context *context, const SeedList *seeds, const
     const Settings *settings = &context->settings;
     const ReadScores *own = &scores[read];
     int lead = SURE_LEAD * settings->match;
-    if (best_score(own) >= unseen_bound(own) + lead)
+    if (best_score(own) >= unseen_bound(own) + lead || is_lost_in_repeat(context, candidates, scores, read))
         return true;
     int supporting = supporting_seeds(seeds, hits, candidates, scores, read);
     if (pairs_mates(context) && settings->rescue) {
