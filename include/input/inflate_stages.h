@@ -186,7 +186,7 @@ HOST_DEVICE TextLink link_of(Token token, uint32_t place, uint32_t byte) {
     uint32_t back = (uint16_t)token;
     if (token & TOKEN_LITERAL)
         return TOKEN_LITERAL | back;
-    return place - back + (byte < back ? byte : byte % back);
+    return place - back + (byte < back ? byte : byte % (uint32_t)max_int(1, (int)back));
 }
 
 /* Lanes write far apart, and so it is the count of stores that costs time. */
