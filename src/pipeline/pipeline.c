@@ -6,9 +6,11 @@
 #include "support/parallel.h"
 
 enum { LOAD_CREW, LOAD_OPENINGS, LOADING_TASKS };
+enum { LARGE_BAM_BYTES = 256 << 20 }; /* of BAM or CRAM, which then holds millions of reads */
 
 typedef struct {
     Run *run;
+    bool starts_early; /* the crew does, beside the openings */
     bool has_openings;
     Error opening_error; /* kept apart, as a failure of the crew causes one too */
 } Loading;
@@ -20,19 +22,29 @@ static bool load_task(void *context, size_t task, int thread, Error *error) {
         loading->has_openings = run_read_openings(loading->run, &loading->opening_error);
         return true;
     }
-    if (crew_load(loading->run->crew, error))
+    Crew *crew = loading->run->crew;
+    if (crew_load(crew, error) && (!loading->starts_early || crew_start(crew, 0, 1, error)))
         return true;
     run_cancel_reading(loading->run);
     return false;
 }
 
+/* Its opening may take reading it whole. So the crew doesn't wait to learn that there are many reads, and its card
+ * inflates the file. */
+static bool has_large_bam(const Run *run) {
+    for (const Input *input = run->inputs; input < run->inputs + run->input_count; input++)
+        if (input->options->is_named_as_bam && reader_stamp(input->reader, 0)->opened.st_size >= LARGE_BAM_BYTES)
+            return true;
+    return false;
+}
+
 static bool load(Run *run, Error *error) {
-    Loading loading = {.run = run};
+    Loading loading = {.run = run, .starts_early = has_large_bam(run)};
     if (!parallel_for(LOADING_TASKS, LOADING_TASKS, load_task, &loading, error))
         return false;
     if (!loading.has_openings)
         *error = loading.opening_error;
-    return loading.has_openings && crew_start(run->crew, run_expected_reads(run), 1, error);
+    return loading.has_openings && (loading.starts_early || crew_start(run->crew, run_expected_reads(run), 1, error));
 }
 
 /* The crew halts before the sort's last passes, which then have the cores and the workers' memory. */
