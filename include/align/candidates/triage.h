@@ -25,7 +25,7 @@ HOST_DEVICE bool is_lost_in_repeat(const Context *context, const CandidateList *
     return best_score(&scores[read]) >= max_int(NO_SCORE + 1, unseen_bound(&scores[read])) && !lists_hits(settings) &&
            settings->report != REPORT_PLACES &&
            candidates->items[best_candidate(candidates, scores, read)].copies >
-               log_of(WHOLE_SEED_HITS) - log_of(SEED_SAMPLE);
+               log_of(WHOLE_SEED_HITS) - log_of(LAST_SAMPLE);
 }
 
 /* A pair is settled when no pair of two missed places could matter, since rescue finds a missed mate beside a seen one.

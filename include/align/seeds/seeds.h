@@ -8,6 +8,10 @@
 
 enum { SHORTENED_SEEDS = 2 }; /* see add_shortened_seeds */
 
+/* A very frequent seed may get no second round. Its sample is more than a record and its XA hold, so that it can't pass
+ * for all of the read's places. */
+enum { LAST_SAMPLE = USUAL_ALTERNATIVES + 2 };
+
 /* A search in progress. The CPU keeps many, and prefetches for one while it steps the others. */
 typedef struct {
     Interval rows;
@@ -195,7 +199,8 @@ HOST_DEVICE void sample_frequent_seeds(const SeedRound *round, Seed *seeds, uint
             if (seeds[lowest_bit(rest)].count < rarest->count)
                 rarest = &seeds[lowest_bit(rest)];
         bool whole = round->reads && taken == 0 && rarest->count <= (uint32_t)WHOLE_SEED_HITS;
-        rarest->quota = (uint16_t)(whole ? rarest->count : min_int64(rarest->count, round->sample));
+        int sample = rarest->count > (uint32_t)WHOLE_SEED_HITS ? max_int(round->sample, LAST_SAMPLE) : round->sample;
+        rarest->quota = (uint16_t)(whole ? rarest->count : min_int64(rarest->count, sample));
         ReadInterval outer = interval_on_strand(rarest->begin, rarest->end, rarest->reverse, length);
         for (uint64_t rest = open; rest; rest &= rest - 1) {
             const Seed *seed = &seeds[lowest_bit(rest)];
