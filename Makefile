@@ -10,7 +10,8 @@
 # make demo             build, then index, align and grade simulated reads
 # make test             unit and end-to-end tests; test-sanitized repeats them under the sanitizers
 # make test-gpu         the GPU against the CPU, and compute-sanitizer; needs a card
-BUILD ?= build
+# Only the command line may name another folder, since conda's compilers set BUILD in the environment.
+BUILD = build
 PREFIX ?= /usr/local
 
 # `sudo make install` has another PATH and environment, and must not quietly build another program with them. So each

@@ -77,6 +77,12 @@ def test_a_quick_build_is_not_what_is_installed(make, tmp_path):
     assert "card.cu" not in make("--dry-run", "demo")
 
 
+def test_condas_environment_does_not_move_the_program(tree):
+    commands = subprocess.check_output(["make", "--dry-run", "NVCC="], cwd=tree, text=True,
+                                       env={"PATH": os.environ["PATH"], "BUILD": "x86_64-conda-linux-gnu"})
+    assert "-o build/aligner\n" in commands
+
+
 def files_under(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
 
