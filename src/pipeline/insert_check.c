@@ -44,11 +44,6 @@ bool insert_check_begin(Run *run, Input *input, Error *error) {
     return true;
 }
 
-static void give_to_workers(const InsertCheck *check, Parcel *parcel) {
-    parcel->models = check->models;
-    flow_put(&check->run->crew->flow, QUEUE_WORK, parcel);
-}
-
 static void *check_main(void *argument) {
     Input *input = argument;
     InsertCheck *check = &input->check;
@@ -58,11 +53,13 @@ static void *check_main(void *argument) {
         flow_stop(&check->run->crew->flow, &error);
     window_release(check->window);
     pthread_mutex_lock(&check->lock);
+    check->ended++;
+    if (input->models.latest != check->models)
+        input->models.latest->check = check->ended;
     check->models = input->models.latest;
-    check->is_running = false;
     for (Parcel *parcel; (parcel = check->waiting);) {
         check->waiting = parcel->next;
-        give_to_workers(check, parcel);
+        flow_put(&check->run->crew->flow, QUEUE_WORK, parcel);
     }
     pthread_mutex_unlock(&check->lock);
     return NULL;
@@ -79,7 +76,7 @@ bool insert_check_start(Input *input, Error *error) {
     join_thread(check);
     set_next_stop(input);
     check->window = window_hold(input->window);
-    check->is_running = true;
+    check->begun++;
     check->has_thread = start_thread(&check->thread, check_main, input, error);
     if (!check->has_thread)
         window_release(check->window);
@@ -88,14 +85,31 @@ bool insert_check_start(Input *input, Error *error) {
 
 void insert_check_pass(Input *input, Parcel *parcel) {
     InsertCheck *check = &input->check;
+    parcel->check = check->begun;
     pthread_mutex_lock(&check->lock);
-    if (check->is_running) {
+    parcel->models = check->models;
+    pthread_mutex_unlock(&check->lock);
+    flow_put(&check->run->crew->flow, QUEUE_WORK, parcel);
+}
+
+bool insert_check_confirm(Parcel *parcel) {
+    InsertCheck *check = &parcel->input->check;
+    pthread_mutex_lock(&check->lock);
+    const ModelSet *chosen = check->models;
+    while (chosen && chosen->check > parcel->check)
+        chosen = chosen->earlier;
+    bool has_ended = check->ended >= parcel->check, is_right = has_ended && chosen == parcel->models;
+    if (!has_ended) {
         parcel->next = check->waiting;
         check->waiting = parcel;
-    } else {
-        give_to_workers(check, parcel);
+    } else if (!is_right) {
+        parcel->models = chosen;
+        parcel->state = PARCEL_PARSED;
+        subsets_forget(&parcel->subsets);
+        flow_put(&check->run->crew->flow, QUEUE_WORK, parcel);
     }
     pthread_mutex_unlock(&check->lock);
+    return is_right;
 }
 
 void insert_check_end(InsertCheck *check) {

@@ -25,6 +25,7 @@ typedef struct Library {
 typedef struct ModelSet {
     struct ModelSet *earlier;
     const struct InsertModels *models;
+    uint64_t check; /* the number of the one that chose it */
     /* By the read group's number. The last is from all pairs, and serves those whose group has NULL. */
     Library *libraries[];
 } ModelSet;

@@ -111,6 +111,8 @@ static void advance(const Worker *worker, Parcel *parcel) {
         parcel->state = PARCEL_FAILED;
     QueueId next = QUEUE_GPU;
     if (parcel->state == PARCEL_ALIGNED && !parcel->is_trial) {
+        if (!insert_check_confirm(parcel))
+            return;
         bool is_whole = true;
         if (!encode(worker, parcel, &is_whole, &parcel->error))
             parcel->state = PARCEL_FAILED;

@@ -55,7 +55,6 @@ HOST_DEVICE void plan_rescue(const Context *context, const ReadScores *scores, A
         Alignment *empty = &alignments->items[rescue_slot(alignments, slot) + i];
         empty->start = 0, empty->span = 0; /* in the margin, near nothing */
         empty->score = NO_SCORE;
-        empty->seeks_pieces = empty->needs_window = false;
     }
     int behind = best_score(&scores[placed->read]) - placed->score, rank = placed_rank(alignments, slot);
     bool other_part = placed->is_other_part && rank < MAX_SPLIT_RESCUES;
