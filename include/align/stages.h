@@ -42,12 +42,14 @@
     STAGE(align_shortlist,     1, &work->candidates, &work->shortlist, work->scores, &work->alignments, &work->bands) \
     STAGE(list_band_winner,    1, &work->band_grid, &work->band_winners) \
     STAGE(trace_band,          1, &work->band_grid, &work->alignments, &work->cigars) \
-    STAGE(chain_alignment,     1, &work->candidates, &work->alignments, &work->cigars) \
+    STAGE(chain_alignment,     1, &work->candidates, &work->alignments, &work->cigars, &work->unfinished) \
+    STAGE(finish_chain,        1, &work->candidates, &work->unfinished, &work->alignments, &work->cigars) \
     STAGE(join_alignment,      1, &work->alignments, work->scores, &work->rescues) \
     STAGE(plan_rescue,         1, work->scores, &work->alignments, &work->rescues) \
     STAGE(rescue_mate,         GPU_TEAM_SIZE, work->scores, &work->rescues, &work->alignments, &work->bands, \
           &work->tasks) \
-    STAGE(chain_rescued,       1, &work->candidates, &work->rescues, &work->alignments, &work->cigars) \
+    STAGE(chain_rescued,       1, &work->candidates, &work->rescues, &work->alignments, &work->cigars, \
+          &work->unfinished) \
     STAGE(plan_window,         1, work->scores, &work->alignments, &work->rescues, &work->tasks) \
     STAGE(narrow_winner,       1, &work->grid, &work->tasks, &work->winners) \
     STAGE(trace_winner,        1, &work->grid, &work->winners, work->scores, &work->alignments, &work->cigars) \

@@ -10,7 +10,7 @@ typedef struct {
     uint32_t scanned; /* the total of the last scan */
     uint32_t doubtful, edit_hits, reseeded, alignments, rescues;
     uint32_t bands[ROUND_WINDOWS], band_winners[ROUND_WINDOWS], operations[DP_ROUNDS];
-    uint32_t chained_operations[ROUND_WINDOWS];
+    uint32_t unfinished[ROUND_WINDOWS], chained_operations[ROUND_WINDOWS];
     TaskCounts tasks, winners;
     uint32_t placements, placed_operations;
     uint32_t lifted_operations;
@@ -31,6 +31,7 @@ typedef struct {
     SeededList seeded;
     Shortlist shortlist;
     AlignmentList alignments;
+    NumberList unfinished; /* slots whose chains a search may extend */
     RescueList rescues;
     BandList bands, band_winners;
     BandGrid band_grid;

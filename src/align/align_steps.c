@@ -11,9 +11,12 @@ static uint32_t alignment_slots(const Work *work) {
 /* Few alignments become chains, but one read's must always fit, each of them twice. */
 static bool chain_alignments(JobRun *run, DpRound round, Stage stage, uint32_t count) {
     size_t worst = (size_t)count * 2 * MAX_RUN_OPERATIONS, usual = (size_t)count * USUAL_CHAIN_OPERATIONS;
-    if (!open_cigars(run, &run->work.counts->chained_operations[round], usual, worst))
+    TAKE_BRIEF(&run->arena, run->work.unfinished.items, count);
+    if (!open_cigars(run, &run->work.counts->chained_operations[round], usual, worst) || run->arena.exhausted)
         return false;
+    run->work.unfinished.count = &run->work.counts->unfinished[round];
     run_stage(run, stage, count);
+    run_stage(run, STAGE_finish_chain, count);
     return true;
 }
 

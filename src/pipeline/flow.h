@@ -49,7 +49,7 @@ typedef struct Parcel {
     bool is_trial; /* aligned only to infer the model, and not encoded */
     bool is_last;  /* the cutter begins no more */
     struct Input *input;
-    uint64_t check; /* the number of the last check of the insert models that lies before it */
+    uint64_t check;         /* the number of the last check of the insert models that lies before it */
     const ModelSet *models; /* or NULL */
     Window *window;         /* held, when the reads are lent by one; else NULL */
     ReadChunk *chunk;

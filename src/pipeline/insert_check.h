@@ -1,5 +1,6 @@
 /* An input's insert models are checked at fixed places in it, and where a new read group starts. A check has a thread
- * of its own. It seldom changes a model, so the batches from its place on are aligned meanwhile, and once more if it does.
+ * of its own. It seldom changes a model, so the batches from its place on are aligned meanwhile, and once more if it
+ * does.
  */
 #pragma once
 #include "flow.h"
@@ -14,7 +15,7 @@ typedef struct {
     pthread_t thread;
     bool has_thread;
     bool *is_group_known; /* by its number: a window has shown it, so it needs no check of its own */
-    uint64_t begun; /* checks, after the first choice; the cutter's own */
+    uint64_t begun;       /* checks, after the first choice; the cutter's own */
 
     pthread_mutex_t lock; /* guards the rest */
     uint64_t ended;

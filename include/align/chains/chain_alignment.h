@@ -49,30 +49,43 @@ HOST_DEVICE void take_best_chain(const Context *context, const CandidateList *ca
 }
 
 /* Known junctions explain most spliced reads, so they come first, and the search is for what they leave. A new exon
- * that a seed found far away then competes with those that the search finds nearer. */
-HOST_DEVICE void chain_slot(const Context *context, const CandidateList *candidates, Alignment *alignment,
-                            CigarList *cigars) {
+ * that a seed found far away then competes with those that the search finds nearer. The few alignments that a further
+ * link could better are listed, so that on a GPU no thread waits for a neighbour's search. */
+HOST_DEVICE void open_chain(const Context *context, const CandidateList *candidates, AlignmentList *alignments,
+                            CigarList *cigars, NumberList *unfinished, uint32_t slot) {
     const Settings *settings = &context->settings;
+    Alignment *alignment = &alignments->items[slot];
     if (splices(settings))
         take_best_chain(context, alignment->seeks_pieces ? NULL : candidates, false, alignment, cigars);
     int most = perfect_score(context, alignment->read) -
                (splices(settings) ? least_gap_cost(settings) : least_link_cost(settings));
+    bool is_clipped = alignment->end - alignment->begin < read_length(context, alignment->read);
     if (!searches_edits(settings) && most >= max_int(alignment->score + 1, alignment->least_useful) &&
-        (alignment->seeks_pieces || !splices(settings)))
-        take_best_chain(context, candidates, alignment->seeks_pieces, alignment, cigars);
+        (alignment->seeks_pieces || (!splices(settings) && is_clipped)))
+        unfinished->items[claim(unfinished->count, 1)] = slot;
 }
 
 /* Stage, for each seeded alignment. */
 HOST_DEVICE void chain_alignment(const Context *context, const CandidateList *candidates, AlignmentList *alignments,
-                                 CigarList *cigars, uint32_t slot) {
+                                 CigarList *cigars, NumberList *unfinished, uint32_t slot) {
     if (alignments->items[slot].score != NO_SCORE)
-        chain_slot(context, candidates, &alignments->items[slot], cigars);
+        open_chain(context, candidates, alignments, cigars, unfinished, slot);
 }
 
 /* Stage, for each rescue window: its best diagonal. */
 HOST_DEVICE void chain_rescued(const Context *context, const CandidateList *candidates, const RescueList *rescues,
-                               AlignmentList *alignments, CigarList *cigars, uint32_t number) {
-    Alignment *found = &alignments->items[rescue_slot(alignments, rescues->placed.items[number])];
+                               AlignmentList *alignments, CigarList *cigars, NumberList *unfinished, uint32_t number) {
+    uint32_t slot = rescue_slot(alignments, rescues->placed.items[number]);
+    const Alignment *found = &alignments->items[slot];
     if (found->seeks_pieces || (splices(&context->settings) && found->score >= paired_threshold(context, found->read)))
-        chain_slot(context, candidates, found, cigars);
+        open_chain(context, candidates, alignments, cigars, unfinished, slot);
+}
+
+/* Stage, for each place that the list of unfinished chains may have. */
+HOST_DEVICE void finish_chain(const Context *context, const CandidateList *candidates, const NumberList *unfinished,
+                              AlignmentList *alignments, CigarList *cigars, uint32_t number) {
+    if (number >= *unfinished->count)
+        return;
+    Alignment *alignment = &alignments->items[unfinished->items[number]];
+    take_best_chain(context, candidates, alignment->seeks_pieces, alignment, cigars);
 }
