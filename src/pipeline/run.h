@@ -31,8 +31,9 @@ typedef struct {
 typedef struct Run {
     const RunOptions *options;
     Crew *crew;
-    int seat;       /* which of the crew's deflaters it uses; no other run that is under way has it */
-    int neighbours; /* how many other runs may be under way, each with the same share of the memory */
+    int seat;           /* which of the crew's deflaters it uses; no other run that is under way has it */
+    int neighbours;     /* how many other runs may be under way */
+    size_t sort_memory; /* its share, or 0 for all that the options give */
 
     Input inputs[MAX_INPUTS];
     int input_count;

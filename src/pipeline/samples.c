@@ -14,6 +14,7 @@ enum {
     SORT_BYTES_A_BYTE = 4, /* of gzip input, at most; a small sample fits its share of the sort's memory */
     MAX_SMALL_LANES = 8,   /* bounds the open files, and the memory for reading ahead */
     LEAST_BYTES_A_READ = 40,
+    LEAST_THREAD_MEMORY = 8 << 20, /* for a sort, so that its bins need no splitting */
 };
 
 typedef struct {
@@ -58,6 +59,13 @@ static uint64_t plan(Samples *samples) {
     return is_known ? 1 + total / LEAST_BYTES_A_READ : 0;
 }
 
+/* No more than lets each thread hold the whole sample. A sort spreads its blocks over all that it is given, and
+ * clearing those pages would take longer than sorting. */
+static size_t small_sort_memory(const Samples *samples, const RunOptions *run) {
+    int64_t each = max_int64((int64_t)input_bytes(run) * SORT_BYTES_A_BYTE, LEAST_THREAD_MEMORY);
+    return (size_t)min_int64(each * run->threads, (int64_t)(run->post.sort.memory / (size_t)samples->runs_at_once));
+}
+
 /* Fails only when the samples after it would too. */
 static bool run_sample(void *context, size_t number, int seat, Error *error) {
     Samples *samples = context;
@@ -67,6 +75,7 @@ static bool run_sample(void *context, size_t number, int seat, Error *error) {
                .crew = &samples->crew,
                .seat = seat,
                .neighbours = samples->takes_small ? samples->runs_at_once - 1 : 0,
+               .sort_memory = samples->takes_small ? small_sort_memory(samples, &samples->options->runs[number]) : 0,
                .progress.started = clock_seconds()};
     Error problem;
     log_set_label(run.options->sample);

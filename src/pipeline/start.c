@@ -89,7 +89,7 @@ static bool open_inputs(Run *run, Error *error) {
 }
 
 static size_t share_of_memory(const Run *run) {
-    return run->options->post.sort.memory / ((size_t)run->neighbours + 1);
+    return run->sort_memory ? run->sort_memory : run->options->post.sort.memory;
 }
 
 bool run_open(Run *run, Error *error) {
