@@ -226,7 +226,9 @@ HOST_DEVICE void open_branch(const Context *context, BranchList *list, uint32_t 
     int length = read_length(context, read), number = (int)(item % parts), limit = most_edits(settings, length);
     bool is_searched =
         number < part_count(settings, length) && length >= max_int(1, settings->edit_limit.shortest_read);
-    Branch root = {0, is_searched ? NOT_LOOKED_UP : 0, read, 0, (uint8_t)number, (uint8_t)(limit + 1), 0, 0, NO_GAP};
+    Branch root = ZEROED;
+    root.read = read, root.part = (uint8_t)number, root.rank_limit = (uint8_t)(limit + 1);
+    root.count = is_searched ? NOT_LOOKED_UP : 0;
     root.begin = (uint16_t)(is_searched ? edit_part(settings, length, number, limit).end : 0);
     list->items[item] = root;
 }

@@ -61,7 +61,7 @@ HOST_DEVICE bool seed_open(const Context *context, const ReadScores *scores, con
     uint32_t read = round_read(round, item / (uint32_t)round->seeds_a_read);
     int length = read_length(context, read), count = seed_count(round, length);
     int number = (int)(item % (uint32_t)round->seeds_a_read);
-    Seed seed = {0, 0, 0, 0, 0, 0, 0, false, false};
+    Seed seed = ZEROED;
     search->item = item;
     search->word.low = search->word.high = search->word.ambiguous = 0;
     search->word_number = -1;

@@ -1,5 +1,4 @@
-/* The stages as loops. Those that wait on memory keep many items going, and prefetch for all before any goes on. A
- * prefetch holds up what follows until its address is translated, so they stand in short loops, where many overlap. */
+/* The stages as loops. Those that wait on memory keep many items going, and prefetch for all before any goes on. */
 #include "align/dp/band_fill.h"
 #include "align/stage_code.h"
 #include "dp_fill.h"
