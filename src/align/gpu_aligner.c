@@ -13,13 +13,14 @@
 /* Many stages end in a few slow threads, so it takes several batches to keep a card busy. */
 enum { MAX_STREAMS = 12, MIN_STREAMS = 2 };
 #define MAX_STREAM_BYTES (2048 * MEBIBYTE)
-#define GOOD_STREAM_BYTES (384 * MEBIBYTE) /* fewer streams are better than smaller ones than this */
+#define GOOD_STREAM_BYTES (256 * MEBIBYTE) /* fewer streams are better than smaller ones than this */
 #define MIN_STREAM_BYTES (64 * MEBIBYTE)   /* holds the longest pair's DP matrices */
 #define RESERVED_BYTES (256 * MEBIBYTE)    /* for the driver: kernels' code and their stacks */
 #define JUNCTION_BYTES (256 * MEBIBYTE) /* for the tables of junctions that are in use at once, at 20 to 50 MB each */
 
-/* What a base of a human read needs at the fullest moment, with room to spare, and the batch that fills a card. */
-enum { BYTES_PER_BASE = 100, MAX_BATCH_BASES = 10 << 20 };
+/* What a base of a human read needs at the fullest moment, with room to spare, and the batch that fills a card. A small
+ * card's rate follows the bases in flight, so a hard library, which needs more, is left to have its batches split. */
+enum { BYTES_PER_BASE = 40, MAX_BATCH_BASES = 10 << 20 };
 
 /* A few million reads get the longest q-groups, and a small sample doesn't wait for them. */
 enum { QGRAMS_A_READ = 256 };
