@@ -9,7 +9,7 @@ enum { MAX_DEVICE_INFLATERS = 32, NO_CARD = -1 };
 typedef struct {
     int card; /* with NO_CARD, the CPU runs the stages, which serves only to test them */
     bool is_timed, takes_small_files;
-    size_t piece_bytes; /* 0 for the usual; it is brought within what the lists allow */
+    size_t piece_bytes; /* 0 for the most; it is brought within what the lists allow */
     int streams;        /* that share them */
 } DeviceInflaterOptions;
 

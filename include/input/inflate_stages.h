@@ -14,8 +14,8 @@
 #include "support/stream/block_header.h"
 
 enum {
-    MAX_PIECE_BYTES = 4 << 20,
-    TEXT_A_BYTE = 7, /* FASTQ has 3 to 6; a piece with more text takes several runs */
+    MAX_PIECE_BYTES = 2 << 20, /* twice this was no faster, and half was slower */
+    TEXT_A_BYTE = 7,           /* FASTQ has 3 to 6; a piece with more text takes several runs */
     MAX_PIECE_TEXT = TEXT_A_BYTE * MAX_PIECE_BYTES,
     PIECE_SLACK = 1024,
 
@@ -78,8 +78,8 @@ typedef struct {
     uint32_t most_text;
 } InflateWork;
 
-HOST_DEVICE uint32_t count_parts(uint32_t bits, uint32_t part_bits) {
-    return (bits + part_bits - 1) / part_bits;
+HOST_DEVICE uint32_t count_parts(uint32_t whole, uint32_t part) {
+    return (whole + part - 1) / part;
 }
 
 HOST_DEVICE void find_candidates(const InflateWork *work, uint32_t step) {
@@ -180,13 +180,13 @@ HOST_DEVICE void join_lanes(const InflateWork *work, uint32_t region) {
     block->end = last.stop == TOOK_END && last.end <= work->bits && size <= work->most_text ? last.end : 0;
 }
 
-/* For a byte of the token that starts at `place`. A match that overlaps itself links to its first repeat throughout,
- * which keeps the chains short. */
-HOST_DEVICE TextLink link_of(Token token, uint32_t place, uint32_t byte) {
-    uint32_t back = (uint16_t)token;
-    if (token & TOKEN_LITERAL)
-        return TOKEN_LITERAL | back;
-    return place - back + (byte < back ? byte : byte % (uint32_t)max_int(1, (int)back));
+HOST_DEVICE TextLink first_link(Token token, uint32_t place) {
+    return token & TOKEN_LITERAL ? TOKEN_LITERAL | (uint8_t)token : place - (uint16_t)token;
+}
+
+/* A match that overlaps itself links to its first repeat throughout, which keeps the chains short. */
+HOST_DEVICE TextLink next_link(TextLink link, Token token, uint32_t place) {
+    return link + 1 == place ? first_link(token, place) : link + 1;
 }
 
 /* Lanes write far apart, and so it is the count of stores that costs time. */
@@ -200,32 +200,32 @@ HOST_DEVICE void link_lane(const InflateWork *work, uint32_t number) {
     if (lane.offset == NOT_PLACED || lists->places[lane.region] == NOT_PLACED)
         return;
     const uint32_t start = lists->places[lane.region] + lane.offset, end = start + lane.size;
+    const uint32_t first_whole = count_parts(start, LINKS_A_STORE) * LINKS_A_STORE,
+                   last_part = end - end % LINKS_A_STORE;
     size_t bit = lane.start;
     Token token = 0;
-    for (uint32_t place = start, first = start - start % LINKS_A_STORE; first < end; first += LINKS_A_STORE) {
-        bool is_whole = first >= start && first + LINKS_A_STORE <= end;
-        LinkGroup group = ZEROED;
-        UNROLLED
-        for (uint32_t i = 0; i < LINKS_A_STORE; i++) {
-            if (first + i < start || first + i >= end)
-                continue;
-            if (first + i == place + token_length(token)) {
-                place = first + i;
-                read_token(&lists->tables[lane.region], lists->bytes, &bit, &token);
-            }
-            group.links[i] = link_of(token, place, first + i - place);
-            if (!is_whole)
-                lists->links[first + i] = group.links[i];
+    LinkGroup latest = ZEROED;
+    for (uint32_t place = start; place < end; place += token_length(token)) {
+        read_token(&lists->tables[lane.region], lists->bytes, &bit, &token);
+        TextLink link = first_link(token, place);
+        for (uint32_t at = place; at < place + token_length(token); at++, link = next_link(link, token, place)) {
+            UNROLLED
+            for (int i = 1; i < LINKS_A_STORE; i++)
+                latest.links[i - 1] = latest.links[i];
+            latest.links[LINKS_A_STORE - 1] = link;
+            if (at < first_whole || at >= last_part)
+                lists->links[at] = link;
+            else if ((at + 1) % LINKS_A_STORE == 0)
+                *(LinkGroup *)&lists->links[at + 1 - LINKS_A_STORE] = latest;
         }
-        if (is_whole)
-            *(LinkGroup *)&lists->links[first] = group;
     }
 }
 
 HOST_DEVICE void link_host_token(const InflateWork *work, uint32_t number) {
     HostToken host = work->lists->host_tokens[number];
-    for (uint32_t byte = 0; byte < token_length(host.token); byte++)
-        work->lists->links[host.place + byte] = link_of(host.token, host.place, byte);
+    TextLink link = first_link(host.token, host.place);
+    for (uint32_t i = 0; i < token_length(host.token); i++, link = next_link(link, host.token, host.place))
+        work->lists->links[host.place + i] = link;
 }
 
 /* Each step is stored for the threads that pass this byte, so that a chain of n links takes about log n steps. They may

@@ -8,10 +8,10 @@ INFLATE_STAGES(DEFINE_STAGE)
 
 /* A few threads sweep the text from its start, so that most links lead straight to a byte that is done. With a thread
  * for each byte, chains would be longer, and the card would be full. */
-enum { BYTES_A_SWEEPER = 200 };
+enum { SWEEPING_THREADS = 1 << 15 }; /* a T4 can hold them all at once */
 
 __global__ void __launch_bounds__(BLOCK_THREADS) follow_links_kernel(const InflateWork work, uint32_t count) {
-    for (uint32_t first = blockIdx.x * BLOCK_THREADS; first < count; first += gridDim.x * BLOCK_THREADS) {
+    for (uint32_t first = blockIdx.x * BLOCK_THREADS; first < count; first += SWEEPING_THREADS) {
         if (first + threadIdx.x < count)
             follow_links(&work, first + threadIdx.x);
         __syncwarp();
@@ -19,8 +19,8 @@ __global__ void __launch_bounds__(BLOCK_THREADS) follow_links_kernel(const Infla
 }
 
 static void follow_links_launch(const void *work, uint32_t, uint32_t count, void *stream) {
-    follow_links_kernel<<<count_parts(count, BYTES_A_SWEEPER * BLOCK_THREADS), BLOCK_THREADS, 0,
-                          static_cast<cudaStream_t>(stream)>>>(*static_cast<const InflateWork *>(work), count);
+    follow_links_kernel<<<SWEEPING_THREADS / BLOCK_THREADS, BLOCK_THREADS, 0, static_cast<cudaStream_t>(stream)>>>(
+        *static_cast<const InflateWork *>(work), count);
 }
 
 #define LIST_STAGE(name, threads) {#name, name##_launch},

@@ -9,10 +9,11 @@ enum {
     WALK_TEXT = 1 << 15,                             /* the host's inflater stops after about so much */
     MAX_WALK_TEXT = WALK_TEXT + INFLATER_SIZE_SLACK, /* or at most this */
     MAX_WALK_TOKENS = 2 * WALK_TEXT,                 /* with stored bytes as literals */
-    MIN_PIECE_BYTES = MAX_WALK_TEXT / TEXT_A_BYTE + 1,
+    MIN_PIECE_BYTES = 1 << 16,
     LEAST_FILE_BYTES = 8 << 20, /* the host inflates this while the inflaters are made */
 };
 
+_Static_assert(MIN_PIECE_BYTES *TEXT_A_BYTE >= MAX_WALK_TEXT, "every run gets somewhere");
 _Static_assert((int)MAX_PIECE_TEXT <= (int)MAX_CARD_TEXT_BYTES && (int)PIECE_SLACK == (int)INFLATER_INPUT_SLACK,
                "as the streams expect");
 
@@ -203,7 +204,7 @@ static bool start_inflater(DeviceInflater *own, const DeviceInflaterOptions *opt
         !inflater_output_init(&own->walked, WALK_TEXT, WALK_TEXT, error))
         return false;
     own->host = own->pages.data;
-    size_t piece_bytes = options->piece_bytes ? options->piece_bytes : MAX_PIECE_BYTES / 2;
+    size_t piece_bytes = options->piece_bytes ? options->piece_bytes : MAX_PIECE_BYTES;
     piece_bytes = (size_t)min_int64(max_int64((int64_t)piece_bytes, MIN_PIECE_BYTES), MAX_PIECE_BYTES);
     own->work.most_text = (uint32_t)(piece_bytes * TEXT_A_BYTE);
     if (device->is_gpu)

@@ -21,16 +21,22 @@ HOST_DEVICE uint32_t plausible_starts(uint64_t bits) {
     return (uint32_t)(~(bits >> 1) & bits >> 2 & ~(four_ones >> 4) & ~(four_ones >> 9));
 }
 
+/* One bit of each of the small code's widths, which take three bits each, folded into 32 bits in no useful order. */
+HOST_DEVICE uint32_t width_plane(uint64_t widths, int plane) {
+    const uint32_t ten_widths = 0x9249249;
+    return ((uint32_t)(widths >> plane) & ten_widths) | ((uint32_t)(widths >> (30 + plane)) & ten_widths) << 1;
+}
+
 /* A quick test that few plausible starts pass. `bit` follows the block's type. */
 HOST_DEVICE bool small_code_is_complete(const uint8_t *bytes, size_t bit) {
-    const uint64_t fields = 0x49249249249249; /* the lowest bit of each width */
-    uint64_t given = fields & ((UINT64_C(1) << 3 * (4 + (peek_bits(bytes, bit + 10) & 15))) - 1);
-    uint64_t widths = peek_bits(bytes, bit + 14);
+    uint64_t given = 4 + (peek_bits(bytes, bit + 10) & 15);
+    uint64_t widths = peek_bits(bytes, bit + 14) & ((UINT64_C(1) << 3 * given) - 1);
+    uint32_t ones = width_plane(widths, 0), twos = width_plane(widths, 1), fours = width_plane(widths, 2);
     int space = 0;
     UNROLLED
     for (int width = 1; width <= WIDTH_INDEX_BITS; width++) {
-        uint64_t same = ~(widths ^ fields * (uint64_t)width);
-        space += popcount64(given & same & same >> 1 & same >> 2) << (WIDTH_INDEX_BITS - width);
+        uint32_t same = (width & 1 ? ones : ~ones) & (width & 2 ? twos : ~twos) & (width & 4 ? fours : ~fours);
+        space += popcount64(same) << (WIDTH_INDEX_BITS - width);
     }
     return space == 1 << WIDTH_INDEX_BITS;
 }

@@ -3,7 +3,7 @@
 #include "support/stream/block_queue.h"
 #include "support/stream/inflater.h"
 
-enum { MAX_CARD_TEXT_BYTES = 32 << 20 }; /* from one run */
+enum { MAX_CARD_TEXT_BYTES = 16 << 20 }; /* from one run */
 enum { MAX_STREAM_CARDS = 3 };           /* a piece is surveyed, one is in its turn, and one's text is handed out */
 
 /* Takes a piece of a gzip file at a time, for one thread at a time. */
