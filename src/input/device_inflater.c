@@ -13,7 +13,7 @@ enum {
     LEAST_FILE_BYTES = 8 << 20, /* the host inflates this while the inflaters are made */
 };
 
-_Static_assert(MIN_PIECE_BYTES *TEXT_A_BYTE >= MAX_WALK_TEXT, "every run gets somewhere");
+_Static_assert((int)MIN_PIECE_BYTES *TEXT_A_BYTE >= MAX_WALK_TEXT, "every run gets somewhere");
 _Static_assert((int)MAX_PIECE_TEXT <= (int)MAX_CARD_TEXT_BYTES && (int)PIECE_SLACK == (int)INFLATER_INPUT_SLACK,
                "as the streams expect");
 

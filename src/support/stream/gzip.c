@@ -272,8 +272,9 @@ static bool inflate_in_turn(const Decoding *decoding, PieceJob *job, Error *erro
     while (inflater->bit < 8 * job->size && !inflater_stop_is_fault(stop))
         if (!publish_placed(job, error) || !advance(decoding, job, &stop, error))
             return false;
-    if (job->card && job->card->decoded_bits < 8 * job->size / 2)
-        decoding->cards->is_unfit = true;
+    if (job->card)
+        decoding->cards->poor_pieces =
+            job->card->decoded_bits < 8 * job->size / 2 ? decoding->cards->poor_pieces + 1 : 0;
     if (job->is_last &&
         (inflater->bit > 8 * job->size || (inflater->stage != AT_MEMBER && !inflater_stop_is_fault(stop))))
         return gzip_fail(GZIP_TRUNCATED, name, error);

@@ -1,5 +1,8 @@
 #include "stream_cards.h"
 
+/* What a card leaves is decoded by one thread. After so many, the host's threads take the rest of the file. */
+enum { MAX_POOR_PIECES = 8 };
+
 void stream_cards_init(StreamCards *cards, CardLender *lender) {
     *cards = (StreamCards){.lender = lender, .lock = PTHREAD_MUTEX_INITIALIZER, .released = PTHREAD_COND_INITIALIZER};
 }
@@ -14,7 +17,7 @@ static CardInflater *take_idle(StreamCards *cards, bool waits) {
 }
 
 CardInflater *stream_cards_take(StreamCards *cards, const Source *source) {
-    if (cards->is_unfit)
+    if (cards->poor_pieces >= MAX_POOR_PIECES)
         return NULL;
     CardInflater *card = take_idle(cards, false);
     if (!card && card_is_offered(cards->lender, source) && cards->count < cards->lender->share) {

@@ -5,9 +5,9 @@
 #include "support/stream/card_inflater.h"
 
 typedef struct {
-    CardLender *lender;   /* or NULL */
-    int count;            /* of those borrowed */
-    atomic_bool is_unfit; /* the card could decode little of a piece, so the host takes the rest of the file */
+    CardLender *lender;     /* or NULL */
+    int count;              /* of those borrowed */
+    atomic_int poor_pieces; /* the latest in a row, of which the card could decode less than half */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t released;
