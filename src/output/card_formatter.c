@@ -165,6 +165,7 @@ static bool upload_results(CardFormatter *formatter, const BatchResults *results
     copy->reads = upload_array(device, &carver, results->reads, reads * sizeof(ReadResult));
     copy->placements = upload_array(device, &carver, results->placements, results->placement_count * sizeof(Placement));
     copy->cigars = upload_array(device, &carver, results->cigars, results->operation_count * sizeof(uint32_t));
+    formatter->work.context.distances = carve(&carver, results->placement_count * sizeof(int32_t));
     return carver.used <= RESULT_BYTES;
 }
 

@@ -12,8 +12,11 @@ typedef struct {
 } DifferenceWalk;
 
 /* Of `count` letters from `offset` on, which are 64 at most. Later bits mean nothing. */
-HOST_DEVICE BaseWord shown_bases(Sequence read, int offset, int count) {
-    BaseWord word = pack_letters(read.letters + (read.reverse ? read.length - offset - count : offset), count);
+HOST_DEVICE BaseWord shown_bases(const Writer *out, Sequence read, int offset, int count) {
+    const char *letters = read.letters + (read.reverse ? read.length - offset - count : offset);
+    (void)out; /* on a GPU, a team writes and a thread alone measures */
+    BaseWord word = ON_HOST_OR(pack_on_host(letters, count),
+                               out->bytes ? pack_in_team(letters, count) : pack_plainly(letters, count));
     if (!read.reverse)
         return word;
     int unused = LETTERS_A_WORD - count;
@@ -27,7 +30,7 @@ HOST_DEVICE void emit_mismatches(Writer *out, const FormatContext *context, Sequ
     const BaseWord *words = context->reference.words;
     for (int done = 0; done < count; done += LETTERS_A_WORD) {
         int size = min_int(count - done, LETTERS_A_WORD);
-        uint64_t differs = low_bits(size) & differing_bases(shown_bases(read, walk->offset + done, size),
+        uint64_t differs = low_bits(size) & differing_bases(shown_bases(out, read, walk->offset + done, size),
                                                             bases_from(words, walk->position + done));
         for (; differs; differs &= differs - 1) {
             int at = done + lowest_bit(differs);
@@ -72,7 +75,21 @@ HOST_DEVICE int emit_differences(Writer *out, const RecordView *view, const Plac
     return walk.distance;
 }
 
-HOST_DEVICE int count_differences(const RecordView *view, const Placement *placement) {
+/* Negative unless it was found when the record was measured. */
+HOST_DEVICE int known_distance(const Writer *out, const FormatContext *context, const Placement *placement) {
+    return context->distances && out->bytes ? context->distances[placement - context->results.placements] : -1;
+}
+
+HOST_DEVICE int keep_distance(const Writer *out, const FormatContext *context, const Placement *placement,
+                              int distance) {
+    if (context->distances && !out->bytes)
+        context->distances[placement - context->results.placements] = distance;
+    return distance;
+}
+
+HOST_DEVICE int find_distance(const Writer *out, const RecordView *view, const Placement *placement) {
     Writer nowhere = ZEROED;
-    return emit_differences(&nowhere, view, placement);
+    int known = known_distance(out, view->context, placement);
+    return known >= 0 ? known
+                      : keep_distance(out, view->context, placement, emit_differences(&nowhere, view, placement));
 }

@@ -17,6 +17,7 @@ typedef struct {
     ReadBatch batch;
     size_t read_group_length;
     BatchResults results;
+    int32_t *distances; /* where records are measured first, that leaves each placement's NM here; else NULL */
 } FormatContext;
 
 /* One record of a read. */

@@ -5,17 +5,18 @@
 #include "output/format/differences.h"
 #include "output/format/record_fields.h"
 
-/* NM stands before MD, whose walk gives it. The host spares a walk by trying the placement's edits, which are NM but
- * for bisulfite and rare letters, and starts again if they weren't. A team's members can't take bytes back. */
+/* NM stands before MD, whose walk gives it. So the placement's edits are tried first, which are NM but for bisulfite
+ * and rare letters. A team, whose members can't take bytes back, always knows NM. */
 HOST_DEVICE void emit_difference_tags(Writer *out, const RecordView *view) {
     size_t start = out->size;
     if (!view->own)
         return;
-    for (int stated = -1, found = ON_HOST_OR(view->own->edits, count_differences(view, view->own)); stated != found;) {
+    int known = known_distance(out, view->context, view->own);
+    for (int stated = -1, found = known >= 0 ? known : view->own->edits; stated != found;) {
         out->size = start;
         emit_number_tag(out, "NM", stated = found);
         begin_text_tag(out, "MD");
-        found = emit_differences(out, view, view->own);
+        found = keep_distance(out, view->context, view->own, emit_differences(out, view, view->own));
         end_text_tag(out);
     }
 }
@@ -100,7 +101,7 @@ HOST_DEVICE void emit_entry(Writer *out, const RecordView *view, const Placement
         emit_unsigned(out, (uint32_t)mapq_of(view->context, placement, view->places));
         emit_char(out, ',');
     }
-    emit_unsigned(out, (uint32_t)count_differences(view, placement));
+    emit_unsigned(out, (uint32_t)find_distance(out, view, placement));
     emit_char(out, ';');
 }
 
