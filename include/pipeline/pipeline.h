@@ -19,6 +19,7 @@ typedef struct {
 } InputOptions;
 
 typedef enum { INFLATING_AUTO, INFLATING_ON_HOST, INFLATING_ON_DEVICE } Inflating;
+typedef enum { FORMATTING_AUTO, FORMATTING_ON_HOST, FORMATTING_ON_GPU } Formatting;
 
 /* Borrows all that it points to. */
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     int read_threads;           /* in all, or 0 to suit the device */
     int batch_size;             /* in pairs when all reads are paired, else in reads, or 0 to suit the device */
     int inflating;              /* an Inflating */
+    int formatting;             /* a Formatting */
     size_t inflate_piece_bytes; /* or 0 */
     DeviceOptions devices;
     int seeding;        /* as in GpuOptions */

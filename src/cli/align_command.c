@@ -52,6 +52,7 @@ static bool read_test_switches(const Arguments *arguments, RunOptions *options, 
     engine->profile = given(arguments, OPTION_PROFILE);
     int largest_batch = MAX_BATCH_READS / (arguments->command == COMMAND_SINGLE ? 1 : 2);
     return read_size(arguments, OPTION_WORK_MEMORY, &engine->work_bytes, error) &&
+           read_choice(arguments, OPTION_FORMATTER, &options->formatting, error) &&
            read_choice(arguments, OPTION_INFLATE, &options->inflating, error) &&
            read_size(arguments, OPTION_INFLATE_PIECE, &options->inflate_piece_bytes, error) &&
            read_number(arguments, OPTION_READ_THREADS, 1, MAX_THREADS, &options->read_threads, error) &&

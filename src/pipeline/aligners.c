@@ -9,7 +9,7 @@ typedef struct {
     const RunOptions *options;
     const char *index_path;
     EngineOptions engine;
-    size_t deflating_bytes;
+    size_t deflating_bytes, formatting_bytes;
     int inflater_count;
 } Opening;
 
@@ -35,8 +35,7 @@ static bool open_gpu(void *context, size_t number, int thread, Error *error) {
     Opening *opening = context;
     const RunOptions *options = opening->options;
     Aligners *aligners = opening->aligners;
-    size_t spare_bytes =
-        number == 0 ? opening->deflating_bytes + card_formatters_bytes(&options->output, aligners->index) : 0;
+    size_t spare_bytes = number == 0 ? opening->deflating_bytes + opening->formatting_bytes : 0;
     GpuOptions gpu_options = {
         .card = opening->aligners->devices.cards[number],
         .number = (int)number,
@@ -50,7 +49,8 @@ static bool open_gpu(void *context, size_t number, int thread, Error *error) {
     aligners->gpus[number] = gpu_open(aligners->index, &options->settings, &opening->engine, &gpu_options, error);
     if (number == 0) {
         aligners->first_card_deflates = opening->deflating_bytes > 0 && spare_bytes >= opening->deflating_bytes;
-        aligners->formatting_bytes = spare_bytes - (aligners->first_card_deflates ? opening->deflating_bytes : 0);
+        spare_bytes -= aligners->first_card_deflates ? opening->deflating_bytes : 0;
+        aligners->formatting_bytes = opening->formatting_bytes ? spare_bytes : 0;
     }
     return aligners->gpus[number] != NULL;
 }
@@ -104,7 +104,9 @@ bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expe
                     Error *error) {
     Opening opening = {.aligners = aligners, .options = options, .engine = options->engine};
     opening.engine.expected_reads = expected_reads;
-    if (!card_formatters_deflate_all(&options->output))
+    if (options->formatting != FORMATTING_ON_HOST)
+        opening.formatting_bytes = card_formatters_bytes(&options->output, aligners->index);
+    if (!opening.formatting_bytes || !card_formatters_deflate_all(&options->output))
         opening.deflating_bytes = (size_t)runs_at_once * output_card_bytes(&options->output);
     aligners->gpu_count = aligners->devices.card_count;
     int streams = count_streams(options, runs_at_once);
