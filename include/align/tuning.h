@@ -55,11 +55,12 @@ enum {
 
 /* Chains. */
 enum {
-    LINK_DOUBLING = 2,        /* gap extensions that a link costs more when it is twice as long */
-    MAX_SEEDED_WAYPOINTS = 4, /* candidates on either side of a diagonal that its chain may take in */
-    MAX_PIECE_SEARCHES = 12,  /* competing places a read whose chains may also take in unseeded diagonals, */
-    MAX_PIECE_REACH = 128,    /* so far away: a flank that pays for a longer gap in AS is long enough for a seed */
-    PIECE_SPACING = 4,        /* any 11 matching bases hold a piece, and fewer seldom pay for a link */
+    LINK_DOUBLING = 2,         /* gap extensions that a link costs more when it is twice as long */
+    MIN_DUPLICATION_FLANK = 5, /* with fewer bases beside it, the read ends in the duplication, and can't place it */
+    MAX_SEEDED_WAYPOINTS = 4,  /* candidates on either side of a diagonal that its chain may take in */
+    MAX_PIECE_SEARCHES = 12,   /* competing places a read whose chains may also take in unseeded diagonals, */
+    MAX_PIECE_REACH = 128,     /* so far away: a flank that pays for a longer gap in AS is long enough for a seed */
+    PIECE_SPACING = 4,         /* any 11 matching bases hold a piece, and fewer seldom pay for a link */
 };
 
 /* Introns; alignments/introns.h has the formula of their costs. */
@@ -110,7 +111,7 @@ enum {
     NO_RIVAL_LOG_ODDS = 3840,  /* over rivals, when there is none; enough for MAPQ 60 from a read that fits badly */
     MAPQ_PER_100_UNITS = 32,   /* 37.6 would be exact; real genomes have copies that the reference lacks */
     MAX_LOG_ODDS = 200,        /* more than MAPQ 60 needs */
-    UNPAIRED_COST = 36,        /* comes off the log-odds of a read that no proper mate bears out, */
+    UNPAIRED_COST = 24,        /* comes off the log-odds of a read that no proper mate bears out, */
     UNPAIRED_DIVISOR = 3,      /* but leaves a third of them at least */
     REPEAT_COPIES = 80,        /* a large genome has a thousand copies of a short tandem repeat to match by chance */
     CHANCE_MARGIN = 3,         /* bases past the length that a genome has once by chance: 19 for a human one */

@@ -86,6 +86,16 @@ def test_several_long_gaps_fit_in_one_record(reference, kind, strand):
     assert not_whole(align(reference, cigars, strand)) == []
 
 
+@pytest.mark.parametrize("size", [25, 37, 48, 56])
+def test_a_tandem_duplication_is_an_insertion_and_no_split_read(reference, strand, size):
+    contig = reference["chr1"]
+    befores = range(8, 121 - size, 3)
+    texts = [(contig[5000 - before:5000 + size] + contig[5000:5200])[:150] for before in befores]
+    sam = reference.single([Read(f"r{i}", on_strand(text, strand)) for i, text in enumerate(texts)], "--no-trim")
+    assert [(record.start, record.count("I"), record.count("SH"), record.tags["AS"]) for record in sam] == [
+        (5000 - before, size, 0, 150 - 2 * size - 6) for before in befores]
+
+
 @each_kind
 @pytest.mark.parametrize("mode", ["unique", "random", "all-best", "all-valid"])
 def test_every_report_mode_keeps_a_long_gap(reference, kind, strand, mode):

@@ -121,9 +121,15 @@ HOST_DEVICE int alignment_raw_score(const Context *context, const Alignment *ali
 
 /* What the alignment's score loses when its gaps are charged as affine ones. A lifted one has paid for none. */
 HOST_DEVICE int link_discounts(const Context *context, const Alignment *alignment) {
+    if (!alignment->cigar || alignment->scored_on != ON_REFERENCE)
+        return 0;
+    Strand strand = strand_of(context, alignment->read, alignment->reverse);
     int discounts = 0;
-    for (RunWalk walk = ZEROED; alignment->cigar && alignment->scored_on == ON_REFERENCE && next_run(alignment, &walk);)
-        discounts += walk.gap && !walk.is_intron ? link_discount(&context->settings, walk.gap) : 0;
+    for (RunWalk walk = ZEROED; next_run(alignment, &walk);)
+        if (walk.gap && !walk.is_intron)
+            discounts +=
+                link_discount(&context->settings, walk.gap) +
+                duplication_score(context, &strand, walk.run.diagonal - walk.gap, walk.gap, walk.run.begin + walk.gap);
     return discounts;
 }
 

@@ -6,6 +6,9 @@
  *   O + E n                                       up to n = BAND_REACH, as in DP
  *   O + E (BAND_REACH + LINK_DOUBLING log2(n / BAND_REACH))    beyond
  *
+ * Most long insertions are tandem duplications, whose bases the reference explains as well as any other. So those past
+ * the first BAND_REACH also score as they would on the diagonal before or after the gap, if that gains.
+ *
  * Alignments are ranked by these costs, and AS charges the affine ones. A `gap` is positive for a deletion. */
 #pragma once
 #include "align/log_likelihood.h"
@@ -75,6 +78,15 @@ HOST_DEVICE Segment score_rows(const Context *context, const Strand *strand, int
     return segment;
 }
 
+/* What a gap's inserted bases score as a duplication. The gap stands before row `at`, and leaves `diagonal`. */
+HOST_DEVICE int duplication_score(const Context *context, const Strand *strand, int64_t diagonal, int gap, int at) {
+    if (-gap <= BAND_REACH || min_int(at, strand->length - (at - gap)) < MIN_DUPLICATION_FLANK)
+        return 0;
+    int best = max_int(score_rows(context, strand, diagonal, at, at - gap).score,
+                       score_rows(context, strand, diagonal + gap, at, at - gap).score);
+    return max_int(0, best - BAND_REACH * context->settings.match);
+}
+
 typedef struct {
     int at;    /* the row before which the gap stands */
     int score; /* of all the rows, without the gap's cost; NO_SCORE when there is no room for it */
@@ -112,7 +124,11 @@ typedef struct {
 HOST_DEVICE Link place_indel(const Context *context, const Strand *strand, int64_t diagonal, int gap,
                              ReadInterval rows) {
     GapPlace place = place_gap(context, strand, diagonal, gap, rows);
-    Link link = {place.at, place.score > NO_SCORE ? place.score - link_cost(&context->settings, gap) : (int)NO_SCORE,
-                 link_discount(&context->settings, gap), 0};
+    Link link = {place.at, NO_SCORE, link_discount(&context->settings, gap), 0};
+    if (place.score > NO_SCORE) {
+        int duplicated = duplication_score(context, strand, diagonal, gap, place.at);
+        link.score = place.score + duplicated - link_cost(&context->settings, gap);
+        link.discount += duplicated;
+    }
     return link;
 }

@@ -23,7 +23,7 @@ HOST_DEVICE bool is_lost_in_repeat(const Context *context, const CandidateList *
                                    uint32_t read) {
     const Settings *settings = &context->settings;
     return best_score(&scores[read]) >= max_int(NO_SCORE + 1, unseen_bound(&scores[read])) && !lists_hits(settings) &&
-           settings->report != REPORT_PLACES &&
+           !lists_places(settings) &&
            candidates->items[best_candidate(candidates, scores, read)].copies >
                log_of(WHOLE_SEED_HITS) - log_of(LAST_SAMPLE);
 }

@@ -128,7 +128,7 @@ HOST_DEVICE Chain best_chain(const Context *context, const Strand *strand, Waypo
     return best;
 }
 
-/* Returns the runs' score. It may be above the chain's, as each gap moves to its best place, past any waypoint. */
+/* Returns the runs' score. It may differ from the chain's, as each gap moves to its best place, past any waypoint. */
 HOST_DEVICE int list_runs(const Context *context, const Strand *strand, const Waypoints *list, Chain chain,
                           MatchRuns *runs) {
     MatchRun *run = &runs->items[MAX_RUNS];

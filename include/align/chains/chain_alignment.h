@@ -42,7 +42,7 @@ HOST_DEVICE void take_best_chain(const Context *context, const CandidateList *ca
         return;
     MatchRuns runs;
     int score = list_runs(context, &strand, &list, chain, &runs);
-    if (!take_runs(context, &strand, &runs, alignment, cigars))
+    if (score < alignment->score || !take_runs(context, &strand, &runs, alignment, cigars))
         return;
     alignment->score = (int16_t)score;
     alignment->needs_window |= searches && may_lack_gap(context, &strand, &runs);

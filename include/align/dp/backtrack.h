@@ -87,7 +87,8 @@ HOST_DEVICE Path trace_path(const Context *context, const DpTask *task, const Ma
             break;
         add_operation(&path, cigar_end, max_int(gap, -gap), gap > 0 ? CIGAR_DELETION : CIGAR_INSERTION);
         path.edits += max_int(gap, -gap);
-        path.discount += link_discount(&context->settings, gap);
+        path.discount += link_discount(&context->settings, gap) +
+                         duplication_score(context, &strand, task->start + column - row - gap, gap, row + gap);
         column -= max_int(gap, 0);
         row += min_int(gap, 0);
     }

@@ -36,10 +36,10 @@ enum { WHOLE = 256 }; /* shares are in 256ths */
  * little. A long gap is one event, which says nothing of that. */
 HOST_DEVICE int fit_of(const Context *context, const Alignment *alignment) {
     const Settings *settings = &context->settings;
-    int score = alignment_raw_score(context, alignment), rows = alignment->end - alignment->begin;
+    int score = reported_score(context, alignment), rows = alignment->end - alignment->begin;
     for (RunWalk walk = ZEROED; alignment->cigar && alignment->scored_on == ON_REFERENCE && next_run(alignment, &walk);)
         if (distance(walk.gap, 0) > BAND_REACH && !walk.is_intron)
-            score += link_cost(settings, walk.gap), rows += min_int(0, walk.gap);
+            score += affine_cost(settings, walk.gap), rows += min_int(0, walk.gap);
     int share = max_int(0, score) * WHOLE / (rows * settings->match);
     return share * share / WHOLE;
 }

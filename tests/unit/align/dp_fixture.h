@@ -33,7 +33,19 @@ typedef struct {
     uint32_t cigar[2 * MAX_READ_LENGTH];
 } Traced;
 
-static inline void fetch_path(Bench *bench, const DpTask *task, const Alignment *slot, Traced *path) {
+/* What inserted bases score as a copy of the reference that ends or starts at `next`. */
+static inline int naive_duplication(const Settings *settings, const uint8_t *inserted, const uint8_t *next,
+                                    int length) {
+    int before = 0, after = 0;
+    for (int i = 0; i < length; i++) {
+        before += naive_substitution(settings, inserted[i], next[i - length]);
+        after += naive_substitution(settings, inserted[i], next[i]);
+    }
+    return max_int(0, max_int(before, after) - BAND_REACH * settings->match);
+}
+
+static inline void fetch_path(Bench *bench, const Problem *problem, const DpTask *task, const Alignment *slot,
+                              Traced *path) {
     *path = (Traced){.score = slot->score};
     if (slot->score == NO_SCORE)
         return;
@@ -47,10 +59,17 @@ static inline void fetch_path(Bench *bench, const DpTask *task, const Alignment 
                      {cigar_operation(slot->span, CIGAR_MATCH)}};
     if (slot->cigar)
         bench_copy(bench, path->cigar, slot->cigar, slot->cigar_length * sizeof *slot->cigar);
-    for (int i = 1; i < path->operations; i += 2) {
-        int length = cigar_count(path->cigar[i]);
-        path->score -=
-            link_discount(&bench->run.shared.settings, cigar_kind(path->cigar[i]) == CIGAR_DELETION ? length : -length);
+    const TestRead read = read_on_strand(&problem->reads[task->read], task->reverse);
+    const uint8_t *row = read.bases + slot->begin, *column = bench->genome->bases + slot->start;
+    for (int i = 0; i < path->operations; i++) {
+        int length = cigar_count(path->cigar[i]), kind = cigar_kind(path->cigar[i]);
+        int flank = (int)min_int64(row - read.bases, read.bases + read.length - row - length);
+        if (kind == CIGAR_INSERTION && flank >= MIN_DUPLICATION_FLANK)
+            path->score -= naive_duplication(&problem->settings, row, column, length);
+        if (kind != CIGAR_MATCH)
+            path->score -= link_discount(&problem->settings, kind == CIGAR_DELETION ? length : -length);
+        row += spans_read(kind) ? length : 0;
+        column += spans_reference(kind) ? length : 0;
     }
 }
 

@@ -57,7 +57,7 @@ static int check_problem(Bench *bench, uint64_t seed, const Problem *problem) {
         const DpTask *task = &problem->tasks[i];
         Optimum expected = textbook_optimum(bench->genome, problem, task);
         Traced path;
-        fetch_path(bench, task, &slots[i], &path);
+        fetch_path(bench, problem, task, &slots[i], &path);
         expect_equal(path.score, expected.score >= task->min_score ? expected.score : NO_SCORE);
         if (slots[i].score == NO_SCORE)
             continue;

@@ -21,11 +21,18 @@ static int naive_rows(const Trial *trial, int shift, int begin, int end) {
 
 /* The rows from one waypoint's up to the other's, which is left out. */
 static int naive_step(const Trial *trial, const Waypoint *from, const Waypoint *to) {
-    int gap = to->shift - from->shift, inserted = max_int(0, -gap), best = IMPOSSIBLE;
-    for (int at = from->row + 1; at + inserted <= to->row; at++)
-        best = max_int(best, naive_rows(trial, from->shift, from->row, at) +
-                                 naive_rows(trial, to->shift, at + inserted, to->row));
-    return best - (gap ? link_cost(&trial->settings, gap) : 0);
+    int gap = to->shift - from->shift, inserted = max_int(0, -gap), best = IMPOSSIBLE, duplicated = 0;
+    for (int at = from->row + 1; at + inserted <= to->row; at++) {
+        int score =
+            naive_rows(trial, from->shift, from->row, at) + naive_rows(trial, to->shift, at + inserted, to->row);
+        if (score <= best)
+            continue;
+        best = score;
+        duplicated =
+            max_int(naive_rows(trial, from->shift, at, at + inserted), naive_rows(trial, to->shift, at, at + inserted));
+        duplicated *= min_int(at, trial->read.length - at - inserted) >= MIN_DUPLICATION_FLANK;
+    }
+    return best + max_int(0, duplicated - BAND_REACH) - (gap ? link_cost(&trial->settings, gap) : 0);
 }
 
 static int naive_chain(const Trial *trial, unsigned subset) {

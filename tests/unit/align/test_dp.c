@@ -74,7 +74,7 @@ static void fetch_outcome(Bench *bench, const Problem *problem, int number, Outc
     bench_copy(bench, &result, bench->run.work.tasks.results + number, sizeof result);
     bench_copy(bench, &slot, bench->run.work.alignments.items + number, sizeof slot);
     outcome->optimum = (Optimum){result.score, result.end, result.ties, result.rival};
-    fetch_path(bench, &problem->tasks[number], &slot, &outcome->path);
+    fetch_path(bench, problem, &problem->tasks[number], &slot, &outcome->path);
 }
 
 /* The caller frees the result. */
