@@ -50,12 +50,24 @@ static void set_text_tag(char *record, const char name[2], const char *text) {
         memcpy(record_set_tag(record, name, 'Z', strlen(text) + 1), text, strlen(text) + 1);
 }
 
+/* A direct run has RX before ms. */
+static void move_mate_score_last(char *record) {
+    const uint8_t *tag = record_tag(record, "ms");
+    int32_t score;
+    if (!tag || *tag != 'i')
+        return;
+    memcpy(&score, tag + 1, sizeof score);
+    memcpy(record_set_tag(record, "ms", 'i', sizeof score), &score, sizeof score);
+}
+
 bool append_tagged(const Template *template, TemplateTags tags, Buffer *out, Error *error) {
     for (const char *record = template->start; record < template->end; record += record_size(record)) {
         if (!buffer_reserve(out, record_size(record) + MAX_ADDED_BYTES, error))
             return false;
         char *copy = memcpy(out->data + out->size, record, record_size(record));
         set_text_tag(copy, "RX", tags.umi);
+        if (tags.umi)
+            move_mate_score_last(copy);
         char *own_umi = tags.umi ? NULL : (char *)record_tag(copy, "RX");
         if (own_umi && *own_umi == 'Z')
             umi_join_by_hyphens(own_umi + 1, strlen(own_umi + 1));
