@@ -2,7 +2,7 @@
 #pragma once
 #include "output/cram/block_load.h"
 
-enum { CARD_CODECS_BYTES = 32 << 20 }; /* of the card's memory, at most */
+enum { CARD_CODECS_BYTES = 44 << 20 }; /* of the card's memory, at most */
 
 typedef struct CardCodecs CardCodecs;
 

@@ -221,7 +221,8 @@ static bool encode_transcriptome(Encoder *encoder, Error *error) {
 bool encoder_finish(Encoder *encoder, Error *error) {
     if (!encoder->options->sorted && !end_blocks(encoder, FILE_ALIGNMENTS, error))
         return false;
-    if (encoder->cram && !cram_encoder_finish(encoder->cram, &encoder->encoded->bytes[FILE_ALIGNMENTS], error))
+    if (encoder->cram && !(cram_encoder_cut(encoder->cram, &encoder->encoded->bytes[FILE_ALIGNMENTS], error) &&
+                           cram_encoder_wait(encoder->cram, error)))
         return false;
     if (file_is_wanted(encoder->options, FILE_TRANSCRIPTOME) && !encode_transcriptome(encoder, error))
         return false;

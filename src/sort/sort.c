@@ -11,7 +11,7 @@
 enum {
     MIN_THREAD_MEMORY = 256 << 10,
     AMPLE_THREAD_MEMORY = 256 << 20, /* enough to sort a human genome at 30x without splitting a bin */
-    /* Small bins are joined into a part, since the output waits for a card at the end of each. Parts shrink towards the
+    /* Small bins are joined into a part, since the output has more to do where two parts meet. Parts shrink towards the
      * end, so that the threads finish together. The least still fills many BGZF blocks. */
     MIN_JOINED_MEMORY = 8 << 20,
     MAX_JOINED_MEMORY = 64 << 20,

@@ -9,7 +9,7 @@
 typedef enum { METHOD_RAW = 0, METHOD_GZIP = 1, METHOD_RANS = 4 } BlockMethod;
 
 enum {
-    LOAD_BYTES = 5 << 20, /* two containers of 2x150 reads, so the host takes longer to fill one than the card needs */
+    LOAD_BYTES = 9 << 20, /* four containers of 2x150 reads, so the host takes longer to fill one than the card needs */
     LOAD_PIECES = 1024,
     LOAD_ALIGNMENT = 16,
     PIECE_BYTES = 0xff00, /* the most that is deflated at once */

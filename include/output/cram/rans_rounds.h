@@ -39,16 +39,18 @@ HOST_DEVICE int rans_rows(RansInput input) {
                               : (input.size + RANS_STATES - 1) / RANS_STATES;
 }
 
-/* Past the end of a state's bytes, a step that leaves it as it is. */
+/* Past the end of a state's bytes, a step that leaves it as it is. It has no branch, so that a thread's loads for
+ * several steps overlap. */
 HOST_DEVICE RansStep step_at(RansInput input, int row, int state) {
     const RansTable *table = input.table;
     const RansStep idle = {UINT32_MAX, 0, 0, 0, 0};
     int quarter = input.size / RANS_STATES, at = table->order ? state * quarter + row : row * RANS_STATES + state;
     int end = table->order && state < RANS_STATES - 1 ? (state + 1) * quarter : input.size;
-    if (at >= end)
-        return idle;
-    uint32_t context = table->order && row > 0 ? table->ranks[input.bytes[at - 1]] + 1U : 0;
-    return rans_step(table->codes[context * table->width + table->ranks[input.bytes[at]]]);
+    const uint8_t *byte = input.bytes + min_int(at, input.size - 1);
+    int has_context = table->order && row > 0;
+    uint32_t context = (table->ranks[byte[-has_context]] + 1U) * (uint32_t)has_context;
+    RansStep step = rans_step(table->codes[context * table->width + table->ranks[*byte]]);
+    return at < end ? step : idle;
 }
 
 HOST_DEVICE void list_steps(RansInput input, int first_row, RansShared *shared, int thread) {

@@ -171,6 +171,17 @@ bool card_queue_add(CardCodecs *codecs, const Draft *draft, Buffer *bodies, bool
     return codecs->device->poll(codecs->device, &is_idle, error) && (!is_idle || send(codecs, error));
 }
 
+static bool has_body_for(const Shipment *shipment, const Buffer *bodies) {
+    for (size_t i = 0; i < shipment->queued.size / sizeof(QueuedBody); i++)
+        if (((const QueuedBody *)shipment->queued.data)[i].bodies == bodies)
+            return true;
+    return false;
+}
+
+bool card_queue_owes(const CardCodecs *codecs, const Buffer *bodies) {
+    return has_body_for(&codecs->away, bodies) || has_body_for(&codecs->open, bodies);
+}
+
 bool card_queue_finish(CardCodecs *codecs, Error *error) {
     return send(codecs, error) && receive(codecs, error);
 }

@@ -7,6 +7,9 @@
  * larger than a load: that is left to the caller, and all before it are done. */
 MUST_CHECK bool card_queue_add(CardCodecs *codecs, const Draft *draft, Buffer *bodies, bool *fits, Error *error);
 
+/* Whether one that is on its way goes there. */
+bool card_queue_owes(const CardCodecs *codecs, const Buffer *bodies);
+
 /* Appends all that are still on their way. */
 MUST_CHECK bool card_queue_finish(CardCodecs *codecs, Error *error);
 

@@ -105,6 +105,10 @@ bool cram_encoder_cut(CramEncoder *encoder, Buffer *bodies, Error *error) {
     return done;
 }
 
-bool cram_encoder_finish(CramEncoder *encoder, Buffer *bodies, Error *error) {
-    return cram_encoder_cut(encoder, bodies, error) && (!encoder->card || card_queue_finish(encoder->card, error));
+bool cram_encoder_owes(const CramEncoder *encoder, const Buffer *bodies) {
+    return encoder->card && card_queue_owes(encoder->card, bodies);
+}
+
+bool cram_encoder_wait(CramEncoder *encoder, Error *error) {
+    return !encoder->card || card_queue_finish(encoder->card, error);
 }

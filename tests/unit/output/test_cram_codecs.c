@@ -10,10 +10,10 @@
 #include <zlib.h>
 
 #include "output/cram/card_queue.h"
-#include "output/cram/load_stages.h"
 #include "output/cram/name_deflater.h"
 #include "output/cram/rans.h"
 #include "output/output_options.h"
+#include "pretend_card.h"
 #include "support/avx2.h"
 #include "support/portable.h"
 
@@ -184,34 +184,6 @@ static void gzip_is_chosen_only_for_long_repeats(void **state) {
     block_codecs_free(codecs);
 }
 
-static void code_on_cpu(const void *memory, uint32_t first, uint32_t end, void *stream) {
-    (void)stream;
-    static LoadShared shared;
-    for (uint32_t item = first; item < end; item++)
-        code_load(*(LoadMemory *const *)memory, &shared, (int)item);
-}
-
-static void place_on_cpu(const void *memory, uint32_t first, uint32_t end, void *stream) {
-    (void)stream;
-    for (uint32_t item = first; item < end; item++)
-        place_piece(*(LoadMemory *const *)memory, (int)item);
-}
-
-static bool never_idle(Device *device, bool *idle, Error *error) {
-    (void)device, (void)error;
-    *idle = false;
-    return true;
-}
-
-/* The card's stages on the CPU, which seems so slow that loads fill up. */
-static CardCodecs *pretend_card(void) {
-    static const LoadKernels kernels = {{"code", code_on_cpu}, {"place", place_on_cpu}};
-    Error error;
-    Device *device = cpu_device_new(VECTORS_AUTO, 1, false, &error);
-    device->poll = never_idle;
-    return card_codecs_new(device, &kernels, &error);
-}
-
 /* Of the block, as a body's only one or as each of several. */
 static bool queue_body(CardCodecs *card, const Buffer *bytes, int copies, Buffer *bodies) {
     Draft draft = {0};
@@ -287,9 +259,10 @@ static void a_body_beyond_a_load_is_left_to_the_host_in_its_turn(void **state) {
     Buffer bodies = {0}, small = {input, 5, sizeof input}, large = {input, MAX_SIZE, sizeof input};
     for (int round = 0; round < 2; round++) {
         assert_true(queue_body(card, &small, 1, &bodies));
-        assert_int_equal(bodies.size, 0);
+        assert_true(bodies.size == 0 && card_queue_owes(card, &bodies) && !card_queue_owes(card, &small));
         assert_false(round ? queue_body(card, &small, LOAD_PIECES + 1, &bodies)
                            : queue_body(card, &large, LOAD_BYTES / MAX_SIZE + 1, &bodies));
+        assert_false(card_queue_owes(card, &bodies));
         const char *body = bodies.data;
         assert_int_equal(take_block(&body).size, small.size);
         assert_ptr_equal(body, bodies.data + bodies.size);
