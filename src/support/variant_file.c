@@ -168,12 +168,9 @@ bool variant_file_next(VariantFile *file, Error *error) {
         return false;
     /* POS may be 0, for a telomere. */
     return (name && (!is_text || parse_line(file)) && record->pos >= -1) ||
-           FAIL(error, "%.700s: record %" PRIu64 " lacks a valid CHROM, POS, ID%s, with tabs between; mend it",
+           FAIL(error,
+                "%.700s: record %" PRIu64 " lacks 8 columns with tabs between, or a valid CHROM, POS, ID%s; mend it",
                 file->path, file->count, file->use.wants_frequencies ? ", REF or genotype for each sample" : " or REF");
-}
-
-static bool has_info(const VariantFile *file, const char *key) {
-    return bcf_get_info(file->header, file->record, key) != NULL;
 }
 
 /* Those whose SVLEN counts bases of the reference, with any subtype. */
@@ -182,6 +179,7 @@ static bool spans_its_length(const char *allele) {
            starts_with(allele, "<CNV");
 }
 
+/* Not htslib's rlen, which in newer versions lets SVLEN overrule END. */
 int64_t variant_length(VariantFile *file) {
     bcf1_t *record = file->record;
     int64_t length = max_int64(record->rlen, 1);
@@ -190,8 +188,12 @@ int64_t variant_length(VariantFile *file) {
     char *const *alleles = record->d.allele;
     if (record->n_allele == 2 && (strcmp(alleles[1], "<NON_REF>") == 0 || strcmp(alleles[1], "<*>") == 0))
         return 0;
+    length = max_int64((int64_t)strlen(alleles[0]), 1);
+    const bcf_info_t *end = bcf_get_info(file->header, record, "END");
+    if (end && end->len == 1 && end->type != BCF_BT_FLOAT && end->type != BCF_BT_CHAR && end->v1.i > record->pos)
+        return max_int64(length, end->v1.i - record->pos);
     for (int i = 1; i < record->n_allele; i++) {
-        if (!spans_its_length(alleles[i]) || has_info(file, "END"))
+        if (!spans_its_length(alleles[i]))
             continue;
         int count = bcf_get_info_int32(file->header, record, "SVLEN", &file->values, &file->value_room);
         int32_t stated = count > 0 ? file->values[min_int(i, count) - 1] : bcf_int32_missing;

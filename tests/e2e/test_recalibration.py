@@ -308,7 +308,7 @@ def test_reads_with_no_group_stay_out_of_the_only_groups_model(reference, tmp_pa
     lines += [f"{name}\t0\tchr1\t1\t60\t{length}M\t*\t0\t0\t{reference['chr1'][:length]}\t{'I' * length}{tag}"
               for name, length, tag in (("grouped", 50, "\tRG:Z:a"), ("other", 70, ""))]
     tool("samtools", "view", "-b", "-o", tmp_path / "in.bam", "-", input="\n".join(lines) + "\n")
-    (tmp_path / "known.vcf").write_text("##fileformat=VCFv4.2\n#CHROM\nchr2\t1\t.\tA\tC\n")
+    (tmp_path / "known.vcf").write_text("##fileformat=VCFv4.2\n#CHROM\nchr2\t1\t.\tA\tC\t.\t.\t.\n")
     run("merge", "-x", reference.path, "--device", "cpu", tmp_path / "in.bam", "--known-sites", tmp_path / "known.vcf",
         "--recal-table", tmp_path / "table")
     rows = [line.split() for line in (tmp_path / "table").read_text().splitlines()]

@@ -30,6 +30,7 @@ def count(small, folder, *records, path=None, **options):
     ("big 100 . N <DEL> . . SVLEN=500", 501),
     ("big 100 . N <DUP:TANDEM>,<DEL> . . SVLEN=20,-30", 31),
     ("big 100 . N <DEL> . . SVLEN=500;END=109", 10),
+    ("big 100 . N <DEL> . . SVLEN=500;END=.", 501),
     ("big 100 . N <INS> . . SVLEN=500", 1),
     ("big 100 . N <DEL> . . SVLEN=.", 1),
     ("big 100 . A <NON_REF> . . END=2000", 0),
