@@ -13,11 +13,6 @@ static size_t default_sort_memory(void) {
     return (size_t)(first / 4 + (usable - first) / 3 * 2);
 }
 
-bool check_need(const Arguments *arguments, OptionId option, bool is_met, OptionId needed, Error *error) {
-    return !given(arguments, option) || is_met ||
-           FAIL(error, "--%s needs --%s", OPTIONS[option].name, OPTIONS[needed].name);
-}
-
 static bool read_sort_options(const Arguments *arguments, OutputOptions *output, Postprocessing *post, Error *error) {
     bool marks = given(arguments, OPTION_MARKDUP);
     output->sorted = marks || given(arguments, OPTION_SORT) || given(arguments, OPTION_KNOWN_SITES) ||

@@ -16,6 +16,11 @@ static bool refuse_value(const Arguments *arguments, OptionId id, const char *wa
     return FAIL(error, "%s--%s takes %s, not '%s'", letter, option->name, wanted, arguments->values[id]);
 }
 
+bool check_need(const Arguments *arguments, OptionId option, bool is_met, OptionId needed, Error *error) {
+    return !given(arguments, option) || is_met ||
+           FAIL(error, "--%s needs --%s", OPTIONS[option].name, OPTIONS[needed].name);
+}
+
 int parse_numbers(const char *text, int min, int max, int *numbers, int capacity) {
     for (int count = 0; count < capacity && isdigit((unsigned char)*text);) {
         char *end = NULL;
