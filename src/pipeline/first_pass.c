@@ -1,22 +1,7 @@
 #include "first_pass.h"
 
 #include "genes/learning.h"
-#include "run.h"
 #include "support/log.h"
-
-bool first_pass_list(Parcel *parcel, const BatchResults *results, Error *error) {
-    const Reference *reference = index_reference(parcel->run->crew->aligners.index);
-    parcel->crossings.size = 0;
-    for (uint32_t first = 0; first < parcel->batch.count; first++)
-        if (mate_offset(&parcel->batch, first) >= 0 &&
-            !list_crossings(fragment_from(&parcel->batch, results, first), reference, &parcel->crossings, error))
-            return false;
-    return true;
-}
-
-bool first_pass_add(const Parcel *parcel, Error *error) {
-    return junction_tally_add(parcel->run->candidates, &parcel->crossings, error);
-}
 
 static bool use_learned(Run *run, JunctionTally *candidates, Error *error) {
     const Aligners *aligners = &run->crew->aligners;
@@ -45,5 +30,8 @@ bool first_pass_run(Run *run, Error *error) {
     run->candidates = NULL;
     run->shard = run->options->shard;
     junction_tally_free(&candidates);
-    return ok && run_reopen_inputs(run, error);
+    if (!ok)
+        return false;
+    run_close_inputs(run);
+    return run_open_inputs(run, error) && run_read_openings(run, error);
 }

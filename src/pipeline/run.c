@@ -17,7 +17,8 @@ static bool write_batch(Run *run, Parcel *parcel, Error *error) {
     if (parcel->state == PARCEL_END)
         return run->candidates || output_end_batches(run->sink.output, error);
     Times since = times_now();
-    if (!(run->candidates ? first_pass_add(parcel, error) : output_write(run->sink.output, &parcel->encoded, error)))
+    if (!(run->candidates ? junction_tally_add(run->candidates, &parcel->crossings, error)
+                          : output_write(run->sink.output, &parcel->encoded, error)))
         return false;
     times_add_since(&parcel->spent[ACTIVITY_WRITE], &since);
     progress_add_batch(&run->progress, parcel->batch.count, parcel->progress);
@@ -127,17 +128,6 @@ bool run_finish(Run *run, Error *error) {
         return false;
     progress_summarize(progress);
     return true;
-}
-
-void run_close_inputs(Run *run) {
-    for (Input *input = run->inputs; input < run->inputs + run->input_count; input++) {
-        window_release(input->window);
-        free(input->group_prefix);
-        insert_models_free(&input->models);
-        reader_close(input->reader);
-    }
-    run->input_count = 0;
-    buffer_free(&run->header_lines);
 }
 
 void run_free(Run *run) {

@@ -1,7 +1,7 @@
 /* One sample's way from its inputs to its files. It has a thread that cuts, and the caller's thread writes. */
 #pragma once
 #include "crew.h"
-#include "first_pass.h"
+#include "genes/crossings.h"
 #include "insert_check.h"
 #include "sink.h"
 
@@ -78,10 +78,9 @@ MUST_CHECK bool run_align(Run *run, Error *error);
 MUST_CHECK bool run_finish(Run *run, Error *error);
 void run_free(Run *run);
 
-/* For a first pass: takes every batch through the crew, and then goes back to where run_read_openings ended. */
+/* Parts of those steps, which a first pass repeats. The first takes every batch through the crew. */
 MUST_CHECK bool run_batches(Run *run, Error *error);
-MUST_CHECK bool run_reopen_inputs(Run *run, Error *error);
-
+MUST_CHECK bool run_open_inputs(Run *run, Error *error);
 void run_close_inputs(Run *run);
 
 /* From any thread: makes whatever waits on a pipe fail promptly. */

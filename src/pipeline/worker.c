@@ -85,6 +85,17 @@ static bool encode_slices(const Worker *worker, Parcel *parcel, const BatchResul
     return encoder_finish(share->encoder, error);
 }
 
+/* A first pass does this in place of encoding. */
+static bool list_batch_crossings(Parcel *parcel, const BatchResults *results, Error *error) {
+    const Reference *reference = index_reference(parcel->run->crew->aligners.index);
+    parcel->crossings.size = 0;
+    for (uint32_t first = 0; first < parcel->batch.count; first++)
+        if (mate_offset(&parcel->batch, first) >= 0 &&
+            !list_crossings(fragment_from(&parcel->batch, results, first), reference, &parcel->crossings, error))
+            return false;
+    return true;
+}
+
 /* `*is_whole` is false, and nothing is encoded, while a subset of the batch is still to be aligned. */
 static bool encode(const Worker *worker, Parcel *parcel, bool *is_whole, Error *error) {
     Subsets *subsets = &parcel->subsets;
@@ -97,7 +108,7 @@ static bool encode(const Worker *worker, Parcel *parcel, bool *is_whole, Error *
         return true;
     results = subsets->is_whole ? results : kept_results(&subsets->kept);
     if (parcel->run->candidates)
-        return first_pass_list(parcel, &results, error);
+        return list_batch_crossings(parcel, &results, error);
     parcel->batch.read_group = parcel->input->read_group;
     return encode_slices(worker, parcel, &results, error);
 }
