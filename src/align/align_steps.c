@@ -1,6 +1,6 @@
-/* The steps from candidates to placements, around the two rounds of DP. */
+/* The steps from candidates to placements, around the rounds of DP. */
 #include "align/chains/runs.h"
-#include "job_run.h"
+#include "steps.h"
 
 enum { USUAL_CHAIN_OPERATIONS = 4 };
 

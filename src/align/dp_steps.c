@@ -2,7 +2,7 @@
  *
  * A winner's window is narrowed. When there is room for every window's matrix at once, the first step keeps them all.
  */
-#include "job_run.h"
+#include "steps.h"
 
 /* CIGAR operations to make room for: a usual task's, and what one pair could need at worst. */
 enum { USUAL_OPERATIONS = 16, SPARE_OPERATIONS = 1 << 12 };

@@ -1,6 +1,6 @@
 /* The steps of the search within a number of edits, from a job's reads to their sorted hits. */
 #include "align/seeds/edit_search.h"
-#include "job_run.h"
+#include "steps.h"
 
 enum { HITS_DIVISOR = 16 }; /* their share of the arena */
 

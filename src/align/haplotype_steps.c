@@ -1,6 +1,6 @@
 /* What an index with haplotypes adds to the step that reports reads. */
 #include "align/haplotypes/lift.h"
-#include "job_run.h"
+#include "steps.h"
 
 /* CIGAR operations to make room for: most alignments keep their own, and few that are lifted have two gaps. */
 enum { OPERATIONS_AN_ALIGNMENT = 4, SPARE_LIFTED_OPERATIONS = 1 << 12 };

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "steps.h"
 #include "support/log.h"
 
 /* So that a piece's seeds and alignments, and the hits of its first round, can be counted in 32 bits. */
@@ -60,10 +61,6 @@ void run_begin(JobRun *run, Job *job, bool seed_only) {
     start_piece(run);
 }
 
-uint32_t run_fragments(const JobRun *run) {
-    return run->work.context.reads.count / reads_a_fragment(&run->work.context);
-}
-
 /* Returns false when the piece can't be halved. Either way it starts again. */
 static bool split_piece(JobRun *run) {
     /* Mates are trimmed together, also when they are aligned as single reads. */
@@ -88,32 +85,6 @@ RunStatus run_advance(JobRun *run, Error *error) {
         return run->failed ? RUN_FAILED : split_piece(run) ? RUN_QUEUED : RUN_TOO_BIG;
     run->device->copy(run->device, run->counts, run->work.counts, sizeof *run->counts);
     return RUN_QUEUED;
-}
-
-void run_stage(JobRun *run, Stage stage, uint32_t count) {
-    if (count > 0)
-        run->device->run(run->device, &run->code->stages[stage], &run->work, count);
-}
-
-bool run_scan(JobRun *run, uint32_t *values, uint32_t count) {
-    Device *device = run->device;
-    void *scratch = arena_borrow(&run->arena, device->scratch_bytes(count + 1));
-    if (!scratch)
-        return false;
-    device->scan(device, values, count, scratch);
-    device->copy(device, &run->work.counts->scanned, values + count, sizeof *values);
-    return true;
-}
-
-uint64_t *run_sort(JobRun *run, const uint64_t *keys, uint32_t count, int first_bit, int group_bit, int end_bit) {
-    uint64_t *sorted;
-    TAKE_BRIEF(&run->arena, sorted, count);
-    void *scratch = arena_borrow(&run->arena, run->device->scratch_bytes(count));
-    if (!scratch)
-        return NULL;
-    if (count > 0)
-        run->device->sort(run->device, keys, sorted, count, first_bit, group_bit, end_bit, scratch);
-    return sorted;
 }
 
 void run_log_profile(const JobRun *run) {

@@ -1,5 +1,5 @@
 /* The step that brings a job's reads to the device, and packs and trims them. */
-#include "job_run.h"
+#include "steps.h"
 
 static bool trim_reads(JobRun *run) {
     const Context *context = &run->work.context;

@@ -3,7 +3,7 @@
 
 #include "align/reads/pack_read.h"
 #include "align/seeds/hits.h"
-#include "job_run.h"
+#include "steps.h"
 
 /* A few chance hits a seed. A base tells two bits, or one and a half when C and T are one letter. */
 static int reseed_length(const Context *context) {

@@ -2,7 +2,7 @@
 #pragma once
 #include "../index/index_fixture.h"
 
-#include "align/job_run.h"
+#include "align/steps.h"
 #include "device/card.h"
 #include "index/qgroups/qgroup_builder.h"
 
