@@ -82,4 +82,4 @@ def test_no_two_headers_share_a_name():
 def test_only_modes_h_tests_which_mode_of_alignment_is_on():
     test = re.compile(r"[!=]= (REPORT|BISULFITE)_|max_mismatches (<|>=) 0")
     files = [path for top in ("include", "src", "kernels") for path in (ROOT / top / "align").rglob("*.*")]
-    assert sorted(path.name for path in files if test.search(path.read_text())) == ["modes.h", "settings.c"]
+    assert sorted(path.name for path in files if test.search(path.read_text())) == ["modes.h"]

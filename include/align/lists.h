@@ -134,7 +134,7 @@ typedef struct {
 } ReadShortlist;
 
 typedef struct {
-    uint64_t *keys; /* a read's start where its candidates do; see candidates/shortlist.h */
+    uint64_t *keys; /* a read's start where its candidates do; see engines/shortlist.h */
     ReadShortlist *reads;
 } Shortlist;
 

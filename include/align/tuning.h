@@ -20,9 +20,8 @@ enum {
     MIN_RESEED_LENGTH = 11,  /* below this a seed says nothing, however small the genome */
     SURE_LEAD = 10,          /* no second round when the best hit leads every unseen place by two mismatches */
     SUPPORTING_SEEDS = 2, /* nor when this many rare seeds hit the best place or pair: a close rival would share one */
-    EXHAUSTIVE_HITS = 8192, /* hits taken of a --max-mismatches search, at least */
-    TRIAL_CHANCE_DIVISOR =
-        2, /* in three letters, half a read may match by chance, and says nothing of its conversion */
+    EXHAUSTIVE_HITS = 8192,   /* hits taken of a --max-mismatches search, at least */
+    TRIAL_CHANCE_DIVISOR = 2, /* in three letters, half a read may match by chance under either conversion */
 };
 
 /* Candidates. */
@@ -41,16 +40,15 @@ enum {
     INNER_GAP_GAIN = 3,         /* and then usually gains this much */
     FULL_EVIDENCE = 64,    /* a diagonal with this ungapped score is no chance hit, and is likely to reach its bound, */
     TRUSTED_EVIDENCE = 48, /* but none is expected to come more than three quarters of the way */
-    EXPECTED_SCORE_SLACK = 20, /* how far DP may better an expected score and still be worth trying */
-    UNSEEN_MATE_MISMATCHES =
-        2,                    /* the unseen bound is a bound, so a mate that no seed found is ranked this much lower */
-    MAX_NEIGHBOURS = 64,      /* hits or candidates looked at on either side of one; only tandem repeats have more */
-    RIVAL_MARGIN = 14,        /* a place this far behind the best can't lower MAPQ below 60 */
-    ENDLESS_MARGIN = 4000,    /* takes in every place, for --report all-valid */
-    GAP_ALLOWANCE = 10,       /* a gap is likelier than its score says, so DP reports a little lower */
-    MAX_COMPETING = 48,       /* places a read that may win or lower MAPQ */
-    MAX_PART_CANDIDATES = 12, /* places for each other part of a split read */
-    MAX_SECONDARY = 7,        /* places a read that only XS and XA report */
+    EXPECTED_SCORE_SLACK = 20,  /* how far DP may better an expected score and still be worth trying */
+    UNSEEN_MATE_MISMATCHES = 2, /* a mate that no seed found is ranked this much below its bound */
+    MAX_NEIGHBOURS = 64,        /* hits or candidates looked at on either side of one; only tandem repeats have more */
+    RIVAL_MARGIN = 14,          /* a place this far behind the best can't lower MAPQ below 60 */
+    ENDLESS_MARGIN = 4000,      /* takes in every place, for --report all-valid */
+    GAP_ALLOWANCE = 10,         /* a gap is likelier than its score says, so DP reports a little lower */
+    MAX_COMPETING = 48,         /* places a read that may win or lower MAPQ */
+    MAX_PART_CANDIDATES = 12,   /* places for each other part of a split read */
+    MAX_SECONDARY = 7,          /* places a read that only XS and XA report */
 };
 
 /* Chains. */

@@ -39,6 +39,11 @@ HOST_DEVICE int base_at(const BaseWord *words, int64_t position) {
     return word->ambiguous >> bit & 1 ? BASE_N : (int)((word->low >> bit & 1) | (word->high >> bit & 1) << 1);
 }
 
+/* A bit for each of the 64 bases that is `base`. */
+HOST_DEVICE uint64_t bases_equal_to(BaseWord word, int base) {
+    return (base & 1 ? word.low : ~word.low) & (base & 2 ? word.high : ~word.high) & ~word.ambiguous;
+}
+
 HOST_DEVICE uint64_t join_words(uint64_t first, uint64_t second, int shift) {
     return first >> shift | second << 1 << (63 - shift);
 }

@@ -62,7 +62,7 @@ static int plan_memory(Gpu *gpu, const Index *index, const Settings *settings, c
     size_t budget = card->free_bytes > RESERVED_BYTES ? card->free_bytes - RESERVED_BYTES : 0;
     if (gpu_options->memory_cap && gpu_options->memory_cap < budget)
         budget = gpu_options->memory_cap;
-    if (settings->max_intron > 0)
+    if (splices(settings))
         budget -= budget / 8 < JUNCTION_BYTES ? budget / 8 : JUNCTION_BYTES;
     size_t least_work = options->work_bytes ? options->work_bytes : MIN_STREAM_BYTES;
     bool seeds =

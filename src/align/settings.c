@@ -116,11 +116,11 @@ bool settings_check(const Settings *settings, Error *error) {
         if (limits[i].value < limits[i].least || limits[i].value > limits[i].most)
             return FAIL(error, "%s is %d: it must be from %d to %d%s", limits[i].option, limits[i].value,
                         limits[i].least, limits[i].most, limits[i].value > limits[i].most ? limits[i].reason : "");
-    if (limits_edits(settings) && (settings->bisulfite != BISULFITE_NONE || settings->max_mismatches >= 0))
+    if (limits_edits(settings) && (converts_bases(settings) || limits_mismatches(settings)))
         return FAIL(error, "the presets ancient and small-rna can't go with --bisulfite or --max-mismatches; drop one");
-    if (settings->max_intron > 0 && (settings->bisulfite != BISULFITE_NONE || settings->max_mismatches >= 0))
+    if (splices(settings) && (converts_bases(settings) || limits_mismatches(settings)))
         return FAIL(error, "the preset rna can't go with --bisulfite or --max-mismatches; drop one");
-    if (settings->bisulfite != BISULFITE_NONE && settings->max_mismatches >= 0)
+    if (converts_bases(settings) && limits_mismatches(settings))
         return FAIL(error, "--max-mismatches can't search a bisulfite index; drop it, or use --end-to-end");
     return true;
 }

@@ -32,8 +32,7 @@ static void tally_mismatches(const Mapping *read, AlignedBlock block, uint64_t *
 
 /* A bit for each of the 64 bases from `position` on that is `base`. */
 static uint64_t places_of(const BaseWord *words, int64_t position, int base) {
-    BaseWord bases = bases_from(words, position);
-    return (base & 1 ? bases.low : ~bases.low) & (base & 2 ? bases.high : ~bases.high) & ~bases.ambiguous;
+    return bases_equal_to(bases_from(words, position), base);
 }
 
 /* The forward strand shows the bottom strand's CG backwards, as G after C. */

@@ -27,10 +27,6 @@ HOST_DEVICE bool is_intron(const Context *context, int64_t start, int length) {
             find_junction(&context->junctions, start, length));
 }
 
-HOST_DEVICE uint64_t bases_equal_to(BaseWord word, int base) {
-    return (base & 1 ? word.low : ~word.low) & (base & 2 ? word.high : ~word.high) & ~word.ambiguous;
-}
-
 /* A bit for each of 63 positions where the two bases stand. */
 HOST_DEVICE uint64_t dinucleotides(BaseWord word, int first, int second) {
     return bases_equal_to(word, first) & bases_equal_to(word, second) >> 1;

@@ -18,6 +18,11 @@ HOST_DEVICE uint32_t best_candidate(const CandidateList *candidates, const ReadS
     return candidates->reads[read].first + (uint32_t)(scores[read].best_candidate & 0xffff);
 }
 
+HOST_DEVICE Segment candidate_segment(const Candidate *candidate) {
+    Segment segment = {candidate->score, candidate->begin, candidate->end, candidate->edits};
+    return segment;
+}
+
 HOST_DEVICE ReadInterval known_interval(const Candidate *candidate, int length) {
     return interval_on_strand(candidate->known_begin, candidate->known_end, candidate->reverse, length);
 }
@@ -38,7 +43,7 @@ HOST_DEVICE uint32_t first_candidate_from(const Candidate *candidates, uint32_t 
 }
 
 HOST_DEVICE uint64_t seed_bit(uint64_t key) {
-    return (key & 0xff) < MAX_SEEDS ? (uint64_t)1 << (key & 63) : 0;
+    return key_seed(key) < MAX_SEEDS ? (uint64_t)1 << key_seed(key) : 0;
 }
 
 /* The seeds that hit within a gap's reach of a hit. */
@@ -75,8 +80,8 @@ HOST_DEVICE int count_copies(const SeedList *seed_list, const HitList *list, uin
     const uint64_t *hits = list->sorted;
     const Seed *seeds = seeds_of_key(seed_list, hits[hit]);
     int copies = UINT8_MAX;
-    for (uint32_t i = hit; i < list->count && copies && (hits[i] ^ hits[hit]) >> KEY_DIAGONAL_SHIFT == 0; i++) {
-        const Seed *seed = seed_bit(hits[i]) ? &seeds[hits[i] & 63] : NULL;
+    for (uint32_t i = hit; i < list->count && copies && same_diagonal(hits[i], hits[hit]); i++) {
+        const Seed *seed = seed_bit(hits[i]) ? &seeds[key_seed(hits[i])] : NULL;
         copies = seed && seed->count > seed->quota ? min_int(copies, log_of(seed->count) - log_of(seed->quota)) : 0;
     }
     return copies;
@@ -101,8 +106,8 @@ HOST_DEVICE bool has_second_part(const Context *context, const SeedList *seed_li
     if (clipped == 0 || min_int(clipped, candidate->end - candidate->begin) * context->settings.match < threshold)
         return false;
     bool is_seeded = false;
-    for (uint32_t i = hit; i < list->count && (hits[i] ^ hits[hit]) >> KEY_DIAGONAL_SHIFT == 0; i++) {
-        const Seed *seed = &seeds[seed_bit(hits[i]) ? hits[i] & 63 : 0];
+    for (uint32_t i = hit; i < list->count && same_diagonal(hits[i], hits[hit]); i++) {
+        const Seed *seed = &seeds[seed_bit(hits[i]) ? key_seed(hits[i]) : 0];
         ReadInterval rows = interval_on_strand(seed->begin, seed->end, seed->reverse != candidate->reverse, length);
         is_seeded |= seed_bit(hits[i]) && (rows.end <= candidate->begin || rows.begin >= candidate->end);
     }
@@ -127,13 +132,8 @@ HOST_DEVICE void bind_candidates(const Context *context, const SeedList *seeds, 
     uint32_t first = hits->candidate_offsets[offsets[0]],
              end = hits->candidate_offsets[offsets[seeds->round.seeds_a_read]];
     ReadCandidates *own = &candidates->reads[round_read(&seeds->round, ordinal)];
-    ReadCandidates fresh = {candidates->first_new + first,
-                            end - first,
-                            candidates->first_new + first,
-                            end - first,
-                            false,
-                            NO_SCORE,
-                            NO_SCORE};
+    uint32_t start = candidates->first_new + first, count = end - first;
+    ReadCandidates fresh = {start, count, start, count, false, NO_SCORE, NO_SCORE};
     if (seeds->round.reads && own->is_settled)
         own->first_listed = fresh.first_listed, own->listed = fresh.listed;
     else

@@ -75,9 +75,9 @@ HOST_DEVICE void slide_window(const Context *context, const Strand *strand, Filt
     fetch_word(context, strand, window, TRIED_WORDS - 1);
 }
 
-/* The same for any piece, and for up to `count` diagonals, as many as fit FILTER_WORDS words. Returns how many pass.
- * A piece's matches in one word of the window are the low diagonals of that word, and the high ones of the word before.
- */
+/* As piece_diagonals, for any piece, and for up to `count` diagonals, as many as fit FILTER_WORDS words. Returns how
+ * many pass. A piece's matches in one word of the window are the low diagonals of that word, and the high ones of the
+ * word before. */
 HOST_DEVICE int filter_diagonals(const Context *context, const Strand *strand, int64_t first, int count,
                                  uint64_t passed[FILTER_WORDS]) {
     if (count <= 0)

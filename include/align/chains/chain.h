@@ -3,8 +3,8 @@
  * A waypoint is a row that is likely to lie on a certain diagonal. A chain visits any of them, in the order of their
  * rows, with one link at most from each to the next:
  *
- *   best(w) = max(the best ungapped start up to w,  best(v) + the best rows from v to w - the link's cost, for any
- * earlier v)
+ *   best(w) = max(the best ungapped start up to w,
+ *                 best(v) + the best rows from v to w - the link's cost, for any earlier v)
  *
  * and it ends with the best ungapped end after its last. So each part of a chain pays for its link. */
 #pragma once
@@ -15,8 +15,7 @@ enum { LEFT_SIDE = 1, RIGHT_SIDE = 2 };
 typedef struct {
     int shift; /* its diagonal, less the list's */
     int16_t row;
-    bool is_own; /* it lies on the alignment that the chain is sought for; once chained, the way to it visits one that
-                    does */
+    bool is_own;             /* it lies on the alignment being chained; once reached, the way to it visits such a one */
     int8_t previous;         /* on the best way to it, or -1 */
     int16_t entry;           /* the row from which that way is on its diagonal */
     uint8_t open_sides;      /* a bit for each side on which known junctions are still to be followed from it */

@@ -88,8 +88,7 @@ HOST_DEVICE void extend_across_gaps(const Context *context, Candidate *candidate
     if (candidate->diagonal - BAND < contig->start ||
         candidate->diagonal + strand.length + BAND > contig->start + contig->length)
         return;
-    Segment own = {candidate->score, candidate->begin, candidate->end, candidate->edits};
-    Segment core = core_segment(context, &strand, candidate->diagonal, candidate->contig, own);
+    Segment core = core_segment(context, &strand, candidate->diagonal, candidate->contig, candidate_segment(candidate));
     int score = core.score - clip_score(&cheap.clips, 0, core.begin, 0) -
                 clip_score(&cheap.clips, 1, strand.length - core.end, 0);
     Extension ends[2] = {extend_side(context, &cheap, candidate->diagonal, 0, core.begin),

@@ -10,13 +10,6 @@ typedef struct {
     MatchRun items[MAX_RUNS];
 } MatchRuns;
 
-HOST_DEVICE int count_unfit(const Context *context, const Strand *strand, int64_t diagonal, int begin, int end) {
-    int count = 0;
-    for (int row = begin; row < end; row += 64)
-        count += popcount64(unfit_rows(context, strand, diagonal, row) & low_bits(end - row));
-    return count;
-}
-
 /* Moves the gap between a run and a later one to before row `at`. */
 HOST_DEVICE void move_gap(MatchRun *left, MatchRun *right, int at) {
     left->end = at;

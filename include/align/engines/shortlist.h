@@ -46,11 +46,17 @@ HOST_DEVICE bool is_absorbed(const CandidateList *candidates, uint32_t number) {
     return false;
 }
 
-/* Whether the candidate is the shorter exon of a neighbour's chain that no DP can better. */
+/* Whether no DP can better the candidate's chain. */
+HOST_DEVICE bool has_complete_chain(const Context *context, const Candidate *candidate) {
+    return candidate->is_chained &&
+           candidate->known >= perfect_score(context, candidate->read) - least_gap_cost(&context->settings);
+}
+
+/* Whether the candidate is the shorter exon of a neighbour's complete chain. */
 HOST_DEVICE bool is_in_neighbours_chain(const Context *context, const CandidateList *candidates, uint32_t number) {
     const Candidate *own = &candidates->items[number];
     const ReadCandidates *read = &candidates->reads[own->read];
-    if (!own->is_chained || own->known < perfect_score(context, own->read) - least_gap_cost(&context->settings))
+    if (!has_complete_chain(context, own))
         return false;
     for (int step = -1; step <= 1; step += 2) {
         uint32_t i = number + (uint32_t)step;

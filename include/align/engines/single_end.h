@@ -23,16 +23,14 @@ HOST_DEVICE void align_shortlist(const Context *context, const CandidateList *ca
     for (uint32_t i = 0, spare = slots.first + own->count; i < own->count; i++) {
         uint64_t key = shortlist->keys[candidates->reads[read].first + i];
         const Candidate *candidate = keyed_candidate(candidates, read, key);
-        Segment segment = {candidate->score, candidate->begin, candidate->end, candidate->edits};
-        Alignment alignment =
-            ungapped_alignment(read, candidate->contig, candidate->reverse, candidate->diagonal, segment);
+        Alignment alignment = ungapped_alignment(read, candidate->contig, candidate->reverse, candidate->diagonal,
+                                                 candidate_segment(candidate));
         Role role = key_role(key);
         alignment.is_other_part = role == ROLE_SUPPLEMENTARY;
         bool at_cut = role == ROLE_COMPETING && key_priority(key) == own->cut_priority;
         alignment.copies = (uint8_t)min_int(UINT8_MAX, candidate->copies + (at_cut ? own->cut_copies : 0));
         /* A read that known junctions explain needs no search for new ones. */
-        bool is_explained =
-            candidate->is_chained && candidate->known >= perfect_score(context, read) - least_gap_cost(settings);
+        bool is_explained = has_complete_chain(context, candidate);
         searches = is_explained && splices(settings) ? 0 : searches;
         if ((role == ROLE_SECONDARY ? candidate->known : candidate->bound) > candidate->score) {
             if (role == ROLE_COMPETING) {

@@ -178,15 +178,12 @@ HOST_DEVICE bool hides_gap(const Context *context, const FitTask *task, const Un
 /* Counts the fit's mismatches, and returns what they cost less than their score says, for their qualities. */
 HOST_DEVICE int weigh_mismatches(const Context *context, const FitTask *task, const Fit *fit, const UnfitRows *unfit,
                                  const Alignment *alignment, int *count) {
-    const Settings *settings = &context->settings;
-    int correction = 0, charged = score_likelihood(settings, settings->match + settings->mismatch);
+    int correction = 0;
     for (int word = fit->rows.begin >> 6; word * 64 < fit->rows.end; word++) {
         uint64_t differs = unfit_among(unfit, word, fit->rows);
         *count += popcount64(differs);
         for (differs &= ~task->strand.words[word].ambiguous; differs; differs &= differs - 1)
-            correction +=
-                charged - mismatch_penalty(settings, base_quality(context, alignment->read, alignment->reverse,
-                                                                  64 * word + lowest_bit(differs)));
+            correction += base_correction(context, alignment, 64 * word + lowest_bit(differs));
     }
     return correction;
 }

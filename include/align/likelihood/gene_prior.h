@@ -1,7 +1,7 @@
 /* A gene against its processed pseudogenes. Those are copies of its mRNA, so a spliced read fits them with no intron,
  * but few are transcribed. */
 #pragma once
-#include "align/chains/runs.h"
+#include "align/alignments/alignment.h"
 
 /* A new intron's cost keeps a read's end from finding an exon by chance. Between two long exons, which don't run on
  * into the intron as the copies of a repeat would, it is no accident, and counts little against a place. Otherwise a

@@ -1,6 +1,5 @@
 /* How likely each alignment makes its read. */
 #pragma once
-#include "align/chains/runs.h"
 #include "align/likelihood/gene_prior.h"
 #include "align/likelihood/short_reads.h"
 

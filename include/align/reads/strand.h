@@ -95,6 +95,13 @@ HOST_DEVICE uint64_t unfit_rows(const Context *context, const Strand *strand, in
                            bases_from(context->reference.words, diagonal + row));
 }
 
+HOST_DEVICE int count_unfit(const Context *context, const Strand *strand, int64_t diagonal, int begin, int end) {
+    int count = 0;
+    for (int row = begin; row < end; row += 64)
+        count += popcount64(unfit_rows(context, strand, diagonal, row) & low_bits(end - row));
+    return count;
+}
+
 /* The last contig whose start, moved on by `spread` for each contig before it, is at most `position`. */
 HOST_DEVICE uint32_t find_contig(const Reference *reference, int64_t position, int spread) {
     uint32_t first = 0;

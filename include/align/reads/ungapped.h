@@ -110,9 +110,7 @@ HOST_DEVICE int gap_pair_gain(const Context *context, const Strand *strand, int6
     const Settings *settings = &context->settings;
     int loss = settings->match + settings->mismatch, cost = 2 * least_gap_cost(settings), crowded = 0;
     for (int offset = core.begin; offset < core.end && core.edits * loss > cost; offset += 64) {
-        uint64_t differs = unfitting_bases(strand->conversion, bases_from(strand->words, offset),
-                                           bases_from(context->reference.words, diagonal + offset)) &
-                           low_bits(core.end - offset);
+        uint64_t differs = unfit_rows(context, strand, diagonal, offset) & low_bits(core.end - offset);
         crowded += popcount64(differs & (differs << 1 | differs << 2 | differs >> 1 | differs >> 2));
     }
     return crowded * loss - cost;

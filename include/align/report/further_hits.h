@@ -46,8 +46,8 @@ HOST_DEVICE bool next_further_hit(const Evidence *evidence, const ReadSlots *slo
     int least = max_int(score_threshold(context, read), least_listed_score(evidence, primary));
     while (*number < own->listed) {
         const Candidate *candidate = &listed[(*number)++];
-        Segment segment = {candidate->score, candidate->begin, candidate->end, candidate->edits};
-        *hit = ungapped_alignment(read, candidate->contig, candidate->reverse, candidate->diagonal, segment);
+        *hit = ungapped_alignment(read, candidate->contig, candidate->reverse, candidate->diagonal,
+                                  candidate_segment(candidate));
         if (alignment_raw_score(context, hit) >= least && !holds_insertions(context, hit->contig) &&
             same_part(alignment_interval(context, hit), slot_interval(evidence, primary)) &&
             !is_listed_already(evidence, slots, listed, own->listed, *number - 1))

@@ -286,8 +286,8 @@ HOST_DEVICE void budget_edit_hits(const Context *context, const BranchList *list
 
 /* Stage, for each sorted hit: flags the first of each diagonal that is kept, for a scan. */
 HOST_DEVICE void flag_edit_hit(const Context *context, const SeedList *seeds, HitList *hits, uint32_t number) {
-    const uint64_t *keys = hits->sorted, diagonal = keys[number] >> KEY_DIAGONAL_SHIFT;
-    bool is_first = number == 0 || keys[number - 1] >> KEY_DIAGONAL_SHIFT != diagonal;
+    const uint64_t *keys = hits->sorted;
+    bool is_first = number == 0 || !same_diagonal(keys[number - 1], keys[number]);
     uint64_t seed = key_ordinal(keys[number]) * (uint64_t)seeds->round.seeds_a_read + key_seed(keys[number]);
     uint32_t found = seeds->hit_offsets[seed + 1] - seeds->hit_offsets[seed];
     hits->candidate_offsets[number] =

@@ -35,6 +35,11 @@ HOST_DEVICE uint32_t key_seed(uint64_t key) {
     return (uint32_t)(key & low_bits(KEY_DIAGONAL_SHIFT));
 }
 
+/* Also of one read, and on one strand. */
+HOST_DEVICE bool same_diagonal(uint64_t key, uint64_t other) {
+    return (key ^ other) >> KEY_DIAGONAL_SHIFT == 0;
+}
+
 HOST_DEVICE const Seed *seeds_of_key(const SeedList *seeds, uint64_t key) {
     return &seeds->items[key_ordinal(key) * (size_t)seeds->round.seeds_a_read];
 }
@@ -127,7 +132,7 @@ HOST_DEVICE void locate_hit(const Context *context, const SeedList *seeds, const
 HOST_DEVICE void flag_diagonal(const Context *context, HitList *hits, uint32_t number) {
     (void)context;
     const uint64_t *keys = hits->sorted;
-    bool is_first = number == 0 || (keys[number - 1] ^ keys[number]) >> KEY_DIAGONAL_SHIFT != 0;
+    bool is_first = number == 0 || !same_diagonal(keys[number - 1], keys[number]);
     hits->candidate_offsets[number] = is_first & (spread_diagonal(keys[number]) != 0);
 }
 
