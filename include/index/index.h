@@ -83,6 +83,7 @@ uint32_t index_checksum_haplotypes(const Index *index, uint32_t checksum);
 const FmIndex *index_fm(const Index *index);
 
 const char *index_contig_name(const Index *index, uint32_t contig);
+const char *const *index_contig_names(const Index *index);
 ReferenceText index_reference_text(const Index *index);
 
 enum { MD5_BYTES = 16 };

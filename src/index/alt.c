@@ -9,6 +9,7 @@
 #include "fasta.h"
 #include "paths.h"
 #include "support/log.h"
+#include "support/sorted_names.h"
 #include "support/stream.h"
 
 /* Appends each listed name, with a NUL. */
@@ -37,7 +38,7 @@ static bool mark_listed(FILE *file, const char *path, Contig *contigs, const cha
     uint32_t marked = 0;
     for (uint32_t i = 0; ok && i < count; i++) {
         contigs[i].is_alt =
-            bsearch((const void *)&names[i], (const void *)sorted, listed, sizeof *sorted, compare_names) != NULL;
+            bsearch((const void *)&names[i], (const void *)sorted, listed, sizeof *sorted, compare_strings) != NULL;
         marked += contigs[i].is_alt;
     }
     if (ok && marked == 0)

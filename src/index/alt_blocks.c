@@ -5,21 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fasta.h"
 #include "index/haplotypes.h"
+#include "support/sorted_names.h"
 #include "support/stream.h"
 
 enum { FIELD_NAME, FIELD_FLAG, FIELD_CONTIG, FIELD_POSITION, FIELD_MAPQ, FIELD_CIGAR, FIELDS };
 
 typedef struct {
-    const char *name;
-    uint32_t number;
-} NumberedContig;
-
-typedef struct {
     const char *path;
     const Reference *reference;
-    NumberedContig *by_name;
+    SortedNames contigs;
     Buffer *blocks;
     uint32_t line;
     uint32_t *cigar; /* htslib grows it */
@@ -27,9 +22,7 @@ typedef struct {
 } AltReader;
 
 static const Contig *contig_named(const AltReader *reader, const char *name) {
-    const NumberedContig wanted = {.name = name},
-                         *found = bsearch(&wanted, reader->by_name, reader->reference->contig_count, sizeof wanted,
-                                          compare_names);
+    const NumberedName *found = sorted_names_find(&reader->contigs, name);
     return found ? &reader->reference->contigs[found->number] : NULL;
 }
 
@@ -112,12 +105,8 @@ static void sort_blocks(Buffer *buffer) {
 bool read_alt_blocks(FILE *file, const char *path, const Reference *reference, const char *const *names, Buffer *blocks,
                      Error *error) {
     AltReader reader = {.path = path, .reference = reference, .blocks = blocks};
-    uint32_t count = reader.reference->contig_count;
-    if (!(reader.by_name = allocate_zeroed(count, sizeof *reader.by_name, error)))
+    if (!sorted_names_init(&reader.contigs, names, reference->contig_count, error))
         return false;
-    for (uint32_t i = 0; i < count; i++)
-        reader.by_name[i] = (NumberedContig){names[i], i};
-    qsort(reader.by_name, count, sizeof *reader.by_name, compare_names);
     hts_set_log_level(HTS_LOG_OFF);
     char *line = NULL;
     size_t capacity = 0;
@@ -126,7 +115,7 @@ bool read_alt_blocks(FILE *file, const char *path, const Reference *reference, c
         ok = take_line(&reader, line + byte_order_mark_length(line), error);
     free(line);
     free(reader.cigar);
-    free(reader.by_name);
+    sorted_names_free(&reader.contigs);
     ok = ok && (feof(file) || FAIL(error, "cannot read %s: %s", path, strerror(errno))) &&
          (blocks->size > 0 ||
           FAIL(error, "%.700s aligns none of the reference's contigs; --lift-alt needs SAM records there", path));

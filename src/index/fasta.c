@@ -7,6 +7,7 @@
 
 #include "support/limits.h"
 #include "support/log.h"
+#include "support/sorted_names.h"
 #include "support/stream.h"
 
 enum {
@@ -203,17 +204,13 @@ static bool take_stream(Parser *parser, Stream *stream, Error *error) {
     return ok && take_byte(parser, '\n', error) && end_contig(parser, error);
 }
 
-int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 const char **sort_names(const char *names, size_t count, Error *error) {
     const char **sorted = (const char **)allocate_zeroed(count, sizeof *sorted, error);
     if (!sorted)
         return NULL;
     for (size_t i = 0; i < count; i++, names += strlen(names) + 1)
         sorted[i] = names;
-    qsort((void *)sorted, count, sizeof *sorted, compare_names);
+    qsort((void *)sorted, count, sizeof *sorted, compare_strings);
     return sorted;
 }
 

@@ -21,6 +21,3 @@ void fasta_free(Fasta *fasta);
 
 /* The names, each ending with a NUL, in strcmp's order. The caller frees the array, which points into `names`. */
 MUST_CHECK const char **sort_names(const char *names, size_t count, Error *error);
-
-/* For qsort and bsearch on such an array. */
-int compare_names(const void *a, const void *b);

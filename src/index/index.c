@@ -202,6 +202,10 @@ const char *index_contig_name(const Index *index, uint32_t contig) {
     return index->names[contig];
 }
 
+const char *const *index_contig_names(const Index *index) {
+    return index->names;
+}
+
 ReferenceText index_reference_text(const Index *index) {
     return (ReferenceText){index->names, index->sections[SECTION_LETTER_RUNS].data, index->file.header.run_count};
 }

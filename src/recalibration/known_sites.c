@@ -8,6 +8,7 @@
 #include "support/buffer.h"
 #include "support/log.h"
 #include "support/pages.h"
+#include "support/sorted_names.h"
 #include "support/starts_with.h"
 #include "support/variant_file.h"
 
@@ -26,14 +27,9 @@ typedef struct {
     uint64_t placed, past_end, elsewhere;
 } SiteSource;
 
-typedef struct {
-    const char *name;
-    int contig;
-} ContigName;
-
 struct KnownSites {
     const Index *index;
-    ContigName *names; /* in order */
+    SortedNames contigs;
     Pages bits;
     bool *has_site; /* for each contig */
     SiteSource *sources;
@@ -46,15 +42,9 @@ struct KnownSites {
     Error error; /* the thread's, until it has failed */
 };
 
-static int compare_names(const void *first, const void *second) {
-    return strcmp(((const ContigName *)first)->name, ((const ContigName *)second)->name);
-}
-
 static int find_contig(const KnownSites *sites, const char *name) {
-    ContigName wanted = {.name = name};
-    const ContigName *found =
-        bsearch(&wanted, sites->names, index_reference(sites->index)->contig_count, sizeof wanted, compare_names);
-    return found ? found->contig : NO_CONTIG;
+    const NumberedName *found = sorted_names_find(&sites->contigs, name);
+    return found ? (int)found->number : NO_CONTIG;
 }
 
 static void mark_site(KnownSites *sites, SiteSource *source) {
@@ -176,25 +166,16 @@ static void *load_rest(void *context) {
     return NULL;
 }
 
-static bool sort_names(KnownSites *sites, Error *error) {
-    uint32_t count = index_reference(sites->index)->contig_count;
-    if (!(sites->names = allocate_zeroed(count, sizeof(ContigName), error)))
-        return false;
-    for (uint32_t contig = 0; contig < count; contig++)
-        sites->names[contig] = (ContigName){index_contig_name(sites->index, contig), (int)contig};
-    qsort(sites->names, count, sizeof(ContigName), compare_names);
-    return true;
-}
-
 KnownSites *known_sites_start(const char *const *paths, int count, const Index *index, int threads, Error *error) {
     KnownSites *sites = allocate_zeroed(1, sizeof *sites, error);
     if (!sites)
         return NULL;
     *sites = (KnownSites){.index = index, .lock = PTHREAD_MUTEX_INITIALIZER};
-    bool done = (sites->sources = allocate_zeroed((size_t)count, sizeof(SiteSource), error)) &&
-                pages_reserve(&sites->bits, (size_t)index_reference(index)->length / 8, error) &&
-                (sites->has_site = allocate_zeroed(index_reference(index)->contig_count, sizeof(bool), error)) &&
-                sort_names(sites, error);
+    bool done =
+        (sites->sources = allocate_zeroed((size_t)count, sizeof(SiteSource), error)) &&
+        pages_reserve(&sites->bits, (size_t)index_reference(index)->length / 8, error) &&
+        (sites->has_site = allocate_zeroed(index_reference(index)->contig_count, sizeof(bool), error)) &&
+        sorted_names_init(&sites->contigs, index_contig_names(index), index_reference(index)->contig_count, error);
     while (done && sites->count < count) {
         SiteSource *source = &sites->sources[sites->count];
         done = variant_file_open(&source->file, paths[sites->count++], AS_KNOWN_SITES, threads, error) &&
@@ -254,7 +235,7 @@ void known_sites_free(KnownSites *sites) {
         pthread_join(sites->thread, NULL);
     for (int i = 0; i < sites->count; i++)
         variant_file_close(&sites->sources[i].file);
-    free(sites->names);
+    sorted_names_free(&sites->contigs);
     free(sites->has_site);
     pages_free(&sites->bits);
     free(sites->sources);

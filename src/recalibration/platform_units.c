@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "support/buffer.h"
+#include "support/sorted_names.h"
 
 static const char *name_of(const GroupLine *group) {
     return group->unit && *group->unit ? group->unit : group->id;
@@ -17,10 +18,6 @@ static const char *spare_name(const GroupTable *groups) {
     return "unknown";
 }
 
-static int compare_names(const void *first, const void *second) {
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
-
 bool platform_units_parse(PlatformUnits *units, const char *header, Error *error) {
     const GroupTable *groups = &units->groups;
     if (!group_table_parse(&units->groups, header, error) ||
@@ -31,14 +28,14 @@ bool platform_units_parse(PlatformUnits *units, const char *header, Error *error
     const char **names = units->names, *spare = spare_name(groups);
     for (size_t i = 0; i < named; i++)
         names[i] = i < groups->count ? name_of(&groups->lines[i]) : spare;
-    qsort((void *)names, named, sizeof *names, compare_names);
+    qsort((void *)names, named, sizeof *names, compare_strings);
     for (size_t i = 0; i < named; i++)
         if (i == 0 || strcmp(names[units->count - 1], names[i]) != 0)
             names[units->count++] = names[i];
     for (size_t i = 0; i < named; i++) {
         const char *name = i < groups->count ? name_of(&groups->lines[i]) : spare;
         const char **found = (const char **)bsearch((const void *)&name, (const void *)names, units->count,
-                                                    sizeof *names, compare_names);
+                                                    sizeof *names, compare_strings);
         units->of_groups[i] = (size_t)(found - names);
     }
     return true;

@@ -10,6 +10,7 @@
 #include "carriers.h"
 #include "support/limits.h"
 #include "support/log.h"
+#include "support/sorted_names.h"
 
 enum { SPACER = 64 }; /* N around each long insertion, more than an alignment gains by crossing */
 
@@ -45,7 +46,7 @@ static bool sort_contigs(Panel *panel, Error *error) {
     const char *name = panel->fasta->names.data;
     for (uint32_t i = 0; i < panel->contig_count; i++, name += strlen(name) + 1)
         panel->contigs[i] = (PanelContig){.name = name, .number = i};
-    qsort(panel->contigs, panel->contig_count, sizeof *panel->contigs, compare_names);
+    qsort(panel->contigs, panel->contig_count, sizeof *panel->contigs, compare_strings);
     return true;
 }
 
@@ -68,7 +69,7 @@ static bool end_contig(Panel *panel, Error *error) {
 
 static bool start_contig(Panel *panel, Error *error) {
     PanelContig wanted = {.name = record_contig(panel)};
-    PanelContig *contig = bsearch(&wanted, panel->contigs, panel->contig_count, sizeof wanted, compare_names);
+    PanelContig *contig = bsearch(&wanted, panel->contigs, panel->contig_count, sizeof wanted, compare_strings);
     if (!contig)
         return FAIL(error,
                     "%.400s: record %" PRIu64 " is on '%.100s', and %.300s has no such contig (its first is '%.100s'); "

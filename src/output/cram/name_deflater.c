@@ -6,6 +6,7 @@
 #include "column.h"
 #include "output/cram/block_load.h"
 #include "output/deflate/code_header.h"
+#include "support/sorted_names.h"
 #include "text_hash.h"
 
 enum {
@@ -45,10 +46,6 @@ void name_deflater_free(NameDeflater *deflater) {
     free(deflater);
 }
 
-static int compare_names(const void *first, const void *second) {
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
-
 /* Half of the first names share the long opening with another, and nearly all the short one. For Illumina's, those end
  * at the tile and at the lane. */
 static void choose_keys(NameDeflater *deflater, const char *names, size_t size) {
@@ -56,7 +53,7 @@ static void choose_keys(NameDeflater *deflater, const char *names, size_t size) 
     size_t count = 0, distinct = 0, sharing[UINT8_MAX + 1] = {0};
     for (const char *name = names; count < SAMPLED_NAMES && name < names + size; name += strlen(name) + 1)
         sample[count++] = name;
-    qsort((void *)sample, count, sizeof *sample, compare_names);
+    qsort((void *)sample, count, sizeof *sample, compare_strings);
     for (size_t i = 0, with_last = 0; i < count; i++) {
         size_t length = strlen(sample[i]) + 1;
         size_t with_next = i + 1 < count ? common_length(sample[i], sample[i + 1], length) : 0;

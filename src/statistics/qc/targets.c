@@ -4,19 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/sorted_names.h"
 #include "support/stream.h"
 
 enum { MAX_FILE_BYTES = 1 << 30, MAX_FIELDS = 5, MAX_DIGITS = 18, SHOWN_NAME = 100 };
 
 typedef struct {
-    const char *name;
-    uint32_t number;
-} NamedContig;
-
-typedef struct {
     const char *path;
     const Index *index;
-    NamedContig *contigs; /* by name */
+    SortedNames contigs;
     size_t line;
     bool is_interval_list; /* which counts from 1, and has a strand before the name */
     Buffer rows;
@@ -25,29 +21,10 @@ typedef struct {
 #define FAIL_AT(parser, error, format, ...)                                                                            \
     FAIL(error, "%.500s, line %zu: " format, (parser)->path, (parser)->line, __VA_ARGS__)
 
-static int compare_contigs(const void *first, const void *second) {
-    return strcmp(((const NamedContig *)first)->name, ((const NamedContig *)second)->name);
-}
-
-static bool list_contigs(Parser *parser, Error *error) {
-    uint32_t count = index_reference(parser->index)->contig_count;
-    if (!(parser->contigs = allocate_zeroed(count, sizeof(NamedContig), error)))
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        parser->contigs[i] = (NamedContig){index_contig_name(parser->index, i), i};
-    qsort(parser->contigs, count, sizeof(NamedContig), compare_contigs);
-    return true;
-}
-
-static const NamedContig *find_contig(const Parser *parser, const char *name) {
-    return bsearch(&(NamedContig){.name = name}, parser->contigs, index_reference(parser->index)->contig_count,
-                   sizeof(NamedContig), compare_contigs);
-}
-
 static bool fail_contig(const Parser *parser, const char *name, Error *error) {
     char prefixed[SHOWN_NAME];
     (void)snprintf(prefixed, sizeof prefixed, "chr%s", name);
-    const NamedContig *other = find_contig(parser, strncmp(name, "chr", 3) == 0 ? name + 3 : prefixed);
+    const NumberedName *other = sorted_names_find(&parser->contigs, strncmp(name, "chr", 3) == 0 ? name + 3 : prefixed);
     if (other)
         return FAIL_AT(parser, error,
                        "the reference has no contig '%.100s', but has '%.100s'; rename the file's contigs", name,
@@ -60,11 +37,11 @@ static bool fail_contig(const Parser *parser, const char *name, Error *error) {
 
 /* An interval list's header tells another assembly by its lengths. */
 static bool check_header_line(const Parser *parser, char *line, Error *error) {
-    const NamedContig *contig = NULL;
+    const NumberedName *contig = NULL;
     const char *length = NULL;
     bool is_contig = strcmp(strsep(&line, "\t"), "@SQ") == 0;
     for (char *field; is_contig && (field = strsep(&line, "\t"));) {
-        contig = strncmp(field, "SN:", 3) == 0 ? find_contig(parser, field + 3) : contig;
+        contig = strncmp(field, "SN:", 3) == 0 ? sorted_names_find(&parser->contigs, field + 3) : contig;
         length = strncmp(field, "LN:", 3) == 0 ? field + 3 : length;
     }
     if (!contig || !length)
@@ -105,7 +82,7 @@ static bool opens_with_word(const char *line, const char *word) {
 /* A first row such as "chrom start end". */
 static bool names_columns(const Parser *parser, const char *const fields[MAX_FIELDS]) {
     return parser->rows.size == 0 && *fields[2] && !strpbrk(fields[1], "0123456789") &&
-           !strpbrk(fields[2], "0123456789") && !find_contig(parser, fields[0]);
+           !strpbrk(fields[2], "0123456789") && !sorted_names_find(&parser->contigs, fields[0]);
 }
 
 static bool parse_row(Parser *parser, char *line, Error *error) {
@@ -116,7 +93,7 @@ static bool parse_row(Parser *parser, char *line, Error *error) {
         return names_columns(parser, fields) ||
                FAIL_AT(parser, error, "%s",
                        "expected a contig, a start and an end, with tabs between; give BED or Picard's interval list");
-    const NamedContig *named = find_contig(parser, fields[0]);
+    const NumberedName *named = sorted_names_find(&parser->contigs, fields[0]);
     if (!named)
         return fail_contig(parser, fields[0], error);
     const Contig *contig = &index_reference(parser->index)->contigs[named->number];
@@ -176,9 +153,11 @@ static bool is_named_as_interval_list(const char *path) {
 
 bool targets_read(Targets *targets, const char *path, const Index *index, Error *error) {
     Parser parser = {.path = path, .index = index, .is_interval_list = is_named_as_interval_list(path)};
-    bool done = read_text_file(path, MAX_FILE_BYTES, &targets->text, error) && list_contigs(&parser, error) &&
-                parse_lines(&parser, targets->text.data, error);
-    free(parser.contigs);
+    bool done =
+        read_text_file(path, MAX_FILE_BYTES, &targets->text, error) &&
+        sorted_names_init(&parser.contigs, index_contig_names(index), index_reference(index)->contig_count, error) &&
+        parse_lines(&parser, targets->text.data, error);
+    sorted_names_free(&parser.contigs);
     targets->rows = (Target *)parser.rows.data;
     targets->count = parser.rows.size / sizeof(Target);
     return done && cut_segments(targets, error) &&
