@@ -8,6 +8,9 @@
 /* pread that stops short only at the end of the file. Returns the count, or -1. */
 MUST_CHECK ssize_t read_at(int descriptor, void *bytes, size_t count, uint64_t offset);
 
+/* pwrite of all the bytes. */
+MUST_CHECK bool write_at(int descriptor, const void *bytes, size_t count, uint64_t offset);
+
 /* Also waits on a pipe that doesn't block, which some parents hand down. */
 MUST_CHECK bool write_all(int descriptor, const void *bytes, size_t count);
 
@@ -23,6 +26,10 @@ void sync_folder_of(const char *path);
 
 /* Gives a pipe a large buffer, if it can. */
 void widen_pipe(int descriptor);
+
+/* A temporary file that goes when it is closed. Tools such as lsof show `purpose` in its name. Returns -1 on failure.
+ */
+MUST_CHECK int create_nameless_file(const char *folder, const char *purpose);
 
 /* For a temporary file's name, which must still be created with O_EXCL. Other calls and processes get other numbers. */
 uint64_t unique_tag(void);

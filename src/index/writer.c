@@ -56,14 +56,8 @@ bool index_writer_lay_out(IndexWriter *writer, Error *error) {
     return true;
 }
 
-static bool write_at(const IndexWriter *writer, const void *bytes, size_t count, uint64_t offset, Error *error) {
-    for (size_t done = 0; done < count;) {
-        ssize_t put = pwrite(writer->file.descriptor, (const char *)bytes + done, count - done, (off_t)(offset + done));
-        if (put < 0 && errno != EINTR)
-            return report_errno(writer, error);
-        done += put > 0 ? (size_t)put : 0;
-    }
-    return true;
+static bool write_bytes(const IndexWriter *writer, const void *bytes, size_t count, uint64_t offset, Error *error) {
+    return write_at(writer->file.descriptor, bytes, count, offset) || report_errno(writer, error);
 }
 
 bool index_writer_append(IndexWriter *writer, Section section, const void *bytes, size_t count, Error *error) {
@@ -76,7 +70,7 @@ bool index_writer_append(IndexWriter *writer, Section section, const void *bytes
         size_t room = CHUNK_BYTES - *written % CHUNK_BYTES, size = count - done < room ? count - done : room;
         uint32_t *checksum = &writer->file.checksums[extent->first_chunk + *written / CHUNK_BYTES];
         *checksum = libdeflate_crc32(*checksum, part, size);
-        if (!write_at(writer, part, size, first + done, error))
+        if (!write_bytes(writer, part, size, first + done, error))
             return false;
         *written += size;
         done += size;
@@ -107,9 +101,9 @@ bool index_writer_commit(IndexWriter *writer, Error *error) {
     file->header.version = INDEX_VERSION;
     file->header.checksum = index_file_header_checksum(file);
     size_t table_bytes = file->chunks * sizeof *file->checksums;
-    if (!write_at(writer, file->checksums, table_bytes, file->bytes - table_bytes, error) ||
-        !write_at(writer, &file->panel, panel_header_bytes(&file->header), sizeof file->header, error) ||
-        !write_at(writer, &file->header, sizeof file->header, 0, error))
+    if (!write_bytes(writer, file->checksums, table_bytes, file->bytes - table_bytes, error) ||
+        !write_bytes(writer, &file->panel, panel_header_bytes(&file->header), sizeof file->header, error) ||
+        !write_bytes(writer, &file->header, sizeof file->header, 0, error))
         return false;
     if (!sync_contents(file->descriptor) || !give_name(writer))
         return report_errno(writer, error);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "support/cleanup.h"
+#include "support/descriptor.h"
 #include "support/parallel.h"
 
 enum {
@@ -40,13 +41,7 @@ static bool write_letters(void *context, size_t item, int thread, Error *error) 
     size_t count = (size_t)min_int64(LETTERS_AT_ONCE, letter_count(filling->copy) - start);
     char letters[LETTERS_AT_ONCE];
     index_letters(filling->copy->index, start, count, letters);
-    for (size_t done = 0; done < count;) {
-        ssize_t written = pwrite(filling->descriptor, letters + done, count - done, start + (int64_t)done);
-        if (written < 0 && errno != EINTR)
-            return failed(filling->copy, error);
-        done += written > 0 ? (size_t)written : 0;
-    }
-    return true;
+    return write_at(filling->descriptor, letters, count, (uint64_t)start) || failed(filling->copy, error);
 }
 
 static bool fill(const CramReference *copy, Error *error) {

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -27,6 +28,16 @@ ssize_t read_at(int descriptor, void *bytes, size_t count, uint64_t offset) {
         done += got > 0 ? (size_t)got : 0;
     }
     return (ssize_t)done;
+}
+
+bool write_at(int descriptor, const void *bytes, size_t count, uint64_t offset) {
+    for (size_t done = 0; done < count;) {
+        ssize_t written = pwrite(descriptor, (const char *)bytes + done, count - done, (off_t)(offset + done));
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
 }
 
 bool write_all(int descriptor, const void *bytes, size_t count) {
@@ -70,6 +81,16 @@ void sync_folder_of(const char *path) {
 
 void widen_pipe(int descriptor) {
     (void)fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+}
+
+int create_nameless_file(const char *folder, const char *purpose) {
+    char path[PATH_MAX];
+    errno = ENAMETOOLONG;
+    bool fits = snprintf(path, sizeof path, "%s/aligner-%s-XXXXXX", folder, purpose) < PATH_MAX;
+    int descriptor = fits ? mkostemp(path, O_CLOEXEC) : -1;
+    if (descriptor >= 0)
+        unlink(path);
+    return descriptor;
 }
 
 uint64_t unique_tag(void) {

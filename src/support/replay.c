@@ -2,9 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,20 +15,11 @@ static bool cannot_copy(const Replay *replay, const char *name, Error *error) {
         name, replay->folder, strerror(errno));
 }
 
-static int create_copy(const char *folder) {
-    char path[PATH_MAX];
-    errno = ENAMETOOLONG;
-    int descriptor =
-        snprintf(path, sizeof path, "%s/aligner-reads-XXXXXX", folder) < PATH_MAX ? mkostemp(path, O_CLOEXEC) : -1;
-    if (descriptor >= 0)
-        unlink(path);
-    return descriptor;
-}
-
 bool replay_begin(Replay *replay, int descriptor, const char *name, Error *error) {
     replay->is_copy = fstat(descriptor, &replay->opened) != 0 || !S_ISREG(replay->opened.st_mode);
     replay->start = replay->is_copy ? 0 : lseek(descriptor, 0, SEEK_CUR);
-    replay->descriptor = replay->is_copy ? create_copy(replay->folder) : fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    replay->descriptor =
+        replay->is_copy ? create_nameless_file(replay->folder, "reads") : fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     replay->is_open = replay->descriptor >= 0;
     return replay->is_open || (replay->is_copy ? cannot_copy(replay, name, error)
                                                : FAIL(error, "cannot open %.700s: %s", name, strerror(errno)));
