@@ -36,6 +36,12 @@ AVX2_CODE static inline unsigned top_bits(__m256i bytes) {
 AVX2_CODE static inline __m256i look_up_nibbles(const char table[16], __m256i bytes) {
     return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)), bytes);
 }
+
+AVX2_CODE static inline __m256i reverse_bytes(__m256i bytes) {
+    __m256i backwards =
+        _mm256_broadcastsi128_si256(_mm_setr_epi8(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
+    return _mm256_permute4x64_epi64(_mm256_shuffle_epi8(bytes, backwards), 0x4e);
+}
 #else
 #define AVX2_OR(fast, plain) (plain)
 #endif

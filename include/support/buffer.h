@@ -12,6 +12,10 @@ typedef struct {
 /* Makes room for `extra` bytes after `size`. May move `data`. */
 MUST_CHECK bool buffer_reserve(Buffer *buffer, size_t extra, Error *error);
 MUST_CHECK bool buffer_append(Buffer *buffer, const void *bytes, size_t count, Error *error);
+
+/* The same, and leaves a NUL past the size. */
+MUST_CHECK bool buffer_append_text(Buffer *buffer, const char *text, size_t length, Error *error);
+
 void buffer_free(Buffer *buffer);
 
 /* calloc with the project's message. The caller frees the result. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "batch/tag_walk.h"
+#include "batch/text_tags.h"
 
 /* The SAM specification's and GATK's, then Ultima's flow tags, then those of fgbio's consensus reads. */
 #define QUALITY_TAGS "OQ U2 BQ BI BD t0 aq bq"
@@ -11,18 +12,13 @@
 
 enum { OPENING = sizeof "\tOQ:Z:" - 1, TYPE_PLACE = OPENING - 2 };
 
-static const char *end_of_field(const char *field, const char *end) {
-    const char *tab = memchr(field + 1, '\t', (size_t)(end - field - 1));
-    return tab ? tab : end;
-}
-
 static bool is_base_tag(const char *field) {
     return field[TYPE_PLACE] == 'Z' ? tag_is_among(field + 1, QUALITY_TAGS " " LETTER_TAGS)
                                     : field[TYPE_PLACE] == 'B' && tag_is_among(field + 1, ARRAY_TAGS);
 }
 
 bool has_base_tags(const char *tags, size_t size) {
-    for (const char *field = tags, *end = tags + size; field < end; field = end_of_field(field, end))
+    for (const char *field = tags, *end = tags + size; field < end; field = end_of_tag(field, end))
         if (is_base_tag(field))
             return true;
     return false;
@@ -72,7 +68,7 @@ static char *fit_array(const char *field, const char *end, BaseRange range, char
 size_t fit_base_tags(const char *tags, size_t size, BaseRange range, char *out) {
     char *start = out;
     for (const char *field = tags, *end = tags + size, *next; field < end; field = next) {
-        next = end_of_field(field, end);
+        next = end_of_tag(field, end);
         char *fitted =
             is_base_tag(field) ? (field[TYPE_PLACE] == 'Z' ? fit_text : fit_array)(field, next, range, out) : NULL;
         out = fitted ? fitted : mempcpy(out, field, (size_t)(next - field));

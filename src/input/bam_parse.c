@@ -36,11 +36,7 @@ static bool decode_qualities(const uint8_t *scores, size_t length, bool reverse,
 
 #ifdef __x86_64__
 AVX2_CODE static inline void store_in_order(char *field, size_t length, size_t at, bool reverse, __m256i bytes) {
-    static const char backwards[16] = {15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0};
-    if (reverse)
-        bytes = _mm256_permute4x64_epi64(
-            _mm256_shuffle_epi8(bytes, _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)backwards))), 0x4e);
-    store_vector(field + (reverse ? length - AVX2_BYTES - at : at), bytes);
+    store_vector(field + (reverse ? length - AVX2_BYTES - at : at), reverse ? reverse_bytes(bytes) : bytes);
 }
 
 /* Needs a vector's length or more. The last vector overlaps the one before. */

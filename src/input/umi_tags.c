@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "batch/text_tags.h"
 #include "batch/umi.h"
 
 enum {
@@ -131,11 +132,6 @@ static bool take_from_file(const char *text, const Read *read, const Read *umi_r
                     (unsigned)umi_read->length, MAX_UMI_LENGTH);
     add_barcodes(tags, &(ReadStructure){{{'M', (uint16_t)umi_read->length}}}, text, umi_read, 1);
     return true;
-}
-
-static const char *end_of_tag(const char *tag, const char *end) {
-    const char *next = memchr(tag + 1, '\t', (size_t)(end - tag - 1));
-    return next ? next : end;
 }
 
 /* As in the sort, read 1's counts if both mates have one. Parts are left joined by hyphens, as SAM recommends. */

@@ -1,6 +1,7 @@
 #include "copied_tags.h"
 
 #include "batch/base_tags.h"
+#include "batch/text_tags.h"
 #include "put.h"
 
 static const char EMPTY_RECORD[] = "*\t4\t*\t0\t0\t*\t*\t0\t0\t*\t*";
@@ -22,8 +23,7 @@ static size_t convert_text_tags(char *start, const char *text, size_t size) {
     for (const char *tag = text, *end = text + size, *next; tag < end; tag = next) {
         if (tag[strlen("\tRX:")] != 'Z')
             return 0;
-        next = memchr(tag + 1, '\t', (size_t)(end - tag - 1));
-        next = next ? next : end;
+        next = end_of_tag(tag, end);
         out = put_char(put_bytes(out, tag + 1, 2), 'Z');
         out = put_char(put_bytes(out, tag + opening, (size_t)(next - tag) - opening), '\0');
     }

@@ -13,9 +13,7 @@ AVX2_CODE static inline __m256i translate(const char table[LETTER_BITS + 1], __m
 }
 
 AVX2_CODE static inline __m256i load_reversed(const char *bytes) {
-    __m256i backwards =
-        _mm256_broadcastsi128_si256(_mm_setr_epi8(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
-    return _mm256_permute4x64_epi64(_mm256_shuffle_epi8(load_vector(bytes), backwards), 0x4e);
+    return reverse_bytes(load_vector(bytes));
 }
 
 /* These three return how many bytes of the input they have converted. The last of the reversing steps overlaps the

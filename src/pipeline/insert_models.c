@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "batch/text_tags.h"
 #include "statistics/statistics.h"
 #include "support/log.h"
 
@@ -68,13 +69,9 @@ const InsertModel *first_insert_model(const InsertModels *models) {
 }
 
 size_t group_of_read(const InsertModels *models, const ReadBatch *batch, const Read *read) {
-    static const char OPENING[] = "\tRG:Z:";
-    const char *tags = read_text(batch, read) + read->tags, *end = tags + read->tags_length;
-    const char *tag = models->groups.count ? memmem(tags, read->tags_length, OPENING, strlen(OPENING)) : NULL;
-    if (!tag)
-        return models->groups.count;
-    const char *id = tag + strlen(OPENING) + models->id_prefix, *tab = memchr(id, '\t', (size_t)(end - id));
-    return group_named(&models->groups, id, (size_t)((tab ? tab : end) - id));
+    size_t length = 0;
+    const char *id = models->groups.count ? own_read_group(batch, read, &length) : NULL;
+    return id ? group_named(&models->groups, id + models->id_prefix, length - models->id_prefix) : models->groups.count;
 }
 
 Library *library_of_read(const ModelSet *set, const ReadBatch *batch, const Read *read) {

@@ -7,14 +7,6 @@
 
 enum { FIELD_OPENING = sizeof "\tID:" - 1 };
 
-static bool append_text(Buffer *text, const char *more, size_t length, Error *error) {
-    if (!buffer_reserve(text, length + 1, error))
-        return false;
-    *(char *)mempcpy(text->data + text->size, more, length) = '\0';
-    text->size += length;
-    return true;
-}
-
 /* The first @RG line from `line` on, or NULL. */
 static const char *group_from(const char *line) {
     while (line && *line && !is_line_of(line, "RG"))
@@ -44,17 +36,17 @@ static size_t field_length(const char *field) {
 static bool add_missing_fields(Buffer *line, const char *source, Error *error) {
     for (const char *field = source + strcspn(source, "\t\n"); *field == '\t'; field += field_length(field))
         if (field_length(field) > FIELD_OPENING && !header_field(line->data, field + 1).length &&
-            !append_text(line, field, field_length(field), error))
+            !buffer_append_text(line, field, field_length(field), error))
             return false;
     return true;
 }
 
 /* The row's fields that replace the file's: those in which the file's groups agree, but not a default library. */
 static bool find_firm_fields(const InputOptions *row, const char *file_lines, Buffer *firm, Error *error) {
-    bool ok = append_text(firm, "", 0, error);
+    bool ok = buffer_append_text(firm, "", 0, error);
     for (const char *field = strchr(row->read_group.line, '\t'); ok && *field; field += field_length(field))
         if (!groups_differ_in(file_lines, field + 1) && !(row->has_default_library && memcmp(field, "\tLB", 3) == 0))
-            ok = append_text(firm, field, field_length(field), error);
+            ok = buffer_append_text(firm, field, field_length(field), error);
     return ok;
 }
 
@@ -66,10 +58,10 @@ static bool add_joined_groups(Buffer *lines, const Input *input, const char *fil
     for (const char *line = group_from(file_lines); ok && line; line = next_group(line)) {
         HeaderField id = header_field(input->read_group ? input->options->read_group.line : line, "ID");
         joined.size = 0;
-        ok = append_text(&joined, "@RG\tID:", strlen("@RG\tID:"), error) &&
-             append_text(&joined, prefix, strlen(prefix), error) &&
-             append_text(&joined, id.text, (size_t)id.length, error) && add_missing_fields(&joined, firm.data, error) &&
-             add_missing_fields(&joined, line, error) &&
+        ok = buffer_append_text(&joined, "@RG\tID:", strlen("@RG\tID:"), error) &&
+             buffer_append_text(&joined, prefix, strlen(prefix), error) &&
+             buffer_append_text(&joined, id.text, (size_t)id.length, error) &&
+             add_missing_fields(&joined, firm.data, error) && add_missing_fields(&joined, line, error) &&
              add_missing_fields(&joined, input->options->read_group.line, error) &&
              header_lines_add(lines, joined.data, joined.size, false, error);
     }
@@ -136,7 +128,7 @@ static bool gather_input(Run *run, Input *input, Error *error) {
 
 bool gather_header_lines(Run *run, Error *error) {
     const char *given = run->options->header_lines ? run->options->header_lines : "";
-    bool ok = append_text(&run->header_lines, given, strlen(given), error);
+    bool ok = buffer_append_text(&run->header_lines, given, strlen(given), error);
     for (int i = 0; ok && i < run->input_count; i++)
         ok = gather_input(run, &run->inputs[i], error);
     return ok;

@@ -68,10 +68,7 @@ AVX2_CODE bool count_by_usual_quality(const Covariates *covariates, ErrorCounts 
 
 /* The bytes from `last` backwards. */
 AVX2_CODE static inline __m256i load_reversed(const int8_t *last) {
-    static const char BACKWARDS[16] = {15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0};
-    __m256i order = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)BACKWARDS));
-    __m256i halves = _mm256_shuffle_epi8(load_vector(last + 1 - AVX2_BYTES), order);
-    return _mm256_permute2x128_si256(halves, halves, 1);
+    return reverse_bytes(load_vector(last + 1 - AVX2_BYTES));
 }
 
 AVX2_CODE bool look_up_by_usual_quality(const Covariates *covariates, const QualityModel *model, uint8_t *sums) {

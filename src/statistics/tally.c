@@ -5,6 +5,7 @@
 #include "batch/look_ahead.h"
 #include "mapping.h"
 #include "support/buffer.h"
+#include "support/counters.h"
 
 enum {
     MIN_ADAPTER = 10,  /* the bases of adapter that tell read-through from chance */
@@ -28,11 +29,6 @@ void tally_free(Tally *tally) {
     if (tally)
         free(tally->contigs);
     free(tally);
-}
-
-static void add_counters(void *sum, const void *counters, size_t size) {
-    for (size_t i = 0; i < size / sizeof(uint64_t); i++)
-        ((uint64_t *)sum)[i] += ((const uint64_t *)counters)[i];
 }
 
 void tally_add(Tally *sum, const Tally *tally) {

@@ -41,6 +41,14 @@ bool buffer_append(Buffer *buffer, const void *bytes, size_t count, Error *error
     return true;
 }
 
+bool buffer_append_text(Buffer *buffer, const char *text, size_t length, Error *error) {
+    if (!buffer_reserve(buffer, length + 1, error))
+        return false;
+    *(char *)mempcpy(buffer->data + buffer->size, text, length) = '\0';
+    buffer->size += length;
+    return true;
+}
+
 void buffer_free(Buffer *buffer) {
     free(buffer->data);
     *buffer = (Buffer){0};

@@ -13,14 +13,6 @@ static int line_length(const char *line) {
     return (int)strcspn(line, "\n");
 }
 
-static bool append_text(Buffer *lines, const char *text, size_t length, Error *error) {
-    if (!buffer_reserve(lines, length + 1, error))
-        return false;
-    *(char *)mempcpy(lines->data + lines->size, text, length) = '\0';
-    lines->size += length;
-    return true;
-}
-
 static bool is_same_line(const char *a, const char *b) {
     return strncmp(a, b, (size_t)line_length(a) + 1) == 0;
 }
@@ -113,8 +105,9 @@ static bool add_program(JoinedHeader *header, const char *line, const Adoption *
         IdSuffix suffix = {""};
         if (starts_with(field, "ID:") || starts_with(field, "PP:"))
             suffix = program_suffix(adoption, field + strlen("ID:"), (size_t)(end - field) - strlen("ID:"));
-        if (!append_text(lines, field, (size_t)(end - field), error) ||
-            !append_text(lines, suffix.text, strlen(suffix.text), error) || !append_text(lines, end, 1, error))
+        if (!buffer_append_text(lines, field, (size_t)(end - field), error) ||
+            !buffer_append_text(lines, suffix.text, strlen(suffix.text), error) ||
+            !buffer_append_text(lines, end, 1, error))
             return false;
     }
     return add_id(&header->program_ids, header_field(lines->data + start, "ID"), start, error);
@@ -125,7 +118,7 @@ static bool add_comment(JoinedHeader *header, size_t earlier_size, const char *l
     HeaderField whole = {line, line_length(line) + 1};
     const size_t *start = find_id(&header->comments, whole);
     return (start && *start < earlier_size) || (add_id(&header->comments, whole, header->lines.size, error) &&
-                                                append_text(&header->lines, line, (size_t)whole.length, error));
+                                                buffer_append_text(&header->lines, line, (size_t)whole.length, error));
 }
 
 static bool add_lines(JoinedHeader *header, const char *text, Adoption *adoption, Error *error) {
@@ -147,13 +140,14 @@ bool joined_header_add(JoinedHeader *header, const MergeInput *input, const Inde
     ContigCheck check = {input, index, index_path, .trusts_checksums = header_has_our_command(text) || input->is_cram};
     adoption->path = input->path;
     adoption->reference = index_reference(index);
-    return append_text(&header->lines, "", 0, error) &&
+    return buffer_append_text(&header->lines, "", 0, error) &&
            match_contigs(&check, adoption, header->contigs.size ? NULL : &header->contigs, error) &&
            add_lines(header, text, adoption, error);
 }
 
 const char *joined_header_text(JoinedHeader *header, Error *error) {
-    return append_text(&header->contigs, header->lines.data, header->lines.size, error) ? header->contigs.data : NULL;
+    return buffer_append_text(&header->contigs, header->lines.data, header->lines.size, error) ? header->contigs.data
+                                                                                               : NULL;
 }
 
 void joined_header_free(JoinedHeader *header) {

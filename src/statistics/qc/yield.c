@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "batch/bam_record.h"
+#include "batch/text_tags.h"
 #include "read_sums.h"
+#include "support/counters.h"
 #include "support/portable.h"
 
 enum { READS_BETWEEN_FLUSHES = UINT16_MAX / UINT8_MAX };
@@ -80,19 +82,10 @@ static inline void add_qualities(GroupTally *tally, Qualities read) {
 
 /* The batch's read group, or else the one among the read's tags. */
 static const char *id_of_read(const ReadBatch *batch, const Read *read, size_t *length) {
-    static const char KEY[] = "\tRG:Z:";
-    if (batch->read_group) {
-        *length = strlen(batch->read_group);
-        return batch->read_group;
-    }
-    const char *tags = read_text(batch, read) + read->tags, *end = tags + read->tags_length;
-    const char *id = read->tags_length ? memmem(tags, read->tags_length, KEY, strlen(KEY)) : NULL;
-    if (!id)
-        return NULL;
-    id += strlen(KEY);
-    const char *tab = memchr(id, '\t', (size_t)(end - id));
-    *length = (size_t)((tab ? tab : end) - id);
-    return id;
+    if (!batch->read_group)
+        return own_read_group(batch, read, length);
+    *length = strlen(batch->read_group);
+    return batch->read_group;
 }
 
 bool yield_add_read(Yield *yield, int thread, const ReadBatch *batch, uint32_t number, Error *error) {
@@ -126,11 +119,6 @@ bool yield_add_record(Yield *yield, int thread, const char *record, Error *error
     return true;
 }
 
-static void add_counts(YieldCounts *sum, const YieldCounts *counts) {
-    for (size_t i = 0; i < sizeof *sum / sizeof(uint64_t); i++)
-        ((uint64_t *)sum)[i] += ((const uint64_t *)counts)[i];
-}
-
 bool yield_finish(Yield *yield, Error *error) {
     size_t width = yield->table.count + 1;
     if (!(yield->groups = allocate_zeroed(width, sizeof(YieldCounts *), error)))
@@ -140,9 +128,9 @@ bool yield_finish(Yield *yield, Error *error) {
         if (!tally)
             continue;
         flush(tally);
-        add_counts(&yield->total, &tally->counts);
+        add_counters(&yield->total, &tally->counts, sizeof(YieldCounts));
         if (yield->groups[i % width])
-            add_counts(yield->groups[i % width], &tally->counts);
+            add_counters(yield->groups[i % width], &tally->counts, sizeof(YieldCounts));
         else
             yield->groups[i % width] = &tally->counts;
     }
