@@ -103,12 +103,12 @@ static void a_single_reads_mapq_is_its_odds_over_all_rivals(void **state) {
     (void)state;
     assert_int_equal(single_mapq(PLACES(AT(HOME, 100))), 60);
     assert_int_equal(single_mapq(PLACES(AT(HOME, 100), AT(AWAY, 100))), 0);
-    /* One mismatch gives log-odds of 80, less 36 for having no mate: 44 * 0.32. */
-    assert_int_equal(single_mapq(PLACES(AT(HOME, 100), AT(AWAY, 95))), 14);
+    /* One mismatch gives log-odds of 80, less 24 for having no mate: 56 * 0.32. */
+    assert_int_equal(single_mapq(PLACES(AT(HOME, 100), AT(AWAY, 95))), 17);
     /* Two such rivals are a bit likelier, and one that stands for four copies two bits. */
-    assert_int_equal(single_mapq(PLACES(AT(HOME, 100), AT(AWAY, 95), AT(FAR, 95))), 11);
-    assert_int_equal(single_mapq(PLACES(AT(HOME, 100), {.start = AWAY, .score = 95, .copies = 2 * ONE_BIT})), 8);
-    assert_int_equal(single_mapq(PLACES(AT(HOME, 100), AT(AWAY, 90))), 39);
+    assert_int_equal(single_mapq(PLACES(AT(HOME, 100), AT(AWAY, 95), AT(FAR, 95))), 15);
+    assert_int_equal(single_mapq(PLACES(AT(HOME, 100), {.start = AWAY, .score = 95, .copies = 2 * ONE_BIT})), 12);
+    assert_int_equal(single_mapq(PLACES(AT(HOME, 100), AT(AWAY, 90))), 43);
     /* A place that is itself a sample of two has an equal rival. */
     assert_int_equal(single_mapq(PLACES({.start = HOME, .score = 100, .copies = ONE_BIT})), 0);
 }

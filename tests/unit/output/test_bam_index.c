@@ -67,8 +67,8 @@ static void write_files(const Reference *reference, const Record *records, char 
     RecordSort *sort = sort_new(&sort_options, reference, "", options.threads, 2, &error);
     Deflater *deflater = deflater_new(1, &error);
     Written written = {.index = bam_index_empty(reference),
-                       .encoder = part_encoder_new(&options, reference, "", NULL, NULL, &error)};
-    PartConsumer writer = {&written, encode_part, keep_part, NULL, 0};
+                       .encoder = part_encoder_new(&options, reference, "", NULL, &error)};
+    PartConsumer writer = {&written, encode_part, keep_part, NULL};
     Buffer index = {0};
     uint64_t read = 0;
     static const char HEADER[] = "BAM\1\0\0\0\0\0\0\0"; /* no text, and no contigs: reading by region needs none */

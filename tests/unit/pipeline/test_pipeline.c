@@ -48,6 +48,10 @@ Device *gpu_device_new(int card, bool is_timed, Error *error) {
     return cpu_device_new(VECTORS_AUTO, 1, is_timed, error);
 }
 
+Device *gpu_worker_device_new(int card, bool is_timed, Error *error) {
+    return gpu_device_new(card, is_timed, error);
+}
+
 Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions *options, const GpuOptions *gpu_options,
               Error *error) {
     (void)index;
@@ -65,6 +69,12 @@ Gpu *gpu_open(const Index *index, const Settings *settings, const EngineOptions 
         return gpu;
     gpu_close(gpu);
     return NULL;
+}
+
+/* For a formatter, which needs a real card. */
+Reference gpu_reference(const Gpu *gpu) {
+    (void)gpu;
+    return (Reference){0};
 }
 
 bool gpu_seeds(const Gpu *gpu) {
@@ -147,7 +157,7 @@ static RunOptions options_for(const char *path, DeviceOptions devices, int seedi
         .input_count = 1,
         .index_name = "ref.fa",
         .settings = settings_default(),
-        .output = {.path = path, .command_line = "test"},
+        .output = {.path = path, .command_line = "test", .threads = 3},
         .post.sort.memory = 1 << 30,
     };
 }
