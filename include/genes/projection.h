@@ -22,6 +22,6 @@ typedef struct {
     Buffer hits; /* of TranscriptHit; none stands twice */
 } Projection;
 
-/* A hit has the fragment's introns and no others. A pair's mates must both be mapped, and face each other. */
+/* A hit spells the bases that the fragment is aligned to. A pair's mates must both be mapped, and face each other. */
 MUST_CHECK bool project_fragment(const GeneMap *map, const Reference *reference, PlacedFragment fragment,
                                  Projection *projection, Error *error);
