@@ -30,6 +30,7 @@
 #include "align/likelihood/copies.h"
 #include "align/likelihood/likelihood.h"
 
+#include "align/pairing/fragment_ends.h"
 #include "align/pairing/pairing.h"
 #include "align/pairing/primaries.h"
 

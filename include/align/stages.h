@@ -61,6 +61,7 @@
     STAGE(rate_read,           1, &work->alignments, work->likelihoods, work->scores) \
     STAGE(pair_alignment,      1, &work->alignments, work->likelihoods, work->scores, work->pairings) \
     STAGE(choose_primaries,    1, work->scores, &work->alignments, work->likelihoods, work->pairings, work->primaries) \
+    STAGE(keep_in_fragment,    1, work->primaries, &work->alignments) \
     STAGE(choose_records,      1, work->scores, &work->alignments, work->likelihoods, work->pairings, work->primaries, \
           &work->choices) \
     STAGE(write_placements,    1, &work->candidates, &work->alignments, work->likelihoods, &work->choices, \

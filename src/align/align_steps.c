@@ -116,6 +116,8 @@ bool report_reads(JobRun *run) {
     run_stage(run, STAGE_rate_read, reads);
     run_stage(run, STAGE_pair_alignment, slots);
     run_stage(run, STAGE_choose_primaries, run_fragments(run));
+    if (splices(&work->context.settings) && pairs_mates(&work->context))
+        run_stage(run, STAGE_keep_in_fragment, run_fragments(run));
     run_stage(run, STAGE_choose_records, reads);
     run_stage(run, STAGE_write_placements, reads);
     if (has_haplotypes(&work->context.haplotypes))

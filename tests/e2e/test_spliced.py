@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from harness import Read, make_pair, random_dna, reverse_complement
+from harness import Read, make_pair, parse_sam, random_dna, reverse_complement, tool
 from harness.workloads import ADAPTER, STRANDS, on_strand
 
 each_strand = pytest.mark.parametrize("strand", STRANDS)
@@ -151,6 +151,56 @@ def test_mates_pair_across_introns_that_neither_crosses(genome, align):
     records = align([make_pair("p", genome.mrna("spread")[10:330], 100)])
     assert places(records) == [genome.place("spread", 10), genome.place("spread", 230)]
     assert all(record.flag & 2 and record.mapq == 60 for record in records)
+
+
+def pair_on(strand, forward, reverse):
+    """`reverse` is given as the forward strand has it."""
+    reads = (Read("p", forward), Read("p", reverse_complement(reverse)))
+    return reads if strand == "+" else reads[::-1]
+
+
+@each_strand
+@pytest.mark.parametrize("mirrored", (False, True))
+def test_a_foreign_end_is_no_exon_when_the_mate_lies_in_its_intron(make_reference, strand, mirrored):
+    text = random_dna(1000, 1) + "CC" + random_dna(30_000, 2) + "CC" + "GG" + random_dna(1000, 3)
+    reads = (text[945:1000] + text[31_004:31_049], text[1100:1200])
+    if mirrored:
+        text, reads = reverse_complement(text), [reverse_complement(bases) for bases in reads[::-1]]
+    records = make_reference({"chr1": text}).pair([pair_on(strand, *reads)], "--preset", "rna").primaries
+    assert sorted(places(records)) == ([(len(text) - 1200, "100M"), (len(text) - 1000, "45S55M")] if mirrored else
+                                       [(945, "55M45S"), (1100, "100M")])
+
+
+@pytest.fixture(scope="module")
+def fork(make_reference, tmp_path_factory):
+    """One donor and two acceptors, whose exons both begin with GTC, as the intron does."""
+    donor, near, far = random_dna(300, 1), "GTCA" + random_dna(296, 2), "GTCC" + random_dna(296, 3)
+    first, second = ("GTCG" + random_dna(994, seed) + "AG" for seed in (4, 5))
+    reference = make_reference({"chr1": donor + first + near + second + far + random_dna(500, 6)})
+    genes = {"near": [(0, 300), (1300, 1600)], "far": [(0, 300), (2600, 2900)]}
+    return reference, ("--preset", "rna", "--genes", write_genes(tmp_path_factory.mktemp("fork"), genes))
+
+
+@each_strand
+@pytest.mark.parametrize("mate, cigar", [(350, "100M"), (1350, "97M1000N3M"), (2650, "97M2300N3M")])
+def test_the_mate_chooses_among_ends_that_fit_equally(fork, strand, mate, cigar):
+    reference, options = fork
+    text = reference["chr1"]
+    for_far = [pair_on(strand, text[250:300] + text[2600:2650], text[2700:2800])] * 4
+    records = reference.pair([pair_on(strand, text[203:303], text[mate:mate + 100]), *for_far], *options).primaries
+    assert sorted(places(records[:2])) == [(203, cigar), (mate, "100M")]
+
+
+@each_strand
+@pytest.mark.parametrize("overhang, names", [(1, ["far", "near"]), (3, ["far", "near"]), (4, ["near"])])
+def test_an_end_that_fits_two_exons_has_one_place_and_both_transcripts(fork, tmp_path, strand, overhang, names):
+    reference, options = fork
+    bases = reference["chr1"][200 + overhang:300] + reference["chr1"][1300:1300 + overhang]
+    record, = reference.single([Read("r", on_strand(bases, strand))], *options, "--transcriptome", tmp_path / "t.bam")
+    hits = parse_sam(tool("samtools", "view", tmp_path / "t.bam"))
+    assert record.tags["NH"] == 1
+    assert sorted((hit.contig, hit.start, hit.cigar) for hit in hits) == [
+        (name, 200 + overhang, "100M") for name in names]
 
 
 @pytest.mark.parametrize("name", ["plain", "identical"])

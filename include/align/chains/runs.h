@@ -52,17 +52,17 @@ HOST_DEVICE uint32_t *take_operations(CigarList *cigars, uint32_t count) {
     return NULL;
 }
 
-/* Gives `alignment`, which has its contig and its strand, the runs' place and CIGAR. With no run it is all inserted,
- * and stands on the base at its `start`. False when the CIGARs overflow. */
-HOST_DEVICE bool take_runs(const Context *context, const Strand *strand, const MatchRuns *runs, Alignment *alignment,
-                           CigarList *cigars) {
+/* One run alone needs no CIGAR. */
+HOST_DEVICE int count_operations(const Context *context, const MatchRuns *runs) {
     int count = spell_runs(context, runs, NULL);
-    count = count == 1 && runs->count == 1 ? 0 : count;
-    uint32_t *cigar = count ? take_operations(cigars, (uint32_t)count) : NULL;
-    if (count && !cigar)
-        return false;
-    if (count)
-        spell_runs(context, runs, cigar);
+    return count == 1 && runs->count == 1 ? 0 : count;
+}
+
+/* Gives `alignment`, which has its contig and its strand, the runs' place, and their CIGAR in `cigar`, which is NULL if
+ * they need none. With no run it is all inserted, and stands on the base at its `start`. */
+HOST_DEVICE void set_runs(const Context *context, const Strand *strand, const MatchRuns *runs, Alignment *alignment,
+                          uint32_t *cigar) {
+    int count = cigar ? spell_runs(context, runs, cigar) : 0;
     int edits = runs->rows.end - runs->rows.begin, span = 1;
     for (int i = 0; i < runs->count; i++) {
         const MatchRun *run = &runs->items[i];
@@ -78,5 +78,15 @@ HOST_DEVICE bool take_runs(const Context *context, const Strand *strand, const M
     alignment->end = (uint16_t)runs->rows.end;
     alignment->span = span;
     alignment->edits = (uint16_t)edits;
+}
+
+/* The same with a CIGAR from the list. False when that overflows. */
+HOST_DEVICE bool take_runs(const Context *context, const Strand *strand, const MatchRuns *runs, Alignment *alignment,
+                           CigarList *cigars) {
+    int count = count_operations(context, runs);
+    uint32_t *cigar = count ? take_operations(cigars, (uint32_t)count) : NULL;
+    if (count && !cigar)
+        return false;
+    set_runs(context, strand, runs, alignment, cigar);
     return true;
 }
