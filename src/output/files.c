@@ -113,6 +113,8 @@ static bool check_file(const Files *files, const Destination *file, FileKind kin
     if (is_named_as_another_kind(file->name, (int)(file - all)))
         return FAIL(error, "the output %.700s is named for a format that it wouldn't have; check the option before it",
                     file->name);
+    if (file >= all + FILE_FIRST_REPORT && is_named_as_gzip(file->name))
+        return FAIL(error, "%.700s would be plain text, as reports aren't compressed; drop its .gz", file->name);
     for (const Destination *other = all; other < file; other++)
         if (*other->name && (destinations_collide(file, other) ||
                              (file->descriptor == STDOUT_FILENO && other->descriptor == STDOUT_FILENO)))

@@ -13,6 +13,10 @@ OutputFormat output_format_of(const char *path) {
     return ends_with(path, ".bam") ? FORMAT_BAM : ends_with(path, ".cram") ? FORMAT_CRAM : FORMAT_SAM;
 }
 
+bool is_named_as_gzip(const char *path) {
+    return ends_with(path, ".gz");
+}
+
 bool is_named_as_another_kind(const char *path, int file) {
     if (file == FILE_TRANSCRIPTOME && fnmatch("*.@(sam|cram)?(.gz)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
         return true;
@@ -35,8 +39,8 @@ bool file_is_wanted(const OutputOptions *options, int file) {
 
 bool file_is_bgzf(const OutputOptions *options, int file) {
     if (file != FILE_ALIGNMENTS)
-        return file == FILE_TRANSCRIPTOME || ends_with(options->unaligned_path, ".gz");
-    return options->format == FORMAT_BAM || (options->format == FORMAT_SAM && ends_with(options->path, ".gz"));
+        return file == FILE_TRANSCRIPTOME || is_named_as_gzip(options->unaligned_path);
+    return options->format == FORMAT_BAM || (options->format == FORMAT_SAM && is_named_as_gzip(options->path));
 }
 
 char *file_path(const OutputOptions *options, int file, Error *error) {

@@ -7,6 +7,7 @@
 
 bool file_is_wanted(const OutputOptions *options, int file);
 bool file_is_bgzf(const OutputOptions *options, int file);
+bool is_named_as_gzip(const char *path);
 
 /* Whether the name suggests sequences, for any file but the unaligned reads', or alignments, for theirs. */
 bool is_named_as_another_kind(const char *path, int file);
