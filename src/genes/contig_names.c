@@ -18,9 +18,13 @@ void contig_names_free(ContigNames *names) {
     name_table_free(&names->numbers);
 }
 
-/* The reference's name for the contig in another style, or NULL. */
+/* The reference's name for the contig in another style, or NULL. UCSC added chrMT to hg19 beside chrM, which is another
+ * sequence. */
 static const char *find_other_style(const ContigNames *names, const char *name) {
     static const char *const PREFIXES[] = {"", "chr", "Chr"};
+    const size_t *older = strcmp(name, "chrMT") == 0 ? name_table_find(&names->numbers, "chrM", 4) : NULL;
+    if (older && *older != NO_CONTIG)
+        return NULL;
     const char *bare = strncasecmp(name, "chr", 3) == 0 ? name + 3 : name;
     for (size_t i = 0; i < sizeof PREFIXES / sizeof *PREFIXES; i++) {
         const char *const stems[] = {bare, strcmp(bare, "M") == 0 ? "MT" : strcmp(bare, "MT") == 0 ? "M" : bare};

@@ -31,6 +31,7 @@ typedef struct {
     Buffer key, names, gene_names, transcripts, exons;
     uint32_t name_count, last_transcript;
     size_t without_gene, first_without_gene; /* GTF's exons that have no gene_id, and the line of the first */
+    size_t exon_lines, coding_lines;
 } GeneParser;
 
 static bool add_name(GeneParser *parser, const char *name, Error *error) {
@@ -129,6 +130,8 @@ static bool read_features(GeneParser *parser, Error *error) {
         if (parser->file.ended)
             return true;
         bool is_exon = strcmp(feature.type, "exon") == 0 || strcmp(feature.type, "pseudogenic_exon") == 0;
+        parser->exon_lines += is_exon;
+        parser->coding_lines += strcmp(feature.type, "CDS") == 0;
         if (!(is_exon ? take_exon : note_parent)(parser, &feature, error))
             return false;
     }
@@ -148,6 +151,11 @@ static bool check_exons(const GeneParser *parser, Error *error) {
     if (contigs->lacking > 0)
         log_warning("the reference lacks %zu contig%s of %s, such as '%s'; the genes there are left out",
                     contigs->lacking, plural((long long)contigs->lacking), path, contigs->first_lacking);
+    if (parser->coding_lines > 2 * parser->exon_lines) /* as in a bacterium's file, where only RNA genes have exons */
+        log_warning(
+            "%s has %zu lines of CDS and only %zu of exons, and a gene without exons is left out; add them with "
+            "gffread --force-exons",
+            path, parser->coding_lines, parser->exon_lines);
     if (parser->without_gene > 0)
         log_warning(
             "%s lacks the gene_id of %zu exon%s, first on line %zu; such a transcript counts as a gene of its own",
@@ -155,7 +163,8 @@ static bool check_exons(const GeneParser *parser, Error *error) {
     return true;
 }
 
-/* Ensembl and RefSeq put a feature's kind before its ID in GFF3. Without that, the names are those of their GTF. */
+/* Ensembl and RefSeq put a feature's kind before its ID in GFF3. Without that, a gene's name is that of their GTF. A
+ * transcript keeps it, as it does in the FASTA that gffread or RSEM makes. */
 static size_t skip_kind(const GeneParser *parser, size_t name) {
     static const char *const KINDS[] = {"gene:", "transcript:", "gene-", "rna-"};
     for (size_t i = 0; i < sizeof KINDS / sizeof *KINDS; i++)
@@ -178,10 +187,8 @@ static size_t oldest_ancestor(const GeneParser *parser, size_t name) {
 static bool find_gene(GeneParser *parser, Transcript *transcript, Error *error) {
     const char *names = parser->names.data;
     size_t gene = transcript->name + strlen(names + transcript->name) + 1;
-    if (!names[gene]) {
+    if (!names[gene])
         gene = skip_kind(parser, oldest_ancestor(parser, transcript->name));
-        transcript->name = skip_kind(parser, transcript->name);
-    }
     const size_t *known = name_table_find(&parser->gene_numbers, names + gene, strlen(names + gene));
     transcript->gene = (uint32_t)(known ? *known : parser->gene_numbers.count);
     return known ||

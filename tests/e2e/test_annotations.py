@@ -76,21 +76,22 @@ def arguments(genome, folder, content):
             "--junctions", folder / "junctions", "--transcriptome", folder / "t.bam")
 
 
-def check(genome, folder, content):
-    """Returns the log."""
+def check(genome, folder, content, prefix=""):
+    """Returns the log. The transcripts' IDs have the prefix."""
     log = run(*arguments(genome, folder, content)).stderr
     counts, junctions = ([line.split("\t") for line in (folder / name).read_text().splitlines()]
                          for name in ("counts", "junctions"))
     assert (sorted(counts[4:]), [[*row[:4], row[5]] for row in junctions]) == (COUNTS, JUNCTIONS)
     assert [line.split("\t")[:4] for line in tool("samtools", "view", folder / "t.bam").splitlines()] == [
-        ["T1", "0", "T1", "151"], ["T2", "0", "T2", "151"], ["T3", "16", "T3", "151"]]
+        [name, flag, prefix + name, "151"] for name, flag in (("T1", "0"), ("T2", "0"), ("T3", "16"))]
     assert "2 genes, 3 transcripts and 4 junctions" in log
     return log
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_each_source_is_read(genome, tmp_path, dialect):
-    assert "warning" not in check(genome, tmp_path, DIALECTS[dialect])
+    prefix = {"Ensembl GFF3": "transcript:", "RefSeq GFF3": "rna-"}.get(dialect, "")
+    assert "warning" not in check(genome, tmp_path, DIALECTS[dialect], prefix)
 
 
 @pytest.mark.parametrize("text", (GTF, GFF3), ids=("GTF", "GFF3"))
@@ -101,6 +102,25 @@ def test_however_it_was_saved(genome, tmp_path, text, way):
 
 def test_genes_on_a_contig_that_the_reference_lacks_are_left_out(genome, tmp_path):
     assert "lacks 1 contig" in check(genome, tmp_path, GTF + GTF.splitlines(True)[0].replace("chr1", "chr1_fix"))
+
+
+def test_hg19s_second_mitochondrion_is_not_its_first_in_another_style(make_reference, genome, tmp_path):
+    words = list(arguments(genome, tmp_path, GTF.replace("chr1", "chrM").replace("chr2", "chrMT")))
+    words[2] = make_reference({"chrM": genome["chr1"]}).path
+    assert "such as 'chrMT'; the genes there are left out" in run(*words).stderr
+    assert (tmp_path / "counts").read_text().endswith("N_ambiguous\t0\t0\t0\nG1\t2\t2\t0\n")
+
+
+def test_genes_that_have_only_cds_lines_are_warned_of(genome, tmp_path):
+    log = run(*arguments(genome, tmp_path, GTF.replace("exon", "CDS", 5))).stderr
+    assert "has 5 lines of CDS and only 2 of exons" in log
+
+
+@pytest.mark.parametrize("option", ("--gene-counts", "--junctions"))
+def test_a_table_is_not_named_as_gzip(genome, tmp_path, option):
+    words = list(arguments(genome, tmp_path, GTF))
+    words[words.index(option) + 1] = tmp_path / "table.gz"
+    assert "table.gz would be plain text" in fails(*words)
 
 
 def test_a_transcript_without_a_gene_is_its_own(genome, tmp_path):
