@@ -55,8 +55,7 @@ void output_spill_folder(const Output *output, char folder[PATH_MAX]);
 /* What a card must have to spare if it is to deflate for all the threads, or 0 when this output has no use for one. */
 size_t output_card_bytes(const OutputOptions *options);
 
-/* Either of these makes a card deflate: with deflaters of the output's own, or with some that outlast it. */
-MUST_CHECK bool output_use_card(Output *output, int card, Error *error);
+/* Makes a card deflate, if there are any deflaters. They must outlast the output. */
 void output_borrow_deflaters(Output *output, const CardDeflaters *deflaters);
 
 /* Writes the header, with `given_lines` as header_lines_add made them. Borrows the index. */

@@ -26,7 +26,6 @@ struct Output {
     uint64_t written;            /* bytes of the alignments' file, unless it is CRAM */
     GpuDeflater **gpu_deflaters; /* one a thread, or NULL */
     CardCodecs **cram_codecs;    /* likewise */
-    CardDeflaters own_deflaters;
 
     /* For sorted output. */
     Buffer header;      /* SAM's text, with a NUL */
@@ -97,12 +96,6 @@ size_t output_card_bytes(const OutputOptions *options) {
                   : file_is_bgzf(options, FILE_ALIGNMENTS) ? GPU_DEFLATER_BYTES
                                                            : 0;
     return options->compression_level == DEFAULT_COMPRESSION ? (size_t)options->threads * each : 0;
-}
-
-bool output_use_card(Output *output, int card, Error *error) {
-    bool ok = card_deflaters_open(&output->own_deflaters, card, output->options, error);
-    output_borrow_deflaters(output, &output->own_deflaters);
-    return ok;
 }
 
 void output_borrow_deflaters(Output *output, const CardDeflaters *deflaters) {
@@ -274,7 +267,6 @@ void output_close(Output *output) {
     for (int file = 0; file < OUTPUT_FILES; file++)
         replaced_reads_free(output->replaced[file]);
     part_encoder_free(output->parts);
-    card_deflaters_close(&output->own_deflaters);
     buffer_free(&output->header);
     bam_index_free(&output->index);
     free(output);

@@ -40,14 +40,9 @@ static bool start_rna(Sink *sink, Error *error) {
     return sink->expression && output_start_transcriptome(sink->output, &genes->genes, error);
 }
 
-bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *error) {
+bool sink_start(Sink *sink, const Index *index, const Annotations *annotations, const char *given_lines, Error *error) {
     sink->index = index;
-    if (!sink->annotations) {
-        sink->annotations = &sink->own_annotations;
-        if (!annotations_open(&sink->own_annotations, sink->post, sink->options->sorted, index, sink->options->threads,
-                              error))
-            return false;
-    }
+    sink->annotations = annotations;
     if (!output_start(sink->output, index, given_lines, error) || (sink->post->assay.is_rna && !start_rna(sink, error)))
         return false;
     if (sink->post->statistics_path && !(sink->qc = qc_new(&sink->post->qc, sink->annotations->regions, index,
@@ -159,5 +154,4 @@ void sink_close(Sink *sink) {
     sort_free(sink->sort);
     qc_free(sink->qc);
     expression_free(sink->expression);
-    annotations_free(&sink->own_annotations);
 }

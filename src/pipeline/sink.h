@@ -12,12 +12,11 @@ typedef struct {
     const Postprocessing *post;
     Output *output;
     const Index *index;             /* from sink_start on */
+    const Annotations *annotations; /* likewise */
     RecordSort *sort;               /* likewise; NULL for unsorted output */
     Recalibration *recalibration;   /* likewise, and NULL without known sites */
-    Qc *qc;                         /* from sink_start on; NULL without statistics */
+    Qc *qc;                         /* likewise; NULL without statistics */
     Expression *expression;         /* likewise; NULL unless it is RNA-seq */
-    const Annotations *annotations; /* to share them, set this between sink_open and sink_start */
-    Annotations own_annotations;
     char sort_folder[PATH_MAX];
 } Sink;
 
@@ -25,8 +24,10 @@ typedef struct {
 MUST_CHECK bool sink_open(Sink *sink, const OutputOptions *options, const Postprocessing *post, InputPaths inputs,
                           Error *error);
 
-/* Writes the header, with `given_lines` as header_lines_add made them, and starts the sort. Borrows the index. */
-MUST_CHECK bool sink_start(Sink *sink, const Index *index, const char *given_lines, Error *error);
+/* Writes the header, with `given_lines` as header_lines_add made them, and starts the sort. Borrows the index and the
+ * annotations. */
+MUST_CHECK bool sink_start(Sink *sink, const Index *index, const Annotations *annotations, const char *given_lines,
+                           Error *error);
 
 /* After sink_start: a tally that counts what the reports need. The caller owns the result. */
 MUST_CHECK Tally *sink_new_tally(const Sink *sink, Error *error);

@@ -80,8 +80,7 @@ bool run_start(Run *run, Error *error) {
     Crew *crew = run->crew;
     run->batch_reads = choose_batch_reads(run);
     run->junctions = &crew->annotated_junctions;
-    run->sink.annotations = &crew->annotations;
     output_borrow_deflaters(run->sink.output, &crew->deflaters[run->seat]);
     return (!run->options->learns_junctions || first_pass_run(run, error)) && note_shard(run, error) &&
-           sink_start(&run->sink, crew->aligners.index, run->header_lines.data, error);
+           sink_start(&run->sink, crew->aligners.index, &crew->annotations, run->header_lines.data, error);
 }

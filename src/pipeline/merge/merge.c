@@ -18,6 +18,8 @@ typedef struct {
     Postprocessing post; /* with the assay, and the sort's share of the memory */
     char *index_path;
     Index *index;
+    Annotations annotations;
+    CardDeflaters deflaters;
     Sink sink;
     Collation *collation; /* NULL for shards alone */
     bool is_collated;
@@ -71,7 +73,14 @@ static bool choose_card(Merge *merge, Error *error) {
     if (!card_open(devices.cards[0], &info, error))
         return false;
     bool has_room = needed <= info.free_bytes && (cap == 0 || needed <= cap);
-    return !has_room || output_use_card(merge->sink.output, devices.cards[0], error);
+    return !has_room || card_deflaters_open(&merge->deflaters, devices.cards[0], output, error);
+}
+
+static bool start_sink(Merge *merge, Error *error) {
+    const OutputOptions *output = &merge->options->output;
+    output_borrow_deflaters(merge->sink.output, &merge->deflaters);
+    return annotations_open(&merge->annotations, &merge->post, output->sorted, merge->index, output->threads, error) &&
+           sink_start(&merge->sink, merge->index, &merge->annotations, merge->sources.lines, error);
 }
 
 /* What a mistake on the command line can break is opened before anything large is loaded. */
@@ -82,8 +91,7 @@ static bool start(Merge *merge, Error *error) {
     bool is_bisulfite = merge->sources.assay.expects_treated || merge->sources.assay.expects_complement;
     merge->index_path = index_find(options->index_name, is_bisulfite, error);
     return merge->index_path && open_output(merge, error) && open_index(merge, error) && choose_card(merge, error) &&
-           sink_start(&merge->sink, merge->index, merge->sources.lines, error) &&
-           (merge->progress.tally = sink_new_tally(&merge->sink, error));
+           start_sink(merge, error) && (merge->progress.tally = sink_new_tally(&merge->sink, error));
 }
 
 /* The stripe is empty at the end, and once another thread has failed. */
@@ -248,6 +256,8 @@ bool merge_run(const MergeOptions *options, Error *error) {
         progress_summarize(&merge.progress);
     tally_free(merge.progress.tally);
     sink_close(&merge.sink);
+    card_deflaters_close(&merge.deflaters);
+    annotations_free(&merge.annotations);
     merge_sources_close(&merge.sources);
     index_free(merge.index);
     free(merge.index_path);
