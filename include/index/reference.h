@@ -44,6 +44,18 @@ HOST_DEVICE uint64_t bases_equal_to(BaseWord word, int base) {
     return (base & 1 ? word.low : ~word.low) & (base & 2 ? word.high : ~word.high) & ~word.ambiguous;
 }
 
+HOST_DEVICE BaseWord reverse_complement(BaseWord word) {
+    BaseWord turned = {~reverse_bits(word.low), ~reverse_bits(word.high), reverse_bits(word.ambiguous)};
+    return turned;
+}
+
+/* Of the word's first `count` bases, of which there is at least one. Later bits are 0. */
+HOST_DEVICE BaseWord reverse_complement_of_first(BaseWord word, int count) {
+    BaseWord whole = reverse_complement(word);
+    BaseWord turned = {whole.low >> (64 - count), whole.high >> (64 - count), whole.ambiguous >> (64 - count)};
+    return turned;
+}
+
 HOST_DEVICE uint64_t join_words(uint64_t first, uint64_t second, int shift) {
     return first >> shift | second << 1 << (63 - shift);
 }

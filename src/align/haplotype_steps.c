@@ -1,5 +1,5 @@
 /* What an index with haplotypes adds to the step that reports reads. */
-#include "align/haplotypes/lift.h"
+#include "align/chains/runs.h"
 #include "steps.h"
 
 /* CIGAR operations to make room for: most alignments keep their own, and few that are lifted have two gaps. */

@@ -13,7 +13,7 @@ static inline __attribute__((always_inline)) void compare(Packer *pack, const Ba
         BaseWord read = pack(letters + done, count - done);
         BaseWord bases = bases_from(words, reverse ? position + count - done - LETTERS_A_WORD : position + done);
         if (reverse)
-            bases = (BaseWord){~reverse_bits(bases.low), ~reverse_bits(bases.high), reverse_bits(bases.ambiguous)};
+            bases = reverse_complement(bases);
         uint64_t differs = differing_bases(read, bases) & low_bits(count - done);
         /* Two are listed whether they exist or not: no branch could predict it. */
         uint16_t *end = next + popcount64(differs);

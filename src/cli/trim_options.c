@@ -4,6 +4,7 @@
 #include "align/align.h"
 #include "batch/adapter_text.h"
 #include "support/log.h"
+#include "umi_options.h"
 
 enum { FORBIDDING_CLIP_PENALTY = 30 }; /* in matches: all that a short alignment scores */
 
@@ -36,7 +37,7 @@ static bool read_adapters(const Arguments *arguments, Settings *settings, Error 
 
 static bool read_removed_bases(const Arguments *arguments, Trimming *trimming, Error *error) {
     UmiSource source = {0};
-    if (given(arguments, OPTION_UMI) && !umi_source_parse(arguments->values[OPTION_UMI], &source, error))
+    if (!read_umi(arguments, &source, error))
         return false;
     for (int mate = 0; mate < source.structure_count; mate++)
         trimming->removed[mate] = template_start(&source.structures[mate]);

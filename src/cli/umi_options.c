@@ -5,14 +5,17 @@ static bool check_marking_option(const Arguments *arguments, OptionId option, Er
            FAIL(error, "--%s needs --umi and --markdup", OPTIONS[option].name);
 }
 
+bool read_umi(const Arguments *arguments, UmiSource *source, Error *error) {
+    return !given(arguments, OPTION_UMI) || umi_source_parse(arguments->values[OPTION_UMI], source, error);
+}
+
 bool read_umi_marking(const Arguments *arguments, SortOptions *sort, Error *error) {
     UmiSource source = {0};
     int distance = DEFAULT_UMI_DISTANCE, method = UMI_DIRECTIONAL;
     if (!check_marking_option(arguments, OPTION_UMI_DISTANCE, error) ||
         !check_marking_option(arguments, OPTION_UMI_METHOD, error) ||
         !read_number(arguments, OPTION_UMI_DISTANCE, 0, MAX_UMI_DISTANCE, &distance, error) ||
-        !read_choice(arguments, OPTION_UMI_METHOD, &method, error) ||
-        (given(arguments, OPTION_UMI) && !umi_source_parse(arguments->values[OPTION_UMI], &source, error)))
+        !read_choice(arguments, OPTION_UMI_METHOD, &method, error) || !read_umi(arguments, &source, error))
         return false;
     bool is_merge = arguments->command == COMMAND_MERGE;
     sort->umis = (UmiOptions){.are_compared = source.place && sort->mark_duplicates,
@@ -28,7 +31,7 @@ bool read_umi_marking(const Arguments *arguments, SortOptions *sort, Error *erro
 }
 
 bool read_umi_source(const Arguments *arguments, ReaderOptions *lane, Error *error) {
-    if (given(arguments, OPTION_UMI) && !umi_source_parse(arguments->values[OPTION_UMI], &lane->umis, error))
+    if (!read_umi(arguments, &lane->umis, error))
         return false;
     if (lane->umis.place == UMI_IN_ADAPTER)
         return umi_source_set_adapters(&lane->umis, arguments->values[OPTION_ADAPTER], error);

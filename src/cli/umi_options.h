@@ -2,6 +2,9 @@
 #pragma once
 #include "arguments.h"
 
+/* Leaves `source` alone without --umi. */
+MUST_CHECK bool read_umi(const Arguments *arguments, UmiSource *source, Error *error);
+
 /* How the sort takes and compares them. Checks all three options, so it comes first. */
 MUST_CHECK bool read_umi_marking(const Arguments *arguments, SortOptions *sort, Error *error);
 

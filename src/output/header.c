@@ -163,28 +163,27 @@ bool append_header_lines(const OutputOptions *options, const Index *index, const
            append_program_line(options, id, out, error);
 }
 
-static bool append_bam_contigs(const Index *index, Buffer *out, Error *error) {
-    const Reference *reference = index_reference(index);
-    if (!append_count(out, reference->contig_count, error))
-        return false;
-    for (uint32_t contig = 0; contig < reference->contig_count; contig++) {
-        const char *name = index_contig_name(index, contig);
-        if (!append_count(out, strlen(name) + 1, error) || !buffer_append(out, name, strlen(name) + 1, error) ||
-            !append_count(out, (size_t)reference->contigs[contig].length, error))
-            return false;
-    }
-    return true;
+bool append_bam_opening(const Buffer *text, size_t contigs, Buffer *out, Error *error) {
+    return append_text(out, "BAM\1", error) && append_count(out, text->size, error) &&
+           buffer_append(out, text->data, text->size, error) && append_count(out, contigs, error);
+}
+
+bool append_bam_contig(const char *name, int32_t length, Buffer *out, Error *error) {
+    return append_count(out, strlen(name) + 1, error) && buffer_append(out, name, strlen(name) + 1, error) &&
+           append_count(out, (size_t)length, error);
 }
 
 bool append_header(const OutputOptions *options, const Index *index, const char *given, Buffer *out, Error *error) {
     if (options->format != FORMAT_BAM)
         return append_header_lines(options, index, given, out, error);
+    const Reference *reference = index_reference(index);
     Buffer text = {0};
     bool done =
         append_header_lines(options, index, given, &text, error) &&
         (text.size <= INT32_MAX || FAIL(error, "the contigs' names are too long for BAM's header; write SAM")) &&
-        append_text(out, "BAM\1", error) && append_count(out, text.size, error) &&
-        buffer_append(out, text.data, text.size, error) && append_bam_contigs(index, out, error);
+        append_bam_opening(&text, reference->contig_count, out, error);
     buffer_free(&text);
+    for (uint32_t contig = 0; done && contig < reference->contig_count; contig++)
+        done = append_bam_contig(index_contig_name(index, contig), reference->contigs[contig].length, out, error);
     return done;
 }

@@ -8,6 +8,10 @@
 MUST_CHECK bool append_header(const OutputOptions *options, const Index *index, const char *given, Buffer *out,
                               Error *error);
 
+/* BAM's header is the first of these, around SAM's text, and then the second for each contig. */
+MUST_CHECK bool append_bam_opening(const Buffer *text, size_t contigs, Buffer *out, Error *error);
+MUST_CHECK bool append_bam_contig(const char *name, int32_t length, Buffer *out, Error *error);
+
 /* The line @PG. */
 MUST_CHECK bool append_program_line(const OutputOptions *options, const char *id, Buffer *out, Error *error);
 

@@ -20,23 +20,13 @@ static bool append_contig_lines(const Genes *genes, Buffer *text, Error *error) 
     return ok;
 }
 
-static bool append_word(Buffer *out, size_t number, Error *error) {
-    return buffer_append(out, &(uint32_t){(uint32_t)number}, sizeof(uint32_t), error);
-}
-
 bool append_transcript_header(const Genes *genes, const OutputOptions *options, Buffer *out, Error *error) {
     Buffer text = {0};
     bool ok = append_contig_lines(genes, &text, error) && append_program_line(options, "aligner", &text, error) &&
-              buffer_append(out, "BAM\1", 4, error) && append_word(out, text.size, error) &&
-              buffer_append(out, text.data, text.size, error) && append_word(out, genes->name_count, error);
+              append_bam_opening(&text, genes->name_count, out, error);
     buffer_free(&text);
-    for (const Transcript *next = genes->transcripts; ok && next < genes->transcripts + genes->transcript_count;
-         next++) {
-        const char *name = genes->names + next->name;
-        ok = next->repeats_name ||
-             (append_word(out, strlen(name) + 1, error) && buffer_append(out, name, strlen(name) + 1, error) &&
-              append_word(out, (size_t)next->length, error));
-    }
+    for (const Transcript *next = genes->transcripts; ok && next < genes->transcripts + genes->transcript_count; next++)
+        ok = next->repeats_name || append_bam_contig(genes->names + next->name, next->length, out, error);
     return ok;
 }
 

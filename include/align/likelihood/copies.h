@@ -11,8 +11,7 @@ HOST_DEVICE bool is_inverted_copy(const Context *context, const Alignment *own, 
         return false;
     for (int done = 0; done < own->span; done += 64) {
         BaseWord ahead = bases_from(words, own->start + done), behind = bases_from(words, end - done - 64);
-        BaseWord inverted = {~reverse_bits(behind.low), ~reverse_bits(behind.high), reverse_bits(behind.ambiguous)};
-        if (differing_bases(ahead, inverted) & low_bits(own->span - done))
+        if (differing_bases(ahead, reverse_complement(behind)) & low_bits(own->span - done))
             return false;
     }
     return true;

@@ -24,9 +24,8 @@ HOST_DEVICE BaseWord reverse_word(const BaseWord *forward, int end) {
     if (end <= 0)
         return none;
     BaseWord word = end > 64 && end % 64 ? bases_from(forward, end - 64) : forward[(end - 1) / 64];
-    int missing = max_int(0, 64 - end);
-    BaseWord reversed = {~reverse_bits(word.low) >> missing, ~reverse_bits(word.high) >> missing,
-                         reverse_bits(word.ambiguous) >> missing | ~low_bits(end)};
+    BaseWord reversed = reverse_complement_of_first(word, min_int(end, 64));
+    reversed.ambiguous |= ~low_bits(end);
     return reversed;
 }
 

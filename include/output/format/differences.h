@@ -17,12 +17,7 @@ HOST_DEVICE BaseWord shown_bases(const Writer *out, Sequence read, int offset, i
     (void)out; /* on a GPU, a team writes and a thread alone measures */
     BaseWord word = ON_HOST_OR(pack_on_host(letters, count),
                                out->bytes ? pack_in_team(letters, count) : pack_plainly(letters, count));
-    if (!read.reverse)
-        return word;
-    int unused = LETTERS_A_WORD - count;
-    BaseWord turned = {~reverse_bits(word.low) >> unused, ~reverse_bits(word.high) >> unused,
-                       reverse_bits(word.ambiguous) >> unused};
-    return turned;
+    return read.reverse ? reverse_complement_of_first(word, count) : word;
 }
 
 HOST_DEVICE void emit_mismatches(Writer *out, const FormatContext *context, Sequence read, DifferenceWalk *walk,

@@ -3,7 +3,6 @@
 #include <isa-l/crc.h>
 #include <stdlib.h>
 
-#include "column.h"
 #include "output/cram/block_load.h"
 #include "output/deflate/code_header.h"
 #include "support/sorted_names.h"
