@@ -1,9 +1,9 @@
 #include "input/reader.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "bam_parse.h"
+#include "cut_records.h"
 #include "input_check.h"
 #include "parse.h"
 #include "support/log.h"
@@ -127,111 +127,10 @@ static void free_arrays(ReadChunk *chunk) {
     buffer_free(&chunk->originals);
 }
 
-/* Adds a run, unless the file has ended. */
-static bool cut_run(RecordFile *file, CutRecords *cut, uint32_t wanted, bool *ended, Error *error) {
-    RecordRun run;
-    if (!record_file_take(file, wanted - cut->count, &run, error))
-        return false;
-    *ended = run.count == 0;
-    if (!*ended && !buffer_append(&cut->runs, &run, sizeof run, error))
-        return false;
-    cut->file = file;
-    cut->count += run.count;
-    return true;
-}
-
-/* Mates are paired from the first record on, so the last is still free when it ends an odd chain of one name. */
-static bool last_is_free(const CutRecords *cut) {
-    const RecordRun *run = (const RecordRun *)(cut->runs.data + cut->runs.size) - 1;
-    uint32_t number = run->count - 1, chain = 1;
-    for (; chain < cut->count; chain++) {
-        const RecordRun *run_before = number > 0 ? run : run - 1;
-        uint32_t before = (number > 0 ? number : run_before->count) - 1;
-        if (!follows_its_mate(run_before, before, run, number))
-            break;
-        run = run_before;
-        number = before;
-    }
-    return chain % 2 == 1;
-}
-
-static bool cut_waiting_mate(RecordFile *file, ReadChunk *chunk, Error *error) {
-    CutRecords *cut = &chunk->cut[0];
-    if (cut->count == 0 || !last_is_free(cut))
-        return true;
-    const RecordRun *last = (const RecordRun *)(cut->runs.data + cut->runs.size) - 1;
-    RecordRun next;
-    bool ended = false;
-    if (!record_file_peek(file, &next, error) || (next.count > 0 && follows_its_mate(last, last->count - 1, &next, 0) &&
-                                                  !cut_run(file, cut, cut->count + 1, &ended, error)))
-        return false;
-    chunk->reads = cut->count;
-    return true;
-}
-
-static bool cut_one_file(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *error) {
-    RecordFile *file = &reader->files[0];
-    CutRecords *cut = &chunk->cut[0];
-    uint32_t mates = reader->options.interleaved ? 2 : 1;
-    for (bool ended = false; !ended && chunk->reads < reads; chunk->reads = cut->count - cut->count % mates)
-        if (!cut_run(file, cut, reads + reads % mates, &ended, error))
-            return false;
-    if (reader->options.mixed)
-        return cut_waiting_mate(file, chunk, error);
-    return cut->count % mates == 0 ||
-           FAIL(error, "%s: record %" PRIu64 " is the last, and has no mate; an interleaved file must hold whole pairs",
-                file->name, file->records_taken);
-}
-
-/* The files advance together, as one process may be writing both. */
-static bool cut_two_files(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *error) {
-    CutRecords *cut = chunk->cut;
-    uint32_t fragments = (reads + 1) / 2;
-    bool ended = false;
-    int behind = 0;
-    while (!ended && chunk->reads < reads) {
-        behind = cut[1].count < cut[0].count;
-        if (!cut_run(&reader->files[behind], &cut[behind], fragments, &ended, error))
-            return false;
-        chunk->reads = 2 * (cut[0].count < cut[1].count ? cut[0].count : cut[1].count);
-    }
-    if (ended && cut[0].count == cut[1].count && !cut_run(&reader->files[1], &cut[1], fragments, &ended, error))
-        return false;
-    return cut[0].count == cut[1].count ||
-           FAIL(error,
-                "%s ends after record %" PRIu64 ", but %s has more; the files must hold the same pairs, so check "
-                "that the shorter is whole",
-                reader->files[behind].name, reader->files[behind].records_taken, reader->files[!behind].name);
-}
-
-/* A UMI for each of the chunk's fragments. After a failure, the chunk has only those that got one. */
-static bool cut_umis(Reader *reader, ReadChunk *chunk, bool is_last, Error *error) {
-    RecordFile *file = &reader->files[UMI_FILE];
-    CutRecords *cut = &chunk->cut[UMI_FILE];
-    uint32_t mates = reader->file_count == 2 || reader->options.interleaved ? 2 : 1, wanted = chunk->reads / mates;
-    bool done = true, ended = false;
-    while (done && !ended && cut->count < wanted)
-        done = cut_run(file, cut, wanted, &ended, error);
-    chunk->reads = mates * cut->count;
-    RecordRun rest = {0};
-    if (!done || (is_last && !record_file_peek(file, &rest, error)))
-        return false;
-    return (!ended && rest.count == 0) ||
-           FAIL(error,
-                "%s %s record %" PRIu64
-                ", and %s doesn't; it must hold one UMI for each %s, so check that both are whole",
-                file->name, ended ? "ends after" : "goes on after", file->records_taken, reader->files[0].name,
-                mates == 2 ? "pair" : "read");
-}
-
 static bool cut_files(Reader *reader, ReadChunk *chunk, uint32_t reads, Error *error) {
     if (reader->is_bam)
         return bam_reads_cut(&reader->bam, &chunk->bam, &reader->stop, reads, &chunk->reads, error);
-    bool done = (reader->file_count == 2 ? cut_two_files : cut_one_file)(reader, chunk, reads, error);
-    Error later;
-    return (!reader->options.umis.path ||
-            cut_umis(reader, chunk, done && chunk->reads < reads, done ? error : &later)) &&
-           done;
+    return cut_records(&reader->options, reader->files, chunk->cut, reads, &chunk->reads, error);
 }
 
 static bool check_chunk(Reader *reader, ReadChunk *chunk, bool is_last, Error *error) {
