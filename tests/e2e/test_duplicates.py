@@ -9,6 +9,7 @@ import pytest
 
 from harness import (Read, make_pair, parse_sam, random_dna, reverse_complement, run, shared, substitute, tool,
                      write_fastq, write_pairs)
+from harness.sam import unclipped_end
 
 GROUP = r"@RG\tID:lane\tSM:sample\tLB:library\tPL:ILLUMINA"
 
@@ -67,12 +68,6 @@ def metrics(path):
     head, *rows = (line.split("\t") for line in path.read_text().split("DuplicationMetrics\n")[1].split("\n\n")[0]
                    .splitlines())
     return {row[0]: {key: float(value or 0) for key, value in zip(head[1:], row[1:])} for row in rows}
-
-
-def unclipped_end(record):
-    length, operation = record.operations[-1 if record.reverse else 0]
-    clip = length if operation in "SH" else 0
-    return record.contig, record.end - 1 + clip if record.reverse else record.start - clip, record.reverse
 
 
 def sets_of(path, with_scores):

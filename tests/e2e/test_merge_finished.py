@@ -9,6 +9,7 @@ import pytest
 
 from harness import (Read, Reference, fails, parse_sam, random_dna, read_fasta, reverse_complement, run, shared,
                      substitute, tool, write_fastq, write_pairs)
+from harness.sam import in_any_order
 from harness.workloads import mixed_pairs
 
 GROUP = r"@RG\tID:{}\tSM:sample\tLB:library"
@@ -56,10 +57,6 @@ def write(path, genome, lines, *header, contigs=None):
     return path
 
 
-def in_any_tag_order(lines):
-    return sorted((*line.split("\t")[:11], *sorted(line.split("\t")[11:])) for line in lines)
-
-
 def figures(path):
     statistics = json.loads(path.read_text())
     return {key: statistics[key] for key in statistics.keys() - {"command_line", "inputs", "seconds", "thread_seconds"}}
@@ -82,7 +79,7 @@ def test_a_top_up_lane_joins_a_marked_cram(genome, lanes, tmp_path, top_up):
     old = align(genome, lanes, "a", tmp_path / "old.cram", "--markdup")
     new = align(genome, lanes, "b", tmp_path / "new.bam", *top_up)
     merged = merge(genome, old, new, *options, "-t", 1)
-    assert in_any_tag_order(merged.lines) == in_any_tag_order(direct.lines)
+    assert in_any_order(merged) == in_any_order(direct)
     assert figures(tmp_path / "s.json") == expected and expected["flagstat"]["supplementary"] > 0
     assert [line.split("\t")[1] for line in merged.header if line[1:3] in ("RG", "PG", "CO")] == [
         "ID:a", "ID:aligner", "ID:b", "ID:aligner.1", "ID:aligner.2"]

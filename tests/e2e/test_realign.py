@@ -9,6 +9,7 @@ import pytest
 
 from harness import (Read, fails, random_dna, read_fastq, reverse_complement, run, sample_pairs, substitute, tool,
                      write_fasta, write_pairs)
+from harness.sam import in_any_order
 from harness.workloads import mixed_pairs
 
 GROUP = r"@RG\tID:lane\tSM:sample"
@@ -41,10 +42,6 @@ def files(old, job, tmp_path_factory):
 @pytest.fixture(scope="module")
 def expected(repeats, job):
     return repeats.align("pair", *job, *INSERT)
-
-
-def in_any_order(sam):
-    return sorted((*line.split("\t")[:11], *sorted(line.split("\t")[11:])) for line in sam.lines)
 
 
 def write(path, lines, *header):

@@ -10,6 +10,7 @@ import pytest
 
 from harness import (Read, fails, fastq_text, make_pair, parse_sam, random_dna, read_fastq, run,
                      sample_pairs, shared, substitute, tool, write_fastq, write_pairs)
+from harness.sam import unclipped_end
 
 GROUP = r"@RG\tID:lane\tSM:sample\tLB:library"
 
@@ -35,12 +36,6 @@ def umi_pairs(contigs, seed, molecules=250, dual=True):
     return pairs
 
 
-def end_of(record):
-    length, operation = record.operations[-1 if record.reverse else 0]
-    clip = length if operation in "SH" else 0
-    return record.contig, record.end - 1 + clip if record.reverse else record.start - clip, record.reverse
-
-
 def join(counts, distance, method):
     """{UMI: its molecule's commonest}, from every comparison."""
     roots = {}
@@ -62,20 +57,20 @@ def check_molecules(sam, distance, method):
         return "-".join(read.tags["RX"].split("-")[::-1 if read.second else 1])
 
     mapped, records, counts = defaultdict(list), defaultdict(list), defaultdict(Counter)
-    for record in sorted(sam, key=lambda record: () if record.unmapped else end_of(record)):
+    for record in sorted(sam, key=lambda record: () if record.unmapped else unclipped_end(record)):
         records[record.name].append(record)
         if not record.unmapped and not record.flag & 0x900:
             mapped[record.name].append(record)
     for reads in mapped.values():
-        counts[tuple(map(end_of, reads))][umi_at(reads[0])] += 1
+        counts[tuple(map(unclipped_end, reads))][umi_at(reads[0])] += 1
         for read in reads if len(reads) == 2 else ():
-            counts[end_of(read),][umi_at(read)] += 1
+            counts[unclipped_end(read),][umi_at(read)] += 1
     roots = {ends: join(umis, distance, method) for ends, umis in counts.items()}
-    held_by_pairs = {((end_of(read),), roots[end_of(read),][umi_at(read)])
+    held_by_pairs = {((unclipped_end(read),), roots[unclipped_end(read),][umi_at(read)])
                      for reads in mapped.values() if len(reads) == 2 for read in reads}
     kept, ids = Counter(), set()
     for name, reads in mapped.items():
-        ends = tuple(map(end_of, reads))
+        ends = tuple(map(unclipped_end, reads))
         molecule = ends, roots[ends][umi_at(reads[0])]
         (flag, tag), = {(record.flag & 0x400, record.tags["MI"]) for record in records[name]}
         kept[molecule] += not flag

@@ -92,6 +92,11 @@ def parse_sam(text, log=""):
     return Sam(text.decode() if isinstance(text, bytes) else text, log)
 
 
+def in_any_order(sam):
+    """For comparing records whatever their order, and that of their tags."""
+    return sorted((*line.split("\t")[:11], *sorted(line.split("\t")[11:])) for line in sam.lines)
+
+
 def edits_and_md(record, contig):
     """NM and MD as `samtools calmd` defines them: equal letters match, unless they are N."""
     edits, md, run, in_read, in_contig = 0, "", 0, 0, record.start
@@ -126,6 +131,13 @@ def check_record(record, contigs):
 
 def five_prime_end(record):
     return record.end if record.reverse else record.start
+
+
+def unclipped_end(record):
+    """The 5' end by which duplicates are found."""
+    length, operation = record.operations[-1 if record.reverse else 0]
+    clip = length if operation in "SH" else 0
+    return record.contig, record.end - 1 + clip if record.reverse else record.start - clip, record.reverse
 
 
 def check_mate_fields(record, mate):
