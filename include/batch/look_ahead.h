@@ -17,10 +17,9 @@ static inline void look_ahead_in_text(const ReadBatch *batch, uint32_t number) {
 }
 
 /* First for a placement, and later for its CIGAR. Returns the placement of the latter, or NULL. */
-static inline const Placement *look_ahead_in_results(const ReadBatch *batch, const BatchResults *results,
-                                                     uint32_t number) {
+static inline const Placement *look_ahead_in_results(const BatchResults *results, uint32_t reads, uint32_t number) {
     uint32_t near = number + READS_OF_LEAD, far = near + READS_OF_LEAD;
-    if (far >= batch->count)
+    if (far >= reads)
         return NULL;
     if (results->reads[far].count) {
         prefetch(&results->placements[results->reads[far].first]);
@@ -36,7 +35,7 @@ static inline const Placement *look_ahead_in_results(const ReadBatch *batch, con
 static inline void look_ahead(const Reference *reference, const ReadBatch *batch, const BatchResults *results,
                               uint32_t number) {
     look_ahead_in_text(batch, number);
-    const Placement *placement = look_ahead_in_results(batch, results, number);
+    const Placement *placement = look_ahead_in_results(results, batch->count, number);
     if (!placement)
         return;
     const Read *read = &batch_reads(batch)[number + READS_OF_LEAD];

@@ -23,6 +23,9 @@ typedef struct {
     void *text_memory;
 } CardFormatters;
 
+/* Whether they make a run with this output faster. */
+bool card_formatters_pay(const OutputOptions *options);
+
 /* What they would like to have. With less they work in smaller pieces, and with too little there are none. */
 size_t card_formatters_bytes(const OutputOptions *options, const Index *index);
 

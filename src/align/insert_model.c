@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "align/align.h"
+#include "batch/look_ahead.h"
 
 enum {
     TRUSTED_MAPQ = 20,
@@ -230,6 +231,8 @@ InsertFit fit_of_insert_model(const InsertModel *model, const BatchResults *resu
     Orientation seen;
     Ends ends;
     for (uint32_t pair = 0; pair < pairs; pair++) {
+        look_ahead_in_results(results, 2 * pairs, 2 * pair);
+        look_ahead_in_results(results, 2 * pairs, 2 * pair + 1);
         if (!observe_pair(results, pair, model->max_intron, &seen, &ends))
             continue;
         bool is_proper = has_orientation(model, seen, ends.insert) && ends.insert <= model->max;

@@ -11,9 +11,18 @@
  * pieces must be. The largest holds a usual batch. */
 enum { ALL_PIECES_BYTES = 112 << 20, MAX_PIECE_BYTES = 28 << 20, MIN_PIECE_BYTES = 1 << 20 };
 
+enum { FEW_THREADS = 8 };
+
 static bool card_deflates(const OutputOptions *options) {
     return !options->sorted && file_is_bgzf(options, FILE_ALIGNMENTS) &&
            options->compression_level == DEFAULT_COMPRESSION;
+}
+
+/* Copying records there and back costs the host nearly what formatting them does, unless they return compressed. SAM
+ * takes a little longer to format, which counts when the threads are too few to keep the card busy. */
+bool card_formatters_pay(const OutputOptions *options) {
+    return card_deflates(options) ||
+           (options->format == FORMAT_SAM && !options->sorted && options->threads <= FEW_THREADS);
 }
 
 bool card_formatters_deflate_all(const OutputOptions *options) {

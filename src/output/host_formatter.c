@@ -5,6 +5,13 @@
 
 enum { USUAL_SAM_OVERHEAD = 160 }; /* a line without SEQ and QUAL */
 
+uint32_t small_number_texts[SMALL_NUMBERS];
+
+__attribute__((constructor)) static void list_small_numbers(void) {
+    for (uint32_t number = 0; number < SMALL_NUMBERS; number++)
+        small_number_texts[number] = small_number_text(number);
+}
+
 FormatContext format_context_of(const OutputOptions *options, const Index *index) {
     return (FormatContext){.options = *options,
                            .binary = options->format != FORMAT_SAM || options->sorted,
@@ -13,8 +20,8 @@ FormatContext format_context_of(const OutputOptions *options, const Index *index
 }
 
 /* All is inlined for each format, so that the writer stays in registers and the tags' names are constants. */
-__attribute__((flatten)) static size_t write_into(const FormatContext *context, uint32_t number, const char *copied,
-                                                  char *bytes, size_t room) {
+__attribute__((flatten, nonnull(4))) static size_t write_into(const FormatContext *context, uint32_t number,
+                                                              const char *copied, char *bytes, size_t room) {
     Writer bam = {bytes, room, 0, true}, sam = {bytes, room, 0, false};
     if (context->binary)
         emit_records(&bam, context, number, copied);

@@ -104,7 +104,8 @@ bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expe
                     Error *error) {
     Opening opening = {.aligners = aligners, .options = options, .engine = options->engine};
     opening.engine.expected_reads = expected_reads;
-    if (options->formatting != FORMATTING_ON_HOST)
+    if (options->formatting == FORMATTING_AUTO ? card_formatters_pay(&options->output)
+                                               : options->formatting == FORMATTING_ON_GPU)
         opening.formatting_bytes = card_formatters_bytes(&options->output, aligners->index);
     if (!opening.formatting_bytes || !card_formatters_deflate_all(&options->output))
         opening.deflating_bytes = (size_t)runs_at_once * output_card_bytes(&options->output);

@@ -1,5 +1,7 @@
 #include "order.h"
 
+enum { TIES_OF_LEAD = 32 }; /* in records, of which about a tenth tie at 30x */
+
 uint64_t hash_bytes(const char *bytes, size_t size) {
     size_t at = 0;
     uint64_t hash = size, tail = 0;
@@ -35,9 +37,14 @@ static uint64_t tie_breaker(const PackedList *list, PackedRecord record, bool by
 
 /* Sorts each run of equal keys by the next word of the whole Key. */
 static void break_ties(const PackedList *list, PackedRecord *records, PackedRecord *spare, size_t count, bool by_name) {
-    for (size_t first = 0, end; first < count; first = end) {
+    for (size_t first = 0, end, ahead = 1; first < count; first = end) {
         for (end = first + 1; end < count && records[end].key == records[first].key;)
             end++;
+        for (; by_name && ahead < count && ahead < end + TIES_OF_LEAD; ahead++)
+            if (records[ahead].key == records[ahead - 1].key) {
+                prefetch_listed(list, records[ahead - 1]);
+                prefetch_listed(list, records[ahead]);
+            }
         size_t size = end - first;
         if (size == 1)
             continue;

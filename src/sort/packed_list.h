@@ -33,13 +33,16 @@ static inline void unpack_listed(const PackedList *list, PackedRecord record, It
     unpack_item(baseline_of(list, record), (const char *)baseline_of(list, record) + record.offset, part, item);
 }
 
+enum { RECORDS_OF_LEAD = 12 };
+
+static inline void prefetch_listed(const PackedList *list, PackedRecord record) {
+    prefetch_bytes((const char *)baseline_of(list, record) + record.offset, 3 * CACHE_LINE);
+}
+
 /* Unpacks the whole of `sorted[number]`, and starts to fetch a later one. */
 static inline void unpack_in_order(const PackedList *list, const PackedRecord *sorted, size_t number, char *item) {
-    enum { PREFETCH_DISTANCE = 12 };
-    if (number + PREFETCH_DISTANCE < list->count) {
-        PackedRecord ahead = sorted[number + PREFETCH_DISTANCE];
-        prefetch_bytes((const char *)baseline_of(list, ahead) + ahead.offset, 3 * CACHE_LINE);
-    }
+    if (number + RECORDS_OF_LEAD < list->count)
+        prefetch_listed(list, sorted[number + RECORDS_OF_LEAD]);
     unpack_listed(list, sorted[number], ITEM_WHOLE, item);
 }
 

@@ -200,7 +200,7 @@ void tally_slice(Tally *tally, const ReadBatch *batch, const BatchResults *resul
         if (tally->contigs)
             look_ahead(index_reference(tally->index), batch, results, number);
         else
-            look_ahead_in_results(batch, results, number);
+            look_ahead_in_results(results, batch->count, number);
         int to_mate = mate_offset(batch, number);
         if (to_mate > 0)
             continue;

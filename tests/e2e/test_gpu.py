@@ -150,7 +150,8 @@ def test_a_host_that_pins_no_memory_gives_the_same_records(repeats, inputs, tmp_
     assert bam_records(tmp_path / "pageable.bam") == bam_records(tmp_path / "pinned.bam")
 
 
-@pytest.mark.parametrize("options", [[], ["--markdup"], ["--formatter", "host"], ["--compression-level", "1"]])
+@pytest.mark.parametrize("options", [[], ["--markdup"], ["--markdup", "--formatter", "gpu"], ["--formatter", "host"],
+                                     ["--compression-level", "1", "--formatter", "gpu"]])
 def test_bam_deflated_on_the_card_holds_the_same_bytes(repeats, inputs, tmp_path, options):
     index, out, records = tmp_path / "ref.alx", tmp_path / "out.bam", []
     run("index", repeats.path, "-o", index)

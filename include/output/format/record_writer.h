@@ -74,12 +74,22 @@ HOST_DEVICE uint64_t eight_digits(uint32_t number) {
     return (twos - 10 * tens) << 8 | tens;
 }
 
-/* Of a number below 1,000. Like the next, it has no branch on the number of digits, which can't be predicted. */
-HOST_DEVICE void emit_small_number(Writer *out, uint32_t number) {
+enum { SMALL_NUMBERS = 1000 };
+
+/* A small number's text, and in the highest byte its length. Like emit_large_number, this has no branch on the number
+ * of digits, which can't be predicted. */
+HOST_DEVICE uint32_t small_number_text(uint32_t number) {
     uint32_t hundreds = number * 41 >> 12, tens = number * 205 >> 11;
     uint32_t digits = hundreds | (tens - 10 * hundreds) << 8 | (number - 10 * tens) << 16;
     int zeros = lowest_bit(digits | 1 << 16) / 8;
-    emit_word(out, (digits + (uint32_t)('0' * EVERY_BYTE)) >> 8 * zeros, 3 - zeros);
+    return (digits + ((uint32_t)('0' * EVERY_BYTE) >> 8)) >> 8 * zeros | (uint32_t)(3 - zeros) << 24;
+}
+
+extern uint32_t small_number_texts[SMALL_NUMBERS]; /* the host looks them up */
+
+HOST_DEVICE void emit_small_number(Writer *out, uint32_t number) {
+    uint32_t text = ON_HOST_OR(small_number_texts[number], small_number_text(number));
+    emit_word(out, text, (int)(text >> 24));
 }
 
 HOST_DEVICE void emit_large_number(Writer *out, uint32_t number) {
@@ -91,7 +101,7 @@ HOST_DEVICE void emit_large_number(Writer *out, uint32_t number) {
 }
 
 HOST_DEVICE void emit_unsigned(Writer *out, uint32_t number) {
-    if (number < 1000)
+    if (number < SMALL_NUMBERS)
         emit_small_number(out, number);
     else
         emit_large_number(out, number);
