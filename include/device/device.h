@@ -72,7 +72,7 @@ enum { CPU_ITEMS_A_TURN = 1 << 16 };
 MUST_CHECK Device *cpu_device_new(VectorSet vectors, int threads, bool is_timed, Error *error);
 MUST_CHECK Device *gpu_device_new(int card, bool is_timed, Error *error);
 
-/* For a CPU thread that waits on a card between other work: its kernels go before alignment's, and its `wait` sleeps. */
+/* For a CPU thread that waits on a card between other work. Its kernels go first, and its `wait` sleeps. */
 MUST_CHECK Device *gpu_worker_device_new(int card, bool is_timed, Error *error);
 
 /* Waits for what is queued. Accepts NULL. */

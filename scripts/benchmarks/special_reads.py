@@ -29,7 +29,7 @@ def random_stretch(text: mmap.mmap, rng: random.Random, length: int) -> str:
         at = rng.randrange(len(text))
         bases = text[at:at + 2 * length].replace(b"\n", b"")[:length].upper()
         if len(bases) == length and not bases.translate(None, b"ACGT"):
-            return rng.choice((str, reverse))(bases.decode())
+            return rng.choice((bases.decode(), reverse(bases.decode())))
 
 
 def mutated(bases: str, rng: random.Random, share: float = 0.005) -> str:
@@ -95,7 +95,8 @@ def simulate(setting: Setting, genome: Genome, size: int, library: str) -> Reads
             fasta = stack.enter_context(genome.fasta.open("rb"))
             text = stack.enter_context(mmap.mmap(fasta.fileno(), 0, access=mmap.ACCESS_READ))
             files = [stack.enter_context((folder / name).open("w")) for name in MATES]
-            for number, mates in zip(range(size), LIBRARIES[library](functools.partial(random_stretch, text, rng), rng)):
+            fragments = LIBRARIES[library](functools.partial(random_stretch, text, rng), rng)
+            for number, mates in zip(range(size), fragments):
                 for file, bases in zip(files, mates):
                     file.write(f"@{number}\n{bases}\n+\n{'F' * len(bases)}\n")
 

@@ -50,7 +50,7 @@ void *cram_input_open(const void *settings, Source *source, int threads, Buffer 
                          .source = source,
                          .is_whole_file = source->size >= 0 && source_position(source) == 0,
                          .threads = threads,
-                         .decoding = {source}};
+                         .decoding = {.source = source}};
     hts_set_log_level(HTS_LOG_OFF);
     int descriptor = -1;
     if (source_pipe_start(&input->copy, source, &descriptor, error) &&
