@@ -26,7 +26,7 @@ bool open_bands(JobRun *run, DpRound round, uint32_t capacity) {
 bool open_cigars(JobRun *run, uint32_t *count, size_t usual, size_t worst) {
     Work *work = &run->work;
     usual += SPARE_OPERATIONS;
-    work->cigars = (CigarList){.capacity = (uint32_t)(run_fragments(run) == 1 || worst < usual ? worst : usual),
+    work->cigars = (CigarList){.capacity = (uint32_t)(run_is_smallest_piece(run) || worst < usual ? worst : usual),
                                .overflowed = &work->counts->overflowed};
     work->cigars.count = count;
     return TAKE_LASTING(&run->arena, work->cigars.items, work->cigars.capacity);

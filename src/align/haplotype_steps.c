@@ -8,8 +8,8 @@ enum { OPERATIONS_AN_ALIGNMENT = 4, SPARE_LIFTED_OPERATIONS = 1 << 12 };
 size_t lifted_operations(const JobRun *run, size_t alignments) {
     if (!has_haplotypes(&run->work.context.haplotypes))
         return 0;
-    return run_fragments(run) == 1 ? alignments * MAX_RUN_OPERATIONS
-                                   : alignments * OPERATIONS_AN_ALIGNMENT + SPARE_LIFTED_OPERATIONS;
+    return run_is_smallest_piece(run) ? alignments * MAX_RUN_OPERATIONS
+                                      : alignments * OPERATIONS_AN_ALIGNMENT + SPARE_LIFTED_OPERATIONS;
 }
 
 bool lift_alignments(JobRun *run, size_t alignments, uint32_t slots) {

@@ -5,6 +5,10 @@ uint32_t run_fragments(const JobRun *run) {
     return run->work.context.reads.count / reads_a_fragment(&run->work.context);
 }
 
+bool run_is_smallest_piece(const JobRun *run) {
+    return run->work.context.reads.count <= (run->job->has_mates ? 2U : 1U);
+}
+
 void run_stage(JobRun *run, Stage stage, uint32_t count) {
     if (count > 0)
         run->device->run(run->device, &run->code->stages[stage], &run->work, count);

@@ -3,6 +3,11 @@
 #include "job_run.h"
 
 uint32_t run_fragments(const JobRun *run);
+
+/* Whether the piece can't be split, so that its lists need room for the worst. Mates stay together, also when they are
+ * aligned as single reads. */
+bool run_is_smallest_piece(const JobRun *run);
+
 void run_stage(JobRun *run, Stage stage, uint32_t count);
 
 /* Scans `count` values, and brings the total to `counts->scanned`. */

@@ -50,6 +50,17 @@ def test_a_pair_inside_a_repeat_stays_together_with_mapq_zero(copies):
     assert {(record.proper, record.mapq, abs(record.tlen)) for record in sam} == {(True, 0, 300)}
 
 
+def test_one_pair_may_have_many_places_with_many_gaps_each(make_reference):
+    """Its mates are first aligned as single reads, for the insert size, and their CIGARs outgrow the usual room."""
+    rng = random.Random(1)
+    units = [substitute(UNIT, *rng.sample(range(500), 50)) for _ in range(48)]
+    reference = make_reference({f"copy{i}": random_dna(50, i + 10) + unit + MANY for i, unit in enumerate(units)})
+    bases = UNIT[:500] + "".join(UNIT[at:at + 9] + UNIT[at + 10:at + 20] + "N" for at in range(500, 980, 20))
+    bases += UNIT[980:]
+    sam = reference.pair([(Read("p", bases), Read("p", reverse_complement(bases)))], "--end-to-end")
+    assert [(record.start, record.end) for record in sam] == [(50, 1050)] * 2
+
+
 def test_one_locus_found_by_many_seeds_counts_once(reference):
     contig = reference["chr1"]
     reads = [Read("mismatches", substitute(contig[1000:1150], 37, 75, 112)),
