@@ -229,6 +229,17 @@ def test_reads_that_fit_a_copy_as_well_have_two_places(genome, align):
         == {(2, True)}
 
 
+def test_secondary_mates_on_two_contigs_are_no_proper_pair(make_reference):
+    """Each contig has one of the mates twice, so both have as many places, and those don't go in step."""
+    one, two = random_dna(50, 1), random_dna(50, 2)
+    contigs = {f"chr{i}": random_dna(500, 3 + i) + middle + random_dna(500, 9 + i)
+               for i, middle in enumerate((one * 2 + two, one * 2 + two, one + two * 2, one + two * 2))}
+    sam = make_reference(contigs).pair([pair_on("+", one, two)], "--preset", "rna", "--insert", "50,400")
+    assert {record.tags["NH"] for record in sam} == {6}
+    assert {(record.mate_contig in ("=", record.contig), record.proper) for record in sam} == {
+        (True, True), (False, False)}
+
+
 @pytest.mark.parametrize("from_copy, place_count", [(0, 1), (20, 2)])
 def test_a_spliced_read_is_the_genes_alone_when_others_show_the_copy_silent(genome, align, from_copy, place_count):
     rng = random.Random(1)

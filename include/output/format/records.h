@@ -2,7 +2,7 @@
 #pragma once
 #include "output/format/written_tags.h"
 
-/* Then their secondary places belong together too, one by one. */
+/* Then their secondary places belong together too, one by one, but for some in tandem repeats. */
 HOST_DEVICE bool has_paired_places(const RecordView *view) {
     return view->places > 0 && view->places == view->mate_places;
 }
@@ -20,8 +20,9 @@ HOST_DEVICE int flags_of(const RecordView *view) {
         return flags;
     flags |= BAM_FPAIRED | (view->mate_read < view->read ? BAM_FREAD2 : BAM_FREAD1);
     flags |= !mate ? BAM_FMUNMAP : mate->reverse ? BAM_FMREVERSE : 0;
-    bool is_proper =
-        context->results.reads[view->read].proper && (kind != PLACEMENT_SECONDARY || has_paired_places(view));
+    bool is_proper = context->results.reads[view->read].proper &&
+                     (kind != PLACEMENT_SECONDARY || (has_paired_places(view) && mate && mate->contig == own->contig &&
+                                                      mate->reverse != own->reverse));
     return flags | (is_proper ? BAM_FPROPER_PAIR : 0);
 }
 
