@@ -6,6 +6,7 @@ static uint32_t *put_stretch(uint32_t *out, const Index *index, int64_t position
     char reference[MAX_READ_LENGTH];
     index_letters(index, position, (size_t)count, reference);
     for (int i = 0; i < count; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a placed read has room to be turned
         int kind = letters[i] == reference[i] && letters[i] != 'N' ? CIGAR_EQUAL : CIGAR_DIFFERENT;
         if (i == 0 || cigar_kind(out[-1]) != kind)
             *out++ = cigar_operation(0, kind);

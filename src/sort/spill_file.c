@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,14 +20,9 @@ static bool file_failed(const char *folder, const char *action, Error *error) {
 }
 
 static int create_nameless(const char *folder, Error *error) {
-    char path[PATH_MAX];
-    errno = ENAMETOOLONG;
-    int descriptor =
-        snprintf(path, sizeof path, "%s/aligner-sort-XXXXXX", folder) < PATH_MAX ? mkostemp(path, O_CLOEXEC) : -1;
+    int descriptor = create_nameless_file(folder, "sort");
     if (descriptor < 0)
         file_failed(folder, "create", error);
-    else
-        unlink(path);
     return descriptor;
 }
 

@@ -121,3 +121,18 @@ def test_a_repeat_in_one_part_does_not_hide_another(make_reference, strand):
     sam = reference.single([Read(f"r{start}", on_strand(contig[start:start + 120] + repeat + contig[-start - 40:-start],
                                                         strand)) for start in starts])
     assert [record.end for record in sam if record.start > 15_000] == [30_000 - start for start in starts]
+
+
+@pytest.mark.parametrize("strand", STRANDS)
+def test_a_short_part_that_overlaps_the_long_one_has_its_rivals(make_reference, strand):
+    """The long part leaves under -T. Only the part's last base tells its place from those of 100 other copies."""
+    contig, repeat, starts = random_dna(30_000, 13), random_dna(27, 14), range(1000, 4000, 1000)
+    for start in starts:
+        unit = contig[start + 118:start + 122] + repeat
+        contig = substitute(contig, start + 122) if contig[start + 122] == repeat[0] else contig
+        copies = [unit + "A"] + [unit + "CGT"[i % 3] for i in range(100)]
+        reference = make_reference({"home": contig[start - 500:start + 500], "copies": PAD.join(copies)})
+        sam = reference.single([Read("r", on_strand(contig[start:start + 122] + repeat + "A", strand))])
+        long, short = sam
+        assert (long.contig, long.mapq, short.contig, short.tags["XS"]) == ("home", 60, "copies", short.tags["AS"] - 5)
+        assert short.mapq < 20

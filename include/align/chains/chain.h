@@ -11,12 +11,13 @@
 #include "align/chains/runs.h"
 
 enum { LEFT_SIDE = 1, RIGHT_SIDE = 2 };
+enum { NO_WAYPOINT = UINT8_MAX };
 
 typedef struct {
     int shift; /* its diagonal, less the list's */
     int16_t row;
     bool is_own;             /* it lies on the alignment being chained; once reached, the way to it visits such a one */
-    int8_t previous;         /* on the best way to it, or -1 */
+    uint8_t previous;        /* on the best way to it, or NO_WAYPOINT */
     int16_t entry;           /* the row from which that way is on its diagonal */
     uint8_t open_sides;      /* a bit for each side on which known junctions are still to be followed from it */
     uint8_t support;         /* of the known junctions on that way */
@@ -50,7 +51,8 @@ HOST_DEVICE void add_waypoint(Waypoints *list, int64_t diagonal, int row, bool i
     int at = list->count++;
     for (; at > 0 && list->items[at - 1].row > row; at--)
         list->items[at] = list->items[at - 1];
-    Waypoint waypoint = {(int)(diagonal - list->diagonal), (int16_t)row, is_own, -1, 0, (uint8_t)open_sides, 0, 0, 0};
+    Waypoint waypoint = {
+        (int)(diagonal - list->diagonal), (int16_t)row, is_own, NO_WAYPOINT, 0, (uint8_t)open_sides, 0, 0, 0};
     list->items[at] = waypoint;
 }
 
@@ -101,7 +103,7 @@ HOST_DEVICE void reach_waypoint(const Context *context, const Strand *strand, Wa
             way_rank(score, is_own || from->is_own, support) <= way_rank(to->score, to->is_own, to->support))
             continue;
         to->score = (int16_t)score, to->discount = (int16_t)discount, to->support = (uint8_t)support;
-        to->previous = (int8_t)i, to->entry = (int16_t)(link.at + max_int(0, -gap));
+        to->previous = (uint8_t)i, to->entry = (int16_t)(link.at + max_int(0, -gap));
         to->is_own = is_own || from->is_own;
     }
 }
@@ -113,7 +115,7 @@ HOST_DEVICE Chain best_chain(const Context *context, const Strand *strand, Waypo
         reach_waypoint(context, strand, list, i);
         const Waypoint *last = &list->items[i], *first = last;
         Segment end = way_to_end(context, *strand, list, last, 1);
-        while (first->previous >= 0)
+        while (first->previous != NO_WAYPOINT)
             first = &list->items[first->previous];
         Chain chain = {last->score + end.score, last->support, i, {first->entry, end.end}};
         int raw = raw_score(context, list->read, list->reverse, chain.score, chain.rows.begin, chain.rows.end);
@@ -131,10 +133,10 @@ HOST_DEVICE Chain best_chain(const Context *context, const Strand *strand, Waypo
 HOST_DEVICE int list_runs(const Context *context, const Strand *strand, const Waypoints *list, Chain chain,
                           MatchRuns *runs) {
     MatchRun *run = &runs->items[MAX_RUNS];
-    for (int i = chain.last, end = chain.rows.end; i >= 0; i = list->items[i].previous) {
+    for (int i = chain.last, end = chain.rows.end; i != NO_WAYPOINT; i = list->items[i].previous) {
         const Waypoint *waypoint = &list->items[i];
-        int gap = waypoint->previous < 0 ? 0 : waypoint->shift - list->items[waypoint->previous].shift;
-        if (waypoint->previous >= 0 && gap == 0)
+        int gap = waypoint->previous == NO_WAYPOINT ? 0 : waypoint->shift - list->items[waypoint->previous].shift;
+        if (waypoint->previous != NO_WAYPOINT && gap == 0)
             continue;
         run--;
         run->begin = waypoint->entry, run->end = end, run->diagonal = list->diagonal + waypoint->shift;

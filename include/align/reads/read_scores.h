@@ -32,9 +32,10 @@ HOST_DEVICE int unseen_bound(const ReadScores *scores) {
     return max_int(scores->unseeded_bound, scores->best_cut);
 }
 
-/* Whether its best candidate leaves an end of the read that could reach -T elsewhere. */
+/* Whether its best candidate leaves an end of the read that could reach -T elsewhere. Up to half of such a part may be
+ * bases that the candidate has too. */
 HOST_DEVICE bool may_be_split(const Context *context, const ReadScores *scores, uint32_t read) {
     ReadInterval best = best_interval(&scores[read]);
-    return max_int(best.begin, read_length(context, read) - best.end) * context->settings.match >=
+    return 2 * max_int(best.begin, read_length(context, read) - best.end) * context->settings.match >
            score_threshold(context, read);
 }

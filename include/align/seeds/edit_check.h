@@ -52,6 +52,7 @@ HOST_DEVICE EditFit best_edit_fit(const Context *context, const Strand *strand, 
     uint64_t differs = low_bits(min_int(rows.end - DAMAGED_BASES - first, 64 - 2 * reach));
     EditFit fit = {rank_limit + 1, diagonal};
     for (int gap = 0; gap == 0 || max_int(gap, -gap) <= min_int(reach, fit.rank - 2); gap = (gap <= 0) - gap) {
+        // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): no gap is longer than the reach
         uint64_t both = differs & ((own.low ^ near.low >> (reach + gap)) | (own.high ^ near.high >> (reach + gap)));
         differs = gap == 0 ? both : differs;
         if (popcount64(both) + (gap != 0) >= fit.rank)

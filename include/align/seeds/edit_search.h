@@ -89,6 +89,7 @@ HOST_DEVICE void look_up_branch(const Context *context, Branch *branch) {
     if (q > 0)
         rows = qgram_rows(&context->qgroups, &context->fm, (uint32_t)(branch->row & low_bits(2 * q)));
     for (int i = q; i < branch->depth; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): it is looked up by a depth of MAX_Q
         rows = extend_left(&context->fm, rows, (int)(branch->row >> 2 * i & 3));
     branch->row = rows.begin;
     branch->count = (uint32_t)min_int64((int64_t)(rows.end - rows.begin), NOT_LOOKED_UP - 1);
