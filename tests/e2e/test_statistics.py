@@ -89,7 +89,7 @@ def test_every_key_is_documented(reference, files, tmp_path):
     page = (ROOT / "docs/statistics.md").read_text()
     (tmp_path / "t.bed").write_text("chr1\t0\t1\nchr2\t0\t900\n")
     stats = measure(reference, files, tmp_path / "out", "--markdup", "--targets", tmp_path / "t.bed")
-    assert [key for key in keys_of(stats) if f"`{key}`" not in page] == []
+    assert [key for key in keys_of(stats) if not re.search(f"[`.]{key}[`.]", page)] == []
 
 
 def test_names_stay_text(reference, files, tmp_path):

@@ -237,7 +237,8 @@ def test_a_construct_that_holds_an_adapter_keeps_its_reads(make_reference, varia
 def test_mates_in_a_tandem_repeat_dont_read_through(lookalikes, name):
     pairs = [make_pair(f"p{start}_{size}", lookalikes[name][start:start + size])
              for start in (250, 290, 300, 333) for size in range(100, 360, 3)]
-    assert {(record.cigar, "ZT" in record.tags) for record in lookalikes.pair(pairs)} == {("100M", False)}
+    sam = lookalikes.pair(pairs, "--insert", "0,1000")  # only the shortest fragments have one place to infer it from
+    assert {(record.cigar, "ZT" in record.tags) for record in sam} == {("100M", False)}
 
 
 @pytest.mark.parametrize("options", [(), ("--orientation", "rf"), ("--insert", "1,500")])

@@ -7,7 +7,9 @@
 HOST_DEVICE void plan_window(const Context *context, const ReadScores *scores, const AlignmentList *alignments,
                              const RescueList *rescues, TaskList *tasks, uint32_t slot) {
     const Alignment *alignment = &alignments->items[slot];
-    if (alignment->score == NO_SCORE || !alignment->needs_window || covered_bases(context, alignment) < alignment->span)
+    /* A seeded one has no score yet where -L forbids the clip at a contig's end. */
+    bool is_empty = alignment->score == NO_SCORE && slot >= alignments->seeded;
+    if (is_empty || !alignment->needs_window || covered_bases(context, alignment) < alignment->span)
         return;
     int length = read_length(context, alignment->read);
     int min_score = max_int(alignment->score + 1, alignment->least_useful) - link_discounts(context, alignment);
