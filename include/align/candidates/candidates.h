@@ -82,6 +82,8 @@ HOST_DEVICE int count_copies(const SeedList *seed_list, const HitList *list, uin
     int copies = UINT8_MAX;
     for (uint32_t i = hit; i < list->count && copies && same_diagonal(hits[i], hits[hit]); i++) {
         const Seed *seed = seed_bit(hits[i]) ? &seeds[key_seed(hits[i])] : NULL;
+        if (seed && seed->quota == 0) /* the edit search found the diagonal again, at a rank that it doesn't keep */
+            continue;
         copies = seed && seed->count > seed->quota ? min_int(copies, log_of(seed->count) - log_of(seed->quota)) : 0;
     }
     return copies;
