@@ -80,8 +80,8 @@ test-thread:
 
 # libFuzzer comes with clang. FUZZ_RUNS=1000000 asks for a long pass; an input that fails is kept beside its fuzzer.
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
-FUZZED = $(filter $(addprefix $(BUILD)/src/,input/% index/% support/% device/% \
-         genes/feature_file.o output/header_lines.o batch/umi.o batch/record_tags.o),$(OBJECTS))
+FUZZED = $(filter $(addprefix $(BUILD)/src/,input/% index/% support/% device/% batch/% \
+         genes/feature_file.o output/header_lines.o),$(OBJECTS))
 FUZZ_BUILD = BUILD=$(BUILD)/fuzz CC=clang-22 $(SANITIZED) \
              SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 
