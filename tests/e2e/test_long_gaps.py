@@ -168,3 +168,9 @@ def test_no_gap_is_opened_for_an_anchor_of_a_few_bases(reference, strand, unit):
     assert all(record.count("MI") >= 120 for record in sam.primaries)
     tiny_anchor = re.compile(r"(^|[SH])[1-4]M\d\d[ID]|\d\d[ID][1-4]M(\d+[SH])?$")
     assert [record for record in sam if tiny_anchor.search(record.cigar)] == []
+
+
+def test_a_short_mate_keeps_a_gap_that_leaves_it_under_the_threshold(reference, strand):
+    """Neither side of the gap reaches -T, so the read owes its place to its mate with the gap or without it."""
+    results = align(reference, both_ways(["24M16D26M", "23M19D27M", "25M9I16M", "27M10I13M"]), strand, paired=True)
+    assert poorer_than_the_truth(results) == [] and all(record.count("S") == 0 for _, _, record in results)

@@ -28,6 +28,7 @@ typedef struct {
     int64_t diagonal;
     uint32_t read, contig;
     bool reverse, overflowed;
+    int least_score; /* the AS that long links must leave; parts that lie further apart get records of their own */
     int count;
     Waypoint items[MAX_RUNS]; /* by row */
 } Waypoints;
@@ -39,9 +40,10 @@ typedef struct {
     ReadInterval rows;
 } Chain;
 
-HOST_DEVICE void start_waypoints(Waypoints *list, uint32_t read, uint32_t contig, bool reverse, int64_t diagonal) {
+HOST_DEVICE void start_waypoints(Waypoints *list, uint32_t read, uint32_t contig, bool reverse, int64_t diagonal,
+                                 int least_score) {
     list->diagonal = diagonal, list->read = read, list->contig = contig, list->reverse = reverse;
-    list->count = 0, list->overflowed = false;
+    list->least_score = least_score, list->count = 0, list->overflowed = false;
 }
 
 HOST_DEVICE void add_waypoint(Waypoints *list, int64_t diagonal, int row, bool is_own, int open_sides) {
@@ -108,7 +110,6 @@ HOST_DEVICE void reach_waypoint(const Context *context, const Strand *strand, Wa
     }
 }
 
-/* A chain's links may be as long as leaves it an AS of -T. Parts that lie further apart get records of their own. */
 HOST_DEVICE Chain best_chain(const Context *context, const Strand *strand, Waypoints *list) {
     Chain best = {NO_SCORE, 0, 0, {0, 0}};
     for (int i = 0; i < list->count; i++) {
@@ -120,7 +121,7 @@ HOST_DEVICE Chain best_chain(const Context *context, const Strand *strand, Waypo
         Chain chain = {last->score + end.score, last->support, i, {first->entry, end.end}};
         int raw = raw_score(context, list->read, list->reverse, chain.score, chain.rows.begin, chain.rows.end);
         if (last->score > NO_SCORE && end.score > NO_SCORE &&
-            (last->discount == 0 || raw - last->discount >= score_threshold(context, list->read)) &&
+            (last->discount == 0 || raw - last->discount >= list->least_score) &&
             way_rank(chain.score, last->is_own, chain.support) >
                 way_rank(best.score, list->items[best.last].is_own, best.support))
             best = chain;

@@ -10,6 +10,12 @@ HOST_DEVICE bool may_lack_gap(const Context *context, const Strand *strand, cons
     return unfit >= INNER_GAP_EDITS;
 }
 
+/* A chain mustn't cost a read its place. But a mate that is already below -T has only its pair to lose. */
+HOST_DEVICE int least_chain_score(const Context *context, const Alignment *alignment) {
+    bool needs_pair = pairs_mates(context) && !stands_alone(context, alignment);
+    return needs_pair ? least_mate_score(context, alignment->read) : score_threshold(context, alignment->read);
+}
+
 /* Makes the alignment its best chain, through known junctions and any `candidates`. With `searches`, that may also use
  * diagonals that nothing has pointed to. */
 HOST_DEVICE void take_best_chain(const Context *context, const CandidateList *candidates, bool searches,
@@ -18,7 +24,8 @@ HOST_DEVICE void take_best_chain(const Context *context, const CandidateList *ca
     Strand strand = strand_of(context, alignment->read, alignment->reverse);
     ReadInterval rows = {alignment->begin, alignment->end};
     Waypoints list;
-    start_waypoints(&list, alignment->read, alignment->contig, alignment->reverse, first_diagonal(alignment));
+    start_waypoints(&list, alignment->read, alignment->contig, alignment->reverse, first_diagonal(alignment),
+                    least_chain_score(context, alignment));
     if (candidates && has_room_for_link(settings, &strand, rows)) {
         const ReadCandidates *own = &candidates->reads[list.read];
         uint64_t order = candidate_order(list.reverse, list.contig, list.diagonal);

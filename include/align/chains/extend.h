@@ -108,7 +108,8 @@ HOST_DEVICE void chain_candidate(const Context *context, const CandidateList *ca
     if (!has_room_for_link(&context->settings, &strand, known))
         return;
     Waypoints list;
-    start_waypoints(&list, candidate->read, candidate->contig, candidate->reverse, candidate->diagonal);
+    start_waypoints(&list, candidate->read, candidate->contig, candidate->reverse, candidate->diagonal,
+                    score_threshold(context, candidate->read));
     int most = candidate->score + add_seeded_waypoints(context, candidates, number, rows, &list);
     if (context->junctions.count == 0 &&
         (most <= candidate->known ||

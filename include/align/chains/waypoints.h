@@ -5,8 +5,8 @@
 #include "align/chains/chain.h"
 
 /* How far apart an indel may put a chain's diagonals. */
-HOST_DEVICE int link_reach(const Context *context, uint32_t read) {
-    return gap_reach(context, read, score_threshold(context, read));
+HOST_DEVICE int link_reach(const Context *context, const Waypoints *list) {
+    return gap_reach(context, list->read, list->least_score);
 }
 
 /* Whether enough is clipped at either end to pay for a link. */
@@ -33,7 +33,7 @@ HOST_DEVICE int add_seeded_waypoints(const Context *context, const CandidateList
     const Settings *settings = &context->settings;
     const ReadCandidates *read = &candidates->reads[list->read];
     const Strand strand = strand_of(context, list->read, list->reverse);
-    int reach = link_reach(context, list->read), gain = 0;
+    int reach = link_reach(context, list), gain = 0;
     for (int step = -1; step <= 1; step += 2) {
         uint32_t i = middle - (step < 0);
         for (int seen = 0, taken = 0; i < read->count && seen < MAX_NEIGHBOURS && taken < MAX_SEEDED_WAYPOINTS;
@@ -115,8 +115,7 @@ HOST_DEVICE int64_t diagonal_near(const Alignment *alignment, int row) {
  * from the read's 5' end, so that both strands try the same ones. */
 HOST_DEVICE void add_piece_waypoints(const Context *context, const Strand *strand, const Alignment *alignment,
                                      Waypoints *list) {
-    int reach = min_int(link_reach(context, alignment->read), MAX_PIECE_REACH),
-        last_row = strand->length - FILTER_PIECE;
+    int reach = min_int(link_reach(context, list), MAX_PIECE_REACH), last_row = strand->length - FILTER_PIECE;
     int phase = alignment->reverse ? last_row % PIECE_SPACING : 0;
     int64_t latest = 0; /* the diagonal that was added last */
     for (int first = 0; first <= last_row; first += FILTER_DIAGONALS) {

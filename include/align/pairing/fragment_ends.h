@@ -27,7 +27,8 @@ HOST_DEVICE int tolerable_loss(const Context *context, const Alignment *alignmen
 /* The alignment's runs and the known exons beside them, as far as they lie in the fragment. */
 HOST_DEVICE void list_inner_waypoints(const Context *context, const Strand *strand, const Alignment *alignment,
                                       const Alignment *mate, Waypoints *list) {
-    start_waypoints(list, alignment->read, alignment->contig, alignment->reverse, first_diagonal(alignment));
+    start_waypoints(list, alignment->read, alignment->contig, alignment->reverse, first_diagonal(alignment),
+                    score_threshold(context, alignment->read));
     for (RunWalk walk = ZEROED; next_run(alignment, &walk);)
         add_own_run(context, list, walk.run);
     add_known_exons(context, strand, list);

@@ -143,13 +143,16 @@ HOST_DEVICE int both_clips(const Settings *settings) {
     return settings->clip_penalty[0] + settings->clip_penalty[1];
 }
 
-/* The score that an alignment needs in a proper pair: that of a seed clipped at both ends. */
-HOST_DEVICE int paired_threshold(const Context *context, uint32_t read) {
+/* A mate in a proper pair needs only this AS, since its partner says where it belongs. */
+HOST_DEVICE int least_mate_score(const Context *context, uint32_t read) {
     const Settings *settings = &context->settings;
     int raw = score_threshold(context, read);
-    if (settings->min_score_percent == 0)
-        raw = min_int(raw, settings->seed_length * settings->match);
-    return max_int(NO_SCORE + 1, raw - both_clips(settings));
+    return settings->min_score_percent == 0 ? min_int(raw, settings->seed_length * settings->match) : raw;
+}
+
+/* The score that an alignment needs in a proper pair: that of a seed clipped at both ends. */
+HOST_DEVICE int paired_threshold(const Context *context, uint32_t read) {
+    return max_int(NO_SCORE + 1, least_mate_score(context, read) - both_clips(&context->settings));
 }
 
 HOST_DEVICE bool reaches_paired_threshold(const Context *context, uint32_t read, int score, int aligned_bases) {

@@ -57,7 +57,7 @@ static void make_trial(Trial *trial, uint64_t random) {
     trial->settings = settings_default();
     trial->settings.min_score = 0;
     trial->settings.clip_penalty[0] = random_between(&random, 0, 12);
-    start_waypoints(&trial->list, 0, WIDE_CONTIG, false, contig->start + random_between(&random, 200, 30000));
+    start_waypoints(&trial->list, 0, WIDE_CONTIG, false, contig->start + random_between(&random, 200, 30000), 1);
     int parts = random_between(&random, 1, 4), shift = 0;
     for (int part = 0, row = 0; part < parts; part++) {
         int end = part + 1 == parts ? 300 : row + random_between(&random, 8, 70);
