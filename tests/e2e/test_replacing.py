@@ -176,8 +176,9 @@ def test_only_the_old_indexes_of_the_file_go(small, name, options, short, new):
     assert {path.name for path, data in small.contents().items() if data == OLD_INDEX} == kept
 
 
-@pytest.mark.parametrize("ending, data", [("crai", gzip.compress(b"0\t1\t90\t120\t200\t3000\n")), ("gzi", bytes(8)),
-                                          ("gzi", b"\1" + bytes(23)), ("tbi", gzip.compress(b"TBI\1"))])
+@pytest.mark.parametrize("ending, data", [("crai", gzip.compress(b"0\t1\t90\t120\t200\t3000\n", mtime=0)),
+                                          ("gzi", bytes(8)), ("gzi", b"\1" + bytes(23)),
+                                          ("tbi", gzip.compress(b"TBI\1", mtime=0))])
 def test_indexes_are_known_by_their_content(small, ending, data):
     (small / f"x.bam.{ending}").write_bytes(data)
     small.run("single r1.fq -o x.bam")
