@@ -6,7 +6,8 @@
 /* The most that an index of q-grams takes while it is built. */
 size_t qgroups_bytes(int q);
 
-/* Fills the zeroed `index`; `fm` is in the device's memory. Call qgroups_free even after a failure. */
+/* Fills the zeroed `index`; `fm` is in the device's memory. It stays empty when q is too small for so large a text.
+ * Call qgroups_free even after a failure. */
 MUST_CHECK bool qgroups_build(Device *device, const FmIndex *fm, int q, QGroupIndex *index, Error *error);
 void qgroups_free(Device *device, QGroupIndex *index);
 

@@ -5,6 +5,12 @@
 /* Each level is searched from the one before, which costs a step a q-gram. The first is cheap from nothing. */
 enum { LEVELS = 4 };
 
+/* A group's offsets have 32 bits, so it must span fewer rows than that. In a large text, its q-grams then have to share
+ * several bases: with six, even a bisulfite index's run of T is rare enough. */
+static int least_q(const FmIndex *fm) {
+    return QGROUP_SHIFT / 2 + (fm->rows > UINT32_MAX ? 6 : 0);
+}
+
 static size_t group_count(int q) {
     return (size_t)1 << (2 * q - QGROUP_SHIFT);
 }
@@ -54,7 +60,7 @@ static bool build_level(Device *device, const FmIndex *fm, int q, QGroupIndex *i
 }
 
 bool qgroups_build(Device *device, const FmIndex *fm, int q, QGroupIndex *index, Error *error) {
-    for (int level = max_int(QGROUP_SHIFT / 2, q - LEVELS + 1); level <= q; level++)
+    for (int level = max_int(least_q(fm), q - LEVELS + 1); level <= q; level++)
         if (!build_level(device, fm, level, index, error))
             return false;
     return true;

@@ -78,8 +78,9 @@ static void places_reads_as_in_a_small_genome(Bench *bench) {
     Context *shared = &bench->run.shared;
     shared->fm = large_fm(bench, index_fm(bench->genome->index));
     shared->reference = large_reference(bench, index_reference(bench->genome->index));
-    for (int q = 0; q <= 6; q += 6) {
+    for (int q = 0; q <= 9; q += 3) {
         bench_set_q(bench, q);
+        assert_int_equal(shared->qgroups.q, q < 9 ? 0 : q); /* a group of shorter ones could span 2^32 rows */
         align_reads(bench, reads, large);
         int compared = 0;
         for (uint64_t seed = 0; seed < READS; seed++) {
