@@ -8,6 +8,7 @@
 #include "batch/bam_record.h"
 #include "genes/crossings.h"
 #include "record_places.h"
+#include "support/counters.h"
 #include "support/prefetch.h"
 
 enum {
@@ -150,11 +151,6 @@ bool expression_add_records(Expression *expression, int thread, const char *reco
             return false;
     }
     return true;
-}
-
-static void add_counters(void *sum, const void *counters, size_t size) {
-    for (size_t i = 0; i < size / sizeof(uint64_t); i++)
-        ((uint64_t *)sum)[i] += ((const uint64_t *)counters)[i];
 }
 
 static void count_splices(const Expression *expression, RnaFigures *figures) {

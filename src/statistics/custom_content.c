@@ -1,5 +1,7 @@
 #include "custom_content.h"
 
+#include <string.h>
+
 void print_column(Json *json, const Column *column) {
     json_open(json, column->key, '{');
     json_text(json, "title", column->title);
@@ -14,7 +16,8 @@ void print_column(Json *json, const Column *column) {
     json_close(json, '}');
 }
 
-void print_section(Json *json, const Plot *plot, const char *type) {
+void open_plot_config(Json *json, const Plot *plot, const char *type) {
+    char text[64];
     json_text(json, "id", plot->id);
     json_text(json, "parent_id", "aligner");
     json_text(json, "parent_name", "aligner");
@@ -22,16 +25,15 @@ void print_section(Json *json, const Plot *plot, const char *type) {
     json_text(json, "section_name", plot->title);
     json_text(json, "description", plot->description);
     json_text(json, "plot_type", type);
-}
-
-void open_plot(Json *json, const Plot *plot) {
-    char text[64];
-    print_section(json, plot, "linegraph");
     json_open(json, "pconfig", '{');
-    (void)snprintf(text, sizeof text, "%s_plot", plot->id);
+    (void)snprintf(text, sizeof text, "%s_%s", plot->id, strcmp(type, "table") == 0 ? "table" : "plot");
     json_text(json, "id", text);
     (void)snprintf(text, sizeof text, "aligner: %s", plot->title);
     json_text(json, "title", text);
+}
+
+void open_plot(Json *json, const Plot *plot) {
+    open_plot_config(json, plot, "linegraph");
     json_text(json, "xlab", plot->x_label);
     json_text(json, "ylab", plot->y_label);
     json_count(json, "ymin", 0);

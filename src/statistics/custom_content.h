@@ -16,8 +16,8 @@ typedef struct {
     bool has_categories; /* on its x axis, and not numbers */
 } Plot;
 
-/* The keys that place a table or a plot in the page. */
-void print_section(Json *json, const Plot *plot, const char *type);
+/* Prints the section's keys, and leaves its `pconfig` open after the ID and the title. */
+void open_plot_config(Json *json, const Plot *plot, const char *type);
 
 /* Leaves a line graph's data open. */
 void open_plot(Json *json, const Plot *plot);

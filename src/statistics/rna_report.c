@@ -64,10 +64,7 @@ void print_splices_for_multiqc(FILE *file, const RunFacts *facts) {
                               .description = "Junctions that unique fragments cross, by their motif."};
     Json *json = &(Json){.file = file};
     json_open(json, NULL, '{');
-    print_section(json, &PLOT, "bargraph");
-    json_open(json, "pconfig", '{');
-    json_text(json, "id", "aligner_splices_plot");
-    json_text(json, "title", "aligner: Splices");
+    open_plot_config(json, &PLOT, "bargraph");
     json_text(json, "ylab", "Splices");
     json_close(json, '}');
     json_open(json, "data", '{');

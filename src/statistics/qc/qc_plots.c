@@ -110,10 +110,7 @@ static void print_group_table(Json *json, const Yield *yield, const char *sample
                               {"bases", "Bases", "Bases in the input", "{:,.0f}", "Greens", false, NAN},
                               q30_column(&yield->total),
                               gc_column(&yield->total)};
-    print_section(json, &PLOTS[READ_GROUPS], "table");
-    json_open(json, "pconfig", '{');
-    json_text(json, "id", "aligner_read_groups_table");
-    json_text(json, "title", "aligner: Read groups");
+    open_plot_config(json, &PLOTS[READ_GROUPS], "table");
     json_text(json, "col1_header", "Read group");
     json_close(json, '}');
     json_open(json, "headers", '{');
