@@ -1,22 +1,13 @@
 /* Every way of inflating, against what zlib wrote and what zlib makes of damaged files. */
 #include <inttypes.h>
 #include <pthread.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <sys/stat.h>
 
-#include <cmocka.h>
-#include <zlib.h>
-
-#include "../input/input_fixture.h"
+#include "gzip_fixture.h"
 #include "input/device_inflater.h"
 #include "support/avx2.h"
-#include "support/stream/code_lanes.h"
 #include "support/stream/inflater.h"
 #include "support/stream/stream_blocks.h"
-
-enum { GZIP_WINDOW = 15 + 16, MEBIBYTE = 1 << 20 };
 
 /* Serial, parallel, and with a card's stages, which the CPU runs here. */
 enum { WAYS = 3, CARD_THREADS = 3, CARD_PIECE = MEBIBYTE / 4 };
@@ -27,81 +18,6 @@ static DeviceInflaters inflaters;
 static Stream *open_stream(const char *path, int threads, Error *error) {
     CardLender *lender = threads == CARD_THREADS ? &inflaters.lender : NULL;
     return stream_open_blocks(path, NULL, threads, lender, NULL, NULL, error);
-}
-
-/* Stretches of noise over alphabets of several sizes, runs, and copies from near and far. */
-static Buffer random_text(size_t size, uint64_t *state) {
-    static const char *const alphabets[] = {"ACGT", "FFFFFFFFFFFF:,#", "!#%')+-/13579;=?ACEGI\n"};
-    Buffer text = {0};
-    add_text(&text, "text");
-    while (text.size < size) {
-        size_t length = 1 + draw_below(state, 600), kind = draw_below(state, 7);
-        size_t distance = 1 + draw_below(state, kind == 3 ? 20 : 40000) % text.size;
-        if (kind < 3) {
-            add_random_letters(&text, alphabets[kind], length, state);
-            continue;
-        }
-        char *added = add_run(&text, 0, length);
-        for (size_t i = 0; i < length; i++) /* skewed bytes get the longest codes */
-            added[i] = kind < 5 ? *(added + i - distance)
-                                : (char)draw_below(state, 1 + draw_below(state, 1 + draw_below(state, 256)));
-    }
-    text.size = size;
-    return text;
-}
-
-static void deflate_into(Buffer *file, z_stream *zlib, const char *text, size_t size, int flush) {
-    size_t room = size + size / 2 + MEBIBYTE / 4;
-    zlib->next_in = (Bytef *)text;
-    zlib->avail_in = (uInt)size;
-    zlib->next_out = (Bytef *)add_run(file, 0, room);
-    zlib->avail_out = (uInt)room;
-    assert_true(deflate(zlib, flush) >= Z_OK);
-    file->size -= zlib->avail_out;
-}
-
-static void add_member(Buffer *file, const char *text, size_t size, int level, gz_header *header) {
-    z_stream zlib = {0};
-    assert_int_equal(deflateInit2(&zlib, level, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY), Z_OK);
-    assert_int_equal(deflateSetHeader(&zlib, header), Z_OK);
-    deflate_into(file, &zlib, text, size, Z_FINISH);
-    deflateEnd(&zlib);
-}
-
-/* Any level, strategy, block size, flush and header field. */
-static void add_random_member(Buffer *file, const char *text, size_t size, uint64_t *state) {
-    static const int strategies[] = {
-        Z_DEFAULT_STRATEGY, Z_DEFAULT_STRATEGY, Z_DEFAULT_STRATEGY, Z_HUFFMAN_ONLY, Z_RLE, Z_FIXED};
-    static const int flushes[] = {Z_NO_FLUSH, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH};
-    static Bytef extra[UINT16_MAX];
-    gz_header header = {.hcrc = (int)draw_below(state, 2)};
-    header.name = draw_below(state, 2) ? (Bytef *)"reads.fq" : NULL;
-    header.comment = draw_below(state, 2) ? (Bytef *)"" : NULL;
-    header.extra = draw_below(state, 2) ? extra : NULL;
-    header.extra_len = UINT16_MAX >> draw_below(state, 17);
-    int level = (int)draw_below(state, 5), memory = 1 + (int)draw_below(state, 9);
-    z_stream zlib = {0};
-    assert_int_equal(deflateInit2(&zlib, level, Z_DEFLATED, GZIP_WINDOW, memory, strategies[draw_below(state, 6)]),
-                     Z_OK);
-    assert_int_equal(deflateSetHeader(&zlib, &header), Z_OK);
-    for (size_t part; part = 1 + draw_below(state, 400000), part < size; text += part, size -= part)
-        deflate_into(file, &zlib, text, part, flushes[draw_below(state, 4)]);
-    deflate_into(file, &zlib, text, size, Z_FINISH);
-    deflateEnd(&zlib);
-}
-
-static void add_bgzf_block(Buffer *file, const char *text, size_t size) {
-    size_t start = file->size;
-    add_member(file, text, size, 1, &(gz_header){.extra = (Bytef *)"BC\2\0\0", .extra_len = 6});
-    uint16_t last = (uint16_t)(file->size - start - 1);
-    memcpy(file->data + start + 16, &last, sizeof last);
-}
-
-/* Without the end block. */
-static void add_bgzf(Buffer *file, const Buffer *text) {
-    enum { BLOCK = 60000 };
-    for (size_t at = 0; at < text->size; at += BLOCK)
-        add_bgzf_block(file, text->data + at, text->size - at < BLOCK ? text->size - at : BLOCK);
 }
 
 /* Closes it too. */
@@ -207,64 +123,6 @@ static void wrong_and_short_guesses_change_nothing(void **unused) {
     buffer_free(&inner);
     buffer_free(&text);
     buffer_free(&file);
-}
-
-static void the_search_finds_the_blocks_that_zlib_wrote(void **unused) {
-    (void)unused;
-    uint64_t state = 0;
-    Buffer text = random_text(2 * MEBIBYTE, &state), file = {0};
-    add_member(&file, text.data, text.size, 6, NULL);
-    size_t size = file.size, blocks = 0;
-    add_run(&file, 0, MAX_CODES_HEADER_BYTES + 16);
-    const uint8_t *bytes = (const uint8_t *)file.data;
-    z_stream zlib = {.next_in = (Bytef *)bytes,
-                     .avail_in = (uInt)size,
-                     .next_out = (Bytef *)text.data,
-                     .avail_out = (uInt)text.size};
-    assert_int_equal(inflateInit2(&zlib, GZIP_WINDOW), Z_OK);
-    for (size_t from = 0; inflate(&zlib, Z_BLOCK) == Z_OK; blocks++) {
-        size_t start = 8 * zlib.total_in - (size_t)(zlib.data_type & 7);
-        if ((peek_bits(bytes, start) & 7) != 4)
-            break;
-        assert_int_equal(8 * from + huffman_find_block(bytes + from, size - from), start);
-        from = start / 8 + 1;
-    }
-    assert_true(blocks > 20);
-    inflateEnd(&zlib);
-    buffer_free(&text);
-    buffer_free(&file);
-}
-
-/* Whether a stream traces a piece depends on its threads' timing, so this is checked by itself. */
-static void a_trace_gives_the_window_after_its_tokens(void **unused) {
-    (void)unused;
-    static Inflater inflater;
-    static WindowTrace trace;
-    for (uint64_t seed = 0; seed < 8; seed++) {
-        uint64_t state = seed;
-        Buffer text = random_text(MEBIBYTE / 2, &state), file = {0};
-        add_random_member(&file, text.data, text.size, &state);
-        size_t size = file.size, cut = size - 1 - draw_below(&state, size / 2 >> seed);
-        add_run(&file, 0, INFLATER_INPUT_SLACK);
-        InflaterOutput output = {0};
-        InflaterStop stop;
-        Error error;
-        inflater = (Inflater){0};
-        assert_true(inflater_output_init(&output, MEBIBYTE, MEBIBYTE, &error));
-        assert_true(inflater_run(&inflater, (uint8_t *)file.data, cut, SIZE_MAX, &output, &stop, &error));
-        const uint8_t *before = (uint8_t *)text.data + output.size - WINDOW_BYTES;
-        assert_true(output.size >= WINDOW_BYTES);
-        inflater_output_clear(&output);
-        output.lanes->is_wide &= seed % 2; /* so that AVX2's are tested on any CPU */
-        assert_true(inflater_run(&inflater, (uint8_t *)file.data, size, SIZE_MAX, &output, &stop, &error));
-        uint8_t after[WINDOW_BYTES];
-        trace_window(output.tokens, output.size, &trace);
-        apply_trace(&trace, before, after);
-        assert_memory_equal(after, text.data + text.size - WINDOW_BYTES, WINDOW_BYTES);
-        inflater_output_free(&output);
-        buffer_free(&text);
-        buffer_free(&file);
-    }
 }
 
 /* Since the host decodes whatever the card leaves, the text alone doesn't show that the card did anything. */
@@ -495,7 +353,6 @@ static void the_plain_loops_give_the_same_text(void **state) {
     ways = WAYS - 1;
     damage_is_found_where_zlib_finds_it(state);
     wrong_and_short_guesses_change_nothing(state);
-    a_trace_gives_the_window_after_its_tokens(state);
     bgzf_needs_its_end_block_and_mixes_with_gzip(state);
     use_avx2 = had_avx2;
     ways = WAYS;
@@ -550,8 +407,6 @@ int main(void) {
         cmocka_unit_test(any_gzip_file_gives_its_text),
         cmocka_unit_test(pieces_may_end_anywhere),
         cmocka_unit_test(wrong_and_short_guesses_change_nothing),
-        cmocka_unit_test(the_search_finds_the_blocks_that_zlib_wrote),
-        cmocka_unit_test(a_trace_gives_the_window_after_its_tokens),
         cmocka_unit_test(a_card_decodes_all_but_a_pieces_last_block),
         cmocka_unit_test(a_cards_piece_may_end_anywhere),
         cmocka_unit_test(a_card_may_come_late_or_never),
