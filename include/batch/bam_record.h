@@ -2,8 +2,8 @@
 #pragma once
 #include <assert.h>
 #include <htslib/sam.h>
-#include <stdbool.h>
-#include <string.h>
+
+#include "support/portable.h"
 
 enum {
     MISSING_QUALITY = 0xff, /* fills QUAL when a read has none */
@@ -32,27 +32,33 @@ typedef struct __attribute__((packed, may_alias)) {
     BamCore core;
 } LooseCore;
 
-static inline BamCore record_core(const char *record) {
+HOST_DEVICE BamCore record_core(const char *record) {
+#ifdef __CUDA_ARCH__
+    BamCore core;
+    memcpy(&core, record, sizeof core);
+    return core;
+#else
     return ((const LooseCore *)record)->core;
+#endif
 }
 
 /* With its own size field. */
-static inline size_t record_size(const char *record) {
+HOST_DEVICE size_t record_size(const char *record) {
     uint32_t size;
     memcpy(&size, record, sizeof size);
     return sizeof size + size;
 }
 
-static inline bool record_is_primary(const char *record) {
+HOST_DEVICE bool record_is_primary(const char *record) {
     return !(record_core(record).flags & (BAM_FSECONDARY | BAM_FSUPPLEMENTARY));
 }
 
 /* Ends in a NUL. */
-static inline const char *record_name(const char *record) {
+HOST_DEVICE const char *record_name(const char *record) {
     return record + sizeof(BamCore);
 }
 
-static inline uint32_t record_operation(const char *record, int number) {
+HOST_DEVICE uint32_t record_operation(const char *record, int number) {
     uint32_t operation;
     memcpy(&operation, record_name(record) + record_core(record).name_size + number * sizeof operation,
            sizeof operation);
@@ -60,7 +66,7 @@ static inline uint32_t record_operation(const char *record, int number) {
 }
 
 /* On the reference; 0 when unmapped. */
-static inline int32_t record_span(const char *record) {
+HOST_DEVICE int32_t record_span(const char *record) {
     int32_t span = 0;
     for (int i = 0; i < record_core(record).cigar_length; i++) {
         uint32_t operation = record_operation(record, i);
@@ -69,14 +75,20 @@ static inline int32_t record_span(const char *record) {
     return span;
 }
 
-static inline const uint8_t *record_qualities(const char *record) {
+/* SEQ, at four bits a base. */
+HOST_DEVICE const uint8_t *record_codes(const char *record) {
     BamCore core = record_core(record);
-    return (const uint8_t *)record_name(record) + core.name_size + core.cigar_length * sizeof(uint32_t) +
-           (core.length + 1) / 2;
+    return (const uint8_t *)record_name(record) + core.name_size + core.cigar_length * sizeof(uint32_t);
+}
+
+HOST_DEVICE const uint8_t *record_qualities(const char *record) {
+    return record_codes(record) + (record_core(record).length + 1) / 2;
+}
+
+/* A guess at the commonest of these qualities, which is usually the highest too. */
+HOST_DEVICE int usual_quality(const uint8_t *qualities, int count) {
+    return count ? max_int(max_int(qualities[count / 4], qualities[count / 2]), qualities[count - count / 4 - 1]) : 0;
 }
 
 /* Decodes SEQ's four-bit codes in the order of sequencing. */
 void decode_bases(const uint8_t *codes, size_t length, bool reverse, char *letters);
-
-/* As bam_aux_get gives it: NULL when the record has no such tag. */
-const uint8_t *record_tag(const char *record, const char name[2]);

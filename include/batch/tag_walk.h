@@ -2,12 +2,12 @@
 #pragma once
 #include "batch/record_tags.h"
 
-static inline const char *record_tags(const char *record) {
+HOST_DEVICE const char *record_tags(const char *record) {
     return (const char *)record_qualities(record) + record_core(record).length;
 }
 
 /* 0 for a type that is no number or letter. */
-static inline size_t tag_value_size(char type) {
+HOST_DEVICE size_t tag_value_size(char type) {
     switch (type) {
     case 'A':
     case 'c':
@@ -25,13 +25,24 @@ static inline size_t tag_value_size(char type) {
     }
 }
 
+/* Or NULL. */
+HOST_DEVICE const char *find_nul(const char *text, const char *end) {
+#ifdef __CUDA_ARCH__
+    while (text < end && *text)
+        text++;
+    return text < end ? text : NULL;
+#else
+    return (const char *)memchr(text, '\0', (size_t)(end - text));
+#endif
+}
+
 /* Where the tag ends, or NULL if it is malformed or runs past `end`. */
-static inline const char *tag_end(const char *tag, const char *end) {
+HOST_DEVICE const char *tag_end(const char *tag, const char *end) {
     if (end - tag <= TAG_OPENING)
         return NULL;
     const char *value = tag + TAG_OPENING;
     if (tag[2] == 'Z' || tag[2] == 'H') {
-        const char *nul = memchr(value, '\0', (size_t)(end - value));
+        const char *nul = find_nul(value, end);
         return nul ? nul + 1 : NULL;
     }
     size_t size = tag_value_size(tag[2]);
@@ -44,18 +55,26 @@ static inline const char *tag_end(const char *tag, const char *end) {
 }
 
 /* As tag_end. Most tags are a byte or a few letters, and bam_aux_get takes several times as long over those. */
-static inline const char *usual_tag_end(const char *tag, const char *end) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
+HOST_DEVICE const char *usual_tag_end(const char *tag, const char *end) {
     uint64_t letters;
     if (end - tag >= (ptrdiff_t)(TAG_OPENING + sizeof letters)) {
         if (tag[2] == 'C')
             return tag + TAG_OPENING + 1;
         memcpy(&letters, tag + TAG_OPENING, sizeof letters);
-        uint64_t nuls = (letters - ones) & ~letters & ones << 7; /* the lowest is exact */
+        uint64_t nuls = (letters - EVERY_BYTE) & ~letters & EVERY_BYTE << 7; /* the lowest is exact */
         if (tag[2] == 'Z' && nuls)
-            return tag + TAG_OPENING + __builtin_ctzll(nuls) / 8 + 1;
+            return tag + TAG_OPENING + lowest_bit(nuls) / 8 + 1;
     }
     return tag_end(tag, end);
+}
+
+/* As bam_aux_get gives it: NULL when the record has no such tag. */
+HOST_DEVICE const uint8_t *record_tag(const char *record, const char name[2]) {
+    const char *end = record + record_size(record);
+    for (const char *tag = record_tags(record), *next; (next = usual_tag_end(tag, end)) != NULL; tag = next)
+        if (tag[0] == name[0] && tag[1] == name[1])
+            return (const uint8_t *)tag + 2;
+    return NULL;
 }
 
 /* `names` has two letters for each, and a space between. */
@@ -69,7 +88,7 @@ static inline bool tag_is_among(const char *tag, const char *names) {
 }
 
 /* Empty when there is none. */
-static inline const char *record_read_group(const char *record) {
+HOST_DEVICE const char *record_read_group(const char *record) {
     const uint8_t *tag = record_tag(record, "RG");
     return tag && *tag == 'Z' ? (const char *)tag + 1 : "";
 }

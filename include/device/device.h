@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "device/keyed_item.h"
 #include "support/error.h"
 
 #ifdef __cplusplus
@@ -51,6 +52,10 @@ struct Device {
      * be compared. */
     void (*sort)(Device *device, const uint64_t *keys, uint64_t *sorted, uint32_t count, int first_bit, int group_bit,
                  int end_bit, void *scratch);
+
+    /* In place. The order of items with equal keys must never reach a record. */
+    size_t (*item_scratch_bytes)(uint32_t count);
+    void (*sort_items)(Device *device, KeyedItem *items, uint32_t count, void *scratch);
 
     /* Either side may be host memory. */
     void (*copy)(Device *device, void *to, const void *from, size_t bytes);

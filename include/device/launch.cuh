@@ -19,7 +19,7 @@ enum { BLOCK_THREADS = 64 };
     }                                                                                                                  \
     static void name##_launch(const void *given, uint32_t, uint32_t count, void *stream) {                             \
         constexpr uint32_t items = BLOCK_THREADS / (threads);                                                          \
-        name##_kernel<<<(count + items - 1) / items, BLOCK_THREADS, 0, static_cast<cudaStream_t>(stream)>>>(           \
-            *static_cast<const Arguments *>(given), count);                                                            \
+        name##_kernel<<<count ? (count + items - 1) / items : 1, BLOCK_THREADS, 0,                                     \
+                        static_cast<cudaStream_t>(stream)>>>(*static_cast<const Arguments *>(given), count);           \
     }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -19,6 +19,6 @@ MUST_CHECK const uint64_t *known_sites_wait(KnownSites *sites, Error *error);
 void known_sites_free(KnownSites *sites);
 
 /* The 64 bits from `position` on. */
-static inline uint64_t known_from(const uint64_t *bits, int64_t position) {
+HOST_DEVICE uint64_t known_from(const uint64_t *bits, int64_t position) {
     return join_words(bits[position >> 6], bits[(position >> 6) + 1], (int)(position & 63));
 }

@@ -30,8 +30,13 @@ typedef struct Recalibration Recalibration;
 MUST_CHECK Recalibration *recalibration_start(const RecalibrationOptions *options, KnownSites *sites,
                                               const Index *index, const char *header, int threads, Error *error);
 
-/* Waits for the known sites. The consumer changes no record, and serves one pass. */
-MUST_CHECK bool recalibration_counter(Recalibration *recalibration, PartConsumer *consumer, Error *error);
+/* The room that the consumers want on a card's shelf. */
+size_t recalibration_card_bytes(const RecalibrationOptions *options, const Reference *reference);
+
+/* Waits for the known sites. The consumer changes no record, and serves one pass, in which no read is longer than
+ * `longest_read`. */
+MUST_CHECK bool recalibration_counter(Recalibration *recalibration, uint32_t longest_read, PartConsumer *consumer,
+                                      Error *error);
 
 /* These two follow the counter's pass. */
 MUST_CHECK bool recalibration_applier(Recalibration *recalibration, PartConsumer *consumer, Error *error);

@@ -10,6 +10,7 @@
 #include "batch/duplicates.h"
 #include "batch/sorted_part.h"
 #include "index/reference.h"
+#include "sort/sort_card.h"
 #include "support/buffer.h"
 
 #define MIN_SORT_MEMORY ((size_t)1 << 20)
@@ -28,6 +29,7 @@ typedef struct {
 typedef struct {
     size_t memory;      /* in bytes */
     const char *folder; /* for temporary files */
+    SortCard *card;     /* borrowed; or NULL, and then the host sorts */
     bool mark_duplicates;
     int optical_distance;     /* in pixels */
     bool bisulfite;           /* reads of different treated strands, by their tags, are never duplicates */
@@ -60,6 +62,7 @@ MUST_CHECK bool sort_finish(RecordSort *sort, Error *error);
 
 size_t sort_part_count(const RecordSort *sort);
 uint64_t sort_spilled_bytes(const RecordSort *sort);
+uint32_t sort_longest_read(const RecordSort *sort);
 
 /* NULL unless duplicates are marked. */
 const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort);
@@ -69,6 +72,5 @@ const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort);
 MUST_CHECK bool sort_pass(RecordSort *sort, const PartConsumer *consumers, int consumer_count, const char *activity,
                           Error *error);
 
-/* A cheaper pass, for a consumer that needs no order, changes nothing and has no `commit`. No slice is marked as the
- * first or the last. */
+/* A cheaper pass, for a consumer that needs no order within a part. */
 MUST_CHECK bool sort_scan(RecordSort *sort, const PartConsumer *consumer, const char *activity, Error *error);

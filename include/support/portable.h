@@ -34,6 +34,12 @@
 #define ON_HOST_OR(host, gpu) (host)
 #endif
 
+/* Shared code has its AVX2 forms where it is compiled for that, as in the simd folders. */
+#if defined(__AVX2__) && !defined(__CUDACC__)
+#define WITH_AVX2
+#include "support/avx2.h"
+#endif
+
 /* Eight bytes at any address. Up to eight more may be read on either side. */
 HOST_DEVICE uint64_t load_eight_bytes(const char *bytes) {
 #ifdef __CUDA_ARCH__
@@ -104,6 +110,18 @@ HOST_DEVICE uint64_t mix64(uint64_t value) {
     return value ^ value >> 31;
 }
 
+HOST_DEVICE uint64_t hash_bytes(const char *bytes, size_t size) {
+    size_t at = 0;
+    uint64_t hash = size, word;
+    for (; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        hash = mix64(hash ^ word);
+    }
+    for (word = 0; at < size; at++)
+        word = word << 8 | (uint8_t)bytes[at];
+    return mix64(hash ^ word);
+}
+
 HOST_DEVICE int min_int(int a, int b) {
     return a < b ? a : b;
 }
@@ -133,6 +151,14 @@ HOST_DEVICE uint32_t claim(uint32_t *size, uint32_t count) {
 #else
     *size += count;
     return *size - count;
+#endif
+}
+
+HOST_DEVICE void add_to(uint64_t *counter, uint64_t amount) {
+#ifdef __CUDA_ARCH__
+    atomicAdd((unsigned long long *)counter, amount);
+#else
+    *counter += amount;
 #endif
 }
 

@@ -62,6 +62,11 @@ static void sort(Device *device, const uint64_t *keys, uint64_t *sorted, uint32_
           [=](cudaStream_t stream) { return launch_sort(keys, sorted, count, first_bit, end_bit, scratch, stream); });
 }
 
+static void sort_items(Device *device, KeyedItem *items, uint32_t count, void *scratch) {
+    queue(device, "sort_items", count,
+          [=](cudaStream_t stream) { return launch_item_sort(items, count, scratch, stream); });
+}
+
 static void copy(Device *device, void *to, const void *from, size_t bytes) {
     queue(device, "copy", bytes,
           [=](cudaStream_t stream) { return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream); });
@@ -130,9 +135,23 @@ static Device *new_device(int card, bool is_timed, bool for_worker, Error *error
         error_set(error, "out of host memory while starting GPU %d", card);
         return nullptr;
     }
-    gpu->device = {
-        true,        VECTORS_PORTABLE, is_timed, {},      run,        primitive_scratch_bytes, scan, sort, copy, zero,
-        poll_stream, wait_for_stream,  allocate, release, free_device};
+    gpu->device = {true,
+                   VECTORS_PORTABLE,
+                   is_timed,
+                   {},
+                   run,
+                   primitive_scratch_bytes,
+                   scan,
+                   sort,
+                   item_sort_scratch_bytes,
+                   sort_items,
+                   copy,
+                   zero,
+                   poll_stream,
+                   wait_for_stream,
+                   allocate,
+                   release,
+                   free_device};
     gpu->card = card;
     select_card(&gpu->device);
     int usual = 0, highest = 0;

@@ -1,4 +1,5 @@
-/* The scan and the sort, from CUB. */
+/* The scan and the sorts, from CUB. */
+#include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
@@ -25,4 +26,22 @@ cudaError_t launch_sort(const uint64_t *keys, uint64_t *sorted, uint32_t count, 
                         void *scratch, cudaStream_t stream) {
     size_t bytes = primitive_scratch_bytes(count);
     return cub::DeviceRadixSort::SortKeys(scratch, bytes, keys, sorted, count, first_bit, end_bit, stream);
+}
+
+struct ByKey {
+    __device__ bool operator()(const KeyedItem &first, const KeyedItem &second) const {
+        return key_is_less(&first.key, &second.key);
+    }
+};
+
+size_t item_sort_scratch_bytes(uint32_t count) {
+    size_t bytes = 0;
+    KeyedItem *items = nullptr;
+    (void)cub::DeviceMergeSort::SortKeys(nullptr, bytes, items, count, ByKey());
+    return bytes;
+}
+
+cudaError_t launch_item_sort(KeyedItem *items, uint32_t count, void *scratch, cudaStream_t stream) {
+    size_t bytes = item_sort_scratch_bytes(count);
+    return cub::DeviceMergeSort::SortKeys(scratch, bytes, items, count, ByKey(), stream);
 }

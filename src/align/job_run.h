@@ -4,7 +4,7 @@
  * advancing whichever has an idle device. A piece of the job that doesn't fit the arena is halved and run again. */
 #pragma once
 #include "align/stages.h"
-#include "arena.h"
+#include "device/arena.h"
 #include "job.h"
 
 /* Totals over all runs, for the profile. */

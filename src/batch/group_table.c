@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "batch/bam_record.h"
+#include "batch/tag_walk.h"
 #include "support/buffer.h"
 #include "support/starts_with.h"
 

@@ -1,12 +1,4 @@
-#include "batch/tag_walk.h"
-
-const uint8_t *record_tag(const char *record, const char name[2]) {
-    const char *end = record + record_size(record);
-    for (const char *tag = record_tags(record), *next; (next = usual_tag_end(tag, end)); tag = next)
-        if (memcmp(tag, name, 2) == 0)
-            return (const uint8_t *)tag + 2;
-    return NULL;
-}
+#include "batch/record_tags.h"
 
 char *record_set_tag(char *record, const char name[2], char type, size_t size) {
     uint8_t *tags = (uint8_t *)record_qualities(record) + record_core(record).length;

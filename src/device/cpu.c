@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu_item_sort.h"
 #include "cpu_sort.h"
 #include "device/device.h"
 #include "support/avx2.h"
@@ -85,6 +86,15 @@ static void sort(Device *device, const uint64_t *keys, uint64_t *sorted, uint32_
     end_timing(device, "sort", started, count);
 }
 
+static size_t item_scratch_bytes(uint32_t count) {
+    return count * sizeof(KeyedItem);
+}
+
+static void sort_items(Device *device, KeyedItem *items, uint32_t count, void *scratch) {
+    (void)device;
+    sort_keyed_items(items, scratch, count);
+}
+
 static void copy(Device *device, void *to, const void *from, size_t bytes) {
     (void)device;
     memcpy(to, from, bytes);
@@ -137,6 +147,8 @@ Device *cpu_device_new(VectorSet vectors, int threads, bool is_timed, Error *err
                            .scratch_bytes = scratch_bytes,
                            .scan = scan,
                            .sort = sort,
+                           .item_scratch_bytes = item_scratch_bytes,
+                           .sort_items = sort_items,
                            .copy = copy,
                            .zero = zero,
                            .poll = poll,

@@ -1,6 +1,6 @@
 #include "aligners.h"
 
-#include "output/output.h"
+#include "sink.h"
 #include "support/log.h"
 #include "support/parallel.h"
 
@@ -30,12 +30,23 @@ static bool open_task(void *context, size_t task, int thread, Error *error) {
            index_check_kind(opening->aligners->index, options->settings.bisulfite != BISULFITE_NONE, error);
 }
 
+/* Of the first card, in the order of what they save the host. */
+static void share_spare_bytes(const Opening *opening, size_t bytes) {
+    Aligners *aligners = opening->aligners;
+    aligners->first_card_deflates = opening->deflating_bytes > 0 && bytes >= opening->deflating_bytes;
+    bytes -= aligners->first_card_deflates ? opening->deflating_bytes : 0;
+    aligners->formatting_bytes = bytes < opening->formatting_bytes ? bytes : opening->formatting_bytes;
+    aligners->sorting_bytes = bytes - aligners->formatting_bytes;
+    aligners->sorting.reference = gpu_reference(aligners->gpus[0]);
+}
+
 static bool open_gpu(void *context, size_t number, int thread, Error *error) {
     (void)thread;
     Opening *opening = context;
     const RunOptions *options = opening->options;
     Aligners *aligners = opening->aligners;
-    size_t spare_bytes = number == 0 ? opening->deflating_bytes + opening->formatting_bytes : 0;
+    size_t spare_bytes =
+        number == 0 ? opening->deflating_bytes + opening->formatting_bytes + sort_card_bytes(&aligners->sorting) : 0;
     GpuOptions gpu_options = {
         .card = opening->aligners->devices.cards[number],
         .number = (int)number,
@@ -47,11 +58,8 @@ static bool open_gpu(void *context, size_t number, int thread, Error *error) {
         .extras = (int)number == aligners->gpu_count - 1 ? &opening->inflater_count : &(int){0},
     };
     aligners->gpus[number] = gpu_open(aligners->index, &options->settings, &opening->engine, &gpu_options, error);
-    if (number == 0) {
-        aligners->first_card_deflates = opening->deflating_bytes > 0 && spare_bytes >= opening->deflating_bytes;
-        spare_bytes -= aligners->first_card_deflates ? opening->deflating_bytes : 0;
-        aligners->formatting_bytes = opening->formatting_bytes ? spare_bytes : 0;
-    }
+    if (number == 0 && aligners->gpus[0])
+        share_spare_bytes(opening, spare_bytes);
     return aligners->gpus[number] != NULL;
 }
 
@@ -113,6 +121,9 @@ bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expe
     int streams = count_streams(options, runs_at_once);
     opening.inflater_count = wanted_inflaters(aligners, options, streams);
     aligners->first_card = aligners->gpu_count ? aligners->devices.cards[0] : 0;
+    aligners->sorting = sink_sorting(&options->output, &options->post, aligners->index, aligners->first_card);
+    aligners->sorting.copies_reference = false;
+    aligners->sorting.is_timed = options->engine.profile;
     /* Two openings of one card at once would both count on the same free memory. */
     int at_once = lists_a_card_twice(&aligners->devices) ? 1 : MAX_CARDS;
     if (!parallel_for(at_once, (size_t)aligners->gpu_count, open_gpu, &opening, error))

@@ -11,16 +11,17 @@ typedef struct {
     Gpu *gpus[MAX_CARDS];
     int gpu_count;
     int first_card;
-    bool first_card_deflates;  /* with CardDeflaters */
-    size_t formatting_bytes;   /* what it has left for CardFormatters */
+    bool first_card_deflates;               /* with CardDeflaters */
+    size_t formatting_bytes, sorting_bytes; /* what it has left for CardFormatters, and for a SortCard */
+    SortCardOptions sorting;
     DeviceInflaters inflaters; /* on the last card, since the first deflates */
 } Aligners;
 
 /* Opens the devices and the index. Call aligners_close even after a failure. */
 MUST_CHECK bool aligners_open(Aligners *aligners, const RunOptions *options, const char *index_path, Error *error);
 
-/* Then readies them to align about so many reads, or any number for 0. The first card keeps room to format, and to
- * deflate for so many outputs, if it can. */
+/* Then readies them to align about so many reads, or any number for 0. The first card keeps room to format, to sort,
+ * and to deflate for so many outputs, if it can. */
 MUST_CHECK bool aligners_start(Aligners *aligners, const RunOptions *options, uint64_t expected_reads, int runs_at_once,
                                Error *error);
 

@@ -80,6 +80,7 @@ static bool open_card_output(Crew *crew, int runs_at_once, Error *error) {
     for (int i = 0; aligners->first_card_deflates && i < runs_at_once; i++)
         if (!card_deflaters_open(&crew->deflaters[i], aligners->first_card, &options->output, error))
             return false;
+    crew->sort_card = sort_card_open(&aligners->sorting, aligners->sorting_bytes);
     FormattingCard card = {.card = aligners->first_card,
                            .bytes = aligners->formatting_bytes,
                            .reference = gpu_reference(aligners->gpus[0]),
@@ -129,6 +130,7 @@ void crew_close(Crew *crew) {
     for (int i = 0; i < MAX_RUNS_AT_ONCE; i++)
         card_deflaters_close(&crew->deflaters[i]);
     card_formatters_close(&crew->formatters);
+    sort_card_close(crew->sort_card);
     annotations_free(&crew->annotations);
     shared_junctions_free(&crew->annotated_junctions);
     aligners_close(&crew->aligners);

@@ -25,6 +25,7 @@ typedef struct Crew {
     SharedJunctions annotated_junctions;
     CardDeflaters deflaters[MAX_RUNS_AT_ONCE]; /* one for each run that is under way */
     CardFormatters formatters;
+    SortCard *sort_card; /* or NULL */
     Flow flow;
 
     pthread_mutex_t halting; /* guards the rest */

@@ -1,6 +1,5 @@
 #include "sink.h"
 
-#include "batch/part_tags.h"
 #include "report_files.h"
 #include "support/log.h"
 
@@ -33,6 +32,15 @@ bool sink_open(Sink *sink, const OutputOptions *options, const Postprocessing *p
     return sort_check_folder(sink->sort_folder, error);
 }
 
+SortCardOptions sink_sorting(const OutputOptions *options, const Postprocessing *post, const Index *index, int card) {
+    return (SortCardOptions){.new_device = gpu_worker_device_new,
+                             .card = card,
+                             .threads = options->sorted ? options->threads : 0,
+                             .table_bytes = recalibration_card_bytes(&post->recalibration, index_reference(index)),
+                             .reference = *index_reference(index),
+                             .copies_reference = true};
+}
+
 static bool start_rna(Sink *sink, Error *error) {
     const GeneMap *genes = &sink->annotations->genes;
     bool with_junctions = sink->post->rna.junctions_path || sink->post->statistics_path;
@@ -59,9 +67,11 @@ bool sink_start(Sink *sink, const Index *index, const Annotations *annotations, 
     sort.folder = sink->sort_folder;
     sort.bisulfite |= index_summary(index).bisulfite;
     sort.has_short_molecules = sink->post->assay.has_short_molecules;
+    sort.card = sink->sort_card;
+    /* OQ makes a record up to twice as large. */
+    int reserved = output_part_reserve(sink->options) * (recalibration->keep_original ? 2 : 1);
     sink->sort =
-        sort_new(&sort, index_reference(index), output_header(sink->output), sink->options->threads,
-                 output_part_reserve(sink->options) + (recalibration->keep_original ? PART_TAG_RESERVE : 0), error);
+        sort_new(&sort, index_reference(index), output_header(sink->output), sink->options->threads, reserved, error);
     return sink->sort != NULL;
 }
 
@@ -75,7 +85,7 @@ bool sink_check(const Sink *sink, Error *error) {
 
 /* Its consumer in the pass that writes. New qualities need all the counts first, which takes a pass of its own. */
 static bool join_recalibration(Sink *sink, PartConsumer *consumer, Error *error) {
-    if (!recalibration_counter(sink->recalibration, consumer, error))
+    if (!recalibration_counter(sink->recalibration, sort_longest_read(sink->sort), consumer, error))
         return false;
     return !sink->post->recalibration.apply ||
            (sort_scan(sink->sort, consumer, "counting errors for recalibration", error) &&

@@ -11,6 +11,7 @@ typedef struct {
     const OutputOptions *options;
     const Postprocessing *post;
     Output *output;
+    SortCard *sort_card;            /* the caller may lend one before sink_start */
     const Index *index;             /* from sink_start on */
     const Annotations *annotations; /* likewise */
     RecordSort *sort;               /* likewise; NULL for unsorted output */
@@ -23,6 +24,9 @@ typedef struct {
 /* Creates the files, and checks the sort's folder. Borrows the options. Call sink_close even after a failure. */
 MUST_CHECK bool sink_open(Sink *sink, const OutputOptions *options, const Postprocessing *post, InputPaths inputs,
                           Error *error);
+
+/* For the card that such a sink's sort could use, with the host's reference to be copied there. */
+SortCardOptions sink_sorting(const OutputOptions *options, const Postprocessing *post, const Index *index, int card);
 
 /* Writes the header, with `given_lines` as header_lines_add made them, and starts the sort. Borrows the index and the
  * annotations. */

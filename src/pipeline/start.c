@@ -81,6 +81,7 @@ bool run_start(Run *run, Error *error) {
     run->batch_reads = choose_batch_reads(run);
     run->junctions = &crew->annotated_junctions;
     output_borrow_deflaters(run->sink.output, &crew->deflaters[run->seat]);
+    run->sink.sort_card = run->neighbours ? NULL : crew->sort_card; /* the others keep the card busy */
     return (!run->options->learns_junctions || first_pass_run(run, error)) && note_shard(run, error) &&
            sink_start(&run->sink, crew->aligners.index, &crew->annotations, run->header_lines.data, error);
 }

@@ -46,7 +46,7 @@ int empirical_quality(ErrorRate rate, double prior) {
 UnitSummary summarize_unit(const ErrorCounts *counts) {
     UnitSummary summary = {0};
     double expected_errors = 0;
-    for (int quality = MIN_RECALIBRATED_QUALITY; counts && quality < QUALITIES; quality++) {
+    for (int quality = MIN_RECALIBRATED_QUALITY; quality < QUALITIES; quality++) {
         ErrorRate rate = rate_of_quality(counts, quality);
         summary.rate.observations += rate.observations;
         summary.rate.errors += rate.errors;

@@ -12,7 +12,7 @@ enum { MAX_COLUMNS = 8, CELL_BYTES = 96, QUANTIZING_LEVELS = 16, USUAL_MAX_CYCLE
  * the columns. */
 typedef struct {
     const PlatformUnits *units;
-    ErrorCounts *const *counts;
+    const ErrorCounts *counts;
     uint32_t longest_read;
 
     FILE *file;
@@ -74,15 +74,11 @@ static void put_arguments(ReportTable *table) {
     }
 }
 
-static ErrorRate rate_in_unit(const ReportTable *table, size_t unit, int quality) {
-    return table->counts[unit] ? rate_of_quality(table->counts[unit], quality) : (ErrorRate){0};
-}
-
 static void put_quantization(ReportTable *table) {
     uint64_t histogram[QUALITIES] = {0};
     for (size_t unit = 0; unit < table->units->count; unit++)
         for (int quality = MIN_RECALIBRATED_QUALITY; quality < QUALITIES; quality++) {
-            ErrorRate rate = rate_in_unit(table, unit, quality);
+            ErrorRate rate = rate_of_quality(&table->counts[unit], quality);
             if (rate.observations)
                 histogram[empirical_quality(rate, quality)] += rate.observations;
         }
@@ -108,7 +104,7 @@ static void put_counts(ReportTable *table, ErrorRate rate) {
 
 static void put_units(ReportTable *table) {
     for (size_t unit = 0; unit < table->units->count; unit++) {
-        UnitSummary summary = summarize_unit(table->counts[unit]);
+        UnitSummary summary = summarize_unit(&table->counts[unit]);
         if (!summary.rate.observations)
             continue;
         put_text(table, table->units->names[unit]);
@@ -136,7 +132,7 @@ static void put_row(ReportTable *table, size_t unit, int quality, const char *va
 static void put_qualities(ReportTable *table) {
     for (size_t unit = 0; unit < table->units->count; unit++)
         for (int quality = MIN_RECALIBRATED_QUALITY; quality < QUALITIES; quality++)
-            put_row(table, unit, quality, NULL, NULL, rate_in_unit(table, unit, quality));
+            put_row(table, unit, quality, NULL, NULL, rate_of_quality(&table->counts[unit], quality));
 }
 
 /* Of the numbers from 1 to `last`, the next in the order of their text: 1, 10, 100, 101 and so on. */
@@ -150,7 +146,7 @@ static int next_as_text(int number, int last) {
 
 /* Read 2's cycles are negative. */
 static void put_covariates_of(ReportTable *table, size_t unit, int quality) {
-    const ErrorCounts *counts = table->counts[unit];
+    const ErrorCounts *counts = &table->counts[unit];
     char value[CELL_BYTES];
     for (int mate = MATES - 1; mate >= 0; mate--)
         for (int i = 0, cycle = 0; i < counts->cycles; i++) {
@@ -167,7 +163,7 @@ static void put_covariates_of(ReportTable *table, size_t unit, int quality) {
 static void put_covariates(ReportTable *table) {
     for (size_t unit = 0; unit < table->units->count; unit++)
         for (int quality = MIN_RECALIBRATED_QUALITY; quality < QUALITIES; quality++)
-            if (rate_in_unit(table, unit, quality).observations)
+            if (rate_of_quality(&table->counts[unit], quality).observations)
                 put_covariates_of(table, unit, quality);
 }
 
@@ -198,7 +194,7 @@ static const TableLayout LAYOUTS[] = {
       "Errors"}},
 };
 
-void print_gatk_report(FILE *file, const PlatformUnits *units, ErrorCounts *const *counts, uint32_t longest_read) {
+void print_gatk_report(FILE *file, const PlatformUnits *units, const ErrorCounts *counts, uint32_t longest_read) {
     size_t count = sizeof LAYOUTS / sizeof *LAYOUTS;
     (void)fprintf(file, "#:GATKReport.v1.1:%zu\n", count);
     for (const TableLayout *layout = LAYOUTS; layout < LAYOUTS + count; layout++) {

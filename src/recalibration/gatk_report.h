@@ -3,5 +3,5 @@
 #include "error_counts.h"
 #include "platform_units.h"
 
-/* `counts` has an entry for each unit, which may be NULL. ApplyBQSR will refuse reads longer than `longest_read`. */
-void print_gatk_report(FILE *file, const PlatformUnits *units, ErrorCounts *const *counts, uint32_t longest_read);
+/* `counts` has an entry for each unit. ApplyBQSR will refuse reads longer than `longest_read`. */
+void print_gatk_report(FILE *file, const PlatformUnits *units, const ErrorCounts *counts, uint32_t longest_read);

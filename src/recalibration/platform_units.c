@@ -18,35 +18,50 @@ static const char *spare_name(const GroupTable *groups) {
     return "unknown";
 }
 
+static uint32_t unit_named(const PlatformUnits *units, const char *name) {
+    const char **found = (const char **)bsearch((const void *)&name, (const void *)units->names, units->count,
+                                                sizeof *units->names, compare_strings);
+    return (uint32_t)(found - units->names);
+}
+
+static int compare_hashes(const void *first, const void *second) {
+    const GroupUnit *a = first, *b = second;
+    return (a->hash > b->hash) - (a->hash < b->hash);
+}
+
+static bool make_table(PlatformUnits *units, Error *error) {
+    const GroupTable *groups = &units->groups;
+    GroupUnit *entries = allocate_zeroed(groups->count + 1, sizeof *entries, error);
+    if (!entries)
+        return false;
+    for (size_t i = 0; i < groups->count; i++) {
+        const GroupLine *group = &groups->lines[i];
+        entries[i] = (GroupUnit){hash_bytes(group->id, strlen(group->id)), unit_named(units, name_of(group))};
+    }
+    qsort(entries, groups->count, sizeof *entries, compare_hashes);
+    units->table =
+        (UnitTable){entries, (uint32_t)groups->count, (uint32_t)units->count, unit_named(units, spare_name(groups))};
+    return true;
+}
+
 bool platform_units_parse(PlatformUnits *units, const char *header, Error *error) {
     const GroupTable *groups = &units->groups;
     if (!group_table_parse(&units->groups, header, error) ||
-        !(units->of_groups = allocate_zeroed(groups->count + 1, sizeof(size_t), error)) ||
         !(units->names = (const char **)allocate_zeroed(groups->count + 1, sizeof(char *), error)))
         return false;
     size_t named = groups->count + 1;
-    const char **names = units->names, *spare = spare_name(groups);
+    const char **names = units->names;
     for (size_t i = 0; i < named; i++)
-        names[i] = i < groups->count ? name_of(&groups->lines[i]) : spare;
+        names[i] = i < groups->count ? name_of(&groups->lines[i]) : spare_name(groups);
     qsort((void *)names, named, sizeof *names, compare_strings);
     for (size_t i = 0; i < named; i++)
         if (i == 0 || strcmp(names[units->count - 1], names[i]) != 0)
             names[units->count++] = names[i];
-    for (size_t i = 0; i < named; i++) {
-        const char *name = i < groups->count ? name_of(&groups->lines[i]) : spare;
-        const char **found = (const char **)bsearch((const void *)&name, (const void *)names, units->count,
-                                                    sizeof *names, compare_strings);
-        units->of_groups[i] = (size_t)(found - names);
-    }
-    return true;
+    return make_table(units, error);
 }
 
 void platform_units_free(PlatformUnits *units) {
     group_table_free(&units->groups);
-    free(units->of_groups);
+    free((void *)units->table.groups);
     free((void *)units->names);
-}
-
-size_t platform_unit_of(const PlatformUnits *units, const char *record) {
-    return units->of_groups[group_of(&units->groups, record)];
 }

@@ -1,34 +1,23 @@
-/* The two consumers. Each thread counts by itself, and sums of whole numbers don't depend on who counted what. */
+/* The two consumers. The counts are kept in several copies, and sums of whole numbers don't depend on who counted what.
+ * On the host each thread has a copy, and on a card all share them. */
 #include "recalibration/recalibration.h"
 
-#include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
-#include "batch/part_tags.h"
 #include "empirical.h"
 #include "gatk_report.h"
-#include "observe.h"
+#include "library_check.h"
 #include "quality_model.h"
 #include "support/buffer.h"
-#include "support/log.h"
+#include "support/counters.h"
+#include "support/pages.h"
 #include "support/parallel.h"
-#include "support/prefetch.h"
 
 enum {
-    PREFETCH_DISTANCE = 4,
-    MIN_CYTOSINES = 200,    /* fewer say little of a library */
-    DAMAGE_PERCENT = 5,     /* more C to T at the first cycle than in the middle; modern DNA has well under 1 */
-    BISULFITE_PERCENT = 50, /* C to T in the middle, which damage never reaches */
-    PHRED_OFFSET = 33,
+    MAX_CARD_COPIES = 32,         /* one for each thread of a warp */
+    CARD_TABLE_BYTES = 128 << 20, /* for the counts, which take 0.7 MB a platform unit and copy at 150 cycles */
 };
-
-typedef struct {
-    Observer observer;
-    ErrorCounts **counts; /* for each unit; NULL until it has a record */
-    uint32_t longest_read;
-    uint64_t mapped, observed;  /* records */
-    char apart[2 * CACHE_LINE]; /* from the next thread's, as lines are fetched in pairs */
-} Workspace;
 
 struct Recalibration {
     const RecalibrationOptions *options;
@@ -36,31 +25,22 @@ struct Recalibration {
     PlatformUnits units;
     KnownSites *sites;
     int threads;
-    Workspace *workspaces;
-
-    ErrorCounts **counts;  /* for each unit, or NULL */
-    QualityModel **models; /* likewise */
     uint32_t longest_read;
+
+    RecalibrationTables on_host, on_card;
+    Shelf *shelf; /* that holds the second */
+    atomic_bool card_has_counts;
+    Pages cells, models;
+    ErrorCounts *totals; /* for each unit, in the host's first copy */
     uint8_t bin_map[UINT8_MAX + 1];
 };
 
-static void *allocate_for_units(const Recalibration *recalibration, Error *error) {
-    return allocate_zeroed(recalibration->units.count, sizeof(void *), error);
+static size_t known_site_bytes(const Reference *reference) {
+    return (size_t)reference->length / 8;
 }
 
-static bool prepare(Recalibration *recalibration, const Index *index, const char *header, int threads, Error *error) {
-    if (index_summary(index).bisulfite)
-        return FAIL(error, BISULFITE_RECALIBRATION_REFUSAL);
-    if (!platform_units_parse(&recalibration->units, header, error) ||
-        !(recalibration->counts = (ErrorCounts **)allocate_for_units(recalibration, error)) ||
-        !(recalibration->models = (QualityModel **)allocate_for_units(recalibration, error)) ||
-        !(recalibration->workspaces = allocate_zeroed((size_t)threads, sizeof(Workspace), error)))
-        return false;
-    for (; recalibration->threads < threads; recalibration->threads++)
-        if (!(recalibration->workspaces[recalibration->threads].counts =
-                  (ErrorCounts **)allocate_for_units(recalibration, error)))
-            return false;
-    return true;
+size_t recalibration_card_bytes(const RecalibrationOptions *options, const Reference *reference) {
+    return options->known_sites_count ? known_site_bytes(reference) + CARD_TABLE_BYTES : 0;
 }
 
 Recalibration *recalibration_start(const RecalibrationOptions *options, KnownSites *sites, const Index *index,
@@ -68,175 +48,156 @@ Recalibration *recalibration_start(const RecalibrationOptions *options, KnownSit
     Recalibration *recalibration = allocate_zeroed(1, sizeof *recalibration, error);
     if (!recalibration)
         return NULL;
-    *recalibration = (Recalibration){.options = options, .reference = index_reference(index), .sites = sites};
-    if (prepare(recalibration, index, header, threads, error))
+    *recalibration =
+        (Recalibration){.options = options, .reference = index_reference(index), .sites = sites, .threads = threads};
+    if ((!index_summary(index).bisulfite || FAIL(error, BISULFITE_RECALIBRATION_REFUSAL)) &&
+        platform_units_parse(&recalibration->units, header, error) &&
+        (recalibration->totals = allocate_zeroed(recalibration->units.count, sizeof(ErrorCounts), error)))
         return recalibration;
     recalibration_free(recalibration);
     return NULL;
 }
 
-static bool count_part(void *context, const SortedPart *part, Error *error) {
-    const Recalibration *recalibration = context;
-    Workspace *workspace = &recalibration->workspaces[part->thread];
-    for (size_t i = 0; i < part->count; i++) {
-        const char *record = part->records[i];
-        if (i + PREFETCH_DISTANCE < part->count)
-            observe_prefetch(&workspace->observer, part->records[i + PREFETCH_DISTANCE]);
-        uint32_t length = record_core(record).length;
-        if (length > workspace->longest_read)
-            workspace->longest_read = length;
-        workspace->mapped += !(record_core(record).flags & BAM_FUNMAP);
-        if (!record_is_observed(record))
-            continue;
-        workspace->observed++;
-        ErrorCounts **counts = &workspace->counts[platform_unit_of(&recalibration->units, record)];
-        if (!error_counts_reserve(counts, (int)length, error))
-            return false;
-        observe_record(&workspace->observer, record, *counts);
-    }
-    return true;
+/* Of one copy of all units' counts. */
+static size_t copy_bytes(const Recalibration *recalibration) {
+    return recalibration->units.count * error_cell_bytes(recalibration->on_host.cycles);
 }
 
-static double deaminated_percent(const Recalibration *recalibration, int place) {
-    ErrorRate sum = {0};
-    for (int i = 0; i < recalibration->threads; i++) {
-        sum.observations += recalibration->workspaces[i].observer.deamination[place].observations;
-        sum.errors += recalibration->workspaces[i].observer.deamination[place].errors;
-    }
-    return sum.observations >= MIN_CYTOSINES ? 100.0 * (double)sum.errors / (double)sum.observations : NAN;
+static RecalibrationTables *stock_units(Recalibration *recalibration, Shelf *shelf) {
+    RecalibrationTables *tables = &recalibration->on_card;
+    recalibration->shelf = shelf;
+    *tables = recalibration->on_host;
+    tables->units.groups = shelf_copy(shelf, tables->units.groups, tables->units.group_count * sizeof(GroupUnit));
+    return tables;
 }
 
-/* Another aligner's records don't say how their library was made. */
-static bool check_library(const Recalibration *recalibration, Error *error) {
-    double first = deaminated_percent(recalibration, AT_FIRST_CYCLE);
-    double middle = deaminated_percent(recalibration, AT_MIDDLE_CYCLE);
-    if (middle > BISULFITE_PERCENT)
-        return FAIL(error, "%.0f%% of the reference's Cs are read as T: " BISULFITE_RECALIBRATION_REFUSAL, middle);
-    if (first - middle > DAMAGE_PERCENT)
-        log_warning("%.1f%% of the Cs at the reads' 5' ends are read as T, as in ancient DNA; recalibration takes that "
-                    "damage for the sequencer's errors, so rescale with a model of damage instead",
-                    first);
-    if (recalibration->longest_read > MAX_READ_LENGTH)
-        log_warning("reads of more than %d bases are left out of recalibration", MAX_READ_LENGTH);
-    return true;
+static RecalibrationWork work_on(const Recalibration *recalibration, const DeviceSlice *slice) {
+    return (RecalibrationWork){slice->is_on_card ? recalibration->on_card : recalibration->on_host, slice->reference,
+                               slice->records};
 }
 
-static bool check_something_counted(const Recalibration *recalibration, Error *error) {
-    uint64_t mapped = 0, observed = 0;
-    for (int i = 0; i < recalibration->threads; i++) {
-        mapped += recalibration->workspaces[i].mapped;
-        observed += recalibration->workspaces[i].observed;
-    }
-    for (size_t unit = 0; unit < recalibration->units.count; unit++)
-        if (summarize_unit(recalibration->counts[unit]).rate.observations)
-            return true;
-    return mapped == 0 ||
-           FAIL(error, "recalibration counted no base of the %" PRIu64 " mapped records, as %s", mapped,
-                observed ? "each lies in a known site or has a quality under 6; check the files of --known-sites"
-                         : "each lacks qualities, has a MAPQ of 0 or 255, or is a duplicate, secondary or failed; "
-                           "leave out --known-sites");
+static void stock_for_counting(void *context, Shelf *shelf) {
+    Recalibration *recalibration = context;
+    RecalibrationTables *tables = stock_units(recalibration, shelf);
+    tables->known = shelf_copy(shelf, tables->known, known_site_bytes(recalibration->reference));
+    size_t fitting = arena_room(&shelf->arena) / copy_bytes(recalibration);
+    tables->copies = (uint32_t)max_int64(min_int64((int64_t)fitting, MAX_CARD_COPIES), 1);
+    tables->cells = shelf_zeros(shelf, tables->copies * copy_bytes(recalibration));
+    shelf_load_kernel(shelf, &CODE_FOR(shelf->device, recalibration_code)->count_errors, &(RecalibrationWork){0});
+}
+
+static void queue_counting(void *context, const DeviceSlice *slice) {
+    Recalibration *recalibration = context;
+    RecalibrationWork work = work_on(recalibration, slice);
+    if (slice->is_on_card)
+        recalibration->card_has_counts = true;
+    else
+        work.tables.cells += (size_t)slice->thread * copy_bytes(recalibration);
+    slice->device->run(slice->device, &CODE_FOR(slice->device, recalibration_code)->count_errors, &work, slice->count);
+}
+
+/* Most copies of a header's many units are untouched, and take no memory while they stay so. */
+static void add_copy(const Recalibration *recalibration, const RecalibrationTables *tables, uint32_t copy) {
+    for (uint32_t unit = 0; unit < recalibration->units.count; unit++)
+        if (counts_in(tables, copy, unit).cells->mapped)
+            add_counters(recalibration->totals[unit].cells, counts_in(tables, copy, unit).cells,
+                         error_cell_bytes(tables->cycles));
+}
+
+static bool add_card_copies(const Recalibration *recalibration, Error *error) {
+    Device *device = recalibration->shelf->device;
+    RecalibrationTables fetched = recalibration->on_card;
+    size_t bytes = fetched.copies * copy_bytes(recalibration);
+    if (!(fetched.cells = allocate_in_huge_pages(bytes, error)))
+        return false;
+    device->copy(device, fetched.cells, recalibration->on_card.cells, bytes);
+    bool done = device->wait(device, error);
+    for (uint32_t copy = 0; done && copy < fetched.copies; copy++)
+        add_copy(recalibration, &fetched, copy);
+    free(fetched.cells);
+    return done;
 }
 
 static bool finish_counting(void *context, Error *error) {
-    Recalibration *recalibration = context;
-    for (int i = 0; i < recalibration->threads; i++) {
-        Workspace *workspace = &recalibration->workspaces[i];
-        recalibration->longest_read = (uint32_t)max_int64(recalibration->longest_read, workspace->longest_read);
-        for (size_t unit = 0; unit < recalibration->units.count; unit++) {
-            ErrorCounts **counts = &workspace->counts[unit];
-            if (*counts && !error_counts_add(&recalibration->counts[unit], *counts, error))
-                return false;
-            free(*counts);
-            *counts = NULL;
-        }
-    }
-    return check_something_counted(recalibration, error) && check_library(recalibration, error);
-}
-
-bool recalibration_counter(Recalibration *recalibration, PartConsumer *consumer, Error *error) {
-    *consumer = (PartConsumer){.context = recalibration, .process = count_part, .finish = finish_counting};
-    const uint64_t *known = known_sites_wait(recalibration->sites, error);
-    for (int i = 0; i < recalibration->threads; i++)
-        recalibration->workspaces[i].observer = (Observer){.reference = recalibration->reference, .known = known};
-    return known != NULL;
-}
-
-/* An OQ that is there already is older, and stays. */
-static bool keep_original(const SortedPart *part, size_t number, Error *error) {
-    const char *record = part->records[number];
-    if (record_tag(record, "OQ"))
-        return true;
-    size_t length = record_core(record).length;
-    char *text = part_set_tag(part, number, "OQ", 'Z', length + 1, error);
-    if (!text)
-        return false;
-    const uint8_t *qualities = record_qualities(record);
-    for (size_t i = 0; i < length; i++)
-        text[i] = (char)(min_int(qualities[i], MAX_BASE_QUALITY) + PHRED_OFFSET);
-    text[length] = '\0';
-    return true;
-}
-
-static void bin_qualities(const uint8_t *map, char *record) {
-    uint8_t *qualities = (uint8_t *)record_qualities(record);
-    for (uint32_t i = 0, length = record_core(record).length; i < length; i++)
-        qualities[i] = map[qualities[i]];
-}
-
-static bool apply_to_part(void *context, const SortedPart *part, Error *error) {
     const Recalibration *recalibration = context;
-    const RecalibrationOptions *options = recalibration->options;
-    Covariates *covariates = &recalibration->workspaces[part->thread].observer.covariates;
-    for (size_t i = 0; i < part->count; i++) {
-        if (!has_qualities(part->records[i]))
-            continue;
-        if (options->keep_original && !keep_original(part, i, error))
-            return false;
-        char *record = part->records[i];
-        const QualityModel *model = recalibration->models[platform_unit_of(&recalibration->units, record)];
-        if (model && record_core(record).length <= MAX_READ_LENGTH)
-            quality_model_apply(model, record, covariates);
-        if (options->bin_count)
-            bin_qualities(recalibration->bin_map, record);
-    }
+    for (int thread = 1; thread < recalibration->threads; thread++)
+        add_copy(recalibration, &recalibration->on_host, (uint32_t)thread);
+    if (recalibration->card_has_counts && !add_card_copies(recalibration, error))
+        return false;
+    for (size_t unit = 0; unit < recalibration->units.count; unit++)
+        if (recalibration->totals[unit].cells->observed)
+            error_counts_settle(&recalibration->totals[unit]);
+    return check_counted_library(recalibration->totals, recalibration->units.count, recalibration->longest_read, error);
+}
+
+bool recalibration_counter(Recalibration *recalibration, uint32_t longest_read, PartConsumer *consumer, Error *error) {
+    *consumer = (PartConsumer){.context = recalibration,
+                               .stock_card = stock_for_counting,
+                               .queue_stages = queue_counting,
+                               .finish = finish_counting};
+    RecalibrationTables *tables = &recalibration->on_host;
+    recalibration->longest_read = longest_read;
+    *tables = (RecalibrationTables){.units = recalibration->units.table,
+                                    .known = known_sites_wait(recalibration->sites, error),
+                                    .cycles = (int)min_int64(longest_read, MAX_READ_LENGTH),
+                                    .copies = 1};
+    if (!tables->known ||
+        !pages_reserve_sparse(&recalibration->cells, (size_t)recalibration->threads * copy_bytes(recalibration), error))
+        return false;
+    tables->cells = recalibration->cells.data;
+    for (uint32_t unit = 0; unit < recalibration->units.count; unit++)
+        recalibration->totals[unit] = counts_in(tables, 0, unit);
     return true;
+}
+
+static void stock_for_applying(void *context, Shelf *shelf) {
+    Recalibration *recalibration = context;
+    RecalibrationTables *tables = stock_units(recalibration, shelf);
+    tables->models = shelf_copy(shelf, tables->models, recalibration->units.count * sizeof(QualityModel));
+    if (tables->bin_map)
+        tables->bin_map = shelf_copy(shelf, tables->bin_map, sizeof recalibration->bin_map);
+    shelf_load_kernel(shelf, &CODE_FOR(shelf->device, recalibration_code)->give_qualities, &(RecalibrationWork){0});
+}
+
+static void queue_applying(void *context, const DeviceSlice *slice) {
+    RecalibrationWork work = work_on(context, slice);
+    slice->device->run(slice->device, &CODE_FOR(slice->device, recalibration_code)->give_qualities, &work,
+                       slice->count);
 }
 
 static bool fit_unit(void *context, size_t unit, int thread, Error *error) {
-    (void)thread;
-    Recalibration *recalibration = context;
-    if (!summarize_unit(recalibration->counts[unit]).rate.observations)
-        return true;
-    if (!(recalibration->models[unit] = allocate_zeroed(1, sizeof(QualityModel), error)))
-        return false;
-    quality_model_fit(recalibration->models[unit], recalibration->counts[unit]);
+    (void)thread, (void)error;
+    const Recalibration *recalibration = context;
+    if (summarize_unit(&recalibration->totals[unit]).rate.observations)
+        quality_model_fit((QualityModel *)recalibration->models.data + unit, &recalibration->totals[unit]);
     return true;
 }
 
 bool recalibration_applier(Recalibration *recalibration, PartConsumer *consumer, Error *error) {
-    *consumer = (PartConsumer){.context = recalibration, .process = apply_to_part};
-    map_quality_bins(recalibration->options->bins, recalibration->options->bin_count, recalibration->bin_map);
+    const RecalibrationOptions *options = recalibration->options;
+    *consumer = (PartConsumer){.context = recalibration,
+                               .stock_card = stock_for_applying,
+                               .queue_stages = queue_applying,
+                               .adds_tag = options->keep_original};
+    if (!pages_reserve_sparse(&recalibration->models, recalibration->units.count * sizeof(QualityModel), error))
+        return false;
+    map_quality_bins(options->bins, options->bin_count, recalibration->bin_map);
+    recalibration->on_host.models = recalibration->models.data;
+    recalibration->on_host.bin_map = options->bin_count ? recalibration->bin_map : NULL;
+    recalibration->on_host.keeps_original = options->keep_original;
     return parallel_for(recalibration->threads, recalibration->units.count, fit_unit, recalibration, error);
 }
 
 void print_recalibration_table(FILE *file, const Recalibration *recalibration) {
-    print_gatk_report(file, &recalibration->units, recalibration->counts, recalibration->longest_read);
+    print_gatk_report(file, &recalibration->units, recalibration->totals, recalibration->longest_read);
 }
 
 void recalibration_free(Recalibration *recalibration) {
     if (!recalibration)
         return;
-    for (size_t unit = 0; recalibration->models && unit < recalibration->units.count; unit++) {
-        for (int i = 0; i < recalibration->threads; i++)
-            free(recalibration->workspaces[i].counts[unit]);
-        free(recalibration->counts[unit]);
-        free(recalibration->models[unit]);
-    }
-    for (int i = 0; i < recalibration->threads; i++)
-        free((void *)recalibration->workspaces[i].counts);
-    free(recalibration->workspaces);
-    free((void *)recalibration->counts);
-    free((void *)recalibration->models);
+    pages_free(&recalibration->cells);
+    pages_free(&recalibration->models);
+    free(recalibration->totals);
     platform_units_free(&recalibration->units);
     free(recalibration);
 }

@@ -13,11 +13,7 @@ enum {
 };
 
 int compare_keys(const void *first, const void *second) {
-    const Key *a = first, *b = second;
-    for (int i = 0; i < KEY_WORDS; i++)
-        if (a->words[i] != b->words[i])
-            return a->words[i] < b->words[i] ? -1 : 1;
-    return 0;
+    return key_is_less(second, first) - key_is_less(first, second);
 }
 
 static size_t clamp(size_t value, size_t low, size_t high) {
@@ -104,6 +100,7 @@ static bool store_block(Bins *bins, int thread, size_t bin, char *contents, Bloc
     }
     list->last = link;
     list->bytes += link.size;
+    list->items += link.items;
     return true;
 }
 
@@ -113,8 +110,10 @@ static bool close_block(Bins *bins, int thread, size_t bin, Error *error) {
     if (!block.contents)
         return true;
     writer->blocks[bin] = (OpenBlock){0};
-    bins->bins[bin].lists[thread].items += block.items;
-    BlockLink link = {.address = writer->addresses[bin], .stored_size = block.filled + PACK_SLACK, .size = block.size};
+    BlockLink link = {.address = writer->addresses[bin],
+                      .stored_size = block.filled + PACK_SLACK,
+                      .size = block.size,
+                      .items = block.items};
     return store_block(bins, thread, bin, block.contents, link, block.contents != spare_contents(bins, writer, bin),
                        error);
 }
@@ -131,7 +130,7 @@ static inline size_t put_item(const Bins *bins, char *contents, size_t filled, u
     Baseline *baseline = (Baseline *)(contents + sizeof(BlockLink));
     if (filled == opening_size(bins))
         baseline_init(baseline, bins->context, word, rest);
-    return (size_t)(pack_item(baseline, word, rest, contents + filled) - contents);
+    return (size_t)(pack_code()->pack(bins->context, baseline, word, rest, contents + filled) - contents);
 }
 
 static bool add_large_item(Bins *bins, int thread, size_t bin, uint64_t word, const void *rest, size_t rest_size,
@@ -140,8 +139,8 @@ static bool add_large_item(Bins *bins, int thread, size_t bin, uint64_t word, co
     if (!buffer_reserve(block, opening_size(bins) + packed_bound(rest_size) + PACK_SLACK, error))
         return false;
     size_t filled = put_item(bins, block->data, opening_size(bins), word, rest, rest_size);
-    bins->bins[bin].lists[thread].items++;
-    BlockLink link = {.stored_size = (uint32_t)(filled + PACK_SLACK), .size = (uint32_t)(sizeof word + rest_size)};
+    BlockLink link = {
+        .stored_size = (uint32_t)(filled + PACK_SLACK), .size = (uint32_t)(sizeof word + rest_size), .items = 1};
     return store_block(bins, thread, bin, block->data, link, false, error);
 }
 
@@ -205,19 +204,18 @@ void block_reader_free(BlockReader *reader) {
 }
 
 static const char *items_of(const Bins *bins, const char *block, BlockLink link, Buffer *items, Error *error) {
+    prefetch_bytes(block, link.stored_size);
     if (!bins->kind->is_record)
         return block + sizeof link;
     if (!buffer_reserve(items, link.size + PACK_SLACK, error))
         return NULL;
-    unpack_items((const Baseline *)(block + sizeof link), block + opening_size(bins), items->data, link.size);
+    unpack_items(bins->context, (const Baseline *)(block + sizeof link), items->data, link.size);
     return items->data;
 }
 
 static const char *fetch_block(const SpillFile *spill, BlockLink link, Buffer *stored, Error *error) {
     const char *block = spill_get(spill, link.address, link.stored_size, stored, error);
-    if (!spill_is_on_disk(spill, link.address)) {
-        prefetch_bytes(block, link.stored_size);
-    } else if (block && checksum_of(block, link) != link.checksum) {
+    if (block && spill_is_on_disk(spill, link.address) && checksum_of(block, link) != link.checksum) {
         error_set(error, "the sort's temporary file came back damaged; name another --tmp-dir");
         return NULL;
     }
@@ -242,8 +240,7 @@ bool bin_visit_packed(const Bins *bins, const Bin *bin, Buffer *stored, PackedVi
     for (int list = 0; list < bins->resources->threads; list++)
         for (BlockLink link = bin->lists[list].last; link.size;) {
             const char *block = fetch_block(&bins->resources->spills[list], link, stored, error);
-            if (!block ||
-                !visit(context, (const Baseline *)(block + sizeof link), block + opening_size(bins), link.size, error))
+            if (!block || !visit(context, block + sizeof link, link, error))
                 return false;
             memcpy(&link, block, sizeof link);
         }

@@ -7,15 +7,9 @@
 #include <string.h>
 
 #include "pack.h"
-#include "spill_file.h"
+#include "sort_resources.h"
 
-enum { KEY_WORDS = 3 };
-
-/* Compared word by word. */
-typedef struct {
-    uint64_t words[KEY_WORDS];
-} Key;
-
+/* For qsort. */
 int compare_keys(const void *first, const void *second);
 
 typedef struct {
@@ -29,7 +23,8 @@ typedef struct {
 typedef struct {
     uint64_t address;
     uint32_t stored_size, size; /* the size is the items', and 0 for no block */
-    uint32_t checksum;          /* of a block on disk */
+    uint32_t items;
+    uint32_t checksum; /* of a block on disk */
 } BlockLink;
 
 /* One thread's blocks of one bin. */
@@ -58,13 +53,6 @@ typedef struct {
     Pages contents;      /* of the others, which are copied when they are full */
     Buffer large_block;  /* for an item that fits no other */
 } BinWriter;
-
-/* What all sets of bins of a sort share. */
-typedef struct {
-    SpillFile *spills; /* one a thread */
-    int threads;
-    size_t thread_memory; /* what each may use for its open blocks, and later to work on a bin */
-} SortResources;
 
 /* Zeroed, it can be freed. */
 typedef struct {
@@ -116,8 +104,8 @@ MUST_CHECK bool block_list_visit(const Bins *bins, const Bin *bin, int list, Blo
 MUST_CHECK bool bin_visit(const Bins *bins, const Bin *bin, BlockReader *reader, BlockVisitor *visit, void *context,
                           Error *error);
 
-/* `size` is that of the items once they are unpacked. */
-typedef bool PackedVisitor(void *context, const Baseline *baseline, const char *packed, size_t size, Error *error);
+/* `bytes` follow the block's link, and open with its baseline. */
+typedef bool PackedVisitor(void *context, const char *bytes, BlockLink link, Error *error);
 
 /* For a bin of records. Blocks on disk are appended to `stored`, so they last if that has room for `bytes_on_disk`. */
 MUST_CHECK bool bin_visit_packed(const Bins *bins, const Bin *bin, Buffer *stored, PackedVisitor *visit, void *context,
@@ -127,4 +115,9 @@ static inline uint64_t item_word(const char *item) {
     uint64_t word;
     memcpy(&word, item, sizeof word);
     return word;
+}
+
+/* As ItemKind.size, for records. */
+static inline size_t record_item_size(const char *item) {
+    return sizeof(uint64_t) + record_size(item + sizeof(uint64_t));
 }

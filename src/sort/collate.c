@@ -5,7 +5,7 @@
 
 #include "batch/mates.h"
 #include "name_group.h"
-#include "order.h"
+#include "packed_list.h"
 
 enum {
     MIN_THREAD_MEMORY = 256 << 10,
@@ -29,19 +29,16 @@ struct Collation {
     const char *const *paths; /* NULL unless repeats are refused */
 };
 
-static uint64_t key_of_record(const void *context, const char *record) {
-    (void)context;
-    return template_hash(record);
-}
-
+/* A template's records share a key, so that no split parts them. */
 static Key item_key(const void *context, const char *item) {
-    return (Key){{key_of_record(context, item + sizeof(uint64_t))}};
+    (void)context;
+    return record_key(NULL, ORDER_BY_TEMPLATE, item + sizeof(uint64_t), 0);
 }
 
 static const ItemKind NAMED_ITEMS = {.size = record_item_size,
                                      .key = item_key,
                                      .is_record = true,
-                                     .overhead = 2 * sizeof(PackedRecord),
+                                     .overhead = LISTED_RECORD_BYTES,
                                      .max_bins = 4096,
                                      .max_block_size = 16 << 10};
 
@@ -49,13 +46,9 @@ static bool start(Collation *collation, const CollationOptions *options, Error *
     size_t threads = (size_t)options->threads;
     int64_t share = (int64_t)(options->memory / threads);
     int64_t working = max_int64(min_int64(share * 3 / 4, MAX_THREAD_MEMORY), MIN_THREAD_MEMORY);
-    SpillFile *spills = allocate_zeroed(threads, sizeof *spills, error);
-    if (!spills)
+    if (!sort_resources_init(&collation->resources, options->threads, (size_t)working,
+                             (size_t)max_int64(share - working, 0), options->folder, error))
         return false;
-    collation->resources = (SortResources){spills, options->threads, (size_t)working};
-    for (size_t i = 0; i < threads; i++)
-        if (!spill_init(&spills[i], options->folder, (size_t)max_int64(share - working, 0), error))
-            return false;
     size_t wanted = options->file_bytes < 0 ? NAMED_ITEMS.max_bins : (size_t)options->file_bytes / FILE_BYTES_A_BIN;
     return (collation->workspaces = allocate_zeroed(threads, sizeof(Workspace), error)) &&
            bins_init(&collation->bins, &collation->resources, &NAMED_ITEMS, NULL, wanted, (size_t)working, error);
@@ -73,14 +66,12 @@ void collation_free(Collation *collation) {
     if (!collation)
         return;
     bins_free(&collation->bins);
-    for (int i = 0; i < collation->resources.threads; i++)
-        spill_free(&collation->resources.spills[i]);
     for (int i = 0; collation->workspaces && i < collation->resources.threads; i++) {
         packed_list_free(&collation->workspaces[i].list);
         buffer_free(&collation->workspaces[i].items);
         buffer_free(&collation->workspaces[i].records);
     }
-    free(collation->resources.spills);
+    sort_resources_free(&collation->resources);
     free(collation->workspaces);
     free(collation->records_before);
     free(collation);
@@ -130,11 +121,11 @@ static bool fail_as_one_name(const char *record, Error *error) {
                 MAX_TEMPLATE_RECORDS, record_name(record));
 }
 
-static bool refuse_block(void *context, const Baseline *baseline, const char *packed, size_t size, Error *error) {
-    (void)context, (void)size;
-    char item[ITEM_NAME_BYTES];
-    unpack_item(baseline, packed, ITEM_NAME, item);
-    return fail_as_one_name(item + sizeof(uint64_t), error);
+static bool refuse_block(void *context, const char *bytes, BlockLink link, Error *error) {
+    (void)context, (void)link;
+    char record[NAMED_RECORD_BYTES];
+    unpack_record_part(NULL, (const Baseline *)bytes, bytes + sizeof(Baseline), ITEM_NAME, record);
+    return fail_as_one_name(record, error);
 }
 
 static bool check_no_repeat(const Collation *collation, TemplateRecord *records, size_t count, Error *error) {
@@ -166,14 +157,19 @@ static bool arrange_name(const Collation *collation, TemplateRecord *records, si
 }
 
 /* Unpacks the listed records from `first` to `end`, which share a key. */
-static bool unpack_name(Workspace *workspace, const PackedRecord *sorted, size_t first, size_t end, Error *error) {
+static bool unpack_name(Workspace *workspace, const SortWork *sorted, uint32_t first, uint32_t end, Error *error) {
     Buffer *items = &workspace->items;
     items->size = 0;
-    for (size_t i = first; i < end; i++) {
-        if (!buffer_reserve(items, workspace->list.largest_item + PACK_SLACK, error))
+    for (uint32_t i = first; i < end; i++) {
+        const KeyedItem *listed = &sorted->records[i];
+        if (!buffer_reserve(items, sizeof(uint64_t) + listed->size + PACK_SLACK, error))
             return false;
-        unpack_in_order(&workspace->list, sorted, i, items->data + items->size);
-        items->size += record_item_size(items->data + items->size);
+        prefetch_later_record(sorted, i);
+        char *item = items->data + items->size;
+        uint64_t number = pack_code()->unpack(NULL, (const Baseline *)listed->base, listed->base + listed->offset,
+                                              item + sizeof number);
+        memcpy(item, &number, sizeof number);
+        items->size += sizeof number + listed->size;
     }
     if (!buffer_reserve(&workspace->records, (end - first) * sizeof(TemplateRecord), error))
         return false;
@@ -203,15 +199,17 @@ bool collation_load(Collation *collation, size_t part, int thread, Buffer *recor
     records->size = 0;
     if (bin->has_one_key && bin->items > MAX_TEMPLATE_RECORDS)
         return bin_visit_packed(&collation->bins, bin, &list->stored, refuse_block, NULL, error);
+    Listing listing = {.device = collation->resources.cpu, .work.order = ORDER_BY_TEMPLATE};
     if (!buffer_reserve(records, bin->bytes, error) ||
-        !packed_list_fill(list, &collation->bins, bin, ITEM_NAME, key_of_record, error))
+        !packed_list_gather(list, &collation->bins, bin, bin + 1, error) ||
+        !listing_start_on_host(&listing, list, error))
         return false;
-    PackedRecord *listed = list->records.data;
-    const PackedRecord *sorted = sort_by_key(listed, listed + list->count, list->count);
-    for (size_t first = 0, end; first < list->count; first = end) {
-        for (end = first + 1; end < list->count && sorted[end].key == sorted[first].key;)
+    listing_queue_sorting(&listing, list);
+    const KeyedItem *sorted = listing.work.records;
+    for (uint32_t first = 0, end; first < list->count; first = end) {
+        for (end = first + 1; end < list->count && sorted[end].key.words[0] == sorted[first].key.words[0];)
             end++;
-        if (!unpack_name(workspace, sorted, first, end, error) ||
+        if (!unpack_name(workspace, &listing.work, first, end, error) ||
             !append_name(collation, workspace, end - first, records, error))
             return false;
     }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "molecules.h"
-#include "order.h"
 #include "support/parallel.h"
 #include "support/prefetch.h"
 #include "umi_signs.h"
@@ -43,7 +42,8 @@ struct Marker {
     Pages end_filter; /* a bit for each hash of an end; unused with UMIs */
     uint64_t end_filter_mask;
     Worker *workers; /* one a thread */
-    Pages marks;     /* bit `read % 64` of word `read / 64` is set for a mapped duplicate */
+    Pages marks;
+    size_t mark_bytes;
     IdChanges id_changes;
     DuplicateCounts counts;
 };
@@ -301,12 +301,13 @@ bool marker_finish(Marker *marker, Error *error) {
     uint64_t reads = 0;
     for (const Worker *worker = marker->workers; worker < marker->workers + resources->threads; worker++)
         reads = worker->read_limit > reads ? worker->read_limit : reads;
+    marker->mark_bytes = (reads / 64 + 1) * sizeof(uint64_t);
     if (!bins_flush(&bins[TWO_ENDS], error) ||
         (!marker->umi_size &&
          !parallel_for(resources->threads, bins[TWO_ENDS].count, add_mate_ends_of_bin, marker, error)) ||
         !bins_flush(&bins[ONE_END], error) || !bins_split(&bins[TWO_ENDS], resources->thread_memory, error) ||
         !bins_split(&bins[ONE_END], resources->thread_memory, error) ||
-        !pages_reserve(&marker->marks, (reads / 64 + 1) * sizeof(uint64_t), error) ||
+        !pages_reserve(&marker->marks, marker->mark_bytes, error) ||
         !parallel_for(resources->threads, bins[TWO_ENDS].count + bins[ONE_END].count, mark_one_bin, marker, error))
         return false;
     for (int i = 0; i < resources->threads; i++)
@@ -315,36 +316,24 @@ bool marker_finish(Marker *marker, Error *error) {
     return !marker->umis.are_compared || gather_id_changes(marker, error);
 }
 
-/* An unmapped read goes with its mapped mate, so that dropping the duplicates leaves no orphan. */
-static bool is_duplicate(const Marker *marker, uint64_t read, int flags) {
-    if ((flags & (BAM_FPAIRED | BAM_FUNMAP | BAM_FMUNMAP)) == (BAM_FPAIRED | BAM_FUNMAP))
-        read = flags & BAM_FREAD1 ? read + 1 : read - 1;
-    return ((const uint64_t *)marker->marks.data)[read / 64] >> read % 64 & 1;
-}
-
 void marker_start_pass(Marker *marker) {
     marker->counts.flagged_unmapped_mates = marker->counts.flagged_other_records = 0;
 }
 
-static uint64_t read_of(const char *record) {
-    return item_word(record - sizeof(uint64_t)) >> SERIAL_READ_SHIFT;
+const uint64_t *marker_marks(const Marker *marker, size_t *size) {
+    *size = marker->mark_bytes;
+    return marker->marks.data;
 }
 
-void marker_flag(Marker *marker, char *const *records, size_t count) {
+void marker_complete(Marker *marker, char *const *records, size_t count) {
     uint64_t unmapped_mates = 0, other_records = 0;
-    for (size_t i = 0; i < count; i++)
-        prefetch((const uint64_t *)marker->marks.data + read_of(records[i]) / 64);
     for (size_t i = 0; i < count; i++) {
         char *record = records[i];
-        uint16_t flags = record_core(record).flags;
+        int flags = record_core(record).flags;
         if (marker->id_changes.slot_count > 0)
             id_changes_apply(&marker->id_changes, record);
-        if (!is_duplicate(marker, read_of(record), flags))
-            continue;
-        unmapped_mates += flags & BAM_FUNMAP && record_is_primary(record);
-        other_records += !record_is_primary(record);
-        flags |= BAM_FDUP;
-        memcpy(record + offsetof(BamCore, flags), &flags, sizeof flags);
+        unmapped_mates += flags & BAM_FDUP && flags & BAM_FUNMAP && record_is_primary(record);
+        other_records += flags & BAM_FDUP && !record_is_primary(record);
     }
     if (unmapped_mates + other_records == 0)
         return;

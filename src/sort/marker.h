@@ -27,8 +27,10 @@ MUST_CHECK bool marker_finish(Marker *marker, Error *error);
 /* Each pass flags every record again, so this restarts the counts of flagged records. */
 void marker_start_pass(Marker *marker);
 
-/* After marker_finish: sets 0x400 on all records of duplicates, and corrects MI. Each record follows its serial
- * number in memory. Threads may call it at once. */
-void marker_flag(Marker *marker, char *const *records, size_t count);
+/* After marker_finish: the marks that SortWork takes, and their size in bytes. */
+const uint64_t *marker_marks(const Marker *marker, size_t *size);
+
+/* For records that have been flagged by those: corrects MI, and counts. Threads may call it at once. */
+void marker_complete(Marker *marker, char *const *records, size_t count);
 
 const DuplicateCounts *marker_counts(const Marker *marker);

@@ -3,15 +3,14 @@
 #include <stdlib.h>
 
 #include "batch/mates.h"
-#include "order.h"
+#include "bins.h"
 #include "sort/collate.h"
+#include "sort/record_keys.h"
 #include "support/limits.h"
 
 /* A key, from the highest bits down: its fragment, counted from 1; whether it is read 2; its kind; its own place. */
 enum { KIND_SHIFT = 16, MATE_SHIFT = 18, FRAGMENT_SHIFT = 19 };
 enum { KIND_SUPPLEMENTARY = 1, KIND_SECONDARY = 2 };
-
-enum { SUFFIX_LENGTH = 2 };
 
 /* How well two records fit each other. */
 enum { FITS = 1, SAME_FILE = 1, SAME_PLACES = 2, BEST_FIT = FITS + SAME_FILE + SAME_PLACES };
@@ -22,23 +21,6 @@ static uint64_t number_of(const char *record) {
 
 size_t file_of_record(const char *record) {
     return number_of(record) >> COLLATION_FILE_SHIFT;
-}
-
-/* The digit of a name that ends in .1, .2, _1, _2, or a slash and any digit; else 0. */
-static char suffix_of(const char *record) {
-    int size = record_core(record).name_size;
-    if (size <= SUFFIX_LENGTH + 1)
-        return 0;
-    const char *suffix = record_name(record) + size - 1 - SUFFIX_LENGTH;
-    bool is_numbered = suffix[0] == '/'
-                           ? suffix[1] >= '0' && suffix[1] <= '9'
-                           : (suffix[0] == '.' || suffix[0] == '_') && (suffix[1] == '1' || suffix[1] == '2');
-    return (char)(is_numbered && record_core(record).flags & BAM_FPAIRED ? suffix[1] : 0);
-}
-
-uint64_t template_hash(const char *record) {
-    return suffix_of(record) ? hash_bytes(record_name(record), record_core(record).name_size - 1U - SUFFIX_LENGTH)
-                             : name_hash(record);
 }
 
 static int compare_keys_alone(const void *first, const void *second) {
@@ -86,7 +68,7 @@ static bool suffixes_tell_mates(const TemplateRecord *records, size_t count) {
     const char *first = NULL;
     for (const TemplateRecord *item = records; item < records + count; item++) {
         int mate = record_mate_number(item->record) - 1;
-        char suffix = suffix_of(item->record);
+        char suffix = mate_suffix(item->record);
         if (!suffix || (mate != 0 && mate != 1) || (suffixes[mate] && suffixes[mate] != suffix))
             return false;
         suffixes[mate] = suffix;
@@ -105,9 +87,9 @@ void drop_mate_suffixes(TemplateRecord *records, size_t count) {
         char *record = item->record;
         BamCore core = record_core(record);
         char *nul = record + sizeof core + core.name_size - 1;
-        memmove(nul - SUFFIX_LENGTH, nul, (size_t)(record + record_size(record) - nul));
-        core.size -= SUFFIX_LENGTH;
-        core.name_size -= SUFFIX_LENGTH;
+        memmove(nul - MATE_SUFFIX_LENGTH, nul, (size_t)(record + record_size(record) - nul));
+        core.size -= MATE_SUFFIX_LENGTH;
+        core.name_size -= MATE_SUFFIX_LENGTH;
         memcpy(record, &core, sizeof core);
     }
     qsort(records, count, sizeof *records, compare_template_records);

@@ -13,9 +13,6 @@ typedef struct {
 
 size_t file_of_record(const char *record);
 
-/* Of the name, without an ending that may be a mate's number. */
-uint64_t template_hash(const char *record);
-
 /* For qsort: by key, name, read group and number. */
 int compare_template_records(const void *first, const void *second);
 

@@ -1,83 +1,53 @@
 #include "packed_list.h"
 
-#include "batch/bam_record.h"
-
-enum {
-    DIGIT_BITS = 11,       /* the counts stay in the first-level cache, and a human part needs two passes */
-    MIN_RADIX_COUNT = 100, /* below this, clearing the counts costs more than inserting */
-};
-
 void packed_list_free(PackedList *list) {
-    buffer_free(&list->stored);
     buffer_free(&list->blocks);
-    pages_free(&list->records);
+    buffer_free(&list->stored);
+    pages_free(&list->memory);
 }
 
-typedef struct {
-    PackedList *list;
-    ItemPart part;
-    RecordKey *key;
-    const void *context;
-} Listing;
-
-static bool list_block(void *context, const Baseline *baseline, const char *packed, size_t size, Error *error) {
-    const Listing listing = *(const Listing *)context;
-    PackedList *list = listing.list;
-    uint32_t block = (uint32_t)(list->blocks.size / sizeof(const Baseline *));
-    PackedRecord *next = (PackedRecord *)list->records.data + list->count;
-    size_t largest = list->largest_item;
-    for (size_t item_size; size > 0; size -= item_size) {
-        char item[ITEM_NAME_BYTES];
-        const char *record = item + sizeof(uint64_t);
-        uint32_t offset = (uint32_t)(packed - (const char *)baseline);
-        packed = unpack_item(baseline, packed, listing.part, item);
-        *next++ = (PackedRecord){listing.key(listing.context, record), block, offset};
-        item_size = sizeof(uint64_t) + record_size(record);
-        largest = item_size > largest ? item_size : largest;
-    }
-    list->count = (size_t)(next - (PackedRecord *)list->records.data);
-    list->largest_item = largest;
-    return buffer_append(&list->blocks, (const void *)&baseline, sizeof(const Baseline *), error);
+static bool note_block(void *context, const char *bytes, BlockLink link, Error *error) {
+    PackedList *list = context;
+    PackedBlock block = {bytes, link.stored_size - (uint32_t)sizeof link, list->count, link.items};
+    list->count += link.items;
+    list->largest_block = link.size > list->largest_block ? link.size : list->largest_block;
+    return buffer_append(&list->blocks, &block, sizeof block, error);
 }
 
-bool packed_list_fill(PackedList *list, const Bins *bins, const Bin *bin, ItemPart part, RecordKey *key, Error *error) {
-    list->count = list->largest_item = list->blocks.size = list->stored.size = 0;
-    return pages_reserve(&list->records, 2 * bin->items * sizeof(PackedRecord), error) &&
-           buffer_reserve(&list->stored, bin->bytes_on_disk, error) &&
-           bin_visit_packed(bins, bin, &list->stored, list_block, &(Listing){list, part, key, bins->context}, error);
+bool packed_list_gather(PackedList *list, const Bins *bins, const Bin *first, const Bin *end, Error *error) {
+    size_t bytes_on_disk = 0;
+    for (const Bin *bin = first; bin < end; bin++)
+        bytes_on_disk += bin->bytes_on_disk;
+    list->largest_block = list->blocks.size = list->stored.size = list->count = 0;
+    bool done = buffer_reserve(&list->stored, bytes_on_disk, error);
+    for (const Bin *bin = first; done && bin < end; bin++)
+        done = bin_visit_packed(bins, bin, &list->stored, note_block, list, error);
+    return done;
 }
 
-static void insertion_sort(PackedRecord *records, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        PackedRecord moving = records[i];
-        size_t at = i;
-        for (; at > 0 && records[at - 1].key > moving.key; at--)
-            records[at] = records[at - 1];
-        records[at] = moving;
-    }
+static size_t scratch_bytes(const Device *device, uint32_t count) {
+    return (size_t)max_int64((int64_t)device->item_scratch_bytes(count), (int64_t)device->scratch_bytes(count + 1));
 }
 
-PackedRecord *sort_by_key(PackedRecord *records, PackedRecord *spare, size_t count) {
-    if (count < MIN_RADIX_COUNT) {
-        insertion_sort(records, count);
-        return records;
-    }
-    uint64_t low = UINT64_MAX, high = 0, mask = low_bits(DIGIT_BITS);
-    for (size_t i = 0; i < count; i++) {
-        low = records[i].key < low ? records[i].key : low;
-        high = records[i].key > high ? records[i].key : high;
-    }
-    for (int shift = 0; shift < 64 && (high - low) >> shift; shift += DIGIT_BITS) {
-        size_t starts[(1 << DIGIT_BITS) + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            starts[((records[i].key - low) >> shift & mask) + 1]++;
-        for (size_t digit = 0; digit < mask; digit++)
-            starts[digit + 1] += starts[digit];
-        for (size_t i = 0; i < count; i++)
-            spare[starts[(records[i].key - low) >> shift & mask]++] = records[i];
-        PackedRecord *sorted = spare;
-        spare = records;
-        records = sorted;
-    }
-    return records;
+void listing_take_arrays(Listing *listing, const PackedList *list, Arena *arena) {
+    listing->work.count = list->count;
+    TAKE_LASTING(arena, listing->work.records, list->count);
+    TAKE_LASTING(arena, listing->work.starts, list->count + 1);
+    listing->scratch = arena_take(arena, scratch_bytes(listing->device, list->count), true);
+}
+
+bool listing_start_on_host(Listing *listing, PackedList *list, Error *error) {
+    enum { ROUNDING = 4 * ARENA_ALIGNMENT };
+    if (!pages_reserve(&list->memory, (size_t)list->count * LISTED_RECORD_BYTES + ROUNDING, error))
+        return false;
+    listing_take_arrays(listing, list, &(Arena){.memory = list->memory.data, .size = list->memory.bytes});
+    listing->work.blocks = (const PackedBlock *)list->blocks.data;
+    return true;
+}
+
+void listing_queue_sorting(Listing *listing, const PackedList *list) {
+    Device *device = listing->device;
+    device->run(device, &CODE_FOR(device, sort_code)->list_block, &listing->work, packed_block_count(list));
+    if (listing->work.order != ORDER_ANY)
+        device->sort_items(device, listing->work.records, list->count, listing->scratch);
 }

@@ -1,50 +1,41 @@
-/* A bin's records, listed with a key each. They are sorted while still packed, and so take little of the cache. */
+/* Some bins' records, listed with a key each. They are sorted while still packed, and so take little memory. */
 #pragma once
 #include "bins.h"
-#include "support/prefetch.h"
+#include "device/arena.h"
+#include "sort/sort_stages.h"
 
-typedef struct {
-    uint64_t key;
-    uint32_t block;  /* among the bin's */
-    uint32_t offset; /* from that block's baseline */
-} PackedRecord;
+enum { LISTED_RECORD_BYTES = 2 * sizeof(KeyedItem) + sizeof(uint32_t) }; /* as ItemKind.overhead */
 
 /* One thread's. Zeroed, it is ready. */
 typedef struct {
-    Buffer stored; /* the blocks that were on disk */
-    Buffer blocks; /* a pointer to each one's baseline */
-    Pages records; /* of PackedRecord, and as many again for sorting */
-    size_t count, largest_item;
+    Buffer blocks; /* of PackedBlock */
+    Buffer stored; /* those that were on disk */
+    uint32_t count;
+    size_t largest_block; /* when unpacked */
+    Pages memory;         /* for listing on the host */
 } PackedList;
 
 void packed_list_free(PackedList *list);
 
-/* Gets the bins' context, and as much of a record as `part` says. */
-typedef uint64_t RecordKey(const void *context, const char *record);
-
-MUST_CHECK bool packed_list_fill(PackedList *list, const Bins *bins, const Bin *bin, ItemPart part, RecordKey *key,
-                                 Error *error);
-
-static inline const Baseline *baseline_of(const PackedList *list, PackedRecord record) {
-    return ((const Baseline *const *)list->blocks.data)[record.block];
+static inline uint32_t packed_block_count(const PackedList *list) {
+    return (uint32_t)(list->blocks.size / sizeof(PackedBlock));
 }
 
-static inline void unpack_listed(const PackedList *list, PackedRecord record, ItemPart part, char *item) {
-    unpack_item(baseline_of(list, record), (const char *)baseline_of(list, record) + record.offset, part, item);
-}
+/* Finds the blocks of the bins from `first` to before `end`. */
+MUST_CHECK bool packed_list_gather(PackedList *list, const Bins *bins, const Bin *first, const Bin *end, Error *error);
 
-enum { RECORDS_OF_LEAD = 12 };
+/* A list's place on a device. */
+typedef struct {
+    Device *device;
+    SortWork work;
+    void *scratch;
+} Listing;
 
-static inline void prefetch_listed(const PackedList *list, PackedRecord record) {
-    prefetch_bytes((const char *)baseline_of(list, record) + record.offset, 3 * CACHE_LINE);
-}
+/* Takes the listing's arrays, but for its blocks. The arena is left exhausted if they don't fit. */
+void listing_take_arrays(Listing *listing, const PackedList *list, Arena *arena);
 
-/* Unpacks the whole of `sorted[number]`, and starts to fetch a later one. */
-static inline void unpack_in_order(const PackedList *list, const PackedRecord *sorted, size_t number, char *item) {
-    if (number + RECORDS_OF_LEAD < list->count)
-        prefetch_listed(list, sorted[number + RECORDS_OF_LEAD]);
-    unpack_listed(list, sorted[number], ITEM_WHOLE, item);
-}
+/* For a listing on the CPU: gives it those arrays, and the blocks where they are. */
+MUST_CHECK bool listing_start_on_host(Listing *listing, PackedList *list, Error *error);
 
-/* `spare` is as large as `records`. Returns whichever of the two holds the result. */
-PackedRecord *sort_by_key(PackedRecord *records, PackedRecord *spare, size_t count);
+/* Queues the stages that leave the work's records in its order. */
+void listing_queue_sorting(Listing *listing, const PackedList *list);

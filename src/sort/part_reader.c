@@ -1,101 +1,182 @@
 #include "part_reader.h"
 
-#include "order.h"
-
-enum { SLICE_RECORDS = 256 }; /* of short reads, which leave most of the second-level cache to the consumers */
+enum {
+    HOST_SLICE_BYTES = 64 << 10, /* two leave most of the second-level cache to the consumers */
+    BLOCK_ALIGNMENT = 16,
+};
 
 /* One thread's way through one part. */
 typedef struct {
     const PartBins *from;
     const PassPlan *plan;
-    SortedPart *slice;
-    uint64_t next_record; /* as the part's are numbered */
+    SortedPart *part;
+    Listing listing;
+    size_t slice_bytes;
+    char *card_slice;       /* NULL on the host, which unpacks straight into the next two */
+    char *slices;           /* the consumers read one while the other is filled */
+    const uint32_t *starts; /* in the host's memory */
 } Reading;
+
+/* Of the part's records. */
+typedef struct {
+    uint32_t first, end;
+    char *bytes; /* where the host will have them */
+} Slice;
 
 void part_reader_free(PartReader *reader) {
     packed_list_free(&reader->list);
-    pages_free(&reader->items);
-    pages_free(&reader->records);
-    record_room_free(&reader->room);
+    pages_free(&reader->slices);
+    buffer_free(&reader->starts);
+    buffer_free(&reader->records);
 }
 
-static bool reserve_slice(PartReader *reader, size_t bytes, size_t count, Error *error) {
-    return pages_reserve(&reader->items, bytes + PACK_SLACK, error) &&
-           pages_reserve(&reader->records, count * sizeof(char *), error);
+/* A slice of this size holds any of the records, with its tag_room and the slack. */
+static size_t least_slice_bytes(const PackedList *list) {
+    return 2 * list->largest_block + PACK_SLACK;
 }
 
-/* The reader's first `size` bytes of items are the slice. */
-static bool hand_over(const Reading *reading, size_t size, Error *error) {
+static size_t aligned_size(const PackedBlock *block) {
+    return ((size_t)block->size + BLOCK_ALIGNMENT - 1) / BLOCK_ALIGNMENT * BLOCK_ALIGNMENT;
+}
+
+/* Returns where the blocks go, or NULL if the seat has no room for the part. */
+static char *take_card_memory(Reading *reading, const CardSeat *seat) {
+    const PackedList *list = &reading->from->reader->list;
+    Arena arena = seat->arena;
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < packed_block_count(list); i++)
+        bytes += aligned_size((const PackedBlock *)list->blocks.data + i);
+    reading->listing.device = seat->device;
+    listing_take_arrays(&reading->listing, list, &arena);
+    TAKE_LASTING(&arena, reading->listing.work.blocks, packed_block_count(list));
+    reading->card_slice = arena_take(&arena, CARD_SLICE_BYTES, true);
+    char *blocks = arena_take(&arena, bytes, true);
+    return least_slice_bytes(list) <= CARD_SLICE_BYTES ? blocks : NULL;
+}
+
+/* The blocks lie all over the sort's memory, so they go through the slices' pinned one. */
+static bool upload_blocks(const Reading *reading, char *to, Error *error) {
+    Device *device = reading->listing.device;
+    const Buffer *list = &reading->from->reader->list.blocks;
+    PackedBlock *block = (PackedBlock *)list->data, *end = (PackedBlock *)(list->data + list->size);
+    for (size_t filled = 0; block < end; to += filled) {
+        for (filled = 0; block < end && filled + aligned_size(block) <= 2 * CARD_SLICE_BYTES; block++) {
+            memcpy(reading->slices + filled, block->bytes, block->size);
+            block->bytes = to + filled;
+            filled += aligned_size(block);
+        }
+        device->copy(device, to, reading->slices, filled);
+        if (!device->wait(device, error))
+            return false;
+    }
+    device->copy(device, (void *)reading->listing.work.blocks, list->data, list->size);
+    return true;
+}
+
+static bool start_on_card(Reading *reading, CardSeat *seat, char *blocks, Error *error) {
+    reading->listing.work.reference = reading->from->card->reference;
+    reading->listing.work.marks = reading->from->card_marks;
+    reading->slice_bytes = CARD_SLICE_BYTES;
+    return (reading->slices = seat_pinned_memory(seat, error)) && upload_blocks(reading, blocks, error);
+}
+
+static bool start_on_host(Reading *reading, Error *error) {
+    const PartBins *from = reading->from;
+    PartReader *reader = from->reader;
+    reading->listing.device = from->bins->resources->cpu;
+    reading->listing.work.reference = *(const Reference *)from->bins->context;
+    reading->listing.work.marks = from->marker ? marker_marks(from->marker, &(size_t){0}) : NULL;
+    reading->card_slice = NULL;
+    reading->slice_bytes = (size_t)max_int64(HOST_SLICE_BYTES, (int64_t)least_slice_bytes(&reader->list));
+    if (!pages_reserve(&reader->slices, 2 * reading->slice_bytes, error))
+        return false;
+    reading->slices = reader->slices.data;
+    return listing_start_on_host(&reading->listing, &reader->list, error);
+}
+
+static bool start(Reading *reading, Error *error) {
+    SortCard *card = reading->from->card;
+    CardSeat *seat = card && reading->part->thread < card->seat_count ? &card->seats[reading->part->thread] : NULL;
+    char *blocks = seat ? take_card_memory(reading, seat) : NULL;
+    return blocks ? start_on_card(reading, seat, blocks, error) : start_on_host(reading, error);
+}
+
+static bool sort_records(Reading *reading, Error *error) {
+    Listing *listing = &reading->listing;
+    Device *device = listing->device;
     PartReader *reader = reading->from->reader;
-    SortedPart *slice = reading->slice;
-    char *items = reader->items.data;
-    slice->records = (char **)reader->records.data;
-    slice->count = 0;
-    for (char *item = items; item < items + size; item += sizeof(uint64_t) + record_size(item + sizeof(uint64_t)))
-        slice->records[slice->count++] = item + sizeof(uint64_t);
+    uint32_t count = listing->work.count;
+    listing_queue_sorting(listing, &reader->list);
+    device->run(device, &CODE_FOR(device, sort_code)->note_size, &listing->work, count);
+    device->scan(device, listing->work.starts, count, listing->scratch);
+    size_t bytes = (count + 1) * sizeof(uint32_t);
+    if (!buffer_reserve(&reader->starts, bytes, error) || !device->wait(device, error))
+        return false;
+    device->copy(device, reader->starts.data, listing->work.starts, bytes);
+    reading->starts = (const uint32_t *)reader->starts.data;
+    return device->wait(device, error);
+}
+
+/* The slice after `last`, which is empty at the part's end. */
+static Slice next_slice(const Reading *reading, Slice last) {
+    size_t room = reading->card_slice ? CARD_SLICE_BYTES - PACK_SLACK : HOST_SLICE_BYTES - PACK_SLACK;
+    Slice slice = {last.end, last.end, reading->slices + (last.bytes == reading->slices ? reading->slice_bytes : 0)};
+    while (slice.end < reading->listing.work.count &&
+           (slice.end == slice.first || reading->starts[slice.end + 1] - reading->starts[slice.first] <= room))
+        slice.end++;
+    return slice;
+}
+
+static void queue_slice(Reading *reading, Slice slice) {
+    Device *device = reading->listing.device;
+    SortWork *work = &reading->listing.work;
+    uint32_t count = slice.end - slice.first;
+    work->first = slice.first;
+    work->slice = (SliceRecords){reading->card_slice ? reading->card_slice : slice.bytes, work->starts + slice.first};
+    device->run(device, &CODE_FOR(device, sort_code)->unpack_and_mark, work, count);
+    DeviceSlice unpacked = {device, reading->card_slice, reading->part->thread, work->reference, work->slice, count};
+    queue_consumers_stages(reading->plan, &unpacked);
+    if (reading->card_slice && pass_needs_host(reading->plan))
+        device->copy(device, slice.bytes, reading->card_slice,
+                     reading->starts[slice.end] - reading->starts[slice.first]);
+}
+
+static bool hand_over(const Reading *reading, Slice slice, Error *error) {
+    SortedPart *part = reading->part;
+    Buffer *records = &reading->from->reader->records;
+    part->count = slice.end - slice.first;
+    if (!buffer_reserve(records, part->count * sizeof(char *), error))
+        return false;
+    part->records = (char **)records->data;
+    for (uint32_t i = 0; i < part->count; i++)
+        part->records[i] = slice_record((SliceRecords){slice.bytes, reading->starts + slice.first}, i);
+    part->is_first = slice.first == 0;
+    part->is_last = slice.end == reading->listing.work.count;
     if (reading->from->marker)
-        marker_flag(reading->from->marker, slice->records, slice->count);
-    slice->room = &reader->room;
-    record_room_clear(slice->room);
-    return process_slice(reading->plan, slice, error);
+        marker_complete(reading->from->marker, part->records, part->count);
+    return process_slice(reading->plan, part, error);
 }
 
-/* Unpacks records from `first` to `end`, and returns their size. */
-static size_t unpack_slice(const PartReader *reader, const PackedRecord *sorted, size_t first, size_t end) {
-    char *out = reader->items.data;
-    for (size_t i = first; i < end; i++) {
-        unpack_in_order(&reader->list, sorted, i, out);
-        out += sizeof(uint64_t) + record_size(out + sizeof(uint64_t));
-    }
-    return (size_t)(out - (char *)reader->items.data);
-}
-
-static bool read_sorted_bin(Reading *reading, const Bin *bin, Error *error) {
-    PartReader *reader = reading->from->reader;
-    SortedPart *part = reading->slice;
-    const PackedRecord *sorted = NULL;
-    if (!sort_bin(&reader->list, reading->from->bins, bin, &sorted, error))
-        return false;
-    size_t count = reader->list.count;
-    size_t slices = (size_t)max_int64((int64_t)((count + SLICE_RECORDS / 2) / SLICE_RECORDS), 1),
-           share = (count + slices - 1) / slices;
-    if (!reserve_slice(reader, (size_t)min_int64((int64_t)bin->bytes, (int64_t)(share * reader->list.largest_item)),
-                       share, error))
-        return false;
-    for (size_t first = 0, end; first < count; first = end) {
-        end = first + share < count ? first + share : count;
-        part->is_first = reading->next_record == part->first_record;
-        reading->next_record += end - first;
-        part->is_last = reading->next_record == part->end_record;
-        if (!hand_over(reading, unpack_slice(reader, sorted, first, end), error))
+/* A card unpacks each slice while the host has the one before. */
+static bool read_slices(Reading *reading, Error *error) {
+    Device *device = reading->listing.device;
+    Slice ready = {0};
+    do {
+        Slice next = next_slice(reading, ready);
+        if (next.first < next.end)
+            queue_slice(reading, next);
+        bool done = !ready.bytes || !pass_needs_host(reading->plan) || hand_over(reading, ready, error);
+        Error later;
+        if (!device->wait(device, done ? error : &later) || !done)
             return false;
-    }
+        ready = next;
+    } while (ready.first < ready.end);
     return true;
 }
 
-bool read_sorted_part(const PartBins *from, const PassPlan *plan, SortedPart *part, Error *error) {
-    Reading reading = {from, plan, part, part->first_record};
-    for (const Bin *bin = from->first; bin < from->end; bin++)
-        if (!read_sorted_bin(&reading, bin, error))
-            return false;
-    return true;
-}
-
-static bool scan_block(void *context, const Baseline *baseline, const char *packed, size_t size, Error *error) {
-    const Reading *reading = context;
-    PartReader *reader = reading->from->reader;
-    if (!reserve_slice(reader, size, size / sizeof(BamCore), error))
-        return false;
-    unpack_items(baseline, packed, reader->items.data, size);
-    reader->list.stored.size = 0; /* the next block may take this one's place */
-    return hand_over(reading, size, error);
-}
-
-bool scan_part(const PartBins *from, const PassPlan *plan, SortedPart *part, Error *error) {
-    Reading reading = {from, plan, part, 0};
-    from->reader->list.stored.size = 0;
-    for (const Bin *bin = from->first; bin < from->end; bin++)
-        if (!bin_visit_packed(from->bins, bin, &from->reader->list.stored, scan_block, &reading, error))
-            return false;
-    return true;
+bool read_part(const PartBins *from, const PassPlan *plan, SortedPart *part, Error *error) {
+    Reading reading = {.from = from, .plan = plan, .part = part};
+    reading.listing.work = (SortWork){.order = from->order, .leaves_tag_room = pass_adds_tag(plan)};
+    return packed_list_gather(&from->reader->list, from->bins, from->first, from->end, error) &&
+           start(&reading, error) && sort_records(&reading, error) && read_slices(&reading, error);
 }

@@ -1,7 +1,7 @@
-/* Gets a part's records out of its bins. Each bin's are sorted while still packed, and unpacked a slice at a time, so
- * all consumers of a pass find a slice in the cache. */
+/* Gets a part's records out of its bins, on a card or on the host. They are sorted while still packed, and unpacked a
+ * slice at a time. On the host, all consumers of a pass then find a slice in the cache. */
 #pragma once
-#include "batch/part_tags.h"
+#include "card_seats.h"
 #include "marker.h"
 #include "packed_list.h"
 #include "pass.h"
@@ -9,8 +9,8 @@
 /* One thread's. Zeroed, it is ready. */
 typedef struct {
     PackedList list;
-    Pages items, records; /* the slice's, unpacked, and a pointer to each */
-    RecordRoom room;
+    Pages slices;           /* two, when the host unpacks */
+    Buffer starts, records; /* the host's copy of the first, and a pointer to each of a slice's records */
 } PartReader;
 
 void part_reader_free(PartReader *reader);
@@ -19,10 +19,12 @@ void part_reader_free(PartReader *reader);
 typedef struct {
     const Bins *bins;
     const Bin *first, *end;
-    Marker *marker; /* or NULL */
     PartReader *reader;
+    Marker *marker; /* or NULL */
+    RecordOrder order;
+    SortCard *card;             /* NULL unless its shelf is stocked for this pass */
+    const uint64_t *card_marks; /* the marker's, on that */
 } PartBins;
 
-/* These give the part's slices to the plan's consumers: the first in order, and the second as the blocks come. */
-MUST_CHECK bool read_sorted_part(const PartBins *from, const PassPlan *plan, SortedPart *part, Error *error);
-MUST_CHECK bool scan_part(const PartBins *from, const PassPlan *plan, SortedPart *part, Error *error);
+/* Gives the part's slices to the plan's consumers. */
+MUST_CHECK bool read_part(const PartBins *from, const PassPlan *plan, SortedPart *part, Error *error);

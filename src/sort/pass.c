@@ -19,6 +19,26 @@ typedef struct {
     bool is_committing, failed;
 } Pass;
 
+bool pass_needs_host(const PassPlan *plan) {
+    for (int i = 0; i < plan->consumer_count; i++)
+        if (plan->consumers[i].process)
+            return true;
+    return false;
+}
+
+bool pass_adds_tag(const PassPlan *plan) {
+    for (int i = 0; i < plan->consumer_count; i++)
+        if (plan->consumers[i].adds_tag)
+            return true;
+    return false;
+}
+
+void queue_consumers_stages(const PassPlan *plan, const DeviceSlice *slice) {
+    for (const PartConsumer *consumer = plan->consumers; consumer < plan->consumers + plan->consumer_count; consumer++)
+        if (consumer->queue_stages)
+            consumer->queue_stages(consumer->context, slice);
+}
+
 bool process_slice(const PassPlan *plan, const SortedPart *slice, Error *error) {
     for (const PartConsumer *consumer = plan->consumers; consumer < plan->consumers + plan->consumer_count; consumer++)
         if (consumer->process && !consumer->process(consumer->context, slice, error))
@@ -62,7 +82,7 @@ static bool handle_part(void *context, size_t number, int thread, Error *error) 
     pthread_mutex_unlock(&pass->lock);
     if (is_pointless)
         return true;
-    bool done = pass->plan->read(pass->plan->sort, pass->plan, &part, error);
+    bool done = pass->plan->read(pass->plan->context, pass->plan, &part, error);
     pthread_mutex_lock(&pass->lock);
     pass->is_ready[part.slot] = done;
     done = done && (pass->is_committing || pass->failed || commit_ready_parts(pass, error));

@@ -5,13 +5,13 @@
 
 typedef struct PassPlan PassPlan;
 
-/* Calls process_slice for each slice of the part, which has its number, its thread and its slot. */
-typedef bool PartSource(void *sort, const PassPlan *plan, SortedPart *part, Error *error);
+/* Gives each slice of the part to the two functions below. The part has its number, its thread and its slot. */
+typedef bool PartSource(void *context, const PassPlan *plan, SortedPart *part, Error *error);
 
 /* Borrows all that it points to. */
 struct PassPlan {
     PartSource *read;
-    void *sort;
+    void *context;
     size_t part_count;
     int threads;
     const PartConsumer *consumers;
@@ -19,5 +19,11 @@ struct PassPlan {
     const char *activity; /* for the lines of progress */
 };
 
+/* Whether any consumer has a `process`, and whether any adds a tag. */
+bool pass_needs_host(const PassPlan *plan);
+bool pass_adds_tag(const PassPlan *plan);
+
+void queue_consumers_stages(const PassPlan *plan, const DeviceSlice *slice);
 MUST_CHECK bool process_slice(const PassPlan *plan, const SortedPart *slice, Error *error);
+
 MUST_CHECK bool run_pass(const PassPlan *plan, Error *error);

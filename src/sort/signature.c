@@ -4,7 +4,7 @@
 #include "batch/cigar.h"
 #include "batch/mate_score.h"
 #include "molecules.h"
-#include "order.h"
+#include "sort/record_keys.h"
 #include "support/limits.h"
 
 enum {

@@ -3,9 +3,7 @@
 #include <stdlib.h>
 
 #include "marker.h"
-#include "order.h"
 #include "part_reader.h"
-#include "support/parallel.h"
 #include "support/prefetch.h"
 
 enum {
@@ -20,11 +18,25 @@ enum {
     PREFETCHED_RECORDS = 16,
 };
 
+static Key item_key(const void *reference, const char *item) {
+    return record_key(reference, ORDER_BY_PLACE, item + sizeof(uint64_t), item_word(item));
+}
+
+/* An item is a record's serial number and the record. With 4,096 bins, those of a human genome at 30x take about 75 MB.
+ * A block is what one read from disk brings. */
+static const ItemKind RECORD_ITEMS = {.size = record_item_size,
+                                      .key = item_key,
+                                      .is_record = true,
+                                      .overhead = LISTED_RECORD_BYTES,
+                                      .max_bins = 4096,
+                                      .max_block_size = 16 << 10};
+
 /* One thread's working memory. */
 typedef struct {
     Buffer last_record; /* of a call to sort_add, with slack */
     Buffer tagged;      /* that call's records, when the sort adds tags */
     PartReader reader;
+    uint32_t longest_read;
     char apart[2 * CACHE_LINE]; /* from the next thread's */
 } Workspace;
 
@@ -49,14 +61,8 @@ struct RecordSort {
 static bool share_memory(RecordSort *sort, const SortOptions *options, int threads, Error *error) {
     int64_t share = (int64_t)((options->memory - options->memory / END_FILTER_DIVISOR) / (size_t)threads);
     int64_t working = max_int64(min_int64(share / 2, max_int64(share / 8, AMPLE_THREAD_MEMORY)), MIN_THREAD_MEMORY);
-    sort->resources =
-        (SortResources){allocate_zeroed((size_t)threads, sizeof(SpillFile), error), threads, (size_t)working};
-    if (!sort->resources.spills)
-        return false;
-    for (int i = 0; i < threads; i++)
-        if (!spill_init(&sort->resources.spills[i], options->folder, (size_t)max_int64(share - working, 0), error))
-            return false;
-    return true;
+    return sort_resources_init(&sort->resources, threads, (size_t)working, (size_t)max_int64(share - working, 0),
+                               options->folder, error);
 }
 
 static bool start(RecordSort *sort, const SortOptions *options, const char *header, int threads, Error *error) {
@@ -89,28 +95,17 @@ RecordSort *sort_new(const SortOptions *options, const Reference *reference, con
     return sort;
 }
 
-static bool free_thread_memory(void *context, size_t owner, int thread, Error *error) {
-    (void)thread, (void)error;
-    RecordSort *sort = context;
-    spill_free(&sort->resources.spills[owner]);
-    buffer_free(&sort->workspaces[owner].last_record);
-    buffer_free(&sort->workspaces[owner].tagged);
-    part_reader_free(&sort->workspaces[owner].reader);
-    return true;
-}
-
 void sort_free(RecordSort *sort) {
     if (!sort)
         return;
     marker_free(sort->marker);
     bins_free(&sort->bins);
-    /* The kernel takes seconds to drop tens of gigabytes of files and pages, so the threads share that too. */
-    Error unused;
-    if (!sort->workspaces ||
-        !parallel_for(sort->resources.threads, (size_t)sort->resources.threads, free_thread_memory, sort, &unused))
-        for (int i = 0; sort->resources.spills && i < sort->resources.threads; i++)
-            spill_free(&sort->resources.spills[i]);
-    free(sort->resources.spills);
+    for (int i = 0; sort->workspaces && i < sort->resources.threads; i++) {
+        buffer_free(&sort->workspaces[i].last_record);
+        buffer_free(&sort->workspaces[i].tagged);
+        part_reader_free(&sort->workspaces[i].reader);
+    }
+    sort_resources_free(&sort->resources);
     free(sort->workspaces);
     buffer_free(&sort->parts);
     free(sort);
@@ -161,16 +156,17 @@ static bool distribute(RecordSort *sort, int thread, const char *records, size_t
     const char *end = records + size, *ahead = records;
     size_t bins[PREFETCHED_RECORDS] = {0}, listed = 0, added = 0; /* a ring */
     uint64_t serial = 0;
+    Workspace *workspace = &sort->workspaces[thread];
     for (const char *record = records; record < end; record += record_size(record), added++) {
         for (; listed < added + PREFETCHED_RECORDS && ahead < end; ahead += record_size(ahead), listed++) {
             size_t bin = bins[listed % PREFETCHED_RECORDS] = first_bin(sort, ahead);
             bins_prefetch(&sort->bins, thread, bin, record_size(ahead));
             pack_prefetch(sort->reference, ahead);
         }
+        workspace->longest_read = (uint32_t)max_int64(workspace->longest_read, record_core(record).length);
         serial = record_is_primary(record) ? (*next_read)++ << SERIAL_READ_SHIFT : serial + 1;
-        const char *readable = record + record_size(record) < end
-                                   ? record
-                                   : copy_with_slack(&sort->workspaces[thread].last_record, record, error);
+        const char *readable =
+            record + record_size(record) < end ? record : copy_with_slack(&workspace->last_record, record, error);
         if (!readable || !bins_add(&sort->bins, thread, bins[added % PREFETCHED_RECORDS], serial, readable,
                                    record_size(record), error))
             return false;
@@ -229,43 +225,70 @@ uint64_t sort_spilled_bytes(const RecordSort *sort) {
     return bytes;
 }
 
+uint32_t sort_longest_read(const RecordSort *sort) {
+    uint32_t longest = 0;
+    for (int i = 0; i < sort->resources.threads; i++)
+        longest = (uint32_t)max_int64(longest, sort->workspaces[i].longest_read);
+    return longest;
+}
+
 const DuplicateCounts *sort_duplicate_counts(const RecordSort *sort) {
     return sort->marker ? marker_counts(sort->marker) : NULL;
 }
 
+/* What the parts of one pass share. */
+typedef struct {
+    RecordSort *sort;
+    PartBins common;
+} PartSupply;
+
 /* Also numbers the part's records. */
-static PartBins bins_of_part(RecordSort *sort, SortedPart *part) {
+static bool supply_part(void *context, const PassPlan *plan, SortedPart *part, Error *error) {
+    const PartSupply *supply = context;
+    RecordSort *sort = supply->sort;
     const PartStart *starts = (const PartStart *)sort->parts.data + part->number;
     part->first_record = starts[0].record;
     part->end_record = starts[1].record;
-    const Bin *all = sort->bins.bins;
-    return (PartBins){&sort->bins, all + starts[0].bin, all + starts[1].bin, sort->marker,
-                      &sort->workspaces[part->thread].reader};
+    PartBins from = supply->common;
+    from.first = sort->bins.bins + starts[0].bin;
+    from.end = sort->bins.bins + starts[1].bin;
+    from.reader = &sort->workspaces[part->thread].reader;
+    return read_part(&from, plan, part, error);
 }
 
-static bool read_in_order(void *sort, const PassPlan *plan, SortedPart *part, Error *error) {
-    PartBins bins = bins_of_part(sort, part);
-    return read_sorted_part(&bins, plan, part, error);
+/* False when the card can't hold or run all that the pass needs, which then stays on the host. */
+static bool stock_card(SortCard *card, const PassPlan *plan, PartBins *common) {
+    Shelf *shelf = &card->shelf;
+    sort_card_clear_shelf(card);
+    if (common->marker) {
+        size_t size = 0;
+        const uint64_t *marks = marker_marks(common->marker, &size);
+        common->card_marks = shelf_copy(shelf, marks, size);
+    }
+    for (const PartConsumer *consumer = plan->consumers; consumer < plan->consumers + plan->consumer_count; consumer++)
+        if (consumer->stock_card)
+            consumer->stock_card(consumer->context, shelf);
+    Error ignored;
+    return shelf->device->wait(shelf->device, &ignored) && !shelf->arena.exhausted;
 }
 
-static bool read_in_any_order(void *sort, const PassPlan *plan, SortedPart *part, Error *error) {
-    PartBins bins = bins_of_part(sort, part);
-    return scan_part(&bins, plan, part, error);
-}
-
-static bool make_pass(RecordSort *sort, PartSource *read, const PartConsumer *consumers, int consumer_count,
+static bool make_pass(RecordSort *sort, RecordOrder order, const PartConsumer *consumers, int consumer_count,
                       const char *activity, Error *error) {
     if (sort->marker)
         marker_start_pass(sort->marker);
-    PassPlan plan = {read, sort, sort_part_count(sort), sort->resources.threads, consumers, consumer_count, activity};
+    PartSupply supply = {sort, {.bins = &sort->bins, .marker = sort->marker, .order = order}};
+    PassPlan plan = {supply_part,    &supply, sort_part_count(sort), sort->resources.threads, consumers,
+                     consumer_count, activity};
+    if (sort->options.card && stock_card(sort->options.card, &plan, &supply.common))
+        supply.common.card = sort->options.card;
     return run_pass(&plan, error);
 }
 
 bool sort_pass(RecordSort *sort, const PartConsumer *consumers, int consumer_count, const char *activity,
                Error *error) {
-    return make_pass(sort, read_in_order, consumers, consumer_count, activity, error);
+    return make_pass(sort, ORDER_BY_PLACE, consumers, consumer_count, activity, error);
 }
 
 bool sort_scan(RecordSort *sort, const PartConsumer *consumer, const char *activity, Error *error) {
-    return make_pass(sort, read_in_any_order, consumer, 1, activity, error);
+    return make_pass(sort, ORDER_ANY, consumer, 1, activity, error);
 }

@@ -1,6 +1,6 @@
 #include "template.h"
 
-#include "batch/record_tags.h"
+#include "batch/tag_walk.h"
 #include "molecule_ids.h"
 
 enum { MAX_ADDED_BYTES = 2 * TAG_OPENING + MAX_UMI_LENGTH + 1 + MOLECULE_TAG_SIZE };

@@ -161,11 +161,21 @@ def test_the_threads_and_the_memory_change_nothing(lanes, tmp_path):
 
 
 def test_the_instruction_set_changes_nothing(lanes, tmp_path):
-    """With AVX2, most of the lanes' reads are taken by their usual quality, and a few base by base."""
+    """A card runs the portable code."""
     options = "--known-sites", lanes.vcf, "--recalibrate", "--recal-table"
     plain = lanes.align(*options, tmp_path / "plain", "--vectors", "portable")
     assert plain.lines == lanes.align(*options, tmp_path / "auto").lines
     assert (tmp_path / "plain").read_text() == (tmp_path / "auto").read_text()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("how", [[], ["--keep-oq", "--quality-bins", "10,20,30"], ["-t", "5", "--sort-memory", "1M"]])
+def test_a_gpu_counts_and_recalibrates_as_the_cpu_does(lanes, tmp_path, how):
+    options = "--known-sites", lanes.vcf, "--recalibrate", *how, "--recal-table"
+    on_card = lanes.align(*options, tmp_path / "gpu", "--device", "gpu", "--profile")
+    assert "threads sort their parts there" in on_card.log
+    assert on_card.lines == lanes.align(*options, tmp_path / "cpu", "--device", "cpu").lines
+    assert (tmp_path / "gpu").read_text() == (tmp_path / "cpu").read_text()
 
 
 def test_sites_may_be_saved_in_any_way(lanes, tmp_path):

@@ -1,6 +1,7 @@
 #include "read_features.h"
 
 #include "../put.h"
+#include "batch/record_bases.h"
 #include "support/avx2.h"
 #include "support/limits.h"
 
@@ -22,36 +23,12 @@ void substitution_matrix(uint8_t matrix[SUBSTITUTION_MATRIX_BYTES]) {
     }
 }
 
-/* By BAM's code. */
-static const char BASES[16] = {BASE_N, BASE_A, BASE_C, BASE_N, BASE_G, BASE_N, BASE_N, BASE_N,
-                               BASE_T, BASE_N, BASE_N, BASE_N, BASE_N, BASE_N, BASE_N, BASE_N};
-
-static BaseWord pack_codes(const uint8_t *codes, int count) {
-    BaseWord word = {0};
-    for (int i = 0; i < count; i++) {
-        uint64_t base = (uint64_t)BASES[bam_seqi(codes, i)];
-        word.low |= (base & 1) << i;
-        word.high |= (base >> 1 & 1) << i;
-        word.ambiguous |= (base >> 2) << i;
-    }
-    return word;
-}
-
 #ifdef __x86_64__
-AVX2_CODE static inline uint64_t plane_of(__m256i first, __m256i second, int bit) {
-    return top_bits(_mm256_slli_epi16(first, 7 - bit)) | (uint64_t)top_bits(_mm256_slli_epi16(second, 7 - bit)) << 32;
-}
-
 /* Returns how many words it has made. What it reads past the bases lies in the qualities. */
 AVX2_CODE static int pack_vectors(BaseWord *words, const uint8_t *codes, int length) {
     int count = 0;
-    for (; length >= WORD_BYTES && count * WORD_BASES < length; count++) {
-        __m256i pairs = _mm256_permute4x64_epi64(load_vector(codes + count * WORD_BYTES), 0xd8);
-        __m256i even = look_up_nibbles(BASES, _mm256_srli_epi16(pairs, 4) & _mm256_set1_epi8(15));
-        __m256i odd = look_up_nibbles(BASES, pairs & _mm256_set1_epi8(15));
-        __m256i first = _mm256_unpacklo_epi8(even, odd), second = _mm256_unpackhi_epi8(even, odd);
-        words[count] = (BaseWord){plane_of(first, second, 0), plane_of(first, second, 1), plane_of(first, second, 2)};
-    }
+    for (; length >= WORD_BYTES && count * WORD_BASES < length; count++)
+        words[count] = pack_code_vector(codes + count * WORD_BYTES);
     return count;
 }
 #endif
@@ -116,7 +93,7 @@ static void add_ambiguous(Walk *walk, int offset, int64_t position) {
 }
 
 static inline void add_mismatch(Walk *walk, int step) {
-    int offset = walk->offset + step, code = bam_seqi(walk->codes, offset), own = (uint8_t)BASES[code];
+    int offset = walk->offset + step, code = bam_seqi(walk->codes, offset), own = base_of_code(code);
     int reference = base_at(walk->reference, walk->position + step);
     if (reference == BASE_N || (own == BASE_N && seq_nt16_str[code] != 'N')) {
         add_ambiguous(walk, offset, walk->position + step);
@@ -200,7 +177,7 @@ static inline void add_operation(Walk *walk, int kind, int length) {
 
 void add_features(Columns *columns, const char *record, Features *features) {
     BamCore core = record_core(record);
-    const uint8_t *qualities = record_qualities(record), *codes = qualities - (core.length + 1) / 2;
+    const uint8_t *qualities = record_qualities(record), *codes = record_codes(record);
     ImpliedTags *implied = &features->implied;
     implied->are_known = !(core.flags & BAM_FUNMAP) && core.length > 0;
     implied->distance = 0;

@@ -61,19 +61,24 @@ static bool open_index(Merge *merge, Error *error) {
     return merge_sources_join(&merge->sources, merge->index, merge->index_path, &merge->post, error);
 }
 
+/* Compressing saves the host most, so sorting gets what that leaves of the card's memory. */
 static bool choose_card(Merge *merge, Error *error) {
     const OutputOptions *output = &merge->options->output;
-    size_t needed = output_card_bytes(output), cap = merge->options->devices.gpu_memory;
     Devices devices;
     CardInfo info;
     if (!devices_open(&merge->options->devices, output->threads, &devices, error))
         return false;
-    if (devices.card_count == 0 || needed == 0)
+    if (devices.card_count == 0)
         return true;
     if (!card_open(devices.cards[0], &info, error))
         return false;
-    bool has_room = needed <= info.free_bytes && (cap == 0 || needed <= cap);
-    return !has_room || card_deflaters_open(&merge->deflaters, devices.cards[0], output, error);
+    size_t cap = merge->options->devices.gpu_memory, room = cap && cap < info.free_bytes ? cap : info.free_bytes;
+    size_t deflating = output_card_bytes(output) <= room ? output_card_bytes(output) : 0;
+    if (deflating && !card_deflaters_open(&merge->deflaters, devices.cards[0], output, error))
+        return false;
+    SortCardOptions sorting = sink_sorting(output, &merge->post, merge->index, devices.cards[0]);
+    merge->sink.sort_card = sort_card_open(&sorting, room - deflating);
+    return true;
 }
 
 static bool start_sink(Merge *merge, Error *error) {
@@ -256,6 +261,7 @@ bool merge_run(const MergeOptions *options, Error *error) {
         progress_summarize(&merge.progress);
     tally_free(merge.progress.tally);
     sink_close(&merge.sink);
+    sort_card_close(merge.sink.sort_card);
     card_deflaters_close(&merge.deflaters);
     annotations_free(&merge.annotations);
     merge_sources_close(&merge.sources);

@@ -4,8 +4,7 @@
 
 #include "batch/bam_record.h"
 #include "batch/cigar.h"
-
-enum { CACHE_LINE = 64 };
+#include "support/prefetch.h"
 
 struct CoverageThread {
     DepthCounts counts;

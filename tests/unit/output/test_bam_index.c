@@ -68,7 +68,7 @@ static void write_files(const Reference *reference, const Record *records, char 
     Deflater *deflater = deflater_new(1, &error);
     Written written = {.index = bam_index_empty(reference),
                        .encoder = part_encoder_new(&options, reference, "", NULL, &error)};
-    PartConsumer writer = {&written, encode_part, keep_part, NULL};
+    PartConsumer writer = {.context = &written, .process = encode_part, .commit = keep_part};
     Buffer index = {0};
     uint64_t read = 0;
     static const char HEADER[] = "BAM\1\0\0\0\0\0\0\0"; /* no text, and no contigs: reading by region needs none */

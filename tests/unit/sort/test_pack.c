@@ -58,28 +58,30 @@ static size_t make_record(char *record, uint64_t *state) {
     return (size_t)(end - record);
 }
 
-/* The arrays have no more slack than is promised, for the sanitizer to see. */
-static size_t round_trip(const Baseline *baseline, uint64_t word, const char *record, size_t size, char *kept) {
-    char *input = calloc(size + PACK_SLACK, 1), *packed = calloc(packed_bound(size) + PACK_SLACK, 1);
-    char *back = calloc(sizeof word + size + PACK_SLACK, 1);
-    if (!input || !packed || !back)
+/* The arrays have no more slack than is promised, for the sanitizer to see. The plain code needs none after a
+ * record that it unpacks. */
+static size_t round_trip(const Reference *reference, const Baseline *baseline, uint64_t word, const char *record,
+                         size_t size, char *kept) {
+    char *input = calloc(size + PACK_SLACK, 1), *block = calloc(sizeof *baseline + packed_bound(size) + PACK_SLACK, 1);
+    char *back = calloc(sizeof word + size + (use_avx2 ? PACK_SLACK : 0), 1);
+    if (!input || !block || !back)
         abort();
-    size_t taken = (size_t)(pack_item(baseline, word, memcpy(input, record, size), packed) - packed);
+    char *packed = mempcpy(block, baseline, sizeof *baseline);
+    size_t taken = (size_t)(pack_code()->pack(reference, baseline, word, memcpy(input, record, size), packed) - packed);
     assert_true(taken <= packed_bound(size));
+    assert_ptr_equal(next_packed(packed), packed + taken);
     memcpy(kept, packed, taken);
     memset(packed + taken, 0xff, PACK_SLACK);
-    unpack_items(baseline, packed, back, sizeof word + size);
+    unpack_items(reference, (const Baseline *)block, back, sizeof word + size);
     assert_memory_equal(back, &word, sizeof word);
     assert_memory_equal(back + sizeof word, record, size);
     for (ItemPart part = ITEM_PLACE; part < ITEM_WHOLE; part++) {
-        char front[ITEM_NAME_BYTES];
-        assert_ptr_equal(unpack_item(baseline, packed, part, front), packed + taken);
-        assert_memory_equal(
-            front, back,
-            sizeof word + (part == ITEM_PLACE ? sizeof(BamCore) : sizeof(BamCore) + record_core(record).name_size));
+        char front[NAMED_RECORD_BYTES];
+        assert_int_equal(unpack_record_part(reference, baseline, packed, part, front), word);
+        assert_memory_equal(front, record, sizeof(BamCore) + (part == ITEM_NAME ? record_core(record).name_size : 0));
     }
     free(input);
-    free(packed);
+    free(block);
     free(back);
     return taken;
 }
@@ -92,12 +94,13 @@ static void any_record_comes_back_under_any_baseline(void **unused) {
     for (uint64_t seed = 0; seed < 20000; seed++) {
         uint64_t state = seed << 32, word = mix64(seed) >> seed % 64;
         make_record(record, &state);
-        baseline_init(baselines, seed % 8 ? made_up_reference() : NULL, seed, record);
+        const Reference *reference = seed % 8 ? made_up_reference() : NULL;
+        baseline_init(baselines, reference, seed, record);
         size_t size = make_record(record, &state);
         use_avx2 = false;
-        size_t taken = round_trip(baselines, word, record, size, plain);
+        size_t taken = round_trip(reference, baselines, word, record, size, plain);
         use_avx2 = has_avx2;
-        if (round_trip(baselines, word, record, size, fast) != taken || memcmp(fast, plain, taken) != 0)
+        if (round_trip(reference, baselines, word, record, size, fast) != taken || memcmp(fast, plain, taken) != 0)
             fail_msg("seed %d", (int)seed);
     }
 }
@@ -118,7 +121,7 @@ static void a_read_that_matches_the_reference_takes_few_bytes(void **unused) {
         memcpy(record, &core, sizeof core);
         if (position == 0)
             baseline_init(baselines, made_up_reference(), 0, record);
-        assert_in_range(round_trip(baselines, 0, record, record_size(record), packed), 1, 20);
+        assert_in_range(round_trip(made_up_reference(), baselines, 0, record, record_size(record), packed), 1, 20);
     }
 }
 

@@ -7,8 +7,10 @@
 #include <cmocka.h>
 #include <stdlib.h>
 
-#include "batch/part_tags.h"
-#include "sort/order.h"
+#include "batch/tag_walk.h"
+#include "sort/bins.h"
+#include "sort/record_keys.h"
+#include "sort/sort.h"
 
 enum { LENGTH = 20, CONTIG_LENGTH = 1000000, MAX_THREADS = 5 };
 
@@ -121,10 +123,15 @@ static void check_records(const Buffer *sorted, Pair *pairs, int count) {
     buffer_free(&expected);
 }
 
+static SortCard *lent_card; /* to every sort; or NULL */
+
 static RecordSort *finished_sort(const Pair *pairs, int count, uint64_t first_read, size_t memory, int threads) {
     Error error;
-    SortOptions options = {
-        .memory = memory, .folder = P_tmpdir, .mark_duplicates = true, .optical_distance = DEFAULT_OPTICAL_DISTANCE};
+    SortOptions options = {.memory = memory,
+                           .folder = P_tmpdir,
+                           .card = lent_card,
+                           .mark_duplicates = true,
+                           .optical_distance = DEFAULT_OPTICAL_DISTANCE};
     RecordSort *sort = sort_new(&options, &REFERENCE, HEADER, threads, 2, &error);
     assert_non_null(sort);
     Buffer records = {0};
@@ -168,7 +175,7 @@ static bool join_part(void *context, int slot, Error *error) {
 static Buffer collect(RecordSort *sort, PartConsumer first, size_t memory) {
     Error error;
     Collector collector = {.max_part_size = memory / 4};
-    const PartConsumer consumers[] = {first, {&collector, copy_part, join_part, NULL}};
+    const PartConsumer consumers[] = {first, {.context = &collector, .process = copy_part, .commit = join_part}};
     if (!sort_pass(sort, consumers, 2, "collecting", &error))
         fail_msg("%s", error.message);
     return collector.records;
@@ -315,11 +322,10 @@ static void change_quality(char *record, uint64_t duplicates) {
     *(uint8_t *)record_qualities(record) += 1 + duplicates % 7;
 }
 
-static bool change_qualities(void *context, const SortedPart *part, Error *error) {
-    (void)error;
-    for (size_t i = 0; i < part->count; i++)
-        change_quality(part->records[i], ((const Recalibration *)context)->duplicates);
-    return true;
+/* Every device here is the CPU, so it can stand for a stage. */
+static void change_qualities(void *context, const DeviceSlice *slice) {
+    for (uint32_t i = 0; i < slice->count; i++)
+        change_quality(slice_record(slice->records, i), ((const Recalibration *)context)->duplicates);
 }
 
 static void a_second_pass_changes_records_by_what_the_first_saw(void **state) {
@@ -329,9 +335,12 @@ static void a_second_pass_changes_records_by_what_the_first_saw(void **state) {
     RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
     assert_true(sort_part_count(sort) > (size_t)MAX_THREADS * PART_SLOTS_A_THREAD && sort_spilled_bytes(sort) > 0);
     Recalibration recalibration = {0};
-    Buffer first = collect(sort, (PartConsumer){&recalibration, count_duplicates, NULL, add_counts}, MIN_SORT_MEMORY);
+    Buffer first =
+        collect(sort, (PartConsumer){.context = &recalibration, .process = count_duplicates, .finish = add_counts},
+                MIN_SORT_MEMORY);
     uint64_t unmapped_mates = sort_duplicate_counts(sort)->flagged_unmapped_mates;
-    Buffer second = collect(sort, (PartConsumer){&recalibration, change_qualities, NULL, NULL}, MIN_SORT_MEMORY);
+    Buffer second =
+        collect(sort, (PartConsumer){.context = &recalibration, .queue_stages = change_qualities}, MIN_SORT_MEMORY);
     Buffer third = collect(sort, (PartConsumer){0}, MIN_SORT_MEMORY);
 
     LibraryCounts totals = duplicate_totals(sort_duplicate_counts(sort));
@@ -351,43 +360,97 @@ static void a_second_pass_changes_records_by_what_the_first_saw(void **state) {
     free(pairs);
 }
 
-/* A few values are larger than a chunk of the room. */
-static size_t value_length(const char *record) {
-    return name_hash(record) % 3000 == 0 ? 70000 : name_hash(record) % 40;
-}
-
-static bool tag_twice(void *context, const SortedPart *part, Error *error) {
+static void add_tags(void *context, const DeviceSlice *slice) {
     (void)context;
-    for (size_t i = 0; i < 2 * part->count; i++) {
-        size_t length = i < part->count ? 3 : value_length(part->records[i - part->count]);
-        char *value = part_set_tag(part, i % part->count, "OQ", 'Z', length + 1, error);
-        if (!value)
-            return false;
-        memset(value, 'q', length);
+    for (uint32_t i = 0; i < slice->count; i++) {
+        char *record = slice_record(slice->records, i);
+        size_t length = record_core(record).length;
+        char *value = memset(record_set_tag(record, "OQ", 'Z', length + 1), 'q', length);
         value[length] = 0;
     }
-    return true;
 }
 
-static void a_consumer_adds_and_replaces_tags(void **state) {
+static void a_consumer_adds_tags(void **state) {
     (void)state;
     enum { PAIRS = 10000 };
     Pair *pairs = make_pairs(PAIRS, 300, 0);
+    pairs->mates[0] = (Mate){.contig = -1, .extra_length = 70000};
     RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
-    Buffer tagged = collect(sort, (PartConsumer){NULL, tag_twice, NULL, NULL}, SIZE_MAX);
+    Buffer tagged = collect(sort, (PartConsumer){.queue_stages = add_tags, .adds_tag = true}, SIZE_MAX);
     Buffer plain = collect(sort, (PartConsumer){0}, MIN_SORT_MEMORY);
     const char *longer = tagged.data;
     for (const char *record = plain.data; record < plain.data + plain.size; record += record_size(record)) {
-        assert_int_equal(record_size(longer), record_size(record) + sizeof "OQZ" + value_length(record));
+        assert_int_equal(record_size(longer), record_size(record) + tag_room(record));
         assert_memory_equal(longer + sizeof(uint32_t), record + sizeof(uint32_t),
                             record_size(record) - sizeof(uint32_t));
-        assert_int_equal(strspn(bam_aux2Z(record_tag(longer, "OQ")), "q"), value_length(record));
+        assert_int_equal(strspn(bam_aux2Z(record_tag(longer, "OQ")), "q"), record_core(record).length);
         longer += record_size(longer);
     }
     assert_ptr_equal(longer, tagged.data + tagged.size);
     buffer_free(&tagged);
     buffer_free(&plain);
     sort_free(sort);
+    free(pairs);
+}
+
+static Device *pretend_device(int card, bool is_timed, Error *error) {
+    (void)card;
+    return cpu_device_new(VECTORS_PORTABLE, 1, is_timed, error);
+}
+
+/* The CPU in a card's place, with the card's code and memory of its own, and a seat for all threads but the last. */
+static int lend_card(void **state) {
+    (void)state;
+    SortCardOptions options = {
+        .new_device = pretend_device, .threads = MAX_THREADS, .reference = REFERENCE, .copies_reference = true};
+    lent_card = sort_card_open(&options, sort_card_bytes(&options) - 1);
+    return lent_card == NULL;
+}
+
+static int take_card_back(void **state) {
+    (void)state;
+    sort_card_close(lent_card);
+    lent_card = NULL;
+    return 0;
+}
+
+typedef struct {
+    size_t wanted_bytes; /* of the shelf */
+    uint64_t records[2]; /* on the host, and on the card */
+} Whereabouts;
+
+static void take_shelf_room(void *context, Shelf *shelf) {
+    (void)arena_take(&shelf->arena, ((const Whereabouts *)context)->wanted_bytes, true);
+}
+
+static void note_device(void *context, const DeviceSlice *slice) {
+    ((Whereabouts *)context)->records[slice->is_on_card] += slice->count;
+}
+
+/* One part takes several slices, and several trips through the pinned memory. The other has too long a read. */
+static void what_a_card_has_no_room_for_is_sorted_on_the_host(void **state) {
+    enum { PAIRS = 4000, MEMORY = 2000 << 20 };
+    Pair *pairs = make_pairs(PAIRS, 1, 0);
+    for (Pair *pair = pairs; pair < pairs + PAIRS; pair++) {
+        pair->mates[0] = (Mate){.quality = 20};
+        pair->mates[1] = (Mate){.contig = -1, .quality = 1, .extra_length = 4000};
+    }
+    pairs->mates[0] = pairs->mates[1] = (Mate){.contig = -1, .extra_length = 3 << 20};
+    Buffer expected = sort_pairs(pairs, PAIRS, 0, MEMORY, 1);
+    assert_int_equal(lend_card(state), 0);
+    RecordSort *sort = finished_sort(pairs, PAIRS, 0, MEMORY, 1);
+    for (int is_full = 1; is_full >= 0; is_full--) {
+        Whereabouts found = {.wanted_bytes = is_full ? MEMORY : 0};
+        PartConsumer noting = {.context = &found, .stock_card = take_shelf_room, .queue_stages = note_device};
+        Buffer records = collect(sort, noting, MEMORY);
+        assert_int_equal(found.records[true], is_full ? 0 : 2 * PAIRS - 2);
+        assert_int_equal(records.size, expected.size);
+        assert_memory_equal(records.data, expected.data, expected.size);
+        buffer_free(&records);
+    }
+    sort_free(sort);
+    take_card_back(state);
+    buffer_free(&expected);
     free(pairs);
 }
 
@@ -411,9 +474,9 @@ static void a_failure_in_any_step_ends_the_pass(void **state) {
     enum { PAIRS = 10000 };
     Pair *pairs = make_pairs(PAIRS, 300, 0);
     RecordSort *sort = finished_sort(pairs, PAIRS, 0, MIN_SORT_MEMORY, MAX_THREADS);
-    const PartConsumer consumers[] = {{NULL, refuse_fourth_part, NULL, refuse_finish},
-                                      {NULL, NULL, refuse_commit, refuse_finish},
-                                      {NULL, NULL, NULL, refuse_finish}};
+    const PartConsumer consumers[] = {{.process = refuse_fourth_part, .finish = refuse_finish},
+                                      {.commit = refuse_commit, .finish = refuse_finish},
+                                      {.finish = refuse_finish}};
     for (int i = 0; i < 3; i++) {
         Error error;
         assert_false(sort_pass(sort, &consumers[i], 1, "failing", &error));
@@ -429,8 +492,11 @@ int main(void) {
         cmocka_unit_test(unmapped_reads_of_any_length_come_back_whole),
         cmocka_unit_test(the_best_of_each_set_is_kept),
         cmocka_unit_test(a_second_pass_changes_records_by_what_the_first_saw),
-        cmocka_unit_test(a_consumer_adds_and_replaces_tags),
+        cmocka_unit_test(a_consumer_adds_tags),
         cmocka_unit_test(a_failure_in_any_step_ends_the_pass),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest of_cards[] = {cmocka_unit_test(what_a_card_has_no_room_for_is_sorted_on_the_host)};
+    return cmocka_run_group_tests_name("on the host", tests, NULL, NULL) +
+           cmocka_run_group_tests_name("on a card", tests, lend_card, take_card_back) +
+           cmocka_run_group_tests(of_cards, NULL, NULL);
 }

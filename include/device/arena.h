@@ -1,4 +1,5 @@
-/* The memory of one batch in flight. Lasting lists grow from one end, and short-lived ones from the other. */
+/* A block of a device's memory, handed out in pieces. Lasting lists grow from one end, and short-lived ones from the
+ * other. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
