@@ -97,6 +97,9 @@ static bool start_on_host(Reading *reading, Error *error) {
 static bool start(Reading *reading, Error *error) {
     SortCard *card = reading->from->card;
     CardSeat *seat = card && reading->part->thread < card->seat_count ? &card->seats[reading->part->thread] : NULL;
+    /* A thread's first call on its device chooses its card. Else measuring or pinning would start CUDA on card 0. */
+    if (seat && !seat->device->wait(seat->device, error))
+        return false;
     char *blocks = seat ? take_card_memory(reading, seat) : NULL;
     return blocks ? start_on_card(reading, seat, blocks, error) : start_on_host(reading, error);
 }
@@ -117,14 +120,24 @@ static bool sort_records(Reading *reading, Error *error) {
     return device->wait(device, error);
 }
 
+/* Where a slice from `first` on ends. It has what fits in `bytes` with the slack, but at least one of the records that
+ * come before `limit`. */
+static uint32_t slice_end(const Reading *reading, uint32_t first, uint32_t limit, size_t bytes) {
+    uint32_t end = first;
+    while (end < limit && (end == first || reading->starts[end + 1] - reading->starts[first] <= bytes - PACK_SLACK))
+        end++;
+    return end;
+}
+
 /* The slice after `last`, which is empty at the part's end. */
 static Slice next_slice(const Reading *reading, Slice last) {
-    size_t room = reading->card_slice ? CARD_SLICE_BYTES - PACK_SLACK : HOST_SLICE_BYTES - PACK_SLACK;
-    Slice slice = {last.end, last.end, reading->slices + (last.bytes == reading->slices ? reading->slice_bytes : 0)};
-    while (slice.end < reading->listing.work.count &&
-           (slice.end == slice.first || reading->starts[slice.end + 1] - reading->starts[slice.first] <= room))
-        slice.end++;
-    return slice;
+    size_t bytes = reading->card_slice ? CARD_SLICE_BYTES : HOST_SLICE_BYTES;
+    return (Slice){last.end, slice_end(reading, last.end, reading->listing.work.count, bytes),
+                   reading->slices + (last.bytes == reading->slices ? reading->slice_bytes : 0)};
+}
+
+static size_t slice_size(const Reading *reading, Slice slice) {
+    return reading->starts[slice.end] - reading->starts[slice.first];
 }
 
 static void queue_slice(Reading *reading, Slice slice) {
@@ -137,8 +150,7 @@ static void queue_slice(Reading *reading, Slice slice) {
     DeviceSlice unpacked = {device, reading->card_slice, reading->part->thread, work->reference, work->slice, count};
     queue_consumers_stages(reading->plan, &unpacked);
     if (reading->card_slice && pass_needs_host(reading->plan))
-        device->copy(device, slice.bytes, reading->card_slice,
-                     reading->starts[slice.end] - reading->starts[slice.first]);
+        device->copy(device, slice.bytes, reading->card_slice, slice_size(reading, slice));
 }
 
 static bool hand_over(const Reading *reading, Slice slice, Error *error) {
@@ -157,6 +169,19 @@ static bool hand_over(const Reading *reading, Slice slice, Error *error) {
     return process_slice(reading->plan, part, error);
 }
 
+/* A card's slice is too large for the cache, so the consumers get it in pieces of the host's size. */
+static bool hand_over_in_pieces(const Reading *reading, Slice slice, Error *error) {
+    for (Slice piece = slice; piece.first < slice.end; piece.first = piece.end) {
+        piece.end = slice_end(reading, piece.first, slice.end, HOST_SLICE_BYTES);
+        if (reading->card_slice)
+            prefetch_bytes(piece.bytes, slice_size(reading, piece));
+        if (!hand_over(reading, piece, error))
+            return false;
+        piece.bytes += slice_size(reading, piece);
+    }
+    return true;
+}
+
 /* A card unpacks each slice while the host has the one before. */
 static bool read_slices(Reading *reading, Error *error) {
     Device *device = reading->listing.device;
@@ -165,7 +190,7 @@ static bool read_slices(Reading *reading, Error *error) {
         Slice next = next_slice(reading, ready);
         if (next.first < next.end)
             queue_slice(reading, next);
-        bool done = !ready.bytes || !pass_needs_host(reading->plan) || hand_over(reading, ready, error);
+        bool done = !pass_needs_host(reading->plan) || hand_over_in_pieces(reading, ready, error);
         Error later;
         if (!device->wait(device, done ? error : &later) || !done)
             return false;

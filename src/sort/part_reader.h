@@ -1,5 +1,5 @@
 /* Gets a part's records out of its bins, on a card or on the host. They are sorted while still packed, and unpacked a
- * slice at a time. On the host, all consumers of a pass then find a slice in the cache. */
+ * slice at a time, so all consumers of a pass find a slice in the cache. */
 #pragma once
 #include "card_seats.h"
 #include "marker.h"

@@ -9,7 +9,7 @@ enum {
     SEAT_BYTES = 128 << 20, /* a part of a human genome takes about 40 MB at 30x, with binned qualities */
     MAX_SEATS = 32,         /* more threads than that would only wait for the card */
     MARK_BYTES = 256 << 20, /* the duplicate flags of two billion reads */
-    TRIAL_RECORDS = 1 << 16 /* enough to need every kernel of Device.sort_items */
+    TRIAL_RECORDS = 1 << 16 /* Device.sort_items has other kernels for these than for a few */
 };
 
 static size_t word_bytes(const Reference *reference) {
@@ -41,6 +41,7 @@ static bool try_out(SortCard *card, Error *error) {
     Device *device = shelf->device;
     void *zeros = shelf_zeros(shelf, TRIAL_RECORDS * sizeof(KeyedItem));
     char *scratch = shelf->arena.memory + shelf->arena.lasting;
+    device->sort_items(device, zeros, 1, scratch);
     device->sort_items(device, zeros, TRIAL_RECORDS, scratch);
     device->scan(device, zeros, TRIAL_RECORDS, scratch);
 #define LOAD_STAGE(name) shelf_load_kernel(shelf, &CODE_FOR(device, sort_code)->name, &(SortWork){0});

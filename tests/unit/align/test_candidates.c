@@ -212,6 +212,31 @@ static void sorts_as_qsort_does(Bench *bench) {
     }
 }
 
+static int compare_items(const void *first, const void *second) {
+    const Key *a = first, *b = second;
+    return key_is_less(b, a) - key_is_less(a, b);
+}
+
+/* The first two words range from all alike to pure noise, and the last tells the items apart. */
+static void sorts_items_as_qsort_does(Bench *bench) {
+    for (uint64_t seed = 0; seed < 204; seed++) {
+        uint32_t count = list_size(seed);
+        uint64_t random = seed << 32, widths[] = {low_bits((int)(seed * 7 % 65)), low_bits((int)(seed * 11 % 65))};
+        KeyedItem *items = zeroed(count, sizeof *items);
+        for (uint32_t i = 0; i < count; i++)
+            items[i] = (KeyedItem){
+                {{mix64(random + 2 * i) & widths[0], mix64(random + 2 * i + 1) & widths[1], mix64(i)}}, NULL, i, ~i};
+        KeyedItem *sorted = put_on_device(bench, items, count * sizeof *items);
+        Device *device = bench->run.device;
+        device->sort_items(device, sorted, count, arena_borrow(&bench->run.arena, device->item_scratch_bytes(count)));
+        sorted = bench_fetch(bench, sorted, count, sizeof *sorted);
+        qsort(items, count, sizeof *items, compare_items);
+        expect_equal(memcmp(sorted, items, count * sizeof *items), 0);
+        free(sorted);
+        free(items);
+    }
+}
+
 static void scans_and_totals(Bench *bench) {
     for (uint64_t seed = 0; seed < 204; seed++) {
         uint64_t random = seed;
@@ -230,6 +255,7 @@ static void scans_and_totals(Bench *bench) {
 
 ON_EACH_DEVICE(packs_both_strands)
 ON_EACH_DEVICE(sorts_as_qsort_does)
+ON_EACH_DEVICE(sorts_items_as_qsort_does)
 ON_EACH_DEVICE(scans_and_totals)
 
 int main(void) {
@@ -242,6 +268,8 @@ int main(void) {
         cmocka_unit_test(keeps_the_largest_keys_in_order_and_loses_none),
         cmocka_unit_test(cpu_sorts_as_qsort_does),
         cmocka_unit_test(gpu_sorts_as_qsort_does),
+        cmocka_unit_test(cpu_sorts_items_as_qsort_does),
+        cmocka_unit_test(gpu_sorts_items_as_qsort_does),
         cmocka_unit_test(cpu_scans_and_totals),
         cmocka_unit_test(gpu_scans_and_totals),
     };
