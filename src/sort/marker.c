@@ -316,11 +316,8 @@ bool marker_finish(Marker *marker, Error *error) {
     return !marker->umis.are_compared || gather_id_changes(marker, error);
 }
 
-void marker_start_pass(Marker *marker) {
+const uint64_t *marker_start_pass(Marker *marker, size_t *size) {
     marker->counts.flagged_unmapped_mates = marker->counts.flagged_other_records = 0;
-}
-
-const uint64_t *marker_marks(const Marker *marker, size_t *size) {
     *size = marker->mark_bytes;
     return marker->marks.data;
 }

@@ -24,11 +24,9 @@ MUST_CHECK bool marker_add(Marker *marker, int thread, const Template *template,
 MUST_CHECK bool marker_flush(Marker *marker, int thread, Error *error);
 MUST_CHECK bool marker_finish(Marker *marker, Error *error);
 
-/* Each pass flags every record again, so this restarts the counts of flagged records. */
-void marker_start_pass(Marker *marker);
-
-/* After marker_finish: the marks that SortWork takes, and their size in bytes. */
-const uint64_t *marker_marks(const Marker *marker, size_t *size);
+/* After marker_finish: returns the marks that SortWork takes, and their size in bytes. Each pass flags every record
+ * again, so this also restarts the counts of flagged records. */
+const uint64_t *marker_start_pass(Marker *marker, size_t *size);
 
 /* For records that have been flagged by those: corrects MI, and counts. Threads may call it at once. */
 void marker_complete(Marker *marker, char *const *records, size_t count);

@@ -85,7 +85,7 @@ static bool start_on_host(Reading *reading, Error *error) {
     PartReader *reader = from->reader;
     reading->listing.device = from->bins->resources->cpu;
     reading->listing.work.reference = *(const Reference *)from->bins->context;
-    reading->listing.work.marks = from->marker ? marker_marks(from->marker, &(size_t){0}) : NULL;
+    reading->listing.work.marks = from->marks;
     reading->card_slice = NULL;
     reading->slice_bytes = (size_t)max_int64(HOST_SLICE_BYTES, (int64_t)least_slice_bytes(&reader->list));
     if (!pages_reserve(&reader->slices, 2 * reading->slice_bytes, error))

@@ -22,8 +22,8 @@ typedef struct {
     PartReader *reader;
     Marker *marker; /* or NULL */
     RecordOrder order;
-    SortCard *card;             /* NULL unless its shelf is stocked for this pass */
-    const uint64_t *card_marks; /* the marker's, on that */
+    SortCard *card;                     /* NULL unless its shelf is stocked for this pass */
+    const uint64_t *marks, *card_marks; /* the marker's, and their copy on that shelf */
 } PartBins;
 
 /* Gives the part's slices to the plan's consumers. */

@@ -257,14 +257,11 @@ static bool supply_part(void *context, const PassPlan *plan, SortedPart *part, E
 }
 
 /* False when the card can't hold or run all that the pass needs, which then stays on the host. */
-static bool stock_card(SortCard *card, const PassPlan *plan, PartBins *common) {
+static bool stock_card(SortCard *card, const PassPlan *plan, PartBins *common, size_t mark_bytes) {
     Shelf *shelf = &card->shelf;
     sort_card_clear_shelf(card);
-    if (common->marker) {
-        size_t size = 0;
-        const uint64_t *marks = marker_marks(common->marker, &size);
-        common->card_marks = shelf_copy(shelf, marks, size);
-    }
+    if (common->marks)
+        common->card_marks = shelf_copy(shelf, common->marks, mark_bytes);
     for (const PartConsumer *consumer = plan->consumers; consumer < plan->consumers + plan->consumer_count; consumer++)
         if (consumer->stock_card)
             consumer->stock_card(consumer->context, shelf);
@@ -274,12 +271,12 @@ static bool stock_card(SortCard *card, const PassPlan *plan, PartBins *common) {
 
 static bool make_pass(RecordSort *sort, RecordOrder order, const PartConsumer *consumers, int consumer_count,
                       const char *activity, Error *error) {
-    if (sort->marker)
-        marker_start_pass(sort->marker);
-    PartSupply supply = {sort, {.bins = &sort->bins, .marker = sort->marker, .order = order}};
+    size_t mark_bytes = 0;
+    const uint64_t *marks = sort->marker ? marker_start_pass(sort->marker, &mark_bytes) : NULL;
+    PartSupply supply = {sort, {.bins = &sort->bins, .marker = sort->marker, .order = order, .marks = marks}};
     PassPlan plan = {supply_part,    &supply, sort_part_count(sort), sort->resources.threads, consumers,
                      consumer_count, activity};
-    if (sort->options.card && stock_card(sort->options.card, &plan, &supply.common))
+    if (sort->options.card && stock_card(sort->options.card, &plan, &supply.common, mark_bytes))
         supply.common.card = sort->options.card;
     return run_pass(&plan, error);
 }

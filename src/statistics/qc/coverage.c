@@ -111,16 +111,8 @@ static void note_middle(const RegionCounts *regions, BamCore core, Region span) 
 }
 
 static uint64_t pair_key(const char *record, int64_t start, int64_t mate_start) {
-    const char *name = record_name(record);
-    size_t size = record_core(record).name_size, at = 0;
-    uint64_t hash = mix64((uint64_t)min_int64(start, mate_start)) + (uint64_t)max_int64(start, mate_start), word;
-    for (; at + sizeof word <= size; at += sizeof word) {
-        memcpy(&word, name + at, sizeof word);
-        hash = mix64(mix64(hash) ^ word);
-    }
-    for (word = 0; at < size; at++)
-        word = word << 8 | (uint8_t)name[at];
-    return mix64(mix64(hash) ^ word);
+    uint64_t places = mix64((uint64_t)min_int64(start, mate_start)) + (uint64_t)max_int64(start, mate_start);
+    return mix64(places) ^ hash_bytes(record_name(record), record_core(record).name_size);
 }
 
 /* Most pairs are seen to lie apart by their positions alone. */
