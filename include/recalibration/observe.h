@@ -85,7 +85,7 @@ HOST_DEVICE void start_observation(Observation *seen, const char *record, BaseRa
         seen->hidden[word] = seen->differing[word] = 0;
 }
 
-HOST_DEVICE void put_base_bits(uint64_t *words, int at, uint64_t bits) {
+HOST_DEVICE void put_base_bits(uint64_t *words, unsigned at, uint64_t bits) {
     words[at / 64] |= bits << at % 64;
     words[at / 64 + 1] |= bits >> 1 >> (63 - at % 64);
 }

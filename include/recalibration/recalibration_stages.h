@@ -16,8 +16,8 @@ typedef struct {
 } UnitTable;
 
 HOST_DEVICE uint32_t platform_unit_of(const UnitTable *table, const char *record) {
-    const char *id = table->group_count ? (const char *)record_tag(record, "RG") : NULL;
-    if (!id || *id++ != 'Z')
+    const char *id = record_read_group(record);
+    if (!*id || table->group_count == 0)
         return table->other_unit;
     uint64_t hash = hash_bytes(id, (size_t)(find_nul(id, record + record_size(record)) - id));
     uint32_t low = 0;

@@ -130,10 +130,10 @@ static uint32_t slice_end(const Reading *reading, uint32_t first, uint32_t limit
 }
 
 /* The slice after `last`, which is empty at the part's end. */
-static Slice next_slice(const Reading *reading, Slice last) {
+static Slice next_slice(const Reading *reading, Slice last, size_t number) {
     size_t bytes = reading->card_slice ? CARD_SLICE_BYTES : HOST_SLICE_BYTES;
     return (Slice){last.end, slice_end(reading, last.end, reading->listing.work.count, bytes),
-                   reading->slices + (last.bytes == reading->slices ? reading->slice_bytes : 0)};
+                   reading->slices + number % 2 * reading->slice_bytes};
 }
 
 static size_t slice_size(const Reading *reading, Slice slice) {
@@ -186,8 +186,9 @@ static bool hand_over_in_pieces(const Reading *reading, Slice slice, Error *erro
 static bool read_slices(Reading *reading, Error *error) {
     Device *device = reading->listing.device;
     Slice ready = {0};
+    size_t number = 0;
     do {
-        Slice next = next_slice(reading, ready);
+        Slice next = next_slice(reading, ready, number++);
         if (next.first < next.end)
             queue_slice(reading, next);
         bool done = !pass_needs_host(reading->plan) || hand_over_in_pieces(reading, ready, error);
