@@ -85,7 +85,7 @@ HOST_DEVICE void start_observation(Observation *seen, const char *record, BaseRa
         seen->hidden[word] = seen->differing[word] = 0;
 }
 
-HOST_DEVICE void put_base_bits(uint64_t *words, unsigned at, uint64_t bits) {
+HOST_DEVICE void put_base_bits(uint64_t *words, int at, uint64_t bits) {
     words[at / 64] |= bits << at % 64;
     words[at / 64 + 1] |= bits >> 1 >> (63 - at % 64);
 }
@@ -142,7 +142,7 @@ HOST_DEVICE void walk_alignment(Observation *seen, const Reference *reference, c
             for (int from = kept.begin; from < kept.end && (known_from(known, position - 1) & 3) == 3; from += 64)
                 put_base_bits(seen->hidden, from, low_bits(kept.end - from));
         } else if (kind == CIGAR_DELETION) { /* a site in a deletion covers the bases beside it */
-            if (at > covariates->begin && at < covariates->end && has_known_site(known, position, count))
+            if (at > max_int(covariates->begin, 0) && at < covariates->end && has_known_site(known, position, count))
                 put_base_bits(seen->hidden, at - 1, 3);
         }
         at += spans_read(kind) ? count : 0;
