@@ -1,6 +1,6 @@
 #include "molecule_ids.h"
 
-#include "batch/record_tags.h"
+#include "batch/tag_walk.h"
 
 enum { STRAND_BIT = 1, TAKEN = 1 }; /* a slot's `from` has TAKEN where an ID has its strand */
 
@@ -42,9 +42,11 @@ void id_changes_add(IdChanges *changes, const IdChange *list, size_t count) {
 }
 
 void id_changes_apply(const IdChanges *changes, char *record) {
-    char *end = record + record_size(record);
-    char *digits = end - MOLECULE_ID_DIGITS - (end[-(int)sizeof "/A"] == '/' ? sizeof "/A" : sizeof "");
-    if (changes->slot_count == 0 || memcmp(digits - TAG_OPENING, "MIZ", TAG_OPENING) != 0)
+    char *tag = (char *)record_tag(record, "MI");
+    if (changes->slot_count == 0 || !tag || *tag != 'Z')
+        return;
+    char *digits = tag + 1;
+    if (strcspn(digits, "/") != MOLECULE_ID_DIGITS)
         return;
     const IdChange *slots = changes->slots.data;
     uint64_t id = parse_id(digits);

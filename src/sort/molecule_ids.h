@@ -35,5 +35,5 @@ MUST_CHECK bool id_changes_init(IdChanges *changes, size_t count, Error *error);
 /* Threads may add at once. */
 void id_changes_add(IdChanges *changes, const IdChange *list, size_t count);
 
-/* Corrects MI, if it is the record's last tag. */
+/* Corrects MI, if the record has one that format_molecule_tag wrote. */
 void id_changes_apply(const IdChanges *changes, char *record);
