@@ -8,6 +8,7 @@
 enum {
     MISSING_QUALITY = 0xff, /* fills QUAL when a read has none */
     WINDOW_SHIFT = 14,      /* the smallest bins span 16 Ki bases */
+    RECORD_SLACK = 32,      /* bytes that may be read past a run of records, where a header promises that */
     BAI_DEPTH = 5,          /* the levels of bins below the root, in BAI and for a record's own bin */
 };
 

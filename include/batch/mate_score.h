@@ -1,6 +1,6 @@
 /* The sum of a read's good base qualities, by which duplicate markers choose the copy to keep. Its mate's is `ms`. */
 #pragma once
-#include "support/portable.h"
+#include "batch/bam_record.h"
 
 enum { MIN_GOOD_QUALITY = 15 };
 
@@ -19,4 +19,8 @@ HOST_DEVICE uint32_t sum_good_qualities(const uint8_t *qualities, uint32_t lengt
 }
 
 /* Of a BAM record; 0 when it has no qualities. */
-uint32_t record_quality_sum(const char *record);
+HOST_DEVICE uint32_t record_quality_sum(const char *record) {
+    const uint8_t *qualities = record_qualities(record);
+    uint32_t length = record_core(record).length;
+    return length == 0 || qualities[0] == MISSING_QUALITY ? 0 : sum_good_qualities(qualities, length, 0);
+}

@@ -3,7 +3,7 @@
 #include "batch/tag_walk.h"
 
 /* 1 or 2 for a mate, 0 for a single read, and 3 for a paired read that is flagged as both mates or as neither. */
-static inline int record_mate_number(const char *record) {
+HOST_DEVICE int record_mate_number(const char *record) {
     int flags = record_core(record).flags, ends = flags & (BAM_FREAD1 | BAM_FREAD2);
     return !(flags & BAM_FPAIRED) ? 0 : ends == BAM_FREAD1 ? 1 : ends == BAM_FREAD2 ? 2 : 3;
 }

@@ -1,4 +1,4 @@
-/* Where a read's letters differ from the reference. */
+/* A read's letters in the reference's form, so that their mismatches are found 64 bases at a time. */
 #pragma once
 #include "device/team.h"
 #include "index/conversion.h"
@@ -43,13 +43,3 @@ BaseWord pack_on_host(const char *letters, int count);
 #ifdef __cplusplus
 }
 #endif
-
-typedef struct {
-    int count;
-    uint16_t offsets[MAX_READ_LENGTH + 2]; /* among the letters, ascending */
-} Mismatches;
-
-/* Holds `count` letters against as many bases from `position` on or, with `reverse`, against their reverse complement.
- * An ambiguous letter on either side is a mismatch. Reads up to 63 bytes past the letters. */
-void find_mismatches(const BaseWord *words, int64_t position, bool reverse, const char *letters, int count,
-                     Mismatches *found);

@@ -52,12 +52,18 @@ typedef struct {
     int64_t insert;
 } PairShape;
 
-HOST_DEVICE PairShape pair_shape(const Placement *first, const Placement *second, const uint32_t *cigars) {
-    int64_t ahead = (int64_t)placement_five_prime(second, cigars) - placement_five_prime(first, cigars);
-    PairShape shape = {(first->reverse ? -ahead : ahead) > 0 ? ORIENTATION_FR : ORIENTATION_RF, distance(ahead, 0)};
-    if (first->reverse == second->reverse)
+/* From each mate's 5' end and strand. */
+HOST_DEVICE PairShape shape_of_ends(int32_t first, bool first_is_reverse, int32_t second, bool second_is_reverse) {
+    int64_t ahead = (int64_t)second - first;
+    PairShape shape = {(first_is_reverse ? -ahead : ahead) > 0 ? ORIENTATION_FR : ORIENTATION_RF, distance(ahead, 0)};
+    if (first_is_reverse == second_is_reverse)
         shape.orientation = ORIENTATION_FF;
     return shape;
+}
+
+HOST_DEVICE PairShape pair_shape(const Placement *first, const Placement *second, const uint32_t *cigars) {
+    return shape_of_ends(placement_five_prime(first, cigars), first->reverse, placement_five_prime(second, cigars),
+                         second->reverse);
 }
 
 /* Why a read's 3' end was left out of the search. */

@@ -45,6 +45,7 @@ typedef struct {
     uint32_t count;                /* of reads */
     bool paired;                   /* every read has a mate */
     bool mixed;                    /* some have one, and some don't */
+    bool has_pinned_sources;       /* a card can copy its reads' sources at full speed */
     const char *read_group;        /* the ID for its records, or NULL; borrowed */
     const OriginalRead *originals; /* one for each read, if the reader keeps them; else NULL; borrowed */
 } ReadBatch;

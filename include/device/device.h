@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "device/keyed_item.h"
-#include "support/error.h"
+#include "support/pages.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -82,6 +82,15 @@ MUST_CHECK Device *gpu_worker_device_new(int card, bool is_timed, Error *error);
 
 /* Waits for what is queued. Accepts NULL. */
 void device_free(Device *device);
+
+/* CUDA takes memory for a kernel's code and stack only when it first runs. This runs it on no items, so that a lack of
+ * memory shows while the work can still go to the CPU. */
+void device_load_kernel(Device *device, const Kernel *kernel, const void *arguments);
+
+/* Host memory that the device copies at full speed. It is slow to get, so each thread should get its own, once it has
+ * work. The second function accepts zeroed pages. */
+MUST_CHECK bool device_pin_pages(const Device *device, Pages *pages, size_t bytes, Error *error);
+void device_free_pinned(const Device *device, Pages *pages);
 
 void device_add_time(Device *device, const char *name, double seconds, double items);
 void device_log_times(const Device *device);

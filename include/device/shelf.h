@@ -16,10 +16,6 @@ typedef struct {
 const void *shelf_copy(Shelf *shelf, const void *bytes, size_t size);
 void *shelf_zeros(Shelf *shelf, size_t size);
 
-/* CUDA takes memory for a kernel's code and stack only when it first runs. This runs it on no items, so that a lack of
- * memory shows while the work can still go to the CPU. */
-void shelf_load_kernel(Shelf *shelf, const Kernel *kernel, const void *arguments);
-
 #ifdef __cplusplus
 }
 #endif

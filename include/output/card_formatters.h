@@ -1,5 +1,6 @@
-/* A card's formatters, one for each thread. They make a batch's records there, and deflate them if the file is BGZF. A
- * thread has one batch at a time, so runs that are under way together can share them. */
+/* A card's formatters, one for each thread. They make a batch's records there, and deflate them if the file is BGZF, or
+ * leave them there for the sort. A thread has one batch at a time, so runs that are under way together can share them.
+ */
 #pragma once
 #include "genes/junctions.h"
 #include "index/index.h"

@@ -1,8 +1,7 @@
 /* Turns a batch into the bytes of each file: its records, those on transcripts, and its unaligned reads, deflated where
  * the file is BGZF. */
 #pragma once
-#include "batch/placement.h"
-#include "batch/reads.h"
+#include "batch/card_piece.h"
 #include "genes/gene_map.h"
 #include "output/card_formatters.h"
 #include "output/gpu_deflater.h"
@@ -45,12 +44,14 @@ void encoder_use_cram(Encoder *encoder, struct CramEncoder *cram);
 MUST_CHECK bool encoder_start(Encoder *encoder, const ReadBatch *batch, const BatchResults *results,
                               EncodedBatch *encoded, Error *error);
 
-/* Some reads of a batch. Unless a card deflates them, their records fill about a BGZF block, so that the caller can
- * work on them while they are in the cache. */
+/* Some reads of a batch. Unless a card deflates or keeps them, their records fill about a BGZF block, so that the
+ * caller can work on them while they are in the cache. */
 typedef struct {
     ReadSlice reads;
-    /* For sorted output, their BAM records, which then stay out of the encoded batch. Lasts until the next slice. */
+    /* For sorted output, one of these has their BAM records, which then stay out of the encoded batch. It lasts until
+     * the next slice. RECORD_SLACK follows the records. */
     const Buffer *records;
+    const CardPiece *on_card;
 } EncodedSlice;
 
 /* Encodes the reads that follow those of `slice`, which starts zeroed. Call it until a slice ends the batch. */

@@ -1,11 +1,11 @@
 /* One platform unit's new qualities, as tables of small numbers, and giving them to a record. */
 #pragma once
+#include "batch/reads.h"
 #include "batch/sorted_part.h"
 #include "batch/tag_walk.h"
 #include "recalibration/covariates.h"
 
 enum {
-    PHRED_OFFSET = 33,
     CYCLE_MARGIN = 32, /* before the first cycle and after the last, for a vector to reach into */
 };
 

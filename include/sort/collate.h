@@ -32,5 +32,6 @@ size_t collation_part_count(const Collation *collation);
 /* `part` may be the count of parts. */
 uint64_t collation_records_before(const Collation *collation, size_t part);
 
-/* Replaces the contents of `records`. No two calls may run with the same `thread` at once. */
+/* Replaces the contents of `records`, and leaves RECORD_SLACK after them. No two calls may run with the same `thread`
+ * at once. */
 MUST_CHECK bool collation_load(Collation *collation, size_t part, int thread, Buffer *records, Error *error);

@@ -3,7 +3,7 @@
 #include "batch/bam_record.h"
 
 enum {
-    PACK_SLACK = 32, /* the vector loops may read and scribble this far past the baseline, the input and the output */
+    PACK_SLACK = RECORD_SLACK, /* the vector loops may read and scribble this far past their input and output */
     BASELINE_NAME = 64,
     BASELINE_FIRST_TAGS = 8,
     BASELINE_LAST_TAGS = 64,
@@ -15,7 +15,8 @@ enum {
 /* A record's word and core. What can be foreseen from the other fields is taken away, and the fields that then still
  * vary lie together. */
 typedef struct {
-    uint32_t word_middle, position;
+    uint32_t position, contig;
+
     uint32_t mate_distance; /* with the sign in its lowest bit */
     uint16_t flags, tags_size_low;
 
@@ -25,16 +26,24 @@ typedef struct {
     uint16_t cigar_length, bin;
     uint32_t length;
 
-    uint32_t word_ends, contig, mate_contig, tags_size_high;
+    uint32_t word_low, word_high;
+    uint32_t mate_contig; /* xor its own */
+    uint32_t tags_size_high;
 } RecordHead;
 static_assert(sizeof(RecordHead) == 48, "the head has no padding");
 
-/* What a block's records are guessed from. It may lie at any alignment. */
+/* One record's head, name and tags, from which those that were added soon after it are guessed. */
 typedef struct {
-    char head[sizeof(RecordHead)];
+    RecordHead head;
+    char first_tags[BASELINE_FIRST_TAGS], last_tags[BASELINE_LAST_TAGS]; /* those between vary most in length */
     char name[BASELINE_NAME];
-    char last_tags[BASELINE_LAST_TAGS], first_tags[BASELINE_FIRST_TAGS]; /* those between vary most in length */
 } Baseline;
+
+/* How a packed item opens. */
+typedef struct {
+    uint16_t size;     /* of the whole item; the low bits, for a large one */
+    uint16_t baseline; /* its number */
+} PackedOpening;
 
 HOST_DEVICE size_t tags_size_of(const RecordHead *head) {
     return (size_t)head->tags_size_high << 16 | head->tags_size_low;
@@ -59,7 +68,7 @@ HOST_DEVICE uint16_t usual_bin(uint32_t position) {
 }
 
 HOST_DEVICE uint64_t word_of_head(const RecordHead *head) {
-    return (uint64_t)(head->word_ends >> 16) << 48 | (uint64_t)head->word_middle << 16 | (head->word_ends & UINT16_MAX);
+    return (uint64_t)head->word_high << 32 | head->word_low;
 }
 
 HOST_DEVICE BamCore core_of_head(const RecordHead *head) {
@@ -74,7 +83,7 @@ HOST_DEVICE BamCore core_of_head(const RecordHead *head) {
     core.cigar_length = head->cigar_length;
     core.flags = head->flags;
     core.length = head->length;
-    core.mate_place.contig = (int32_t)head->mate_contig;
+    core.mate_place.contig = (int32_t)(head->mate_contig ^ head->contig);
     core.mate_place.position = (int32_t)(distance + (head->flags & BAM_FPAIRED ? head->position : 0));
     core.template_length =
         (int32_t)(head->template_length + usual_template_length(distance, head->length, head->flags));

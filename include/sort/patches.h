@@ -10,7 +10,7 @@
 enum { GROUP_BYTES = 8, CHUNK_BYTES = 64 * GROUP_BYTES };
 
 #ifdef __x86_64__
-/* The shuffles for each byte of flags, which pack.c makes. */
+/* The shuffles for each byte of flags, which patches.c makes. */
 extern uint8_t group_gatherings[256][GROUP_BYTES], group_scatterings[256][GROUP_BYTES];
 #endif
 
@@ -46,11 +46,9 @@ HOST_DEVICE uint64_t nonzero_bytes(uint32_t word) {
 /* Bit i is set if byte i of PACK_SLACK bytes differs. */
 HOST_DEVICE uint32_t differing_bytes(const char *bytes, const char *guess) {
     uint32_t flags = 0;
-    for (int at = 0; at < PACK_SLACK; at += (int)sizeof flags) {
-        uint32_t own, guessed;
-        memcpy(&own, bytes + at, sizeof own);
-        memcpy(&guessed, guess + at, sizeof guessed);
-        flags |= (uint32_t)nonzero_bytes(own ^ guessed) << at;
+    for (int at = 0; at < PACK_SLACK; at += GROUP_BYTES) {
+        uint64_t differs = load_eight_bytes(bytes + at) ^ load_eight_bytes(guess + at);
+        flags |= (uint32_t)(nonzero_bytes((uint32_t)differs) | nonzero_bytes((uint32_t)(differs >> 32)) << 4) << at;
     }
     return flags;
 }

@@ -7,6 +7,7 @@
  * The result doesn't depend on the order in which reads are added, so several runs' unsorted records give the file of
  * a single run. A record may be larger than the memory bound, and is then a part by itself. */
 #pragma once
+#include "batch/card_piece.h"
 #include "batch/duplicates.h"
 #include "batch/sorted_part.h"
 #include "index/reference.h"
@@ -50,12 +51,18 @@ void sort_free(RecordSort *sort);
 
 /* Takes records in the unsorted output's order: a read's primary record first, and both mates in one call, read 1
  * first. Reads are numbered from `*next_read`, which is advanced. Their numbers must be unique, and decide only between
- * reads of the same name. No two calls may run with the same `thread` at once.
+ * reads of the same name. RECORD_SLACK must follow them. No two calls may run with the same `thread` at once.
  *
  * A paired read without its mate takes a call of its own, and the number that the mate would have stays unused. So do
  * records without their primary one, which count as read 0's; no read may then have that number. */
 MUST_CHECK bool sort_add(RecordSort *sort, int thread, const char *records, size_t size, uint64_t *next_read,
                          Error *error);
+
+/* The same for records that a card has. */
+MUST_CHECK bool sort_add_piece(RecordSort *sort, int thread, const CardPiece *piece, uint64_t *next_read, Error *error);
+
+/* As device_load_kernel, for every stage of a sort. */
+void sort_load_stages(Device *device);
 
 /* After the last sort_add: finds the duplicates, and cuts the records into parts. */
 MUST_CHECK bool sort_finish(RecordSort *sort, Error *error);

@@ -1,11 +1,11 @@
 /* The stages that list a part's packed records with their keys, and then unpack them in order, in a device's memory. */
 #pragma once
 #include "batch/sorted_part.h"
-#include "sort/record_keys.h"
-#include "sort/unpacking.h"
-#include "support/prefetch.h"
+#include "device/team.h"
+#include "sort/pack_stages.h"
+#include "sort/template_ends.h"
 
-/* A baseline, and the items that follow it. */
+/* Packed items, one after another. One of 64 KiB or more has its block to itself. */
 typedef struct {
     const char *bytes;
     uint32_t size;
@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     Reference reference;
+    const Baseline *baselines;
     const PackedBlock *blocks;
     RecordOrder order;
     bool leaves_tag_room; /* as PartConsumer.adds_tag asks */
@@ -27,14 +28,16 @@ typedef struct {
     SliceRecords slice;
 } SortWork;
 
-/* Stage, for each block. */
+/* Stage, for each block, with a team. */
 HOST_DEVICE void list_block(const SortWork *work, uint32_t number) {
     PackedBlock block = work->blocks[number];
     prefetch_bytes(block.bytes, block.size);
-    const char *packed = block.bytes + sizeof(Baseline);
-    for (uint32_t i = 0; i < block.count; i++, packed = next_packed(packed)) {
+    const char *packed = block.bytes;
+    for (uint32_t i = (uint32_t)team_member(), passed = 0; i < block.count; i += TEAM_SIZE) {
+        for (; passed < i; passed++)
+            packed += opening_of(packed).size;
         char record[NAMED_RECORD_BYTES];
-        uint64_t word = unpack_record_part(&work->reference, (const Baseline *)block.bytes, packed,
+        uint64_t word = unpack_record_part(&work->reference, work->baselines, packed,
                                            work->order == ORDER_ANY ? ITEM_PLACE : ITEM_NAME, record);
         KeyedItem *listed = &work->records[block.first + i];
         listed->key = record_key(&work->reference, work->order, record, word);
@@ -73,18 +76,25 @@ HOST_DEVICE void unpack_and_mark(const SortWork *work, uint32_t number) {
     char *record = slice_record(work->slice, number);
     const KeyedItem *listed = &work->records[work->first + number];
     prefetch_later_record(work, work->first + number);
-    uint64_t serial = unpack_record_part(&work->reference, (const Baseline *)listed->base,
-                                         listed->base + listed->offset, ITEM_WHOLE, record);
+    uint64_t serial =
+        unpack_record_part(&work->reference, work->baselines, listed->base + listed->offset, ITEM_WHOLE, record);
     uint16_t flags = record_core(record).flags;
     flags |= work->marks && is_duplicate(work->marks, serial >> SERIAL_READ_SHIFT, flags) ? BAM_FDUP : 0;
     memcpy(record + offsetof(BamCore, flags), &flags, sizeof flags);
 }
 
-#define SORT_STAGES(X) X(list_block) X(note_size) X(unpack_and_mark)
+/* All of the sort's stages: each one's name, its arguments, and how many of a card's threads take an item. */
+#define SORT_STAGES(X)                                                                                                 \
+    X(find_ends, EndsWork, 1)                                                                                          \
+    X(renew_baseline, PackWork, 1)                                                                                     \
+    X(pack_records, PackWork, 1)                                                                                       \
+    X(list_block, SortWork, GPU_TEAM_SIZE)                                                                             \
+    X(note_size, SortWork, 1)                                                                                          \
+    X(unpack_and_mark, SortWork, 1)
 
 /* The stages, compiled for one kind of device. */
 typedef struct {
-    Kernel list_block, note_size, unpack_and_mark;
+    Kernel find_ends, renew_baseline, pack_records, list_block, note_size, unpack_and_mark;
 } SortCode;
 
 #ifdef __cplusplus

@@ -1,6 +1,6 @@
 /* Guessing a record's body, and restoring a packed record on either device. A packed item is, in order:
  *
- *   its size in two bytes; the low bits, for a large one
+ *   a PackedOpening
  *   the patches to the baseline's head
  *   the bases at two bits each, unless the reference gives them
  *   the patches to the guess at the body; or a large body as it is
@@ -22,6 +22,13 @@ HOST_DEVICE char *fill_guess(char *out, char letter, size_t count) {
         store_vector(out + at, _mm256_set1_epi8(letter));
         __asm__ volatile(""); /* or GCC calls memset, which takes longer over so few bytes */
     }
+#elif defined(__CUDA_ARCH__)
+    char *next = out; /* a card's memset stores one byte at a time */
+    for (; next < out + count && (uintptr_t)next % sizeof(uint64_t); next++)
+        *next = letter;
+    for (; next + sizeof(uint64_t) <= out + count; next += sizeof(uint64_t))
+        *(uint64_t *)next = (uint8_t)letter * EVERY_BYTE;
+    memset(next, letter, (size_t)(out + count - next));
 #else
     memset(out, letter, count);
 #endif
@@ -91,19 +98,24 @@ typedef enum {
 
 enum { NAMED_RECORD_BYTES = sizeof(BamCore) + UINT8_MAX + 1 + PACK_SLACK }; /* room for either of the first two */
 
-/* Where the next packed item starts. One of 64 KiB or more has its block to itself. */
-HOST_DEVICE const char *next_packed(const char *packed) {
-    uint16_t size;
-    memcpy(&size, packed, sizeof size);
-    return packed + size;
+HOST_DEVICE PackedOpening opening_of(const char *packed) {
+    PackedOpening opening;
+    memcpy(&opening, packed, sizeof opening);
+    return opening;
+}
+
+/* Of an item whose record has `record_size` bytes. A large one takes only a few bytes more than its body. */
+HOST_DEVICE size_t packed_size(const char *packed, size_t record_size) {
+    size_t body = record_size - sizeof(BamCore), stated = opening_of(packed).size;
+    return body > MAX_GUESSED_BODY ? body + (uint16_t)(stated - body) : stated;
 }
 
 /* Writes the record, and returns its word. `reference` is the one that it was packed with. */
-HOST_DEVICE uint64_t unpack_record_part(const Reference *reference, const Baseline *baseline, const char *packed,
+HOST_DEVICE uint64_t unpack_record_part(const Reference *reference, const Baseline *baselines, const char *packed,
                                         ItemPart part, char *record) {
-    RecordHead head;
-    memcpy(&head, baseline->head, sizeof head);
-    const char *two_bits = take_patches(packed + sizeof(uint16_t), (char *)&head, sizeof head);
+    const Baseline *baseline = &baselines[opening_of(packed).baseline];
+    RecordHead head = baseline->head;
+    const char *two_bits = take_patches(packed + sizeof(PackedOpening), (char *)&head, sizeof head);
     const char *in = two_bits + two_bit_size(&head);
     BamCore core = core_of_head(&head);
     memcpy(record, &core, sizeof core);

@@ -3,55 +3,12 @@
 #include <stdio.h>
 
 #include "batch/assay.h"
+#include "batch/card_piece.h"
 #include "batch/duplicates.h"
-#include "batch/placement.h"
-#include "batch/reads.h"
 #include "genes/expression.h"
+#include "statistics/mapping.h"
 #include "statistics/qc.h"
 #include "support/file_stamp.h"
-
-enum { MAPQ_VALUES = MAX_MAPQ + 1, CONFIDENT_MAPQ = 5 /* samtools flagstat's */ };
-
-/* What follows a C on its strand. H is any base but G. */
-enum { CONTEXT_CPG, CONTEXT_CHG, CONTEXT_CHH, CYTOSINE_CONTEXTS };
-
-/* The reference's Cs on a read's treated strand, which the read shows as T and as C. */
-typedef struct {
-    uint64_t converted, unconverted;
-} Cytosines;
-
-/* Nothing but counters. Reads are counted by their primary records. */
-typedef struct {
-    uint64_t reads, mapped, split;
-    uint64_t supplementary, secondary; /* records */
-    uint64_t paired, proper, both_mapped, singletons;
-    uint64_t mate_elsewhere, mate_elsewhere_confident; /* on another contig; with a MAPQ of 5 or more */
-    uint64_t orientations[ORIENTATIONS];               /* pairs on one contig, at most MAX_INSERT apart */
-    uint64_t read_through;                             /* mapped reads that run on into the adapter */
-    uint64_t trimmed_adapter, trimmed_poly_g, trimmed_unmapped;
-    uint64_t mapq[MAPQ_VALUES];
-    uint64_t too_long;                              /* reads past MAX_READ_LENGTH */
-    uint64_t unmapped_lengths[MAX_READ_LENGTH + 1]; /* the other unmapped reads, by their length */
-    /* Unmapped first and single reads; and those that are as poor in C, or in G, as bisulfite leaves a read. */
-    uint64_t unmapped_first, look_treated, look_like_complement;
-
-    /* Only in a merge of finished files. */
-    uint64_t orphans, orphan_ends[2]; /* paired reads without their mates; those flagged as read 1, and as read 2 */
-    uint64_t flagged_duplicates[2];   /* primary and other records that keep their flags */
-    uint64_t unmapped_others;         /* secondary and supplementary records, as STAR repeats an unmapped mate */
-
-    /* The rest is counted only in a detailed tally. Cycles are of read 1 or single reads, and of read 2. */
-    uint64_t bases;
-    uint64_t inserts[MAX_INSERT + 1];
-    uint64_t aligned_steps[2][MAX_READ_LENGTH + 1]; /* the aligned bases of a cycle less those of the one before */
-    uint64_t mismatches[2][MAX_READ_LENGTH];
-    Cytosines cytosines[CYTOSINE_CONTEXTS];
-} Counters;
-
-typedef struct {
-    uint64_t reads;
-    Cytosines outside_cpg;
-} ContigCounters;
 
 typedef struct {
     const Index *index;
@@ -63,8 +20,18 @@ typedef struct {
 MUST_CHECK Tally *tally_new(const Index *index, bool detailed, Error *error);
 void tally_free(Tally *tally);
 
+static inline TallySums tally_sums(Tally *tally) {
+    return (TallySums){*index_reference(tally->index), &tally->counters, tally->contigs};
+}
+
 /* The slice should be in the cache already. */
 void tally_slice(Tally *tally, const ReadBatch *batch, const BatchResults *results, ReadSlice slice);
+
+/* The same for reads that a card has. They are counted there if that saves the host any work. */
+MUST_CHECK bool tally_piece(Tally *tally, const CardPiece *piece, const BatchResults *host_results, Error *error);
+
+/* As device_load_kernel, for the stage that does this. */
+void tally_load_stage(Device *device);
 
 /* Takes BAM records that have been checked, and lie as sort_add takes them. Without `has_mates`, a paired read's mate
  * is missing. */

@@ -122,6 +122,20 @@ HOST_DEVICE uint64_t hash_bytes(const char *bytes, size_t size) {
     return mix64(hash ^ word);
 }
 
+/* A card has no memcmp or strcmp. These read nothing past the first difference. */
+HOST_DEVICE bool bytes_match(const char *first, const char *second, size_t size) {
+    size_t at = 0;
+    while (at < size && first[at] == second[at])
+        at++;
+    return at == size;
+}
+
+HOST_DEVICE bool texts_match(const char *first, const char *second) {
+    while (*first && *first == *second)
+        first++, second++;
+    return *first == *second;
+}
+
 HOST_DEVICE int min_int(int a, int b) {
     return a < b ? a : b;
 }

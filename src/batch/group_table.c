@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "batch/tag_walk.h"
-#include "support/buffer.h"
+#include "batch/text_tags.h"
 #include "support/starts_with.h"
 
 static const char OPENING[] = "@RG\t";
@@ -60,6 +60,13 @@ size_t group_named(const GroupTable *table, const char *id, size_t length) {
             high = middle;
     }
     return table->count;
+}
+
+size_t group_in_batch(const GroupTable *table, const ReadBatch *batch, uint32_t number) {
+    size_t length = batch->read_group ? strlen(batch->read_group) : 0;
+    const char *id =
+        batch->read_group ? batch->read_group : own_read_group(batch, &batch_reads(batch)[number], &length);
+    return id ? group_named(table, id, length) : table->count;
 }
 
 size_t group_of(const GroupTable *table, const char *record) {

@@ -1,6 +1,5 @@
 #include "batch/mate_score.h"
 
-#include "batch/bam_record.h"
 #include "support/avx2.h"
 
 #ifdef __x86_64__
@@ -26,10 +25,4 @@ AVX2_CODE static uint32_t add_vectors(const uint8_t *qualities, uint32_t length,
 uint32_t sum_qualities_in_vectors(const uint8_t *qualities, uint32_t length, int offset, uint32_t *score) {
     (void)qualities, (void)length, (void)offset, (void)score;
     return AVX2_OR(add_vectors(qualities, length, offset, score), 0);
-}
-
-uint32_t record_quality_sum(const char *record) {
-    const uint8_t *qualities = record_qualities(record);
-    uint32_t length = record_core(record).length;
-    return length == 0 || qualities[0] == MISSING_QUALITY ? 0 : sum_good_qualities(qualities, length, 0);
 }

@@ -8,6 +8,25 @@ void device_free(Device *device) {
         device->free(device);
 }
 
+void device_load_kernel(Device *device, const Kernel *kernel, const void *arguments) {
+    device->run(device, kernel, arguments, 0);
+}
+
+bool device_pin_pages(const Device *device, Pages *pages, size_t bytes, Error *error) {
+    if (!pages_reserve(pages, bytes, error))
+        return false;
+    memset(pages->data, 0, bytes); /* or the driver would fault it in, under a lock */
+    if (device->is_gpu)
+        pin_memory(pages->data, bytes);
+    return true;
+}
+
+void device_free_pinned(const Device *device, Pages *pages) {
+    if (pages->data && device->is_gpu)
+        unpin_memory(pages->data);
+    pages_free(pages);
+}
+
 void device_add_time(Device *device, const char *name, double seconds, double items) {
     KernelTime *time = device->times;
     while (time->name && time->name != name && time < device->times + MAX_TIMED_KERNELS - 1)

@@ -13,7 +13,3 @@ void *shelf_zeros(Shelf *shelf, size_t size) {
         shelf->device->zero(shelf->device, memory, size);
     return memory;
 }
-
-void shelf_load_kernel(Shelf *shelf, const Kernel *kernel, const void *arguments) {
-    shelf->device->run(shelf->device, kernel, arguments, 0);
-}

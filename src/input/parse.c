@@ -217,10 +217,20 @@ static Cursor start_of(const CutRecords *cut) {
     return (Cursor){cut->file, (const RecordRun *)cut->runs.data, 0};
 }
 
+/* It is where a card has inflated. */
+static bool is_pinned(const CutRecords *cut) {
+    const RecordRun *runs = (const RecordRun *)cut->runs.data;
+    for (size_t i = 0; i < cut->runs.size / sizeof *runs; i++)
+        if (!block_is_pinned(runs[i].block))
+            return false;
+    return true;
+}
+
 static bool parse_reads(const ReaderOptions *options, const CutRecords cut[2], uint32_t count, ReadBatch *batch,
                         Error *error) {
     batch->paired = options->paths[1] || options->interleaved;
     batch->mixed = false;
+    batch->has_pinned_sources = is_pinned(&cut[0]) && is_pinned(&cut[1]);
     batch->count = count;
     batch->text.size = batch->reads.size = 0;
     if (!buffer_reserve(&batch->reads, count * sizeof(Read), error))

@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 
-#include "batch/look_ahead.h"
 #include "bgzf.h"
-#include "support/pages.h"
+#include "layout.h"
+#include "piece_text.h"
 
 enum {
     EXPANSION = 2,           /* a piece's records may take this many times its text, which suits short reads' SAM */
     LEAST_TEXT_A_READ = 192, /* a piece of shorter reads is cut by their number */
+    SPARE_SHARE = 6,         /* a kept piece has this many times its text, for the stages of the sort */
     RESULT_BYTES = 8 << 20,  /* for a batch's placements: twice what a usual one has */
     ARRAY_ALIGNMENT = 256,   /* as cudaMalloc's; it also lets words be loaded around any byte */
 };
@@ -24,7 +25,7 @@ typedef struct {
 struct CardFormatter {
     Device *device;
     const FormatCode *code;
-    size_t text_room, record_room;
+    size_t text_room, record_room, spare_room;      /* the last is 0 unless it keeps its pieces */
     uint32_t max_reads, max_blocks, blocks_at_once; /* the last is 0 unless it deflates */
     Pages pinned;
     PieceArrays host, card;
@@ -34,6 +35,7 @@ struct CardFormatter {
     BatchResults results; /* of the whole batch */
     DeflateScratch *scratch;
     FormatWork work;
+    CardPiece kept;
 };
 
 /* Hands out arrays from one block of memory. Without that, it only adds up their sizes. */
@@ -48,35 +50,45 @@ static void *carve(Carver *carver, size_t bytes) {
     return carver->memory ? carver->memory + start : NULL;
 }
 
-static size_t carve_piece(const CardFormatter *formatter, Carver *carver, PieceArrays *arrays) {
+static size_t carve_piece(const CardFormatter *formatter, Carver *carver, size_t bytes, PieceArrays *arrays) {
     arrays->reads = carve(carver, formatter->max_reads * sizeof(Read));
     arrays->starts = carve(carver, (formatter->max_reads + 1) * sizeof(uint32_t));
     arrays->spans = carve(carver, formatter->max_blocks * sizeof(BlockSpan));
-    arrays->bytes = carve(carver, formatter->record_room);
+    arrays->bytes = carve(carver, bytes);
     return carver->used;
 }
 
 static size_t carve_card(CardFormatter *formatter) {
     Carver carver = {formatter->memory, 0};
-    carve_piece(formatter, &carver, &formatter->card);
+    _Static_assert((int)TEXT_AREAS >= (int)EXPANSION, "the result goes where the text was");
+    carve_piece(formatter, &carver, TEXT_AREAS * formatter->text_room, &formatter->card);
     formatter->result_memory = carve(&carver, RESULT_BYTES);
     formatter->work.starts = formatter->card.starts;
     formatter->work.records = carve(&carver, formatter->record_room + BGZF_MAX_BYTES);
     formatter->scratch = carve(&carver, formatter->blocks_at_once * sizeof(DeflateScratch));
+    formatter->kept.spare = (Arena){.memory = carve(&carver, formatter->spare_room), .size = formatter->spare_room};
     return carver.used;
 }
 
-static CardFormatter sized_for(size_t piece_bytes, bool deflates) {
+PieceFate fate_of_pieces(const OutputOptions *options) {
+    if (options->sorted)
+        return PIECE_KEPT;
+    bool deflates = file_is_bgzf(options, FILE_ALIGNMENTS) && options->compression_level == DEFAULT_COMPRESSION;
+    return deflates ? PIECE_DEFLATED : PIECE_RETURNED;
+}
+
+static CardFormatter sized_for(size_t piece_bytes, PieceFate fate) {
     uint32_t blocks = (uint32_t)(piece_bytes / BGZF_MAX_BYTES);
     return (CardFormatter){.text_room = piece_bytes,
                            .record_room = EXPANSION * piece_bytes,
+                           .spare_room = fate == PIECE_KEPT ? SPARE_SHARE * piece_bytes : 0,
                            .max_reads = (uint32_t)(piece_bytes / LEAST_TEXT_A_READ),
                            .max_blocks = EXPANSION * blocks,
-                           .blocks_at_once = deflates ? blocks : 0};
+                           .blocks_at_once = fate == PIECE_DEFLATED ? blocks : 0};
 }
 
-size_t card_formatter_bytes(size_t piece_bytes, bool deflates) {
-    CardFormatter formatter = sized_for(piece_bytes, deflates);
+size_t card_formatter_bytes(size_t piece_bytes, PieceFate fate) {
+    CardFormatter formatter = sized_for(piece_bytes, fate);
     return carve_card(&formatter);
 }
 
@@ -103,13 +115,13 @@ static bool try_out(CardFormatter *formatter, size_t bytes, Error *error) {
 }
 
 CardFormatter *card_formatter_new(Device *device, const FormatCode *code, const FormatContext *context,
-                                  size_t piece_bytes, bool deflates, Error *error) {
+                                  size_t piece_bytes, PieceFate fate, Error *error) {
     CardFormatter *formatter = allocate_zeroed(1, sizeof *formatter, error);
     if (!formatter) {
         device_free(device);
         return NULL;
     }
-    *formatter = sized_for(piece_bytes, deflates);
+    *formatter = sized_for(piece_bytes, fate);
     formatter->device = device;
     formatter->code = code;
     formatter->work.context = *context;
@@ -131,22 +143,16 @@ void card_formatter_free(CardFormatter *formatter) {
     if (device->is_timed)
         device_log_times(device);
     device->release(device, formatter->memory);
-    if (device->is_gpu)
-        unpin_memory(formatter->pinned.data);
+    device_free_pinned(device, &formatter->pinned);
     device_free(device);
-    pages_free(&formatter->pinned);
     free(formatter);
 }
 
-/* Pinning is slow, so each thread does its own, once it has work. */
 static bool pin_arrays(CardFormatter *formatter, Error *error) {
-    size_t bytes = carve_piece(formatter, &(Carver){0}, &formatter->host);
-    if (!pages_reserve(&formatter->pinned, bytes, error))
+    size_t bytes = carve_piece(formatter, &(Carver){0}, formatter->record_room, &formatter->host);
+    if (!device_pin_pages(formatter->device, &formatter->pinned, bytes, error))
         return false;
-    carve_piece(formatter, &(Carver){formatter->pinned.data, 0}, &formatter->host);
-    memset(formatter->pinned.data, 0, bytes); /* or the driver would fault it in, under a lock */
-    if (formatter->device->is_gpu)
-        pin_memory(formatter->pinned.data, bytes);
+    carve_piece(formatter, &(Carver){formatter->pinned.data, 0}, formatter->record_room, &formatter->host);
     return true;
 }
 
@@ -169,49 +175,12 @@ static bool upload_results(CardFormatter *formatter, const BatchResults *results
     return carver.used <= RESULT_BYTES;
 }
 
-/* Returns where the bytes are in the piece's text. */
-static uint32_t gather_field(Writer *text, const char *bytes, size_t count) {
-    emit_bytes(text, bytes, count);
-    return (uint32_t)(text->size - count);
-}
-
-static bool gather_read(const FormatContext *host, CopiedTags *copied, uint32_t number, Writer *text, Read *gathered,
-                        Error *error) {
-    Read read = batch_reads(&host->batch)[number];
-    const char *own = read_text(&host->batch, &read);
-    look_ahead_in_text(&host->batch, number);
-    if (read.tags_length && !copied_tags_prepare(copied, host, number, error))
-        return false;
-    read.source = NULL;
-    read.name = gather_field(text, own + read.name, read.name_length);
-    read.bases = gather_field(text, own + read.bases, read.length);
-    if (read.qualities != NO_QUALITIES)
-        read.qualities = gather_field(text, own + read.qualities, read.length);
-    if (read.tags_length)
-        read.tags = gather_field(text, copied->ready.data, copied->ready.size);
-    *gathered = read;
-    return true;
-}
-
-/* Takes whole fragments while they fit, after the read group's ID. `*text_size` is 0 when even the first doesn't. */
-static bool gather_piece(CardFormatter *formatter, const FormatContext *host, CopiedTags *copied, ReadSlice *slice,
-                         size_t *text_size, Error *error) {
-    Writer text = {.bytes = formatter->host.bytes, .room = formatter->text_room};
-    uint32_t end = (uint32_t)min_int64(host->batch.count, slice->first + formatter->max_reads);
-    if (host->read_group_length)
-        emit_bytes(&text, host->batch.read_group, host->read_group_length);
-    for (uint32_t number = slice->first; number < end; number++) {
-        if (!gather_read(host, copied, number, &text, &formatter->host.reads[number - slice->first], error))
-            return false;
-        if (mate_offset(&host->batch, number) > 0)
-            continue;
-        if (text.size <= text.room || *text_size == 0)
-            slice->end = number + 1;
-        if (text.size > text.room)
-            break;
-        *text_size = text.size;
-    }
-    return true;
+static bool send_text(CardFormatter *formatter, const FormatContext *host, CopiedTags *copied, ReadSlice *slice,
+                      bool *fits, Error *error) {
+    PieceText text = {formatter->device, formatter->text_room, formatter->host.bytes, formatter->card.bytes,
+                      formatter->host.reads};
+    slice->end = (uint32_t)min_int64(slice->end, slice->first + formatter->max_reads);
+    return send_piece_text(&text, host, copied, slice, fits, error);
 }
 
 /* Turns the reads' sizes into their starts. Blocks end between reads, as htslib's do, unless one is larger than a
@@ -240,25 +209,45 @@ static bool place_records(CardFormatter *formatter, uint32_t reads, uint32_t *bl
     return true;
 }
 
-static void queue_measuring(CardFormatter *formatter, const FormatContext *host, ReadSlice slice, size_t text_size) {
+static void queue_measuring(CardFormatter *formatter, const FormatContext *host, ReadSlice slice) {
     Device *device = formatter->device;
     FormatContext *context = &formatter->work.context;
     uint32_t reads = slice.end - slice.first;
+    context->batch.count = reads;
     context->batch.paired = host->batch.paired;
     context->batch.mixed = host->batch.mixed;
     context->read_group_length = host->read_group_length;
     context->results = formatter->results;
     context->results.reads += slice.first;
     device->copy(device, formatter->card.reads, formatter->host.reads, reads * sizeof(Read));
-    device->copy(device, formatter->card.bytes, formatter->host.bytes, text_size);
     device->run(device, &formatter->code->measure_records, &formatter->work, reads);
     device->copy(device, formatter->host.starts, formatter->card.starts, reads * sizeof(uint32_t));
 }
 
-static void queue_writing(CardFormatter *formatter, uint32_t reads, uint32_t blocks) {
+static void queue_writing(CardFormatter *formatter, uint32_t reads) {
     Device *device = formatter->device;
     device->copy(device, formatter->card.starts, formatter->host.starts, (reads + 1) * sizeof(uint32_t));
     device->run(device, &formatter->code->write_records, &formatter->work, reads);
+}
+
+static const CardPiece *keep_piece(CardFormatter *formatter, const FormatContext *host, ReadSlice slice) {
+    const FormatContext *context = &formatter->work.context;
+    uint32_t reads = slice.end - slice.first;
+    formatter->kept =
+        (CardPiece){.host_batch = &host->batch,
+                    .reads = slice,
+                    .device = formatter->device,
+                    .reference = context->reference,
+                    .batch = context->batch,
+                    .results = context->results,
+                    .records = {formatter->work.records, formatter->card.starts, reads, formatter->host.starts[reads]},
+                    .spare = formatter->kept.spare,
+                    .pinned = {.memory = formatter->host.bytes, .size = formatter->record_room}};
+    return &formatter->kept;
+}
+
+static void queue_return(CardFormatter *formatter, uint32_t reads, uint32_t blocks) {
+    Device *device = formatter->device;
     if (blocks == 0) {
         device->copy(device, formatter->host.bytes, formatter->work.records, formatter->host.starts[reads]);
         return;
@@ -271,21 +260,26 @@ static void queue_writing(CardFormatter *formatter, uint32_t reads, uint32_t blo
 bool card_format_next(CardFormatter *formatter, const FormatContext *host, CopiedTags *copied, Piece *piece,
                       Error *error) {
     Device *device = formatter->device;
-    size_t text_size = 0;
+    bool fits = false;
     *piece = (Piece){.reads = {piece->reads.end, host->batch.count}};
     if (!formatter->pinned.data && !pin_arrays(formatter, error))
         return false;
     bool has_results = piece->reads.first > 0 || upload_results(formatter, &host->results, host->batch.count);
-    if (has_results && !gather_piece(formatter, host, copied, &piece->reads, &text_size, error))
+    if (has_results && !send_text(formatter, host, copied, &piece->reads, &fits, error))
         return false;
-    if (text_size > 0)
-        queue_measuring(formatter, host, piece->reads, text_size);
+    if (fits)
+        queue_measuring(formatter, host, piece->reads);
     if (!device->wait(device, error))
         return false;
     uint32_t reads = piece->reads.end - piece->reads.first;
-    if (text_size == 0 || !place_records(formatter, reads, &piece->blocks))
+    if (!fits || !place_records(formatter, reads, &piece->blocks))
         return true;
-    queue_writing(formatter, reads, piece->blocks);
+    queue_writing(formatter, reads);
+    if (formatter->spare_room) {
+        piece->kept = keep_piece(formatter, host, piece->reads);
+        return true;
+    }
+    queue_return(formatter, reads, piece->blocks);
     piece->bytes = formatter->host.bytes;
     piece->starts = formatter->host.starts;
     return device->wait(device, error);

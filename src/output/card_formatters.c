@@ -4,7 +4,6 @@
 
 #include "card_formatter.h"
 #include "host_formatter.h"
-#include "layout.h"
 #include "support/log.h"
 
 /* The reads' text in a piece. A thread sleeps while the card has its piece, so the fewer the threads, the larger the
@@ -13,20 +12,15 @@ enum { ALL_PIECES_BYTES = 112 << 20, MAX_PIECE_BYTES = 28 << 20, MIN_PIECE_BYTES
 
 enum { FEW_THREADS = 8 };
 
-static bool card_deflates(const OutputOptions *options) {
-    return !options->sorted && file_is_bgzf(options, FILE_ALIGNMENTS) &&
-           options->compression_level == DEFAULT_COMPRESSION;
-}
-
-/* Copying records there and back costs the host nearly what formatting them does, unless they return compressed. SAM
- * takes a little longer to format, which counts when the threads are too few to keep the card busy. */
+/* Copying records there and back costs the host nearly what formatting them does, unless they return compressed or
+ * packed. SAM takes a little longer to format, which counts when the threads are too few to keep the card busy. */
 bool card_formatters_pay(const OutputOptions *options) {
-    return card_deflates(options) ||
-           (options->format == FORMAT_SAM && !options->sorted && options->threads <= FEW_THREADS);
+    return fate_of_pieces(options) != PIECE_RETURNED ||
+           (options->format == FORMAT_SAM && options->threads <= FEW_THREADS);
 }
 
 bool card_formatters_deflate_all(const OutputOptions *options) {
-    return card_deflates(options) && !options->transcriptome_path && !options->unaligned_path;
+    return fate_of_pieces(options) == PIECE_DEFLATED && !options->transcriptome_path && !options->unaligned_path;
 }
 
 /* On the card, a ReferenceText is its runs, the pointers to its names, and the names. */
@@ -66,7 +60,7 @@ static size_t best_piece_bytes(const OutputOptions *options) {
 }
 
 static size_t bytes_for(const OutputOptions *options, size_t piece_bytes) {
-    return (size_t)options->threads * card_formatter_bytes(piece_bytes, card_deflates(options));
+    return (size_t)options->threads * card_formatter_bytes(piece_bytes, fate_of_pieces(options));
 }
 
 size_t card_formatters_bytes(const OutputOptions *options, const Index *index) {
@@ -94,7 +88,7 @@ bool card_formatters_open(CardFormatters *formatters, const OutputOptions *optio
         Device *device = gpu_worker_device_new(card->card, card->is_timed && formatters->count == 0, &problem);
         ok = device &&
              (formatters->list[formatters->count] = card_formatter_new(device, GPU_CODE(format_code_gpu), &context,
-                                                                       piece_bytes, card_deflates(options), &problem));
+                                                                       piece_bytes, fate_of_pieces(options), &problem));
         formatters->count += ok;
     }
     if (!ok)

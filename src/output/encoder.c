@@ -153,7 +153,7 @@ static bool take_records(Encoder *encoder, EncodedSlice *slice, Error *error) {
         if (deflates && plain->size > BGZF_INPUT_SIZE && !deflate_plain(encoder, before, out, error))
             return false;
     }
-    *slice = (EncodedSlice){{slice->reads.end, number}, sorted ? plain : NULL};
+    *slice = (EncodedSlice){{slice->reads.end, number}, sorted ? plain : NULL, NULL};
     for (size_t at = 0; encoder->cram && at < plain->size; at += record_size(plain->data + at))
         if (!cram_encode(encoder->cram, plain->data + at, out, error))
             return false;
@@ -168,7 +168,7 @@ static bool take_blocks(Encoder *encoder, EncodedSlice *slice, Error *error) {
         const char *block = piece->bytes + i * BGZF_MAX_BYTES;
         ok = buffer_append(&encoder->encoded->bytes[FILE_ALIGNMENTS], block, bgzf_stated_size(block), error);
     }
-    *slice = (EncodedSlice){piece->reads, NULL};
+    *slice = (EncodedSlice){.reads = piece->reads};
     return ok;
 }
 
@@ -179,7 +179,10 @@ bool encoder_next(Encoder *encoder, EncodedSlice *slice, Error *error) {
     else if (slice->reads.end == piece->reads.end &&
              !card_format_next(encoder->card, &encoder->context, &encoder->copied, piece, error))
         return false;
-    return (piece->blocks ? take_blocks : take_records)(encoder, slice, error);
+    if (!piece->kept)
+        return (piece->blocks ? take_blocks : take_records)(encoder, slice, error);
+    *slice = (EncodedSlice){.reads = piece->reads, .on_card = piece->kept};
+    return true;
 }
 
 static bool encode_unaligned(Encoder *encoder, int file, Error *error) {

@@ -5,6 +5,8 @@
 
 enum { USUAL_SAM_OVERHEAD = 160 }; /* a line without SEQ and QUAL */
 
+_Static_assert((int)WRITER_SLACK >= (int)RECORD_SLACK, "the sort may take the records as they are");
+
 uint32_t small_number_texts[SMALL_NUMBERS];
 
 __attribute__((constructor)) static void list_small_numbers(void) {

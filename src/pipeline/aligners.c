@@ -30,12 +30,16 @@ static bool open_task(void *context, size_t task, int thread, Error *error) {
            index_check_kind(opening->aligners->index, options->settings.bisulfite != BISULFITE_NONE, error);
 }
 
-/* Of the first card, in the order of what they save the host. */
+/* Of the first card. Deflating saves the host the most. When the rest is too little, formatting and sorting each get
+ * the same share of what they would like. */
 static void share_spare_bytes(const Opening *opening, size_t bytes) {
     Aligners *aligners = opening->aligners;
     aligners->first_card_deflates = opening->deflating_bytes > 0 && bytes >= opening->deflating_bytes;
     bytes -= aligners->first_card_deflates ? opening->deflating_bytes : 0;
-    aligners->formatting_bytes = bytes < opening->formatting_bytes ? bytes : opening->formatting_bytes;
+    size_t wanted = opening->formatting_bytes + sort_card_bytes(&aligners->sorting);
+    aligners->formatting_bytes = bytes < wanted
+                                     ? (size_t)((double)bytes / (double)wanted * (double)opening->formatting_bytes)
+                                     : opening->formatting_bytes;
     aligners->sorting_bytes = bytes - aligners->formatting_bytes;
     aligners->sorting.reference = gpu_reference(aligners->gpus[0]);
 }

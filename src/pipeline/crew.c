@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "sort/sort.h"
+#include "statistics/statistics.h"
 #include "support/avx2.h"
 #include "support/log.h"
 #include "support/parallel.h"
@@ -72,6 +74,17 @@ static bool start_task(void *context, size_t task, int thread, Error *error) {
                             options->threads, error);
 }
 
+/* If the card can't run what follows formatting for a sort, the host formats. */
+static void load_sorting_stages(CardFormatters *formatters) {
+    Error problem;
+    sort_load_stages(formatters->device);
+    tally_load_stage(formatters->device);
+    if (formatters->device->wait(formatters->device, &problem))
+        return;
+    log_warning("%s; the records are formatted on the CPU", problem.message);
+    card_formatters_close(formatters);
+}
+
 static bool open_card_output(Crew *crew, int runs_at_once, Error *error) {
     const RunOptions *options = crew->options;
     const Aligners *aligners = &crew->aligners;
@@ -86,7 +99,11 @@ static bool open_card_output(Crew *crew, int runs_at_once, Error *error) {
                            .reference = gpu_reference(aligners->gpus[0]),
                            .annotated = crew->annotated_junctions.sets[1].table,
                            .is_timed = options->engine.profile};
-    return card_formatters_open(&crew->formatters, &options->output, aligners->index, &card, error);
+    if (!card_formatters_open(&crew->formatters, &options->output, aligners->index, &card, error))
+        return false;
+    if (options->output.sorted && crew->formatters.count > 0)
+        load_sorting_stages(&crew->formatters);
+    return true;
 }
 
 bool crew_start(Crew *crew, uint64_t expected_reads, int runs_at_once, Error *error) {

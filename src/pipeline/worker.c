@@ -60,28 +60,32 @@ static bool equip(Run *run, int worker, Error *error) {
     return true;
 }
 
-/* Each slice is counted, and given to the sort, while encoding has left it in the cache. */
+/* Counts a slice and gives it to the sort, while encoding has left it in the cache or on the card. */
+static bool take_slice(int worker, Parcel *parcel, const BatchResults *results, const EncodedSlice *slice,
+                       uint64_t *next_read, Error *error) {
+    const Sink *sink = &parcel->run->sink;
+    const ReadBatch *batch = &parcel->batch;
+    Tally *tally = parcel->run->shares[worker].tally;
+    if ((sink->qc && !qc_add_slice(sink->qc, worker, batch, slice->reads, error)) ||
+        (sink->expression && !expression_add_slice(sink->expression, worker, batch, results, slice->reads, error)))
+        return false;
+    if (slice->on_card)
+        return tally_piece(tally, slice->on_card, results, error) &&
+               sort_add_piece(sink->sort, worker, slice->on_card, next_read, error);
+    tally_slice(tally, batch, results, slice->reads);
+    return !sink->sort || sort_add(sink->sort, worker, slice->records->data, slice->records->size, next_read, error);
+}
+
 static bool encode_slices(const Worker *worker, Parcel *parcel, const BatchResults *results, Error *error) {
-    RecordSort *sort = parcel->run->sink.sort;
-    Expression *expression = parcel->run->sink.expression;
-    Qc *qc = parcel->run->sink.qc;
     WorkerShare *share = &parcel->run->shares[worker->number];
     uint64_t next_read = parcel->first_read;
     if (!equip(parcel->run, worker->number, error) ||
         !encoder_start(share->encoder, &parcel->batch, results, &parcel->encoded, error))
         return false;
-    for (EncodedSlice slice = {0}; slice.reads.end < parcel->batch.count;) {
-        if (!encoder_next(share->encoder, &slice, error))
+    for (EncodedSlice slice = {0}; slice.reads.end < parcel->batch.count;)
+        if (!encoder_next(share->encoder, &slice, error) ||
+            !take_slice(worker->number, parcel, results, &slice, &next_read, error))
             return false;
-        tally_slice(share->tally, &parcel->batch, results, slice.reads);
-        if (expression &&
-            !expression_add_slice(expression, worker->number, &parcel->batch, results, slice.reads, error))
-            return false;
-        if (sort && !sort_add(sort, worker->number, slice.records->data, slice.records->size, &next_read, error))
-            return false;
-        if (qc && !qc_add_slice(qc, worker->number, &parcel->batch, slice.reads, error))
-            return false;
-    }
     return encoder_finish(share->encoder, error);
 }
 

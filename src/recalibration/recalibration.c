@@ -83,7 +83,8 @@ static void stock_for_counting(void *context, Shelf *shelf) {
     size_t fitting = arena_room(&shelf->arena) / copy_bytes(recalibration);
     tables->copies = (uint32_t)max_int64(min_int64((int64_t)fitting, MAX_CARD_COPIES), 1);
     tables->cells = shelf_zeros(shelf, tables->copies * copy_bytes(recalibration));
-    shelf_load_kernel(shelf, &CODE_FOR(shelf->device, recalibration_code)->count_errors, &(RecalibrationWork){0});
+    device_load_kernel(shelf->device, &CODE_FOR(shelf->device, recalibration_code)->count_errors,
+                       &(RecalibrationWork){0});
 }
 
 static void queue_counting(void *context, const DeviceSlice *slice) {
@@ -156,7 +157,8 @@ static void stock_for_applying(void *context, Shelf *shelf) {
     tables->models = shelf_copy(shelf, tables->models, recalibration->units.count * sizeof(QualityModel));
     if (tables->bin_map)
         tables->bin_map = shelf_copy(shelf, tables->bin_map, sizeof recalibration->bin_map);
-    shelf_load_kernel(shelf, &CODE_FOR(shelf->device, recalibration_code)->give_qualities, &(RecalibrationWork){0});
+    device_load_kernel(shelf->device, &CODE_FOR(shelf->device, recalibration_code)->give_qualities,
+                       &(RecalibrationWork){0});
 }
 
 static void queue_applying(void *context, const DeviceSlice *slice) {

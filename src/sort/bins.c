@@ -63,16 +63,13 @@ static char *spare_contents(const Bins *bins, const BinWriter *writer, size_t bi
     return (char *)writer->contents.data + bin * bins->block_size;
 }
 
-/* A block is a link, for records a baseline, the items, and slack for whoever reads them. */
-static size_t opening_size(const Bins *bins) {
-    return sizeof(BlockLink) + (bins->kind->is_record ? sizeof(Baseline) : 0);
-}
-
 static uint32_t checksum_of(const char *block, BlockLink link) {
     return crc32_gzip_refl(0, (const unsigned char *)block, link.stored_size);
 }
 
-/* A block is best filled where it will stay. But it takes its full size there from the start, so that ends while the
+/* A block is a link, the items, and slack for whoever reads them.
+ *
+ * It is best filled where it will stay. But it takes its full size there from the start, so that ends while the
  * memory could still hold a block of every bin. */
 static bool open_block(Bins *bins, int thread, size_t bin, Error *error) {
     BinWriter *writer = &bins->writers[thread];
@@ -81,8 +78,8 @@ static bool open_block(Bins *bins, int thread, size_t bin, Error *error) {
     if (spill_room(spill) > bins->count * bins->block_size &&
         !spill_claim(spill, bins->block_size, &writer->addresses[bin], &place, error))
         return false;
-    writer->blocks[bin] = (OpenBlock){.contents = place ? place : spare_contents(bins, writer, bin),
-                                      .filled = (uint16_t)opening_size(bins)};
+    writer->blocks[bin] =
+        (OpenBlock){.contents = place ? place : spare_contents(bins, writer, bin), .filled = sizeof(BlockLink)};
     return true;
 }
 
@@ -118,59 +115,38 @@ static bool close_block(Bins *bins, int thread, size_t bin, Error *error) {
                        error);
 }
 
-/* Returns the new end of the block that `filled` bytes of `contents` are. */
-static inline size_t put_item(const Bins *bins, char *contents, size_t filled, uint64_t word, const void *rest,
-                              size_t rest_size) {
-    if (!bins->kind->is_record) {
-        memcpy(contents + filled, &word, sizeof word);
-        if (rest_size)
-            memcpy(contents + filled + sizeof word, rest, rest_size);
-        return filled + sizeof word + rest_size;
-    }
-    Baseline *baseline = (Baseline *)(contents + sizeof(BlockLink));
-    if (filled == opening_size(bins))
-        baseline_init(baseline, bins->context, word, rest);
-    return (size_t)(pack_code()->pack(bins->context, baseline, word, rest, contents + filled) - contents);
-}
-
-static bool add_large_item(Bins *bins, int thread, size_t bin, uint64_t word, const void *rest, size_t rest_size,
+static bool add_large_item(Bins *bins, int thread, size_t bin, const void *item, size_t size, size_t full_size,
                            Error *error) {
     Buffer *block = &bins->writers[thread].large_block;
-    if (!buffer_reserve(block, opening_size(bins) + packed_bound(rest_size) + PACK_SLACK, error))
-        return false;
-    size_t filled = put_item(bins, block->data, opening_size(bins), word, rest, rest_size);
     BlockLink link = {
-        .stored_size = (uint32_t)(filled + PACK_SLACK), .size = (uint32_t)(sizeof word + rest_size), .items = 1};
+        .stored_size = (uint32_t)(sizeof link + size + PACK_SLACK), .size = (uint32_t)full_size, .items = 1};
+    if (!buffer_reserve(block, link.stored_size, error))
+        return false;
+    memcpy(block->data + sizeof link, item, size);
     return store_block(bins, thread, bin, block->data, link, false, error);
 }
 
-bool bins_add(Bins *bins, int thread, size_t bin, uint64_t word, const void *rest, size_t rest_size, Error *error) {
+bool bins_add(Bins *bins, int thread, size_t bin, const void *item, size_t size, size_t full_size, Error *error) {
     OpenBlock *block = &bins->writers[thread].blocks[bin];
-    size_t room = packed_bound(rest_size) + PACK_SLACK;
-    if (!block->contents || block->filled + room > bins->block_size) {
-        if (opening_size(bins) + room > bins->block_size)
-            return add_large_item(bins, thread, bin, word, rest, rest_size, error);
+    if (!block->contents || block->filled + size + PACK_SLACK > bins->block_size) {
+        if (sizeof(BlockLink) + size + PACK_SLACK > bins->block_size)
+            return add_large_item(bins, thread, bin, item, size, full_size, error);
         if (!close_block(bins, thread, bin, error) || !open_block(bins, thread, bin, error))
             return false;
     }
-    block->filled = (uint16_t)put_item(bins, block->contents, block->filled, word, rest, rest_size);
-    block->size += (uint32_t)(sizeof word + rest_size);
+    memcpy(block->contents + block->filled, item, size);
+    block->filled = (uint16_t)(block->filled + size);
+    block->size += (uint32_t)full_size;
     block->items++;
     return true;
 }
 
 void bins_prefetch(const Bins *bins, int thread, size_t bin, size_t size) {
     const OpenBlock *block = &bins->writers[thread].blocks[bin];
-    if (!block->contents)
+    if (!block->contents || block->filled + size > bins->block_size)
         return;
-    const char *end = block->contents + block->filled;
-    if (bins->kind->is_record) {
-        prefetch_bytes(block->contents, opening_size(bins));
-        prefetch_bytes(end, (size < bins->block_size ? size / 4 : 0) + CACHE_LINE);
-    } else {
-        prefetch(end + size - 1);
-        prefetch(end);
-    }
+    prefetch_bytes(block->contents + block->filled, size);
+    prefetch(block->contents + block->filled + size - 1);
 }
 
 static bool flush_writer(void *context, size_t writer, int thread, Error *error) {
@@ -198,59 +174,37 @@ bool bins_flush(Bins *bins, Error *error) {
     return true;
 }
 
-void block_reader_free(BlockReader *reader) {
-    buffer_free(&reader->stored);
-    buffer_free(&reader->items);
-}
-
-static const char *items_of(const Bins *bins, const char *block, BlockLink link, Buffer *items, Error *error) {
-    prefetch_bytes(block, link.stored_size);
-    if (!bins->kind->is_record)
-        return block + sizeof link;
-    if (!buffer_reserve(items, link.size + PACK_SLACK, error))
+const char *take_block(const Bins *bins, int list, BlockLink *link, Buffer *stored, Error *error) {
+    const SpillFile *spill = &bins->resources->spills[list];
+    const char *block = spill_get(spill, link->address, link->stored_size, stored, error);
+    if (!block)
         return NULL;
-    unpack_items(bins->context, (const Baseline *)(block + sizeof link), items->data, link.size);
-    return items->data;
-}
-
-static const char *fetch_block(const SpillFile *spill, BlockLink link, Buffer *stored, Error *error) {
-    const char *block = spill_get(spill, link.address, link.stored_size, stored, error);
-    if (block && spill_is_on_disk(spill, link.address) && checksum_of(block, link) != link.checksum) {
+    if (spill_is_on_disk(spill, link->address) && checksum_of(block, *link) != link->checksum) {
         error_set(error, "the sort's temporary file came back damaged; name another --tmp-dir");
         return NULL;
     }
-    return block;
+    memcpy(link, block, sizeof *link);
+    return block + sizeof *link;
 }
 
-bool block_list_visit(const Bins *bins, const Bin *bin, int list, BlockReader *reader, BlockVisitor *visit,
-                      void *context, Error *error) {
+bool block_list_visit(const Bins *bins, const Bin *bin, int list, Buffer *stored, BlockVisitor *visit, void *context,
+                      Error *error) {
     for (BlockLink link = bin->lists[list].last; link.size;) {
-        reader->stored.size = 0;
-        const char *block = fetch_block(&bins->resources->spills[list], link, &reader->stored, error);
-        const char *items = block ? items_of(bins, block, link, &reader->items, error) : NULL;
-        if (!items || !visit(context, items, link.size, error))
+        size_t size = stored_item_bytes(link) - PACK_SLACK;
+        stored->size = 0;
+        const char *items = take_block(bins, list, &link, stored, error);
+        if (!items)
             return false;
-        memcpy(&link, block, sizeof link);
+        prefetch_bytes(items, size);
+        if (!visit(context, items, size, error))
+            return false;
     }
     return true;
 }
 
-bool bin_visit_packed(const Bins *bins, const Bin *bin, Buffer *stored, PackedVisitor *visit, void *context,
-                      Error *error) {
+bool bin_visit(const Bins *bins, const Bin *bin, Buffer *stored, BlockVisitor *visit, void *context, Error *error) {
     for (int list = 0; list < bins->resources->threads; list++)
-        for (BlockLink link = bin->lists[list].last; link.size;) {
-            const char *block = fetch_block(&bins->resources->spills[list], link, stored, error);
-            if (!block || !visit(context, block + sizeof link, link, error))
-                return false;
-            memcpy(&link, block, sizeof link);
-        }
-    return true;
-}
-
-bool bin_visit(const Bins *bins, const Bin *bin, BlockReader *reader, BlockVisitor *visit, void *context,
-               Error *error) {
-    for (int list = 0; list < bins->resources->threads; list++)
-        if (!block_list_visit(bins, bin, list, reader, visit, context, error))
+        if (!block_list_visit(bins, bin, list, stored, visit, context, error))
             return false;
     return true;
 }

@@ -1,28 +1,31 @@
-/* Items distributed to bins by many threads, with no lock. An item is a 64-bit word and the bytes that follow it.
- * These bins are ranges of sort keys, and have nothing to do with those of a BAM index.
+/* Items distributed to bins by many threads, with no lock. These bins are ranges of sort keys, and have nothing to do
+ * with those of a BAM index.
  *
  * Each thread has an open block for each bin. Blocks are kept in that thread's spill file, and each names the one
  * before it, so the bookkeeping doesn't grow with the input. */
 #pragma once
 #include <string.h>
 
-#include "pack.h"
+#include "sort/packed_head.h"
 #include "sort_resources.h"
 
 /* For qsort. */
 int compare_keys(const void *first, const void *second);
 
 typedef struct {
-    size_t (*size)(const char *item);
-    Key (*key)(const void *context, const char *item);
-    bool is_record;                  /* what follows the word is a BAM record, and is kept packed */
+    Key key;
+    size_t size, full_size; /* as it is stored, and when it is worked on */
+} ItemFacts;
+
+typedef struct {
+    ItemFacts (*describe)(const void *context, const char *item);
     size_t overhead;                 /* the bytes that working on a bin takes for each item, besides the item */
     size_t max_bins, max_block_size; /* the second is below 64 KiB */
 } ItemKind;
 
 typedef struct {
     uint64_t address;
-    uint32_t stored_size, size; /* the size is the items', and 0 for no block */
+    uint32_t stored_size, size; /* the second is the items' full size, and 0 for no block */
     uint32_t items;
     uint32_t checksum; /* of a block on disk */
 } BlockLink;
@@ -43,7 +46,7 @@ typedef struct {
 typedef struct {
     char *contents; /* NULL when it is empty */
     uint32_t size;
-    uint16_t filled, items; /* the first with its link and any baseline */
+    uint16_t filled, items; /* the first with its link */
 } OpenBlock;
 
 /* One thread's open blocks, one a bin. */
@@ -58,7 +61,7 @@ typedef struct {
 typedef struct {
     const SortResources *resources;
     const ItemKind *kind;
-    const void *context; /* for the kind's key; that of records is NULL or their Reference */
+    const void *context; /* for the kind's function */
     Bin *bins;
     size_t count, block_size;
     BinWriter *writers; /* NULL after bins_flush */
@@ -69,8 +72,8 @@ MUST_CHECK bool bins_init(Bins *bins, const SortResources *resources, const Item
                           size_t wanted, size_t block_memory, Error *error);
 void bins_free(Bins *bins);
 
-/* A record must be followed by PACK_SLACK bytes that may be read. */
-MUST_CHECK bool bins_add(Bins *bins, int thread, size_t bin, uint64_t word, const void *rest, size_t rest_size,
+/* The sizes are as in ItemFacts. */
+MUST_CHECK bool bins_add(Bins *bins, int thread, size_t bin, const void *item, size_t size, size_t full_size,
                          Error *error);
 
 /* The open blocks are too many for the cache. This fetches the place of the bin's next item. */
@@ -88,36 +91,26 @@ static inline uint64_t bin_memory(const Bins *bins, const Bin *bin) {
  * have one key. */
 MUST_CHECK bool bins_split(Bins *bins, uint64_t max_memory, Error *error);
 
-/* One thread's. Zeroed, it is ready. */
-typedef struct {
-    Buffer stored, items;
-} BlockReader;
-
-void block_reader_free(BlockReader *reader);
-
-/* `items` are whole, and last for the call. Records are followed by PACK_SLACK bytes. */
+/* `items` are whole, last for the call, and are followed by PACK_SLACK bytes. */
 typedef bool BlockVisitor(void *context, const char *items, size_t size, Error *error);
 
-/* Blocks come in no useful order. */
-MUST_CHECK bool block_list_visit(const Bins *bins, const Bin *bin, int list, BlockReader *reader, BlockVisitor *visit,
+/* Blocks come in no useful order. `stored` is the thread's working memory. */
+MUST_CHECK bool block_list_visit(const Bins *bins, const Bin *bin, int list, Buffer *stored, BlockVisitor *visit,
                                  void *context, Error *error);
-MUST_CHECK bool bin_visit(const Bins *bins, const Bin *bin, BlockReader *reader, BlockVisitor *visit, void *context,
+MUST_CHECK bool bin_visit(const Bins *bins, const Bin *bin, Buffer *stored, BlockVisitor *visit, void *context,
                           Error *error);
 
-/* `bytes` follow the block's link, and open with its baseline. */
-typedef bool PackedVisitor(void *context, const char *bytes, BlockLink link, Error *error);
+/* Returns the items of the block that `*link` names in that list, and moves the link on to the next. A block on disk is
+ * appended to `stored`, so all of a bin's last if that has room for `bytes_on_disk`. NULL on failure. */
+MUST_CHECK const char *take_block(const Bins *bins, int list, BlockLink *link, Buffer *stored, Error *error);
 
-/* For a bin of records. Blocks on disk are appended to `stored`, so they last if that has room for `bytes_on_disk`. */
-MUST_CHECK bool bin_visit_packed(const Bins *bins, const Bin *bin, Buffer *stored, PackedVisitor *visit, void *context,
-                                 Error *error);
+/* Of a block's items as they are stored, with the slack. */
+static inline uint32_t stored_item_bytes(BlockLink link) {
+    return link.stored_size - (uint32_t)sizeof link;
+}
 
 static inline uint64_t item_word(const char *item) {
     uint64_t word;
     memcpy(&word, item, sizeof word);
     return word;
-}
-
-/* As ItemKind.size, for records. */
-static inline size_t record_item_size(const char *item) {
-    return sizeof(uint64_t) + record_size(item + sizeof(uint64_t));
 }

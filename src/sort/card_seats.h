@@ -24,6 +24,3 @@ struct SortCard {
 
 /* Before a pass. */
 void sort_card_clear_shelf(SortCard *card);
-
-/* Returns both slices' memory, or NULL on failure. */
-MUST_CHECK char *seat_pinned_memory(CardSeat *seat, Error *error);

@@ -12,7 +12,6 @@ enum {
     MAX_THREAD_MEMORY = 256 << 20, /* holds a 4,096th of a human genome at 30x, so that no bin is split */
     FILE_BYTES_A_BIN = 256 << 10,  /* a small input's parts then stay in the cache */
     COPIES = 2,                    /* of a part, at most: as it is stored, and in order */
-    PREFETCHED_RECORDS = 16,
 };
 
 /* One thread's. */
@@ -23,24 +22,11 @@ typedef struct {
 
 struct Collation {
     SortResources resources;
-    Bins bins;
+    RecordBins records;
     Workspace *workspaces;
     uint64_t *records_before; /* of each bin, and then of the end */
     const char *const *paths; /* NULL unless repeats are refused */
 };
-
-/* A template's records share a key, so that no split parts them. */
-static Key item_key(const void *context, const char *item) {
-    (void)context;
-    return record_key(NULL, ORDER_BY_TEMPLATE, item + sizeof(uint64_t), 0);
-}
-
-static const ItemKind NAMED_ITEMS = {.size = record_item_size,
-                                     .key = item_key,
-                                     .is_record = true,
-                                     .overhead = LISTED_RECORD_BYTES,
-                                     .max_bins = 4096,
-                                     .max_block_size = 16 << 10};
 
 static bool start(Collation *collation, const CollationOptions *options, Error *error) {
     size_t threads = (size_t)options->threads;
@@ -49,9 +35,10 @@ static bool start(Collation *collation, const CollationOptions *options, Error *
     if (!sort_resources_init(&collation->resources, options->threads, (size_t)working,
                              (size_t)max_int64(share - working, 0), options->folder, error))
         return false;
-    size_t wanted = options->file_bytes < 0 ? NAMED_ITEMS.max_bins : (size_t)options->file_bytes / FILE_BYTES_A_BIN;
+    size_t wanted = options->file_bytes < 0 ? MAX_RECORD_BINS : (size_t)options->file_bytes / FILE_BYTES_A_BIN;
     return (collation->workspaces = allocate_zeroed(threads, sizeof(Workspace), error)) &&
-           bins_init(&collation->bins, &collation->resources, &NAMED_ITEMS, NULL, wanted, (size_t)working, error);
+           record_bins_init(&collation->records, &collation->resources, ORDER_BY_TEMPLATE, NULL, wanted,
+                            (size_t)working, error);
 }
 
 Collation *collation_new(const CollationOptions *options, Error *error) {
@@ -65,7 +52,7 @@ Collation *collation_new(const CollationOptions *options, Error *error) {
 void collation_free(Collation *collation) {
     if (!collation)
         return;
-    bins_free(&collation->bins);
+    record_bins_free(&collation->records);
     for (int i = 0; collation->workspaces && i < collation->resources.threads; i++) {
         packed_list_free(&collation->workspaces[i].list);
         buffer_free(&collation->workspaces[i].items);
@@ -84,22 +71,23 @@ void collation_refuse_repeats(Collation *collation, const char *const *paths) {
 bool collation_add(Collation *collation, int thread, Buffer *records, uint64_t first_number, Error *error) {
     if (!buffer_reserve(records, PACK_SLACK, error))
         return false;
-    Bins *bins = &collation->bins;
-    for (const char *record = records->data, *end = record + records->size; record < end;) {
-        size_t numbers[PREFETCHED_RECORDS], count = 0;
-        for (const char *ahead = record; count < PREFETCHED_RECORDS && ahead < end; ahead += record_size(ahead)) {
-            numbers[count] = (template_hash(ahead) >> 32) * bins->count >> 32;
-            bins_prefetch(bins, thread, numbers[count++], record_size(ahead));
+    uint32_t starts[READS_AT_ONCE + 1] = {0};
+    for (size_t done = 0; done < records->size;) {
+        ReadRecords some = {records->data + done, starts, 0, 0};
+        while (done + some.size < records->size && some.count < READS_AT_ONCE && some.size < RECORD_BYTES_AT_ONCE) {
+            some.size += record_size(some.bytes + some.size);
+            starts[++some.count] = (uint32_t)some.size;
         }
-        for (size_t i = 0; i < count; i++, record += record_size(record))
-            if (!bins_add(bins, thread, numbers[i], first_number++, record, record_size(record), error))
-                return false;
+        if (!record_bins_add(&collation->records, thread, some, first_number, error))
+            return false;
+        first_number += some.count;
+        done += some.size;
     }
     return true;
 }
 
 bool collation_finish(Collation *collation, Error *error) {
-    Bins *bins = &collation->bins;
+    Bins *bins = &collation->records.bins;
     if (!bins_flush(bins, error) || !bins_split(bins, collation->resources.thread_memory / COPIES, error) ||
         !(collation->records_before = allocate_zeroed(bins->count + 1, sizeof(uint64_t), error)))
         return false;
@@ -109,7 +97,7 @@ bool collation_finish(Collation *collation, Error *error) {
 }
 
 size_t collation_part_count(const Collation *collation) {
-    return collation->bins.count;
+    return collation->records.bins.count;
 }
 
 uint64_t collation_records_before(const Collation *collation, size_t part) {
@@ -121,10 +109,11 @@ static bool fail_as_one_name(const char *record, Error *error) {
                 MAX_TEMPLATE_RECORDS, record_name(record));
 }
 
-static bool refuse_block(void *context, const char *bytes, BlockLink link, Error *error) {
-    (void)context, (void)link;
+static bool refuse_block(void *context, const char *items, size_t size, Error *error) {
+    (void)size;
+    const SortWork *work = context;
     char record[NAMED_RECORD_BYTES];
-    unpack_record_part(NULL, (const Baseline *)bytes, bytes + sizeof(Baseline), ITEM_NAME, record);
+    unpack_record_part(&work->reference, work->baselines, items, ITEM_NAME, record);
     return fail_as_one_name(record, error);
 }
 
@@ -134,8 +123,8 @@ static bool check_no_repeat(const Collation *collation, TemplateRecord *records,
            FAIL(error,
                 "the read %s comes twice with the same read group and bases, in %.250s and in %.250s; leave out the "
                 "copy, or if they are different reads, give each file its own group with `samtools addreplacerg`",
-                record_name(copies[0].record), collation->paths[file_of_record(copies[0].record)],
-                collation->paths[file_of_record(copies[1].record)]);
+                record_name(copies[0].record), collation->paths[file_of_record(&copies[0])],
+                collation->paths[file_of_record(&copies[1])]);
 }
 
 /* `records` share a key. */
@@ -157,25 +146,19 @@ static bool arrange_name(const Collation *collation, TemplateRecord *records, si
 }
 
 /* Unpacks the listed records from `first` to `end`, which share a key. */
-static bool unpack_name(Workspace *workspace, const SortWork *sorted, uint32_t first, uint32_t end, Error *error) {
-    Buffer *items = &workspace->items;
-    items->size = 0;
-    for (uint32_t i = first; i < end; i++) {
-        const KeyedItem *listed = &sorted->records[i];
-        if (!buffer_reserve(items, sizeof(uint64_t) + listed->size + PACK_SLACK, error))
-            return false;
-        prefetch_later_record(sorted, i);
-        char *item = items->data + items->size;
-        uint64_t number = pack_code()->unpack(NULL, (const Baseline *)listed->base, listed->base + listed->offset,
-                                              item + sizeof number);
-        memcpy(item, &number, sizeof number);
-        items->size += sizeof number + listed->size;
-    }
-    if (!buffer_reserve(&workspace->records, (end - first) * sizeof(TemplateRecord), error))
+static bool unpack_name(Workspace *workspace, Listing *listing, uint32_t first, uint32_t end, Error *error) {
+    SortWork *work = &listing->work;
+    Device *device = listing->device;
+    if (!buffer_reserve(&workspace->items, work->starts[end] - work->starts[first] + PACK_SLACK, error) ||
+        !buffer_reserve(&workspace->records, (end - first) * sizeof(TemplateRecord), error))
         return false;
-    TemplateRecord *next = (TemplateRecord *)workspace->records.data;
-    for (char *item = items->data; item < items->data + items->size; item += record_item_size(item))
-        *next++ = (TemplateRecord){0, item + sizeof(uint64_t)};
+    work->first = first;
+    work->slice = (SliceRecords){workspace->items.data, work->starts + first};
+    device->run(device, &CODE_FOR(device, sort_code)->unpack_and_mark, work, end - first);
+    TemplateRecord *records = (TemplateRecord *)workspace->records.data;
+    for (uint32_t i = 0; i < end - first; i++)
+        records[i] = (TemplateRecord){.number = work->records[first + i].key.words[KEY_SERIAL],
+                                      .record = slice_record(work->slice, i)};
     return true;
 }
 
@@ -193,15 +176,15 @@ static bool append_name(const Collation *collation, const Workspace *workspace, 
 }
 
 bool collation_load(Collation *collation, size_t part, int thread, Buffer *records, Error *error) {
-    const Bin *bin = &collation->bins.bins[part];
+    const Bin *bin = &collation->records.bins.bins[part];
     Workspace *workspace = &collation->workspaces[thread];
     PackedList *list = &workspace->list;
     records->size = 0;
+    Listing listing = {collation->resources.cpu, record_bins_reading(&collation->records, ORDER_BY_TEMPLATE), NULL};
     if (bin->has_one_key && bin->items > MAX_TEMPLATE_RECORDS)
-        return bin_visit_packed(&collation->bins, bin, &list->stored, refuse_block, NULL, error);
-    Listing listing = {.device = collation->resources.cpu, .work.order = ORDER_BY_TEMPLATE};
-    if (!buffer_reserve(records, bin->bytes, error) ||
-        !packed_list_gather(list, &collation->bins, bin, bin + 1, error) ||
+        return bin_visit(&collation->records.bins, bin, &list->stored, refuse_block, &listing.work, error);
+    if (!buffer_reserve(records, bin->bytes + RECORD_SLACK, error) ||
+        !packed_list_gather(list, &collation->records.bins, bin, bin + 1, error) ||
         !listing_start_on_host(&listing, list, error))
         return false;
     listing_queue_sorting(&listing, list);
@@ -209,7 +192,7 @@ bool collation_load(Collation *collation, size_t part, int thread, Buffer *recor
     for (uint32_t first = 0, end; first < list->count; first = end) {
         for (end = first + 1; end < list->count && sorted[end].key.words[0] == sorted[first].key.words[0];)
             end++;
-        if (!unpack_name(workspace, &listing.work, first, end, error) ||
+        if (!unpack_name(workspace, &listing, first, end, error) ||
             !append_name(collation, workspace, end - first, records, error))
             return false;
     }

@@ -16,6 +16,8 @@ enum { COUNTS_PADDING = 2 }; /* keeps two threads' counts off one cache line */
 
 enum { WAITING_SIGNATURES = 32 };
 
+enum { SAMPLED_RECORDS = 4096 }; /* for signs of UMIs */
+
 /* Opens as its item does. */
 typedef struct {
     Signature signature;
@@ -29,13 +31,12 @@ typedef struct {
     int waiting_count;
     SetFinder finder;
     MoleculeFinder molecules;
-    UmiSigns umi_signs;
     uint64_t read_limit; /* above every read's number so far */
 } Worker;
 
 struct Marker {
     const SortResources *resources;
-    SignatureContext signature_context;
+    Libraries libraries;
     UmiOptions umis;
     size_t umi_size; /* in each item */
     Bins bins[BIN_KINDS];
@@ -45,20 +46,21 @@ struct Marker {
     Pages marks;
     size_t mark_bytes;
     IdChanges id_changes;
+    UmiSigns umi_signs;
+    uint64_t sampling_step;
     DuplicateCounts counts;
 };
 
 static bool start(Marker *marker, const char *header, int optical_distance, size_t block_memory, Error *error) {
     const SortResources *resources = marker->resources;
-    if (!libraries_parse(&marker->signature_context.libraries, header, error) ||
+    if (!libraries_parse(&marker->libraries, header, error) ||
         !(marker->workers = allocate_zeroed((size_t)resources->threads, sizeof(Worker), error)))
         return false;
     for (int i = 0; i < resources->threads; i++) {
         SetFinder *finder = &marker->workers[i].finder;
         finder->optical_distance = optical_distance;
         marker->workers[i].molecules.options = &marker->umis;
-        if (!(finder->counts = allocate_zeroed(marker->signature_context.libraries.count + COUNTS_PADDING,
-                                               sizeof(LibraryCounts), error)))
+        if (!(finder->counts = allocate_zeroed(marker->libraries.count + COUNTS_PADDING, sizeof(LibraryCounts), error)))
             return false;
     }
     const ItemKind *items = marker->umis.are_compared ? &UMI_SIGNATURE_ITEMS : &SIGNATURE_ITEMS;
@@ -69,9 +71,9 @@ static bool start(Marker *marker, const char *header, int optical_distance, size
 }
 
 /* For a human genome, that has about 50 bits for each unpaired read. */
-static bool make_end_filter(Marker *marker, size_t sort_memory, Error *error) {
+static bool make_end_filter(Marker *marker, const Reference *reference, size_t sort_memory, Error *error) {
     enum { BASES_A_BYTE = 128, ENOUGH_FOR_A_SMALL_GENOME = 1 << 18 };
-    int64_t wanted = max_int64(marker->signature_context.reference->length / BASES_A_BYTE, ENOUGH_FOR_A_SMALL_GENOME);
+    int64_t wanted = max_int64(reference->length / BASES_A_BYTE, ENOUGH_FOR_A_SMALL_GENOME);
     size_t size =
         (size_t)1 << highest_bit((uint64_t)max_int64(min_int64(wanted, (int64_t)sort_memory / END_FILTER_DIVISOR), 1));
     marker->end_filter_mask = 8 * size - 1;
@@ -83,15 +85,10 @@ Marker *marker_new(const SortResources *resources, const Reference *reference, c
     Marker *marker = allocate_zeroed(1, sizeof *marker, error);
     if (!marker)
         return NULL;
-    *marker = (Marker){.resources = resources,
-                       .signature_context = {.reference = reference,
-                                             .bisulfite = options->bisulfite,
-                                             .has_umis = options->umis.are_compared,
-                                             .has_short_molecules = options->has_short_molecules},
-                       .umis = options->umis,
-                       .umi_size = options->umis.are_compared ? sizeof(Umi) : 0};
+    *marker = (Marker){
+        .resources = resources, .umis = options->umis, .umi_size = options->umis.are_compared ? sizeof(Umi) : 0};
     if (!start(marker, header, options->optical_distance, block_memory, error) ||
-        !make_end_filter(marker, options->memory, error)) {
+        !make_end_filter(marker, reference, options->memory, error)) {
         marker_free(marker);
         return NULL;
     }
@@ -108,7 +105,7 @@ void marker_free(Marker *marker) {
     }
     for (int kind = 0; kind < BIN_KINDS; kind++)
         bins_free(&marker->bins[kind]);
-    libraries_free(&marker->signature_context.libraries);
+    libraries_free(&marker->libraries);
     pages_free(&marker->marks);
     pages_free(&marker->end_filter);
     pages_free(&marker->id_changes.slots);
@@ -139,9 +136,11 @@ static bool is_set(FilterBit bit) {
     return atomic_load_explicit(bit.byte, memory_order_relaxed) & bit.mask;
 }
 
-static bool add_mate_end(Marker *marker, int thread, uint64_t end, const Umi *umi, Error *error) {
+static bool add_mate_end(Marker *marker, int thread, uint64_t end, Umi umi, Error *error) {
     Bins *bins = &marker->bins[ONE_END];
-    return bins_add(bins, thread, bin_of(bins, end, 0), mate_end_item(end), umi, marker->umi_size, error);
+    const uint64_t item[] = {mate_end_item(end), umi.words[0], umi.words[1]};
+    size_t size = sizeof *item + marker->umi_size;
+    return bins_add(bins, thread, bin_of(bins, end, 0), item, size, size, error);
 }
 
 bool marker_flush(Marker *marker, int thread, Error *error) {
@@ -151,14 +150,14 @@ bool marker_flush(Marker *marker, int thread, Error *error) {
         const Signature *signature = &waiting->signature;
         Bins *bins = bins_for(marker, signature);
         for (int i = 0; signature->is_pair && marker->umi_size && i < 2; i++)
-            if (!add_mate_end(marker, thread, pair_end(signature, i), &waiting->umis.of_ends[i], error))
+            if (!add_mate_end(marker, thread, pair_end(signature, i), waiting->umis.of_ends[i], error))
                 return false;
         FilterBit bit = filter_bit(marker, signature->first_end);
         if (!signature->second_end && !is_set(bit))
             atomic_fetch_or_explicit(bit.byte, bit.mask, memory_order_relaxed);
-        const char *item = (const char *)waiting;
-        if (!bins_add(bins, thread, bin_of(bins, signature->first_end, signature->second_end), item_word(item),
-                      item + sizeof(uint64_t), sizeof *signature - sizeof(uint64_t) + marker->umi_size, error))
+        size_t size = sizeof *signature + marker->umi_size;
+        if (!bins_add(bins, thread, bin_of(bins, signature->first_end, signature->second_end), waiting, size, size,
+                      error))
             return false;
     }
     return true;
@@ -175,52 +174,33 @@ static void prefetch_places(Marker *marker, int thread, const Signature *signatu
                       sizeof(uint64_t) + marker->umi_size);
 }
 
-static void count_unexamined(const Marker *marker, Worker *worker, const Template *template) {
-    const Libraries *libraries = &marker->signature_context.libraries;
-    for (const char *record = template->start; record < template->end; record += record_size(record)) {
-        bool is_unmapped = record_core(record).flags & BAM_FUNMAP;
-        if (record_is_primary(record) && !is_unmapped)
-            continue;
-        LibraryCounts *counts = &worker->finder.counts[libraries->of_groups[group_of(&libraries->groups, record)]];
-        ++*(is_unmapped ? &counts->unmapped_reads : &counts->other_records);
-    }
+const GroupTable *marker_groups(const Marker *marker) {
+    return &marker->libraries.groups;
 }
 
-static const char *if_mapped(const char *record) {
-    return record && !(record_core(record).flags & BAM_FUNMAP) ? record : NULL;
-}
-
-/* Its primary record is missing, or that of a mapped mate. As in Picard, it is then no duplicate. */
-static bool is_incomplete(const Template *template) {
-    return !record_is_primary(template->start) ||
-           (!template->reads[1] && (record_core(template->start).flags & (BAM_FPAIRED | BAM_FMUNMAP)) == BAM_FPAIRED);
-}
-
-bool marker_add(Marker *marker, int thread, const Template *template, uint64_t first_read, const UmiText *umi,
-                char molecule[MOLECULE_TAG_SIZE], Error *error) {
+bool marker_add(Marker *marker, int thread, MarkedTemplate template, char molecule[MOLECULE_TAG_SIZE], Error *error) {
     Worker *worker = &marker->workers[thread];
-    uint64_t next_read = first_read + 1 + (template->reads[1] != NULL);
+    const TemplateEnds *ends = template.ends;
+    uint64_t next_read = template.first_read + ends->reads;
     if (next_read > UINT64_C(1) << READ_NUMBER_BITS)
         return FAIL(error, "--markdup takes at most 2^%d reads; mark each library by itself", READ_NUMBER_BITS);
     worker->read_limit = next_read > worker->read_limit ? next_read : worker->read_limit;
-    count_unexamined(marker, worker, template);
-    const char *first = if_mapped(template->reads[0]), *second = if_mapped(template->reads[1]);
-    if ((!first && !second) || is_incomplete(template))
+    uint32_t library = marker->libraries.of_groups[template.group];
+    LibraryCounts *counts = &worker->finder.counts[library];
+    counts->unmapped_reads += ends->unmapped_records;
+    counts->other_records += ends->other_records;
+    if (ends->compared_reads == 0)
         return true;
+    ++*(ends->compared_reads == 2 ? &counts->pairs : &counts->unpaired_reads);
     Waiting *waiting = &worker->waiting[worker->waiting_count++];
     const Signature *signature = &waiting->signature;
-    bool is_swapped = false;
-    waiting->signature = make_signature(&marker->signature_context, first ? first : second, first ? second : NULL,
-                                        first_read + !first, &is_swapped);
-    LibraryCounts *counts = &worker->finder.counts[library_of(signature)];
-    ++*(first && second ? &counts->pairs : &counts->unpaired_reads);
+    waiting->signature = make_signature(ends, template.first_read, template.group, library);
     prefetch_places(marker, thread, signature);
     if (marker->umis.are_compared) {
-        SignatureUmis umis = waiting->umis = orient_umi(umi, signature, is_swapped || !first);
+        SignatureUmis umis = waiting->umis =
+            orient_umi(template.umi, signature, ends_are_swapped(ends) || ends->first_compared);
         format_molecule_tag(molecule_id(signature->first_end, signature->second_end, umis.of_ends[0]), umis.is_dual,
                             umis.is_second_strand, molecule);
-    } else {
-        umi_signs_note(&worker->umi_signs, template, signature->location);
     }
     return worker->waiting_count < WAITING_SIGNATURES || marker_flush(marker, thread, error);
 }
@@ -234,9 +214,14 @@ static bool add_mate_ends_of_block(void *context, const char *items, size_t size
     const EndSearch *search = context;
     for (const char *item = items; item < items + size; item += sizeof(Signature)) {
         Signature signature = signature_of(item);
+        for (int i = 0; i < 2; i++)
+            prefetch((const void *)filter_bit(search->marker, pair_end(&signature, i)).byte);
+    }
+    for (const char *item = items; item < items + size; item += sizeof(Signature)) {
+        Signature signature = signature_of(item);
         for (int i = 0; signature.is_pair && i < 2; i++)
             if (is_set(filter_bit(search->marker, pair_end(&signature, i))) &&
-                !add_mate_end(search->marker, search->thread, pair_end(&signature, i), NULL, error))
+                !add_mate_end(search->marker, search->thread, pair_end(&signature, i), (Umi){0}, error))
                 return false;
     }
     return true;
@@ -245,7 +230,7 @@ static bool add_mate_ends_of_block(void *context, const char *items, size_t size
 static bool add_mate_ends_of_bin(void *context, size_t number, int thread, Error *error) {
     Marker *marker = context;
     const Bins *bins = &marker->bins[TWO_ENDS];
-    return bin_visit(bins, &bins->bins[number], &marker->workers[thread].finder.reader, add_mate_ends_of_block,
+    return bin_visit(bins, &bins->bins[number], &marker->workers[thread].finder.stored, add_mate_ends_of_block,
                      &(EndSearch){marker, thread}, error);
 }
 
@@ -280,19 +265,16 @@ static bool gather_id_changes(Marker *marker, Error *error) {
 }
 
 static void sum_counts(Marker *marker) {
-    const Libraries *libraries = &marker->signature_context.libraries;
+    const Libraries *libraries = &marker->libraries;
     LibraryCounts *sums = marker->workers[0].finder.counts;
     marker->counts = (DuplicateCounts){
         .count = libraries->count, .names = libraries->names, .libraries = sums, .has_umis = marker->umis.are_compared};
-    UmiSigns signs = {0};
     for (int i = 0; i < marker->resources->threads; i++) {
         const Worker *worker = &marker->workers[i];
         for (size_t library = 0; i > 0 && library < libraries->count; library++)
             library_counts_add(&sums[library], &worker->finder.counts[library]);
         marker->counts.in_deep_sets += worker->finder.in_deep_sets;
-        umi_signs_add(&signs, &worker->umi_signs);
     }
-    marker->counts.unused_umis = umi_signs_verdict(&signs);
 }
 
 bool marker_finish(Marker *marker, Error *error) {
@@ -301,6 +283,7 @@ bool marker_finish(Marker *marker, Error *error) {
     uint64_t reads = 0;
     for (const Worker *worker = marker->workers; worker < marker->workers + resources->threads; worker++)
         reads = worker->read_limit > reads ? worker->read_limit : reads;
+    marker->sampling_step = reads / SAMPLED_RECORDS + 1;
     marker->mark_bytes = (reads / 64 + 1) * sizeof(uint64_t);
     if (!bins_flush(&bins[TWO_ENDS], error) ||
         (!marker->umi_size &&
@@ -318,12 +301,15 @@ bool marker_finish(Marker *marker, Error *error) {
 
 const uint64_t *marker_start_pass(Marker *marker, size_t *size) {
     marker->counts.flagged_unmapped_mates = marker->counts.flagged_other_records = 0;
+    marker->umi_signs = (UmiSigns){0};
     *size = marker->mark_bytes;
     return marker->marks.data;
 }
 
-void marker_complete(Marker *marker, char *const *records, size_t count) {
-    uint64_t unmapped_mates = 0, other_records = 0;
+void marker_complete(Marker *marker, char *const *records, size_t count, uint64_t first_number) {
+    uint64_t step = marker->sampling_step, unmapped_mates = 0, other_records = 0;
+    for (size_t i = step - 1 - first_number % step; !marker->umis.are_compared && i < count; i += step)
+        umi_signs_note(&marker->umi_signs, records[i]);
     for (size_t i = 0; i < count; i++) {
         char *record = records[i];
         int flags = record_core(record).flags;
@@ -336,6 +322,10 @@ void marker_complete(Marker *marker, char *const *records, size_t count) {
         return;
     __atomic_fetch_add(&marker->counts.flagged_unmapped_mates, unmapped_mates, __ATOMIC_RELAXED);
     __atomic_fetch_add(&marker->counts.flagged_other_records, other_records, __ATOMIC_RELAXED);
+}
+
+void marker_end_pass(Marker *marker) {
+    marker->counts.unused_umis = umi_signs_verdict(&marker->umi_signs);
 }
 
 const DuplicateCounts *marker_counts(const Marker *marker) {

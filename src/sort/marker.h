@@ -2,11 +2,13 @@
  * their ends, and the result is a bit for each read. So mates needn't meet again, wherever they lie. */
 #pragma once
 #include "batch/duplicates.h"
+#include "batch/group_table.h"
+#include "batch/umi.h"
 #include "bins.h"
 #include "index/reference.h"
 #include "molecule_ids.h"
 #include "sort/sort.h"
-#include "template.h"
+#include "sort/template_ends.h"
 
 typedef struct Marker Marker;
 
@@ -17,10 +19,20 @@ MUST_CHECK Marker *marker_new(const SortResources *resources, const Reference *r
                               const SortOptions *options, size_t block_memory, Error *error);
 void marker_free(Marker *marker);
 
-/* With UMIs, takes the template's, and writes its MI to `molecule` unless it is unmapped. A thread's last template
- * must be followed by marker_flush. */
-MUST_CHECK bool marker_add(Marker *marker, int thread, const Template *template, uint64_t first_read,
-                           const UmiText *umi, char molecule[MOLECULE_TAG_SIZE], Error *error);
+const GroupTable *marker_groups(const Marker *marker);
+
+/* A template as it enters. */
+typedef struct {
+    const TemplateEnds *ends;
+    uint64_t first_read;
+    size_t group;       /* by marker_groups */
+    const UmiText *umi; /* needed only if they are compared */
+} MarkedTemplate;
+
+/* With UMIs, writes its MI to `molecule` unless it is unmapped. A thread's last template must be followed by
+ * marker_flush. */
+MUST_CHECK bool marker_add(Marker *marker, int thread, MarkedTemplate template, char molecule[MOLECULE_TAG_SIZE],
+                           Error *error);
 MUST_CHECK bool marker_flush(Marker *marker, int thread, Error *error);
 MUST_CHECK bool marker_finish(Marker *marker, Error *error);
 
@@ -28,7 +40,9 @@ MUST_CHECK bool marker_finish(Marker *marker, Error *error);
  * again, so this also restarts the counts of flagged records. */
 const uint64_t *marker_start_pass(Marker *marker, size_t *size);
 
-/* For records that have been flagged by those: corrects MI, and counts. Threads may call it at once. */
-void marker_complete(Marker *marker, char *const *records, size_t count);
+/* For records that have been flagged by those: corrects MI, and counts. `first_number` is the first's in the sorted
+ * file. Threads may call it at once. */
+void marker_complete(Marker *marker, char *const *records, size_t count, uint64_t first_number);
+void marker_end_pass(Marker *marker);
 
 const DuplicateCounts *marker_counts(const Marker *marker);

@@ -19,7 +19,7 @@ void molecule_finder_free(MoleculeFinder *finder) {
     buffer_free(&finder->renumbered);
     pages_free(&finder->slots);
     buffer_free(&finder->network.links);
-    block_reader_free(&finder->reader);
+    buffer_free(&finder->stored);
 }
 
 static Barcode *barcode_at(const MoleculeFinder *finder, uint32_t number) {
@@ -165,7 +165,7 @@ static bool visit_renumbered(void *source, BlockVisitor *visit, void *context, E
     Renumbering *renumbering = source;
     renumbering->visit = visit;
     renumbering->context = context;
-    return bin_visit(renumbering->bins, renumbering->bin, &renumbering->finder->reader, renumber_block, source, error);
+    return bin_visit(renumbering->bins, renumbering->bin, &renumbering->finder->stored, renumber_block, source, error);
 }
 
 bool mark_molecules(MoleculeFinder *finder, SetFinder *sets, const Bins *bins, const Bin *bin, Error *error) {
@@ -176,8 +176,8 @@ bool mark_molecules(MoleculeFinder *finder, SetFinder *sets, const Bins *bins, c
     finder->barcodes.size = 0;
     if (!make_slots(finder, bin->has_one_key ? FIRST_SLOTS : (size_t)4 << highest_bit(signatures + bin->items / 8),
                     error) ||
-        !bin_visit(bins, bin, &finder->reader, enter_block, &(Entering){finder, false}, error) ||
-        (has_mate_ends && !bin_visit(bins, bin, &finder->reader, enter_block, &(Entering){finder, true}, error)))
+        !bin_visit(bins, bin, &finder->stored, enter_block, &(Entering){finder, false}, error) ||
+        (has_mate_ends && !bin_visit(bins, bin, &finder->stored, enter_block, &(Entering){finder, true}, error)))
         return false;
     for (uint32_t number = 1; finder->options->distance > 0 && number <= barcode_count(finder); number++)
         if (barcode_at(finder, number)->is_head && barcode_at(finder, number)->next &&

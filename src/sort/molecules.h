@@ -17,7 +17,7 @@ typedef struct {
     Pages slots;
     size_t slot_mask;
     UmiNetwork network;
-    BlockReader reader;
+    Buffer stored; /* a block from disk */
 } MoleculeFinder;
 
 /* As mark_bin, for UMI_SIGNATURE_ITEMS. */

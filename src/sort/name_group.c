@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "batch/mates.h"
-#include "bins.h"
 #include "sort/collate.h"
 #include "sort/record_keys.h"
 #include "support/limits.h"
@@ -15,12 +14,8 @@ enum { KIND_SUPPLEMENTARY = 1, KIND_SECONDARY = 2 };
 /* How well two records fit each other. */
 enum { FITS = 1, SAME_FILE = 1, SAME_PLACES = 2, BEST_FIT = FITS + SAME_FILE + SAME_PLACES };
 
-static uint64_t number_of(const char *record) {
-    return item_word(record - sizeof(uint64_t));
-}
-
-size_t file_of_record(const char *record) {
-    return number_of(record) >> COLLATION_FILE_SHIFT;
+size_t file_of_record(const TemplateRecord *record) {
+    return record->number >> COLLATION_FILE_SHIFT;
 }
 
 static int compare_keys_alone(const void *first, const void *second) {
@@ -29,11 +24,11 @@ static int compare_keys_alone(const void *first, const void *second) {
 }
 
 int compare_template_records(const void *first, const void *second) {
-    const char *a = ((const TemplateRecord *)first)->record, *b = ((const TemplateRecord *)second)->record;
-    int order = compare_keys_alone(first, second);
-    order = order ? order : strcmp(record_name(a), record_name(b));
-    order = order ? order : strcmp(record_read_group(a), record_read_group(b));
-    return order ? order : (number_of(a) > number_of(b)) - (number_of(a) < number_of(b));
+    const TemplateRecord *a = first, *b = second;
+    int order = compare_keys_alone(a, b);
+    order = order ? order : strcmp(record_name(a->record), record_name(b->record));
+    order = order ? order : strcmp(record_read_group(a->record), record_read_group(b->record));
+    return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
 static bool is_same_place(Place a, Place b) {
@@ -41,12 +36,12 @@ static bool is_same_place(Place a, Place b) {
 }
 
 /* Of a read 1 to a read 2, or of a further record to a primary one. */
-static int fit_of(const char *record, const char *primary) {
-    BamCore own = record_core(record), other = record_core(primary);
-    bool same_places = record_is_primary(record)
+static int fit_of(const TemplateRecord *item, const TemplateRecord *primary) {
+    BamCore own = record_core(item->record), other = record_core(primary->record);
+    bool same_places = record_is_primary(item->record)
                            ? is_same_place(own.mate_place, other.place) && is_same_place(other.mate_place, own.place)
                            : is_same_place(own.mate_place, other.mate_place);
-    bool same_file = file_of_record(record) == file_of_record(primary);
+    bool same_file = file_of_record(item) == file_of_record(primary);
     return FITS + same_file * SAME_FILE + same_places * SAME_PLACES;
 }
 
@@ -65,17 +60,17 @@ bool arrange_plain_pair(TemplateRecord *records, size_t count) {
 
 static bool suffixes_tell_mates(const TemplateRecord *records, size_t count) {
     char suffixes[2] = {0, 0};
-    const char *first = NULL;
+    const TemplateRecord *first = NULL;
     for (const TemplateRecord *item = records; item < records + count; item++) {
         int mate = record_mate_number(item->record) - 1;
         char suffix = mate_suffix(item->record);
         if (!suffix || (mate != 0 && mate != 1) || (suffixes[mate] && suffixes[mate] != suffix))
             return false;
         suffixes[mate] = suffix;
-        first = !first && mate == 0 && record_is_primary(item->record) ? item->record : first;
+        first = !first && mate == 0 && record_is_primary(item->record) ? item : first;
     }
     for (const TemplateRecord *item = records; first && suffixes[0] != suffixes[1] && item < records + count; item++)
-        if (record_mate_number(item->record) == 2 && fit_of(first, item->record) >= FITS + SAME_PLACES)
+        if (record_mate_number(item->record) == 2 && fit_of(first, item) >= FITS + SAME_PLACES)
             return true;
     return false;
 }
@@ -142,16 +137,16 @@ const TemplateRecord *find_repeated_read(TemplateRecord *records, size_t count) 
  * The search starts with its own file, where it nearly always ends. A read 2 that already has its read 1 is no other's.
  */
 static TemplateRecord *find_primary(TemplateRecord *records, size_t count, size_t own, int mate, int least) {
-    const char *record = records[own].record;
-    while (own > 0 && file_of_record(records[own - 1].record) == file_of_record(record))
+    const TemplateRecord *item = &records[own];
+    while (own > 0 && file_of_record(&records[own - 1]) == file_of_record(item))
         own--;
     TemplateRecord *best = NULL;
     for (size_t i = own; i < own + count && least <= BEST_FIT; i++) {
         TemplateRecord *other = &records[i < count ? i : i - count];
-        if ((record_is_primary(record) && other->key >> MATE_SHIFT & 1) || !record_is_primary(other->record) ||
+        if ((record_is_primary(item->record) && other->key >> MATE_SHIFT & 1) || !record_is_primary(other->record) ||
             record_mate_number(other->record) != mate)
             continue;
-        int fit = fit_of(record, other->record);
+        int fit = fit_of(item, other);
         best = fit >= least ? other : best;
         least = fit >= least ? fit + 1 : least;
     }

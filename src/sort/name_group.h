@@ -7,11 +7,12 @@
 enum { MAX_TEMPLATE_RECORDS = UINT16_MAX }; /* as many as the sort can number within one read */
 
 typedef struct {
-    uint64_t key; /* the caller's, until a function below overwrites it */
-    char *record; /* follows its number in memory */
+    uint64_t key;    /* the caller's, until a function below overwrites it */
+    uint64_t number; /* as collation_add gave it */
+    char *record;
 } TemplateRecord;
 
-size_t file_of_record(const char *record);
+size_t file_of_record(const TemplateRecord *record);
 
 /* For qsort: by key, name, read group and number. */
 int compare_template_records(const void *first, const void *second);

@@ -11,7 +11,7 @@ typedef struct {
 } Grid;
 
 typedef struct {
-    const Spot *spot; /* gives the set, the group, the strand and the tile */
+    const Spot *spot; /* gives the group, the strand and the tile */
     int64_t row, column;
 } Cell;
 
@@ -33,8 +33,6 @@ static Cell cell_of(const Grid *grid, const Spot *spot) {
 }
 
 static int compare_tiles(const Spot *a, const Spot *b) {
-    if (a->set != b->set)
-        return compare_numbers(a->set, b->set);
     if (a->group_and_strand != b->group_and_strand)
         return compare_numbers(a->group_and_strand, b->group_and_strand);
     return compare_numbers(a->location.tile, b->location.tile);
@@ -112,14 +110,12 @@ static void join_cells(const Grid *grid) {
     }
 }
 
-void find_optical_duplicates(Spot *spots, size_t count, int max_distance, void (*found)(void *context, int library),
-                             void *context) {
-    if (count == 0)
-        return;
-    Grid grid = {spots, (uint32_t)count, max_distance};
+uint32_t count_optical_duplicates(Spot *spots, uint32_t count, int max_distance) {
+    Grid grid = {spots, count, max_distance};
     qsort_r(spots, count, sizeof *spots, compare_spots, &grid);
     join_cells(&grid);
+    uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++)
-        if (spots[i].parent != i)
-            found(context, spots[i].library);
+        found += spots[i].parent != i;
+    return found;
 }

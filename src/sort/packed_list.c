@@ -6,12 +6,16 @@ void packed_list_free(PackedList *list) {
     pages_free(&list->memory);
 }
 
-static bool note_block(void *context, const char *bytes, BlockLink link, Error *error) {
-    PackedList *list = context;
-    PackedBlock block = {bytes, link.stored_size - (uint32_t)sizeof link, list->count, link.items};
-    list->count += link.items;
-    list->largest_block = link.size > list->largest_block ? link.size : list->largest_block;
-    return buffer_append(&list->blocks, &block, sizeof block, error);
+static bool gather_blocks(PackedList *list, const Bins *bins, const Bin *bin, int owner, Error *error) {
+    for (BlockLink link = bin->lists[owner].last; link.size;) {
+        PackedBlock block = {NULL, stored_item_bytes(link), list->count, link.items};
+        list->count += link.items;
+        list->largest_block = link.size > list->largest_block ? link.size : list->largest_block;
+        if (!(block.bytes = take_block(bins, owner, &link, &list->stored, error)) ||
+            !buffer_append(&list->blocks, &block, sizeof block, error))
+            return false;
+    }
+    return true;
 }
 
 bool packed_list_gather(PackedList *list, const Bins *bins, const Bin *first, const Bin *end, Error *error) {
@@ -21,7 +25,8 @@ bool packed_list_gather(PackedList *list, const Bins *bins, const Bin *first, co
     list->largest_block = list->blocks.size = list->stored.size = list->count = 0;
     bool done = buffer_reserve(&list->stored, bytes_on_disk, error);
     for (const Bin *bin = first; done && bin < end; bin++)
-        done = bin_visit_packed(bins, bin, &list->stored, note_block, list, error);
+        for (int owner = 0; done && owner < bins->resources->threads; owner++)
+            done = gather_blocks(list, bins, bin, owner, error);
     return done;
 }
 
@@ -50,4 +55,6 @@ void listing_queue_sorting(Listing *listing, const PackedList *list) {
     device->run(device, &CODE_FOR(device, sort_code)->list_block, &listing->work, packed_block_count(list));
     if (listing->work.order != ORDER_ANY)
         device->sort_items(device, listing->work.records, list->count, listing->scratch);
+    device->run(device, &CODE_FOR(device, sort_code)->note_size, &listing->work, list->count);
+    device->scan(device, listing->work.starts, list->count, listing->scratch);
 }

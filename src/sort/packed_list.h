@@ -1,10 +1,6 @@
 /* Some bins' records, listed with a key each. They are sorted while still packed, and so take little memory. */
 #pragma once
-#include "bins.h"
-#include "device/arena.h"
-#include "sort/sort_stages.h"
-
-enum { LISTED_RECORD_BYTES = 2 * sizeof(KeyedItem) + sizeof(uint32_t) }; /* as ItemKind.overhead */
+#include "record_bins.h"
 
 /* One thread's. Zeroed, it is ready. */
 typedef struct {
@@ -37,5 +33,5 @@ void listing_take_arrays(Listing *listing, const PackedList *list, Arena *arena)
 /* For a listing on the CPU: gives it those arrays, and the blocks where they are. */
 MUST_CHECK bool listing_start_on_host(Listing *listing, PackedList *list, Error *error);
 
-/* Queues the stages that leave the work's records in its order. */
+/* Queues the stages that leave the work's records in its order, with their starts. */
 void listing_queue_sorting(Listing *listing, const PackedList *list);

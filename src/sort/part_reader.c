@@ -75,16 +75,19 @@ static bool upload_blocks(const Reading *reading, char *to, Error *error) {
 
 static bool start_on_card(Reading *reading, CardSeat *seat, char *blocks, Error *error) {
     reading->listing.work.reference = reading->from->card->reference;
+    reading->listing.work.baselines = reading->from->card_baselines;
     reading->listing.work.marks = reading->from->card_marks;
     reading->slice_bytes = CARD_SLICE_BYTES;
-    return (reading->slices = seat_pinned_memory(seat, error)) && upload_blocks(reading, blocks, error);
+    if (!seat->pinned.data && !device_pin_pages(seat->device, &seat->pinned, 2 * CARD_SLICE_BYTES, error))
+        return false;
+    reading->slices = seat->pinned.data;
+    return upload_blocks(reading, blocks, error);
 }
 
 static bool start_on_host(Reading *reading, Error *error) {
     const PartBins *from = reading->from;
     PartReader *reader = from->reader;
-    reading->listing.device = from->bins->resources->cpu;
-    reading->listing.work.reference = *(const Reference *)from->bins->context;
+    reading->listing.device = from->bins->bins.resources->cpu;
     reading->listing.work.marks = from->marks;
     reading->card_slice = NULL;
     reading->slice_bytes = (size_t)max_int64(HOST_SLICE_BYTES, (int64_t)least_slice_bytes(&reader->list));
@@ -110,8 +113,6 @@ static bool sort_records(Reading *reading, Error *error) {
     PartReader *reader = reading->from->reader;
     uint32_t count = listing->work.count;
     listing_queue_sorting(listing, &reader->list);
-    device->run(device, &CODE_FOR(device, sort_code)->note_size, &listing->work, count);
-    device->scan(device, listing->work.starts, count, listing->scratch);
     size_t bytes = (count + 1) * sizeof(uint32_t);
     if (!buffer_reserve(&reader->starts, bytes, error) || !device->wait(device, error))
         return false;
@@ -165,7 +166,7 @@ static bool hand_over(const Reading *reading, Slice slice, Error *error) {
     part->is_first = slice.first == 0;
     part->is_last = slice.end == reading->listing.work.count;
     if (reading->from->marker)
-        marker_complete(reading->from->marker, part->records, part->count);
+        marker_complete(reading->from->marker, part->records, part->count, part->first_record + slice.first);
     return process_slice(reading->plan, part, error);
 }
 
@@ -202,7 +203,8 @@ static bool read_slices(Reading *reading, Error *error) {
 
 bool read_part(const PartBins *from, const PassPlan *plan, SortedPart *part, Error *error) {
     Reading reading = {.from = from, .plan = plan, .part = part};
-    reading.listing.work = (SortWork){.order = from->order, .leaves_tag_room = pass_adds_tag(plan)};
-    return packed_list_gather(&from->reader->list, from->bins, from->first, from->end, error) &&
+    reading.listing.work = record_bins_reading(from->bins, from->order);
+    reading.listing.work.leaves_tag_room = pass_adds_tag(plan);
+    return packed_list_gather(&from->reader->list, &from->bins->bins, from->first, from->end, error) &&
            start(&reading, error) && sort_records(&reading, error) && read_slices(&reading, error);
 }

@@ -17,13 +17,14 @@ void part_reader_free(PartReader *reader);
 
 /* Borrows all that it points to. */
 typedef struct {
-    const Bins *bins;
+    const RecordBins *bins;
     const Bin *first, *end;
     PartReader *reader;
     Marker *marker; /* or NULL */
     RecordOrder order;
     SortCard *card;                     /* NULL unless its shelf is stocked for this pass */
     const uint64_t *marks, *card_marks; /* the marker's, and their copy on that shelf */
+    const Baseline *card_baselines;     /* a copy of the bins' */
 } PartBins;
 
 /* Gives the part's slices to the plan's consumers. */

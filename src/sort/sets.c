@@ -2,15 +2,17 @@
 
 #include "optical.h"
 #include "signature.h"
+#include "support/prefetch.h"
 
 typedef struct {
     Signature best;
-    uint32_t sizes[2]; /* by the strand of read 1; they stop just past MAX_OPTICAL_SET */
-    bool is_marked;    /* the best too, as a pair has the same end */
+    uint32_t sizes[2];  /* by the strand of read 1; they stop just past MAX_OPTICAL_SET */
+    uint32_t spots_end; /* so far; its spots follow those that the set before may have */
+    bool is_marked;     /* the best too, as a pair has the same end */
 } Set;
 
 void set_finder_free(SetFinder *finder) {
-    block_reader_free(&finder->reader);
+    buffer_free(&finder->stored);
     pages_free(&finder->sets);
     pages_free(&finder->slots);
     buffer_free(&finder->spots);
@@ -38,8 +40,10 @@ static uint32_t *find_slot(const SetFinder *finder, uint64_t first, uint64_t sec
 
 static void mark(SetFinder *finder, const Signature *signature) {
     bool is_pair = signature->is_pair;
-    for (uint64_t read = signature->read; read <= (uint64_t)signature->read + is_pair; read++)
-        atomic_fetch_or_explicit(&finder->marks[read / 64], UINT64_C(1) << read % 64, memory_order_relaxed);
+    uint64_t read = signature->read, bits = is_pair ? 3 : 1;
+    atomic_fetch_or_explicit(&finder->marks[read / 64], bits << read % 64, memory_order_relaxed);
+    if (is_pair && read % 64 == 63)
+        atomic_fetch_or_explicit(&finder->marks[read / 64 + 1], 1, memory_order_relaxed);
     LibraryCounts *counts = &finder->counts[library_of(signature)];
     ++*(is_pair ? &counts->pair_duplicates : &counts->unpaired_duplicates);
 }
@@ -63,8 +67,18 @@ static void enter(SetFinder *finder, const Signature *signature) {
     finder->in_deep_sets += copies == DEEP_SET ? DEEP_SET : copies > DEEP_SET;
 }
 
+/* A deep genome's table is larger than the cache. */
+static void prefetch_slots(const SetFinder *finder, const char *items, size_t size) {
+    for (const char *item = items; item < items + size; item += plain_item_size(item)) {
+        Signature signature = is_mate_end(item) ? (Signature){.first_end = mate_end_of(item)} : signature_of(item);
+        prefetch((const uint32_t *)finder->slots.data +
+                 (ends_hash(signature.first_end, signature.second_end) & finder->slot_mask));
+    }
+}
+
 static bool enter_block(void *context, const char *items, size_t size, Error *error) {
     (void)error;
+    prefetch_slots(context, items, size);
     for (const char *item = items; item < items + size;) {
         if (is_mate_end(item)) {
             item += sizeof(uint64_t);
@@ -95,36 +109,51 @@ static void mark_copies_of_pairs(SetFinder *finder) {
             mark(finder, &set->best);
 }
 
-static bool note_spot(SetFinder *finder, const Signature *signature, Error *error) {
-    uint32_t number = *find_slot(finder, signature->first_end, signature->second_end, OF_PAIRS);
-    uint32_t size = ((const Set *)finder->sets.data)[number - 1].sizes[signature->first_is_reverse];
-    Spot spot = {
-        .set = number,
-        .group_and_strand = (uint16_t)(signature->group << 1 | signature->first_is_reverse),
-        .library = (uint16_t)library_of(signature),
-        .location = signature->location,
-    };
-    return size < 2 || size > MAX_OPTICAL_SET || buffer_append(&finder->spots, &spot, sizeof spot, error);
+/* How many of a set's pairs on one strand may have optical duplicates. */
+static uint32_t most_spots(const Set *set, bool is_reverse) {
+    uint32_t size = set->sizes[is_reverse];
+    return set->best.is_pair && size >= 2 && size <= MAX_OPTICAL_SET ? size : 0;
+}
+
+static bool make_room_for_spots(SetFinder *finder, Error *error) {
+    uint32_t count = 0;
+    for (Set *set = finder->sets.data, *end = set + finder->set_count; set < end; set++) {
+        set->spots_end = count;
+        count += most_spots(set, false) + most_spots(set, true);
+    }
+    return buffer_reserve(&finder->spots, count * sizeof(Spot), error);
+}
+
+static void note_spot(SetFinder *finder, const Signature *signature) {
+    Set *set = (Set *)finder->sets.data + *find_slot(finder, signature->first_end, signature->second_end, OF_PAIRS) - 1;
+    if (most_spots(set, signature->first_is_reverse) > 0)
+        ((Spot *)finder->spots.data)[set->spots_end++] =
+            (Spot){.group_and_strand = (uint32_t)(signature->group << 1 | signature->first_is_reverse),
+                   .location = signature->location};
 }
 
 /* What can be told only once the sets are whole. */
 static bool revisit_block(void *context, const char *items, size_t size, Error *error) {
-    for (const char *item = items; item < items + size;) {
-        if (is_mate_end(item)) {
+    (void)error;
+    prefetch_slots(context, items, size);
+    for (const char *item = items; item < items + size; item += plain_item_size(item)) {
+        Signature signature = is_mate_end(item) ? (Signature){0} : signature_of(item);
+        if (is_mate_end(item))
             note_mate_end(context, mate_end_of(item));
-            item += sizeof(uint64_t);
-            continue;
-        }
-        Signature signature = signature_of(item);
-        if (signature.is_pair && signature.has_location && !note_spot(context, &signature, error))
-            return false;
-        item += sizeof signature;
+        else if (signature.is_pair && signature.has_location)
+            note_spot(context, &signature);
     }
     return true;
 }
 
-static void count_optical(void *context, int library) {
-    ((SetFinder *)context)->counts[library].optical_duplicates++;
+static void count_optical(SetFinder *finder) {
+    uint32_t start = 0;
+    for (const Set *set = finder->sets.data, *end = set + finder->set_count; set < end; set++) {
+        if (set->spots_end > start + 1)
+            finder->counts[library_of(&set->best)].optical_duplicates += count_optical_duplicates(
+                (Spot *)finder->spots.data + start, set->spots_end - start, finder->optical_distance);
+        start += most_spots(set, false) + most_spots(set, true);
+    }
 }
 
 bool mark_sets(SetFinder *finder, const SignatureSource *source, Error *error) {
@@ -134,34 +163,34 @@ bool mark_sets(SetFinder *finder, const SignatureSource *source, Error *error) {
         return false;
     memset(finder->slots.data, 0, slots * sizeof(uint32_t));
     finder->slot_mask = slots - 1;
-    finder->set_count = finder->spots.size = 0;
+    finder->set_count = 0;
     finder->has_located_copies = false;
     if (!source->visit(source->source, enter_block, finder, error))
         return false;
     mark_copies_of_pairs(finder);
-    if ((finder->has_located_copies || source->has_mate_ends) &&
-        !source->visit(source->source, revisit_block, finder, error))
+    if (!finder->has_located_copies && !source->has_mate_ends)
+        return true;
+    if (!make_room_for_spots(finder, error) || !source->visit(source->source, revisit_block, finder, error))
         return false;
-    find_optical_duplicates((Spot *)finder->spots.data, finder->spots.size / sizeof(Spot), finder->optical_distance,
-                            count_optical, finder);
+    count_optical(finder);
     return true;
 }
 
 typedef struct {
     const Bins *bins;
     const Bin *bin;
-    BlockReader *reader;
+    Buffer *block;
 } StoredBin;
 
 static bool visit_stored(void *source, BlockVisitor *visit, void *context, Error *error) {
     const StoredBin *stored = source;
-    return bin_visit(stored->bins, stored->bin, stored->reader, visit, context, error);
+    return bin_visit(stored->bins, stored->bin, stored->block, visit, context, error);
 }
 
 bool mark_bin(SetFinder *finder, const Bins *bins, const Bin *bin, Error *error) {
     size_t signatures = count_signatures(bin, 0), mate_ends = bin->items - signatures;
     /* Most look-ups of a mate's end find nothing, which is quickest in a table that is nearly empty. */
-    SignatureSource source = {visit_stored, &(StoredBin){bins, bin, &finder->reader},
+    SignatureSource source = {visit_stored, &(StoredBin){bins, bin, &finder->stored},
                               bin->has_one_key ? SET_KINDS : signatures, mate_ends > 0,
                               bin->has_one_key ? 0 : mate_ends / 8};
     return signatures == 0 || mark_sets(finder, &source, error);

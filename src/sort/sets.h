@@ -6,7 +6,7 @@
 #include "batch/duplicates.h"
 #include "bins.h"
 
-/* Besides the item's own: its set's counts and slots, and its Spot, twice for qsort. */
+/* Besides the item's own: its set's counts and slots, and its Spot. */
 enum { SET_BYTES_PER_ITEM = 80 };
 
 /* One thread's. Zeroed apart from the first three fields, it is ready. */
@@ -14,7 +14,7 @@ typedef struct {
     _Atomic uint64_t *marks; /* a bit a read */
     LibraryCounts *counts;   /* one a library */
     int optical_distance;
-    BlockReader reader;
+    Buffer stored; /* a block from disk */
     Pages sets, slots;
     size_t set_count, slot_mask;
     bool has_located_copies;

@@ -1,14 +1,9 @@
 /* What duplicate marking keeps of a pair, or of a read with no mapped mate. Those with the same ends are a set. */
 #pragma once
 #include "bins.h"
-#include "index/reference.h"
 #include "libraries.h"
-#include "location.h"
+#include "sort/template_ends.h"
 #include "umi_code.h"
-
-/* An end, from the highest bits down: the library, whether bisulfite treated the bottom strand, the unclipped 5'
- * position among all contigs', the strand. */
-enum { END_LIBRARY_SHIFT = 37, END_BOTTOM_SHIFT = 36 };
 
 enum { READ_NUMBER_BITS = 38 }; /* 270 billion reads, whose marks alone would take 32 GiB */
 
@@ -19,8 +14,8 @@ typedef struct __attribute__((packed, aligned(8))) {
     uint64_t read : READ_NUMBER_BITS;                    /* the number of read 1, or of the unpaired read */
     uint64_t group : GROUP_BITS, has_location : 1, first_is_reverse : 1;
     uint64_t is_pair : 1; /* else any second end is that of a single read which shows its whole molecule */
-    uint16_t score;       /* a sum of good base qualities */
-    Location location;    /* without one, a hash of the name, which then breaks ties in its place */
+    uint16_t score;       /* this and the next are as in TemplateEnds */
+    Location location;
 } Signature;
 _Static_assert(sizeof(Signature) == 32, "a billion of these are kept");
 
@@ -78,18 +73,24 @@ static inline uint64_t pair_end(const Signature *signature, int which) {
     return which ? (uint64_t)library_of(signature) << END_LIBRARY_SHIFT | signature->second_end : signature->first_end;
 }
 
-/* What tells the molecule that a record came from. */
-typedef struct {
-    const Reference *reference;
-    Libraries libraries;
-    bool bisulfite; /* a molecule's two strands no longer match, and each is copied by itself */
-    bool has_umis, has_short_molecules;
-} SignatureContext;
+/* Whether the signature has the ends the other way round. */
+static inline bool ends_are_swapped(const TemplateEnds *ends) {
+    return ends->other_end && ends->other_end < ends->end;
+}
 
-/* `record` and `mate` are mapped primary records; `mate` is read 2, or NULL. `*is_swapped` says whether the mate has
- * the first end. */
-Signature make_signature(const SignatureContext *context, const char *record, const char *mate, uint64_t read,
-                         bool *is_swapped);
+/* For a template with compared reads. `first_read` is the number of its first read. */
+static inline Signature make_signature(const TemplateEnds *ends, uint64_t first_read, size_t group, uint64_t library) {
+    bool swapped = ends_are_swapped(ends);
+    return (Signature){.first_end = library << END_LIBRARY_SHIFT | (swapped ? ends->other_end : ends->end),
+                       .second_end = swapped ? ends->end : ends->other_end,
+                       .read = first_read + ends->first_compared,
+                       .group = group,
+                       .has_location = ends->has_location,
+                       .first_is_reverse = ends->end & 1,
+                       .is_pair = ends->compared_reads == 2,
+                       .score = ends->score,
+                       .location = ends->location};
+}
 
 /* A duplex's two strands read a dual UMI as A-B and as B-A. Each end has the same half in both. */
 typedef struct {

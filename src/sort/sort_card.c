@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "card_seats.h"
+#include "sort/sort.h"
 #include "sort/sort_stages.h"
 #include "support/buffer.h"
 #include "support/log.h"
@@ -8,7 +9,7 @@
 enum {
     SEAT_BYTES = 128 << 20, /* a part of a human genome takes about 40 MB at 30x, with binned qualities */
     MAX_SEATS = 32,         /* more threads than that would only wait for the card */
-    MARK_BYTES = 256 << 20, /* the duplicate flags of two billion reads */
+    MARK_BYTES = 256 << 20, /* the duplicate flags of two billion reads, and their baselines */
     TRIAL_RECORDS = 1 << 16 /* Device.sort_items has other kernels for these than for a few */
 };
 
@@ -36,6 +37,11 @@ static void take_reference(SortCard *card, const SortCardOptions *options) {
     card->kept_bytes = card->shelf.arena.lasting;
 }
 
+void sort_load_stages(Device *device) {
+#define LOAD_STAGE(name, Work, threads) device_load_kernel(device, &CODE_FOR(device, sort_code)->name, &(Work){0});
+    SORT_STAGES(LOAD_STAGE)
+}
+
 static bool try_out(SortCard *card, Error *error) {
     Shelf *shelf = &card->shelf;
     Device *device = shelf->device;
@@ -44,8 +50,7 @@ static bool try_out(SortCard *card, Error *error) {
     device->sort_items(device, zeros, 1, scratch);
     device->sort_items(device, zeros, TRIAL_RECORDS, scratch);
     device->scan(device, zeros, TRIAL_RECORDS, scratch);
-#define LOAD_STAGE(name) shelf_load_kernel(shelf, &CODE_FOR(device, sort_code)->name, &(SortWork){0});
-    SORT_STAGES(LOAD_STAGE)
+    sort_load_stages(device);
     return device->wait(device, error);
 }
 
@@ -85,13 +90,10 @@ void sort_card_close(SortCard *card) {
     if (!card)
         return;
     for (CardSeat *seat = card->seats; seat < card->seats + card->seat_count; seat++) {
-        bool is_pinned = seat->device->is_gpu;
         if (seat->device->is_timed)
             device_log_times(seat->device);
+        device_free_pinned(seat->device, &seat->pinned);
         device_free(seat->device);
-        if (is_pinned)
-            unpin_memory(seat->pinned.data);
-        pages_free(&seat->pinned);
     }
     if (card->memory)
         card->shelf.device->release(card->shelf.device, card->memory);
@@ -102,15 +104,4 @@ void sort_card_close(SortCard *card) {
 void sort_card_clear_shelf(SortCard *card) {
     card->shelf.arena.lasting = card->kept_bytes;
     card->shelf.arena.exhausted = false;
-}
-
-char *seat_pinned_memory(CardSeat *seat, Error *error) {
-    if (seat->pinned.data)
-        return seat->pinned.data;
-    if (!pages_reserve(&seat->pinned, 2 * CARD_SLICE_BYTES, error))
-        return NULL;
-    memset(seat->pinned.data, 0, 2 * CARD_SLICE_BYTES); /* or the driver would fault it in, under a lock */
-    if (seat->device->is_gpu)
-        pin_memory(seat->pinned.data, 2 * CARD_SLICE_BYTES);
-    return seat->pinned.data;
 }

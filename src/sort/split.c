@@ -38,9 +38,12 @@ static bool sample_block(void *context, const char *items, size_t size, Error *e
     (void)error;
     ListScan *scan = context;
     const Bins *from = scan->split->from;
-    for (const char *item = items; item < items + size; item += from->kind->size(item))
+    for (const char *item = items; item < items + size;) {
+        ItemFacts facts = from->kind->describe(from->context, item);
         if (scan->seen++ % scan->split->stride == 0)
-            *scan->sample++ = from->kind->key(from->context, item);
+            *scan->sample++ = facts.key;
+        item += facts.size;
+    }
     return true;
 }
 
@@ -59,12 +62,11 @@ static size_t bin_of(const Split *split, Key key) {
 static bool distribute_block(void *context, const char *items, size_t size, Error *error) {
     const ListScan *scan = context;
     Bins *to = &scan->split->to;
-    for (const char *item = items, *next; item < items + size; item = next) {
-        next = item + to->kind->size(item);
-        const char *rest = item + sizeof(uint64_t);
-        if (!bins_add(to, scan->list, bin_of(scan->split, to->kind->key(to->context, item)), item_word(item), rest,
-                      (size_t)(next - rest), error))
+    for (const char *item = items; item < items + size;) {
+        ItemFacts facts = to->kind->describe(to->context, item);
+        if (!bins_add(to, scan->list, bin_of(scan->split, facts.key), item, facts.size, facts.full_size, error))
             return false;
+        item += facts.size;
     }
     return true;
 }
@@ -74,10 +76,10 @@ static bool scan_list(void *context, size_t list, int thread, Error *error) {
     (void)thread;
     Split *split = context;
     ListScan scan = {split, (int)list, 0, split->samples + samples_before(split, (int)list)};
-    BlockReader reader = {0};
-    bool done = block_list_visit(split->from, split->bin, scan.list, &reader,
+    Buffer stored = {0};
+    bool done = block_list_visit(split->from, split->bin, scan.list, &stored,
                                  split->bound_count ? distribute_block : sample_block, &scan, error);
-    block_reader_free(&reader);
+    buffer_free(&stored);
     return done;
 }
 

@@ -5,24 +5,8 @@
 
 enum { MAX_ADDED_BYTES = 2 * TAG_OPENING + MAX_UMI_LENGTH + 1 + MOLECULE_TAG_SIZE };
 
-static bool is_mate_of(const char *record, const char *first) {
-    return record_core(first).flags & record_core(record).flags & BAM_FPAIRED &&
-           !(record_core(first).flags & BAM_FREAD2) && !(record_core(record).flags & BAM_FREAD1);
-}
-
-Template template_at(const char *start, const char *end) {
-    Template template = {start, start + record_size(start), {start, NULL}};
-    for (; template.end < end; template.end += record_size(template.end)) {
-        if (!record_is_primary(template.end))
-            continue;
-        if (template.reads[1] || !is_mate_of(template.end, start))
-            break;
-        template.reads[1] = template.end;
-    }
-    return template;
-}
-
-const uint8_t *template_umi_tag(const Template *template) {
+/* The first of its reads' RX tags, or NULL. */
+static const uint8_t *template_umi_tag(const Template *template) {
     const uint8_t *tag = record_tag(template->reads[0], "RX");
     return tag || !template->reads[1] ? tag : record_tag(template->reads[1], "RX");
 }
@@ -62,7 +46,7 @@ static void move_mate_score_last(char *record) {
 
 bool append_tagged(const Template *template, TemplateTags tags, Buffer *out, Error *error) {
     for (const char *record = template->start; record < template->end; record += record_size(record)) {
-        if (!buffer_reserve(out, record_size(record) + MAX_ADDED_BYTES, error))
+        if (!buffer_reserve(out, record_size(record) + MAX_ADDED_BYTES + RECORD_SLACK, error))
             return false;
         char *copy = memcpy(out->data + out->size, record, record_size(record));
         set_text_tag(copy, "RX", tags.umi);

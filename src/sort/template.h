@@ -9,12 +9,6 @@ typedef struct {
     const char *reads[2]; /* the primary records; the second is NULL for a single read */
 } Template;
 
-/* The one at `start`, among records as sort_add takes them. */
-Template template_at(const char *start, const char *end);
-
-/* The first of its reads' RX tags, or NULL. */
-const uint8_t *template_umi_tag(const Template *template);
-
 /* Fails if it has none. */
 MUST_CHECK bool template_umi(const Template *template, bool is_in_name, UmiText *umi, Error *error);
 
@@ -22,5 +16,6 @@ typedef struct {
     const char *umi, *molecule; /* RX and MI, or NULL */
 } TemplateTags;
 
-/* Appends the records with those tags, in place of any old ones. MI comes last, and an RX that stays gets hyphens. */
+/* Appends the records with those tags, in place of any old ones. MI comes last, and an RX that stays gets hyphens.
+ * Leaves RECORD_SLACK after them. */
 MUST_CHECK bool append_tagged(const Template *template, TemplateTags tags, Buffer *out, Error *error);

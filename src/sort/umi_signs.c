@@ -1,41 +1,33 @@
 #include "umi_signs.h"
 
+#include "batch/tag_walk.h"
 #include "umi_code.h"
 
 enum {
     MIN_PLAIN_LENGTH = 4, /* a shorter field may be bases by chance */
-    MIN_TEMPLATES = 20,
-    TAG_SAMPLING = 8, /* finding a tag takes a walk through all of them */
+    MIN_READS = 20,
 };
 
-void umi_signs_note(UmiSigns *signs, const Template *template, Location location) {
-    UmiText umi = umi_from_name(record_name(template->start), record_core(template->start).name_size - 1U);
-    signs->templates++;
+void umi_signs_note(UmiSigns *signs, const char *record) {
+    if (!record_is_primary(record) || record_core(record).flags & BAM_FUNMAP)
+        return;
+    UmiText umi = umi_from_name(record_name(record), record_core(record).name_size - 1U);
+    signs->reads++;
+    signs->tagged += record_tag(record, "RX") != NULL;
     if (umi.length >= MIN_PLAIN_LENGTH)
         signs->named[umi_hash(umi_code(&umi, 0), 0) % UMI_KINDS]++;
-    if (mix64((uint64_t)location.x << 32 | (uint32_t)location.y) % TAG_SAMPLING == 0) {
-        signs->sampled++;
-        signs->tagged += template_umi_tag(template) != NULL;
-    }
 }
 
-void umi_signs_add(UmiSigns *sum, const UmiSigns *signs) {
-    sum->templates += signs->templates;
-    sum->sampled += signs->sampled;
-    sum->tagged += signs->tagged;
-    for (int i = 0; i < UMI_KINDS; i++)
-        sum->named[i] += signs->named[i];
-}
-
+/* RX may be on only one of the mates. */
 UnusedUmis umi_signs_verdict(const UmiSigns *signs) {
     uint64_t named = 0, commonest = 0;
     for (int i = 0; i < UMI_KINDS; i++) {
         named += signs->named[i];
         commonest = signs->named[i] > commonest ? signs->named[i] : commonest;
     }
-    if (signs->templates < MIN_TEMPLATES)
+    if (signs->reads < MIN_READS)
         return NO_UNUSED_UMIS;
-    if (2 * named > signs->templates && 2 * commonest < named)
+    if (2 * named > signs->reads && 2 * commonest < named)
         return UNUSED_UMIS_IN_NAMES;
-    return 2 * signs->tagged > signs->sampled ? UNUSED_UMIS_IN_TAGS : NO_UNUSED_UMIS;
+    return 3 * signs->tagged > signs->reads ? UNUSED_UMIS_IN_TAGS : NO_UNUSED_UMIS;
 }

@@ -1,7 +1,8 @@
 /* A tally of BAM records, for a merge. Those that aren't primary count by their flags, as in samtools flagstat. */
 #include "batch/alignment_tags.h"
 #include "batch/mates.h"
-#include "mapping.h"
+#include "statistics/statistics.h"
+#include "statistics/tally_fragment.h"
 #include "support/prefetch.h"
 
 enum { RECORDS_AHEAD = 8 }; /* whose bases of the reference are being fetched */
@@ -62,14 +63,15 @@ static const char *fetch_reference(const Reference *reference, const char *recor
 }
 
 void tally_records(Tally *tally, const char *records, size_t size, bool has_mates) {
-    Counters *counters = &tally->counters;
+    TallySums sums = tally_sums(tally);
+    Counters *counters = sums.counters;
     const char *end = records + size, *ahead = tally->contigs ? records : end;
     ReadLetters letters[2];
     Mapping reads[2] = {0};
     bool follows_mapped_primary = false;
     for (const char *record = records; record < end; record += record_size(record)) {
         for (int i = record == records ? RECORDS_AHEAD : 1; i > 0 && ahead < end; i--)
-            ahead = fetch_reference(index_reference(tally->index), ahead);
+            ahead = fetch_reference(&sums.reference, ahead);
         BamCore core = record_core(record);
         counters->flagged_duplicates[!record_is_primary(record)] += !!(core.flags & BAM_FDUP);
         if (!record_is_primary(record)) {
@@ -81,7 +83,7 @@ void tally_records(Tally *tally, const char *records, size_t size, bool has_mate
         int mate = has_mates ? record_mate_number(record) : 0;
         reads[mate == 2] = mapping_of(record, letters[mate == 2]);
         if (mate != 1)
-            tally_fragment(tally, &reads[0], mate == 2 ? &reads[1] : NULL);
+            tally_fragment(&sums, &reads[0], mate == 2 ? &reads[1] : NULL);
         if (!has_mates && core.flags & BAM_FPAIRED)
             count_orphan(counters, core);
     }

@@ -4,6 +4,7 @@ Starting CUDA takes most of each run's time, so one run tries several options.
 """
 import functools
 import gzip
+import json
 import shutil
 import subprocess
 
@@ -150,7 +151,7 @@ def test_a_host_that_pins_no_memory_gives_the_same_records(repeats, inputs, tmp_
     assert bam_records(tmp_path / "pageable.bam") == bam_records(tmp_path / "pinned.bam")
 
 
-@pytest.mark.parametrize("options", [[], ["--markdup"], ["--markdup", "--formatter", "gpu"], ["--formatter", "host"],
+@pytest.mark.parametrize("options", [[], ["--markdup"], ["--markdup", "--formatter", "host"], ["--formatter", "host"],
                                      ["--compression-level", "1", "--formatter", "gpu"]])
 def test_bam_deflated_on_the_card_holds_the_same_bytes(repeats, inputs, tmp_path, options):
     index, out, records = tmp_path / "ref.alx", tmp_path / "out.bam", []
@@ -159,6 +160,24 @@ def test_bam_deflated_on_the_card_holds_the_same_bytes(repeats, inputs, tmp_path
         run("pair", "-x", index, *inputs(PAIRS), *options, "--device", device, "-o", out)
         records.append(bam_records(out))
     assert records[0] == records[1] and len(records[0]) > 200 * PAIRS
+
+
+@pytest.mark.parametrize("command, options", [("pair", "--markdup --eqx"), ("single", "--markdup --preset ancient"),
+                                              ("pair", "--markdup --umi 8M+T,8M+T"), ("pair", "--sort --preset rna")])
+def test_records_that_stay_on_the_card_are_counted_and_marked_alike(repeats, inputs, tmp_path, command, options):
+    """Each read comes many times, from files that the card inflates."""
+    files, results = [tmp_path / f"{mate}.fq.gz" for mate in range(2 if command == "pair" else 1)], []
+    for path, plain in zip(files, inputs(PAIRS)):
+        path.write_bytes(gzip.compress(plain.read_bytes(), 1) * 4)
+    for device in ("cpu", "gpu"):
+        log = run(command, "-x", repeats.path, *files, *options.split(), "-R", r"@RG\tID:a\tSM:s", "--inflate", "device",
+                  "--device", device, "--stats", tmp_path / "s.json", "-o", tmp_path / "out.bam", "-t", 1, "--profile").stderr
+        figures = json.loads((tmp_path / "s.json").read_text())
+        results.append(({key: value for key, value in figures.items() if "seconds" not in key and key != "command_line"},
+                        bam_records(tmp_path / "out.bam")))
+    assert "tally_placements" in log and ("pack_records" in log or "--umi" in options)
+    assert results[0][0] == results[1][0]
+    assert results[0][1] == results[1][1] and len(results[0][1]) > 200 * PAIRS
 
 
 @pytest.mark.parametrize("options", [[], ["--markdup"]])

@@ -72,6 +72,8 @@ MUST_CHECK char *block_prepend(Block *block, const char *bytes, size_t count, Er
 /* Readies the block, and those made with it, for a card to write into. The queue unpins them when it is freed. */
 void block_pin(Block *block, void (*pin)(void *memory, size_t bytes), void (*unpin)(void *memory));
 
+bool block_is_pinned(const Block *block);
+
 static inline void block_retain(Block *block) {
     block->references++;
 }

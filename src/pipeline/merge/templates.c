@@ -43,7 +43,7 @@ static Fragment find_fragment(const char *first, const char *end) {
 static bool add_mate_scores(const char *first, const char *end, Buffer *out, Error *error) {
     out->size = 0;
     for (const char *record = first, *read1 = NULL; record < end; record += record_size(record)) {
-        if (!buffer_reserve(out, record_size(record) + TAG_OPENING + sizeof(uint32_t), error))
+        if (!buffer_reserve(out, record_size(record) + TAG_OPENING + sizeof(uint32_t) + RECORD_SLACK, error))
             return false;
         char *copy = memcpy(out->data + out->size, record, record_size(record));
         int number = record_is_primary(record) ? record_mate_number(record) : 0;
@@ -84,8 +84,9 @@ static bool take_stretch(const TemplateTaker *taker, const char *first, const ch
     return done;
 }
 
-bool take_whole_templates(const TemplateTaker *taker, const Buffer *records, uint64_t first_read, Error *error) {
-    return take_stretch(taker, records->data, records->data + records->size, FRAGMENT_WHOLE, &first_read, error);
+bool take_whole_templates(const TemplateTaker *taker, Buffer *records, uint64_t first_read, Error *error) {
+    return buffer_reserve(records, RECORD_SLACK, error) &&
+           take_stretch(taker, records->data, records->data + records->size, FRAGMENT_WHOLE, &first_read, error);
 }
 
 bool take_templates(const TemplateTaker *taker, const Buffer *records, uint64_t first_read, Error *error) {

@@ -14,8 +14,7 @@ typedef struct {
 } TemplateTaker;
 
 /* `records` are a stripe that has been checked. Its reads are numbered from `first_read`. */
-MUST_CHECK bool take_whole_templates(const TemplateTaker *taker, const Buffer *records, uint64_t first_read,
-                                     Error *error);
+MUST_CHECK bool take_whole_templates(const TemplateTaker *taker, Buffer *records, uint64_t first_read, Error *error);
 
 /* `records` are a part of a collation. Its reads are numbered from `first_read`, which isn't 0. */
 MUST_CHECK bool take_templates(const TemplateTaker *taker, const Buffer *records, uint64_t first_read, Error *error);

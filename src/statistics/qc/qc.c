@@ -50,10 +50,7 @@ void qc_free(Qc *qc) {
 }
 
 bool qc_add_slice(Qc *qc, int thread, const ReadBatch *batch, ReadSlice slice, Error *error) {
-    for (uint32_t number = slice.first; number < slice.end; number++)
-        if (!yield_add_read(&qc->yield, thread, batch, number, error))
-            return false;
-    return true;
+    return yield_add_slice(&qc->yield, thread, batch, slice, error);
 }
 
 bool qc_add_records(Qc *qc, int thread, const char *records, size_t size, Error *error) {

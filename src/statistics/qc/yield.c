@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "batch/bam_record.h"
-#include "batch/text_tags.h"
+#include "batch/look_ahead.h"
 #include "read_sums.h"
 #include "support/counters.h"
 #include "support/portable.h"
@@ -80,27 +80,24 @@ static inline void add_qualities(GroupTally *tally, Qualities read) {
         flush(tally);
 }
 
-/* The batch's read group, or else the one among the read's tags. */
-static const char *id_of_read(const ReadBatch *batch, const Read *read, size_t *length) {
-    if (!batch->read_group)
-        return own_read_group(batch, read, length);
-    *length = strlen(batch->read_group);
-    return batch->read_group;
-}
-
-bool yield_add_read(Yield *yield, int thread, const ReadBatch *batch, uint32_t number, Error *error) {
+static void add_read(GroupTally *tally, const ReadBatch *batch, uint32_t number) {
     const Read *read = &batch_reads(batch)[number];
     const uint8_t *text = (const uint8_t *)read_text(batch, read);
-    size_t id_length = 0;
-    const char *id = id_of_read(batch, read, &id_length);
-    GroupTally *tally =
-        find_tally(yield, thread, id ? group_named(&yield->table, id, id_length) : yield->table.count, error);
-    if (!tally)
-        return false;
     add_bases(&tally->counts, read->length, count_gc_letters(text + read->bases, read->length));
     if (read->length > 0 && read->qualities != NO_QUALITIES)
         add_qualities(tally, (Qualities){text + read->qualities, read->length, PHRED_OFFSET,
                                          mate_offset(batch, number) < 0, false});
+}
+
+bool yield_add_slice(Yield *yield, int thread, const ReadBatch *batch, ReadSlice slice, Error *error) {
+    GroupTally *tally = NULL;
+    for (uint32_t number = slice.first; number < slice.end; number++) {
+        look_ahead_in_text(batch, number);
+        if ((!tally || !batch->read_group) &&
+            !(tally = find_tally(yield, thread, group_in_batch(&yield->table, batch, number), error)))
+            return false;
+        add_read(tally, batch, number);
+    }
     return true;
 }
 

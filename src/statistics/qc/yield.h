@@ -28,7 +28,7 @@ typedef struct {
 MUST_CHECK bool yield_init(Yield *yield, const char *header, int threads, Error *error);
 void yield_free(Yield *yield);
 
-MUST_CHECK bool yield_add_read(Yield *yield, int thread, const ReadBatch *batch, uint32_t number, Error *error);
+MUST_CHECK bool yield_add_slice(Yield *yield, int thread, const ReadBatch *batch, ReadSlice slice, Error *error);
 
 /* Takes a primary BAM record. */
 MUST_CHECK bool yield_add_record(Yield *yield, int thread, const char *record, Error *error);

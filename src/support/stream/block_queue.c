@@ -225,6 +225,13 @@ void block_pin(Block *block, void (*pin)(void *memory, size_t bytes), void (*unp
     pthread_mutex_unlock(&slab->pinning);
 }
 
+bool block_is_pinned(const Block *block) {
+    pthread_mutex_lock(&block->slab->pinning);
+    bool is_pinned = block->slab->unpin != NULL;
+    pthread_mutex_unlock(&block->slab->pinning);
+    return is_pinned;
+}
+
 void block_release(Block *block) {
     if (!block || --block->references > 0)
         return;

@@ -147,7 +147,6 @@ static inline Sample *random_sample(uint64_t seed, bool paired) {
     return sample;
 }
 
-/* The naive formatter's view of one placement of one read. */
 static inline void free_sample(Sample *sample) {
     buffer_free(&sample->batch.text);
     free(sample);

@@ -112,7 +112,7 @@ static void check_index(int32_t length, int format) {
     for (int i = 0; i < CONTIGS; i++)
         contigs[i] = (Contig){REFERENCE_MARGIN + (int64_t)i * length, length, 0};
     Reference reference = {NULL, contigs, 2 * REFERENCE_MARGIN + (int64_t)CONTIGS * length, CONTIGS};
-    static Record records[RECORDS];
+    static Record records[RECORDS + 1]; /* the last is slack */
     for (uint64_t i = 0; i < RECORDS; i++)
         records[i] = random_record(8 * i, length);
     char path[] = P_tmpdir "/aligner-test-XXXXXX", index_path[] = P_tmpdir "/aligner-test-XXXXXX";

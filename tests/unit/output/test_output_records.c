@@ -3,15 +3,14 @@
 #include <htslib/kstring.h>
 #include <htslib/sam.h>
 
-#include "device/simd.h"
 #include "output/bgzf.h"
-#include "output/card_formatter.h"
 #include "output/format/record_writer.h"
-#include "output/host_formatter.h"
 #include "output/output.h"
+#include "pretend_formatter.h"
 #include "record_sample.h"
 #include "support/avx2.h"
 
+/* The naive formatter's view of one placement of one read. */
 typedef struct {
     char letters[MAX_READ_LENGTH], qualities[MAX_READ_LENGTH], cigar[8 * MOST_OPERATIONS], md[8 * MAX_READ_LENGTH];
     int distance, five_prime, left_clip, right_clip;
@@ -121,25 +120,6 @@ static void expect_record(kstring_t *text, const Sample *sample, int number, con
     ksprintf(text, "%s\n", read->tags_length ? TAGS : "");
 }
 
-static uint32_t reads_on_card;
-static DeflateShared deflate_shared;
-DEFINE_LOOP(measure_records, FormatWork, work, measure_records(work, item))
-DEFINE_LOOP(write_records, FormatWork, work, (write_records(work, item), reads_on_card++))
-DEFINE_LOOP(deflate_span, DeflateWork, work, deflate_span(work, &deflate_shared, item))
-
-/* The CPU stands in for the card. */
-static CardFormatter *new_card_formatter(const Index *index, const OutputOptions *options, size_t piece_bytes) {
-    static const FormatCode CODE = {{"", measure_records_loop}, {"", write_records_loop}, {"", deflate_span_loop}};
-    Error error;
-    FormatContext context = format_context_of(options, index);
-    bool deflates = options->format == FORMAT_BAM && options->compression_level == DEFAULT_COMPRESSION;
-    CardFormatter *formatter = card_formatter_new(cpu_device_new(VECTORS_AUTO, 1, false, &error), &CODE, &context,
-                                                  piece_bytes, deflates, &error);
-    assert_ok(formatter, error);
-    reads_on_card = 0;
-    return formatter;
-}
-
 /* The host formats, unless `piece_bytes` is given. */
 static void write_in_pieces(const Index *index, const Sample *sample, OutputOptions options, const char *path,
                             size_t piece_bytes) {
@@ -155,7 +135,7 @@ static void write_in_pieces(const Index *index, const Sample *sample, OutputOpti
                   encoder_start(encoder, &sample->batch, &results, &encoded, &error),
               error);
     output_equip_encoder(output, encoder, 0);
-    CardFormatter *formatter = piece_bytes ? new_card_formatter(index, &options, piece_bytes) : NULL;
+    CardFormatter *formatter = piece_bytes ? pretend_formatter(index, &options, piece_bytes) : NULL;
     encoder_use_formatter(encoder, formatter);
     for (EncodedSlice slice = {0}; slice.reads.end < sample->batch.count;)
         assert_ok(encoder_next(encoder, &slice, &error), error);
@@ -307,6 +287,45 @@ static void the_cards_pieces_give_the_same_records(void **state) {
     index_free(index);
 }
 
+/* Lays most of the reads out as FASTQ records, in one file or in two, with a gap here and there. */
+static void give_sources(Sample *sample, Buffer files[2], int file_count) {
+    Error error;
+    for (int i = 0; i < file_count; i++)
+        assert_ok(buffer_reserve(&files[i], (size_t)READS * 3 * MAX_READ_LENGTH, &error), error);
+    for (Read *read = sample->reads; read < sample->reads + READS; read++) {
+        if (read->qualities == NO_QUALITIES || read->tags_length)
+            continue;
+        Buffer *file = &files[(read - sample->reads) % file_count];
+        const char *text = sample->batch.text.data;
+        int length = (int)read->length;
+        file->size += below(sample, 20) == 0;
+        read->source = file->data + file->size;
+        file->size += (size_t)sprintf(file->data + file->size, "@%.*s c\n%.*s\n+\n%.*s\n", read->name_length,
+                                      text + read->name, length, text + read->bases, length, text + read->qualities);
+        read->name = 1;
+        read->bases = read->name + read->name_length + (uint32_t)strlen(" c\n");
+        read->qualities = read->bases + read->length + (uint32_t)strlen("\n+\n");
+    }
+    sample->batch.has_pinned_sources = true;
+}
+
+static void records_that_go_to_the_card_as_they_lie_give_the_same(void **state) {
+    (void)state;
+    Index *index = index_random_genome();
+    for (uint64_t seed = 1; seed <= 6; seed++) {
+        Sample *sample = random_sample(seed, options_for(seed).paired);
+        Buffer files[2] = {0};
+        for (int i = 0; i < READS; i++)
+            sample->results[i].count = (uint16_t)min_int(sample->results[i].count, 1);
+        give_sources(sample, files, sample->batch.paired && seed < 4 ? 2 : 1);
+        assert_int_equal(compare_card_with_host(index, sample, seed, 2 * BGZF_MAX_BYTES), READS);
+        buffer_free(&files[0]);
+        buffer_free(&files[1]);
+        free_sample(sample);
+    }
+    index_free(index);
+}
+
 static void numbers_are_formatted_as_by_printf(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 500000; seed++) {
@@ -330,6 +349,7 @@ int main(void) {
         cmocka_unit_test_in_folder(bam_has_the_bytes_that_htslib_makes_of_the_sam),
         cmocka_unit_test_in_folder(the_plain_loops_give_the_same_records),
         cmocka_unit_test_in_folder(the_cards_pieces_give_the_same_records),
+        cmocka_unit_test_in_folder(records_that_go_to_the_card_as_they_lie_give_the_same),
         cmocka_unit_test(numbers_are_formatted_as_by_printf),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

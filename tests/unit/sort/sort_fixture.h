@@ -140,6 +140,7 @@ static inline RecordSort *finished_sort(const Pair *pairs, int count, uint64_t f
         uint64_t read = first_read + 2 * (uint64_t)number;
         append_record(&records, &pairs[number], number, 0);
         append_record(&records, &pairs[number], number, 1);
+        assert_true(buffer_reserve(&records, RECORD_SLACK, &error));
         assert_true(sort_add(sort, number / 7 % threads, records.data, records.size, &read, &error));
     }
     buffer_free(&records);

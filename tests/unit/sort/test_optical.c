@@ -18,18 +18,12 @@ static int draw(uint64_t *state, int limit) {
     return (int)(mix64(++*state) % (uint64_t)limit);
 }
 
-static void count_one(void *count, int library) {
-    *(int *)count += 1 + library;
-}
-
 static int count_optical(Spot *spots, int count, int distance) {
-    int found = 0;
-    find_optical_duplicates(spots, (size_t)count, distance, count_one, &found);
-    return found;
+    return (int)count_optical_duplicates(spots, (uint32_t)count, distance);
 }
 
 static bool are_neighbours(const Spot *a, const Spot *b, int distance) {
-    return a->set == b->set && a->group_and_strand == b->group_and_strand && a->location.tile == b->location.tile &&
+    return a->group_and_strand == b->group_and_strand && a->location.tile == b->location.tile &&
            llabs((long long)a->location.x - b->location.x) <= distance &&
            llabs((long long)a->location.y - b->location.y) <= distance;
 }
@@ -72,8 +66,7 @@ static void optical_duplicates_are_all_but_one_of_each_cluster(void **state) {
         int32_t x = centres[draw(&random, sizeof centres / sizeof *centres)];
         int32_t y = centres[draw(&random, sizeof centres / sizeof *centres)];
         for (Spot *spot = spots; spot < spots + count; spot++) {
-            spot->set = (uint32_t)draw(&random, kinds);
-            spot->group_and_strand = (uint16_t)draw(&random, kinds);
+            spot->group_and_strand = (uint32_t)draw(&random, kinds);
             spot->location.tile = 1101 + (draw(&random, kinds) << 16);
             spot->location.x = draw_coordinate(&random, x, width);
             spot->location.y = draw_coordinate(&random, y, width);
@@ -110,7 +103,7 @@ static void names_give_whole_locations_with_or_without_a_umi(void **state) {
             char name[100];
             snprintf(name, sizeof name, "%s:111101:-70000:2147483647%s", openings[i], endings[j]);
             Location location;
-            if (!parse_location(name, &location) || location.tile != 111101 || location.x != -70000 ||
+            if (!parse_location(name, strlen(name), &location) || location.tile != 111101 || location.x != -70000 ||
                 location.y != INT32_MAX)
                 fail_msg("%s", name);
         }
@@ -128,7 +121,7 @@ static void other_names_give_no_location(void **state) {
                                         "A:1:F:1:1101:18446744073709551621:6"};
     Location location;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (parse_location(names[i], &location))
+        if (parse_location(names[i], strlen(names[i]), &location))
             fail_msg("%s", names[i]);
 }
 

@@ -7,10 +7,7 @@
 #include <cmocka.h>
 #include <stdlib.h>
 
-#include "batch/bam_record.h"
-#include "sort/pack.h"
-#include "support/avx2.h"
-#include "support/portable.h"
+#include "sort/sort_stages.h"
 
 enum { MOST_BYTES = 8192, CONTIG_BASES = 4096 };
 
@@ -35,7 +32,7 @@ static const Reference *made_up_reference(void) {
     return &reference;
 }
 
-static size_t make_record(char *record, uint64_t *state) {
+static void make_record(char *record, uint64_t *state) {
     BamCore core;
     put_noise((char *)&core, sizeof core, 0, state);
     core.name_size = (uint8_t)(1 + draw(state, 255 >> draw(state, 4)));
@@ -55,33 +52,51 @@ static size_t make_record(char *record, uint64_t *state) {
     end = put_noise(end, draw(state, 4096 >> draw(state, 12)), 't', state);
     core.size = (uint32_t)(end - record) - (uint32_t)sizeof core.size;
     memcpy(record, &core, sizeof core);
-    return (size_t)(end - record);
+}
+
+static const SortCode *code_for(bool has_vectors) {
+    return CPU_CODE(has_vectors ? VECTORS_AVX2 : VECTORS_PORTABLE, sort_code);
 }
 
 /* The arrays have no more slack than is promised, for the sanitizer to see. The plain code needs none after a
  * record that it unpacks. */
-static size_t round_trip(const Reference *reference, const Baseline *baseline, uint64_t word, const char *record,
-                         size_t size, char *kept) {
-    char *input = calloc(size + PACK_SLACK, 1), *block = calloc(sizeof *baseline + packed_bound(size) + PACK_SLACK, 1);
-    char *back = calloc(sizeof word + size + (use_avx2 ? PACK_SLACK : 0), 1);
-    if (!input || !block || !back)
+static size_t round_trip(bool has_vectors, const Reference *reference, const Baseline *baseline, uint64_t word,
+                         const char *record, char *kept) {
+    size_t size = record_size(record), room = pack_scratch_bytes(1, size);
+    char *input = calloc(size + RECORD_SLACK, 1), *scratch = calloc(room, 1), *items = calloc(room + PACK_SLACK, 1);
+    char *back = calloc(size + (has_vectors ? PACK_SLACK : 0), 1);
+    if (!input || !scratch || !items || !back)
         abort();
-    char *packed = mempcpy(block, baseline, sizeof *baseline);
-    size_t taken = (size_t)(pack_code()->pack(reference, baseline, word, memcpy(input, record, size), packed) - packed);
-    assert_true(taken <= packed_bound(size));
-    assert_ptr_equal(next_packed(packed), packed + taken);
+    const uint32_t starts[] = {0, (uint32_t)size};
+    PackWork packing = {.reference = *reference,
+                        .order = ORDER_BY_TEMPLATE,
+                        .reads = {memcpy(input, record, size), starts, 1, size},
+                        .first_read = word,
+                        .state = &(PackState){.baseline = *baseline},
+                        .scratch = scratch,
+                        .items = items,
+                        .item_room = room};
+    code_for(has_vectors)->pack_records.run(&packing, 0, 1, NULL);
+    char *packed = items + sizeof(ItemLabel);
+    size_t taken = ((const ItemLabel *)items)->size;
+    assert_in_range(taken, 1, packed_bound(size));
+    assert_int_equal(packed_size(packed, size), taken);
     memcpy(kept, packed, taken);
     memset(packed + taken, 0xff, PACK_SLACK);
-    unpack_items(reference, (const Baseline *)block, back, sizeof word + size);
-    assert_memory_equal(back, &word, sizeof word);
-    assert_memory_equal(back + sizeof word, record, size);
+    SortWork unpacking = {.reference = *reference,
+                          .baselines = baseline,
+                          .records = &(KeyedItem){.base = packed},
+                          .slice = {back, starts}};
+    code_for(has_vectors)->unpack_and_mark.run(&unpacking, 0, 1, NULL);
+    assert_memory_equal(back, record, size);
     for (ItemPart part = ITEM_PLACE; part < ITEM_WHOLE; part++) {
         char front[NAMED_RECORD_BYTES];
         assert_int_equal(unpack_record_part(reference, baseline, packed, part, front), word);
         assert_memory_equal(front, record, sizeof(BamCore) + (part == ITEM_NAME ? record_core(record).name_size : 0));
     }
     free(input);
-    free(block);
+    free(scratch);
+    free(items);
     free(back);
     return taken;
 }
@@ -89,18 +104,16 @@ static size_t round_trip(const Reference *reference, const Baseline *baseline, u
 static void any_record_comes_back_under_any_baseline(void **unused) {
     (void)unused;
     static char record[MOST_BYTES], fast[2 * MOST_BYTES], plain[2 * MOST_BYTES];
-    static Baseline baselines[2]; /* the second is the first's slack */
-    bool has_avx2 = use_avx2;
     for (uint64_t seed = 0; seed < 20000; seed++) {
         uint64_t state = seed << 32, word = mix64(seed) >> seed % 64;
         make_record(record, &state);
-        const Reference *reference = seed % 8 ? made_up_reference() : NULL;
-        baseline_init(baselines, reference, seed, record);
-        size_t size = make_record(record, &state);
-        use_avx2 = false;
-        size_t taken = round_trip(reference, baselines, word, record, size, plain);
-        use_avx2 = has_avx2;
-        if (round_trip(reference, baselines, word, record, size, fast) != taken || memcmp(fast, plain, taken) != 0)
+        const Reference *reference = seed % 8 ? made_up_reference() : &(Reference){0};
+        Baseline baseline;
+        baseline_init(&baseline, reference, seed, record);
+        make_record(record, &state);
+        size_t taken = round_trip(false, reference, &baseline, word, record, plain);
+        if (round_trip(cpu_has_vectors(VECTORS_AVX2), reference, &baseline, word, record, fast) != taken ||
+            memcmp(fast, plain, taken) != 0)
             fail_msg("seed %d", (int)seed);
     }
 }
@@ -108,7 +121,7 @@ static void any_record_comes_back_under_any_baseline(void **unused) {
 static void a_read_that_matches_the_reference_takes_few_bytes(void **unused) {
     (void)unused;
     enum { LENGTH = 151, CLIP = 3 };
-    static Baseline baselines[2];
+    Baseline baseline;
     static char record[MOST_BYTES], packed[MOST_BYTES];
     for (int32_t position = 0; position < CONTIG_BASES - LENGTH; position += 7) {
         const uint32_t cigar[] = {bam_cigar_gen(CLIP, BAM_CSOFT_CLIP), bam_cigar_gen(LENGTH - CLIP, BAM_CMATCH)};
@@ -120,8 +133,8 @@ static void a_read_that_matches_the_reference_takes_few_bytes(void **unused) {
         core.size = (uint32_t)(bases + (LENGTH + 1) / 2 + LENGTH - record) - (uint32_t)sizeof core.size;
         memcpy(record, &core, sizeof core);
         if (position == 0)
-            baseline_init(baselines, made_up_reference(), 0, record);
-        assert_in_range(round_trip(made_up_reference(), baselines, 0, record, record_size(record), packed), 1, 20);
+            baseline_init(&baseline, made_up_reference(), 0, record);
+        assert_in_range(round_trip(false, made_up_reference(), &baseline, 0, record, packed), 1, 20);
     }
 }
 

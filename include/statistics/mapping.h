@@ -1,8 +1,7 @@
 /* What a tally needs of a read, whether it comes from a placement or from a record. */
 #pragma once
-#include <string.h>
-
-#include "statistics/statistics.h"
+#include "index/reference.h"
+#include "statistics/tally_counters.h"
 
 typedef struct {
     const char *bases; /* in the order of sequencing, with READ_TEXT_SLACK; unread past MAX_READ_LENGTH */
@@ -20,14 +19,20 @@ typedef struct {
     int cigar_length;
 } Mapping;
 
-static inline uint32_t mapping_operation(const Mapping *read, int number) {
+HOST_DEVICE uint32_t mapping_operation(const Mapping *read, int number) {
     uint32_t operation;
     memcpy(&operation, read->cigar + number * sizeof operation, sizeof operation);
     return operation;
 }
 
-/* Counts a pair or, if `second` is NULL, a single read. */
-void tally_fragment(Tally *tally, const Mapping *first, const Mapping *second);
+/* Where reads are counted, in one device's memory. */
+typedef struct {
+    Reference reference;
+    Counters *counters;
+    ContigCounters *contigs; /* NULL unless the tally is detailed */
+} TallySums;
 
-/* For a detailed tally: the mismatches and the conversions of a mapped read. `mate` is 0 or 1. */
-void tally_bases(Tally *tally, const Mapping *read, int mate);
+HOST_DEVICE void count_if(uint64_t *counter, bool counts) {
+    if (ON_HOST_OR(true, counts)) /* a branch costs the host more than adding 0 */
+        add_to(counter, counts);
+}
