@@ -4,8 +4,9 @@
 
 /* What a CRAM file is decoded with. Nothing else is ever looked up or downloaded. */
 typedef struct {
-    const char *fasta; /* or NULL, which serves a file that needs none */
-    bool is_checked;   /* the caller has held it against the header's @SQ lines */
+    const char *fasta;         /* or NULL, which serves a file that needs none */
+    bool is_checked;           /* the caller has held it against the header's @SQ lines */
+    bool needs_no_differences; /* so NM and MD, which a CRAM may leave out, aren't worked out */
 } CramSettings;
 
 /* For a stream that may be BAM or CRAM. Borrows the settings until that is closed. Without them, both are taken for

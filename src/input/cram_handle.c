@@ -55,6 +55,7 @@ static bool forbid_searches(const CramHandle *handle) {
 }
 
 bool cram_handle_prepare(CramHandle *handle, const CramDecoding *decoding, Error *error) {
+    (void)hts_set_opt(handle->file, CRAM_OPT_DECODE_MD, !decoding->needs_no_differences); /* it can't fail */
     return (forbid_searches(handle) || cram_fail_as_damaged(decoding, 0, error)) &&
            (!decoding->fasta || hts_set_opt(handle->file, CRAM_OPT_REFERENCE, decoding->fasta) == 0 ||
             FAIL(error, "cannot read %s as the reference of %s", decoding->fasta, decoding->source->name));

@@ -18,8 +18,9 @@ void cram_handle_close(CramHandle *handle);
 /* What decoding one file needs. Borrows its pointers. */
 typedef struct {
     const Source *source;
-    const char *fasta;     /* as cram_fasta_locate gives it, or NULL */
-    bool doubts_reference; /* a failure may be for want of the right one */
+    const char *fasta;         /* as cram_fasta_locate gives it, or NULL */
+    bool doubts_reference;     /* a failure may be for want of the right one */
+    bool needs_no_differences; /* as in CramSettings */
 } CramDecoding;
 
 /* Before the first record. */

@@ -46,11 +46,12 @@ void *cram_input_open(const void *settings, Source *source, int threads, Buffer 
     CramInput *input = allocate_zeroed(1, sizeof *input, error);
     if (!input)
         return NULL;
-    *input = (CramInput){.settings = settings,
-                         .source = source,
-                         .is_whole_file = source->size >= 0 && source_position(source) == 0,
-                         .threads = threads,
-                         .decoding = {.source = source}};
+    *input = (CramInput){
+        .settings = settings,
+        .source = source,
+        .is_whole_file = source->size >= 0 && source_position(source) == 0,
+        .threads = threads,
+        .decoding = {.source = source, .needs_no_differences = ((const CramSettings *)settings)->needs_no_differences}};
     hts_set_log_level(HTS_LOG_OFF);
     int descriptor = -1;
     if (source_pipe_start(&input->copy, source, &descriptor, error) &&

@@ -51,7 +51,7 @@ static bool open_files(Reader *reader, Error *error) {
     const ReaderOptions *options = &reader->options;
     const char *const paths[INPUT_FILES] = {options->paths[0], options->paths[1], options->umis.path};
     int threads = options->threads / reader->file_count;
-    reader->cram.fasta = options->cram_reference;
+    reader->cram = (CramSettings){.fasta = options->cram_reference, .needs_no_differences = true};
     Converter converter = bam_converter(has_one_file(reader) ? &reader->cram : NULL);
     RecordFile *last = reader->files;
     for (int i = 0; i < INPUT_FILES; i++) {

@@ -1,5 +1,5 @@
-/* CRAM's blocks on their way to a card and back. The card codes each with rANS and also deflates it, and the smaller
- * stream takes the block's place. The host puts what opens and closes a stream around it. */
+/* CRAM's blocks on their way to a card and back. The card codes each with rANS and also deflates it, and only the
+ * smallest form of each comes back. The host puts what opens and closes a stream around it. */
 #pragma once
 #include "device/device.h"
 #include "support/bgzf_format.h"
@@ -34,7 +34,7 @@ typedef struct {
     uint32_t crc;      /* likewise */
 } LoadPiece;
 
-/* The same on both sides. Only the bytes in use travel. */
+/* The same on both sides. Only the bytes in use travel. On the way back, they are the blocks' smallest forms. */
 typedef struct {
     int block_count, piece_count;
     LoadBlock blocks[LOAD_PIECES];
@@ -65,6 +65,14 @@ HOST_DEVICE BlockChoice smallest_form(const Load *load, const LoadBlock *block) 
                               GZIP_OPENING_BYTES + deflated_size(load, block, block->end_piece) + GZIP_TRAILER_BYTES};
     BlockChoice best = block->rans_stream && rans.size < raw.size ? rans : raw;
     return gzip.size < best.size ? gzip : best;
+}
+
+/* Where the block's smallest form comes back. For the end of the blocks, that is the size of them all. */
+HOST_DEVICE int smallest_form_start(const Load *load, int block) {
+    int start = 0;
+    for (int earlier = 0; earlier < block; earlier++)
+        start += smallest_form(load, &load->blocks[earlier]).size;
+    return start;
 }
 
 /* The argument of each is a pointer to the LoadMemory of load_stages.h. */

@@ -11,13 +11,16 @@ enum {
     EMPTY_BLOCK_SIZES = 4,
 };
 
-/* It need not be cleared. A stream lies where its input does in the load. */
+/* It need not be cleared. Each codec's stream lies where its input does in the load. */
 typedef struct {
     Load load;
     uint8_t slack[DEFLATE_OVERREAD];
     uint8_t rans[LOAD_BYTES];
     uint8_t deflated[LOAD_BYTES + LOAD_PIECES * PIECE_GROWTH];
-    DeflateScratch scratch[LOAD_DEFLATERS];
+    union {
+        DeflateScratch scratch[LOAD_DEFLATERS]; /* for the first stage */
+        uint8_t smallest_forms[LOAD_BYTES];     /* from the second */
+    };
 } LoadMemory;
 
 typedef union {
@@ -79,17 +82,20 @@ HOST_DEVICE void copy_together(uint8_t *__restrict__ to, const uint8_t *__restri
         to[at] = from[at];
 }
 
-/* Moves a piece's share of its block's smallest stream into the block's place. */
+/* Copies a piece's share of its block's smallest form. */
 HOST_DEVICE void place_piece(LoadMemory *memory, int number) {
     Load *load = &memory->load;
     const LoadPiece *piece = &load->pieces[number];
     const LoadBlock *block = &load->blocks[piece->block];
-    uint8_t *place = load->bytes + block->start;
+    uint8_t *place = memory->smallest_forms + smallest_form_start(load, piece->block);
     BlockMethod method = smallest_form(load, block).method;
-    if (method == METHOD_GZIP) {
+    if (method == METHOD_RAW) {
+        const uint8_t *bytes = load->bytes + block->start + piece->offset;
+        ALL_THREADS(copy_together(place + piece->offset, bytes, piece_size(block, piece), thread));
+    } else if (method == METHOD_GZIP) {
         place += GZIP_OPENING_BYTES + deflated_size(load, block, number);
         ALL_THREADS(copy_together(place, deflated_piece(memory, number), piece->deflated, thread));
-    } else if (method == METHOD_RANS && piece->offset < block->rans_stream) {
+    } else if (piece->offset < block->rans_stream) {
         const uint8_t *stream = memory->rans + block->start + block->size - block->rans_stream;
         int size = min_int(block->rans_stream - piece->offset, PIECE_BYTES);
         ALL_THREADS(copy_together(place + block->rans_opening + piece->offset, stream + piece->offset, size, thread));

@@ -1,5 +1,6 @@
 #include "card_queue.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -9,6 +10,8 @@
 
 _Static_assert(sizeof(LoadMemory) <= CARD_CODECS_BYTES, "the header states the memory");
 _Static_assert(PIECE_BYTES == DEFLATE_THREADS * SLICE_BYTES, "the deflater takes a piece at once");
+
+static const double RETURN_MARGIN = 1.25;
 
 typedef struct {
     Buffer *bodies;
@@ -20,6 +23,7 @@ typedef struct {
 typedef struct {
     Load *load;      /* pinned */
     size_t used;     /* of its bytes */
+    size_t returned; /* of those, on the way back */
     Buffer queued;   /* of QueuedBody */
     Buffer openings; /* each body's head, and then those of its rANS streams */
 } Shipment;
@@ -30,13 +34,14 @@ struct CardCodecs {
     LoadMemory *on_card;
     Pages loads;
     Shipment open, away;
+    double shrinking; /* what the last load's bytes came to, as a share of them */
     Rans *rans;
     Buffer tables; /* of one block */
 };
 
 static void clear(Shipment *shipment) {
     shipment->load->block_count = shipment->load->piece_count = 0;
-    shipment->used = shipment->queued.size = shipment->openings.size = 0;
+    shipment->used = shipment->returned = shipment->queued.size = shipment->openings.size = 0;
 }
 
 /* Returns where they start, or -1. */
@@ -100,10 +105,11 @@ static bool add_draft(CardCodecs *codecs, const Draft *draft, Buffer *bodies, bo
     return true;
 }
 
-/* Completes the stream in the block's place. */
-static CompressedBlock close_stream(Load *load, const LoadBlock *block, const char *rans_opening) {
+/* Completes the block's smallest form, which lies at `*next`, and moves that past it. */
+static CompressedBlock close_stream(const Load *load, const LoadBlock *block, const char *rans_opening, char **next) {
     BlockChoice choice = smallest_form(load, block);
-    char *bytes = (char *)load->bytes + block->start;
+    char *bytes = *next;
+    *next += choice.size;
     if (choice.method == METHOD_RANS) {
         memcpy(bytes, rans_opening, (size_t)block->rans_opening);
         rans_state_size(bytes, (size_t)choice.size);
@@ -118,19 +124,38 @@ static CompressedBlock close_stream(Load *load, const LoadBlock *block, const ch
     return (CompressedBlock){choice.method, bytes, (size_t)choice.size};
 }
 
+static void queue_return(CardCodecs *codecs, Shipment *shipment, size_t end) {
+    codecs->device->copy(codecs->device, shipment->load->bytes + shipment->returned,
+                         codecs->on_card->smallest_forms + shipment->returned, end - shipment->returned);
+    shipment->returned = end;
+}
+
+/* A little more is asked back than the last load suggests, so a second trip is rare. */
+static bool wait_for_load(CardCodecs *codecs, Shipment *away, Error *error) {
+    if (!codecs->device->wait(codecs->device, error))
+        return false;
+    size_t size = (size_t)smallest_form_start(away->load, away->load->block_count);
+    codecs->shrinking = (double)size / (double)(away->used + 1);
+    if (size <= away->returned)
+        return true;
+    queue_return(codecs, away, size);
+    return codecs->device->wait(codecs->device, error);
+}
+
 /* Waits for the load that is away, and appends its bodies. */
 static bool receive(CardCodecs *codecs, Error *error) {
     Shipment *away = &codecs->away;
-    if (away->queued.size > 0 && !codecs->device->wait(codecs->device, error))
+    if (away->queued.size > 0 && !wait_for_load(codecs, away, error))
         return false;
     const char *opening = away->openings.data;
     const LoadBlock *block = away->load->blocks;
+    char *next = (char *)away->load->bytes;
     for (size_t i = 0; i < away->queued.size / sizeof(QueuedBody); i++) {
         QueuedBody queued = ((const QueuedBody *)away->queued.data)[i];
         BodyWriter body = body_start(queued.bodies, opening, queued.head_size);
         for (opening += queued.head_size; block < away->load->blocks + queued.end_block;
              opening += block++->rans_opening)
-            body_add_block(&body, block->id, close_stream(away->load, block, opening), (size_t)block->size);
+            body_add_block(&body, block->id, close_stream(away->load, block, opening, &next), (size_t)block->size);
         if (!body_end(&body, error))
             return false;
     }
@@ -138,7 +163,7 @@ static bool receive(CardCodecs *codecs, Error *error) {
     return true;
 }
 
-static void run_kernels(CardCodecs *codecs, const Shipment *shipment) {
+static void run_kernels(CardCodecs *codecs, Shipment *shipment) {
     Device *device = codecs->device;
     Load *load = shipment->load;
     size_t size = offsetof(Load, bytes) + shipment->used;
@@ -146,7 +171,8 @@ static void run_kernels(CardCodecs *codecs, const Shipment *shipment) {
     device->copy(device, &codecs->on_card->load, load, size);
     device->run(device, &codecs->kernels->code, (const void *)&codecs->on_card, LOAD_DEFLATERS + blocks);
     device->run(device, &codecs->kernels->place, (const void *)&codecs->on_card, pieces);
-    device->copy(device, load, &codecs->on_card->load, size);
+    device->copy(device, load, &codecs->on_card->load, offsetof(Load, bytes));
+    queue_return(codecs, shipment, (size_t)(fmin(RETURN_MARGIN * codecs->shrinking, 1) * (double)shipment->used));
 }
 
 static bool send(CardCodecs *codecs, Error *error) {
@@ -157,7 +183,7 @@ static bool send(CardCodecs *codecs, Error *error) {
     Shipment full = codecs->open;
     codecs->open = codecs->away;
     codecs->away = full;
-    run_kernels(codecs, &full);
+    run_kernels(codecs, &codecs->away);
     return true;
 }
 
@@ -236,12 +262,9 @@ static void shipment_free(Shipment *shipment) {
 void card_codecs_free(CardCodecs *codecs) {
     if (!codecs)
         return;
-    bool is_pinned = codecs->device->is_gpu;
     codecs->device->release(codecs->device, codecs->on_card);
+    device_free_pinned(codecs->device, &codecs->loads);
     device_free(codecs->device);
-    if (is_pinned)
-        unpin_memory(codecs->loads.data);
-    pages_free(&codecs->loads);
     shipment_free(&codecs->open);
     shipment_free(&codecs->away);
     buffer_free(&codecs->tables);

@@ -111,7 +111,7 @@ void merge_input_pause(MergeInput *input) {
 }
 
 bool merge_input_resume(MergeInput *input, const char *fasta, int threads, Error *error) {
-    input->cram = (CramSettings){fasta, true};
+    input->cram = (CramSettings){.fasta = fasta, .is_checked = true};
     return open_stream(input, threads, (size_t)BLOCKS_AHEAD * MAX_DECODER_THREADS, error);
 }
 
