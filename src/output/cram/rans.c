@@ -18,6 +18,7 @@ enum {
     SAMPLE_RUN = 61, /* prime, so that runs start at any place in the reads */
     MAX_SAMPLED_SYMBOLS = 96,
     COST_FRACTION_BITS = 8,
+    TABLE_STRIDE = SYMBOLS * SYMBOLS + 80, /* so that the tables' cells take different places in the cache */
 };
 
 /* The bytes that occur, ascending. */
@@ -32,7 +33,7 @@ struct Rans {
     Alphabet alphabet;
     int order;
     size_t table_bytes;
-    uint32_t counts[SYMBOLS * SYMBOLS];
+    uint32_t counts[RANS_STATES * TABLE_STRIDE]; /* the later tables serve only while counting */
     uint16_t frequencies[SYMBOLS * SYMBOLS];
     RansCode codes[SYMBOLS * SYMBOLS];
     RansShuffles shuffles;
@@ -78,34 +79,58 @@ static void find_alphabet(Alphabet *alphabet, const uint8_t *bytes, size_t size)
         }
 }
 
-static void count_stretch(Rans *rans, const uint8_t *bytes, size_t size) {
+/* In several places at once, and into tables that are `stride` apart, since a run of one byte makes each count wait for
+ * the last. */
+static void count_stretch(Rans *rans, const uint8_t *bytes, size_t size, size_t stride) {
     size_t width = (size_t)rans->alphabet.width, part = (size - 1) / RANS_STATES;
-    /* In several places at once, since a run of one byte makes each count wait for the last. */
     for (size_t i = 1; i <= part; i++)
 #pragma GCC unroll 4
         for (size_t place = 0; place < RANS_STATES; place++)
-            rans->counts[bytes[place * part + i - 1] * width + bytes[place * part + i]]++;
+            rans->counts[place * stride + bytes[place * part + i - 1] * width + bytes[place * part + i]]++;
     for (size_t i = RANS_STATES * part + 1; i < size; i++)
         rans->counts[bytes[i - 1] * width + bytes[i]]++;
 }
 
-static void count_pairs(Rans *rans, const uint8_t *bytes, size_t size) {
+static uint32_t *row_of_counts(Rans *rans, int table, int context) {
+    return &rans->counts[table * TABLE_STRIDE + context * rans->alphabet.width];
+}
+
+static void clear_counts(Rans *rans, int tables) {
     const Alphabet *alphabet = &rans->alphabet;
-    memset(rans->counts, 0, (size_t)alphabet->width * (size_t)alphabet->width * sizeof *rans->counts);
-    for (size_t state = 0; state < RANS_STATES; state++) /* in order 1, each starts on a quarter with a context of 0 */
-        rans->counts[bytes[state * (size / RANS_STATES)]]++;
-    if (size < 2 * SAMPLE_BYTES || alphabet->count > MAX_SAMPLED_SYMBOLS) {
-        count_stretch(rans, bytes, size);
-        return;
-    }
-    for (size_t at = 0; at + SAMPLE_RUN <= size; at += size / SAMPLE_BYTES * SAMPLE_RUN)
-        count_stretch(rans, bytes + at, SAMPLE_RUN);
-    /* Any pair may lie outside the sample. */
+    size_t row_bytes = (size_t)alphabet->width * sizeof *rans->counts;
+    memset(rans->counts, 0, row_bytes);
+    for (int table = 0; table < tables; table++)
+        for (int i = 0; i < alphabet->count; i++)
+            memset(row_of_counts(rans, table, alphabet->symbols[i]), 0, row_bytes);
+}
+
+/* Adds the tables up in the first, and raises each pair's count to `least`. */
+static void join_counts(Rans *rans, int tables, uint32_t least) {
+    const Alphabet *alphabet = &rans->alphabet;
     for (int i = 0; i < alphabet->count; i++)
         for (int j = 0; j < alphabet->count; j++) {
-            uint32_t *count = &rans->counts[alphabet->symbols[i] * alphabet->width + alphabet->symbols[j]];
-            *count += *count == 0;
+            uint32_t *count = row_of_counts(rans, 0, alphabet->symbols[i]) + alphabet->symbols[j];
+            for (int table = 1; table < tables; table++)
+                *count += count[table * TABLE_STRIDE];
+            *count = *count < least ? least : *count;
         }
+}
+
+/* Several tables pay only for few symbols. Any pair may lie outside a sample. */
+static void count_pairs(Rans *rans, const uint8_t *bytes, size_t size) {
+    const Alphabet *alphabet = &rans->alphabet;
+    int tables = (size_t)alphabet->count * (size_t)alphabet->width < size ? RANS_STATES : 1;
+    size_t stride = tables > 1 ? TABLE_STRIDE : 0;
+    bool is_sampled = size >= 2 * SAMPLE_BYTES && alphabet->count <= MAX_SAMPLED_SYMBOLS;
+    clear_counts(rans, tables);
+    for (size_t state = 0; state < RANS_STATES; state++) /* in order 1, each starts on a quarter with a context of 0 */
+        rans->counts[bytes[state * (size / RANS_STATES)]]++;
+    if (!is_sampled)
+        count_stretch(rans, bytes, size, stride);
+    for (size_t at = 0; is_sampled && at + SAMPLE_RUN <= size; at += size / SAMPLE_BYTES * SAMPLE_RUN)
+        count_stretch(rans, bytes + at, SAMPLE_RUN, stride);
+    if (tables > 1 || is_sampled)
+        join_counts(rans, tables, is_sampled);
 }
 
 /* In parts of a bit, to within a hundredth. It uses no floats, so every machine chooses the same order. */

@@ -9,6 +9,8 @@ _Static_assert(2 * MAX_GENOME_LENGTH < INT64_C(1) << (64 - CHANGE_BITS), "a step
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS }; /* a part of a human genome takes two passes */
 
+enum { DENSE_BASES_A_STEP = 6 }; /* as from 13x on, with reads of 150 bases */
+
 static void sort_by_digit(const DepthStep *steps, size_t count, int64_t lowest, int shift, DepthStep *sorted) {
     size_t starts[DIGITS + 1] = {0};
     for (size_t i = 0; i < count; i++)
@@ -33,19 +35,38 @@ static size_t join_steps(DepthStep *steps, size_t count) {
     return last + 1;
 }
 
+/* Sorts and joins steps that lie so close together that each base from `from` on can have a sum of its own. */
+static bool sum_by_base(Buffer *steps, int64_t from, size_t bases, Buffer *spare, Error *error) {
+    if (!buffer_reserve(spare, bases * sizeof(int32_t), error))
+        return false;
+    int32_t *sums = memset(spare->data, 0, bases * sizeof *sums);
+    DepthStep *list = steps_of(steps), *next = list;
+    for (size_t i = 0, count = step_count(steps); i < count; i++)
+        sums[step_position(list[i]) - from] += (int32_t)step_change(list[i]);
+    for (size_t base = 0; base < bases; base++) { /* the last base has a step, so this never passes the list's end */
+        *next = depth_step(from + (int64_t)base, sums[base]);
+        next += sums[base] != 0;
+    }
+    steps->size = (size_t)(next - list) * sizeof *list;
+    return true;
+}
+
 bool steps_sort(Buffer *steps, int64_t from, Buffer *spare, Error *error) {
     size_t count = step_count(steps);
     if (count == 0)
         return true;
-    spare->size = 0;
-    if (!buffer_reserve(spare, steps->size, error))
-        return false;
-    int64_t highest = from;
+    int64_t highest = from, all_changes = 0;
     for (DepthStep *step = steps_of(steps), *end = step + count; step < end; step++) {
         if (step_position(*step) < from)
             *step = depth_step(from, step_change(*step));
         highest = max_int64(highest, step_position(*step));
+        all_changes += llabs(step_change(*step));
     }
+    spare->size = 0;
+    if ((size_t)(highest - from) < DENSE_BASES_A_STEP * count && all_changes < CHANGE_BIAS)
+        return sum_by_base(steps, from, (size_t)(highest - from) + 1, spare, error);
+    if (!buffer_reserve(spare, steps->size, error))
+        return false;
     for (int shift = 0; (highest - from) >> shift; shift += DIGIT_BITS) {
         sort_by_digit(steps_of(steps), count, from, shift, steps_of(spare));
         Buffer sorted = *spare;
