@@ -1,6 +1,7 @@
 /* The stages that pack records and choose their bins, in a device's memory. The host then only has to copy them. */
 #pragma once
 #include "batch/card_piece.h"
+#include "batch/tag_walk.h"
 #include "sort/packing.h"
 #include "sort/record_keys.h"
 #include "support/prefetch.h"
@@ -55,8 +56,20 @@ HOST_DEVICE uint32_t bin_of_record(const PackWork *work, const char *record) {
                : (uint32_t)(position_key(&work->reference, record) / work->keys_per_bin);
 }
 
-/* Stage, for the first read alone. */
+/* Most records are like one that is placed with confidence and has no mismatch, and so the shortest tags. */
+HOST_DEVICE bool is_more_usual(const char *record, const char *other) {
+    BamCore own = record_core(record), others = record_core(other);
+    if (own.mapq != others.mapq)
+        return own.mapq > others.mapq;
+    return record + record_size(record) - record_tags(record) < other + record_size(other) - record_tags(other);
+}
+
+/* Stage, for the first read alone. It takes the most usual of a few from there on. */
 HOST_DEVICE void renew_baseline(const PackWork *work, uint32_t read) {
+    enum { TRIED_READS = 16 };
+    for (uint32_t next = read + 1, end = read + TRIED_READS; next < end && next < work->reads.count; next++)
+        if (is_more_usual(read_records(work->reads, next), read_records(work->reads, read)))
+            read = next;
     baseline_init(&work->state->baseline, &work->reference, first_serial(work, read), read_records(work->reads, read));
 }
 

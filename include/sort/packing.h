@@ -58,10 +58,10 @@ HOST_DEVICE RecordHead head_of(const Reference *reference, uint64_t word, const 
 HOST_DEVICE void baseline_init(Baseline *baseline, const Reference *reference, uint64_t word, const char *record) {
     memset(baseline, 0, sizeof *baseline);
     baseline->head = head_of(reference, word, record);
-    size_t tags_size = tags_size_of(&baseline->head), last = at_most(tags_size, BASELINE_LAST_TAGS);
+    size_t tags_size = tags_size_of(&baseline->head), last = min_size(tags_size, BASELINE_LAST_TAGS);
     const char *end = record + record_size(record);
-    memcpy(baseline->name, record_name(record), at_most(baseline->head.name_size, BASELINE_NAME));
-    memcpy(baseline->first_tags, end - tags_size, at_most(tags_size, BASELINE_FIRST_TAGS));
+    memcpy(baseline->name, record_name(record), min_size(baseline->head.name_size, BASELINE_NAME));
+    memcpy(baseline->first_tags, end - tags_size, min_size(tags_size, BASELINE_FIRST_TAGS));
     memcpy(baseline->last_tags + BASELINE_LAST_TAGS - last, end - last, last);
 }
 

@@ -11,10 +11,6 @@
 #include "sort/base_guesses.h"
 #include "sort/patches.h"
 
-HOST_DEVICE size_t at_most(size_t size, size_t limit) {
-    return size < limit ? size : limit;
-}
-
 /* These two return the end of the `count` bytes. */
 HOST_DEVICE char *fill_guess(char *out, char letter, size_t count) {
 #ifdef WITH_AVX2
@@ -48,7 +44,7 @@ HOST_DEVICE char *copy_guess(char *out, const char *bytes, size_t count) {
 }
 
 HOST_DEVICE char *guess_name(const Baseline *baseline, size_t size, char *out) {
-    size_t known = at_most(size, BASELINE_NAME);
+    size_t known = min_size(size, BASELINE_NAME);
     return fill_guess(copy_guess(out, baseline->name, known), 0, size - known);
 }
 
@@ -66,7 +62,7 @@ HOST_DEVICE char *guess_bases(const Reference *reference, const RecordHead *head
         int64_t start = reference->contigs[head->contig].start + head->position - head->clip;
         for (size_t at = 0; at < size; at += PACK_SLACK)
             spell_codes(bases_from(reference->words, start + 2 * (int64_t)at), out + at,
-                        at_most(size - at, PACK_SLACK));
+                        min_size(size - at, PACK_SLACK));
     }
     if (head->length % 2)
         out[size - 1] = (char)(out[size - 1] & 0xf0);
@@ -83,7 +79,7 @@ HOST_DEVICE void guess_body(const Reference *reference, const Baseline *baseline
         memcpy(cigar, &all_matched, sizeof all_matched);
     out = guess_bases(reference, head, two_bits, out);
     char *tags = fill_guess(out, (char)head->usual_quality, head->length);
-    size_t size = tags_size_of(head), last = at_most(size, BASELINE_LAST_TAGS);
+    size_t size = tags_size_of(head), last = min_size(size, BASELINE_LAST_TAGS);
     copy_guess(fill_guess(tags, 0, size - last), baseline->last_tags + BASELINE_LAST_TAGS - last, last);
     if (size >= BASELINE_FIRST_TAGS)
         memcpy(tags, baseline->first_tags, BASELINE_FIRST_TAGS);

@@ -152,6 +152,14 @@ HOST_DEVICE int64_t max_int64(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+HOST_DEVICE size_t min_size(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+HOST_DEVICE size_t max_size(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
 HOST_DEVICE int64_t distance(int64_t a, int64_t b) {
     return a > b ? a - b : b - a;
 }

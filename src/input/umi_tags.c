@@ -23,10 +23,6 @@ static void add_text(NewTags *tags, const char *text, size_t length) {
     tags->length += length;
 }
 
-static size_t at_most(size_t value, size_t most) {
-    return value < most ? value : most;
-}
-
 /* A tag of the bases, or the qualities, of all segments of one kind. A read that ends early is filled up with N. */
 static void add_segments(NewTags *tags, const char *start, int kind, bool of_qualities, const ReadStructure *structures,
                          const char *text, const Read *reads, int count) {
@@ -61,11 +57,11 @@ static void keep_template(const ReadStructure *structure, Read *read) {
     size_t start = 0;
     for (; segment->kind != 'T'; segment++)
         start += segment->length;
-    start = at_most(start, read->length);
+    start = min_size(start, read->length);
     read->bases += (uint32_t)start;
     read->qualities += read->qualities == NO_QUALITIES ? 0 : (uint32_t)start;
     read->length =
-        (uint32_t)at_most(read->length - start, segment->length == REST_OF_READ ? SIZE_MAX : segment->length);
+        (uint32_t)min_size(read->length - start, segment->length == REST_OF_READ ? SIZE_MAX : segment->length);
 }
 
 static bool take_from_bases(const UmiSource *source, const char *text, Read *reads, int count, NewTags *tags,
@@ -83,7 +79,7 @@ static bool take_from_bases(const UmiSource *source, const char *text, Read *rea
  */
 static bool take_from_adapter(const UmiSource *source, const char *text, const Read *read, NewTags *tags) {
     BaseWord words[MAX_READ_LENGTH / 64 + 1];
-    int length = (int)at_most(read->length, MAX_READ_LENGTH);
+    int length = (int)min_size(read->length, MAX_READ_LENGTH);
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         words[i] = (BaseWord){0, 0, UINT64_MAX};
     for (int i = 0; i < length; i++) {
@@ -126,7 +122,7 @@ static bool take_from_file(const char *text, const Read *read, const Read *umi_r
     if ((umi_read->name_length != read->name_length && !has_suffix) ||
         memcmp(name, text + read->name, read->name_length) != 0)
         return FAIL(error, "'%.*s' is not the UMI of '%.*s'; the file must hold a UMI for each read, in the same order",
-                    (int)at_most(umi_read->name_length, MAX_NAME_LENGTH), name, read->name_length, text + read->name);
+                    (int)min_size(umi_read->name_length, MAX_NAME_LENGTH), name, read->name_length, text + read->name);
     if (umi_read->length == 0 || umi_read->length > MAX_UMI_LENGTH)
         return FAIL(error, "there are %u bases, and a UMI has 1 to %d; check that this is the file of UMIs",
                     (unsigned)umi_read->length, MAX_UMI_LENGTH);
@@ -144,7 +140,7 @@ static bool check_tags(char *text, const Read *reads, int count, Error *error) {
         size_t length = (size_t)(end_of_tag(tag, text + read->tags + read->tags_length) - tag) - TAG_START;
         if (!has_umi && umi_from_text(tag + TAG_START, length).length == 0)
             return FAIL(error, "RX:Z:%.*s is not a UMI (" UMI_FORM "); mend or remove the record",
-                        (int)at_most(length, MAX_NAME_LENGTH), tag + TAG_START);
+                        (int)min_size(length, MAX_NAME_LENGTH), tag + TAG_START);
         umi_join_by_hyphens(tag + TAG_START, length);
         has_umi = true;
     }

@@ -157,7 +157,7 @@ bool record_bins_add_piece(RecordBins *bins, int thread, CardPiece *piece, uint6
     TAKE_LASTING(&piece->spare, work.state, 1);
     TAKE_LASTING(&piece->spare, work.scratch, pack_scratch_bytes(work.reads.count, work.reads.size));
     PackState *pinned = arena_take(&piece->pinned, sizeof *pinned, true);
-    work.item_room = at_most(arena_room(&piece->spare), arena_room(&piece->pinned));
+    work.item_room = min_size(arena_room(&piece->spare), arena_room(&piece->pinned));
     work.items = arena_take(&piece->spare, work.item_room, true);
     char *items = arena_take(&piece->pinned, work.item_room, true);
     *fits = work.items && items;

@@ -7,7 +7,7 @@
 typedef struct {
     Signature best;
     uint32_t sizes[2];  /* by the strand of read 1; they stop just past MAX_OPTICAL_SET */
-    uint32_t spots_end; /* so far; its spots follow those that the set before may have */
+    uint32_t spots_end; /* of those noted so far; they start after the room for the earlier sets' */
     bool is_marked;     /* the best too, as a pair has the same end */
 } Set;
 

@@ -72,7 +72,7 @@ static bool start(SortCard *card, const SortCardOptions *options, int seats, Err
 }
 
 SortCard *sort_card_open(const SortCardOptions *options, size_t bytes) {
-    int64_t room = (int64_t)at_most(bytes, sort_card_bytes(options)) - (int64_t)shelf_bytes(options);
+    int64_t room = (int64_t)min_size(bytes, sort_card_bytes(options)) - (int64_t)shelf_bytes(options);
     int seats = (int)max_int64(room / SEAT_BYTES, 0);
     if (seats == 0)
         return NULL;

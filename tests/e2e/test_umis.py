@@ -125,12 +125,14 @@ def test_memory_threads_and_shards_change_nothing(reference, tmp_path):
         assert lines(parse_sam(merged.stdout)) == whole
 
 
-def test_a_tag_after_mi_leaves_the_molecules_as_they_are(reference, tmp_path):
+@pytest.mark.parametrize("device", ("cpu", pytest.param("gpu", marks=pytest.mark.gpu)))
+def test_a_tag_after_mi_leaves_the_molecules_as_they_are(reference, tmp_path, device):
     sites = tmp_path / "known.vcf"
     sites.write_text("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
                      "chr1\t5\t.\tN\tA\t.\t.\t.\n")
     job = ("pair", *write_pairs(tmp_path, umi_pairs(reference.contigs, 3)), "--umi", "name", "--markdup")
-    plain, tagged = reference.align(*job), reference.align(*job, "--known-sites", sites, "--recalibrate", "--keep-oq")
+    plain = reference.align(*job)
+    tagged = reference.align(*job, "--known-sites", sites, "--recalibrate", "--keep-oq", "--device", device)
     assert all("OQ" in record.tags for record in tagged)
     assert [record.tags.get("MI") for record in tagged] == [record.tags.get("MI") for record in plain]
 

@@ -75,14 +75,6 @@ void block_codecs_free(BlockCodecs *codecs) {
     free(codecs);
 }
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static size_t larger(size_t a, size_t b) {
-    return a > b ? a : b;
-}
-
 static void keep_smaller(CompressedBlock *block, BlockMethod method, const Buffer *bytes) {
     if (bytes->size > 0 && bytes->size < block->size)
         *block = (CompressedBlock){method, bytes->data, bytes->size};
@@ -110,27 +102,28 @@ static uint16_t swap_latest(BlockCodecs *codecs, const char *bytes, size_t at) {
  * window from `first` on. */
 static size_t saving_by_matches(BlockCodecs *codecs, const Buffer *block, size_t first) {
     const char *bytes = block->data + first;
-    size_t size = smaller(block->size - first, WINDOW_BYTES), saved = 0;
-    size_t probed = smaller(size / 2, smaller(larger(block->size / PROBED_SHARE, MIN_PROBED_BYTES), MAX_PROBED_BYTES));
+    size_t size = min_size(block->size - first, WINDOW_BYTES), saved = 0;
+    size_t probed =
+        min_size(size / 2, min_size(max_size(block->size / PROBED_SHARE, MIN_PROBED_BYTES), MAX_PROBED_BYTES));
     memset(codecs->latest, 0, sizeof codecs->latest);
     for (size_t at = 0; at < size - probed; at += 2)
         (void)swap_latest(codecs, bytes, at);
     for (size_t at = size - probed; at < size;) {
         size_t length =
-            common_length(bytes + swap_latest(codecs, bytes, at), bytes + at, smaller(size - at, LONGEST_MATCH));
+            common_length(bytes + swap_latest(codecs, bytes, at), bytes + at, min_size(size - at, LONGEST_MATCH));
         size_t bits = length >= sizeof(uint64_t) ? rans_bits(codecs->rans, bytes + at, length) : 0;
         saved += bits > MATCH_BITS ? bits - MATCH_BITS : 0;
         at += bits ? length : 1;
     }
-    return saved * block->size / larger(probed, 1) / 8;
+    return saved * block->size / max_size(probed, 1) / 8;
 }
 
 /* Gzip takes ten times as long as rANS or more, so it is only tried where it promises to pay. Returns about what it
  * would save then, or else 0. A large block must keep the promise in several windows. */
 static size_t saving_by_gzip(BlockCodecs *codecs, const Buffer *block) {
     size_t coded = codecs->own.size, tables = rans_table_bytes(codecs->rans), sum = 0;
-    size_t wanted = GZIP_TABLE_BYTES + larger(coded / LEAST_SHARE_OF_CODED, block->size / LEAST_SHARE_OF_RAW);
-    size_t windows = larger(1, smaller(block->size / WINDOW_BYTES, MAX_PROBES));
+    size_t wanted = GZIP_TABLE_BYTES + max_size(coded / LEAST_SHARE_OF_CODED, block->size / LEAST_SHARE_OF_RAW);
+    size_t windows = max_size(1, min_size(block->size / WINDOW_BYTES, MAX_PROBES));
     for (size_t i = 0; i < windows; i++) {
         sum += coded > wanted ? tables + saving_by_matches(codecs, block, i * (block->size / windows)) : 0;
         if (sum <= (i + 1) * wanted)
