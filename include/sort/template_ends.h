@@ -134,14 +134,16 @@ HOST_DEVICE void find_ends(const EndsWork *work, uint32_t read) {
         return;
     const char *start = read_records(work->reads, read), *end = read_records(work->reads, read + ends.reads);
     for (const char *record = start; record < end; record += record_size(record)) {
-        ends.unmapped_records += !if_mapped(record);
-        ends.other_records += if_mapped(record) && !record_is_primary(record);
+        bool is_unmapped = record_core(record).flags & BAM_FUNMAP;
+        ends.unmapped_records += is_unmapped;
+        ends.other_records += !is_unmapped && !record_is_primary(record);
     }
+    bool lacks_mate = ends.reads == 1 && (record_core(start).flags & (BAM_FPAIRED | BAM_FMUNMAP)) == BAM_FPAIRED;
+    bool is_whole = record_is_primary(start) && !lacks_mate;
     const char *first = if_mapped(start);
     const char *second = ends.reads == 2 ? if_mapped(read_records(work->reads, read + 1)) : NULL;
-    bool lacks_mate = ends.reads == 1 && (record_core(start).flags & (BAM_FPAIRED | BAM_FMUNMAP)) == BAM_FPAIRED;
     ends.first_compared = !first;
-    if ((first || second) && record_is_primary(start) && !lacks_mate)
+    if (is_whole && (first || second))
         describe_copy(work, first ? first : second, first ? second : NULL, &ends);
     work->ends[read] = ends;
 }

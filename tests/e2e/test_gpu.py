@@ -169,12 +169,13 @@ def test_records_that_stay_on_the_card_are_counted_and_marked_alike(repeats, inp
     files, results = [tmp_path / f"{mate}.fq.gz" for mate in range(2 if command == "pair" else 1)], []
     for path, plain in zip(files, inputs(PAIRS)):
         path.write_bytes(gzip.compress(plain.read_bytes(), 1) * 4)
+    job = (command, "-x", repeats.path, *files, *options.split(), "-R", r"@RG\tID:a\tSM:s", "--inflate", "device",
+           "--stats", tmp_path / "s.json", "-o", tmp_path / "out.bam", "-t", 1, "--profile")
     for device in ("cpu", "gpu"):
-        log = run(command, "-x", repeats.path, *files, *options.split(), "-R", r"@RG\tID:a\tSM:s", "--inflate", "device",
-                  "--device", device, "--stats", tmp_path / "s.json", "-o", tmp_path / "out.bam", "-t", 1, "--profile").stderr
+        log = run(*job, "--device", device).stderr
         figures = json.loads((tmp_path / "s.json").read_text())
-        results.append(({key: value for key, value in figures.items() if "seconds" not in key and key != "command_line"},
-                        bam_records(tmp_path / "out.bam")))
+        figures.update(seconds=None, thread_seconds=None, command_line=None)
+        results.append((figures, bam_records(tmp_path / "out.bam")))
     assert "tally_placements" in log and ("pack_records" in log or "--umi" in options)
     assert results[0][0] == results[1][0]
     assert results[0][1] == results[1][1] and len(results[0][1]) > 200 * PAIRS
