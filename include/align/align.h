@@ -78,7 +78,7 @@ void cpu_close(Cpu *cpu);
 
 /* One thread's working memory. */
 typedef struct CpuWorker CpuWorker;
-MUST_CHECK CpuWorker *cpu_worker_new(const Cpu *cpu, Error *error);
+MUST_CHECK CpuWorker *cpu_worker_new(Cpu *cpu, Error *error);
 MUST_CHECK bool cpu_align(CpuWorker *worker, Job *job, Error *error);
 MUST_CHECK bool cpu_seed(CpuWorker *worker, Job *job, Error *error);
 void cpu_worker_free(CpuWorker *worker);

@@ -30,8 +30,9 @@ typedef struct {
     const uint32_t *sample_ranks;  /* for each block, the sampled rows before it */
     const uint32_t *samples;       /* position / SAMPLE_STEP of each sampled row, in row order */
     uint64_t rows;
-    uint64_t start_row; /* of the suffix at position 0, which has no base before it */
-    int sample_shift;   /* a small card holds only one in 2^this of `samples`; 0 on the host */
+    uint64_t start_row;        /* of the suffix at position 0, which has no base before it */
+    int sample_shift;          /* a small card holds only one in 2^this of `samples`; 0 on the host */
+    const uint32_t *positions; /* of every row, once the CPU has a SuffixArray; else NULL */
 } FmIndex;
 
 /* The rows [begin, end) whose suffixes start with some string. */
@@ -87,6 +88,8 @@ HOST_DEVICE uint32_t sample_number(const FmIndex *index, uint64_t row) {
 
 /* The text position of a row's suffix. Where its sample was left out, the walk goes on to the next. */
 HOST_DEVICE int64_t locate_row(const FmIndex *index, uint64_t row) {
+    if (ON_HOST_OR(index->positions != NULL, false))
+        return index->positions[row];
     RankBlock block = load_block(index, row);
     for (int64_t steps = 0;;) {
         for (; !is_sampled_row(&block, row); block = load_block(index, row), steps++)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "index/qgroups/qgroup_builder.h"
+#include "index/suffix_array.h"
 #include "job_run.h"
 
 #ifndef WORKER_MEBIBYTES
@@ -19,23 +20,26 @@ struct Cpu {
     EngineOptions options;
     Context shared;
     Device *builder; /* of the q-groups */
+    SuffixArray suffix_array;
 };
 
 struct CpuWorker {
     Counts counts;
     JobRun run;
+    SuffixArray *suffix_array;
 };
 
 Cpu *cpu_open(const Index *index, const Settings *settings, const EngineOptions *options, int threads, Error *error) {
     Cpu *cpu = allocate_zeroed(1, sizeof *cpu, error);
     if (!cpu)
         return NULL;
-    *cpu = (Cpu){*options,
-                 {.settings = *settings,
-                  .reference = index_searched_reference(index),
-                  .fm = *index_fm(index),
-                  .haplotypes = *index_haplotypes(index)},
-                 cpu_device_new(options->vectors, threads, false, error)};
+    *cpu = (Cpu){.options = *options,
+                 .shared = {.settings = *settings,
+                            .reference = index_searched_reference(index),
+                            .fm = *index_fm(index),
+                            .haplotypes = *index_haplotypes(index)},
+                 .builder = cpu_device_new(options->vectors, threads, false, error)};
+    suffix_array_init(&cpu->suffix_array, &cpu->shared.fm, options->expected_reads);
     int q = ONE_THREAD_Q;
     for (int left = threads; left >= THREADS_PER_BASE && q < MAX_CPU_Q; left /= THREADS_PER_BASE)
         q++;
@@ -56,6 +60,7 @@ void cpu_close(Cpu *cpu) {
     if (cpu && cpu->builder) {
         qgroups_free(cpu->builder, &cpu->shared.qgroups);
         device_free(cpu->builder);
+        suffix_array_free(&cpu->suffix_array);
     }
     free(cpu);
 }
@@ -66,11 +71,12 @@ static bool replace_arena(JobRun *run, size_t bytes, Error *error) {
     return run->arena.memory;
 }
 
-CpuWorker *cpu_worker_new(const Cpu *cpu, Error *error) {
+CpuWorker *cpu_worker_new(Cpu *cpu, Error *error) {
     CpuWorker *worker = allocate_zeroed(1, sizeof *worker, error);
     if (!worker)
         return NULL;
     Device *device = cpu_device_new(cpu->options.vectors, 1, cpu->options.profile, error);
+    worker->suffix_array = &cpu->suffix_array;
     worker->run = (JobRun){.device = device,
                            .code = CODE_FOR(cpu->builder, align_code),
                            .counts = &worker->counts,
@@ -95,12 +101,22 @@ static bool run_to_end(JobRun *run, Job *job, bool seed_only, Error *error) {
     }
 }
 
+static bool run_job(CpuWorker *worker, Job *job, bool seed_only, Error *error) {
+    JobRun *run = &worker->run;
+    uint64_t hits = run->profile.hits;
+    if (!run_to_end(run, job, seed_only, error))
+        return false;
+    if (!run->shared.fm.positions)
+        run->shared.fm.positions = suffix_array_after(worker->suffix_array, job->read_count, run->profile.hits - hits);
+    return true;
+}
+
 bool cpu_align(CpuWorker *worker, Job *job, Error *error) {
-    return run_to_end(&worker->run, job, false, error);
+    return run_job(worker, job, false, error);
 }
 
 bool cpu_seed(CpuWorker *worker, Job *job, Error *error) {
-    return run_to_end(&worker->run, job, true, error);
+    return run_job(worker, job, true, error);
 }
 
 void cpu_worker_free(CpuWorker *worker) {

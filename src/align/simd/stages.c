@@ -66,26 +66,14 @@ __attribute__((flatten)) static void search_seeds_together(const Context *contex
     }
 }
 
-/* Walks a run of hits in step. `walking` lists those that haven't reached a sampled row. */
-static void locate_run(const Work *work, uint64_t *keys, int count) {
-    const Context *context = &work->context;
-    const FmIndex *fm = &context->fm;
-    uint64_t rows[HITS_IN_STEP];
-    uint32_t samples[HITS_IN_STEP];
-    SeedMatch matches[HITS_IN_STEP];
-    uint8_t steps[HITS_IN_STEP], located[HITS_IN_STEP], walking[HITS_IN_STEP];
-    int total = 0;
+/* Replaces each row by its position, walking them all in step. `walking` lists those that haven't reached a sample. */
+static void walk_to_samples(const FmIndex *fm, uint64_t *rows, int count) {
+    uint8_t steps[HITS_IN_STEP], walking[HITS_IN_STEP];
     for (int i = 0; i < count; i++) {
-        if (key_seed(keys[i]) == CARRIED_SEED) {
-            keys[i] = carried_key(&work->seeds.round, &work->candidates, keys[i]);
-            continue;
-        }
-        rows[i] = hit_row(keys[i]);
         prefetch(&fm->blocks[rows[i] >> BLOCK_SHIFT]);
-        located[total] = walking[total] = (uint8_t)i;
-        total++;
+        walking[i] = (uint8_t)i;
     }
-    for (int step = 0, active = total; active > 0; step++) {
+    for (int step = 0, active = count; active > 0; step++) {
         int still = 0;
         for (int k = 0; k < active; k++) {
             int i = walking[k];
@@ -99,14 +87,38 @@ static void locate_run(const Work *work, uint64_t *keys, int count) {
         }
         active = still;
     }
-    for (int k = 0; k < total; k++)
-        prefetch(&fm->sample_ranks[rows[located[k]] >> BLOCK_SHIFT]);
-    for (int k = 0; k < total; k++)
-        prefetch(&fm->samples[samples[k] = sample_number(fm, rows[located[k]])]);
-    for (int k = 0; k < total; k++) {
-        int64_t position = (int64_t)fm->samples[samples[k]] * SAMPLE_STEP + steps[located[k]];
-        matches[k] = seed_match(context, &work->seeds, keys[located[k]], position);
+    for (int i = 0; i < count; i++)
+        prefetch(&fm->sample_ranks[rows[i] >> BLOCK_SHIFT]);
+    for (int i = 0; i < count; i++)
+        prefetch(&fm->samples[rows[i] = sample_number(fm, rows[i])]);
+    for (int i = 0; i < count; i++)
+        rows[i] = (uint64_t)fm->samples[rows[i]] * SAMPLE_STEP + steps[i];
+}
+
+static void look_up_positions(const FmIndex *fm, uint64_t *rows, int count) {
+    for (int i = 0; i < count; i++)
+        prefetch(&fm->positions[rows[i]]);
+    for (int i = 0; i < count; i++)
+        rows[i] = fm->positions[rows[i]];
+}
+
+static void locate_run(const Work *work, uint64_t *keys, int count) {
+    const Context *context = &work->context;
+    uint64_t places[HITS_IN_STEP]; /* rows, and then positions */
+    SeedMatch matches[HITS_IN_STEP];
+    uint8_t located[HITS_IN_STEP];
+    int total = 0;
+    for (int i = 0; i < count; i++) {
+        if (key_seed(keys[i]) == CARRIED_SEED) {
+            keys[i] = carried_key(&work->seeds.round, &work->candidates, keys[i]);
+            continue;
+        }
+        places[total] = hit_row(keys[i]);
+        located[total++] = (uint8_t)i;
     }
+    (context->fm.positions ? look_up_positions : walk_to_samples)(&context->fm, places, total);
+    for (int k = 0; k < total; k++)
+        matches[k] = seed_match(context, &work->seeds, keys[located[k]], (int64_t)places[k]);
     for (int k = 0; work->seeds.round.seed_length < context->settings.seed_length && k < total; k++) {
         const BaseWord *flank = &context->reference.words[max_int64(0, matches[k].position - FLANK_BASES) >> 6];
         prefetch(flank);

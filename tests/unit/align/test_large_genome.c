@@ -31,7 +31,8 @@ static FmIndex large_fm(Bench *bench, const FmIndex *fm) {
                      moved_up(bench, samples, sample_count, sizeof *samples, 0),
                      fm->rows + SKIPPED_ROWS,
                      fm->start_row + SKIPPED_ROWS,
-                     0};
+                     0,
+                     NULL};
     free(samples);
     /* Every search starts from row 0. */
     bench_copy(bench, (void *)large.blocks, &(RankBlock){0}, sizeof(RankBlock));
